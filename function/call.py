@@ -1,0 +1,21 @@
+"""What a caller says about one call, beside the request."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
+@dataclass
+class Call:
+    deadline: float = math.inf
+    """When the caller stops waiting, on the `time.monotonic` clock."""
+    wanted: Callable[[], bool] = lambda: True
+    """False once the caller has gone."""
+    on_print: Callable[[str], None] | None = None
+    """Receives what the program printed, also on failure. By default that is logged."""
+    way: str = "none"
+    """Set by the function: `cached`, `parked`, `plain`, or `none` when no program ran."""
+
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()

@@ -1,0 +1,1 @@
+"""Runs KCL in other processes."""

@@ -1,0 +1,38 @@
+"""A KCL program that is ready to compile: what `sources` makes and `engine` runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+INLINE_FILE = "prog.k"  # function-kcl's name for an inline source, which users know from its messages.
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    """The package's profile, its settings files and the input's `config`, merged."""
+
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Option names and their text (JSON, else a plain string). A repeated name takes its last value."""
+    overrides: tuple[str, ...] = ()
+    path_selectors: tuple[str, ...] = ()
+    sort_keys: bool = False
+    show_hidden: bool = False
+    disable_none: bool = False
+    debug: bool = False
+    strict_range_check: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    """Every path is absolute. Equal programs share one compile, and the engine itself notices edited `.k` files."""
+
+    root: Path
+    """The main package's folder, from which its imports are resolved."""
+    entries: tuple[Path, ...]
+    """The main package's `.k` files, in order. Never folders."""
+    cwd: Path
+    """Where a relative path in `file.read` starts."""
+    packages: tuple[tuple[str, Path], ...] = ()
+    """Import name and folder of every dependency, direct or not."""
+    options: CompileOptions = CompileOptions()
+    fixed: tuple[Path, ...] = ()
+    """The folders among `root` and `packages` whose content never changes, so need no check for edits."""
