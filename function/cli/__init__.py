@@ -1,0 +1,1 @@
+"""The `function-kcl` command: one thin module for each subcommand."""
