@@ -1,0 +1,32 @@
+"""Pieces of messages. Each is bounded, since a message ends up in an XR's status."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LONGEST_VALUE = 300  # A Kubernetes name has up to 253 characters.
+_LONGEST_LIST = 20
+
+
+def quoted(value: object) -> str:
+    """Write a value as JSON, which also keeps control characters out of terminals and logs."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+
+
+def listed(parts: Iterable[str], separator: str = ", ") -> str:
+    shown = list(parts)
+    if len(shown) > _LONGEST_LIST:
+        shown[_LONGEST_LIST:] = [f"and {len(shown) - _LONGEST_LIST} more"]
+    return separator.join(shown)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """Return the most similar of the known words, of which there must be one."""
+    by_lower_case = {key.lower(): key for key in known}
+    return by_lower_case[get_close_matches(word[:_LONGEST_VALUE].lower(), by_lower_case, n=1, cutoff=0)[0]]
+
+
+def type_name(value: object) -> str:
+    names = {dict: "a map", list: "a list", str: "a string", bool: "a boolean", int: "a number", float: "a number"}
+    return "null" if value is None else names.get(type(value), "something else")
