@@ -1,0 +1,83 @@
+"""What one pipeline step knows and what it answers.
+
+Converting from protobuf is most of a call's cost, so what the request holds arrives as lazy mappings, and a `Draft`
+records which of their entries changed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from function.compose.instructions import Instructions
+from function.compose.values import Object
+
+V = TypeVar("V")
+
+
+class Draft(MutableMapping[str, V]):
+    """Changes on top of what earlier steps left. Keys come sorted, so that messages do not vary."""
+
+    def __init__(self, earlier: Mapping[str, V]) -> None:
+        self._earlier = earlier
+        self.written: dict[str, V] = {}
+        self.removed: set[str] = set()
+
+    def edit(self, key: str) -> V:
+        """Return the value in order to change it in place."""
+        return self.written.setdefault(key, self[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.written or (key in self._earlier and key not in self.removed)
+
+    def __getitem__(self, key: str) -> V:
+        if key in self.removed:
+            raise KeyError(key)
+        return self.written[key] if key in self.written else self._earlier[key]
+
+    def __setitem__(self, key: str, value: V) -> None:
+        self.written[key] = value
+        self.removed.discard(key)
+
+    def __delitem__(self, key: str) -> None:
+        self.written.pop(key, None)
+        if key in self._earlier:
+            self.removed.add(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted({*self._earlier, *self.written} - self.removed))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+@dataclass
+class State:
+    xr_type: Object
+    """The observed XR's `apiVersion` and `kind`. Empty in an Operation, which has no XR."""
+    observed: Mapping[str, Object]
+    desired: Draft[Object]
+    ready: Draft[bool | None]
+    """Desired readiness by key. None is unspecified."""
+    xr: Draft[Any]
+    """The top-level fields of the desired XR."""
+    xr_ready: bool | None
+    context: Draft[Any]
+    earlier_with: Callable[[str], Iterable[str]]
+    """Finds the keys of the request's desired resources that have an annotation, without converting them."""
+    answered: Mapping[str, Collection[str]]
+    """By kind of instruction, the requirements that the request answers. A kind that never will be is left out."""
+
+    instructions: Instructions = field(default_factory=Instructions)
+    annotations: defaultdict[str, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))
+    """What was taken off this step's bases and items: by annotation and then by key, the values in order."""
+    placed: list[str] = field(default_factory=list)
+    """The keys of the whole resources that this step made, as against those that it patched."""
+    held_earlier: frozenset[str] = frozenset()
+    """The keys that earlier steps held back."""
+    provisional: bool = False
+    """A requirement is unanswered, so Crossplane will discard this answer and call again, unless it is fatal."""
+
+    def may_come_later(self, key: str) -> bool:
+        """Whether a key that is not desired is merely early, rather than a mistake."""
+        return self.provisional or key in self.held_earlier

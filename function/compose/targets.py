@@ -1,0 +1,155 @@
+"""The five targets: what an item does to the desired state."""
+
+from collections.abc import Callable
+from copy import deepcopy
+
+from function.compose import annotations, readiness
+from function.compose.annotations import COMPOSED, DEPENDS_ON, KEEP, KEY, READY, READY_WHEN, RESTART_ON, SELECT
+from function.compose.items import Item
+from function.compose.select import selected
+from function.compose.setting import set_leaves
+from function.compose.state import State
+from function.compose.values import Object, dig, merged, text_at
+from function.errors import FunctionError
+from function.input import Spec, Target
+from function.wording import quoted, type_name
+
+
+def _default(state: State, items: list[Item], _spec: Spec) -> None:
+    composed = []
+    for item in items:
+        if _is_xr(state, item):
+            _merge_status(state, item.body.get("status"))
+            readiness.mark_xr(state, item.annotations)
+        else:
+            composed.append(item)
+    for item in _as_resources(state, composed):
+        _place(state, item.key, item.body, item.annotations)
+
+
+def _resources(state: State, items: list[Item], _spec: Spec) -> None:
+    for item in _as_resources(state, items):
+        # Without the resource that it lies over, the item would be created early and in part.
+        if item.key not in state.held_earlier or DEPENDS_ON in item.annotations:
+            _place(state, item.key, state.desired.get(item.key, {}) | item.body, item.annotations)
+    readiness.take_from_earlier(state)
+
+
+def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
+    readiness.take_from_earlier(state)
+    for item in items:
+        keys = _patched_keys(state, item)
+        patch = _without_identity(item.body)
+        for key in keys:
+            set_leaves(state.desired.edit(key), patch, annotations.subject(key), overwrite=spec.overwrite)
+            _record(state, key, item.annotations)
+
+
+def _patch_resources(state: State, items: list[Item], spec: Spec) -> None:
+    for key, shared in {resource.name: resource.base for resource in spec.resources}.items():
+        base = deepcopy(shared or {})
+        _place(state, key, base, annotations.take(base))
+    _patch_desired(state, items, spec)
+
+
+def _xr(state: State, items: list[Item], spec: Spec) -> None:
+    xr = dict(state.xr)
+    for item in items:
+        _refuse_select(str(item), item.annotations)
+        if item.body.get("metadata") == {}:
+            del item.body["metadata"]
+        set_leaves(xr, item.body, "the XR", overwrite=spec.overwrite)
+        readiness.mark_xr(state, item.annotations)
+    state.xr.update(xr)
+
+
+TARGETS: dict[Target, Callable[[State, list[Item], Spec], None]] = {
+    "Default": _default,
+    "Resources": _resources,
+    "PatchDesired": _patch_desired,
+    "PatchResources": _patch_resources,
+    "XR": _xr,
+}
+
+
+def _is_xr(state: State, item: Item) -> bool:
+    composed = item.annotations.get(COMPOSED)
+    word = "false" if composed is None else str(composed).lower()
+    if word not in ("true", "false"):
+        raise annotations.fault(str(item), COMPOSED, f'must be "true" or "false", not {quoted(composed)}')
+    same_type = all(item.body.get(name) == value for name, value in state.xr_type.items())
+    return bool(state.xr_type) and same_type and word == "false"
+
+
+def _merge_status(state: State, status: object) -> None:
+    if not isinstance(status, dict | None):
+        raise FunctionError(f"the XR: status must be a map, not {type_name(status)}")
+    state.xr["status"] = merged(state.xr.get("status"), status or {})
+
+
+def _as_resources(state: State, items: list[Item]) -> list[Item]:
+    """Settle the keys of items that are whole resources, and check that they differ."""
+    by_key: dict[str, Item] = {}
+    for item in items:
+        _follow_function_kcl(state, item)
+        if item.key in by_key:
+            raise FunctionError(
+                f"two items have the key {quoted(item.key)}: {by_key[item.key]} and {item}; "
+                f"give one of them another metadata.name, or its own key in the annotation {KEY}"
+            )
+        if not item.key:
+            state.instructions.warn(f'{item} has the key ""; give it a metadata.name or the annotation {KEY}')
+        by_key[item.key] = item
+    return items
+
+
+def _follow_function_kcl(state: State, item: Item) -> None:
+    """Go reads annotations as strings: null is "", and one number or boolean hides them all, the key included.
+
+    A resource that exists under its name for that reason stays there, since a new key would delete it.
+    """
+    others = dig(item.body, "metadata", "annotations") or {}
+    others.update({name: "" for name, value in others.items() if value is None})
+    if not all(isinstance(value, str | None) for value in (*others.values(), item.annotations.get(READY))):
+        name = text_at(item.body, "metadata", "name")
+        if name in state.observed and item.key not in state.observed:
+            item.key = name
+
+
+def _place(state: State, key: str, resource: Object, taken: Object) -> None:
+    _refuse_select(annotations.subject(key), taken)
+    state.desired[key] = resource
+    state.ready[key] = None
+    state.placed.append(key)
+    _record(state, key, taken)
+
+
+def _record(state: State, key: str, taken: Object) -> None:
+    for name, value in taken.items():
+        if name == READY:
+            state.annotations[name].setdefault(key, []).append(value)
+        elif name in (READY_WHEN, DEPENDS_ON, KEEP, RESTART_ON) and value is not None:
+            state.annotations[name].setdefault(key, []).append(annotations.text(annotations.subject(key), name, value))
+
+
+def _refuse_select(who: str, taken: Object) -> None:
+    if taken.get(SELECT) is not None:
+        raise annotations.fault(who, SELECT, "works only on the items of the targets PatchDesired and PatchResources")
+
+
+def _patched_keys(state: State, item: Item) -> list[str]:
+    if item.annotations.get(SELECT) is not None:
+        return selected(state, item)
+    if item.key in state.desired:
+        return [item.key]
+    if state.may_come_later(item.key):
+        return []
+    if item.key:
+        raise FunctionError(f"cannot patch with {item}: {annotations.unknown_key(item.key, state.desired)}")
+    raise FunctionError(f"cannot patch with {item}: give it a metadata.name, or the annotation {KEY} or {SELECT}")
+
+
+def _without_identity(body: Object) -> Object:
+    patch = {name: value for name, value in body.items() if name not in ("apiVersion", "kind", "metadata")}
+    metadata = {name: value for name, value in body.get("metadata", {}).items() if name != "name"}
+    return patch | {"metadata": metadata} if metadata else patch

@@ -1,0 +1,31 @@
+"""Small operations on JSON values."""
+
+from typing import Any
+
+Object = dict[str, Any]
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """Return the value under nested maps, or None if the way there is missing or is not made of maps."""
+    for key in keys:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def text_at(value: Any, *keys: str) -> str:
+    found = dig(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def same(a: Any, b: Any) -> bool:
+    """Compare scalars as JSON does: 1 is 1.0, and true is not 1."""
+    return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
+
+
+def merged(earlier: Any, later: Any) -> Any:
+    """Merge maps deeply. Anything else, null included, replaces what was there."""
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: merged(earlier.get(key), value) for key, value in later.items()}
+    return later
