@@ -16,6 +16,12 @@ class Call:
     """Receives what the program printed, also on failure. By default that is logged."""
     way: str = "none"
     """Set by the function: `cached`, `parked`, `plain`, or `none` when no program ran."""
+    why: str = ""
+    """Set by the function: the reason for the way."""
+
+    def printed(self, text: str) -> None:
+        if text and self.on_print:
+            self.on_print(text)
 
     def remaining(self) -> float:
         return self.deadline - time.monotonic()

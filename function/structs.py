@@ -2,7 +2,13 @@
 
 from typing import Any
 
+from google._upb._message import SetAllowOversizeProtos
 from google.protobuf import struct_pb2
+
+from function.errors import FunctionError
+
+# By default protobuf refuses a resource nested 34 deep, far less than Crossplane allows.
+SetAllowOversizeProtos(True)
 
 Object = dict[str, Any]
 
@@ -32,3 +38,16 @@ def fill(struct: struct_pb2.Struct, content: Object) -> None:
     struct.Clear()
     struct.SetInParent()
     struct.update(content)
+
+
+def check_depth(values: list[Any], limit: int, what: str, slack: int = 0) -> None:
+    """Refuse values whose maps and lists nest more than `limit` deep, not counting `slack` levels of our own."""
+    for _ in range(limit + slack):
+        inner = (each.values() if type(each) is dict else each for each in values if type(each) in (dict, list))
+        if not (values := [value for group in inner for value in group if type(value) in (dict, list)]):
+            return
+    raise too_deep(what, limit)
+
+
+def too_deep(what: str, limit: int) -> FunctionError:
+    return FunctionError(f"{what} is nested more than {limit} deep (--max-depth)")

@@ -1,1 +1,4 @@
-"""Runs KCL in other processes."""
+"""Runs KCL in other processes, since a program can crash the engine, loop for ever or use up all memory.
+
+`runner.Engine` is the way in. The package itself imports nothing, because the engine processes load it too.
+"""

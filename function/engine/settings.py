@@ -1,5 +1,6 @@
 """The limits and choices under which KCL runs."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,3 +25,5 @@ class EngineSettings:
     cache_bytes: int = 32 * 2**20
     cache_entries: int | None = None
     cache_ttl: float = 0.0
+    forks: bool = sys.platform == "linux"
+    """Whether a process may carry on after a fork. Where it may not, every call starts Python afresh."""

@@ -1,0 +1,65 @@
+"""The `function-kcl` command. With no subcommand it serves, as Crossplane starts it with flags alone."""
+
+import importlib
+import logging
+import sys
+
+import click
+import structlog
+
+from function.errors import FunctionError
+
+# Loaded on demand, so that no command pays for another's libraries.
+_COMMANDS = ("serve", "render", "test", "cluster")
+_ERROR = 2  # As for a usage error. 1 is left for "differs" and "a test failed".
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
+            args = ["serve", *args]
+        return super().parse_args(ctx, args)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = (option.get_help_record(ctx) for option in _load("serve").params)
+        with formatter.section("Options when serving"):
+            formatter.write_dl([record for record in records if record])
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = getattr(importlib.import_module(f"function.cli.{name}"), name)
+    return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="function-kcl-py")
+def cli() -> None:
+    """A Crossplane composition function that runs KCL. With no command, it serves."""
+
+
+def main() -> None:
+    structlog.configure(  # `serve` replaces this. The other commands keep stdout for their results.
+        processors=[structlog.processors.add_log_level, structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0)],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
+        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+    )
+    try:
+        code = cli.main(prog_name="function-kcl", standalone_mode=False)
+    except FunctionError as error:
+        click.echo(f"Error: {error}", err=True)
+        code = _ERROR
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        code = error.exit_code
+    except click.ClickException as error:  # Without click's usage banner, so that it is one line in a pod's log.
+        click.echo(f"Error: {error.format_message()}", err=True)
+        code = error.exit_code
+    except click.Abort:
+        code = 130
+    sys.exit(code)

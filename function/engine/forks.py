@@ -1,0 +1,114 @@
+"""The function's side of a forker (worker/forker.py) and of its children."""
+
+import contextlib
+import itertools
+import socket
+import threading
+from dataclasses import dataclass
+
+from function.engine import protocol_pb2 as protocol
+from function.engine import wire
+from function.engine.limits import Limits, patience
+
+_CONTROL_TIMEOUT = 5.0  # A forker answers at once. One that does not is given up for dead.
+_CHUNK = 2**16
+
+
+class ForkerGoneError(Exception):
+    """No process took the job, so it can go to another forker."""
+
+
+@dataclass
+class Child:
+    number: int
+    channel: socket.socket
+    pid: int | None = None
+
+
+class Forker:
+    def __init__(self, control: socket.socket) -> None:
+        control.settimeout(_CONTROL_TIMEOUT)
+        self._control = control
+        self._lock = threading.Lock()
+        self._numbers = itertools.count()
+        self._spare: Child | None = None
+
+    def run(self, job: protocol.Job, limits: Limits) -> tuple[protocol.Reply, Child]:
+        """Have a child do the job. The caller closes the child's socket, or keeps it if the child has parked."""
+        message = wire.frame(job)
+        for _ in range(2):  # The spare may have been killed while it waited.
+            child = self._take()
+            try:
+                return self._exchange(child, message, limits), child
+            except ConnectionError:
+                status = self._stop(child)
+                if child.pid:
+                    raise limits.death(status) from None
+            except BaseException:
+                self._stop(child)
+                raise
+        raise ForkerGoneError
+
+    def close(self) -> None:
+        """End the forker and every child of it."""
+        with self._lock:
+            self._control.close()
+            if self._spare:
+                self._spare.channel.close()
+                self._spare = None
+
+    def _exchange(self, child: Child, message: bytes, limits: Limits) -> protocol.Reply:
+        child.channel.settimeout(patience(limits.call))
+        unsent = memoryview(message)
+        while unsent:
+            try:
+                unsent = unsent[child.channel.send(unsent) :]
+            except TimeoutError:
+                limits.check(child.pid)
+        self._fork_ahead()
+        received = bytearray()
+        while (reply := receive(child, received, limits)).started:
+            child.pid = reply.started
+        return reply
+
+    def _take(self) -> Child:
+        with self._lock:
+            spare, self._spare = self._spare, None
+            return spare or self._fork()
+
+    def _fork_ahead(self) -> None:
+        with self._lock, contextlib.suppress(ForkerGoneError):
+            self._spare = self._spare or self._fork()
+
+    def _fork(self) -> Child:
+        ours, theirs = socket.socketpair()
+        child = Child(next(self._numbers), ours)
+        with theirs:
+            try:
+                socket.send_fds(self._control, [wire.COMMAND.pack(wire.FORK, child.number)], [theirs.fileno()])
+            except OSError:
+                ours.close()
+                raise ForkerGoneError from None
+        return child
+
+    def _stop(self, child: Child) -> int | None:
+        """Make sure that the child has ended, and return its status if the forker is there to tell."""
+        with self._lock, child.channel:
+            try:
+                self._control.sendall(wire.COMMAND.pack(wire.STOP, child.number))
+                return int(wire.STATUS.unpack(wire.receive_exactly(self._control, wire.STATUS.size))[0])
+            except OSError:
+                self._control.close()  # A late answer must not be taken for the next one.
+                return None
+
+
+def receive(child: Child, received: bytearray, limits: Limits) -> protocol.Reply:
+    """Wait for one reply. `received` holds what has been read and not yet used."""
+    while (body := wire.unframe(received)) is None:
+        try:
+            if not (part := child.channel.recv(_CHUNK)):
+                raise ConnectionResetError
+            received += part
+        except TimeoutError:
+            limits.check(child.pid)
+    return protocol.Reply.FromString(body)

@@ -1,0 +1,132 @@
+"""The three things that engine processes do for one program: inspect it, run it plainly, or run it parked."""
+
+import contextlib
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from function.call import Call
+from function.engine import access
+from function.engine import protocol_pb2 as protocol
+from function.engine.forks import Child, Forker, ForkerGoneError
+from function.engine.limits import Limits
+from function.engine.options import Pairs, Split
+from function.engine.parked import Parked, ParkedPrograms, size_of
+from function.engine.plans import Plan
+from function.engine.settings import EngineSettings
+from function.engine.turns import Workers, holding
+from function.engine.zygote import Zygote
+from function.errors import FunctionError
+from function.program import Program
+from function.units import format_size
+
+
+class NotParkedError(Exception):
+    """The call must take the plain run, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What all calls share."""
+
+    settings: EngineSettings
+    workers: Workers
+    parked: ParkedPrograms
+    counts: Counter[str] = field(default_factory=Counter)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def count(self, name: str) -> None:
+        with self._lock:
+            self.counts[name] += 1
+
+
+@dataclass(frozen=True)
+class Jobs:
+    pool: Pool
+    zygote: Zygote
+    program: Program
+    call: Call
+
+    def inspect(self) -> protocol.Outline:
+        reply, child = self._run(self.zygote, protocol.Job(inspect=self._build(())))
+        child.channel.close()
+        return reply.outline
+
+    def run_plain(self, options: Pairs) -> protocol.Result:
+        self.pool.count("compiles")
+        reply, child = self._run(self.zygote, protocol.Job(run=self._build(options)))
+        child.channel.close()
+        return reply.result
+
+    def run_parked(self, plan: Plan, options: Split) -> protocol.Result:
+        for _ in range(2):  # A parked program may have been killed since it was last used.
+            with self._parked(plan, options.fixed) as parked:
+                try:
+                    reply, child = self._run(parked.forker, protocol.Job(resume=options.fields))
+                except ForkerGoneError:
+                    self.pool.count("deaths")
+                    self.pool.parked.discard(parked)
+                    continue
+            child.channel.close()
+            if reply.result.declined:
+                raise NotParkedError("its output is not of a shape that can be taken early")
+            return reply.result
+        raise NotParkedError("its parked process keeps dying")
+
+    @contextlib.contextmanager
+    def _parked(self, plan: Plan, options: Pairs) -> Iterator[Parked]:
+        programs, key = self.pool.parked, (plan.token, options)
+        if not (parked := programs.acquire(key)):
+            with holding(plan.parking, self.call):
+                if not (parked := programs.acquire(key)):
+                    parked = self._park(plan, options)
+                    programs.add(key, parked)
+        try:
+            yield parked
+        finally:
+            programs.release(parked)
+
+    def _park(self, plan: Plan, options: Pairs) -> Parked:
+        if plan.unparkable:
+            raise NotParkedError(plan.unparkable)
+        self.pool.count("compiles")
+        job = protocol.Job(park=protocol.Park(build=self._build(options), layout=plan.outline.layout))
+        reply, child = self._run(self.zygote, job)
+        size = size_of(child.pid or 0)
+        if not reply.parked:
+            plan.unparkable = "it fails before the point where it would be parked"
+        elif size > self.pool.parked.budget:
+            plan.unparkable = f"it takes {format_size(size)} compiled, which is more than --parked-memory"
+        elif plan.snapshot.is_current():
+            return Parked(Forker(child.channel), size)
+        child.channel.close()
+        raise NotParkedError(plan.unparkable or "its files changed while it was compiled")
+
+    def _run(self, forker: Zygote | Forker, job: protocol.Job) -> tuple[protocol.Reply, Child]:
+        with self.pool.workers.turn(self.program.entries, self.call):
+            try:
+                return forker.run(job, Limits(self.pool.settings, self.call))
+            except FunctionError:
+                self.pool.count("deaths")
+                raise
+
+    def _build(self, options: Pairs) -> protocol.Build:
+        program, settings = self.program, self.pool.settings
+        return protocol.Build(
+            root=str(program.root),
+            entries=map(str, program.entries),
+            cwd=str(program.cwd),
+            packages=[protocol.Pair(name=name, value=str(folder)) for name, folder in program.packages],
+            options=[protocol.Pair(name=name, value=value) for name, value in options],
+            overrides=program.options.overrides,
+            path_selectors=program.options.path_selectors,
+            sort_keys=program.options.sort_keys,
+            show_hidden=program.options.show_hidden,
+            disable_none=program.options.disable_none,
+            debug=program.options.debug,
+            strict_range_check=program.options.strict_range_check,
+            access=access.readable(program, settings),
+            memory_limit=settings.memory_limit if settings.forks else 0,
+            max_output_size=settings.max_output_size,
+        )

@@ -1,0 +1,62 @@
+"""When to give up on a call, and what to say then."""
+
+import signal
+import time
+from dataclasses import dataclass, field
+
+import psutil
+
+from function.call import Call
+from function.engine.settings import EngineSettings
+from function.errors import FunctionError, TransientError
+from function.units import format_duration, format_size
+
+TICK = 0.05  # Seconds between looks at a caller and a process while waiting.
+
+
+def check_caller(call: Call, activity: str) -> None:
+    if call.remaining() <= 0:
+        raise TransientError(f"the caller's deadline passed while {activity}")
+    if not call.wanted():
+        raise TransientError(f"the call was cancelled while {activity}")
+
+
+def patience(call: Call) -> float:
+    """Return how long to wait before looking at the caller again."""
+    return max(min(TICK, call.remaining()), 0.001)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits on one job, whose time starts when this is made."""
+
+    settings: EngineSettings
+    call: Call
+    started: float = field(default_factory=time.monotonic)
+
+    def check(self, pid: int | None) -> None:
+        if time.monotonic() - self.started >= self.settings.timeout:
+            raise TransientError(
+                f"the program timed out: it passed the time limit of {format_duration(self.settings.timeout)} (--timeout)"
+            )
+        check_caller(self.call, "the program was running")
+        if pid and not self.settings.forks and resident(pid) > self.settings.memory_limit:
+            raise self.death(-signal.SIGABRT)
+
+    def death(self, status: int | None) -> FunctionError:
+        """Explain a process that ended without an answer."""
+        if status == -signal.SIGABRT:  # What Rust does when an allocation fails.
+            limit = format_size(self.settings.memory_limit)
+            return FunctionError(f"the program ran out of memory: the memory limit is {limit} (--memory-limit)")
+        if status in (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL):
+            return FunctionError(
+                "the program crashed the KCL engine, most likely by runaway recursion (stack overflow)"
+            )
+        return TransientError("the KCL engine's process died: it was killed, or the system ran out of memory")
+
+
+def resident(pid: int) -> int:
+    try:
+        return int(psutil.Process(pid).memory_info().rss)
+    except psutil.Error:
+        return 0

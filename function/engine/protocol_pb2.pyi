@@ -1,0 +1,166 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Job(_message.Message):
+    __slots__ = ("run", "inspect", "park", "resume")
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    INSPECT_FIELD_NUMBER: _ClassVar[int]
+    PARK_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
+    run: Build
+    inspect: Build
+    park: Park
+    resume: bytes
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ...) -> None: ...
+
+class Reply(_message.Message):
+    __slots__ = ("started", "ready", "result", "outline", "parked")
+    STARTED_FIELD_NUMBER: _ClassVar[int]
+    READY_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    PARKED_FIELD_NUMBER: _ClassVar[int]
+    started: int
+    ready: Ready
+    result: Result
+    outline: Outline
+    parked: bool
+    def __init__(self, started: _Optional[int] = ..., ready: _Optional[_Union[Ready, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., parked: _Optional[bool] = ...) -> None: ...
+
+class Ready(_message.Message):
+    __slots__ = ("error", "unconfined")
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    UNCONFINED_FIELD_NUMBER: _ClassVar[int]
+    error: str
+    unconfined: str
+    def __init__(self, error: _Optional[str] = ..., unconfined: _Optional[str] = ...) -> None: ...
+
+class Pair(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class Build(_message.Message):
+    __slots__ = ("root", "entries", "cwd", "packages", "options", "overrides", "path_selectors", "sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check", "access", "memory_limit", "max_output_size")
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    CWD_FIELD_NUMBER: _ClassVar[int]
+    PACKAGES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    OVERRIDES_FIELD_NUMBER: _ClassVar[int]
+    PATH_SELECTORS_FIELD_NUMBER: _ClassVar[int]
+    SORT_KEYS_FIELD_NUMBER: _ClassVar[int]
+    SHOW_HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    DISABLE_NONE_FIELD_NUMBER: _ClassVar[int]
+    DEBUG_FIELD_NUMBER: _ClassVar[int]
+    STRICT_RANGE_CHECK_FIELD_NUMBER: _ClassVar[int]
+    ACCESS_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
+    MAX_OUTPUT_SIZE_FIELD_NUMBER: _ClassVar[int]
+    root: str
+    entries: _containers.RepeatedScalarFieldContainer[str]
+    cwd: str
+    packages: _containers.RepeatedCompositeFieldContainer[Pair]
+    options: _containers.RepeatedCompositeFieldContainer[Pair]
+    overrides: _containers.RepeatedScalarFieldContainer[str]
+    path_selectors: _containers.RepeatedScalarFieldContainer[str]
+    sort_keys: bool
+    show_hidden: bool
+    disable_none: bool
+    debug: bool
+    strict_range_check: bool
+    access: Access
+    memory_limit: int
+    max_output_size: int
+    def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ...) -> None: ...
+
+class Access(_message.Message):
+    __slots__ = ("requested", "trusted", "secret")
+    REQUESTED_FIELD_NUMBER: _ClassVar[int]
+    TRUSTED_FIELD_NUMBER: _ClassVar[int]
+    SECRET_FIELD_NUMBER: _ClassVar[int]
+    requested: _containers.RepeatedScalarFieldContainer[str]
+    trusted: _containers.RepeatedScalarFieldContainer[str]
+    secret: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, requested: _Optional[_Iterable[str]] = ..., trusted: _Optional[_Iterable[str]] = ..., secret: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Park(_message.Message):
+    __slots__ = ("build", "layout")
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    build: Build
+    layout: Layout
+    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
+
+class Outline(_message.Message):
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout")
+    OBSTACLE_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELD_NUMBER: _ClassVar[int]
+    IMPURITY_FIELD_NUMBER: _ClassVar[int]
+    READS_FIELD_NUMBER: _ClassVar[int]
+    READS_NEED_ITEMS_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    obstacle: str
+    watch: _containers.RepeatedScalarFieldContainer[str]
+    impurity: str
+    reads: _containers.RepeatedCompositeFieldContainer[Read]
+    reads_need_items: bool
+    layout: Layout
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
+
+class Read(_message.Message):
+    __slots__ = ("keys", "whole")
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    WHOLE_FIELD_NUMBER: _ClassVar[int]
+    keys: _containers.RepeatedScalarFieldContainer[str]
+    whole: bool
+    def __init__(self, keys: _Optional[_Iterable[str]] = ..., whole: _Optional[bool] = ...) -> None: ...
+
+class Layout(_message.Message):
+    __slots__ = ("preloads", "exit", "last_line", "assigns_items", "assigns_kind")
+    class Exit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        NONE: _ClassVar[Layout.Exit]
+        ITEMS: _ClassVar[Layout.Exit]
+        STREAM: _ClassVar[Layout.Exit]
+        EXPRESSION: _ClassVar[Layout.Exit]
+    NONE: Layout.Exit
+    ITEMS: Layout.Exit
+    STREAM: Layout.Exit
+    EXPRESSION: Layout.Exit
+    PRELOADS_FIELD_NUMBER: _ClassVar[int]
+    EXIT_FIELD_NUMBER: _ClassVar[int]
+    LAST_LINE_FIELD_NUMBER: _ClassVar[int]
+    ASSIGNS_ITEMS_FIELD_NUMBER: _ClassVar[int]
+    ASSIGNS_KIND_FIELD_NUMBER: _ClassVar[int]
+    preloads: _containers.RepeatedCompositeFieldContainer[Pair]
+    exit: Layout.Exit
+    last_line: int
+    assigns_items: bool
+    assigns_kind: bool
+    def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
+
+class Result(_message.Message):
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined")
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    PRINTED_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    OVERSIZE_FIELD_NUMBER: _ClassVar[int]
+    ASSIGNS_ITEMS_FIELD_NUMBER: _ClassVar[int]
+    DECLINED_FIELD_NUMBER: _ClassVar[int]
+    output: bytes
+    printed: str
+    error: str
+    oversize: int
+    assigns_items: bool
+    declined: bool
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ...) -> None: ...

@@ -1,0 +1,160 @@
+"""Chooses the way a call goes: a cached result, a parked program, or the plain run, which is the reference."""
+
+import contextlib
+import json
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from function import structs
+from function.call import Call
+from function.engine import access, capacity, diagnostics, options, versions
+from function.engine import protocol_pb2 as protocol
+from function.engine.jobs import Jobs, NotParkedError, Pool
+from function.engine.options import OptionSource
+from function.engine.parked import ParkedPrograms
+from function.engine.plans import Plan, Plans
+from function.engine.reads import EVERYTHING
+from function.engine.results import ResultCache, Success
+from function.engine.settings import EngineSettings
+from function.engine.turns import Workers
+from function.engine.zygote import Zygote
+from function.errors import FunctionError
+from function.program import Program
+from function.units import format_size
+
+_DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
+
+
+class Output(NamedTuple):
+    documents: list[Any]
+    assigns_items: bool
+    """Whether the program has a variable `items`. Reliable only when the output has none."""
+
+
+class Engine:
+    def __init__(self, settings: EngineSettings, max_depth: int) -> None:
+        self._settings = settings
+        self._max_depth = max_depth
+        self._environment = access.environment(settings.allow_env)
+        self._zygotes = {
+            version: Zygote(folder, self._environment, settings)
+            for version, folder in versions.installed(settings.engines).items()
+        }
+        budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
+        self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
+        self._plans = Plans(on_outdated=lambda plan: self._pool.parked.discard_plan(plan.token))
+        self._results = ResultCache(settings)
+
+    def version(self, wanted: str) -> str:
+        """Return the installed version that `spec.engine` means."""
+        return versions.choose(wanted, self._zygotes)
+
+    def start(self) -> None:
+        """Start the default engine now and not at the first call. The others wait until they are asked for."""
+        self._zygotes[self.version("")].start()
+
+    def run(self, program: Program, version: str, source: OptionSource, call: Call) -> Output:
+        jobs = Jobs(self._pool, self._zygotes[version], program, call)
+        plan = self._plan(version, jobs)
+        if not plan:
+            return self._finish(self._run_plain(jobs, source), jobs, version, source)
+        given = options.split(program, source(plan.reads), self._environment, plan.reads)
+        key = None if plan.outline.impurity else (plan.token, given.digest())
+        if key and (cached := self._results.get(key)):
+            self._pool.count("hits")
+            call.way, call.why = "cached", "the program and what it reads are unchanged"
+            call.printed(cached.printed)
+            return Output(_documents(cached.output), cached.assigns_items)
+        self._pool.count("misses")
+        result = self._run_parked(jobs, plan, given) or self._run_plain(jobs, source)
+        if call.way == "parked" and not _reads_held(plan, result):
+            call.why = "`items` is not a list, so the other variables count as output"
+            result = self._run_plain(jobs, source)
+        output = self._finish(result, jobs, version, source)
+        if key and (call.way == "parked" or (_reads_held(plan, result) and plan.snapshot.is_current())):
+            self._results.put(key, Success(result.output, result.printed, result.assigns_items))
+        return output
+
+    def stats(self) -> dict[str, float]:
+        counts, parked = self._pool.counts, self._pool.parked
+        running, waiting = self._pool.workers.load()
+        return {
+            "compiles_total": counts["compiles"],
+            "engine_deaths_total": counts["deaths"],
+            "workers": self._pool.workers.count,
+            "jobs_running": running,
+            "jobs_waiting": waiting,
+            "parked_programs": len(parked),
+            "parked_bytes": parked.size,
+            "parked_evictions_total": parked.evictions,
+            "result_cache_hits_total": counts["hits"],
+            "result_cache_misses_total": counts["misses"],
+            "result_cache_entries": len(self._results),
+            "result_cache_bytes": self._results.size,
+        }
+
+    def close(self) -> None:
+        self._pool.parked.close()
+        for zygote in self._zygotes.values():
+            zygote.close()
+
+    def _plan(self, version: str, jobs: Jobs) -> Plan | None:
+        """Return the plan, or say in the call why there is only the plain run."""
+        if self._settings.plain or not self._settings.forks:
+            jobs.call.why = "--plain is set" if self._settings.plain else "forking is unsafe on this platform"
+            return None
+        plan = self._plans.get(version, jobs.program, jobs.inspect, jobs.call)
+        jobs.call.why = plan.outline.obstacle if plan else "its files are still changing"
+        return None if jobs.call.why else plan
+
+    def _run_parked(self, jobs: Jobs, plan: Plan, given: options.Split) -> protocol.Result | None:
+        jobs.call.way = "parked"
+        jobs.call.why = f"{impurity} is never cached" if (impurity := plan.outline.impurity) else "no result is cached"
+        try:
+            return jobs.run_parked(plan, given)
+        except NotParkedError as reason:
+            jobs.call.why = str(reason)
+            return None
+
+    def _run_plain(self, jobs: Jobs, source: OptionSource) -> protocol.Result:
+        jobs.call.way = "plain"
+        return jobs.run_plain(options.whole(jobs.program, source(EVERYTHING), self._environment))
+
+    def _finish(self, result: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> Output:
+        jobs.call.printed(result.printed)
+        if result.error:
+            backtrace = self._backtrace(result.error, jobs, version, source)
+            raise FunctionError(diagnostics.message(result.error, jobs.program, backtrace))
+        if result.oversize:
+            limit = format_size(self._settings.max_output_size)
+            raise FunctionError(f"the program's output is larger than the limit of {limit} (--max-output-size)")
+        documents = _documents(result.output)
+        structs.check_depth(documents, self._max_depth, "the program's output")
+        return Output(documents, result.assigns_items)
+
+    def _backtrace(self, error: str, jobs: Jobs, version: str, source: OptionSource) -> str:
+        """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
+        program = jobs.program
+        if program.options.debug or not diagnostics.only_names_dependencies(error, program):
+            return ""
+        program = replace(program, options=replace(program.options, debug=True))
+        jobs = replace(jobs, program=program, call=replace(jobs.call))
+        with contextlib.suppress(FunctionError):
+            if plan := self._plan(version, jobs):
+                given = options.split(program, source(plan.reads), self._environment, plan.reads)
+                if result := self._run_parked(jobs, plan, given):
+                    return result.error
+            return self._run_plain(jobs, source).error
+        return ""
+
+
+def _reads_held(plan: Plan, result: protocol.Result) -> bool:
+    """Return whether nothing but the plan's reads can have reached the output."""
+    if not plan.outline.reads_need_items or result.error or result.output.startswith(b'{"items": ['):
+        return True
+    documents = _documents(result.output)
+    return len(documents) == 1 and isinstance(documents[0], dict) and isinstance(documents[0].get("items"), list)
+
+
+def _documents(output: bytes) -> list[Any]:
+    return [json.loads(line) for line in output.split(b"\n") if line]

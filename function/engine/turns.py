@@ -1,0 +1,92 @@
+"""Who runs next: a bounded number of jobs at once, shared fairly among programs."""
+
+import contextlib
+import threading
+import time
+from collections import Counter, OrderedDict, deque
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from function.call import Call
+from function.engine.limits import check_caller, patience
+
+SLOW = 0.25  # Seconds after which a job no longer keeps other programs waiting. Ordinary ones take milliseconds.
+
+
+@dataclass(eq=False)
+class _Turn:
+    program: Hashable
+    granted: threading.Event = field(default_factory=threading.Event)
+    started: float = 0.0
+
+
+class Workers:
+    """Programs take turns, however many calls each has waiting.
+
+    A job cannot be paused, and nothing tells beforehand that it will be slow. So once it has proved slow, a program
+    with nothing running may start beside it, up to twice the number of workers.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._lock = threading.Lock()
+        self._running: set[_Turn] = set()
+        self._waiting: OrderedDict[Hashable, deque[_Turn]] = OrderedDict()
+
+    @contextlib.contextmanager
+    def turn(self, program: Hashable, call: Call) -> Iterator[None]:
+        turn = _Turn(program)
+        try:
+            with self._lock:
+                self._waiting.setdefault(program, deque()).append(turn)
+                self._grant()
+            while not turn.granted.wait(patience(call)):
+                check_caller(call, "it waited for a worker")
+                with self._lock:
+                    self._grant()
+            check_caller(call, "it waited for a worker")
+            yield
+        finally:
+            with self._lock:
+                if turn in self._running:
+                    self._running.remove(turn)
+                else:
+                    self._leave_queue(turn)
+                self._grant()
+
+    def load(self) -> tuple[int, int]:
+        """Return how many jobs run and how many wait."""
+        with self._lock:
+            return len(self._running), sum(map(len, self._waiting.values()))
+
+    def _grant(self) -> None:
+        while self._waiting and len(self._running) < 2 * self.count:
+            now = time.monotonic()
+            if sum(now - turn.started < SLOW for turn in self._running) >= self.count:
+                return
+            held = Counter(turn.program for turn in self._running)
+            program = min(self._waiting, key=held.__getitem__)
+            if held[program] and len(self._running) >= self.count:
+                return
+            turn = self._waiting[program][0]
+            self._waiting.move_to_end(program)
+            self._leave_queue(turn)
+            self._running.add(turn)
+            turn.started = now
+            turn.granted.set()
+
+    def _leave_queue(self, turn: _Turn) -> None:
+        self._waiting[turn.program].remove(turn)
+        if not self._waiting[turn.program]:
+            del self._waiting[turn.program]
+
+
+@contextlib.contextmanager
+def holding(lock: threading.Lock, call: Call) -> Iterator[None]:
+    """Wait for another call that is compiling the same program, for as long as our own caller waits."""
+    while not lock.acquire(timeout=patience(call)):
+        check_caller(call, "the program was being compiled")
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,40 @@
+"""The two ends of a job, as an engine process sees them."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Iterator
+from typing import NoReturn
+
+from function.engine import protocol_pb2 as protocol
+from function.engine import wire
+
+
+def accept(channel: socket.socket) -> protocol.Job:
+    job = protocol.Job.FromString(wire.receive(channel))
+    wire.send(channel, protocol.Reply(started=os.getpid()))
+    return job
+
+
+def result(channel: socket.socket, outcome: protocol.Result, build: protocol.Build) -> NoReturn:
+    if (size := len(outcome.output)) > build.max_output_size:
+        outcome.output, outcome.oversize = b"", size
+    reply(channel, protocol.Reply(result=outcome))
+
+
+def reply(channel: socket.socket, message: protocol.Reply) -> NoReturn:
+    wire.send(channel, message)
+    os._exit(0)  # Tidying up would only copy the pages that this process shares with its parent.
+
+
+@contextlib.contextmanager
+def exit_on_error() -> Iterator[None]:
+    """End the process on any error, with a status that tells the function which."""
+    try:
+        yield
+    except ConnectionError:  # The function no longer wants this process.
+        os._exit(0)
+    except MemoryError:
+        os.abort()  # As the engine does when it runs out.
+    except BaseException:
+        os._exit(1)

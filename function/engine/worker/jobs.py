@@ -1,0 +1,57 @@
+"""Does the one job of an engine process."""
+
+import json
+import os
+import socket
+from pathlib import Path
+from typing import NoReturn
+
+from function.engine import protocol_pb2 as protocol
+from function.engine.worker import answer, kcl, outline, parking, sandbox, syntax
+
+
+def warm_up() -> None:
+    """Have the engine build its tables once, and not in every child."""
+    root = os.fspath(parking.PACKAGE)
+    kcl.execute(protocol.Build(root=root), [f"{root}/main.k"], ["items = [{a = str(option('a'))}]"])
+
+
+def do(channel: socket.socket) -> NoReturn:
+    with answer.exit_on_error():
+        job = answer.accept(channel)
+        if job.HasField("park"):
+            job.park.build.access.trusted.append(os.fspath(parking.PACKAGE))
+            sandbox.confine(job.park.build)
+            parking.park(channel, job.park)
+        if job.HasField("inspect"):
+            answer.reply(channel, protocol.Reply(outline=_inspect(job.inspect)))
+        sandbox.confine(job.run)
+        answer.result(channel, _run(job.run), job.run)
+
+
+def _inspect(build: protocol.Build) -> protocol.Outline:
+    granted = [os.fspath(path) for path, _ in sandbox.grants(build.access)]
+    sandbox.confine(build)
+    try:
+        found = outline.inspect(build)
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        return protocol.Outline(obstacle=f"its syntax tree was not understood ({type(error).__name__}: {error})")
+    if found.impurity:
+        # A grant holds for the file that was there, so a parked program could not read one that replaced it.
+        found.watch.extend([*granted, *build.access.trusted])
+    return found
+
+
+def _run(build: protocol.Build) -> protocol.Result:
+    result = kcl.execute(build, kcl.entries(build))
+    if not result.error and not _has_items(result.output):
+        suspects = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
+        result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, suspects))
+    return result
+
+
+def _has_items(output: bytes) -> bool:
+    try:
+        return json.loads(output)["items"] is not None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False

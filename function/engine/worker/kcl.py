@@ -1,0 +1,73 @@
+"""The calls into kcl-lib."""
+
+import glob
+import json
+from collections.abc import Sequence
+
+from kcl_lib import api
+
+from function.engine import protocol_pb2 as protocol
+from function.engine.worker import syntax
+
+_MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
+
+_api = api.API(plugin_agent=0)  # As in function-kcl, programs have no plugins.
+
+
+def version() -> str:
+    return str(_api.get_version().version)
+
+
+def entries(build: protocol.Build) -> list[str]:
+    return [glob.escape(entry) for entry in build.entries]  # The engine expands patterns.
+
+
+def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (), plugin: int = 0) -> protocol.Result:
+    """Compile and run. `code` stands in for the content of `files`, and `plugin` is the address of a callback."""
+    arguments = api.ExecProgramArgs(
+        work_dir=build.root,
+        k_filename_list=files,
+        k_code_list=code,
+        external_pkgs=_packages(build),
+        args=[api.Argument(name=option.name, value=option.value) for option in build.options],
+        overrides=build.overrides,
+        path_selector=build.path_selectors,
+        sort_keys=build.sort_keys,
+        show_hidden=build.show_hidden,
+        disable_none=build.disable_none,
+        # With both, the engine writes the overridden program back over its files.
+        debug=int(build.debug and not build.overrides),
+        strict_range_check=build.strict_range_check,
+    )
+    try:
+        ran = api.API(plugin_agent=plugin).exec_program(arguments)
+    except MemoryError:
+        raise
+    except Exception as error:  # Compile errors raise; runtime errors only set err_message.
+        return protocol.Result(error=str(error)[:_MOST_TEXT] or "the program does not compile")
+    return protocol.Result(
+        output=ran.json_result.encode(), printed=ran.log_message[:_MOST_TEXT], error=ran.err_message[:_MOST_TEXT]
+    )
+
+
+def parse(build: protocol.Build) -> dict[str, list[syntax.Node]] | None:
+    """Return the modules of every package that the program imports, or None if it has errors."""
+    try:
+        parsed = _api.parse_program(api.ParseProgramArgs(paths=entries(build), external_pkgs=_packages(build)))
+    except MemoryError:
+        raise
+    except Exception:
+        return None
+    if parsed.errors:
+        return None
+    packages: dict[str, list[syntax.Node]] = json.loads(parsed.ast_json, object_hook=syntax.unwrap)["pkgs"]
+    return packages
+
+
+def parse_file(path: str) -> syntax.Node:
+    module: syntax.Node = json.loads(_api.parse_file(api.ParseFileArgs(path=path)).ast_json, object_hook=syntax.unwrap)
+    return module
+
+
+def _packages(build: protocol.Build) -> list[api.ExternalPkg]:
+    return [api.ExternalPkg(pkg_name=package.name, pkg_path=package.value) for package in build.packages]

@@ -1,0 +1,91 @@
+"""Works out, from a program's syntax tree, what the function may skip for it."""
+
+from pathlib import Path
+
+from function.engine import protocol_pb2 as protocol
+from function.engine.worker import flow, kcl, layout, purity, syntax
+from function.engine.worker.syntax import MAIN, Node
+
+# The differential test has compared the fast ways with the plain run on these.
+_KNOWN_ENGINES = ("0.12.", "0.13.")
+# The variables that say which part of the output counts.
+_STRUCTURE = {"items", "kind", "functionConfig"}
+
+
+def inspect(build: protocol.Build) -> protocol.Outline:
+    known = [build.root, *build.entries, *(package.value for package in build.packages)]
+    if not kcl.version().startswith(_KNOWN_ENGINES):
+        return protocol.Outline(obstacle=f"KCL {kcl.version()} is not a series that parking was tested on")
+    if build.overrides:
+        return protocol.Outline(obstacle="config.overrides rewrites the program")
+    if (packages := kcl.parse(build)) is None:
+        return protocol.Outline(obstacle="the program does not parse", watch=known)
+    files = [Path(module["filename"]) for modules in packages.values() for module in modules]
+    routes = {package: _route(package, build) for package in packages if package != MAIN}
+    folders = [file.parent for file in files] + [step for route in routes.values() for step in route]
+    watch = sorted({*known, *map(str, files + folders)})
+    if obstacle := _obstacle(packages, routes):
+        return protocol.Outline(obstacle=obstacle, watch=watch)
+
+    references = {package: syntax.references(modules) for package, modules in packages.items()}
+    outline = protocol.Outline(
+        watch=watch,
+        impurity=purity.impurity(packages, references),
+        layout=layout.plan(packages, references, build),
+    )
+    output, outline.reads_need_items = _output_variables(packages[MAIN], build)
+    for path, whole in flow.reads(_reached_by_options(packages, references), output):
+        outline.reads.add(keys=path, whole=whole)
+    return outline
+
+
+def _route(package: str, build: protocol.Build) -> list[Path]:
+    """Return the paths on the way to an imported package. A new file in any of them may change what it means."""
+    first, *rest = package.split(".")
+    external = [each.value for each in build.packages if each.name == first]
+    start, steps = (external[0], rest) if external else (build.root, [first, *rest])
+    return [Path(start, *steps[:count]) for count in range(len(steps) + 1)]
+
+
+def _obstacle(packages: dict[str, list[Node]], routes: dict[str, list[Path]]) -> str:
+    for package, modules in packages.items():
+        if any(path.startswith("kcl_plugin.") for paths in syntax.imports(modules).values() for path in paths):
+            return "the program imports a plugin"
+        if package != MAIN:
+            place = routes[package][-1]
+            files = [Path(module["filename"]) for module in modules]
+            if not all(file.parent == place.resolve() or file == Path(f"{place}.k") for file in files):
+                return f"the package {package} is not where its name says"
+    return ""
+
+
+def _output_variables(main: list[Node], build: protocol.Build) -> tuple[set[str], bool]:
+    """Return the variables whose values can reach the output, and whether that takes `items` to be a list."""
+    shown = layout.shown_variables(main, build)
+    if layout.ends_in_stream(main):
+        return set(), False
+    if "items" in shown and not build.path_selectors and not layout.bare_expressions(main):
+        return shown & _STRUCTURE, True
+    return shown, False
+
+
+def _reached_by_options(
+    packages: dict[str, list[Node]], references: dict[str, set[tuple[str, ...]]]
+) -> dict[str, list[Node]]:
+    """Leave out the packages that no option's value can enter unescaped, which is the bulk of a typed program."""
+    reached = {
+        package
+        for package, modules in packages.items()
+        if package == MAIN
+        or any(reference[0] == "option" for reference in references[package])
+        or _defines_lambda(modules)
+    }
+    imports = {package: set().union(*syntax.imports(modules).values()) for package, modules in packages.items()}
+    while importers := {package for package in packages.keys() - reached if imports[package] & reached}:
+        reached |= importers
+    return {package: modules for package, modules in packages.items() if package in reached}
+
+
+def _defines_lambda(modules: list[Node]) -> bool:
+    statements = (statement for module in modules for statement in module["body"])
+    return any(statement["type"] == "Assign" and statement["value"]["type"] == "Lambda" for statement in statements)

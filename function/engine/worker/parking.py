@@ -1,0 +1,107 @@
+"""Compile once, fork for each call.
+
+kcl-lib offers no compiled artifact, but it can call back into Python, and that happens after compiling. The process
+stays parked in that callback as a forker, and each child returns from it with one call's options. A child hands its
+output to a second callback where it can, which skips the engine's teardown: in a large program that costs many times
+the evaluation. Otherwise it lets the engine finish.
+"""
+
+import ctypes
+import json
+import os
+import socket
+from pathlib import Path
+from typing import NoReturn
+
+from function.engine import protocol_pb2 as protocol
+from function.engine import wire
+from function.engine.worker import answer, forker, kcl, system
+
+PACKAGE = Path(__file__).with_name("parking_package")
+_NAME = "function_kcl_parking"
+_IMPORT = f"import {_NAME} as _{_NAME}\n"
+
+_Callback = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
+
+
+def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
+    build, layout = job.build, job.layout
+    reply = b""  # The engine reads a callback's result after it has returned.
+    resumed = False
+
+    def finish(result: protocol.Result) -> NoReturn:
+        result.assigns_items = layout.assigns_items
+        answer.result(channel, result, build)
+
+    def call(method: bytes, arguments: bytes, _: bytes) -> int | None:
+        nonlocal channel, reply, resumed
+        with answer.exit_on_error():  # ctypes would print the error and carry on.
+            if method.endswith(b".resume"):
+                system.release_free_memory()
+                wire.send(channel, protocol.Reply(parked=True))
+                channel = forker.serve(channel)
+                reply, resumed = b"[%b]" % answer.accept(channel).resume, True
+            elif method.endswith(b".documents"):
+                finish(_documents(*json.loads(arguments)))
+            else:
+                items, kind = json.loads(arguments)
+                if items.startswith("["):
+                    finish(protocol.Result(output=f'{{"items": {items}, "kind": {kind}}}'.encode()))
+                reply = b"null"
+        return ctypes.cast(reply, ctypes.c_void_p).value
+
+    def call_in_order(method: bytes, arguments: bytes, keywords: bytes) -> int | None:
+        if not resumed and not method.endswith(b".resume"):
+            finish(protocol.Result(error="the engine did not stop where it was expected to"))
+        return call(method, arguments, keywords)
+
+    callback = _Callback(call_in_order)
+    try:
+        code = _code(build, layout)
+    except (OSError, ValueError) as error:
+        finish(protocol.Result(error=str(error)))
+    build.packages.add(name=_NAME, value=os.fspath(PACKAGE))
+    # A path under ${KCL_MOD} need not exist, and leaves the program's root as it is.
+    files = [f"${{KCL_MOD}}/{_NAME}_prelude.k", *kcl.entries(build), f"${{KCL_MOD}}/{_NAME}_epilogue.k"]
+    finish(kcl.execute(build, files, code, ctypes.cast(callback, ctypes.c_void_p).value or 0))
+
+
+def _documents(text: str) -> protocol.Result:
+    if text.startswith("{"):
+        return protocol.Result(output=text.encode())
+    value = json.loads(text)
+    if value and isinstance(value, list) and all(isinstance(document, dict) for document in value):
+        return protocol.Result(output="\n".join(map(json.dumps, value)).encode())
+    return protocol.Result(declined=True)
+
+
+def _code(build: protocol.Build, layout: protocol.Layout) -> list[str]:
+    """Return the prelude, the user's files with every line where it was, and the epilogue."""
+    *files, last = [Path(entry).read_bytes().decode() for entry in build.entries]
+    epilogue = ""
+    if layout.exit == protocol.Layout.ITEMS:
+        epilogue = _exit_with_items(build, layout)
+    elif layout.exit != protocol.Layout.NONE:
+        *before, statement = last.split("\n", layout.last_line - 1)
+        if layout.exit == protocol.Layout.STREAM:
+            leave = f"_{_NAME}.exit_with_stream({statement.partition('(')[2]}"
+        else:
+            leave = f"_{_NAME}.exit_with_expression({build.sort_keys}, {build.disable_none}, {statement}\n)"
+        # The original follows, never to be reached, so that it is type-checked as in a plain run.
+        last = "\n".join([*before, leave, statement, _IMPORT])
+    return [_prelude(layout), *files, last, epilogue]
+
+
+def _prelude(layout: protocol.Layout) -> str:
+    imports = [f"import {each.name} as _{_NAME}_{index}\n" for index, each in enumerate(layout.preloads)]
+    # From 0.13 on, the engine drops an import that nothing refers to.
+    uses = [f"_{_NAME}_{index}.{each.value}" for index, each in enumerate(layout.preloads)]
+    return f"{''.join(imports)}{_IMPORT}assert _{_NAME}.resumed or [{', '.join(uses)}]\n"
+
+
+def _exit_with_items(build: protocol.Build, layout: protocol.Layout) -> str:
+    # A variable that is read while one of its name is being assigned gives the value that the output would hold.
+    # Any other read is lazy, and may evaluate the variable's statement again.
+    flags = f"{build.sort_keys}, {not build.show_hidden}, {build.disable_none}"
+    kind = "kind" if layout.assigns_kind else "None"
+    return f"{_IMPORT}(lambda {{\n    kind = {kind}\n    items = items\n    _{_NAME}.exit_with_items(items, kind, {flags})\n}})()\n"

@@ -1,0 +1,2 @@
+[package]
+name = "function_kcl_parking"

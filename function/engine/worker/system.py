@@ -1,0 +1,54 @@
+"""The Linux calls that Python does not wrap. Elsewhere they do nothing."""
+
+import ctypes
+import errno
+import os
+import platform
+import signal
+import struct
+import sys
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_SECCOMP = 22
+_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NO_NEW_PRIVS = 38
+_SECCOMP_MODE_FILTER = 2
+_SOCKET_SYSCALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine())
+
+_libc = ctypes.CDLL(None)
+_prctl = _libc.prctl if sys.platform == "linux" else lambda *_: -1
+_malloc_trim = getattr(_libc, "malloc_trim", lambda _: 0)
+
+
+def _set(option: int, value: int, address: int = 0) -> bool:
+    return bool(_prctl(option, *map(ctypes.c_ulong, (value, address, 0, 0))) == 0)
+
+
+def die_with(parent: int) -> None:
+    _set(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+
+
+def adopt_orphans() -> None:
+    """Inherit the children of a killed child, which a container's first process might leave as zombies."""
+    _set(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def forbid_sockets() -> bool:
+    """Make `socket` fail from now on. Landlock's own network rules cover only TCP, and `net.fqdn` uses UDP."""
+    if _SOCKET_SYSCALL is None:
+        return False
+    instructions = [
+        (0x20, 0, 0, 0),  # Load the number of the call.
+        (0x15, 0, 1, _SOCKET_SYSCALL),  # Skip the next unless it is `socket`.
+        (0x06, 0, 0, 0x0005_0000 | errno.EACCES),  # Fail.
+        (0x06, 0, 0, 0x7FFF_0000),  # Allow.
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in instructions))
+    program = ctypes.create_string_buffer(struct.pack("HP", len(instructions), ctypes.addressof(code)))
+    return _set(_PR_SET_NO_NEW_PRIVS, 1) and _set(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
+
+
+def release_free_memory() -> None:
+    _malloc_trim(0)

@@ -1,0 +1,113 @@
+"""RunFunction: request → input → program → items → response, and the one place where an error becomes a fatal result."""
+
+import copy
+import functools
+import traceback
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import structlog
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function import params, response, structs
+from function.call import Call
+from function.compose.items import unwrap
+from function.engine.reads import Reads
+from function.engine.runner import Engine
+from function.errors import FunctionError, TransientError
+from function.input import DEFAULT_TTL
+from function.settings import Settings
+from function.sources import Sources
+from function.steps import Step, Steps
+from function.structs import Object
+from function.units import format_size
+
+log = structlog.get_logger()
+
+
+class Function:
+    """Safe to call from many threads. Close it, or use it in a `with`, to end its processes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._steps = Steps(settings)
+        self._sources = Sources(settings.sources)
+        # The cache holds packages that were fetched with other people's credentials.
+        secret_paths = (*settings.engine.secret_paths, self._sources.cache_dir)
+        self._engine = Engine(replace(settings.engine, secret_paths=secret_paths), settings.max_depth)
+
+    def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:
+        """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
+        call = call or Call()
+        call.on_print = call.on_print or functools.partial(_log_print, req)
+        ttl = DEFAULT_TTL
+        try:
+            step = self._steps.read(req.input)
+            ttl = step.input.spec.ttl
+            rsp = response.respond(req, step.input, self._items(req, step, call))
+            self._check_size(rsp)
+            return rsp
+        except FunctionError as error:
+            return response.fatal(req, error, ttl)
+        except RecursionError:
+            return response.fatal(req, structs.too_deep("the request or the output", self.settings.max_depth), ttl)
+        except Exception as error:
+            # Only the type and the place: the error's text, or a frame's variables, could hold a credential.
+            log.error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=_stack(error))
+            return response.fatal(
+                req, TransientError(f"internal error ({type(error).__name__}); see the function's log")
+            )
+
+    def _items(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> list[Object]:
+        spec = step.input.spec
+        version = self._engine.version(spec.engine)
+        if not spec.source:
+            return copy.deepcopy(step.manifests)
+
+        def options(reads: Reads) -> Object:
+            values = params.options(req, step.input, step.manifests, reads)
+            # The limit is on resources, which lie up to four levels down in `params`.
+            structs.check_depth([values.get("params")], self.settings.max_depth, "the request", slack=4)
+            return values
+
+        program = self._sources.program(step.input, _registry_login(req), call.deadline)
+        output = self._engine.run(program, version, options, call)
+        return unwrap(output.documents, spec.target, assigns_items=output.assigns_items)
+
+    def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
+        if rsp.ByteSize() > (limit := self.settings.max_response_size):
+            raise FunctionError(
+                f"the response would be larger than {format_size(limit)} (--max-response-size), "
+                "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources"
+            )
+
+    def start(self) -> None:
+        """Start the engine now and not at the first call."""
+        self._engine.start()
+
+    def stats(self) -> dict[str, float]:
+        return self._engine.stats() | self._sources.stats()
+
+    def close(self) -> None:
+        self._engine.close()
+        self._sources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+
+def _registry_login(req: pb.RunFunctionRequest) -> Mapping[str, bytes] | None:
+    name = params.REGISTRY_CREDENTIAL
+    return dict(req.credentials[name].credential_data.data) if name in req.credentials else None
+
+
+def _log_print(req: pb.RunFunctionRequest, text: str) -> None:
+    log.info("the program printed", tag=req.meta.tag, text=text.removesuffix("\n"))
+
+
+def _stack(error: Exception) -> list[str]:
+    return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
