@@ -1,0 +1,104 @@
+"""`function-kcl serve`, which is also what `function-kcl` does with no subcommand."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from function.cli.options import runtime_options
+from function.cli.types import DURATION
+from function.errors import FunctionError
+from function.server.reaper import leave_pid_1
+from function.server.settings import ServerSettings
+from function.settings import Settings
+
+_MEGABYTES = click.IntRange(1, 2047)  # gRPC counts bytes in an int32.
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--address", default=":9443", envvar="ADDRESS", help="Where to listen for gRPC.")
+@click.option(
+    "--network",
+    type=click.Choice(["tcp", "tcp4", "tcp6", "unix"]),
+    default="tcp",
+    help="With unix, --address is a socket's path.",
+)
+@click.option(
+    "--tls-certs-dir",
+    "--tls-server-certs-dir",
+    type=click.Path(path_type=Path, readable=False),
+    envvar="TLS_SERVER_CERTS_DIR",
+    help="The folder with tls.crt, tls.key, and the ca.crt that callers are checked against.",
+)
+@click.option("--insecure", is_flag=True, envvar="INSECURE", help="Serve plaintext, even with --tls-certs-dir.")
+@click.option("--debug", "-d", is_flag=True, envvar="DEBUG", help="Log every call.")
+@click.option("--metrics-address", default=":8080", help="Where to serve /metrics, /healthz and /readyz; '' is off.")
+@click.option(
+    "--max-recv-message-size",
+    "--max-grpc-message-size",
+    type=_MEGABYTES,
+    metavar="MIB",
+    default=16,
+    envvar=["MAX_RECV_MESSAGE_SIZE", "MAX_GRPC_MESSAGE_SIZE"],
+    help="The largest request.",
+)
+@click.option(
+    "--max-send-message-size",
+    type=_MEGABYTES,
+    metavar="MIB",
+    envvar="MAX_SEND_MESSAGE_SIZE",
+    help="Lowers --max-response-size.",
+)
+@click.option(
+    "--max-queue",
+    type=click.IntRange(1),
+    metavar="CALLS",
+    default=1000,
+    help="How many calls may be waiting or running. One program gets half of them at most.",
+)
+@click.option(
+    "--max-connection-age",
+    type=DURATION,
+    default="2m",
+    help="When callers are asked to reconnect, so that they find new replicas; 0 is never.",
+)
+@click.option("--shutdown-grace", type=DURATION, default="25s", help="How long calls may go on after SIGTERM.")
+@runtime_options
+def serve(
+    *,
+    settings: Settings,
+    address: str,
+    network: str,
+    tls_certs_dir: Path | None,
+    insecure: bool,
+    debug: bool,
+    metrics_address: str,
+    max_recv_message_size: int,
+    max_send_message_size: int | None,
+    max_queue: int,
+    max_connection_age: float,
+    shutdown_grace: float,
+) -> None:
+    """Serve RunFunction to Crossplane over gRPC."""
+    if not insecure and not tls_certs_dir:
+        raise FunctionError("no TLS certificates: give --tls-certs-dir (or TLS_SERVER_CERTS_DIR), or --insecure")
+    if tls_certs_dir:  # Also with --insecure: the key is there all the same.
+        secret_paths = (*settings.engine.secret_paths, tls_certs_dir.absolute())
+        settings = replace(settings, engine=replace(settings.engine, secret_paths=secret_paths))
+    if max_send_message_size:
+        settings = replace(settings, max_response_size=min(settings.max_response_size, max_send_message_size * 2**20))
+    server_settings = ServerSettings(
+        address=f"unix:{address}" if network == "unix" else address,
+        tls_dir=None if insecure else tls_certs_dir,
+        metrics_address=metrics_address,
+        max_request_size=max_recv_message_size * 2**20,
+        max_queue=max_queue,
+        max_connection_age=max_connection_age,
+        shutdown_grace=shutdown_grace,
+    )
+    leave_pid_1()
+
+    from function.server import lifecycle, logs  # Slow to import, and `--help` needs neither.
+
+    logs.configure(debug=debug)
+    lifecycle.serve(settings, server_settings)

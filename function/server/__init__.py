@@ -1,0 +1,1 @@
+"""Serves the function to Crossplane: gRPC, TLS, health, metrics and shutdown."""

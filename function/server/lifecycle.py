@@ -1,0 +1,76 @@
+"""The server's life: start, serve until a signal, finish what is under way."""
+
+import os
+import queue
+import signal
+import threading
+import time
+
+import grpc
+import structlog
+
+from function.fn import Function
+from function.server import monitoring, transport
+from function.server.service import Service
+from function.server.settings import ServerSettings
+from function.settings import Settings
+
+log = structlog.get_logger()
+
+# With these function-kcl restarts itself before the engine's leak fills its memory.
+_RECYCLING_VARIABLES = ("FUNCTION_KCL_MAX_", "FUNCTION_KCL_RECYCLE_")
+_RECYCLING_SETTINGS = ("RSS_BYTES", "RSS_RATIO", "RECONCILES", "LIFETIME", "CHECK_INTERVAL", "DRAIN_TIMEOUT")
+_MOMENT = 0.1  # Seconds; many round trips within a cluster.
+_LAST_ANSWERS = 3.0  # Seconds for the calls that were stopped to send their results.
+
+
+def serve(settings: Settings, server_settings: ServerSettings) -> None:
+    """Serve until SIGTERM or SIGINT. Raise FunctionError if the server cannot start."""
+    signals: queue.SimpleQueue[int] = queue.SimpleQueue()  # Unlike an Event, it is safe in a signal handler.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _frame: signals.put(number))
+
+    with Function(settings) as function:
+        service = Service(function, server_settings)
+        server, health, address = transport.create(service.run_function, server_settings)
+        function.start()
+        server.start()
+        stopping = threading.Event()
+        metrics_address = server_settings.metrics_address and monitoring.start(
+            server_settings.metrics_address, service.metrics.registry, ready=lambda: not stopping.is_set()
+        )
+        _explain_recycling_variables()
+        log.info("serving", address=address, tls=bool(server_settings.tls_dir), metrics=metrics_address)
+
+        received = signal.Signals(signals.get())
+        stopping.set()
+        health.enter_graceful_shutdown()
+        log.info("shutting down", signal=received.name)
+        _drain(server, service, server_settings.shutdown_grace)
+    log.info("stopped")
+
+
+def _drain(server: grpc.Server, service: Service, grace: float) -> None:
+    """Send callers elsewhere for new calls, and give those under way `grace` seconds."""
+    # gRPC cancels the calls that are on their way in when it stops. Callers who wait for an answer send no more, so
+    # we keep answers back until none has come for a moment, and until the callers have heard that we are going.
+    service.answering.clear()
+    for _ in range(10):
+        time.sleep(_MOMENT)
+        if time.monotonic() - service.last_arrival >= _MOMENT:
+            break
+    stopped = server.stop(grace + _LAST_ANSWERS)
+    stopped.wait(_MOMENT)
+    service.answering.set()
+    if not stopped.wait(grace):
+        service.out_of_time.set()
+        stopped.wait()
+
+
+def _explain_recycling_variables() -> None:
+    for name in sorted(os.environ):
+        if name.startswith(_RECYCLING_VARIABLES) and name.endswith(_RECYCLING_SETTINGS):
+            log.info(
+                "ignoring a variable: KCL runs in short-lived processes here, so the server needs no restarts",
+                variable=name,
+            )

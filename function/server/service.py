@@ -1,0 +1,97 @@
+"""RunFunction from bytes to bytes. v1 and v1beta1 are the same on the wire, so one handler serves both."""
+
+import threading
+import time
+
+import grpc
+import structlog
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+from google.protobuf.message import DecodeError
+
+from function import response
+from function.call import Call
+from function.errors import FunctionError, TransientError
+from function.fn import Function
+from function.server import logs, unparsed
+from function.server.admission import Admission, QueueFullError
+from function.server.metrics import Metrics
+from function.server.peek import text_at
+from function.server.settings import ServerSettings
+from function.units import format_size
+
+log = structlog.get_logger()
+
+
+class Service:
+    def __init__(self, function: Function, settings: ServerSettings) -> None:
+        self._function = function
+        self._max_request_size = settings.max_request_size
+        self._admission = Admission(settings.max_queue)
+        self.metrics = Metrics(lambda: {**function.stats(), "calls_under_way": self._admission.taken})
+        self.out_of_time = threading.Event()
+        """Set to end the calls that would outlast the shutdown."""
+        self.answering = threading.Event()
+        """While it is clear, finished calls keep their answers back."""
+        self.answering.set()
+        self.last_arrival = 0.0
+
+    def run_function(self, data: bytes, context: grpc.ServicerContext) -> bytes:
+        started = self.last_arrival = time.monotonic()
+        call = Call(
+            deadline=started + _working_time(context.time_remaining()),
+            wanted=lambda: context.is_active() and not self.out_of_time.is_set(),
+        )
+        outcome = "refused"
+        try:
+            try:
+                req = self._parse(data)
+            except FunctionError as error:
+                return _refuse(data, error, context)
+            logs.current_request.set(req)
+            outcome, rsp = self._answer(req, call)
+            if outcome != "success":
+                outcome = outcome if context.is_active() else "cancelled"
+                log.warning("call failed", outcome=outcome, error=rsp.results[0].message)
+            return rsp.SerializeToString()
+        finally:
+            logs.current_request.set(None)
+            self.metrics.record(outcome, call.way, time.monotonic() - started)
+            self.answering.wait()
+
+    def _parse(self, data: bytes) -> pb.RunFunctionRequest:
+        if len(data) > self._max_request_size:
+            limit = format_size(self._max_request_size)
+            raise FunctionError(f"the request is larger than the limit of {limit} (--max-recv-message-size)")
+        try:
+            return pb.RunFunctionRequest.FromString(data)
+        except DecodeError:
+            raise FunctionError("cannot decode the request: it is nested too deeply, or damaged") from None
+
+    def _answer(self, req: pb.RunFunctionRequest, call: Call) -> tuple[str, pb.RunFunctionResponse]:
+        try:
+            with self._admission.place(text_at(req.input, "spec", "source")):
+                rsp = self._function.run(req, call)
+        except QueueFullError as error:
+            return "refused", response.fatal(req, error)
+        if not rsp.results or rsp.results[0].severity != pb.SEVERITY_FATAL:
+            return "success", rsp
+        if self.out_of_time.is_set():
+            late = TransientError("the function was shut down before the call finished (--shutdown-grace)")
+            return "cancelled", response.fatal(req, late)
+        return "fatal", rsp
+
+
+def _working_time(remaining: float) -> float:
+    """Stop a little before the caller's deadline, so that it gets a result that says why and not a gRPC error."""
+    return remaining - min(remaining / 5, 1.0)
+
+
+def _refuse(data: bytes, error: FunctionError, context: grpc.ServicerContext) -> bytes:
+    try:
+        tag, answer = unparsed.fatal(data, error)
+    except DecodeError:
+        # With no desired state to hand back, a gRPC error is the one answer that surely changes nothing.
+        log.warning("call failed", outcome="refused", error="the request is not a RunFunctionRequest")
+        context.abort(grpc.StatusCode.INVALID_ARGUMENT, "the request is not a RunFunctionRequest")
+    log.warning("call failed", outcome="refused", error=str(error), tag=tag)
+    return answer
