@@ -1,4 +1,4 @@
-"""RunFunction: request → input → program → items → response, and the one place where an error becomes a fatal result."""
+"""RunFunction: request → input → program → items → response. The one place where an error becomes a fatal result."""
 
 import copy
 import functools

@@ -36,9 +36,8 @@ class Limits:
 
     def check(self, pid: int | None) -> None:
         if time.monotonic() - self.started >= self.settings.timeout:
-            raise TransientError(
-                f"the program timed out: it passed the time limit of {format_duration(self.settings.timeout)} (--timeout)"
-            )
+            limit = format_duration(self.settings.timeout)
+            raise TransientError(f"the program timed out: it passed the time limit of {limit} (--timeout)")
         check_caller(self.call, "the program was running")
         if pid and not self.settings.forks and resident(pid) > self.settings.memory_limit:
             raise self.death(-signal.SIGABRT)

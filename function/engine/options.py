@@ -33,7 +33,7 @@ def whole(program: Program, given: Mapping[str, Any], environment: Mapping[str, 
 
 def split(program: Program, given: Mapping[str, Any], environment: Mapping[str, str], reads: Reads) -> Split:
     maps = {name: value for name, value in given.items() if isinstance(value, dict)}
-    # How a key merges is settled when the engine first reads it, so a map that may be merged needs its keys from the start.
+    # How a key merges is settled when the engine parses it, so a map that may be merged has its keys from the start.
     fixed = {**given, **{name: dict.fromkeys(maps[name] if _is_whole(reads, name) else ()) for name in maps}}
     if reads.under("env"):
         fixed["env"] = environment

@@ -55,7 +55,9 @@ class Plans:
 
     def _entry(self, key: Hashable) -> _Entry:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key, None) or _Entry()
+            if not (entry := self._entries.get(key)):
+                entry = self._entries[key] = _Entry()
+            self._entries.move_to_end(key)
             oldest = self._entries.popitem(last=False)[1] if len(self._entries) > _MOST_PLANS else None
         if oldest and oldest.plan:
             self._on_outdated(oldest.plan)

@@ -2,7 +2,7 @@
 
 Each expression stands for the set of option paths that its value may *be*. Member access, indexing, loops, conditions,
 variables and calls of named lambdas are followed. A path that reaches anything else, a kind of node that is unknown
-here included, *escapes* and is read whole. The order of statements is ignored, and passes repeat until nothing is added.
+here included, *escapes* and is read whole. The order of statements is ignored, and passes repeat until none adds.
 
 KCL looks a free name up through the scopes of the callers too, so such a name stands for every parameter and loop
 variable of that name in its package.
@@ -94,8 +94,8 @@ class _Flow:
         return id(binder), name
 
     def _variable(self, name: str, scope: _Scope) -> Paths:
-        binders = [binder for binder in scope.binders if binder[1] == name] or [(scope.package, name, "anywhere")]
-        return self.held[scope.package, name].union(*(self.held[binder] for binder in binders))
+        bound = [self.held[binder] for binder in scope.binders if binder[1] == name]
+        return self.held[scope.package, name].union(*bound or [self.held[scope.package, name, "anywhere"]])
 
     def _under(self, paths: Paths, key: str) -> Paths:
         self.escape(frozenset(path for path in paths if len(path) >= _LONGEST_PATH))

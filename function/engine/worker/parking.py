@@ -41,6 +41,8 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
                 wire.send(channel, protocol.Reply(parked=True))
                 channel = forker.serve(channel)
                 reply, resumed = b"[%b]" % answer.accept(channel).resume, True
+            elif not resumed:
+                finish(protocol.Result(error="the engine did not stop where it was expected to"))
             elif method.endswith(b".documents"):
                 finish(_documents(*json.loads(arguments)))
             else:
@@ -48,14 +50,9 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
                 if items.startswith("["):
                     finish(protocol.Result(output=f'{{"items": {items}, "kind": {kind}}}'.encode()))
                 reply = b"null"
-        return ctypes.cast(reply, ctypes.c_void_p).value
+        return ctypes.cast(ctypes.c_char_p(reply), ctypes.c_void_p).value
 
-    def call_in_order(method: bytes, arguments: bytes, keywords: bytes) -> int | None:
-        if not resumed and not method.endswith(b".resume"):
-            finish(protocol.Result(error="the engine did not stop where it was expected to"))
-        return call(method, arguments, keywords)
-
-    callback = _Callback(call_in_order)
+    callback = _Callback(call)
     try:
         code = _code(build, layout)
     except (OSError, ValueError) as error:
@@ -86,7 +83,7 @@ def _code(build: protocol.Build, layout: protocol.Layout) -> list[str]:
         if layout.exit == protocol.Layout.STREAM:
             leave = f"_{_NAME}.exit_with_stream({statement.partition('(')[2]}"
         else:
-            leave = f"_{_NAME}.exit_with_expression({build.sort_keys}, {build.disable_none}, {statement}\n)"
+            leave = f"_{_NAME}.exit_with_expression({build.sort_keys}, {build.disable_none}, [{statement}\n])"
         # The original follows, never to be reached, so that it is type-checked as in a plain run.
         last = "\n".join([*before, leave, statement, _IMPORT])
     return [_prelude(layout), *files, last, epilogue]
@@ -102,6 +99,11 @@ def _prelude(layout: protocol.Layout) -> str:
 def _exit_with_items(build: protocol.Build, layout: protocol.Layout) -> str:
     # A variable that is read while one of its name is being assigned gives the value that the output would hold.
     # Any other read is lazy, and may evaluate the variable's statement again.
-    flags = f"{build.sort_keys}, {not build.show_hidden}, {build.disable_none}"
-    kind = "kind" if layout.assigns_kind else "None"
-    return f"{_IMPORT}(lambda {{\n    kind = {kind}\n    items = items\n    _{_NAME}.exit_with_items(items, kind, {flags})\n}})()\n"
+    lines = [
+        "(lambda {",
+        f"    kind = {'kind' if layout.assigns_kind else None}",
+        "    items = items",
+        f"    _{_NAME}.exit_with_items(items, kind, {build.sort_keys}, {not build.show_hidden}, {build.disable_none})",
+        "})()",
+    ]
+    return "\n".join([_IMPORT, *lines, ""])

@@ -84,6 +84,6 @@ def _limit_memory(limit: int) -> None:
 @functools.cache
 def _has_landlock() -> bool:
     try:
-        return sys.platform == "linux" and landlock.landlock_abi_version() > 0
+        return sys.platform == "linux" and bool(landlock.landlock_abi_version() > 0)
     except (OSError, ValueError):
         return False
