@@ -36,8 +36,8 @@ class Document(NamedTuple):
     """Where its content starts, from 1."""
 
 
-def read(path: Path | str, *, unique_keys: bool = False) -> list[Document]:
-    return parse(read_text(path), str(path), unique_keys=unique_keys)
+def read(path: Path | str) -> list[Document]:
+    return parse(read_text(path), str(path))
 
 
 def read_text(path: Path | str) -> str:
@@ -61,6 +61,14 @@ def parse(data: str | bytes, name: str, *, unique_keys: bool = False) -> list[Do
     if documents is None:
         documents = _Builder(text, name, unique_keys).documents()
     return [document for document in documents if document.value is not None]
+
+
+def parse_one(data: str | bytes, name: str, *, unique_keys: bool = False) -> Any:
+    """Return the only document's value, or None if there is none."""
+    documents = parse(data, name, unique_keys=unique_keys)
+    if len(documents) > 1:
+        raise FunctionError(f"{name}: line {documents[1].line}: expected one document, and here a second one starts")
+    return documents[0].value if documents else None
 
 
 def locate(text: str, number: int, path: Sequence[str | int]) -> tuple[int, bool]:

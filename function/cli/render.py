@@ -1,0 +1,124 @@
+"""`function-kcl render`: what `crossplane render` prints, with no Docker."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function import yamlio
+from function.cli.options import runtime_options
+from function.cli.render_options import PATH, pipeline_options, show_print, show_warnings
+from function.errors import FunctionError
+from function.fn import Function
+from function.render import watch
+from function.render.diff import printable
+from function.render.engines import compare_engine
+from function.render.errors import PipelineError
+from function.render.job import Inputs, Job, load_job
+from function.settings import Settings
+
+# Flags about Docker, projects and logging, accepted so that a script needs only its command changed.
+_IGNORED = (
+    *("--crossplane-version", "--crossplane-image", "--crossplane-binary", "--crossplane-docker-network"),
+    *("--max-concurrency", "--project-file", "-f"),
+)
+
+
+@click.command()
+@click.argument("subject", metavar="XR", type=PATH)
+@click.argument("composition", metavar="COMPOSITION", type=PATH, required=False)
+@click.argument("functions", type=PATH, required=False)
+@click.option("-o", "--observed-resources", "observed", type=PATH, multiple=True, help="Composed resources that exist.")
+@click.option(
+    "-e",
+    "--required-resources",
+    "--extra-resources",
+    "required",
+    type=PATH,
+    multiple=True,
+    help="Resources that steps may ask for. Repeatable.",
+)
+@click.option(
+    "-s", "--required-schemas", "schemas", type=PATH, multiple=True, help="A folder of OpenAPI v3 JSON files."
+)
+@click.option("-w", "--watched-resource", "watched", type=PATH, help="The resource that starts a WatchOperation.")
+@pipeline_options
+@click.option("-r", "--include-function-results", "results", is_flag=True, help="Also print events, as Results.")
+@click.option("-c", "--include-context", is_flag=True, help="Also print the final context.")
+@click.option(
+    "-x", "--include-full-xr", "--include-full-operation", "full_xr", is_flag=True, help="Print the whole XR."
+)
+@click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
+@click.option("--compare-engine", "engine", metavar="VERSION", help="Print only what this KCL version would change.")
+@click.option("--verbose", is_flag=True, hidden=True, expose_value=False)
+@click.option(*_IGNORED, hidden=True, expose_value=False)
+@runtime_options
+def render(
+    settings: Settings,
+    results: bool,
+    include_context: bool,
+    full_xr: bool,
+    watching: bool,
+    engine: str | None,
+    **given: Any,
+) -> None:
+    """Print the resources that a Composition makes of an XR.
+
+    For an Operation, give OPERATION [FUNCTIONS]. Resources may be in a file or in a folder of files.
+
+    Exits with 1 if the pipeline fails or --compare-engine finds a change, and with 2 if it could not run.
+    """
+    inputs = Inputs(**given)
+    with Function(settings) as function:
+        if engine is None:
+            action = partial(_print, function, full_xr=full_xr, results=results, context=include_context)
+        else:
+            action = partial(_compare, function, engine)
+        if watching:
+            _watch(inputs, action, [folder for _, folder in settings.sources.replacements])
+        try:
+            sys.exit(action(load_job(inputs)))
+        except PipelineError as error:
+            _show_error(error)
+            sys.exit(1)
+
+
+def _print(function: Function, job: Job, **include: bool) -> int:
+    rendered = job.run(function, show_print)
+    if not include["results"]:
+        show_warnings(rendered)
+    click.echo(yamlio.dump(rendered.documents(**include)).encode(), nl=False)  # UTF-8, whatever the locale.
+    return 0
+
+
+def _compare(function: Function, engine: str, job: Job) -> int:
+    report = compare_engine(job, function, engine, show_print)
+    click.echo("\n".join(report) or f"KCL {engine} changes nothing.")
+    return 1 if report else 0
+
+
+def _watch(inputs: Inputs, action: Callable[[Job], int], replacements: list[Path]) -> None:
+    paths = {*inputs.paths(), *replacements}
+    while True:
+        # Taken before the files are read, so that an edit made during a render is not missed.
+        before = watch.snapshot(paths)
+        try:
+            job = load_job(inputs)
+            programs = watch.program_paths(job.pipeline) - paths
+            before = watch.snapshot(programs) | before
+            paths |= programs
+            action(job)
+        except FunctionError as error:
+            _show_error(error)
+        click.echo("Watching for changes. Press Ctrl-C to stop.", err=True)
+        try:
+            watch.wait_for_change(paths, before)
+        except KeyboardInterrupt:
+            sys.exit(0)
+
+
+def _show_error(error: FunctionError) -> None:
+    click.echo(printable(f"Error: {error}"), err=True)

@@ -1,0 +1,44 @@
+"""`function-kcl test`: runs the test files of Compositions."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from function.cli.options import runtime_options
+from function.cli.render_options import PATH
+from function.errors import FunctionError
+from function.fn import Function
+from function.settings import Settings
+from function.testing import report
+from function.testing.suite import run_tests
+
+_EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
+
+
+@click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=PATH)
+@click.option("-k", "match", metavar="TEXT", default="", help="Run only tests with this text in their name or path.")
+@click.option("--update", is_flag=True, help="Write the golden files instead of comparing with them.")
+@click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
+@runtime_options
+def test(settings: Settings, paths: tuple[Path, ...], match: str, update: bool, junit: Path | None) -> None:
+    """Run the tests of Compositions: the given files, and every *.test.yaml in or below the given folders.
+
+    Exits with 1 if a test fails, and with 2 if one could not run or there is none.
+    """
+    colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
+    verdicts = []
+    with Function(settings) as function:
+        for verdict in run_tests(paths, function, match=match, update=update):
+            click.echo(report.describe(verdict), color=colour)
+            verdicts.append(verdict)
+    click.echo(f"\n{report.summary(verdicts)}")
+    if junit:
+        try:
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_bytes(report.junit(verdicts))
+        except OSError as error:
+            raise FunctionError(f"{junit}: cannot write it: {error.strerror}") from None
+    sys.exit(max(_EXIT_CODES[verdict.state] for verdict in verdicts))

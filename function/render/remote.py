@@ -1,0 +1,38 @@
+"""Calls a function that the user runs, as Crossplane's Development runtime does: in plain text, v1 before v1beta1."""
+
+import grpc
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.errors import FunctionError
+from function.units import format_duration
+
+_CONNECT_TIMEOUT = 3.0  # Enough for a function started in the same breath, and short for one that was forgotten.
+_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 250),
+)
+
+
+def call_remote(target: str, timeout: float, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+    with grpc.insecure_channel(target, _OPTIONS) as channel:
+        patience = min(timeout, _CONNECT_TIMEOUT)
+        try:
+            grpc.channel_ready_future(channel).result(patience)
+        except grpc.FutureTimeoutError:
+            raise FunctionError(
+                f"no function answered at {target} within {format_duration(patience)}; start it there with --insecure"
+            ) from None
+        for version in ("v1", "v1beta1"):
+            method: grpc.UnaryUnaryMultiCallable[fnv1.RunFunctionRequest, fnv1.RunFunctionResponse]
+            method = channel.unary_unary(
+                f"/apiextensions.fn.proto.{version}.FunctionRunnerService/RunFunction",
+                fnv1.RunFunctionRequest.SerializeToString,
+                fnv1.RunFunctionResponse.FromString,
+            )
+            try:
+                return method(req, timeout=timeout)
+            except grpc.RpcError as error:
+                if error.code() != grpc.StatusCode.UNIMPLEMENTED:
+                    raise FunctionError(f"calling {target} failed: {error.code().name}: {error.details()}") from None
+    raise FunctionError(f"the server at {target} is not a composition function")

@@ -1,0 +1,108 @@
+"""Holds a render against what a test expects of it. Each function yields lines that say what is wrong."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import jmespath
+from jmespath.parser import ParsedResult
+
+from function import yamlio
+from function.compose.values import dig
+from function.errors import FunctionError
+from function.render.diff import ABSENT, diff, diff_by_key, format_changes
+from function.render.objects import KEY_ANNOTATION, meta, read_objects
+from function.render.rendered import Rendered
+from function.structs import Object
+from function.testing.model import Expectations
+from function.wording import listed, quoted
+
+_LEGEND = "(- expected, + rendered)"
+
+
+def unmet(expect: Expectations, rendered: Rendered, folder: Path, update: bool) -> Iterator[str]:
+    if expect.failure:
+        yield f"expected a failure that says {quoted(expect.failure)}, but the render succeeded"
+    xr = rendered.documents(full_xr=True)[0]
+    yield from _differences("the XR", expect.xr, xr)
+    yield from _resources(expect, rendered)
+    if expect.ready not in (None, rendered.ready):
+        waiting = f" (unready: {listed(rendered.unready)})" if rendered.unready else ""
+        yield f"the XR should be ready, but is not{waiting}" if expect.ready else "the XR should not be ready, but is"
+    subject = {
+        "xr": xr,
+        "resources": rendered.resources,
+        "context": rendered.context,
+        "results": [event._asdict() for event in rendered.events],
+        "connectionDetails": {
+            name: data.decode(errors="replace") for name, data in rendered.connection_details.items()
+        },
+    }
+    for expression in expect.assertions:
+        yield from _assertion(expression, subject)
+    if expect.golden:
+        yield from _golden(folder / expect.golden, rendered.documents(), update)
+
+
+def _resources(expect: Expectations, rendered: Rendered) -> Iterator[str]:
+    for key in {**expect.resources, **expect.readiness}:
+        name, ready = f"resource {quoted(key)}", key not in rendered.unready
+        if key not in rendered.resources:
+            yield f"{name} is missing; rendered: {listed(map(quoted, rendered.resources)) or 'nothing'}"
+            continue
+        yield from _differences(name, expect.resources.get(key, {}), rendered.resources[key])
+        if expect.readiness.get(key, ready) != ready:
+            yield f"{name} should not be ready, but is" if ready else f"{name} should be ready, but is not"
+    for key in expect.absent:
+        if key in rendered.resources:
+            yield f"resource {quoted(key)} should be absent, but was rendered"
+
+
+def _differences(name: str, pattern: Object, actual: Object) -> Iterator[str]:
+    if changes := diff(pattern, actual, partial=True):
+        yield f"{name} differs {_LEGEND}:"
+        yield from format_changes(changes)
+
+
+def _assertion(expression: str, subject: Object) -> Iterator[str]:
+    """Stricter than `ready-when`: a function of a missing field is an error, so that a typo cannot pass."""
+    compiled = jmespath.compile(expression)
+    try:
+        value = compiled.search(subject)
+    except (jmespath.exceptions.JMESPathError, TypeError, ValueError) as error:
+        yield f"assert {quoted(expression)} cannot be evaluated: {str(error)[-300:]}"
+        return
+    if value is False or value in (None, "", [], {}):  # To JMESPath, 0 is true.
+        yield f"assert {quoted(expression)} gave {quoted(value)}"
+        if compiled.parsed["type"] == "comparator":
+            for side, node in zip(("left: ", "right:"), compiled.parsed["children"], strict=True):
+                yield f"  {side} {quoted(ParsedResult(expression, node).search(subject))}"
+
+
+def _golden(path: Path, documents: list[Object], update: bool) -> Iterator[str]:
+    if update:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(yamlio.dump(documents).encode())
+        except OSError as error:
+            raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
+    elif not path.exists():
+        yield f"the golden file {path} does not exist; --update writes it"
+    else:
+        golden = _by_name(resource for _, resource in read_objects(path))
+        for name, changes in diff_by_key(golden, _by_name(documents)).items():
+            if changes[0].path:
+                yield f"{name} differs from {path} {_LEGEND}:"
+                yield from format_changes(changes)
+            else:
+                yield f"{name} is not in {path}" if changes[0].old is ABSENT else f"{name} of {path} was not rendered"
+
+
+def _by_name(documents: Iterable[Object]) -> Object:
+    """The XR and an Operation's resources have no key, and go by their identity."""
+    named: Object = {}
+    for document in documents:
+        key = dig(document, "metadata", "annotations", KEY_ANNOTATION)
+        identity = f"{meta(document, 'namespace')}/{meta(document, 'name')}".removeprefix("/")
+        name = f"resource {quoted(key)}" if key else f"{document['kind']} {quoted(identity)}"
+        named[f"{name} (document {len(named) + 1})" if name in named else name] = document
+    return named
