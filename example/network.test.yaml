@@ -18,7 +18,7 @@ tests:
   patch: {spec: {zones: [b]}}
   expect:
     assert:
-    - resources.*.spec.forProvider.cidrBlock == ['10.20.16.0/20', '10.20.0.0/16']
+    - values(resources)[].spec.forProvider.cidrBlock == ['10.20.16.0/20', '10.20.0.0/16']
 
 - name: no zones is refused
   patch: {spec: {zones: []}}

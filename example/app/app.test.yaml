@@ -60,15 +60,19 @@ tests:
   - {}
   - expect:
       resources: &same-pods
-        web: {spec: {template: {metadata: {annotations: {krm.kcl.dev/checksum: SUM}}}}}
+        web:
+          spec:
+            template:
+              metadata:
+                annotations:
+                  krm.kcl.dev/checksum: beaedf4777e1a056acd5f6e28b4e1f5b7339cfe6106d68a121be979067e85681
   - patch: {spec: {replicas: 3}}
     expect:
       resources: *same-pods
   - patch: {spec: {config: {LOG_LEVEL: debug}}}
     expect:
       assert:
-      - length(resources.web.spec.template.metadata.annotations."krm.kcl.dev/checksum") == `64`
-      - resources.web.spec.template.metadata.annotations."krm.kcl.dev/checksum" != 'SUM'
+      - starts_with(resources.web.spec.template.metadata.annotations."krm.kcl.dev/checksum", 'beaedf47') == `false`
 
 - name: the XRD refuses an app with no image
   patch: {spec: {image: null}}

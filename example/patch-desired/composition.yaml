@@ -20,9 +20,9 @@ spec:
           items = [{
               apiVersion = "s3.aws.m.upbound.io/v1beta1"
               kind = "Bucket"
-              metadata.name = name
+              metadata.name = bucket
               spec.forProvider.region = option("params").oxr.spec.region
-          } for name in ["originals", "thumbnails"]]
+          } for bucket in ["originals", "thumbnails"]]
   - step: patch
     functionRef:
       name: function-kcl

@@ -52,7 +52,7 @@ _IGNORED = (
     "-x", "--include-full-xr", "--include-full-operation", "full_xr", is_flag=True, help="Print the whole XR."
 )
 @click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
-@click.option("--compare-engine", "engine", metavar="VERSION", help="Print only what this KCL version would change.")
+@click.option("--compare-engine", "version", metavar="VERSION", help="Print only what this KCL version would change.")
 @click.option("--verbose", is_flag=True, hidden=True, expose_value=False)
 @click.option(*_IGNORED, hidden=True, expose_value=False)
 @runtime_options
@@ -62,7 +62,7 @@ def render(
     include_context: bool,
     full_xr: bool,
     watching: bool,
-    engine: str | None,
+    version: str | None,
     **given: Any,
 ) -> None:
     """Print the resources that a Composition makes of an XR.
@@ -73,10 +73,10 @@ def render(
     """
     inputs = Inputs(**given)
     with Function(settings) as function:
-        if engine is None:
+        if version is None:
             action = partial(_print, function, full_xr=full_xr, results=results, context=include_context)
         else:
-            action = partial(_compare, function, engine)
+            action = partial(_compare, function, version)
         if watching:
             _watch(inputs, action, [folder for _, folder in settings.sources.replacements])
         try:

@@ -62,11 +62,12 @@ def printable(text: str) -> str:
 def _changes(path: tuple[str | int, ...], old: Any, new: Any, partial: bool) -> Iterator[Change]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old if partial else sorted(old | new):
-            yield from _changes((*path, key), old.get(key, ABSENT), new.get(key, ABSENT), partial)
+            if not (partial and old[key] is None and key not in new):
+                yield from _changes((*path, key), old.get(key, ABSENT), new.get(key, ABSENT), partial)
     elif isinstance(old, list) and isinstance(new, list):
         for index in range(max(len(old), len(new))):
             yield from _changes((*path, index), _at(old, index), _at(new, index), partial)
-    elif not (partial and old is None and new is ABSENT) and not same(old, new):
+    elif not same(old, new):
         yield Change(path, old, new)
 
 

@@ -35,18 +35,19 @@ def summary(verdicts: Sequence[Verdict]) -> str:
 
 
 def junit(verdicts: Sequence[Verdict]) -> bytes:
+    """XML cannot hold control characters, so all of users' text goes through `printable`."""
     root = ElementTree.Element("testsuites", _totals(verdicts))
-    for file, group in groupby(verdicts, lambda verdict: _plain(str(verdict.file))):
+    for file, group in groupby(verdicts, lambda verdict: printable(str(verdict.file))):
         own = list(group)
         suite = ElementTree.SubElement(root, "testsuite", _totals(own), name=file)
         for verdict in own:
-            name = _plain(verdict.name) or file
+            name = printable(verdict.name) or file
             case = ElementTree.SubElement(suite, "testcase", name=name, classname=file, time=f"{verdict.seconds:.3f}")
             if tag := _JUNIT_TAGS.get(verdict.state):
-                text = _plain("\n".join(verdict.problems))
+                text = printable(click.unstyle("\n".join(verdict.problems)))
                 ElementTree.SubElement(case, tag, message=" ".join(text.split())[:200]).text = text
             if verdict.printed:
-                ElementTree.SubElement(case, "system-out").text = _plain(verdict.printed)
+                ElementTree.SubElement(case, "system-out").text = printable(verdict.printed)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
 
@@ -60,8 +61,3 @@ def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
         "errors": str(counts["error"]),
         "time": seconds,
     }
-
-
-def _plain(text: str) -> str:
-    """XML cannot hold control characters, escaped or not."""
-    return printable(click.unstyle(text))

@@ -1,0 +1,88 @@
+import pytest
+from structlog.testing import capture_logs
+
+from function.errors import FunctionError
+from function.render.errors import RejectedError
+from function.render.xrd import load_xrd
+from tests.render.files import XR, emits, reports, seen, thing, write
+
+
+def xrd(properties, version="v2", **spec):
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": properties}}}
+    versions = [{"name": "v0"}, {"name": "v1alpha1", "schema": {"openAPIV3Schema": schema}}]
+    spec = {"group": "example.org", "names": {"kind": "XBucket"}, "versions": versions, **spec}
+    api_version = f"apiextensions.crossplane.io/{version}"
+    return thing("x", kind="CompositeResourceDefinition", api_version=api_version, fields={"spec": spec})
+
+
+def admit(properties, spec):
+    return load_xrd(write("xrd.yaml", xrd(properties)), XR).admit(XR | {"spec": spec}, "xr.yaml")["spec"]
+
+
+ONE = {"type": "integer", "default": 1}
+HOLDER = {"type": "object", "properties": {"a": ONE}}
+ADMITTED = {
+    "absent": (ONE, {}, {"f": 1}),
+    "zero stays": (ONE, {"f": 0}, {"f": 0}),
+    "a false default": ({"default": False}, {}, {"f": False}),
+    "null": (ONE, {"f": None}, {"f": 1}),
+    "nullable": (ONE | {"nullable": True}, {"f": None}, {"f": None}),
+    "null with no default": ({"type": "string"}, {"f": None}, {"f": None}),
+    "no parent is made up": (HOLDER, {}, {}),
+    "a parent's own default": (HOLDER | {"default": {}}, {}, {"f": {"a": 1}}),
+    "list entries": ({"items": HOLDER}, {"f": [{}, {"a": 2}]}, {"f": [{"a": 1}, {"a": 2}]}),
+    "map values": ({"additionalProperties": HOLDER}, {"f": {"k": {}}}, {"f": {"k": {"a": 1}}}),
+    "a default meets required": (HOLDER | {"required": ["a"]}, {"f": {}}, {"f": {"a": 1}}),
+    "int or string": ({"x-kubernetes-int-or-string": True}, {"f": "1%"}, {"f": "1%"}),
+    "a pattern that only Go reads": ({"pattern": r"^\p{L}+$"}, {"f": "é"}, {"f": "é"}),
+}
+
+
+@pytest.mark.parametrize(("schema", "spec", "want"), ADMITTED.values(), ids=ADMITTED)
+def test_defaulting(here, schema, spec, want):
+    assert admit({"f": schema}, spec) == want
+
+
+def test_every_fault_is_named_in_one_line(here):
+    properties = {"a": {"items": {"enum": ["x"]}}, "b": ONE, "c": {"required": ["d"]}, "e": {"pattern": "^a"}}
+    with pytest.raises(RejectedError) as caught:
+        admit(properties, {"a": ["y"], "b": True, "c": {"d": None}, "e": "b"})
+    assert str(caught.value) == (
+        "xr.yaml: the XR is not valid for xrd.yaml: spec.a[0]: 'y' is not one of ['x']; "
+        "spec.b: True is not of type 'integer'; spec.c: 'd' is a required property; spec.e: 'b' does not match '^a'"
+    )
+
+
+def test_an_unknown_field_gets_a_warning(here):
+    properties = {"known": HOLDER, "open": {"x-kubernetes-preserve-unknown-fields": True}}
+    with capture_logs() as logs:
+        admit(properties, {"known": {"b": 1}, "open": {"b": 1}, "typo": 1, "crossplane": {}})
+    assert [log["event"].rpartition(": ")[2] for log in logs] == ["spec.known.b, spec.typo"]
+
+
+@pytest.mark.parametrize(
+    ("definition", "legacy"), [(xrd({}, "v1"), True), (xrd({}, "v1", scope="Cluster"), False), (xrd({}), False)]
+)
+def test_the_scope_picks_the_layout(render, definition, legacy):
+    references = {"resourceRefs": []}
+    assert render(emits(), xrd=definition).xr["spec"] == (references if legacy else {"crossplane": references})
+
+
+def test_the_function_sees_defaults(render):
+    assert seen(render(reports("p.oxr.spec.f"), xrd=xrd({"f": ONE, "size": ONE}))) == 1
+
+
+WRONG = {
+    "another kind": (
+        xrd({}, names={"kind": "XOther"}),
+        "found no CompositeResourceDefinition for example.org/v1alpha1",
+    ),
+    "another version": (xrd({}, versions=[{"name": "v9"}]), "the XRD has no version v1alpha1"),
+    "a broken schema": (xrd({"size": {"type": "int"}}), "not a valid schema at properties.spec.properties.size.type"),
+}
+
+
+@pytest.mark.parametrize(("definition", "message"), WRONG.values(), ids=WRONG)
+def test_a_wrong_xrd(render, definition, message):
+    with pytest.raises(FunctionError, match=f"xrd.yaml: .*{message}"):
+        render(emits(), xrd=definition)
