@@ -31,7 +31,7 @@ _MOST_STEPS = 100
 def parse_paths(text: str) -> list[Path]:
     """Parse a comma-separated list, or raise ValueError. A comma inside brackets belongs to the key."""
     paths = []
-    text = text.strip().lstrip(",").lstrip()
+    text = re.sub(r"^[\s,]+", "", text)
     at = 0
     while at < len(text):
         steps: list[Step] = []

@@ -23,7 +23,7 @@ _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
 
 
 class _Lenient(Model):
-    model_config = ConfigDict(extra="ignore", defer_build=True)
+    model_config = ConfigDict(extra="ignore")
 
 
 class Selector(_Lenient):

@@ -1,0 +1,53 @@
+"""Run one step on given items, with no KCL."""
+
+from copy import deepcopy
+
+import pytest
+
+from function.errors import FunctionError
+from function.input import parse_input
+from function.response import respond
+from function.structs import to_dict
+from tests.cases import request, summary
+
+HEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
+UNHEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
+THING = {"apiVersion": "test/v1", "kind": "Thing"}
+
+
+def notes(**annotations):
+    """`notes(depends_on="a")` is `{"krm.kcl.dev/depends-on": "a"}`."""
+    return {f"krm.kcl.dev/{name.replace('_', '-')}": value for name, value in annotations.items()}
+
+
+def thing(name, body=None, **annotations):
+    metadata = {"name": name} | ({"annotations": notes(**annotations)} if annotations else {})
+    return THING | {"metadata": metadata} | (body or {})
+
+
+def instruction(kind, **fields):
+    return {"apiVersion": "meta.krm.kcl.dev/v1alpha1", "kind": kind, **fields}
+
+
+NEEDS_VPC = instruction("RequiredResources", requirements={"vpc": THING | {"name": "main"}})
+VPC_REQUIREMENT = {"resources": {"vpc": THING | {"matchName": "main"}}}
+
+
+def step(items, spec=None, **state):
+    req = request({"source": "unused"} | (spec or {}), **state)
+    before = deepcopy(req)
+    try:
+        return summary(respond(req, parse_input(to_dict(req.input), ""), deepcopy(items)))
+    finally:
+        assert req == before
+
+
+def failure(items, spec=None, **state):
+    with pytest.raises(FunctionError) as caught:
+        step(items, spec, **state)
+    return str(caught.value)
+
+
+def table(names, cases):
+    """Parametrize a test by a map from each case's name to its arguments."""
+    return pytest.mark.parametrize(names, cases.values(), ids=cases)
