@@ -49,6 +49,7 @@ class Service:
                 return _refuse(data, error, context)
             logs.current_request.set(req)
             outcome, rsp = self._answer(req, call)
+            log.debug("call ended", way=call.way, why=call.why, seconds=round(time.monotonic() - started, 6))
             if outcome != "success":
                 outcome = outcome if context.is_active() else "cancelled"
                 log.warning("call failed", outcome=outcome, error=rsp.results[0].message)

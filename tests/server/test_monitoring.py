@@ -47,6 +47,10 @@ def test_debug_logs_each_call_and_no_credential():
     credentials = {"db": {"credentialData": {"data": {"password": "aHVudGVyMg=="}}}}
     with running("-d") as server:
         server.run(request(ECHO, credentials=credentials))
-        assert any(line["level"] == "debug" and NAMES.items() <= line.items() for line in server.events())
+        server.run(request(ECHO, credentials=credentials))
+        first, second = server.events("call ended")
+        assert (first["way"], second["way"]) == ("parked", "cached")
+        assert NAMES.items() <= first.items()
+        assert first["why"]
         assert "hunter2" not in server.log
         assert "aHVudGVyMg" not in server.log

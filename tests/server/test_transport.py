@@ -48,26 +48,29 @@ def test_resources_nested_64_deep_go_in_and_come_out(server):
 
 
 def struct_bytes(depth):
-    """A Struct that holds lists in lists, deeper than this process could build or print it."""
+    """A Struct whose `spec` holds lists in lists, deeper than this process could build or print it."""
     value = b"\x20\x01"  # true
     for _ in range(depth):
         value = encode_field(6, encode_field(1, value))
-    return encode_field(1, encode_field(1, b"key") + encode_field(2, value))
+    return encode_field(1, encode_field(1, b"spec") + encode_field(2, value))
 
 
 @pytest.mark.parametrize("depth", [2_000, 32_000, 40_000], ids=["past Python", "past a usual stack", "past protobuf"])
-def test_a_far_deeper_request_gets_a_fatal_result(server, depth):
+@pytest.mark.parametrize("path", [(2, 1, 1), (4,)], ids=["observed XR", "input"])
+def test_a_far_deeper_request_gets_a_fatal_result(server, depth, path):
     req = later_step(ECHO)
-    observed = encode_field(2, encode_field(1, encode_field(1, struct_bytes(depth))))
-    answer = server.channel.unary_unary(RUN_FUNCTION)(req.SerializeToString() + observed)
+    deep = struct_bytes(depth)
+    for number in reversed(path):
+        deep = encode_field(number, deep)
+    answer = server.channel.unary_unary(RUN_FUNCTION)(req.SerializeToString() + deep)
     assert "nested" in failure(req, pb.RunFunctionResponse.FromString(answer))
 
 
-def test_a_context_too_deep_to_parse_still_comes_back_unchanged(server):
-    context = struct_bytes(40_000)
+@pytest.mark.parametrize("depth", [32_000, 40_000], ids=["parsed", "too deep to parse"])
+def test_a_far_deeper_context_comes_back_unchanged(server, depth):
+    context = struct_bytes(depth)
     answer = server.channel.unary_unary(RUN_FUNCTION)(request(ECHO).SerializeToString() + encode_field(5, context))
-    head = answer.removesuffix(encode_field(4, context))
-    assert "nested too deeply" in failure(request(ECHO), pb.RunFunctionResponse.FromString(head))
+    assert encode_field(4, context) in answer
 
 
 @pytest.mark.parametrize("size", [2**20, 20 * 2**20])
