@@ -1,0 +1,184 @@
+"""Which login, if any, a host is given."""
+
+import base64
+import ipaddress
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import structlog
+
+from function.errors import FunctionError, TransientError
+from function.input import Credentials
+from function.sources import cloud
+from function.sources.environment import Kpm, read_json, user_folder
+from function.sources.kclmod import typed
+from function.sources.locations import SHORTHAND_HOSTS, Login
+from function.sources.places import Disk, naming
+
+IDENTITY_TOKEN = "<token>"  # Docker's user name for a password that is an OAuth refresh token.
+_FIELDS = ("url", "username", "password")
+_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
+
+
+@dataclass(frozen=True)
+class Helper:
+    """A Docker credential helper."""
+
+    name: str
+    server: str
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """The pod's cloud identity."""
+
+    provider: str
+    host: str
+
+
+Identity = Login | Helper | Cloud
+"""Who a caller is. It stays the same while the tokens that a helper or a cloud hands out change."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """The fields that one place sets."""
+
+    url: str = ""
+    username: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+
+    @classmethod
+    def from_environment(cls) -> "Given":
+        return cls(*(os.environ.get(f"KCL_SRC_{name.upper()}", "") for name in _FIELDS))
+
+    @classmethod
+    def from_secret(cls, data: Mapping[str, bytes] | None) -> "Given":
+        if not data or "password" not in data:
+            return cls()
+        # A Secret made with `echo` ends with a newline.
+        return cls(*(data.get(name, b"").decode(errors="surrogateescape").rstrip("\r\n") for name in _FIELDS))
+
+
+class Keychain:
+    """The credentials of one call."""
+
+    def __init__(self, spec: Credentials, step: Given, environment: Given, kpm: Kpm, source_host: str) -> None:
+        self._provider = spec.provider
+        self._kpm = kpm
+        self._operators_host = host_of(environment.url)
+        self._named_host = host_of(step.url or spec.url)
+        # Where a login without a url belongs. The operator's is not for whichever host an input gets its source from.
+        source_host = host_of(source_host)
+        self._inputs_hosts = {self._named_host or source_host, self._operators_host}
+        operators = {self._named_host or (source_host if source_host in SHORTHAND_HOSTS else host_of(kpm.registry))}
+        self._layers = [
+            (given, {host_of(given.url)} if given.url else hosts)
+            for given, hosts in (
+                (Given(spec.url, spec.username, spec.password), self._inputs_hosts),
+                (step, self._inputs_hosts),
+                (environment, operators),
+            )
+        ]
+
+    def identity(self, disk: Disk, host: str, *, is_registry: bool) -> Identity | None:
+        host = host_of(host)
+        if not host:
+            return None
+        if is_registry and self._provider != "basic" and self._is_for_cloud(host):
+            return Cloud(self._provider, host)
+        username = password = ""
+        for given, hosts in self._layers:
+            if host in hosts:
+                username, password = given.username or username, given.password or password
+        if password:
+            return Login(username, password)
+        docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
+        for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
+            with naming("Docker's config.json"):
+                if disk.watch(file) and (saved := _saved_identity(file, host, is_registry)):
+                    return saved
+        return None
+
+    def _is_for_cloud(self, host: str) -> bool:
+        """The pod's token opens more than a registry, so an input cannot have it sent to just any host."""
+        if cloud.is_vendors(self._provider, host):
+            return self._named_host in ("", host)
+        if host in self._inputs_hosts and (is_loopback(host) or host == self._operators_host):
+            return True
+        if host == self._named_host:
+            raise FunctionError(f"the provider {self._provider} serves only its own cloud's registries, not {host}")
+        return False
+
+
+def host_of(url: str) -> str:
+    """Return the host and port of a URL, which may lack its scheme, in one spelling."""
+    host = re.split("[/?#]", url.strip().lower().rpartition("://")[2])[0].rpartition("@")[2]
+    host = re.sub(":(443|80)$", "", host)
+    return _DOCKER_HUB[0] if host in _DOCKER_HUB else host
+
+
+def is_loopback(host: str) -> bool:
+    name = re.sub(":[0-9]+$", "", host).strip("[]")
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
+def obtain(identity: Identity | None, timeout: float) -> Login | None:
+    """Return a current login. This may run a program or call a cloud."""
+    if isinstance(identity, Helper):
+        return _ask_helper(identity, timeout)
+    if isinstance(identity, Cloud):
+        return cloud.login(identity.provider, identity.host, timeout)
+    return identity
+
+
+def _saved_identity(file: Path, host: str, is_registry: bool) -> Identity | None:
+    config = read_json(file)
+    helpers, auths = typed(config, "credHelpers", dict), typed(config, "auths", dict)
+    server = "https://index.docker.io/v1/" if host == _DOCKER_HUB[0] else host
+    for name in helpers:
+        if host_of(name) == host and typed(helpers, name, str):
+            return Helper(helpers[name], server)
+    for name in auths:
+        if host_of(name) == host and (login := _saved_login(typed(auths, name, dict))):
+            return login
+    store = typed(config, "credsStore", str)
+    return Helper(store, server) if store and is_registry else None
+
+
+def _saved_login(entry: dict[str, object]) -> Login | None:
+    if token := typed(entry, "identitytoken", str):
+        return Login(IDENTITY_TOKEN, token)
+    try:
+        username, _, password = base64.b64decode(typed(entry, "auth", str)).decode().partition(":")
+    except ValueError:
+        raise FunctionError("auth is not user:password in base64") from None
+    password = password or typed(entry, "password", str)
+    return Login(username or typed(entry, "username", str), password) if password else None
+
+
+def _ask_helper(helper: Helper, timeout: float) -> Login | None:
+    name = f"docker-credential-{helper.name}"
+    program = shutil.which(name)
+    if program is None:  # A config copied from a desktop; public packages must still work.
+        structlog.get_logger().warning("Docker's credential helper is not installed", helper=name)
+        return None
+    try:
+        done = subprocess.run([program, "get"], input=helper.server.encode(), capture_output=True, timeout=timeout)
+        if done.returncode and b"credentials not found" in (done.stdout + done.stderr).lower():
+            return None
+        done.check_returncode()
+        answer = json.loads(done.stdout)
+        return Login(str(answer["Username"]), str(answer["Secret"])) if answer["Secret"] else None
+    except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
+        # What it printed may be a secret.
+        raise TransientError(f"{name} gave no login for {helper.server}") from None

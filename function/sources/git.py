@@ -1,0 +1,171 @@
+"""Git repositories as sources.
+
+Nothing is checked out. One commit is fetched into a bare repository and exported as a tar, so no hook or filter runs
+and the files pass the same checks as any archive's.
+"""
+
+import functools
+import os
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from function.errors import FunctionError
+from function.sources.archive import Unpacker, unpack
+from function.sources.fetch import Fetch, Release
+from function.sources.gitrun import CommandFailed, Runner, runner
+from function.sources.locations import Git, Part, git_location
+from function.sources.monorepo import needed_folders
+from function.sources.places import MANIFEST, naming
+from function.sources.store import digest_of
+from function.wording import quoted
+
+_COMMIT = re.compile("[0-9a-f]{4,40}")
+_LINK, _SUBMODULE = "120000", "160000"
+_DEEPEST_SUBMODULE = 8
+
+
+@dataclass(frozen=True)
+class _Commit:
+    repository: Path
+    id: str
+    files: dict[str, tuple[str, str]]
+    """The mode and the object of every path."""
+
+
+def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> Release | None:
+    """Return None if the known revision is still the one.
+
+    `asker` stands for the reference and the credentials, and keeps their trees apart: a public repository may have
+    a private submodule.
+    """
+    with runner(location, fetch) as git:
+        commit = _resolve(git, location, fetch)
+    if commit == fetch.known:
+        return None
+    return Release(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
+
+
+def _resolve(git: Runner, location: Git, fetch: Fetch) -> str:
+    ref = location.ref or "HEAD"
+    tag, branch = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"], [f"refs/heads/{ref}"]
+    names = [*(branch + tag if location.is_branch else tag + branch), f"{ref}^{{}}", ref]
+    output = git.run(fetch.scratch / "none", "ls-remote", "--", _url(location), *names, limit=fetch.silence)
+    commits: dict[str, str] = {name: id for id, name in re.findall(r"^([0-9a-f]+)\t(.*)$", _text(output), re.MULTILINE)}
+    if found := next((commits[name] for name in names if name in commits), None):
+        return found
+    if _COMMIT.fullmatch(ref.lower()):
+        return ref.lower()
+    raise FunctionError(f"the branch or tag {quoted(ref)} was not found" if location.ref else "the repository is empty")
+
+
+def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> None:
+    with runner(location, fetch) as git:
+        commit = _fetch(git, location, id, fetch)
+        unpacker = Unpacker(folder, fetch.settings.max_package_size, fetch.check)
+        if paths := _needed_paths(git, commit, part, fetch):
+            unpacker.add(_export(git, commit, paths))
+        else:
+            _add_whole(git, location, commit, unpacker, fetch, [])
+        unpacker.finish()
+
+
+def _fetch(git: Runner, location: Git, id: str, fetch: Fetch) -> _Commit:
+    repository = Path(tempfile.mkdtemp(dir=fetch.scratch))
+    git.run(repository, "init", "--quiet", "--bare", "--template=")
+    (repository / "info").mkdir()
+    (repository / "info/attributes").write_text("* -export-ignore -export-subst -filter\n")
+    fetching = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]
+    try:
+        git.run(repository, *fetching, "--depth=1", "--", _url(location), id)
+    except CommandFailed:  # An abbreviated commit, or a server that gives out only whole branches.
+        git.run(repository, *fetching, "--", _url(location), "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    try:
+        listing = _text(git.run(repository, "ls-tree", "-r", "-z", f"{id}^{{commit}}"))
+    except CommandFailed:
+        raise FunctionError(f"the branch, tag or commit {id} was not found") from None
+    entries = re.findall(r"([0-9]+) \w+ (\w+)\t([^\0]*)\0", listing)
+    return _Commit(repository, id, {path: (mode, object) for mode, object, path in entries})
+
+
+def _needed_paths(git: Runner, commit: _Commit, part: Part, fetch: Fetch) -> list[str]:
+    """Return the paths that are enough for one package of a monorepo, or none if it takes the whole repository.
+
+    kcl-lang/modules holds hundreds of megabytes, and most of its packages are a few kilobytes.
+    """
+    manifests = [path for path in commit.files if PurePosixPath(path).name == MANIFEST]
+    leading_elsewhere = {path for path, (mode, _) in commit.files.items() if mode in (_LINK, _SUBMODULE)}
+    has_submodules = any(mode == _SUBMODULE for mode, _ in commit.files.values())
+    if part == Part() or leading_elsewhere.intersection(manifests) or (part.package and has_submodules):
+        return []
+    all_manifests = [f":(glob)**/{MANIFEST}"] if manifests else []
+    skeleton = fetch.scratch / "skeleton"
+    skeleton.mkdir()
+    if manifests:
+        unpack(_export(git, commit, all_manifests), skeleton, fetch.settings.max_package_size, fetch.check)
+    folders = needed_folders(skeleton, part)
+    shutil.rmtree(skeleton)
+    if "." in folders or any(_overlap(folder, path) for folder in folders for path in leading_elsewhere):
+        return []
+    present = [folder for folder in sorted(folders) if any(_within(path, folder) for path in commit.files)]
+    return [*all_manifests, *(f":(literal){folder}" for folder in present)]
+
+
+def _add_whole(git: Runner, location: Git, commit: _Commit, unpacker: Unpacker, fetch: Fetch, above: list[str]) -> None:
+    unpacker.add(_export(git, commit, []), "/".join(above))
+    for path, url in _submodules(git, commit).items():
+        with naming(f"submodule {quoted(path)}"):
+            if len(above) == _DEEPEST_SUBMODULE:
+                raise FunctionError(f"submodules are nested more than {_DEEPEST_SUBMODULE} deep")
+            child = git_location(_join(location.url, url))
+            if child.is_local and not location.is_local:
+                raise FunctionError("it names a repository on this machine")
+            _add_whole(git, child, _fetch(git, child, commit.files[path][1], fetch), unpacker, fetch, [*above, path])
+
+
+def _submodules(git: Runner, commit: _Commit) -> dict[str, str]:
+    """Return the URL of each submodule, by its path."""
+    paths = {path for path, (mode, _) in commit.files.items() if mode == _SUBMODULE}
+    if not paths or ".gitmodules" not in commit.files:
+        return {}
+    listing = _text(
+        git.run(commit.repository, "config", "--no-includes", "-z", "-l", f"--blob={commit.id}:.gitmodules")
+    )
+    values = dict(entry.partition("\n")[::2] for entry in listing.split("\0"))
+    return {
+        path: values.get(f"{key.removesuffix('.path')}.url", "")
+        for key, path in values.items()
+        if key.endswith(".path") and path in paths
+    }
+
+
+def _join(base: str, url: str) -> str:
+    """A submodule's relative URL starts from the repository itself, as if that were a folder."""
+    if not url.startswith(("./", "../")):
+        return url
+    base, url = base.rstrip("/") + "/", url.removeprefix("./")
+    while url.startswith("../"):
+        base, url = re.sub(r"[^/:]+/$", "", base), url.removeprefix("../")
+    return base + url
+
+
+def _export(git: Runner, commit: _Commit, paths: list[str]) -> Path:
+    return git.run(commit.repository, "archive", "--format=tar", commit.id, "--", *paths)
+
+
+def _url(location: Git) -> str:
+    return Path(location.url).absolute().as_uri() if location.is_local else location.url
+
+
+def _text(output: Path) -> str:
+    return os.fsdecode(output.read_bytes())
+
+
+def _within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder}/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    return _within(one, other) or _within(other, one)

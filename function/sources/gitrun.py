@@ -1,0 +1,152 @@
+"""Runs git: with no terminal, within the time and size limits, and with secrets off its command line."""
+
+import os
+import re
+import signal
+import ssl
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from shlex import quote
+
+from function.errors import FunctionError, TransientError
+from function.sources.credentials import obtain
+from function.sources.fetch import Fetch, refused, too_large
+from function.sources.locations import Git, label
+
+# Set when we run inside a git hook, where they would turn git on the user's own repository; and git's tracing, which
+# may print the login.
+_FOREIGN = re.compile(
+    "GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|SHALLOW_FILE|.*OBJECT_DIRECTOR.*|.*_PATHSPECS|TRACE.*|CURL_VERBOSE)"
+)
+_HELPER = r'!f() { printf "username=%s\npassword=%s\n" "$KCL_SRC_USERNAME" "$KCL_SRC_PASSWORD"; }; f'
+_DENIED = re.compile(r"Authentication failed|could not read (Username|Password)|error: 40[13]|Permission denied \(")
+# git's own words hold times and paths, so they are matched rather than passed on.
+_FAILURES = (
+    (r"Host key verification failed", FunctionError, "the server's ssh key is not in known_hosts"),
+    (r"dubious ownership", FunctionError, "the repository belongs to another user (see git's safe.directory)"),
+    (r"(?i)repository .*not found|does not appear to be a git", FunctionError, "the git repository was not found"),
+    (r"certificate", TransientError, "the server's certificate is not trusted (see --source-ca-file)"),
+    (r"too slow|[Tt]imed out", TransientError, "timed out waiting for the git server"),
+    (r"Could not resolve", TransientError, "cannot connect to the git server: no such host"),
+    (r"(Failed to|Couldn't) connect|Connection refused", TransientError, "cannot connect to the git server"),
+)
+
+
+class CommandFailed(TransientError):
+    """git failed for a reason that has no name here."""
+
+
+class Runner:
+    def __init__(self, fetch: Fetch, environment: dict[str, str], host: str, *, with_login: bool) -> None:
+        self._fetch = fetch
+        self._environment = environment
+        self._denied = refused(host, with_login=with_login)
+
+    def run(self, repository: Path, *arguments: str, limit: float | None = None) -> Path:
+        """Return a file with what git printed, which the next command overwrites. `limit` is in seconds."""
+        output, errors = self._fetch.scratch / "git.out", self._fetch.scratch / "git.err"
+        with output.open("wb") as stdout, errors.open("wb") as stderr:
+            try:
+                process = subprocess.Popen(
+                    ["git", f"--git-dir={repository}", *arguments],
+                    cwd=self._fetch.scratch,
+                    env=self._environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=stdout,
+                    stderr=stderr,
+                    start_new_session=True,
+                )
+            except FileNotFoundError:
+                raise FunctionError("the git program is not installed") from None
+        try:
+            self._wait(process, [repository / "objects", output, errors], limit)
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)  # Its helpers and ssh too.
+                process.wait()
+        if process.returncode:
+            raise self._explain(errors.read_bytes()[-8192:].decode(errors="replace"))
+        return output
+
+    def _wait(self, process: subprocess.Popen[bytes], growing: list[Path], limit: float | None) -> None:
+        started, largest = time.monotonic(), self._fetch.settings.max_package_size
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+            self._fetch.check()
+            if limit and time.monotonic() - started > limit:
+                raise TransientError("timed out waiting for the git server")
+            if max(map(_size, growing)) > largest:
+                raise too_large(largest)
+
+    def _explain(self, errors: str) -> FunctionError:
+        if _DENIED.search(errors):
+            return self._denied
+        for pattern, kind, message in _FAILURES:
+            if re.search(pattern, errors):
+                return kind(message)
+        line = re.search(r"^(?:fatal|error): (?:unable to access '.*': )?(.*)", errors, re.MULTILINE)
+        words = line[1].replace(str(self._fetch.scratch), "") if line else "it gave no reason"
+        return CommandFailed(f"git failed: {label(re.sub(r'[0-9]+ (bytes|ms)', 'some', words))}")
+
+
+@contextmanager
+def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
+    """The user's git configuration still holds, for proxies, `insteadOf`, credential helpers and ssh."""
+    environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
+    environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "LC_ALL": "C"}
+    environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh:git:file"
+    config = [
+        ("core.hooksPath", os.devnull),
+        ("core.autocrlf", "false"),
+        ("maintenance.auto", "false"),
+        ("fetch.unpackLimit", "1"),
+        ("http.lowSpeedLimit", "1"),
+        ("http.lowSpeedTime", str(max(1, round(fetch.silence)))),
+    ]
+    if login := obtain(fetch.access.identity, fetch.silence):
+        if re.search(r"[\0\r\n]", login.username + login.password):
+            raise FunctionError("git cannot use a user name or password with a line break in it")
+        # Unlike a header, a helper for one host is not applied to where that host redirects. The empty value
+        # switches the user's helpers off for it, since they would store the password.
+        scope = "/".join(location.url.split("/")[:3])
+        config += [(f"credential.{scope}.helper", ""), (f"credential.{scope}.helper", _HELPER)]
+        environment |= {"KCL_SRC_USERNAME": login.username or "git", "KCL_SRC_PASSWORD": login.password}
+    if fetch.access.insecure:
+        environment["GIT_SSL_NO_VERIFY"] = "1"
+    elif fetch.settings.ca_files:
+        environment["GIT_SSL_CAINFO"] = str(_bundle(fetch))
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    environment["GIT_CONFIG_COUNT"] = str(first + len(config))
+    for number, (key, value) in enumerate(config, first):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    with ExitStack() as stack:
+        if location.ssh_key:
+            key_file = stack.enter_context(tempfile.NamedTemporaryFile("w"))
+            print(location.ssh_key, file=key_file, flush=True)
+            ssh = environment.get("GIT_SSH_COMMAND", "ssh")
+            environment["GIT_SSH_COMMAND"] = f"{ssh} -o IdentitiesOnly=yes -i {quote(key_file.name)}"
+        with_login = bool(login or location.ssh_key)
+        yield Runner(fetch, environment, location.host or "the git server", with_login=with_login)
+
+
+def _bundle(fetch: Fetch) -> Path:
+    """git takes one file of authorities, in place of the system's."""
+    import certifi
+
+    system = os.environ.get("GIT_SSL_CAINFO") or ssl.get_default_verify_paths().cafile or certifi.where()
+    bundle = fetch.scratch / "authorities.pem"
+    bundle.write_bytes(b"\n".join(file.read_bytes() for file in (Path(system), *fetch.settings.ca_files)))
+    return bundle
+
+
+def _size(path: Path) -> int:
+    total = 0
+    for file in (path, *path.glob("*/*")):
+        with suppress(FileNotFoundError):
+            total += file.stat().st_size
+    return total

@@ -1,0 +1,122 @@
+"""kcl.mod, and the bare `[dependencies]` bodies of `spec.dependencies` and `--dependencies`."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from function.errors import FunctionError
+from function.sources.locations import Local, Oci, Part, Reference, git_location, label, oci_location, parse_oci
+from function.sources.places import MANIFEST, Disk, Place, naming, read_text
+from function.wording import quoted, type_name
+
+_KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
+_TYPE_NAMES = {str: "a string in quotes", bool: "true or false", list: "a list", dict: "a table"}
+_T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
+
+
+@dataclass(frozen=True)
+class Dependency:
+    key: str
+    reference: Reference
+    label: str
+    """How a message names it."""
+    short_form: bool = False
+    """True if its repository is under the default prefix, which is yet to be put before it."""
+
+    @property
+    def import_name(self) -> str:
+        return import_name(self.key)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    profile: dict[str, Any] = field(default_factory=dict)
+    dependencies: tuple[Dependency, ...] = ()
+
+
+def import_name(key: str) -> str:
+    return key.replace("-", "_")
+
+
+def read_manifest(disk: Disk, folder: Place) -> Manifest:
+    """A folder without a kcl.mod has an empty one."""
+    with naming(MANIFEST):
+        file = disk.find(folder, MANIFEST)
+        content = parse_toml(read_text(file.path)) if file else {}
+        return Manifest(typed(content, "profile", dict), _dependencies(typed(content, "dependencies", dict)))
+
+
+def parse_dependencies(text: str) -> tuple[Dependency, ...]:
+    content = parse_toml(text)
+    # People paste the table's heading too, or a whole kcl.mod.
+    table = typed(content, "dependencies", dict)
+    return _dependencies(table if "dependencies" in content else content)
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    except (ValueError, RecursionError) as error:
+        problem = str(error)[:200] if isinstance(error, ValueError) else "nested too deeply"
+        raise FunctionError(f"invalid TOML: {problem}") from None
+
+
+def typed(table: dict[str, Any], key: str, kind: type[_T]) -> _T:
+    """Return a value of a table, or the empty one of its kind."""
+    value = table.get(key)
+    if value is not None and not isinstance(value, kind):
+        raise FunctionError(f"{key} must be {_TYPE_NAMES[kind]}, not {type_name(value)}")
+    return kind() if value is None else value
+
+
+def strings(table: dict[str, Any], key: str) -> tuple[str, ...]:
+    values = typed(table, key, list)
+    if not all(isinstance(value, str) for value in values):
+        raise FunctionError(f"{key} must be a list of strings")
+    return tuple(values)
+
+
+def _dependencies(table: dict[str, Any]) -> tuple[Dependency, ...]:
+    dependencies = []
+    for key in sorted(table):
+        if not re.fullmatch(r"[\w.-]{1,200}", key):
+            raise FunctionError(f"{quoted(key)} is not a name for a dependency")
+        with naming(f"dependency {key}"):
+            dependencies.append(_dependency(key, table[key]))
+    return tuple(dependencies)
+
+
+def _dependency(key: str, entry: object) -> Dependency:
+    if isinstance(entry, str):
+        entry = {"version": entry}
+    if not isinstance(entry, dict):
+        raise FunctionError(f'expected a version in quotes, such as "1.31", or a table; not {type_name(entry)}')
+    if entry and not entry.keys() & _KEYS:  # Or a misspelt `path` would fetch a stranger's package of that name.
+        raise FunctionError("it has none of path, git, oci, repo and version")
+    given = {name: typed(entry, name, str) for name in _KEYS}
+    package, version = given["package"], given["version"]
+    part = Part("", package or key, version) if package or version else Part()
+    if given["path"]:
+        return Dependency(key, Reference(Local(given["path"]), part), label(given["path"]))
+    if given["git"]:
+        return _git_dependency(key, given, part)
+    if given["oci"]:
+        parsed = parse_oci(given["oci"])
+        assert isinstance(parsed.location, Oci)
+        at = parsed.location
+        location = oci_location(at.host, at.repository, given["tag"] or at.tag, at.digest)
+        return Dependency(key, Reference(location, part if part.package else parsed.part), "")
+    if given["repo"]:
+        return Dependency(key, Reference(oci_location(given["reg"], given["repo"], given["tag"]), part), "")
+    location = oci_location("", package or key, given["tag"] or version)
+    return Dependency(key, Reference(location, part), "", short_form=True)
+
+
+def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
+    refs = [given[name] for name in ("tag", "commit", "branch") if given[name]]
+    if len(refs) > 1:
+        raise FunctionError("give at most one of tag, commit and branch")
+    url = re.sub("^git://", "https://", given["git"])
+    location = replace(git_location(url, "".join(refs)), is_branch=bool(given["branch"]))
+    return Dependency(key, Reference(location, part), label(f"{url}?ref={refs[0]}" if refs else url))

@@ -1,0 +1,260 @@
+"""Source strings: what they point at, and how to name them in a message without their secrets."""
+
+import base64
+import posixpath
+import re
+from dataclasses import dataclass, field
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from function.errors import FunctionError
+from function.wording import quoted
+
+ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst", ".zip")
+DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
+SHORTHAND_HOSTS = ("github.com", "gitlab.com", "bitbucket.org")
+
+# function-kcl's prefixes, on the untrimmed text. Anything else is a program.
+_PREFIXES = ("oci://", "/", ".", "http://", "https://", "git::", "github.com", "gitlab.com/", "bitbucket.org/")
+_LONGEST = 16 * 1024  # Room for an ssh key.
+_HOST = re.compile(r"(\w[\w.-]*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?", re.ASCII | re.IGNORECASE)
+_REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+_TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
+_SCP = re.compile(r"\w[\w.-]*@\w[\w.-]*:[^-:].*", re.ASCII)
+_BAD_REF = re.compile(r"^[-+/]|\.\.|@\{|[\x00-\x20\x7f~^:?*\[\\]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# The first choice is a password with a / or ? in it that should have been escaped.
+_USERINFO = re.compile(r"(?<=://)([^/:@\[]*:(?![0-9]+(?:[/?]|$)).*|[^/?#]*)@", re.DOTALL)
+_HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.*|checksum=(\w+:)?[0-9a-fA-F]+")
+
+
+@dataclass(frozen=True)
+class Login:
+    username: str = field(repr=False)
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Local:
+    path: str
+
+
+@dataclass(frozen=True)
+class Oci:
+    host: str
+    """Empty for the default registry."""
+    repository: str
+    tag: str = ""
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class Git:
+    url: str
+    """A URL without its login, `user@host:path`, or a path on this machine."""
+    ref: str = ""
+    is_branch: bool = False
+    """Whether a branch wins over a tag of the same name."""
+    login: Login | None = None
+    ssh_key: str = field(default="", repr=False)
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith(("/", "."))
+
+    @property
+    def host(self) -> str:
+        """The host that takes a login, which only one reached over HTTP does."""
+        return urlsplit(self.url).netloc if self.url.startswith(("http://", "https://")) else ""
+
+
+@dataclass(frozen=True)
+class Http:
+    url: str = field(repr=False)
+    file_name: str = ""
+    """Empty for an archive."""
+    checksum: str = ""
+    login: Login | None = None
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+
+Remote = Oci | Git | Http
+
+
+@dataclass(frozen=True)
+class Part:
+    """Which package of a tree is meant: the one in a folder, or the one with a name and perhaps a version."""
+
+    subdir: str = ""
+    package: str = ""
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Reference:
+    location: Local | Remote
+    part: Part = Part()
+
+
+def is_inline(source: str) -> bool:
+    return not source.startswith(_PREFIXES)
+
+
+def label(source: str) -> str:
+    """Return a location as a message may show it."""
+    text = _USERINFO.sub("***@", source[:_LONGEST].strip().partition("\n")[0])
+    address, mark, query = text.partition("?")
+    shown = (pair if _HARMLESS_PARAMETER.fullmatch(pair) else re.sub(r"(?<==).*|^[^=]*$", "***", pair, count=1)
+             for pair in query.split("&"))  # fmt: skip
+    return _UNPRINTABLE.sub("?", address + (mark and mark + "&".join(shown)))[:300]
+
+
+def parse_source(source: str) -> Reference:
+    """Read a source that is not inline."""
+    text = _one_line(source.rstrip())  # A YAML block ends with a newline.
+    if text.startswith(("/", ".")):
+        return Reference(Local(text))
+    if text.startswith("oci://"):
+        return parse_oci(text)
+    if text.startswith(("http://", "https://")):
+        return _parse_http(text)
+    return _parse_git(text.removeprefix("git::"))
+
+
+def parse_oci(text: str) -> Reference:
+    address, _, query = _one_line(text).removeprefix("oci://").partition("?")
+    parameters = _parameters(query, "tag", "digest", "mod")
+    host, _, path = address.partition("/")
+    path, _, digest = path.partition("@")
+    repository, _, tag = path.rstrip("/").partition(":")
+    for name, value in (("tag", tag), ("digest", digest)):
+        if value and parameters.setdefault(name, value) != value:
+            raise FunctionError(f"it has two {name}s")
+    package, _, version = parameters.get("mod", "").partition(":")
+    location = oci_location(host, repository, parameters.get("tag", ""), parameters.get("digest", ""))
+    return Reference(location, Part("", package, version))
+
+
+def oci_location(host: str, repository: str, tag: str, digest: str = "") -> Oci:
+    if (host and not _is_host(host)) or not _REPOSITORY.fullmatch(repository):
+        raise FunctionError("expected oci://HOST/REPOSITORY, optionally followed by :TAG or @DIGEST")
+    if tag and not _TAG.fullmatch(tag):
+        raise FunctionError(f"{quoted(tag)} is not a tag; a version must be exact, as there are no ranges")
+    if digest and not DIGEST.fullmatch(digest):
+        raise FunctionError("a digest is sha256: followed by 64 hexadecimal digits")
+    return Oci(host.lower(), repository, tag, digest)
+
+
+def git_location(url: str, ref: str = "", *, is_branch: bool = False, ssh_key: str = "") -> Git:
+    """Accept only what git cannot take for an option or for a command to run, such as `ext::`."""
+    if _BAD_REF.search(_one_line(ref)):
+        raise FunctionError(f"{quoted(ref)} is not a branch, tag or commit")
+    login = None
+    if _one_line(url).startswith(SHORTHAND_HOSTS) and not _SCP.fullmatch(url):
+        url = f"https://{url}"
+    if url.startswith(("http://", "https://")):
+        url, login = _split_login(url)
+    elif url.startswith(("ssh://", "git://")):
+        if not re.fullmatch(r"(\w[\w.-]*)?", _split(url).netloc.rpartition("@")[0], re.ASCII):
+            raise FunctionError("an ssh URL takes a user name and no password; use ?sshkey=")
+    elif url.startswith("file://"):
+        url = "/" + _one_line(unquote(url.removeprefix("file://").removeprefix("localhost/"))).lstrip("/")
+    elif not url.startswith(("/", ".")) and not _SCP.fullmatch(url):
+        raise FunctionError("a git URL starts with https://, http://, ssh://, file:// or user@host:")
+    return Git(url, ref, is_branch, login, ssh_key)
+
+
+def _parse_git(text: str) -> Reference:
+    address, subdir, query = _split_subdir(text)
+    parameters = _parameters(query, "ref", "depth", "sshkey")
+    if address.startswith(SHORTHAND_HOSTS):
+        host, *path = address.rstrip("/").split("/")
+        if host not in SHORTHAND_HOSTS or len(path) < 2:
+            raise FunctionError("expected HOST/OWNER/REPOSITORY, optionally followed by /FOLDER and ?ref=REF")
+        address = f"https://{host}/{path[0]}/{path[1].removesuffix('.git')}.git"
+        subdir = "/".join([*path[2:], subdir])
+    try:
+        ssh_key = base64.b64decode(parameters.get("sshkey", ""), validate=True).decode()
+    except ValueError:
+        raise FunctionError("sshkey is not a private key in base64") from None
+    return Reference(git_location(address, parameters.get("ref", ""), ssh_key=ssh_key), _part(subdir))
+
+
+def _parse_http(text: str) -> Reference:
+    address, subdir, query = _split_subdir(text.partition("#")[0])
+    address, login = _split_login(address)
+    ours = re.compile("(archive|checksum|filename)=")
+    pairs = query.split("&")
+    parameters = _parameters("&".join(filter(ours.match, pairs)), "archive", "checksum", "filename")
+    theirs = "&".join(pair for pair in pairs if not ours.match(pair))  # Untouched, since it may be signed.
+    name = unquote(urlsplit(address).path.rpartition("/")[2])
+    archive = parameters.get("archive", "").lower()
+    if f".{archive}" in ARCHIVE_SUFFIXES or (archive not in ("false", "0") and name.endswith(ARCHIVE_SUFFIXES)):
+        name = ""
+    else:
+        name = _one_line(parameters.get("filename", name))
+        if not name.endswith(".k") or "/" in name:
+            raise FunctionError(
+                "a URL must name a .k file or an archive; add ?filename=main.k or ?archive=tar.gz, "
+                "or put git:: before a repository's URL"
+            )
+    url = f"{address}?{theirs}" if theirs else address
+    return Reference(Http(url, name, parameters.get("checksum", ""), login), _part(subdir))
+
+
+def _one_line(text: str) -> str:
+    if len(text) > _LONGEST or _UNPRINTABLE.search(text):
+        raise FunctionError("a location is one line of printable text, of at most 16 KiB")
+    return text
+
+
+def _split_subdir(text: str) -> tuple[str, str, str]:
+    address, _, query = text.partition("?")
+    start = address.find("://") + 3 if "://" in address else 0
+    rest, _, subdir = address[start:].partition("//")
+    return address[:start] + rest, unquote(subdir), query
+
+
+def _part(subdir: str) -> Part:
+    if ".." in _one_line(subdir).split("/"):
+        raise FunctionError("the folder after // may not contain ..")
+    clean = posixpath.normpath(subdir.strip("/"))
+    return Part("" if clean == "." else clean)
+
+
+def _parameters(query: str, *known: str) -> dict[str, str]:
+    """An unknown one is refused: a misspelt `?tag=` would otherwise run another version."""
+    parameters: dict[str, str] = {}
+    for pair in filter(None, query.split("&")):
+        name, _, value = pair.partition("=")
+        if name not in known:
+            raise FunctionError(f"it has an unknown parameter; the known ones are {', '.join(known)}")
+        if name in parameters:
+            raise FunctionError(f"the parameter {name} is given twice")
+        parameters[name] = unquote(value)
+    return parameters
+
+
+def _is_host(host: str) -> bool:
+    match = _HOST.fullmatch(host)
+    return match is not None and int((match[2] or ":0")[1:]) < 2**16
+
+
+def _split(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        if _is_host(parts.netloc.rpartition("@")[2]):
+            return parts
+    except ValueError:
+        pass
+    raise FunctionError("its host or port is not valid; special characters in a password must be %-escaped")
+
+
+def _split_login(url: str) -> tuple[str, Login | None]:
+    parts = _split(url)
+    userinfo, _, host = parts.netloc.rpartition("@")
+    username, _, password = userinfo.partition(":")
+    login = Login(unquote(username), unquote(password)) if userinfo else None
+    return parts._replace(netloc=host.lower()).geturl(), login

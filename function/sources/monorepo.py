@@ -1,0 +1,78 @@
+"""Finds one package among the many of a tree."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from function.errors import FunctionError
+from function.sources.kclmod import parse_toml, read_manifest, typed
+from function.sources.locations import Local, Part
+from function.sources.places import MANIFEST, Disk, Place, naming, read_text
+from function.sources.versions import highest
+from function.wording import listed, quoted
+
+
+def select(disk: Disk, top: Place, part: Part) -> Place:
+    """Return the folder, or the file, that a reference means."""
+    if part.subdir:
+        with naming(part.subdir):
+            return disk.need(top, _expand(top, part.subdir))
+    if not part.package:
+        return top
+    versions: dict[str, Place] = {}
+    others = []
+    for folder, name, version in _packages(disk, top):
+        if name == part.package and version == part.version != "":
+            return folder
+        if name == part.package:
+            versions.setdefault(version, folder)
+        elif name:
+            others.append(name)
+    if versions and not part.version:
+        return versions[highest(versions) or next(iter(versions))]
+    if versions:
+        problem = f"has no version {quoted(part.version)}, only {listed(map(quoted, versions))}"
+        raise FunctionError(f"the package {quoted(part.package)} {problem}")
+    found = f", only {listed(map(quoted, sorted(set(others))))}" if others else ""
+    raise FunctionError(f"no kcl.mod there names a package {quoted(part.package)}{found}")
+
+
+def needed_folders(skeleton: Path, part: Part) -> set[str]:
+    """Given a tree with nothing but its kcl.mod files, name the package's folder and those of its path dependencies."""
+    disk, top = Disk(skeleton), Place.top(skeleton)
+    start = Place(skeleton / part.subdir, skeleton) if part.subdir else select(disk, top, part)
+    needed, waiting = {start.path}, [disk.root_of(start)]
+    visited = set()
+    while waiting:
+        if (folder := waiting.pop()) in visited or not disk.find(folder, MANIFEST):
+            continue
+        visited.add(folder)
+        needed.add(folder.path)
+        with suppress(FunctionError):  # Resolving the package reports it, with the chain that leads there.
+            for dependency in read_manifest(disk, folder).dependencies:
+                if isinstance(location := dependency.reference.location, Local):
+                    target = disk.find(folder, location.path)
+                    needed.add(Path(os.path.normpath(folder.path / location.path)))
+                    waiting += [select(disk, target, dependency.reference.part)] if target else []
+    return {path.relative_to(skeleton).as_posix() for path in needed}
+
+
+def _expand(top: Place, subdir: str) -> str:
+    """A `*` stands for the one folder that wraps an archive's files."""
+    if "*" not in subdir or "**" in subdir:
+        return subdir
+    matches = list(top.path.glob(subdir))
+    if len(matches) != 1:
+        raise FunctionError(f"it matches {len(matches)} paths, not one")
+    return str(matches[0].relative_to(top.path))
+
+
+def _packages(disk: Disk, top: Place) -> Iterator[tuple[Place, str, str]]:
+    for path, folders, files in os.walk(top.path):
+        folders[:] = sorted(set(folders) - {".git"})
+        if MANIFEST in files:
+            folder = Place(Path(path), top.tree)
+            with suppress(FunctionError, OSError):  # Another package's broken kcl.mod is not this one's problem.
+                package = typed(parse_toml(read_text(disk.need(folder, MANIFEST).path)), "package", dict)
+                yield folder, typed(package, "name", str), typed(package, "version", str)

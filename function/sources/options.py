@@ -1,0 +1,167 @@
+"""Which files are compiled, and with which options. kcl-lib reads neither kcl.mod's profile nor kcl.yaml itself."""
+
+import glob
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import structlog
+
+from function import yamlio
+from function.errors import FunctionError
+from function.input import Config
+from function.program import CompileOptions
+from function.sources.kclmod import import_name, strings, typed
+from function.sources.places import MANIFEST, Disk, Place, naming, read_text
+from function.wording import quoted
+
+_SETTINGS_FILE = "kcl.yaml"
+_SWITCHES = ("sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check")
+_IN_PACKAGE = re.compile(r"\$\{(?:([\w.-]+):)?KCL_MOD\}/*(.*)", re.DOTALL)
+
+Written = tuple[Place, str]
+"""A path as it was written, and the folder that it is relative to."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one of the profile, a settings file and the input says."""
+
+    options: CompileOptions
+    files: list[Written] = field(default_factory=list)
+    packages: dict[str, Written] = field(default_factory=dict)
+
+
+def read_profile(disk: Disk, root: Place, profile: dict[str, Any]) -> list[Layer]:
+    with naming(MANIFEST):
+        layers = [
+            _read_settings(disk, entry, [root]) if entry.endswith(".yaml") else Layer(CompileOptions(), [(root, entry)])
+            for entry in strings(profile, "entries")
+        ]
+        options = CompileOptions(
+            arguments=_arguments(strings(profile, "arguments")),
+            overrides=strings(profile, "overrides"),
+            path_selectors=strings(profile, "selectors"),
+            sort_keys=typed(profile, "sort_keys", bool),
+            disable_none=typed(profile, "disable_none", bool),
+        )
+    return [*layers, Layer(options)]
+
+
+def read_settings(disk: Disk, root: Place, names: list[str], folders: list[Place]) -> list[Layer]:
+    """Read the named files, each from the first of the folders that has it, or else the package's kcl.yaml."""
+    if not names and disk.find(root, _SETTINGS_FILE):
+        return [_read_settings(disk, _SETTINGS_FILE, [root])]
+    return [_read_settings(disk, name, folders) for name in names if name]
+
+
+def merge(layers: list[Layer], config: Config) -> CompileOptions:
+    """Lists are joined, and a switch is on if anything turns it on."""
+    last = CompileOptions(
+        arguments=_arguments(config.arguments),
+        overrides=tuple(config.overrides),
+        path_selectors=tuple(config.path_selectors),
+        **{name: getattr(config, name) for name in _SWITCHES},
+    )
+    merged: dict[str, Any] = {}
+    for name in (option.name for option in fields(CompileOptions)):
+        values = [getattr(options, name) for options in (*(layer.options for layer in layers), last)]
+        merged[name] = any(values) if name in _SWITCHES else sum(values, ())
+    return CompileOptions(**merged)
+
+
+def expand_entries(disk: Disk, entries: list[Written], root: Place, packages: Mapping[str, Place]) -> list[Path]:
+    files: list[Path] = []
+    for start, entry in entries:
+        with naming(f"entry {quoted(entry)}"):
+            name = entry.replace("${PWD}", ".")
+            if match := _IN_PACKAGE.fullmatch(entry):
+                if match[1] and import_name(match[1]) not in packages:
+                    raise FunctionError(f"there is no dependency {match[1]}")
+                start, name = packages[import_name(match[1])] if match[1] else root, match[2]
+            for place in _matches(disk, start, name):
+                files += kcl_files(disk, place)
+    return list(dict.fromkeys(files))
+
+
+def kcl_files(disk: Disk, place: Place) -> list[Path]:
+    """Return a `.k` file, or those of a folder as kcl-lib picks them."""
+    if not place.path.is_dir():
+        if place.path.suffix != ".k" or not place.path.is_file():
+            raise FunctionError("not a .k file or a folder")
+        return [place.path]
+    names = (name for name in disk.names(place) if name.endswith(".k") and not name.endswith("_test.k"))
+    files = [place.path / name for name in names if (place.path / name).is_file()]
+    if not files:
+        raise FunctionError("the folder has no .k files")
+    return files
+
+
+def _matches(disk: Disk, start: Place, name: str) -> list[Place]:
+    if found := disk.find(start, name):
+        return [found]
+    if start.tree is None:
+        disk.settled = False  # A pattern may match in any folder.
+    names = [] if "\0" in name else sorted(glob.glob(name, root_dir=start.path, recursive=True))  # noqa: PTH207
+    return [disk.need(start, match) for match in names or [name]]
+
+
+def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    pairs = []
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if name and equals:
+            pairs.append((name, value))
+        else:  # function-kcl skips it too, so Compositions in use may have one.
+            structlog.get_logger().warning("Skipping an argument that is not name=value")
+    return tuple(pairs)
+
+
+def _read_settings(disk: Disk, name: str, folders: list[Place]) -> Layer:
+    with naming(f"settings file {quoted(name)}"):
+        if Path(name).is_absolute():
+            folders = [folder for folder in folders if folder.tree is None] or folders
+        file = next(filter(None, (disk.find(folder, name) for folder in folders)), None)
+        if file is None:
+            raise FunctionError("no such file")
+        content = _parse_settings(read_text(file.path))
+        config = typed(content, "kcl_cli_configs", dict)
+        switches = {switch: typed(config, switch, bool) for switch in _SWITCHES}
+        options = CompileOptions(
+            arguments=tuple(_option(entry, switches["sort_keys"]) for entry in typed(content, "kcl_options", list)),
+            overrides=strings(config, "overrides"),
+            path_selectors=strings(config, "path_selector"),
+            **switches,
+        )
+        maps = typed(config, "package_maps", dict)
+        return Layer(
+            options,
+            [(file.parent, entry) for entry in strings(config, "file") + strings(config, "files")],
+            {package: (file.parent, typed(maps, package, str)) for package in maps},
+        )
+
+
+def _parse_settings(text: str) -> dict[str, Any]:
+    try:
+        documents = yamlio.parse(text, "")
+    except FunctionError as error:
+        # An input can name any file as its settings, so the message must quote nothing from it.
+        line = re.search(r"line [0-9]+", str(error))
+        raise FunctionError(f"{line[0]}: invalid YAML" if line else "invalid YAML") from None
+    content = documents[0].value if documents else {}
+    if not isinstance(content, dict):
+        raise FunctionError("expected a map with kcl_cli_configs or kcl_options")
+    return content
+
+
+def _option(entry: object, sort_keys: bool) -> tuple[str, str]:
+    """Write a value as kcl-go does: a string as it is, and maps inside a list in sorted order."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("key"), str):
+        raise FunctionError("each of kcl_options must have a key, which is a string, and a value")
+    value = entry.get("value")
+    if isinstance(value, str):
+        return entry["key"], value
+    return entry["key"], json.dumps(value, sort_keys=sort_keys or isinstance(value, list), ensure_ascii=False)

@@ -1,0 +1,127 @@
+"""Every look at the disk on an input's say-so goes through here, to be confined and remembered.
+
+A fetched package may reach only its own tree. A local path may reach anything but the cache, which holds other
+callers' private packages. What was seen of local files is noted, so that a later call can tell with a few `stat`s
+that nothing has changed.
+"""
+
+import json
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from function.errors import FunctionError
+from function.units import format_size
+
+MANIFEST = "kcl.mod"
+_LARGEST_FILE = 2**20
+_CLOCK_TICK_NS = 50_000_000  # A second edit this soon after the first may leave the same time stamp.
+
+Signature = tuple[int, int, int] | None
+
+
+def signature(path: str) -> Signature:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - this runs on every call, and pathlib doubles its cost.
+    except (OSError, ValueError):
+        return None
+    return status.st_ctime_ns, status.st_ino, status.st_size
+
+
+@contextmanager
+def naming(subject: str) -> Iterator[None]:
+    """Start the message of any failure with what it is about."""
+    try:
+        yield
+    except FunctionError as error:
+        raise type(error)(f"{subject}: {error}") from None
+    except OSError as error:
+        raise FunctionError(f"{subject}: {error.strerror}") from None
+
+
+def read_text(path: Path) -> str:
+    """Read a small file, in whichever Unicode encoding it was saved."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise FunctionError("not a file")
+    with path.open("rb") as file:
+        data = file.read(_LARGEST_FILE + 1)
+    if len(data) > _LARGEST_FILE:
+        raise FunctionError(f"larger than {format_size(_LARGEST_FILE)}")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise FunctionError("not UTF-8 or UTF-16 text; save it as UTF-8") from None
+
+
+@dataclass(frozen=True)
+class Place:
+    path: Path
+    """Absolute, with no links in it."""
+    tree: Path | None = None
+    """The top of the fetched tree that holds it, which never changes. None for the machine's own files."""
+
+    @classmethod
+    def top(cls, tree: Path) -> "Place":
+        return cls(tree, tree)
+
+    @property
+    def parent(self) -> "Place":
+        """The top of a tree is its own parent."""
+        return self if self.path == self.tree else Place(self.path.parent, self.tree)
+
+
+class Disk:
+    """One resolution's view of the disk."""
+
+    def __init__(self, cache_dir: Path) -> None:
+        self._cache_dir = cache_dir
+        self._seen: dict[str, Signature] = {}
+        self.settled = True
+        """False if `unchanged` could miss a change."""
+
+    def unchanged(self) -> bool:
+        return self.settled and all(signature(path) == seen for path, seen in self._seen.items())
+
+    def watch(self, path: Path) -> bool:
+        """Note the state of a file, or of a folder's listing, and return whether it exists."""
+        seen = self._seen.setdefault(str(path), signature(str(path)))
+        if seen and abs(time.time_ns() - seen[0]) < _CLOCK_TICK_NS:
+            self.settled = False
+        return seen is not None
+
+    def find(self, start: Place, name: str) -> Place | None:
+        """Follow a path from a folder. None if nothing is there."""
+        if "\0" in name:
+            return None
+        path = start.path / name
+        real = Path(os.path.realpath(path))
+        if start.tree is None:
+            if real.is_relative_to(self._cache_dir):
+                raise FunctionError("the path leads into the package cache")
+            return Place(real) if self.watch(path) else None
+        if Path(name).is_absolute() or not real.is_relative_to(start.tree):
+            raise FunctionError("the path leaves the package's own tree")
+        return Place(real, start.tree) if signature(str(real)) else None
+
+    def need(self, start: Place, name: str) -> Place:
+        if found := self.find(start, name):
+            return found
+        raise FunctionError("no such file or folder")
+
+    def names(self, folder: Place) -> list[str]:
+        if folder.tree is None:
+            self.watch(folder.path)
+        return sorted(child.name for child in folder.path.iterdir()) if folder.path.is_dir() else []
+
+    def root_of(self, place: Place) -> Place:
+        """Return the nearest folder with a kcl.mod, else the place's own folder: where imports start."""
+        own = folder = place if place.path.is_dir() else place.parent
+        while not self.find(folder, MANIFEST):
+            if folder.parent == folder:
+                return own
+            folder = folder.parent
+        return folder

@@ -1,0 +1,108 @@
+"""A registry's way of logging in: a 401 names Basic or a token server, and the request is sent again."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import httpx
+
+from function.errors import FunctionError, TransientError
+from function.sources import web
+from function.sources.credentials import IDENTITY_TOKEN, host_of, obtain
+from function.sources.fetch import Fetch, refused
+from function.sources.locations import Login, Oci
+
+_DENIED = (401, 403)
+
+
+class Repository:
+    """One repository of a registry, for the length of one fetch."""
+
+    def __init__(self, location: Oci, fetch: Fetch) -> None:
+        self.host = location.host
+        self._name = location.repository
+        self._fetch = fetch
+        self._schemes = ["http"] if fetch.access.plain_http else ["https", "http"][: 1 + fetch.access.insecure]
+        self._challenge = ""
+        self._login: Login | None = None
+        self._authorization: dict[str, str] = {}
+
+    @contextmanager
+    def get(self, path: str, *, accept: str = "*/*", method: str = "GET") -> Iterator[httpx.Response]:
+        """Yield an answer of 200 or 404. A path that starts with a slash is not relative to the repository."""
+        path = path if path.startswith("/") else f"/v2/{self._name}/{path}"
+        # After the first login, it is renewed once.
+        for logins_left in range(1 if self._authorization else 2, -1, -1):
+            with self._send(path, {"Accept": accept, **self._authorization}, method) as response:
+                if response.status_code in (200, 404):
+                    yield response
+                    return
+                if response.status_code not in _DENIED:
+                    raise web.unexpected(response, self.host)
+                if not web.same_origin(httpx.URL(self._origin), response.url):
+                    # Whoever we were redirected to must not be able to ask for the login.
+                    raise TransientError(f"{self.host} redirected to a server that denied access")
+                self._challenge = response.headers.get("WWW-Authenticate", self._challenge)
+            if not logins_left or not self._log_in():
+                break
+        raise refused(self.host, with_login=self._login is not None)
+
+    @property
+    def _origin(self) -> str:
+        return f"{self._schemes[0]}://{'registry-1.docker.io' if host_of(self.host) == 'docker.io' else self.host}"
+
+    @contextmanager
+    def _send(self, path: str, headers: dict[str, str], method: str) -> Iterator[httpx.Response]:
+        with ExitStack() as stack:
+            try:
+                response = stack.enter_context(web.request(self._fetch, self._origin + path, headers, method=method))
+            except web.NoConnection:
+                if len(self._schemes) == 1:
+                    raise
+                del self._schemes[0]
+                response = stack.enter_context(self._send(path, headers, method))
+            del self._schemes[1:]
+            yield response
+
+    def _log_in(self) -> bool:
+        """Return whether there is anything new to try."""
+        self._login = obtain(self._fetch.access.identity, self._fetch.silence)
+        before = self._authorization
+        if bearer := re.search(r"\bbearer\s(.*)", self._challenge, re.IGNORECASE):
+            pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', bearer[1])
+            token = self._token({name.lower(): quoted or bare for name, quoted, bare in reversed(pairs)})
+            self._authorization = {"Authorization": f"Bearer {token}"}
+            return True
+        if self._login:
+            self._authorization = {"Authorization": web.basic(self._login)}
+        return self._authorization != before
+
+    def _token(self, challenge: dict[str, str]) -> str:
+        realm = challenge.get("realm", "")
+        if not realm.startswith(("https://", f"{self._schemes[0]}://")):
+            raise FunctionError(f"{self.host} names a token server that is not https")
+        asked = {"service": challenge.get("service", ""), "scope": f"repository:{self._name}:pull"}
+        asked = {name: challenge.get(name) or value for name, value in asked.items() if value}
+        if self._login and self._login.username == IDENTITY_TOKEN:
+            form = {"grant_type": "refresh_token", "refresh_token": self._login.password, "client_id": "function-kcl"}
+            asking = web.request(self._fetch, realm, {}, method="POST", form=form | asked)
+        else:
+            url = f"{realm}{'&' if '?' in realm else '?'}{httpx.QueryParams(asked)}"
+            asking = web.request(self._fetch, url, {"Authorization": web.basic(self._login)} if self._login else {})
+        with asking as response:
+            if response.status_code in (400, *_DENIED):
+                raise refused(self.host, with_login=self._login is not None)
+            if response.status_code != 200:
+                raise web.unexpected(response, f"the token server of {self.host}")
+            answer = self.parse(web.read(self._fetch, response))
+        return str(answer.get("token") or answer.get("access_token"))
+
+    def parse(self, body: bytes) -> dict[str, Any]:
+        try:
+            if isinstance(content := json.loads(body), dict):
+                return content
+        except (ValueError, RecursionError):
+            pass
+        raise TransientError(f"{self.host} did not answer as an OCI registry does")

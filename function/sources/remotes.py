@@ -1,0 +1,233 @@
+"""Pins each remote reference to a cached tree, and keeps the pins fresh off the request's path.
+
+Fetches run in threads of their own. Callers of one reference share one, and it goes on when they give up, so a package
+that takes longer than a call may wait is there for the next call.
+"""
+
+import hashlib
+import json
+import threading
+import time
+from collections import Counter
+from concurrent.futures import Future
+from dataclasses import astuple, dataclass, field
+
+import structlog
+
+from function.errors import FunctionError, TransientError
+from function.sources.fetch import Access, Fetch, Release, timed_out
+from function.sources.locations import Git, Http, Oci, Part, Remote
+from function.sources.settings import SourceSettings
+from function.sources.store import Lease, Store
+
+PATIENCE = 5.0
+"""How long a call that has an old copy to fall back on waits for servers to say whether it is still current."""
+_FORGET_AFTER = 6 * 3600.0
+_GRACE = 1.0  # For a fetch to notice that its time is up, and say what it was waiting for.
+
+
+@dataclass
+class _Job:
+    deadline: float
+    answered: threading.Event = field(default_factory=threading.Event)
+    """Set once the server has said what the reference points at, or has failed to."""
+    result: Future[Lease | None] = field(default_factory=Future)
+    """None if nothing has changed."""
+
+
+@dataclass(eq=False)
+class Pin:
+    location: Remote
+    part: Part
+    access: Access
+    label: str
+    name: str
+    """Of its record in the cache."""
+    tree: str | None = None
+    revision: str = ""
+    checked: float = 0.0
+    """When the server was last asked, by the wall clock, since it outlives the process."""
+    used: float = field(default_factory=time.monotonic)
+    settled: bool = False
+    """Whether calls can take it as it is."""
+    has_stand_in: bool = False
+    stale: bool = False
+    forgotten: bool = False
+    job: _Job | None = None
+
+    def points_at(self, tree: str | None) -> bool:
+        self.used = time.monotonic()
+        return self.tree == tree and not self.forgotten
+
+
+class Remotes:
+    def __init__(self, settings: SourceSettings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+        self._pins: dict[tuple[Remote, Part, Access], Pin] = {}
+        self._counts = Counter(lookups=0, downloads=0, failures=0)
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._timer = threading.Thread(target=self._refresh_for_ever, name="source-refresh", daemon=True)
+
+    def pin(self, location: Remote, part: Part, access: Access, label: str) -> Pin:
+        key = location, part, access
+        if known := self._pins.get(key):
+            known.used = time.monotonic()
+            return known
+        pin = Pin(location, part, access, label, _record_name(location, part, access))
+        if record := self._store.read_ref(pin.name):
+            pin.tree, pin.revision, pin.checked = record
+            pin.settled = _is_immutable(pin) or 0 <= time.time() - pin.checked < self._settings.refresh_interval
+        with self._lock:
+            if self._timer.ident is None:
+                self._timer.start()
+            return self._pins.setdefault(key, pin)
+
+    def lease(self, pin: Pin, deadline: float, patience: float, *, has_stand_in: bool) -> Lease | None:
+        """Return the pin's tree. With a stand-in for it, return None rather than fail."""
+        held = self._store.open(pin.tree) if pin.tree else None
+        if pin.tree and not held:
+            pin.tree, pin.settled = None, False
+        pin.has_stand_in |= has_stand_in
+        can_do_without = bool(held or has_stand_in)
+        if can_do_without and pin.settled:
+            return held
+        job = self._start(pin)
+        if can_do_without and not job.answered.wait(min(patience, deadline) - time.monotonic()):
+            pin.settled = True
+            structlog.get_logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
+            return held
+        try:
+            # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
+            return self._wait(job, deadline) or held or self.lease(pin, deadline, patience, has_stand_in=has_stand_in)
+        except FunctionError as error:
+            if held and isinstance(error, TransientError):
+                return held
+            if has_stand_in:
+                return None
+            raise
+
+    def stats(self) -> dict[str, float]:
+        with self._lock:
+            counts = {f"source_{name}_total": count for name, count in self._counts.items()}
+            return {**counts, "sources_stale": sum(pin.stale for pin in self._pins.values())}
+
+    def close(self) -> None:
+        self._stopped.set()
+        soon = time.monotonic() + 0.3  # Enough for a job to kill its git. One that waits on a socket is left to wait.
+        for pin in list(self._pins.values()):
+            while pin.job and time.monotonic() < soon:
+                time.sleep(0.01)
+
+    def _wait(self, job: _Job, deadline: float) -> Lease | None:
+        try:
+            return job.result.result(min(deadline, job.deadline + _GRACE) - time.monotonic())
+        except TimeoutError:
+            if deadline < job.deadline:
+                raise TransientError("the call timed out while this was being fetched; fetching goes on") from None
+            raise timed_out(self._settings) from None
+
+    def _start(self, pin: Pin) -> _Job:
+        with self._lock:
+            if pin.job is None or time.monotonic() > pin.job.deadline + _GRACE:
+                self._counts["lookups"] += 1
+                pin.job = _Job(time.monotonic() + self._settings.fetch_timeout)
+                threading.Thread(target=self._run, args=(pin, pin.job), name="source-fetch", daemon=True).start()
+            return pin.job
+
+    def _run(self, pin: Pin, job: _Job) -> None:
+        lease = failure = None
+        try:
+            lease = self._update(pin, job)
+        except Exception as error:
+            failure = error
+            self._note_failure(pin, error)
+        with self._lock:
+            pin.checked, pin.settled, pin.stale = time.time(), True, bool(failure and pin.tree)
+            self._counts["failures"] += bool(failure)
+            if pin.job is job:
+                pin.job = None
+        job.answered.set()
+        if failure:
+            job.result.set_exception(failure)
+        else:
+            job.result.set_result(lease)
+
+    def _update(self, pin: Pin, job: _Job) -> Lease | None:
+        tree, revision, lease = pin.tree, pin.revision, None
+        with self._store.scratch() as scratch:
+            fetch = Fetch(self._settings, pin.access, scratch, job.deadline, self._stopped, revision if tree else "")
+            release = _look_up(pin, fetch)
+            job.answered.set()
+            if release:
+                is_new = not self._store.has(release.key)
+                lease = self._store.ensure(release.key, release.fill, fetch.check)
+                if is_new:
+                    with self._lock:
+                        self._counts["downloads"] += 1
+                    structlog.get_logger().info("Fetched", source=pin.label, revision=release.revision)
+                pin.tree, pin.revision = tree, revision = release.key, release.revision
+        if tree:
+            self._store.write_ref(pin.name, tree, revision)
+        return lease
+
+    def _note_failure(self, pin: Pin, error: Exception) -> None:
+        """An outage leaves the last good copy in use. A clear no, such as a revoked login, ends its use."""
+        is_final = isinstance(error, FunctionError) and not isinstance(error, TransientError)
+        if (pin.tree or pin.has_stand_in) and not self._stopped.is_set():
+            what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
+            reason = str(error) if isinstance(error, FunctionError) else type(error).__name__
+            structlog.get_logger().warning(what, source=pin.label, reason=reason)
+        if is_final:
+            pin.tree = None
+            self._store.delete_ref(pin.name)
+
+    def _refresh_for_ever(self) -> None:
+        interval = self._settings.refresh_interval
+        while not self._stopped.wait(min(max(interval / 4, 0.01), 30) if interval else 30):
+            for key, pin in list(self._pins.items()):
+                is_evicted = pin.tree and not self._store.has(pin.tree)
+                if not pin.job and (is_evicted or time.monotonic() - pin.used > _FORGET_AFTER):
+                    with self._lock:
+                        self._pins.pop(key).forgotten = True
+                elif interval and self._is_due(pin) and not self._stopped.is_set():
+                    self._start(pin).answered.wait(0.2)  # Spreads them out, but a slow server holds up no other.
+
+    def _is_due(self, pin: Pin) -> bool:
+        can_change = not _is_immutable(pin) if pin.tree else pin.has_stand_in
+        return can_change and not pin.job and not 0 <= time.time() - pin.checked < self._settings.refresh_interval
+
+
+def _look_up(pin: Pin, fetch: Fetch) -> Release | None:
+    # Imported here, since most processes fetch nothing and httpx is slow to load.
+    match pin.location:
+        case Oci():
+            from function.sources import oci
+
+            return oci.look_up(pin.location, fetch)
+        case Git():
+            from function.sources import git
+
+            return git.look_up(pin.location, pin.part, fetch, pin.name)
+        case Http():
+            from function.sources import download
+
+            return download.look_up(pin.location, fetch)
+
+
+def _is_immutable(pin: Pin) -> bool:
+    match pin.location:
+        case Oci(digest=digest):
+            return bool(digest)
+        case Git(ref=ref):
+            return ref.lower() == pin.revision
+        case Http(checksum=checksum):
+            return bool(checksum) and not checksum.startswith("file:")
+
+
+def _record_name(location: Remote, part: Part, access: Access) -> str:
+    """The name depends on the password, so it is made slow to compute, which makes the password slow to guess."""
+    text = json.dumps([type(location).__name__, astuple(location), astuple(part), astuple(access)])
+    rounds = 20_000 if access.identity else 1
+    return hashlib.pbkdf2_hmac("sha256", text.encode(), b"function-kcl", rounds).hex()

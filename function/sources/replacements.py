@@ -1,0 +1,58 @@
+"""`--replace`: local folders that stand in for sources and dependencies."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from function.errors import FunctionError
+from function.sources.environment import Kpm
+from function.sources.kclmod import import_name
+from function.sources.locations import Git, Http, Local, Oci, Part, Reference, is_inline, label, parse_source
+from function.sources.places import naming
+
+
+class Replacements:
+    def __init__(self, replacements: tuple[tuple[str, Path], ...], kpm: Kpm) -> None:
+        self._folders: dict[tuple[str, str], tuple[str, Path]] = {}
+        for name, folder in replacements:
+            with naming(f"--replace {label(name)}"):
+                key = ("", import_name(name)) if is_inline(name) else _key(_unversioned(name, kpm))
+                self._folders[key] = label(name), folder.absolute()
+        self.unused = {name for name, _ in self._folders.values()}
+
+    def find(self, reference: Reference, dependency: str = "") -> tuple[Path, Part] | None:
+        """Return the folder that stands in, and what is left to select in it. Its version does not matter."""
+        if not self._folders:
+            return None
+        address, subdir = _key(reference)
+        by_name = Part(package=reference.part.package)
+        choices = {(address, ""): replace(by_name, subdir=subdir), (address, subdir): by_name}
+        choices["", import_name(dependency)] = by_name
+        for key in reversed(choices):
+            if key in self._folders:
+                name, folder = self._folders[key]
+                self.unused.discard(name)
+                return folder, choices[key]
+        return None
+
+
+def _unversioned(name: str, kpm: Kpm) -> Reference:
+    reference = parse_source(name)
+    match reference.location:
+        case Oci(tag="", digest="") as location:
+            return Reference(kpm.complete(location))
+        case Local() | Git(ref="") | Http():
+            return reference
+    raise FunctionError("name the source without its tag, digest or ref")
+
+
+def _key(reference: Reference) -> tuple[str, str]:
+    match reference.location:
+        case Oci(host=host, repository=repository):
+            address = f"oci://{host}/{repository}"
+        case Git(url=url):
+            address = "git::" + url.rstrip("/").removesuffix(".git")
+        case Http(url=url):
+            address = url.partition("?")[0]
+        case Local(path=path):
+            address = str(Path(path))
+    return address, reference.part.subdir

@@ -1,0 +1,144 @@
+"""The way in: resolves an input once, and then only checks that what the answer rests on still holds."""
+
+import threading
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import structlog
+
+from function.errors import FunctionError
+from function.input import KCLInput
+from function.program import Program
+from function.sources.credentials import Given, Keychain
+from function.sources.environment import Kpm
+from function.sources.kclmod import parse_dependencies
+from function.sources.locations import Local, Oci, Reference, is_inline, label, parse_source
+from function.sources.locator import Found, Locator, Shared
+from function.sources.places import Disk, Place, naming, read_text
+from function.sources.remotes import Pin, Remotes
+from function.sources.replacements import Replacements
+from function.sources.resolve import Declared, resolve
+from function.sources.settings import SourceSettings
+from function.sources.store import Store
+
+_INSECURE = "krm.kcl.dev/allow-insecure-source"
+_MOST_CREDENTIALS = 32  # For one input. Each rotation of a Secret leaves one behind.
+_NOTHING_GIVEN = Given()
+
+
+@dataclass(frozen=True)
+class _Resolved:
+    program: Program
+    disk: Disk
+    pins: list[tuple[Pin, str | None]]
+    trees: list[tuple[str, Path]]
+
+
+class Sources:
+    """Safe to use from many threads."""
+
+    def __init__(self, settings: SourceSettings) -> None:
+        kpm = Kpm.from_environment()
+        _check_authorities(settings.ca_files)
+        self._common = _read_dependencies(settings.dependencies_file)
+        self._environment = Given.from_environment()
+        replacements = Replacements(settings.replacements, kpm)
+        self._store = Store(settings.cache_dir, settings.cache_size)
+        self._shared = Shared(settings, kpm, self._store, Remotes(settings, self._store), replacements)
+        self._by_input: dict[int, tuple[weakref.ref[KCLInput], dict[Given, _Resolved]]] = {}
+        self._in_use = threading.local()
+        self._has_resolved = False
+        self.cache_dir = self._store.folder
+        """Holds packages fetched with other callers' credentials, so no program may read it at large."""
+
+    def program(self, input: KCLInput, credentials: Mapping[str, bytes] | None, deadline: float) -> Program:
+        """Return the input's program: the same object for the same input object, for as long as nothing changes.
+
+        `credentials` is the data of the step credential `kcl-registry`. The program's folders are safe from eviction
+        until this thread calls again.
+        """
+        step = Given.from_secret(credentials) if credentials else _NOTHING_GIVEN
+        known = self._known_for(input)
+        before = known.get(step)
+        if before and self._still_holds(before):
+            return before.program
+        resolved = self._resolve(input, step, deadline)
+        if before and before.program == resolved.program:
+            resolved = replace(resolved, program=before.program)
+        if len(known) >= _MOST_CREDENTIALS:
+            known.clear()
+        known[step] = resolved
+        return resolved.program
+
+    def stats(self) -> dict[str, float]:
+        cache = {"source_cache_bytes": self._store.size, "source_cache_evictions_total": self._store.evictions}
+        return {**self._shared.remotes.stats(), **cache}
+
+    def close(self) -> None:
+        self._shared.remotes.close()
+        self._in_use = threading.local()
+        unused = self._shared.replacements.unused
+        while self._has_resolved and unused:
+            structlog.get_logger().warning("--replace matched no source and no dependency", name=unused.pop())
+
+    def _known_for(self, input: KCLInput) -> dict[Given, _Resolved]:
+        """Goes by the object, since hashing a long source would cost more than the rest of a warm call."""
+        by_input, key = self._by_input, id(input)
+        if key not in by_input:
+            by_input.setdefault(key, (weakref.ref(input, lambda _: by_input.pop(key, None)), {}))
+        return by_input[key][1]
+
+    def _still_holds(self, resolved: _Resolved) -> bool:
+        if not resolved.disk.unchanged() or not all(pin.points_at(tree) for pin, tree in resolved.pins):
+            return False
+        leases = []
+        for key, folder in resolved.trees:
+            leases.append(lease := self._store.open(key))
+            if lease is None or lease.folder != folder:
+                return False
+        self._in_use.leases = leases
+        return True
+
+    def _resolve(self, input: KCLInput, step: Given, deadline: float) -> _Resolved:
+        spec, kpm = input.spec, self._shared.kpm
+        reference = None if is_inline(spec.source) else self._reference(spec.source)
+        host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
+        locator = Locator(
+            shared=self._shared,
+            disk=Disk(self.cache_dir),
+            keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
+            insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
+            prefers_vendor=spec.config.vendor,
+            deadline=deadline,
+        )
+        self._in_use.leases = locator.leases
+        program = resolve(locator, spec, reference, self._common)
+        self._has_resolved = True
+        return _Resolved(program, locator.disk, locator.pins, [(lease.key, lease.folder) for lease in locator.leases])
+
+    def _reference(self, source: str) -> Reference:
+        with naming(f"source {label(source)}"):
+            reference = parse_source(source)
+        if isinstance(reference.location, Oci):
+            return replace(reference, location=self._shared.kpm.complete(reference.location))
+        return reference
+
+
+def _read_dependencies(file: Path | None) -> list[Declared]:
+    if file is None:
+        return []
+    with naming(f"--dependencies {file}"):
+        beside = Found(Place(file.parent.resolve()))
+        return [(dependency, beside) for dependency in parse_dependencies(read_text(file))]
+
+
+def _check_authorities(files: tuple[Path, ...]) -> None:
+    for file in files:
+        import ssl
+
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except OSError:
+            raise FunctionError(f"--source-ca-file {file}: not a PEM file of certificates") from None

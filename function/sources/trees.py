@@ -1,0 +1,76 @@
+"""Trees that are made in the cache from what is at hand, with no network."""
+
+import hashlib
+import shutil
+from pathlib import Path, PurePosixPath
+
+from function.errors import FunctionError
+from function.program import INLINE_FILE
+from function.sources.places import MANIFEST, Place
+from function.sources.store import Lease, Store, digest_of
+from function.wording import quoted
+
+_LONGEST_NAME = 255
+_LONGEST_PATH = 512
+_DEEPEST = 64
+
+
+def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
+    # Without a kcl.mod of its own, the engine would resolve imports from any that it finds further up.
+    contents = {MANIFEST: "", **_checked(files), INLINE_FILE: source}
+
+    def fill(folder: Path) -> None:
+        for name, text in contents.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode(errors="replace"))
+
+    return store.ensure(digest_of("inline", sorted(contents.items())), fill)
+
+
+def local_archive(store: Store, archive: Path, limit: int) -> Lease:
+    from function.sources.archive import unpack
+    from function.sources.fetch import too_large
+
+    if archive.stat().st_size > limit:
+        raise too_large(limit)
+    with archive.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return store.ensure(digest_of("file", "", digest), lambda folder: unpack(archive, folder, limit))
+
+
+def with_manifest(store: Store, tree: Path, root: Place) -> Lease:
+    """Copy a tree, adding an empty kcl.mod at the root, so that the engine takes none from above the cache."""
+    inner = root.path.relative_to(tree)
+
+    def fill(folder: Path) -> None:
+        shutil.copytree(tree, folder, symlinks=True, dirs_exist_ok=True)
+        (folder / inner / MANIFEST).touch()
+
+    return store.ensure(digest_of("rooted", tree.parent.name, str(inner)), fill)
+
+
+def _checked(files: dict[str, str]) -> dict[str, str]:
+    checked: dict[str, str] = {}
+    for name, text in files.items():
+        path = PurePosixPath(name)
+        if problem := _problem(name, path, checked):
+            raise FunctionError(f"spec.files: the path {quoted(name)} {problem}")
+        checked[str(path)] = text
+    names = {*checked, MANIFEST, INLINE_FILE}
+    for name in checked:
+        if clash := names.intersection(map(str, PurePosixPath(name).parents)):
+            raise FunctionError(f"spec.files: {quoted(min(clash))} is both a file and a folder")
+    return checked
+
+
+def _problem(name: str, path: PurePosixPath, earlier: dict[str, str]) -> str:
+    if path.is_absolute() or ".." in path.parts:
+        return "leaves the program's folder"
+    if not path.parts or name.endswith("/") or not name.isprintable():
+        return "is not a file's name"
+    too_long = len(name.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in path.parts)
+    if too_long or len(path.parts) > _DEEPEST:
+        return "is too long"
+    if str(path) == INLINE_FILE:
+        return "is taken by spec.source"
+    return "is given twice" if str(path) in earlier else ""

@@ -1,0 +1,147 @@
+"""HTTP for registries and downloads: bounded in size and time, with credentials kept to their own host."""
+
+import base64
+import functools
+import hashlib
+import io
+import logging
+import socket
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO
+
+import certifi
+import httpx
+
+from function.errors import FunctionError, TransientError
+from function.sources.fetch import Fetch, too_large
+from function.sources.locations import Login
+from function.units import format_size
+
+_MOST_REDIRECTS = 10
+_LARGEST_DOCUMENT = 4 * 2**20  # The OCI limit for a manifest.
+
+for _library in ("httpx", "httpcore"):
+    logging.getLogger(_library).setLevel(logging.WARNING)  # They log whole URLs, and those may be signed.
+
+
+class NoConnection(TransientError):
+    """Nothing was sent."""
+
+
+@contextmanager
+def request(
+    fetch: Fetch, url: str, headers: dict[str, str], *, method: str = "GET", form: dict[str, str] | None = None
+) -> Iterator[httpx.Response]:
+    """Yield the answer, after redirects, with its body still unread."""
+    host = "the server"
+    verify = False if fetch.access.insecure else _trust(fetch.settings.ca_files)
+    try:
+        with httpx.Client(verify=verify, timeout=fetch.silence, headers={"User-Agent": "function-kcl-py"}) as client:
+            first = target = httpx.URL(url)
+            host = host_and_port(first)
+            for _ in range(_MOST_REDIRECTS):
+                fetch.check()
+                sent = {name: value for name, value in headers.items() if name != "Authorization"}
+                sent = {"Accept-Encoding": "identity", **(headers if same_origin(first, target) else sent)}
+                message = client.build_request(method, target, headers=sent, data=form)
+                with closing(client.send(message, stream=True)) as response:
+                    if form or not response.has_redirect_location:
+                        yield response
+                        return
+                    target = _redirected(fetch, response)
+            raise TransientError(f"{host} redirects too many times")
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        raise _explain(error, host) from None
+
+
+def host_and_port(url: httpx.URL) -> str:
+    return url.netloc.decode()
+
+
+def same_origin(first: httpx.URL, other: httpx.URL) -> bool:
+    """A move from http to https on the same host counts as staying."""
+    return first.netloc == other.netloc and other.scheme in (first.scheme, "https")
+
+
+def basic(login: Login) -> str:
+    return "Basic " + base64.b64encode(f"{login.username}:{login.password}".encode(errors="surrogateescape")).decode()
+
+
+def unexpected(response: httpx.Response, host: str) -> FunctionError:
+    status = response.status_code
+    kind = TransientError if status >= 500 or status in (408, 425, 429) else FunctionError
+    return kind(f"{host} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip())
+
+
+def read(fetch: Fetch, response: httpx.Response) -> bytes:
+    body = io.BytesIO()
+    if not _copy(fetch, response, body, _LARGEST_DOCUMENT):
+        raise FunctionError(f"the server's answer is larger than {format_size(_LARGEST_DOCUMENT)}")
+    return body.getvalue()
+
+
+def save(fetch: Fetch, response: httpx.Response) -> Path:
+    path, limit = fetch.scratch / "download", fetch.settings.max_package_size
+    with path.open("wb") as file:
+        if not _copy(fetch, response, file, limit):
+            raise too_large(limit)
+    return path
+
+
+def file_digest(path: Path, algorithm: str) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def _copy(fetch: Fetch, response: httpx.Response, file: IO[bytes], limit: int) -> bool:
+    """Return False, as early as can be, if the body passes the limit."""
+    if int(response.headers.get("Content-Length", "0")) > limit:
+        return False
+    for chunk in response.iter_bytes():
+        fetch.check()
+        if file.tell() + len(chunk) > limit:
+            return False
+        file.write(chunk)
+    return True
+
+
+def _redirected(fetch: Fetch, response: httpx.Response) -> httpx.URL:
+    target = response.url.join(response.headers["Location"])
+    if target.scheme not in (response.url.scheme, "https") and not fetch.access.insecure:
+        raise FunctionError(f"{host_and_port(response.url)} redirects to an address that is not https")
+    return target
+
+
+@functools.cache
+def _trust(ca_files: tuple[Path, ...]) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    for file in (Path(certifi.where()), *ca_files):  # Python has no roots of its own on macOS.
+        context.load_verify_locations(file)
+    return context
+
+
+def _explain(error: Exception, host: str) -> FunctionError:
+    """httpx's own messages may hold a whole URL."""
+    if isinstance(error, httpx.ConnectTimeout):
+        return NoConnection(f"timed out connecting to {host}")
+    if isinstance(error, httpx.TimeoutException):
+        return TransientError(f"timed out waiting for {host}")
+    if isinstance(error, httpx.InvalidURL | httpx.UnsupportedProtocol | httpx.LocalProtocolError | UnicodeError):
+        return FunctionError(f"a URL or a token for {host} is not valid")
+    if not isinstance(error, httpx.ConnectError | httpx.ProxyError):
+        return TransientError(f"the answer from {host} was cut off or garbled")
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, OSError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return NoConnection(f"the certificate of {host} is not trusted: {cause.verify_message} (see --source-ca-file)")
+    if isinstance(cause, ssl.SSLError):
+        return NoConnection(
+            f"{host} does not speak TLS; for a registry on plain HTTP, set OCI_REG_PLAIN_HTTP=on "
+            "or the annotation krm.kcl.dev/allow-insecure-source"
+        )
+    reason = "no such host" if isinstance(cause, socket.gaierror) else getattr(cause, "strerror", None)
+    return NoConnection(f"cannot connect to {host}: {reason or 'the proxy refused'}")
