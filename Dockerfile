@@ -1,0 +1,34 @@
+# Both stages start from one base, so the virtual environment runs on the Python that it was built for.
+ARG BASE_IMAGE=docker.io/library/debian:bookworm-slim
+
+FROM ${BASE_IMAGE} AS base
+# git and ssh fetch git sources.
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        ca-certificates git openssh-client python3 \
+    && apt-get clean \
+    && rm -rf /var/lib/apt/lists/*
+
+FROM base AS build
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-venv \
+    && python3 -m venv /tools \
+    && python3 -m venv --without-pip /opt/function-kcl/venv
+# The second engine, for `spec.engine`. The default one is a dependency of the project.
+RUN /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.13 kcl-lib==0.13.2
+COPY . /source
+RUN /tools/bin/pip --python /opt/function-kcl/venv/bin/python install --no-cache-dir '/source[aws,gcp]'
+
+FROM base AS image
+# Crossplane runs every function as 2000:2000, and ssh refuses a user who has no name.
+RUN groupadd --gid 2000 function \
+    && useradd --uid 2000 --gid 2000 --no-create-home --home-dir /tmp --shell /usr/sbin/nologin function \
+    && ln -s /opt/function-kcl/venv/bin/function-kcl /usr/local/bin/function-kcl \
+    && ln -s /opt/function-kcl/venv/bin/function-kcl /function
+COPY --from=build /opt/function-kcl /opt/function-kcl
+ENV FUNCTION_KCL_ENGINES=/opt/function-kcl/engines/0.13
+WORKDIR /
+USER 2000:2000
+EXPOSE 9443 8080
+# No CMD: an image built on this one, or a DeploymentRuntimeConfig, gives flags there.
+ENTRYPOINT ["/usr/local/bin/function-kcl"]

@@ -1,0 +1,77 @@
+apiVersion: pkg.crossplane.io/v1beta1
+kind: DeploymentRuntimeConfig
+metadata:
+  name: function-kcl
+spec:
+  deploymentTemplate:
+    metadata:
+      # An autoscaler needs a name that outlasts upgrades.
+      name: function-kcl
+    spec:
+      replicas: 2
+      selector: {}
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: function-kcl
+          annotations:
+            prometheus.io/scrape: "true"
+            prometheus.io/port: "8080"
+        spec:
+          automountServiceAccountToken: false
+          # Longer than --shutdown-grace.
+          terminationGracePeriodSeconds: 35
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 2000
+            runAsGroup: 2000
+            seccompProfile:
+              type: RuntimeDefault
+          topologySpreadConstraints:
+            - topologyKey: kubernetes.io/hostname
+              maxSkew: 1
+              whenUnsatisfiable: ScheduleAnyway
+              labelSelector:
+                matchLabels:
+                  app.kubernetes.io/name: function-kcl
+          containers:
+            - name: package-runtime
+              args:
+                - --cache-dir=/tmp/packages
+                # Kubernetes kills the whole container at its memory limit, so a runaway program must fail sooner.
+                - --memory-limit=1Gi
+              # Sizing: docs/operations.md. The CPU limit sets the number of workers, and the memory limit the budget
+              # for compiled programs.
+              resources:
+                requests:
+                  cpu: 500m
+                  memory: 1Gi
+                limits:
+                  cpu: "2"
+                  memory: 4Gi
+              # Kubernetes' gRPC probes cannot present a client certificate, so these use the metrics port.
+              startupProbe:
+                httpGet: {path: /readyz, port: metrics}
+                periodSeconds: 1
+                failureThreshold: 60
+              readinessProbe:
+                httpGet: {path: /readyz, port: metrics}
+                periodSeconds: 5
+                timeoutSeconds: 5
+              livenessProbe:
+                httpGet: {path: /healthz, port: metrics}
+                periodSeconds: 20
+                timeoutSeconds: 10
+              securityContext:
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                capabilities:
+                  drop: [ALL]
+              volumeMounts:
+                - name: tmp
+                  mountPath: /tmp
+          volumes:
+            # Inline programs, and fetched packages up to --cache-dir-size.
+            - name: tmp
+              emptyDir:
+                sizeLimit: 3Gi
