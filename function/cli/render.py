@@ -114,10 +114,7 @@ def _watch(inputs: Inputs, action: Callable[[Job], int], replacements: list[Path
         except FunctionError as error:
             _show_error(error)
         click.echo("Watching for changes. Press Ctrl-C to stop.", err=True)
-        try:
-            watch.wait_for_change(paths, before)
-        except KeyboardInterrupt:
-            sys.exit(0)
+        watch.wait_for_change(paths, before)
 
 
 def _show_error(error: FunctionError) -> None:

@@ -22,13 +22,11 @@ _LONGEST_PREFIX = 51  # With the hash, a generated name fits a label's 63 charac
 
 
 def check_desired(key: str, resource: Object) -> None:
-    subject = f"the desired resource {quoted(key)}"
+    """One with no kind passes, as it does in Crossplane's CLI: people render such items to look at their params."""
     try:
-        header = validate(Header, resource, subject)
+        validate(Header, resource, f"the desired resource {quoted(key)}")
     except FunctionError as error:
         raise PipelineError(str(error)) from None
-    if not header.kind:
-        raise PipelineError(f"{subject} has no kind")
 
 
 def dress(key: str, desired: Object, observed: Object | None, xr: Object, world: World, events: list[Event]) -> Object:
@@ -43,7 +41,7 @@ def dress(key: str, desired: Object, observed: Object | None, xr: Object, world:
     if namespace := meta(xr, "namespace"):
         if not world.namespaced(*type_of(desired)):
             raise PipelineError(
-                f"the desired resource {quoted(key)} is a {desired['kind']}, which is cluster-scoped, "
+                f"the desired resource {quoted(key)} is a {type_of(desired)[1]}, which is cluster-scoped, "
                 "so a namespaced XR cannot compose it"
             )
         if (own := metadata.get("namespace")) and own != namespace:

@@ -76,8 +76,10 @@ def load_job(inputs: Inputs) -> Job:
 
 
 def _xr_job(inputs: Inputs, xr: Object, world: FileWorld) -> Job:
-    if not inputs.composition or inputs.watched:
-        raise FunctionError(f"{inputs.subject}: an XR needs a Composition, and takes no watched resource")
+    if not inputs.composition:
+        raise FunctionError(f"{inputs.subject}: an XR needs its Composition as the next argument")
+    if inputs.watched:
+        raise FunctionError(f"{inputs.subject}: this is an XR, and only an Operation has a watched resource")
     composition = load_composition(inputs.composition, inputs.functions)
     check_match(xr, composition, inputs.subject)
     xrd = load_xrd(inputs.xrd, xr) if inputs.xrd else None

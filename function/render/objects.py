@@ -82,12 +82,12 @@ def read_objects(path: Origin) -> list[tuple[str, Object]]:
         files = sorted(file for pattern in ("*.yaml", "*.yml") for file in path.glob(pattern))
         if not files:
             raise FunctionError(f"{path}: the folder has no .yaml or .yml file")
-    return [
-        found
-        for file in files
-        for document in yamlio.read(file)
-        for found in _opened(document.value, f"{file}: line {document.line}")
-    ]
+    return [found for file in files for found in parse_objects(yamlio.read_text(file), str(file))]
+
+
+def parse_objects(data: str | bytes, name: str) -> list[tuple[str, Object]]:
+    documents = yamlio.parse(data, name)
+    return [found for document in documents for found in _opened(document.value, f"{name}: line {document.line}")]
 
 
 def read_one(path: Origin) -> Object:
@@ -99,8 +99,8 @@ def read_one(path: Origin) -> Object:
 
 def _opened(value: Any, place: str) -> Iterator[tuple[str, Object]]:
     """`kubectl get -o yaml` wraps several objects in a List."""
-    if dig(value, "kind") == "List" and isinstance(value.get("items"), list):
-        for index, item in enumerate(value["items"]):
+    if text_at(value, "kind").endswith("List") and isinstance(value.get("items", ""), list | None):
+        for index, item in enumerate(value["items"] or ()):
             yield from _opened(item, f"{place}: items[{index}]")
     else:
         yield place, check_object(value, place)

@@ -73,7 +73,7 @@ def by_key(xr: Object, observed: Iterable[tuple[str, Object]]) -> dict[str, Obje
     for place, resource in observed:
         key = dig(resource, "metadata", "annotations", KEY_ANNOTATION)
         is_xr = type_of(resource) == type_of(xr) and meta(resource, "name") == meta(xr, "name")
-        if is_xr or resource["apiVersion"].startswith("render.crossplane.io/"):
+        if is_xr or type_of(resource)[0].startswith("render.crossplane.io/"):
             continue
         subject = f"{place}: the observed {resource['kind']} {quoted(meta(resource, 'name'))}"
         if not key:

@@ -18,11 +18,12 @@ from function.structs import Object
 from function.wording import listed
 
 # Crossplane adds these to every XR's schema: the first since version 2, the others for a legacy XR.
-_MACHINERY = (
+MACHINERY = (
     *("crossplane", "claimRef", "compositionRef", "compositionSelector", "compositionRevisionRef"),
     *("compositionRevisionSelector", "compositionUpdatePolicy", "environmentConfigRefs", "resourceRefs"),
     *("publishConnectionDetailsTo", "writeConnectionSecretToRef"),
 )
+_MACHINERY = MACHINERY
 _LONGEST_FAULT = 200
 
 
@@ -41,7 +42,7 @@ class Xrd:
         checked.pop("status", None)
         if faults := sorted(self._faults(checked)):
             raise RejectedError(f"{place}: the XR is not valid for {self.path}: {listed(faults, '; ')}")
-        spec = {key: value for key, value in _as_map(xr.get("spec")).items() if key not in _MACHINERY}
+        spec = {key: value for key, value in _as_map(xr.get("spec")).items() if key not in MACHINERY}
         if unknown := list(_unknown(spec, dig(self.schema, "properties", "spec"), ("spec",))):
             structlog.get_logger().warning(
                 f"{place}: a cluster would drop or refuse what {self.path} does not define: {listed(unknown)}"

@@ -1,11 +1,13 @@
 """Tests for Compositions, written in YAML (docs/testing.md). `check` is this package's only public name."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import click
 
+from function.engine.settings import EngineSettings
+from function.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
 from function.sources.settings import SourceSettings
@@ -19,15 +21,24 @@ def check(
     *paths: str | os.PathLike[str],
     match: str = "",
     update: bool = False,
+    engines: Iterable[str | os.PathLike[str]] = (),
     replace: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> None:
     """Do what `function-kcl test PATH...` does, and raise AssertionError with its report unless every test passes.
 
-    `match`, `update` and `replace` are its flags `-k`, `--update` and `--replace`.
+    The keywords are its flags `-k`, `--update`, `--engine` and `--replace`.
     """
     __tracebackhide__ = True  # pytest then shows the report, and not this code.
     replacements = tuple((name, Path(folder).resolve()) for name, folder in (replace or {}).items())
-    with Function(Settings(sources=SourceSettings(replacements=replacements))) as function:
-        verdicts = list(run_tests([Path(path) for path in paths], function, match=match, update=update))
+    settings = Settings(
+        sources=SourceSettings(replacements=replacements),
+        engine=EngineSettings(engines=tuple(Path(folder).resolve() for folder in engines)),
+        default_source=os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE", ""),
+    )
+    with Function(settings) as function:
+        try:
+            verdicts = list(run_tests([Path(path) for path in paths], function, match=match, update=update))
+        except FunctionError as error:
+            raise AssertionError(str(error)) from None
     if problems := [report.describe(verdict) for verdict in verdicts if verdict.state != "passed"]:
         raise AssertionError(click.unstyle("\n".join([report.summary(verdicts), *problems])))

@@ -7,10 +7,10 @@ import jmespath
 from jmespath.parser import ParsedResult
 
 from function import yamlio
-from function.compose.values import dig
+from function.compose.values import dig, text_at
 from function.errors import FunctionError
 from function.render.diff import ABSENT, diff, diff_by_key, format_changes
-from function.render.objects import KEY_ANNOTATION, meta, read_objects
+from function.render.objects import KEY_ANNOTATION, meta
 from function.render.rendered import Rendered
 from function.structs import Object
 from function.testing.model import Expectations
@@ -88,7 +88,7 @@ def _golden(path: Path, documents: list[Object], update: bool) -> Iterator[str]:
     elif not path.exists():
         yield f"the golden file {path} does not exist; --update writes it"
     else:
-        golden = _by_name(resource for _, resource in read_objects(path))
+        golden = _by_name(document.value for document in yamlio.read(path))
         for name, changes in diff_by_key(golden, _by_name(documents)).items():
             if changes[0].path:
                 yield f"{name} differs from {path} {_LEGEND}:"
@@ -103,6 +103,6 @@ def _by_name(documents: Iterable[Object]) -> Object:
     for document in documents:
         key = dig(document, "metadata", "annotations", KEY_ANNOTATION)
         identity = f"{meta(document, 'namespace')}/{meta(document, 'name')}".removeprefix("/")
-        name = f"resource {quoted(key)}" if key else f"{document['kind']} {quoted(identity)}"
+        name = f"resource {quoted(key)}" if key else f"{text_at(document, 'kind')} {quoted(identity)}"
         named[f"{name} (document {len(named) + 1})" if name in named else name] = document
     return named

@@ -85,7 +85,7 @@ def test_watch(here):
             write("xr.yaml", XR)
             assert said() == "second\n"
             child.send_signal(signal.SIGINT)
-            assert child.wait() == 0
+            assert child.wait() == 130
         finally:
             guard.cancel()
             child.kill()

@@ -123,7 +123,6 @@ REFUSED = {
     "upper case": (wanted("a", "Big"), 'invalid name "Big"'),
     "a colon outside RBAC": (wanted("a", "a:b"), "invalid name"),
     "too long": (wanted("a", "a" * 254), "invalid name"),
-    "no kind": (wanted("a", kind=""), '"a" has no kind'),
     "another controller": (wanted("a", ownerReferences=[{"controller": True, "uid": "x"}]), "already has a controller"),
     "labels that are no map": (wanted("a", labels=[1]), "metadata.labels must be a map"),
 }
@@ -133,6 +132,12 @@ REFUSED = {
 def test_what_crossplane_would_not_apply(render, item, message):
     with pytest.raises(PipelineError, match=message):
         render(emits(item))
+
+
+def test_an_item_with_no_kind_or_key_is_shown(render):
+    rendered = render(emits({"metadata": {}, "debug": 1}))
+    assert rendered.resources[""]["debug"] == 1
+    assert "annotations" not in rendered.resources[""]["metadata"]
 
 
 def test_rbac_names_may_hold_colons(render):

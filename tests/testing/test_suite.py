@@ -158,3 +158,5 @@ def test_check(suite):
     check(str(path), match="good")
     with pytest.raises(AssertionError, match=r"(?s)1 passed, 1 failed.*FAIL  suite/a.test.yaml: bad\n.*size 1"):
         check(path)
+    with pytest.raises(AssertionError, match="no test has"):
+        check(path, match="neither")

@@ -1,0 +1,58 @@
+"""How long people wait for `render` and `test`: whole commands, start-up included."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from function import yamlio
+
+EXAMPLE = Path(__file__).resolve().parent.parent / "example"
+COMMAND = Path(sys.executable).with_name("function-kcl")
+FILES = 10
+TESTS_IN_EACH = 10
+
+
+def seconds(*arguments: str | Path, runs: int) -> float:
+    """Return the median wall time of a command, which must succeed."""
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        subprocess.run([COMMAND, *arguments], check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times)
+
+
+def write_suite(folder: Path) -> None:
+    """Each file has a program of its own and each test an XR of its own, so that no result comes from the cache."""
+    composition = (EXAMPLE / "composition.yaml").read_text()
+    for file in range(FILES):
+        (folder / f"{file}.yaml").write_text(composition.replace("${key}", f"${{key}}-{file}"))
+        tests = [
+            {
+                "name": f"network {number}",
+                "patch": {"spec": {"cidrPrefix": f"10.{number}"}},
+                "expect": {
+                    "resources": {"vpc": {"spec": {"forProvider": {"cidrBlock": f"10.{number}.0.0/16"}}}},
+                    "assert": [f"resources.vpc.spec.forProvider.tags.Name == 'shop-vpc-{file}'"],
+                    "ready": False,
+                },
+            }
+            for number in range(TESTS_IN_EACH)
+        ]
+        suite = {"version": 1, "xr": str(EXAMPLE / "xr.yaml"), "composition": f"{file}.yaml", "tests": tests}
+        (folder / f"{file}.test.yaml").write_text(yamlio.dump([suite]))
+
+
+def main() -> None:
+    files = (EXAMPLE / f"{name}.yaml" for name in ("xr", "composition", "functions"))
+    print(f"render of the example: {seconds('render', *files, runs=7):.2f} s (target: under 1 s)")
+    with tempfile.TemporaryDirectory() as folder:
+        write_suite(Path(folder))
+        print(f"{FILES * TESTS_IN_EACH} tests: {seconds('test', folder, runs=3):.2f} s (target: under 5 s)")
+
+
+if __name__ == "__main__":
+    main()
