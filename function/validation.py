@@ -3,6 +3,7 @@
 pydantic's own messages speak Python and quote the value, which may be a password.
 """
 
+import re
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -105,5 +106,5 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
 
 
 def _place(loc: tuple[int | str, ...]) -> str:
-    steps = (f".{step}" if str(step).isidentifier() else f"[{step}]" for step in loc)
-    return "".join(steps).removeprefix(".")[:200]
+    steps = (f".{step}" if re.fullmatch(r"[A-Za-z][\w-]{0,99}", str(step)) else f"[{quoted(step)}]" for step in loc)
+    return "".join(steps).removeprefix(".")

@@ -71,6 +71,10 @@ def test_default_source(raw, source):
         "in spec": (with_source(taget="XR"), "spec.taget is an unknown key; did you mean target?"),
         "unknown and null": (with_source(taget=None), "spec.taget is an unknown key; did you mean target?"),
         "snake case": (with_source(auto_ready=True), "spec.auto_ready is an unknown key; did you mean autoReady?"),
+        "a control character": (
+            with_source(**{"ttl\x1b": 1}),
+            'spec["ttl\\u001b"] is an unknown key; did you mean ttl?',
+        ),
         "in metadata": ({"metadata": {"lables": {}}}, "metadata.lables is an unknown key; did you mean labels?"),
         "in a list": (
             with_source(resources=[{"Name": "a"}]),
@@ -84,7 +88,7 @@ def test_default_source(raw, source):
         "a quoted boolean": (with_source(overwrite="false"), "spec.overwrite must be true or false, not a string"),
         "a bare version": (with_source(engine=0.13), "spec.engine must be a string, not a number (put it in quotes)"),
         "one key for a list": (with_source(protect="db"), "spec.protect must be a list, not a string"),
-        "a file": (with_source(files={"a.k": {}}), "spec.files[a.k] must be a string, not a map"),
+        "a file": (with_source(files={"a.k": {}}), 'spec.files["a.k"] must be a string, not a map'),
         "ttl number": (with_source(ttl=30), "spec.ttl: must be a duration such as 30s, 1h30m or 0s, not a number"),
         "ttl text": (with_source(ttl="1d"), "spec.ttl: '1d' is not a duration such as 30s, 1h30m or 0s"),
         "no bases": (

@@ -29,7 +29,7 @@ class Case:
 def load():
     cases = []
     for file in sorted(Path(__file__).parent.glob("*.yaml")):
-        for case in yamlio.read(file, unique_keys=True)[0].value:
+        for case in yamlio.read(file)[0].value:
             name, answer, fatal = case.pop("name"), case.pop("answer", None), case.pop("fatal", None)
             cases.append(Case(f"{file.stem}: {name}", request(**case), answer, fatal))
     return cases
@@ -77,8 +77,9 @@ def summary(rsp):
 
 
 def assert_same(got, want):
-    assert got == want
-    assert json.dumps(got, sort_keys=True) == json.dumps(want, sort_keys=True)  # True is not 1.
+    """Compare as JSON, in which true is not 1."""
+    got, want = (json.dumps(value, sort_keys=True) for value in (got, want))
+    assert got == want, f"\n got {got}\nwant {want}"
 
 
 def _line(message, *fields):
