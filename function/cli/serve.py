@@ -1,5 +1,6 @@
 """`function-kcl serve`, which is also what `function-kcl` does with no subcommand."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,27 +14,30 @@ from function.server.settings import ServerSettings
 from function.settings import Settings
 
 _MEGABYTES = click.IntRange(1, 2047)  # gRPC counts bytes in an int32.
+_option = functools.partial(click.option, show_default=True)
+# function-kcl also takes `--debug=true` and `--debug=false`.
+_switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=True, default=False, metavar="")
 
 
-@click.command(context_settings={"show_default": True})
-@click.option("--address", default=":9443", envvar="ADDRESS", help="Where to listen for gRPC.")
-@click.option(
+@click.command()
+@_option("--address", default=":9443", envvar="ADDRESS", help="Where to listen for gRPC.")
+@_option(
     "--network",
     type=click.Choice(["tcp", "tcp4", "tcp6", "unix"]),
     default="tcp",
     help="With unix, --address is a socket's path.",
 )
-@click.option(
+@_option(
     "--tls-certs-dir",
     "--tls-server-certs-dir",
-    type=click.Path(path_type=Path, readable=False),
+    metavar="DIRECTORY",
     envvar="TLS_SERVER_CERTS_DIR",
     help="The folder with tls.crt, tls.key, and the ca.crt that callers are checked against.",
 )
-@click.option("--insecure", is_flag=True, envvar="INSECURE", help="Serve plaintext, even with --tls-certs-dir.")
-@click.option("--debug", "-d", is_flag=True, envvar="DEBUG", help="Log every call.")
-@click.option("--metrics-address", default=":8080", help="Where to serve /metrics, /healthz and /readyz; '' is off.")
-@click.option(
+@_switch("--insecure", envvar="INSECURE", help="Serve plaintext, even with --tls-certs-dir.")
+@_switch("--debug", "-d", envvar="DEBUG", help="Log every call.")
+@_option("--metrics-address", default=":8080", help="Where to serve /metrics, /healthz and /readyz; '' is off.")
+@_option(
     "--max-recv-message-size",
     "--max-grpc-message-size",
     type=_MEGABYTES,
@@ -42,34 +46,34 @@ _MEGABYTES = click.IntRange(1, 2047)  # gRPC counts bytes in an int32.
     envvar=["MAX_RECV_MESSAGE_SIZE", "MAX_GRPC_MESSAGE_SIZE"],
     help="The largest request.",
 )
-@click.option(
+@_option(
     "--max-send-message-size",
     type=_MEGABYTES,
     metavar="MIB",
     envvar="MAX_SEND_MESSAGE_SIZE",
     help="Lowers --max-response-size.",
 )
-@click.option(
+@_option(
     "--max-queue",
     type=click.IntRange(1),
     metavar="CALLS",
     default=1000,
     help="How many calls may be waiting or running. One program gets half of them at most.",
 )
-@click.option(
+@_option(
     "--max-connection-age",
     type=DURATION,
     default="2m",
     help="When callers are asked to reconnect, so that they find new replicas; 0 is never.",
 )
-@click.option("--shutdown-grace", type=DURATION, default="25s", help="How long calls may go on after SIGTERM.")
+@_option("--shutdown-grace", type=DURATION, default="25s", help="How long calls may go on after SIGTERM.")
 @runtime_options
 def serve(
     *,
     settings: Settings,
     address: str,
     network: str,
-    tls_certs_dir: Path | None,
+    tls_certs_dir: str | None,
     insecure: bool,
     debug: bool,
     metrics_address: str,
@@ -80,16 +84,17 @@ def serve(
     shutdown_grace: float,
 ) -> None:
     """Serve RunFunction to Crossplane over gRPC."""
-    if not insecure and not tls_certs_dir:
+    tls_dir = Path(tls_certs_dir).absolute() if tls_certs_dir else None
+    if not insecure and not tls_dir:
         raise FunctionError("no TLS certificates: give --tls-certs-dir (or TLS_SERVER_CERTS_DIR), or --insecure")
-    if tls_certs_dir:  # Also with --insecure: the key is there all the same.
-        secret_paths = (*settings.engine.secret_paths, tls_certs_dir.absolute())
+    if tls_dir:  # Also with --insecure: the key is there all the same.
+        secret_paths = (*settings.engine.secret_paths, tls_dir)
         settings = replace(settings, engine=replace(settings.engine, secret_paths=secret_paths))
     if max_send_message_size:
         settings = replace(settings, max_response_size=min(settings.max_response_size, max_send_message_size * 2**20))
     server_settings = ServerSettings(
         address=f"unix:{address}" if network == "unix" else address,
-        tls_dir=None if insecure else tls_certs_dir,
+        tls_dir=None if insecure else tls_dir,
         metrics_address=metrics_address,
         max_request_size=max_recv_message_size * 2**20,
         max_queue=max_queue,

@@ -19,7 +19,6 @@ log = structlog.get_logger()
 
 # With these function-kcl restarts itself before the engine's leak fills its memory.
 _RECYCLING_VARIABLES = ("FUNCTION_KCL_MAX_", "FUNCTION_KCL_RECYCLE_")
-_RECYCLING_SETTINGS = ("RSS_BYTES", "RSS_RATIO", "RECONCILES", "LIFETIME", "CHECK_INTERVAL", "DRAIN_TIMEOUT")
 _MOMENT = 0.1  # Seconds; many round trips within a cluster.
 _LAST_ANSWERS = 3.0  # Seconds for the calls that were stopped to send their results.
 
@@ -52,6 +51,7 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
 
 def _drain(server: grpc.Server, service: Service, grace: float) -> None:
     """Send callers elsewhere for new calls, and give those under way `grace` seconds."""
+    deadline = time.monotonic() + grace
     # gRPC cancels the calls that are on their way in when it stops. Callers who wait for an answer send no more, so
     # we keep answers back until none has come for a moment, and until the callers have heard that we are going.
     service.answering.clear()
@@ -59,17 +59,19 @@ def _drain(server: grpc.Server, service: Service, grace: float) -> None:
         time.sleep(_MOMENT)
         if time.monotonic() - service.last_arrival >= _MOMENT:
             break
-    stopped = server.stop(grace + _LAST_ANSWERS)
-    stopped.wait(_MOMENT)
+    server.stop(grace + 2 * _LAST_ANSWERS).wait(_MOMENT)
     service.answering.set()
-    if not stopped.wait(grace):
-        service.out_of_time.set()
-        stopped.wait()
+
+    # gRPC would also wait for streams that never end, such as a health watch.
+    while service.under_way() and time.monotonic() < deadline:
+        time.sleep(_MOMENT)
+    service.out_of_time.set()
+    server.stop(_LAST_ANSWERS).wait()
 
 
 def _explain_recycling_variables() -> None:
     for name in sorted(os.environ):
-        if name.startswith(_RECYCLING_VARIABLES) and name.endswith(_RECYCLING_SETTINGS):
+        if name.startswith(_RECYCLING_VARIABLES):
             log.info(
                 "ignoring a variable: KCL runs in short-lived processes here, so the server needs no restarts",
                 variable=name,

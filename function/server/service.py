@@ -27,13 +27,16 @@ class Service:
         self._function = function
         self._max_request_size = settings.max_request_size
         self._admission = Admission(settings.max_queue)
-        self.metrics = Metrics(lambda: {**function.stats(), "calls_under_way": self._admission.taken})
+        self.metrics = Metrics(lambda: {**function.stats(), "calls_under_way": self.under_way()})
         self.out_of_time = threading.Event()
         """Set to end the calls that would outlast the shutdown."""
         self.answering = threading.Event()
         """While it is clear, finished calls keep their answers back."""
         self.answering.set()
         self.last_arrival = 0.0
+
+    def under_way(self) -> int:
+        return self._admission.taken
 
     def run_function(self, data: bytes, context: grpc.ServicerContext) -> bytes:
         started = self.last_arrival = time.monotonic()

@@ -3,6 +3,7 @@
 It is the threaded kind. `Function.run` blocks, and asyncio would add a hop to a thread and back to every call.
 """
 
+import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,12 +25,19 @@ _LARGEST_OPTION = 2**31 - 1  # For a time, gRPC reads this as "never".
 _STACK_SIZE = 64 * 2**20
 
 
+class _Threads(ThreadPoolExecutor):
+    def _adjust_thread_count(self) -> None:
+        """At a pod's limit on threads, let the call wait for one. An error here would end gRPC's one event loop."""
+        with contextlib.suppress(RuntimeError):
+            super()._adjust_thread_count()
+
+
 def create(
     run_function: Callable[[bytes, grpc.ServicerContext], bytes], settings: ServerSettings
 ) -> tuple[grpc.Server, health.HealthServicer, str]:
     """Return the server, which holds its address but is not started, its health, and that address."""
     threading.stack_size(_STACK_SIZE)
-    server = grpc.server(ThreadPoolExecutor(settings.max_queue + _SPARE_THREADS), options=_options(settings))
+    server = grpc.server(_Threads(settings.max_queue + _SPARE_THREADS), options=_options(settings))
     status = health.HealthServicer()
     handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.unary_unary_rpc_method_handler(run_function)
     for name in _RUNNERS:

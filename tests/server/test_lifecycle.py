@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import psutil
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from tests.server.calls import ECHO, HANG, descendants, echoed, ended, failure, later_step, spinning, ttl
 from tests.server.running import FUNCTION_KCL, PATIENCE, eventually, request, running
@@ -69,6 +70,13 @@ def test_function_kcls_recycling_variables_are_explained_and_restart_nothing():
         assert [line["variable"] for line in server.events() if "variable" in line] == list(variables)
 
 
+@pytest.mark.parametrize(("flag", "lines"), [("--debug=true", 1), ("--debug=false", 0)])
+def test_a_switch_takes_a_value_as_in_function_kcl(flag, lines):
+    with running(flag, "--network", "tcp", "--max-recv-message-size", "8") as server:
+        server.run(request(ECHO))
+        assert len(server.events("call ended")) == lines
+
+
 def test_the_sdks_variables_set_the_message_sizes():
     with running(env={"MAX_RECV_MESSAGE_SIZE": 2, "MAX_SEND_MESSAGE_SIZE": 1}) as server:
         large, larger = (later_step(ECHO, {"padding": "x" * size * 2**20}) for size in (1, 2))
@@ -104,6 +112,15 @@ def test_a_call_that_outlasts_the_grace_gets_a_fatal_result():
         server.process.terminate()
         assert failure(req, call.result()) == "the function was shut down before the call finished (--shutdown-grace)"
         assert ttl(call.result()) == 0
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_a_health_watcher_hears_of_the_shutdown_and_does_not_hold_it_up():
+    with running("--shutdown-grace=1h") as server:
+        watch = health_pb2_grpc.HealthStub(server.channel).Watch(health_pb2.HealthCheckRequest())
+        assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+        server.process.terminate()
+        assert next(watch).status == health_pb2.HealthCheckResponse.NOT_SERVING
         assert server.process.wait(PATIENCE) == 0
 
 

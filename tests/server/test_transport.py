@@ -1,5 +1,7 @@
 """What a gRPC client finds: both versions, health, reflection, and the limits on a request."""
 
+import threading
+
 import grpc
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
@@ -8,6 +10,7 @@ from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as beta_grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
+from function.server import transport
 from function.server.unparsed import encode_field
 from tests.server.calls import ECHO, echoed, failure, later_step
 from tests.server.running import RUN_FUNCTION, eventually, request, running
@@ -105,3 +108,16 @@ def test_an_old_connection_is_replaced_and_no_call_fails():
 
         eventually(reconnected_twice)
         server.channel.unsubscribe(states.append)
+
+
+def test_a_call_waits_for_a_thread_when_no_more_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    release = threading.Event()
+    with transport._Threads(10) as threads:
+        threads.submit(release.wait, 60)
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+        waiting = threads.submit(lambda: "answered")
+        release.set()
+        assert waiting.result() == "answered"
