@@ -83,7 +83,7 @@ class Unpacker:
             self._check()
             with _failures(self._shown(link)):
                 try:
-                    real = link.resolve(strict=True)
+                    real = Path(os.path.realpath(link, strict=True))
                 except FileNotFoundError:
                     real = link.resolve()
                     dangling.append(link)

@@ -1,7 +1,6 @@
 """Which login, if any, a host is given."""
 
 import base64
-import ipaddress
 import json
 import os
 import re
@@ -18,7 +17,7 @@ from function.input import Credentials
 from function.sources import cloud
 from function.sources.environment import Kpm, read_json, user_folder
 from function.sources.kclmod import typed
-from function.sources.locations import SHORTHAND_HOSTS, Login
+from function.sources.locations import SHORTHAND_HOSTS, Login, is_loopback
 from function.sources.places import Disk, naming
 
 IDENTITY_TOKEN = "<token>"  # Docker's user name for a password that is an OAuth refresh token.
@@ -71,13 +70,13 @@ class Keychain:
 
     def __init__(self, spec: Credentials, step: Given, environment: Given, kpm: Kpm, source_host: str) -> None:
         self._provider = spec.provider
-        self._kpm = kpm
+        self._kpm_home = kpm.home
         self._operators_host = host_of(environment.url)
         self._named_host = host_of(step.url or spec.url)
         # Where a login without a url belongs. The operator's is not for whichever host an input gets its source from.
         source_host = host_of(source_host)
         self._inputs_hosts = {self._named_host or source_host, self._operators_host}
-        operators = {self._named_host or (source_host if source_host in SHORTHAND_HOSTS else host_of(kpm.registry))}
+        operators = {self._named_host} if self._named_host else {source_host}.intersection(SHORTHAND_HOSTS)
         self._layers = [
             (given, {host_of(given.url)} if given.url else hosts)
             for given, hosts in (
@@ -100,7 +99,7 @@ class Keychain:
         if password:
             return Login(username, password)
         docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
-        for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
+        for file in (self._kpm_home / ".kpm/config/config.json", docker / "config.json"):
             with naming("Docker's config.json"):
                 if disk.watch(file) and (saved := _saved_identity(file, host, is_registry)):
                     return saved
@@ -122,14 +121,6 @@ def host_of(url: str) -> str:
     host = re.split("[/?#]", url.strip().lower().rpartition("://")[2])[0].rpartition("@")[2]
     host = re.sub(":(443|80)$", "", host)
     return _DOCKER_HUB[0] if host in _DOCKER_HUB else host
-
-
-def is_loopback(host: str) -> bool:
-    name = re.sub(":[0-9]+$", "", host).strip("[]")
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 def obtain(identity: Identity | None, timeout: float) -> Login | None:

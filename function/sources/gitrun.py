@@ -30,7 +30,7 @@ _FAILURES = (
     (r"dubious ownership", FunctionError, "the repository belongs to another user (see git's safe.directory)"),
     (r"(?i)repository .*not found|does not appear to be a git", FunctionError, "the git repository was not found"),
     (r"certificate", TransientError, "the server's certificate is not trusted (see --source-ca-file)"),
-    (r"too slow|[Tt]imed out", TransientError, "timed out waiting for the git server"),
+    (r"[Tt]imed out", TransientError, "timed out waiting for the git server"),
     (r"Could not resolve", TransientError, "cannot connect to the git server: no such host"),
     (r"(Failed to|Couldn't) connect|Connection refused", TransientError, "cannot connect to the git server"),
 )
@@ -105,8 +105,6 @@ def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
         ("core.autocrlf", "false"),
         ("maintenance.auto", "false"),
         ("fetch.unpackLimit", "1"),
-        ("http.lowSpeedLimit", "1"),
-        ("http.lowSpeedTime", str(max(1, round(fetch.silence)))),
     ]
     if login := obtain(fetch.access.identity, fetch.silence):
         if re.search(r"[\0\r\n]", login.username + login.password):

@@ -2,15 +2,18 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from function.errors import FunctionError
 from function.sources.locations import Local, Oci, Part, Reference, git_location, label, oci_location, parse_oci
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
+from function.units import format_size
 from function.wording import quoted, type_name
 
 _KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
+_LARGEST = 128 * 1024
+_MOST_DOTS = 500
 _TYPE_NAMES = {str: "a string in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
 
@@ -19,8 +22,8 @@ _T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
 class Dependency:
     key: str
     reference: Reference
-    label: str
-    """How a message names it."""
+    label: str = ""
+    """How a message names it. An OCI dependency has none until the default registry has been filled in."""
     short_form: bool = False
     """True if its repository is under the default prefix, which is yet to be put before it."""
 
@@ -55,6 +58,9 @@ def parse_dependencies(text: str) -> tuple[Dependency, ...]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    # tomllib takes quadratic time over a dotted key, and this runs in the server.
+    if len(text) > _LARGEST or any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
+        raise FunctionError(f"larger than {format_size(_LARGEST)}, or with more than {_MOST_DOTS} dots on one line")
     try:
         return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
@@ -106,11 +112,11 @@ def _dependency(key: str, entry: object) -> Dependency:
         assert isinstance(parsed.location, Oci)
         at = parsed.location
         location = oci_location(at.host, at.repository, given["tag"] or at.tag, at.digest)
-        return Dependency(key, Reference(location, part if part.package else parsed.part), "")
+        return Dependency(key, Reference(location, part if part.package else parsed.part))
     if given["repo"]:
-        return Dependency(key, Reference(oci_location(given["reg"], given["repo"], given["tag"]), part), "")
+        return Dependency(key, Reference(oci_location(given["reg"], given["repo"], given["tag"]), part))
     location = oci_location("", package or key, given["tag"] or version)
-    return Dependency(key, Reference(location, part), "", short_form=True)
+    return Dependency(key, Reference(location, part), short_form=True)
 
 
 def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
@@ -118,5 +124,5 @@ def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
     if len(refs) > 1:
         raise FunctionError("give at most one of tag, commit and branch")
     url = re.sub("^git://", "https://", given["git"])
-    location = replace(git_location(url, "".join(refs)), is_branch=bool(given["branch"]))
+    location = git_location(url, "".join(refs), is_branch=bool(given["branch"]))
     return Dependency(key, Reference(location, part), label(f"{url}?ref={refs[0]}" if refs else url))

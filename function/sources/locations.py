@@ -1,6 +1,7 @@
 """Source strings: what they point at, and how to name them in a message without their secrets."""
 
 import base64
+import ipaddress
 import posixpath
 import re
 from dataclasses import dataclass, field
@@ -22,8 +23,8 @@ _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
 _SCP = re.compile(r"\w[\w.-]*@\w[\w.-]*:[^-:].*", re.ASCII)
 _BAD_REF = re.compile(r"^[-+/]|\.\.|@\{|[\x00-\x20\x7f~^:?*\[\\]")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-# The first choice is a password with a / or ? in it that should have been escaped.
-_USERINFO = re.compile(r"(?<=://)([^/:@\[]*:(?![0-9]+(?:[/?]|$)).*|[^/?#]*)@", re.DOTALL)
+# The first choice is a password that may have a / or ? in it that should have been escaped, or no scheme before it.
+_USERINFO = re.compile(r"(?:(?<=://)|(?<=git::))[^/:@\[]*:(?!//|[0-9]+(?:[/?]|$)).*@|(?<=://)[^/?#]*@")
 _HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.*|checksum=(\w+:)?[0-9a-fA-F]+")
 
 
@@ -102,6 +103,14 @@ def is_inline(source: str) -> bool:
     return not source.startswith(_PREFIXES)
 
 
+def is_loopback(host: str) -> bool:
+    name = re.sub(":[0-9]+$", "", host).strip("[]")
+    try:
+        return ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return name == "localhost"
+
+
 def label(source: str) -> str:
     """Return a location as a message may show it."""
     text = _USERINFO.sub("***@", source[:_LONGEST].strip().partition("\n")[0])
@@ -175,6 +184,8 @@ def _parse_git(text: str) -> Reference:
             raise FunctionError("expected HOST/OWNER/REPOSITORY, optionally followed by /FOLDER and ?ref=REF")
         address = f"https://{host}/{path[0]}/{path[1].removesuffix('.git')}.git"
         subdir = "/".join([*path[2:], subdir])
+    if set(subdir) & set("*?["):
+        raise FunctionError("the folder of a git source cannot be a pattern")
     try:
         ssh_key = base64.b64decode(parameters.get("sshkey", ""), validate=True).decode()
     except ValueError:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from function.errors import FunctionError
 from function.sources import baked, trees
-from function.sources.credentials import Keychain, is_loopback
+from function.sources.credentials import Keychain
 from function.sources.environment import Kpm
 from function.sources.fetch import Access
 from function.sources.kclmod import Dependency
-from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote
+from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, is_loopback
 from function.sources.monorepo import select
 from function.sources.places import MANIFEST, Disk, Place
 from function.sources.remotes import PATIENCE, Pin, Remotes
@@ -59,13 +59,13 @@ class Locator:
     def source(self, reference: Reference, label: str) -> Found:
         return self._replaced(reference) or self._locate(reference, Found(Place(Path.cwd())), label)
 
-    def dependency(self, dependency: Dependency, parent: Found, label: str, vendors: list[Place]) -> Found:
-        reference = dependency.reference
+    def dependency(self, dependency: Dependency, parent: Found, root: Place) -> Found:
+        reference, label = dependency.reference, dependency.label
         if replaced := self._replaced(reference, dependency.key):
             return replaced
         if not isinstance(location := reference.location, Oci | Git):
             return self._locate(reference, parent, label)
-        copy, is_trusted = self._copy_on_disk(dependency, location, vendors)
+        copy, is_trusted = self._copy_on_disk(dependency, location, [root, parent.place])
         if copy and is_trusted:
             return Found(select(self.disk, copy, reference.part), parent.from_afar)
         return self._locate(reference, parent, label, stand_in=copy)
@@ -82,14 +82,14 @@ class Locator:
         return Found(select(self.disk, folder, part))
 
     def _copy_on_disk(
-        self, dependency: Dependency, location: Oci | Git, vendors: list[Place]
+        self, dependency: Dependency, location: Oci | Git, packages: list[Place]
     ) -> tuple[Place | None, bool]:
         """Return a copy, and whether to use it without asking the server.
 
         The name of a folder under KCL_PKG_PATH says neither which registry it came from nor how old a branch is.
         """
-        for vendor in vendors:
-            if copy := baked.find(self.disk, vendor, dependency, location):
+        for package in packages:
+            if copy := baked.find(self.disk, self.disk.find(package, "vendor"), dependency, location):
                 return copy, self.prefers_vendor or baked.is_pinned(location)
         home = self.shared.kpm.home
         copy = baked.find(self.disk, self.disk.find(Place(home), "."), dependency, location)

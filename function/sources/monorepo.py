@@ -17,7 +17,11 @@ def select(disk: Disk, top: Place, part: Part) -> Place:
     """Return the folder, or the file, that a reference means."""
     if part.subdir:
         with naming(part.subdir):
-            return disk.need(top, _expand(top, part.subdir))
+            # A * stands for the folder that wraps an archive's files.
+            first, *more = disk.match(top, part.subdir) or [disk.need(top, part.subdir)]
+            if more:
+                raise FunctionError("it matches more than one folder")
+            return first
     if not part.package:
         return top
     versions: dict[str, Place] = {}
@@ -52,20 +56,11 @@ def needed_folders(skeleton: Path, part: Part) -> set[str]:
         with suppress(FunctionError):  # Resolving the package reports it, with the chain that leads there.
             for dependency in read_manifest(disk, folder).dependencies:
                 if isinstance(location := dependency.reference.location, Local):
-                    target = disk.find(folder, location.path)
-                    needed.add(Path(os.path.normpath(folder.path / location.path)))
-                    waiting += [select(disk, target, dependency.reference.part)] if target else []
+                    if target := disk.find(folder, location.path):
+                        waiting.append(select(disk, target, dependency.reference.part))
+                    else:  # An archive, or a link.
+                        needed.add(Path(os.path.normpath(folder.path / location.path)))
     return {path.relative_to(skeleton).as_posix() for path in needed}
-
-
-def _expand(top: Place, subdir: str) -> str:
-    """A `*` stands for the one folder that wraps an archive's files."""
-    if "*" not in subdir or "**" in subdir:
-        return subdir
-    matches = list(top.path.glob(subdir))
-    if len(matches) != 1:
-        raise FunctionError(f"it matches {len(matches)} paths, not one")
-    return str(matches[0].relative_to(top.path))
 
 
 def _packages(disk: Disk, top: Place) -> Iterator[tuple[Place, str, str]]:

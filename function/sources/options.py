@@ -1,6 +1,5 @@
 """Which files are compiled, and with which options. kcl-lib reads neither kcl.mod's profile nor kcl.yaml itself."""
 
-import glob
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -82,7 +81,7 @@ def expand_entries(disk: Disk, entries: list[Written], root: Place, packages: Ma
                 if match[1] and import_name(match[1]) not in packages:
                     raise FunctionError(f"there is no dependency {match[1]}")
                 start, name = packages[import_name(match[1])] if match[1] else root, match[2]
-            for place in _matches(disk, start, name):
+            for place in disk.match(start, name) or [disk.need(start, name)]:
                 files += kcl_files(disk, place)
     return list(dict.fromkeys(files))
 
@@ -98,15 +97,6 @@ def kcl_files(disk: Disk, place: Place) -> list[Path]:
     if not files:
         raise FunctionError("the folder has no .k files")
     return files
-
-
-def _matches(disk: Disk, start: Place, name: str) -> list[Place]:
-    if found := disk.find(start, name):
-        return [found]
-    if start.tree is None:
-        disk.settled = False  # A pattern may match in any folder.
-    names = [] if "\0" in name else sorted(glob.glob(name, root_dir=start.path, recursive=True))  # noqa: PTH207
-    return [disk.need(start, match) for match in names or [name]]
 
 
 def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:

@@ -5,6 +5,7 @@ callers' private packages. What was seen of local files is noted, so that a late
 that nothing has changed.
 """
 
+import fnmatch
 import json
 import os
 import stat
@@ -12,13 +13,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError
+from function.errors import FunctionError, TransientError
 from function.units import format_size
 
 MANIFEST = "kcl.mod"
 _LARGEST_FILE = 2**20
+_LONGEST_PATH = 1024
 _CLOCK_TICK_NS = 50_000_000  # A second edit this soon after the first may leave the same time stamp.
 
 Signature = tuple[int, int, int] | None
@@ -38,7 +40,8 @@ def naming(subject: str) -> Iterator[None]:
     try:
         yield
     except FunctionError as error:
-        raise type(error)(f"{subject}: {error}") from None
+        kind = TransientError if isinstance(error, TransientError) else FunctionError
+        raise kind(f"{subject}: {error}") from None
     except OSError as error:
         raise FunctionError(f"{subject}: {error.strerror}") from None
 
@@ -80,22 +83,22 @@ class Disk:
     def __init__(self, cache_dir: Path) -> None:
         self._cache_dir = cache_dir
         self._seen: dict[str, Signature] = {}
-        self.settled = True
+        self._settled = True
         """False if `unchanged` could miss a change."""
 
     def unchanged(self) -> bool:
-        return self.settled and all(signature(path) == seen for path, seen in self._seen.items())
+        return self._settled and all(signature(path) == seen for path, seen in self._seen.items())
 
     def watch(self, path: Path) -> bool:
         """Note the state of a file, or of a folder's listing, and return whether it exists."""
         seen = self._seen.setdefault(str(path), signature(str(path)))
         if seen and abs(time.time_ns() - seen[0]) < _CLOCK_TICK_NS:
-            self.settled = False
+            self._settled = False
         return seen is not None
 
     def find(self, start: Place, name: str) -> Place | None:
         """Follow a path from a folder. None if nothing is there."""
-        if "\0" in name:
+        if "\0" in name or len(name) > _LONGEST_PATH:
             return None
         path = start.path / name
         real = Path(os.path.realpath(path))
@@ -116,6 +119,30 @@ class Disk:
         if folder.tree is None:
             self.watch(folder.path)
         return sorted(child.name for child in folder.path.iterdir()) if folder.path.is_dir() else []
+
+    def match(self, start: Place, pattern: str) -> list[Place]:
+        """Return what a path or a glob leads to. Each place is visited once, however links loop."""
+        if found := self.find(start, pattern):
+            return [found]
+        places = [start] if len(pattern) <= _LONGEST_PATH else []
+        for part in PurePosixPath(pattern).parts:
+            places = self._below(places) if part == "**" else self._children(places, part)
+        return places
+
+    def _children(self, folders: list[Place], pattern: str) -> list[Place]:
+        found = (
+            self.find(folder, name)
+            for folder in folders
+            for name in (fnmatch.filter(self.names(folder), pattern) if set(pattern) & set("*?[") else [pattern])
+        )
+        return list(dict.fromkeys(filter(None, found)))
+
+    def _below(self, folders: list[Place]) -> list[Place]:
+        seen, level = set(), folders
+        while level:
+            seen.update(level)
+            level = [place for place in self._children(level, "*") if place not in seen and place.path.is_dir()]
+        return sorted(seen, key=lambda place: place.path)
 
     def root_of(self, place: Place) -> Place:
         """Return the nearest folder with a kcl.mod, else the place's own folder: where imports start."""

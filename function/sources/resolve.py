@@ -74,13 +74,15 @@ def _program(locator: Locator, spec: Spec, source: Found, cwd: Place, extra: lis
         entries = options.expand_entries(disk, listed, root, packages)
     else:
         entries = options.kcl_files(disk, source.place)
+    # With each folder goes its whole tree, since a monorepo's package may link to a file beside it.
+    fixed = (path for place in (root, *packages.values()) if place.tree for path in (place.path, place.tree))
     return Program(
         root=root.path,
         entries=tuple(entries),
         cwd=cwd.path,
         packages=tuple((name, packages[name].path) for name in sorted(packages)),
         options=options.merge(profile + settings, spec.config),
-        fixed=tuple(dict.fromkeys(place.path for place in (root, *packages.values()) if place.tree)),
+        fixed=tuple(dict.fromkeys(fixed)),
     )
 
 
@@ -97,8 +99,7 @@ class _Walk:
         for dependency, parent in declared:
             dependency = self._completed(dependency)
             with naming(f"dependency {dependency.key} ({dependency.label})"):
-                folders = (self._locator.disk.find(folder, "vendor") for folder in {self._root: 0, parent.place: 0})
-                found = self._locator.dependency(dependency, parent, dependency.label, list(filter(None, folders)))
+                found = self._locator.dependency(dependency, parent, self._root)
                 _add(table, {dependency.import_name: (dependency.key, found.place)})
                 below = self._below(found, dependency.key, chain)
             _add(table, below)

@@ -82,23 +82,26 @@ class Store:
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             self._verified.pop(key, None)
             return None
+        except OSError as error:
+            raise TransientError(f"cannot read the package cache: {error.strerror}") from None
         self._leases[key] = lease
         return lease
 
     def ensure(self, key: str, fill: Callable[[Path], None], check: Callable[[], None] = lambda: None) -> Lease:
         """Return a tree, made by `fill` if need be. `check` raises to stop waiting for whoever else is making it."""
-        with self._failures():
-            if lease := self.open(key):
-                return lease
-            with self.scratch() as scratch, self._only_maker(key, check):
-                return self.open(key) or self._make(key, fill, scratch / "entry")
+        if lease := self.open(key):
+            return lease
+        with self.scratch() as scratch, self._only_maker(key, check):
+            return self.open(key) or self._make(key, fill, scratch / "entry")
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        with self._failures():
+        try:
             self._prepare()
             with tempfile.TemporaryDirectory(dir=self._tmp, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)
+        except OSError as error:
+            raise TransientError(f"cannot write to the package cache: {error.strerror}") from None
 
     def read_ref(self, name: str) -> tuple[str, str, float] | None:
         """Return the tree and the revision that a reference last led to, and when."""
@@ -122,16 +125,9 @@ class Store:
         """Runs before every write, since the folder may have been deleted."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self._is_default and not _is_private(self.folder.parent):
-            raise PermissionError(0, "it belongs to another user")
+            raise PermissionError(0, "other users can write to it")
         for folder in (self.folder, self._trees, self._refs, self._tmp):
             folder.mkdir(mode=0o700, exist_ok=True)
-
-    @contextmanager
-    def _failures(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise TransientError(f"cannot write to the package cache: {error.strerror}") from None
 
     def _lease(self, key: str) -> Lease:
         if self._is_default and not _is_private(self.folder.parent):

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from function.errors import FunctionError
 from function.program import INLINE_FILE
+from function.sources.fetch import too_large
 from function.sources.places import MANIFEST, Place
 from function.sources.store import Lease, Store, digest_of
 from function.wording import quoted
@@ -13,6 +14,7 @@ from function.wording import quoted
 _LONGEST_NAME = 255
 _LONGEST_PATH = 512
 _DEEPEST = 64
+_MOST_FILES = 10_000
 
 
 def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
@@ -28,8 +30,7 @@ def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
 
 
 def local_archive(store: Store, archive: Path, limit: int) -> Lease:
-    from function.sources.archive import unpack
-    from function.sources.fetch import too_large
+    from function.sources.archive import unpack  # Its libraries are slow to load.
 
     if archive.stat().st_size > limit:
         raise too_large(limit)
@@ -51,15 +52,17 @@ def with_manifest(store: Store, tree: Path, root: Place) -> Lease:
 
 def _checked(files: dict[str, str]) -> dict[str, str]:
     checked: dict[str, str] = {}
+    folders: set[str] = set()
     for name, text in files.items():
         path = PurePosixPath(name)
         if problem := _problem(name, path, checked):
             raise FunctionError(f"spec.files: the path {quoted(name)} {problem}")
         checked[str(path)] = text
-    names = {*checked, MANIFEST, INLINE_FILE}
-    for name in checked:
-        if clash := names.intersection(map(str, PurePosixPath(name).parents)):
-            raise FunctionError(f"spec.files: {quoted(min(clash))} is both a file and a folder")
+        folders.update(map(str, path.parents[:-1]))
+        if len(checked) + len(folders) > _MOST_FILES:
+            raise FunctionError(f"spec.files: more than {_MOST_FILES} files and folders")
+    if clash := folders & {*checked, MANIFEST, INLINE_FILE}:
+        raise FunctionError(f"spec.files: {quoted(min(clash))} is both a file and a folder")
     return checked
 
 

@@ -8,7 +8,7 @@ import logging
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -17,7 +17,7 @@ import httpx
 
 from function.errors import FunctionError, TransientError
 from function.sources.fetch import Fetch, too_large
-from function.sources.locations import Login
+from function.sources.locations import Login, is_loopback
 from function.units import format_size
 
 _MOST_REDIRECTS = 10
@@ -37,22 +37,22 @@ def request(
 ) -> Iterator[httpx.Response]:
     """Yield the answer, after redirects, with its body still unread."""
     host = "the server"
-    verify = False if fetch.access.insecure else _trust(fetch.settings.ca_files)
     try:
-        with httpx.Client(verify=verify, timeout=fetch.silence, headers={"User-Agent": "function-kcl-py"}) as client:
-            first = target = httpx.URL(url)
-            host = host_and_port(first)
-            for _ in range(_MOST_REDIRECTS):
-                fetch.check()
-                sent = {name: value for name, value in headers.items() if name != "Authorization"}
-                sent = {"Accept-Encoding": "identity", **(headers if same_origin(first, target) else sent)}
-                message = client.build_request(method, target, headers=sent, data=form)
-                with closing(client.send(message, stream=True)) as response:
-                    if form or not response.has_redirect_location:
-                        yield response
-                        return
-                    target = _redirected(fetch, response)
-            raise TransientError(f"{host} redirects too many times")
+        first = target = httpx.URL(url)
+        host = host_and_port(first)
+        for _ in range(_MOST_REDIRECTS):
+            fetch.check()
+            if not same_origin(first, target):
+                headers = {name: value for name, value in headers.items() if name != "Authorization"}
+            with (
+                _client(fetch, target) as client,
+                client.stream(method, target, headers=headers, data=form) as response,
+            ):
+                if form or not response.has_redirect_location:
+                    yield response
+                    return
+                target = _redirected(fetch, response)
+        raise TransientError(f"{host} redirects too many times")
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise _explain(error, host) from None
 
@@ -94,6 +94,18 @@ def save(fetch: Fetch, response: httpx.Response) -> Path:
 def file_digest(path: Path, algorithm: str) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def _client(fetch: Fetch, url: httpx.URL) -> httpx.Client:
+    try:
+        return httpx.Client(
+            headers={"User-Agent": "function-kcl-py", "Accept-Encoding": "identity"},
+            verify=False if fetch.access.insecure else _trust(fetch.settings.ca_files),
+            timeout=fetch.silence,
+            trust_env=not is_loopback(host_and_port(url)),  # As in Go, a proxy is never for this machine.
+        )
+    except (ImportError, ValueError):
+        raise TransientError("HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must name an http or https proxy") from None
 
 
 def _copy(fetch: Fetch, response: httpx.Response, file: IO[bytes], limit: int) -> bool:

@@ -1,0 +1,122 @@
+"""Fetched and local packages on the real engine."""
+
+import subprocess
+
+import pytest
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function import yamlio
+from function.fn import Function
+from function.settings import Settings
+from function.sources.settings import SourceSettings
+from tests.programs import FUNCTION_KCL
+from tests.sources.packages import Link, Repo, mod, package, write
+from tests.sources.servers import PASSWORD, USER, static
+
+
+def names(*expressions, imports=""):
+    return (
+        imports
+        + f'\nitems = [{{apiVersion = "v1", kind = "K", metadata.name = n}} for n in [{", ".join(expressions)}]]'
+    )
+
+
+@pytest.fixture(scope="module")
+def function(tmp_path_factory):
+    # The engine must take no notice of this kcl.mod above the cache.
+    stray = write(tmp_path_factory.mktemp("stray"), {"kcl.mod": "", "lib/lib.k": 'name = "stray"'})
+    with Function(Settings(SourceSettings(cache_dir=stray / "cache"))) as function:
+        yield function
+
+
+def run(function, source, login=None, **spec):
+    """Return the keys of the desired resources, or the fatal message."""
+    req = pb.RunFunctionRequest()
+    req.input.update({"spec": {"source": str(source), **spec}})
+    for name, value in (login or {}).items():
+        req.credentials["kcl-registry"].credential_data.data[name] = value.encode()
+    rsp = function.run(req)
+    return rsp.results[0].message if rsp.results else sorted(rsp.desired.resources)
+
+
+def test_a_private_package_with_dependencies_from_git_and_a_registry(function, private_registry, org, tmp_path):
+    private_registry.push(f"{org}/base:1", package("base", says='name = "base"'))
+    base = f'base = {{ oci = "oci://{private_registry.host}/{org}/base", tag = "1" }}'
+    repo = Repo(
+        tmp_path / "mono",
+        package("my-lib", dependencies=base, says='import base\nname = base.name + "-lib"', under="a/"),
+    )
+    main = names("my_lib.name", 'file.read("name.txt")', 'option("tier")', imports="import file\nimport my_lib")
+    manifest = mod("app", dependencies=f'my-lib = {{ git = "{repo.url}", version = "1.0.0" }}')
+    profile = '[profile]\nentries = ["src/main.k"]\narguments = ["tier=gold"]'
+    private_registry.push(
+        f"{org}/app:1", {"kcl.mod": manifest + profile, "src/main.k": main, "name.txt": "read", "x.k": "!"}
+    )
+    source = f"oci://{private_registry.host}/{org}/app:1"
+    assert run(function, source, {"username": USER, "password": PASSWORD}) == ["base-lib", "gold", "read"]
+    assert run(function, source).startswith(f"source {source}: {private_registry.host} denied access")
+
+
+def test_imports_start_at_the_source_whatever_lies_above_the_cache(function, tmp_path):
+    main, lib = names("lib.name", imports="import lib"), {"lib/lib.k": 'name = "own"'}
+    repo = Repo(tmp_path / "repo", {"main.k": main} | lib)
+    assert run(function, main, files=lib) == run(function, f"git::{repo.url}") == ["own"]
+
+
+def test_an_entry_may_come_from_a_dependency(function, tmp_path):
+    manifest = mod(
+        "app", dependencies='base.path = "../base"\n[profile]\nentries = ["${base:KCL_MOD}/main.k", "main.k"]'
+    )
+    files = {"app/kcl.mod": manifest, "app/main.k": names("_base", "lib.name", imports="import lib")}
+    files |= {"app/lib/lib.k": 'name = "own"'} | package("base", says='_base = "base"', under="base/")
+    assert run(function, write(tmp_path / "work", files) / "app") == ["base", "own"]
+
+
+def test_a_link_to_a_shared_file_of_the_repository(function, tmp_path):
+    files = package("app", says=names("lib.name", imports="import lib"), under="app/")
+    repo = Repo(tmp_path / "repo", files | {"app/lib/lib.k": Link("../../shared.k"), "shared.k": 'name = "shared"'})
+    assert run(function, f"git::{repo.url}//app") == ["shared"]
+
+
+def test_an_error_gives_the_packages_own_file_and_line(function, serve):
+    server = serve(static({"/x/app.k": b'a = 1\nassert a == 2, "no"'}))
+    assert run(function, f"{server.url}/x/app.k").startswith("app.k:2: ")
+
+
+def render(tmp_path, step, *flags):
+    xr = {"apiVersion": "example.org/v1", "kind": "X", "metadata": {"name": "x"}}
+    pipeline = [{"step": "kcl", "functionRef": {"name": "function-kcl"}, **step}]
+    spec = {"compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "X"}, "mode": "Pipeline", "pipeline": pipeline}
+    composition = {"apiVersion": "apiextensions.crossplane.io/v1", "kind": "Composition", "spec": spec}
+    write(tmp_path, {"xr.yaml": yamlio.dump([xr]), "composition.yaml": yamlio.dump([composition])})
+    command = [FUNCTION_KCL, "render", tmp_path / "xr.yaml", tmp_path / "composition.yaml", *flags]
+    done = subprocess.run(command, capture_output=True, text=True)
+    return done.stderr or [document.value["metadata"]["name"] for document in yamlio.parse(done.stdout, "")[1:]]
+
+
+def test_a_default_source_with_its_packages_baked_in_needs_no_input_and_no_network(tmp_path, monkeypatch):
+    main = names("a.name", "b.name", imports="import a\nimport b")
+    files = package("app", dependencies='a = "1.0.0"\nb = "1.0.0"', says=main, under="src/")
+    files |= package("a", says='name = "vendored"', under="src/vendor/a_1.0.0/")
+    write(tmp_path, files | package("b", says='name = "baked"', under="kcl_pkg_path/b_1.0.0/"))
+    monkeypatch.setenv("FUNCTION_KCL_DEFAULT_SOURCE", str(tmp_path / "src"))
+    assert render(tmp_path, {}) == ["baked", "vendored"]
+
+
+def test_replace_on_the_command_line(tmp_path):
+    write(
+        tmp_path,
+        package("app", dependencies='lib = "9.9.9"', says=names("lib.name", imports="import lib"), under="app/"),
+    )
+    write(tmp_path, package("lib", says='name = "unpublished"', under="lib/"))
+    step = {
+        "input": {
+            "apiVersion": "krm.kcl.dev/v1alpha1",
+            "kind": "KCLInput",
+            "spec": {"source": "oci://localhost:1/app:1"},
+        }
+    }
+    assert render(tmp_path, step, "--replace", "oci://localhost:1/app=../app", "--replace=lib=../lib") == [
+        "unpublished"
+    ]
+    assert "is not NAME=DIR" in render(tmp_path, step, "--replace", "lib")
