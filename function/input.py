@@ -157,7 +157,8 @@ class KCLInput(Model):
 def parse_input(raw: dict[str, Any] | None, default_source: str) -> KCLInput:
     """Check the input and fill in the default source. `spec.source` stays empty only if there are manifests."""
     parsed = validate(KCLInput, raw or {}, "invalid input")
-    if parsed.spec.source or parsed.spec.manifests:
+    # Blank manifests are what a failed template leaves, and as the output they would delete everything.
+    if parsed.spec.source or parsed.spec.manifests.strip():
         return parsed
     if not default_source:
         raise FunctionError("invalid input: spec.source is empty, and FUNCTION_KCL_DEFAULT_SOURCE is not set")

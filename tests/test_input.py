@@ -53,6 +53,7 @@ def test_inputs_that_mean_the_defaults(raw):
     {
         "no input": (None, "default"),
         "an empty source": ({"spec": {"source": ""}}, "default"),
+        "blank manifests": ({"spec": {"manifests": " \n"}}, "default"),
         "its own source": (with_source(), "x"),
         "manifests are the output": ({"spec": {"manifests": "{}"}}, ""),
     },

@@ -59,7 +59,7 @@ def summary(rsp):
         "resources": {key: to_dict(resources[key].resource) for key in resources},
         "ready": {key: resources[key].ready == pb.READY_TRUE for key in resources if resources[key].ready},
         "xr": {name: value for name, value in to_dict(composite.resource).items() if XR_TYPE.get(name, ...) != value},
-        "connectionDetails": {name: value.decode() for name, value in composite.connection_details.items()},
+        "connectionDetails": {name: value.decode("latin-1") for name, value in composite.connection_details.items()},
         "context": to_dict(rsp.context),
         "conditions": [_line(each, "type", "status", "reason", "message") for each in plain.get("conditions", [])],
         "results": [_line(each, "severity", "reason", "message") for each in plain.get("results", [])],

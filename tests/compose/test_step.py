@@ -55,6 +55,5 @@ def test_odd_items(items, spec, observed, desired):
     first = outcome()
     assert first == outcome()
     if isinstance(first, dict):
-        assert "krm.kcl.dev/" not in json.dumps([first.get("resources"), first.get("xr")]).replace(
-            "krm.kcl.dev/check", ""
-        )
+        resources = json.dumps([first.get("resources"), first.get("xr")])
+        assert [name for name in DESCRIPTIONS if name in resources] == []
