@@ -25,6 +25,11 @@ _NODE_COST = 32
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _TAG = "tag:yaml.org,2002:"
 _SPACE = re.compile(r"\s*")
+_HINTS = {  # What people cannot see, or pasted by accident, at or just before a syntax error.
+    r"^ *\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "replace the no-break space (U+00A0) with a plain one",
+    "^```": "remove the Markdown fence",
+}
 
 
 class Document(NamedTuple):
@@ -199,9 +204,9 @@ class _Builder:
         return mark.line + 1 if mark else self._line
 
     def _explain(self, error: yaml.MarkedYAMLError) -> str:
-        mark = error.problem_mark
-        line = b"".join(self._data.splitlines()[mark.line : mark.line + 1]) if mark else b""
-        hint = "; indent with spaces, not tabs" if re.match(rb" *\t", line) else ""
+        line = self._blame(error)
+        nearby = b"\n".join(self._data.splitlines()[max(line - 2, 0) : line]).decode(errors="replace")
+        hint = next((f"; {advice}" for pattern, advice in _HINTS.items() if re.search(pattern, nearby, re.M)), "")
         return f"invalid YAML: {error.problem} {error.context or ''}".rstrip() + hint
 
     def _next(self) -> Any:

@@ -88,6 +88,8 @@ ERRORS = {
     "indentation": ("a: 1\n---\nb:\n  c: 1\n d: 2", "f: document 2, line 5: invalid YAML: did not find expected key"),
     "unclosed quote": ("a: 1\nb: 'x\nc: 2\n", "f: document 1, line 2: invalid YAML: found unexpected end of stream"),
     "tab": ("a:\n\tb: 1", "f: document 1, line 2: .*indent with spaces"),
+    "no-break space": ("a:\xa01\nb: 2", "line 2: .*no-break space"),
+    "pasted from a page": ("```yaml\na: 1\n```", "line 1: .*Markdown fence"),
     "template": ("a: {{ .Values.a }}", "f: document 1, line 1: a key must be text"),
     "Latin-1": (b"a: 1\nb: caf\xe9\n", "f: line 2: not UTF-8"),
     "control character": ("a: 1\nb: \x01", "f: line 2: not YAML text"),

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from function import yamlio
 from function.render.diff import printable
-from function.render.rendered import Rendered
+
+if TYPE_CHECKING:  # It brings the engine, which `cluster -f` does not need.
+    from function.render.rendered import Rendered
 
 PATH = click.Path(path_type=Path, readable=False)  # The loaders say in one line why a file cannot be read.
 
@@ -67,7 +69,7 @@ def show_print(text: str) -> None:
     click.echo(printable(text.removesuffix("\n")), err=True)
 
 
-def show_warnings(rendered: Rendered) -> None:
+def show_warnings(rendered: "Rendered") -> None:
     for event in rendered.events:
         if event.severity == "Warning":
             click.echo(printable(f"Warning: {event.message}"), err=True)

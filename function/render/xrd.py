@@ -23,7 +23,6 @@ MACHINERY = (
     *("compositionRevisionSelector", "compositionUpdatePolicy", "environmentConfigRefs", "resourceRefs"),
     *("publishConnectionDetailsTo", "writeConnectionSecretToRef"),
 )
-_MACHINERY = MACHINERY
 _LONGEST_FAULT = 200
 
 
@@ -69,7 +68,7 @@ class Xrd:
                 yield f"{fieldpath.format_path(tuple(error.absolute_path))}: {error.message[-_LONGEST_FAULT:]}".lstrip(
                     ": "
                 )
-        except (jsonschema.exceptions.UnknownType, TypeError, AttributeError):
+        except (jsonschema.exceptions.UnknownType, ArithmeticError, AttributeError, TypeError):
             fault = jsonschema.exceptions.best_match(base(base.META_SCHEMA).iter_errors(self.schema))
             where = fieldpath.format_path(tuple(fault.absolute_path)) if fault else "its root"
             raise FunctionError(f"{self.path}: openAPIV3Schema is not a valid schema at {where}") from None

@@ -26,7 +26,7 @@ class _Cluster:
     """The little of a cluster that a rollout needs: applied resources, and what others have written on them."""
 
     applied: dict[str, Object] | None = None
-    """None until a round has succeeded: the test's own observed resources stand."""
+    """None before the first round, which starts from the test's own observed resources."""
     foreign: dict[str, Object] = field(default_factory=dict)
 
     def observe(self, job: Job, round_: Round) -> Job:
