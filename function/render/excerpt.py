@@ -39,7 +39,7 @@ def _find(pipeline: Pipeline, index: int, file: str, line: int) -> tuple[str, st
     text = dig(spec, *keys)
     if not isinstance(text, str) or not (code := _line_of(text, line)):
         return None
-    path = (*pipeline.spec_path, "pipeline", index, "input", "spec", *keys)
+    path: tuple[str | int, ...] = (*pipeline.spec_path, "pipeline", index, "input", "spec", *keys)
     start, is_block = yamlio.locate(pipeline.text, pipeline.document, path)
     # Only a `|` block keeps the program's lines as lines of the file.
     return f"{pipeline.path}:{start + line}" if is_block else f"{pipeline.path}:{start} (KCL line {line})", code

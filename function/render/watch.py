@@ -21,7 +21,7 @@ _PATH_DEPENDENCY = re.compile(r"""\bpath\s*=\s*["']([^"'\0]+)["']""")
 
 def program_paths(pipeline: Pipeline) -> set[Path]:
     """Return the folders of the local packages that the steps run, and of those that these depend on."""
-    pending = []
+    pending: list[Path] = []
     for step in pipeline.steps:
         pending += map(Path, _PATH_DEPENDENCY.findall(str(dig(step.input, "spec", "dependencies"))))
         if source := local_source(pipeline, step):
