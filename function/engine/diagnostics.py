@@ -13,6 +13,9 @@ _REMARK = re.compile(
     r"(?:\nnote: (?!backtrace)(?P<note>[^\n]+))?",
     re.MULTILINE | re.DOTALL,
 )
+# The same when the engine finds no such line on disk.
+_BARE_REMARK = re.compile(r"^---> File (?P<file>[^\n]+?):(?P<line>\d+)(?::\d+)?: ?(?P<text>.*)(?P<note>)", re.MULTILINE)
+_MISSING_PACKAGE = re.compile(r"pkgpath (\S+) not found in the program|Cannot find the module (\S+) from .*")
 _FRAME = re.compile(r"^\t\tat (?P<file>.+?):(?P<line>\d+)(?::\d+)?$", re.MULTILINE)
 _CLUTTER = re.compile(
     r"^(suggestion: .*|(error\[\w+\]: \w+|EvaluationError)$| *\|$)|^note: backtrace:(\n\t.*)*", re.MULTILINE
@@ -34,16 +37,19 @@ def message(diagnostics: str, program: Program, backtrace: str = "") -> str:
     """Return `file:line: what is wrong`, once for each place. `backtrace` is the same failure in debug mode."""
     text = _COLOUR.sub("", diagnostics)
     remarks: dict[_Place, list[str]] = {}
-    for match in _REMARK.finditer(text):
+    for match in _remarks(text):
         said = remarks.setdefault(_place(match), [])
-        said += [remark for remark in (match["text"].strip(), match["note"]) if remark and remark not in said]
+        remark = _MISSING_PACKAGE.sub(
+            r"cannot find the package \1\2; is it among the dependencies?", match["text"].strip()
+        )
+        said += [each for each in (remark, match["note"]) if each and each not in said]
     lines = [
         f"{place.file}:{place.line}: {_cut('; '.join(said)) or 'assertion failed'}" for place, said in remarks.items()
     ]
     if len(lines) > _MOST_PLACES:
         lines[_MOST_PLACES:] = [f"and {len(lines) - _MOST_PLACES} more"]
     # What has no place, such as an import cycle or an unreadable file.
-    rest = _CLUTTER.sub("", _REMARK.sub("", text))
+    rest = _CLUTTER.sub("", _BARE_REMARK.sub("", _REMARK.sub("", text)))
     lines += filter(None, [_cut(" ".join(dict.fromkeys(filter(None, map(str.strip, rest.splitlines())))))])
     frames = [_place(match) for match in _FRAME.finditer(_COLOUR.sub("", backtrace or diagnostics))]
     if lines and not any(_is_own(place, program) for place in remarks):
@@ -58,8 +64,12 @@ def message(diagnostics: str, program: Program, backtrace: str = "") -> str:
 def only_names_dependencies(diagnostics: str, program: Program) -> bool:
     """Return whether a run failed inside a dependency, with no word of the user's line that led there."""
     text = _COLOUR.sub("", diagnostics)
-    places = [_place(match) for match in _REMARK.finditer(text)]
+    places = [_place(match) for match in _remarks(text)]
     return text.startswith("EvaluationError") and bool(places) and not any(_is_own(place, program) for place in places)
+
+
+def _remarks(text: str) -> list[re.Match[str]]:
+    return [*_REMARK.finditer(text), *_BARE_REMARK.finditer(text)]
 
 
 def _place(match: re.Match[str]) -> _Place:

@@ -23,9 +23,9 @@ class Plan:
     outline: protocol.Outline
     reads: reads.Reads
     snapshot: watch.Snapshot
+    unparkable: str
     token: object = field(default_factory=object)
     """Its identity, for keys that should not keep all of it in memory."""
-    unparkable: str = ""
     parking: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -72,7 +72,8 @@ def _make(program: Program, inspect: Callable[[], protocol.Outline]) -> Plan | N
         # Only the parser can say which files count, so they are looked at after it has read them.
         snapshot = watch.Snapshot(path for path in outline.watch if not _is_fixed(Path(path), program))
         if snapshot.was_settled_at(started):
-            return Plan(outline, reads.from_paths({(tuple(read.keys), read.whole) for read in outline.reads}), snapshot)
+            paths = {(tuple(read.keys), read.whole) for read in outline.reads}
+            return Plan(outline, reads.from_paths(paths), snapshot, outline.unparkable)
     return None
 
 

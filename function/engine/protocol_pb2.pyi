@@ -102,20 +102,22 @@ class Park(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
-    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout")
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable")
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     IMPURITY_FIELD_NUMBER: _ClassVar[int]
     READS_FIELD_NUMBER: _ClassVar[int]
     READS_NEED_ITEMS_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    UNPARKABLE_FIELD_NUMBER: _ClassVar[int]
     obstacle: str
     watch: _containers.RepeatedScalarFieldContainer[str]
     impurity: str
     reads: _containers.RepeatedCompositeFieldContainer[Read]
     reads_need_items: bool
     layout: Layout
-    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
+    unparkable: str
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ...) -> None: ...
 
 class Read(_message.Message):
     __slots__ = ("keys", "whole")

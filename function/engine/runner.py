@@ -129,7 +129,7 @@ class Engine:
             limit = format_size(self._settings.max_output_size)
             raise FunctionError(f"the program's output is larger than the limit of {limit} (--max-output-size)")
         documents = _documents(result.output)
-        structs.check_depth(documents, self._max_depth, "the program's output")
+        structs.check_depth(documents, self._max_depth, "the program's output", slack=2)  # For `items` and its list.
         return Output(documents, result.assigns_items)
 
     def _backtrace(self, error: str, jobs: Jobs, version: str, source: OptionSource) -> str:

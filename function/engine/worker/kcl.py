@@ -19,7 +19,8 @@ def version() -> str:
 
 
 def entries(build: protocol.Build) -> list[str]:
-    return [glob.escape(entry) for entry in build.entries]  # The engine expands patterns.
+    # The engine expands patterns, and takes one as it stands if it matches nothing or a folder cannot be listed.
+    return [glob.escape(entry) if glob.glob(glob.escape(entry)) else entry for entry in build.entries]  # noqa: PTH207
 
 
 def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (), plugin: int = 0) -> protocol.Result:

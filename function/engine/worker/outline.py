@@ -3,19 +3,21 @@
 from pathlib import Path
 
 from function.engine import protocol_pb2 as protocol
+from function.engine.reads import ANY
 from function.engine.worker import flow, kcl, layout, purity, syntax
 from function.engine.worker.syntax import MAIN, Node
 
-# The differential test has compared the fast ways with the plain run on these.
-_KNOWN_ENGINES = ("0.12.", "0.13.")
+# The differential test passes on these. The fast ways lean on details that change even between patch releases.
+_KNOWN_ENGINES = ("0.12.3", "0.12.4", "0.12.5", "0.13.0", "0.13.1", "0.13.2")
+_WHOLE_MAPS = {(), (ANY,), ("params",), ("resource_list",)}
 # The variables that say which part of the output counts.
 _STRUCTURE = {"items", "kind", "functionConfig"}
 
 
 def inspect(build: protocol.Build) -> protocol.Outline:
     known = [build.root, *build.entries, *(package.value for package in build.packages)]
-    if not kcl.version().startswith(_KNOWN_ENGINES):
-        return protocol.Outline(obstacle=f"KCL {kcl.version()} is not a series that parking was tested on")
+    if (version := kcl.version()) not in _KNOWN_ENGINES:
+        return protocol.Outline(obstacle=f"the fast ways have not been tested on KCL {version}")
     if build.overrides:
         return protocol.Outline(obstacle="config.overrides rewrites the program")
     if (packages := kcl.parse(build)) is None:
@@ -36,7 +38,19 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     for path, whole in flow.reads(_reached_by_options(packages, references), output):
         outline.reads.add(keys=path, whole=whole)
+    _mind_later_engines(outline, version)
     return outline
+
+
+def _mind_later_engines(outline: protocol.Outline, version: str) -> None:
+    # After 0.12.3 a stream loses its final newline, which the engine's own YAML functions keep.
+    if version != "0.12.3" and outline.layout.exit == protocol.Layout.STREAM:
+        outline.layout.exit = protocol.Layout.NONE
+    # From 0.13 a key that is filled in after the fork would override, and not merge, in `x | option("params")`.
+    if not version.startswith("0.12.") and any(
+        read.whole and tuple(read.keys) in _WHOLE_MAPS for read in outline.reads
+    ):
+        outline.unparkable = "on this engine, a program that uses all of `params` as one value cannot be parked"
 
 
 def _route(package: str, build: protocol.Build) -> list[Path]:

@@ -37,7 +37,7 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
         nonlocal channel, reply, resumed
         with answer.exit_on_error():  # ctypes would print the error and carry on.
             if method.endswith(b".resume"):
-                system.release_free_memory()
+                system.settle_heap()
                 wire.send(channel, protocol.Reply(parked=True))
                 channel = forker.serve(channel)
                 reply, resumed = b"[%b]" % answer.accept(channel).resume, True

@@ -21,13 +21,15 @@ def prepare() -> None:
     """Set, once, what every later process inherits."""
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if has_landlock():  # KCL 0.13 keeps `file` inside the package by itself, which would defeat --allow-read.
+        os.environ.setdefault("KCL_FILE_SCOPE", "off")
     with contextlib.suppress(OSError):  # When the container runs out of memory, the server should be the last to go.
         Path("/proc/self/oom_score_adj").write_text(_OOM_FIRST)
 
 
 def shortfall() -> str:
     """Forbid connections, and return what this system cannot confine, if anything."""
-    gaps = [] if _has_landlock() else ["there is no Landlock, so programs can read and write any file"]
+    gaps = [] if has_landlock() else ["there is no Landlock, so programs can read and write any file"]
     if not system.forbid_sockets():
         gaps.append("there is no seccomp filter, so programs can look up host names")
     return "; ".join(gaps)
@@ -37,7 +39,7 @@ def confine(build: protocol.Build) -> None:
     os.chdir(build.cwd)
     if build.memory_limit:
         _limit_memory(build.memory_limit)
-    if sys.platform == "linux" and _has_landlock():
+    if sys.platform == "linux" and has_landlock():
         ruleset = landlock.Ruleset()
         for path, whole in grants(build.access):
             files = landlock.FSAccess.READ_FILE if whole else landlock.FSAccess(0)
@@ -82,7 +84,7 @@ def _limit_memory(limit: int) -> None:
 
 
 @functools.cache
-def _has_landlock() -> bool:
+def has_landlock() -> bool:
     try:
         return sys.platform == "linux" and bool(landlock.landlock_abi_version() > 0)
     except (OSError, ValueError):

@@ -13,11 +13,15 @@ _PR_SET_SECCOMP = 22
 _PR_SET_CHILD_SUBREAPER = 36
 _PR_SET_NO_NEW_PRIVS = 38
 _SECCOMP_MODE_FILTER = 2
+_MADV_COLLAPSE = 25
+_HUGE_PAGE = 2 * 2**20
+_LARGE_HEAP = 32 * 2**20  # Below this, the gaps that huge pages fill cost more than they save.
 _SOCKET_SYSCALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine())
 
 _libc = ctypes.CDLL(None)
 _prctl = _libc.prctl if sys.platform == "linux" else lambda *_: -1
-_malloc_trim = getattr(_libc, "malloc_trim", lambda _: 0)
+_libc.sbrk.restype, _libc.sbrk.argtypes = ctypes.c_size_t, [ctypes.c_ssize_t]
+_HEAP_START: int = _libc.sbrk(0)  # What lies above this is the engine's.
 
 
 def _set(option: int, value: int, address: int = 0) -> bool:
@@ -50,5 +54,15 @@ def forbid_sockets() -> bool:
     return _set(_PR_SET_NO_NEW_PRIVS, 1) and _set(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
 
 
-def release_free_memory() -> None:
-    _malloc_trim(0)
+def settle_heap() -> None:
+    """Give back what compiling freed, and move a large heap into huge pages.
+
+    A fork copies, and an exit clears, one page table entry for each page. For a program typed with a provider's models
+    that is most of a call's cost, and huge pages take it away. Kernels before 6.1 refuse, which does no harm.
+    """
+    if not hasattr(_libc, "malloc_trim"):  # Only glibc has it.
+        return
+    _libc.malloc_trim(0)
+    start, end = (-(-_HEAP_START // _HUGE_PAGE) * _HUGE_PAGE, _libc.sbrk(0) // _HUGE_PAGE * _HUGE_PAGE)
+    if end - start >= _LARGE_HEAP:
+        _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)

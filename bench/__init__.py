@@ -1,0 +1,1 @@
+"""Benchmarks. They measure speed and memory, which the tests never do."""

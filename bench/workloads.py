@@ -1,0 +1,188 @@
+"""The programs and states that the benchmark sends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+_DEPLOYMENT = """\
+import k8s.api.apps.v1 as apps
+import k8s.api.core.v1 as core
+
+_xr = option("params").oxr
+_labels = {app = _xr.metadata.name}
+_key = lambda key: str -> {str:str} { {"krm.kcl.dev/composition-resource-name" = key} }
+
+items = [
+    apps.Deployment {
+        metadata = {name = _xr.metadata.name, labels = _labels, annotations = _key("deployment")}
+        spec = {
+            replicas = _xr.spec.replicas
+            selector.matchLabels = _labels
+            template.metadata.labels = _labels
+            template.spec.containers = [{
+                name = "app"
+                image = _xr.spec.image
+                ports = [{containerPort = 8080}]
+                env = [{name = "REGION", value = _xr.spec.region}]
+            }]
+        }
+    }
+    core.Service {
+        metadata = {name = _xr.metadata.name, annotations = _key("service")}
+        spec = {selector = _labels, ports = [{port = 80, targetPort = 8080}]}
+    }
+]
+"""
+
+_MODELS = """\
+import models.v1beta1 as cloud
+
+_xr = option("params").oxr
+_provider = {region = _xr.spec.region, tags.owner = _xr.metadata.name}
+
+items = [
+    cloud.Kind0 {metadata.name = "${_xr.metadata.name}-network", spec.forProvider = _provider}
+    cloud.Kind1 {metadata.name = "${_xr.metadata.name}-subnet", spec.forProvider = _provider}
+    cloud.Kind2 {metadata.name = "${_xr.metadata.name}-database", spec.forProvider = _provider}
+]
+"""
+
+_IDS = """\
+oxr = option("params").oxr
+ocds = option("params").ocds
+_keys = ["bucket-${index}" for index in range(oxr.spec.count)]
+
+items = [{
+    apiVersion = "cloud.example.org/v1beta1"
+    kind = "Bucket"
+    metadata.name = key
+    spec.forProvider.region = oxr.spec.region
+} for key in _keys] + [{
+    apiVersion = oxr.apiVersion
+    kind = oxr.kind
+    status.ids = [ocds[key]?.Resource?.status?.atProvider?.id for key in _keys]
+}]
+"""
+
+_UNTYPED_HEAD = """\
+oxr = option("params").oxr
+ocds = option("params").ocds
+_name = oxr.metadata.name
+_spec = oxr.spec
+
+_metadata = lambda key: str {
+    {
+        name = "${_name}-${key}"
+        labels = {"example.org/owner" = _name}
+        annotations = {"krm.kcl.dev/composition-resource-name" = key}
+    }
+}
+
+_id = lambda key: str {
+    ocds[key]?.Resource?.status?.atProvider?.id or ""
+}
+"""
+
+_UNTYPED_RESOURCE = """
+_part{index} = {{
+    apiVersion = "cloud.example.org/v1beta1"
+    kind = "Kind{index}"
+    metadata = _metadata("part-{index}")
+    spec = {{
+        deletionPolicy = _spec.deletionPolicy or "Delete"
+        providerConfigRef.name = _spec.providerConfig or "default"
+        forProvider = {{
+            region = _spec.region
+            cidrBlock = "10.{index}.0.0/16"
+            size = _spec.replicas * {index}
+            networkIdSelector = {{
+                matchControllerRef = True
+                matchLabels = {{"example.org/owner" = _name}}
+            }}
+            if _id("part-0"):
+                parentId = _id("part-0")
+            rules = [{{
+                port = number
+                protocol = "tcp"
+            }} for number in [80, 443]]
+            tags = {{
+                Name = "${{_name}}-{index}"
+                image = _spec.image
+            }}
+        }}
+    }}
+}}
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    target: float
+    """The least that baseline ÷ ours should be."""
+    source: str
+    state: Callable[[int], tuple[dict, dict]]
+    """Gives call N's XR and its observed resources by key."""
+    packages: dict[str, Path] = field(default_factory=dict)
+
+
+def table(k8s: Path, models: Path) -> list[Workload]:
+    return [
+        Workload("Deployment typed with k8s, a new XR each call", 15, _DEPLOYMENT, _new_xr, {"k8s": k8s}),
+        Workload("Typed with 170k lines of models, a new XR each call", 50, _MODELS, _new_xr, {"models": models}),
+        observed_ids(30),
+        untyped(),
+        Workload("The same, the request repeated", 4, untyped().source, lambda _: _new_xr(0)),
+    ]
+
+
+def untyped() -> Workload:
+    parts = range(11)
+    source = _UNTYPED_HEAD + "".join(_UNTYPED_RESOURCE.format(index=index) for index in parts)
+    source += f"\nitems = [{', '.join(f'_part{index}' for index in parts)}]\n"
+    return Workload(f"Untyped, {len(source.splitlines())} lines, a new XR each call", 1.3, source, _new_xr)
+
+
+def observed_ids(count: int, *, new_ids: bool = False) -> Workload:
+    def state(call: int) -> tuple[dict, dict]:
+        xr = _xr("buckets", call, count=count)
+        return xr, {f"bucket-{index}": _bucket(index, call, call if new_ids else 0) for index in range(count)}
+
+    changes = "new ids each call" if new_ids else "only resourceVersion changes"
+    return Workload(f"{count} observed resources whose ids are read; {changes}", 4, _IDS, state)
+
+
+def _new_xr(call: int) -> tuple[dict, dict]:
+    return _xr(f"app-{call}", call), {}
+
+
+def _xr(name: str, version: int, **spec) -> dict:
+    return {
+        "apiVersion": "example.org/v1",
+        "kind": "XApp",
+        "metadata": {"name": name, "resourceVersion": str(version), "labels": {"crossplane.io/composite": name}},
+        "spec": {"image": "example.org/app:1", "region": "eu-west-1", "replicas": 3, **spec},
+    }
+
+
+def _bucket(index: int, version: int, generation: int) -> dict:
+    settings = {f"setting{each}": f"the-value-of-setting-{each}" for each in range(14)}
+    owned = {"f:spec": {"f:forProvider": {f"f:{name}": {} for name in settings}}}
+    return {
+        "apiVersion": "cloud.example.org/v1beta1",
+        "kind": "Bucket",
+        "metadata": {
+            "name": f"bucket-{index}",
+            "resourceVersion": str(version),
+            "annotations": {"crossplane.io/composition-resource-name": f"bucket-{index}"},
+            "managedFields": [
+                {"manager": manager, "operation": "Apply", "time": "2026-01-01T00:00:00Z", "fieldsV1": owned}
+                for manager in ("crossplane", "provider", "resolver")
+            ],
+        },
+        "spec": {"forProvider": {"region": "eu-west-1", **settings}},
+        "status": {
+            "atProvider": {"id": f"id-{index}-{generation}", **settings},
+            "conditions": [{"type": kind, "status": "True", "reason": "Available"} for kind in ("Ready", "Synced")],
+        },
+    }

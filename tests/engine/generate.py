@@ -1,0 +1,157 @@
+"""Seeded programs that reach into their options in many ways, and states for them to reach into."""
+
+_KEYS = ("a", "b", "c")
+_LOCALS = ("k", "v", "w")  # Few, so that scopes often reuse a name.
+_ROOTS = ("oxr.spec", "oxr", "ocds", "ocds?.a?.Resource", "dcds", "dxr", "ctx", "mine", "requiredResources")
+
+
+def value(rng, depth):
+    if depth and rng.random() < 0.85:
+        return mapping(rng, depth) if rng.random() < 0.8 else [value(rng, depth - 1) for _ in range(rng.randrange(3))]
+    return rng.choice([None, {}, [], "", "a", "b", 0, 1, 2.5, True])
+
+
+def mapping(rng, depth=3):
+    return {key: value(rng, depth - 1) for key in (*_KEYS, "_hidden", "other") if rng.random() < 0.6}
+
+
+def state(rng):
+    """Return a request's fields, for `request`."""
+
+    def resources():
+        return {key: {"resource": mapping(rng)} for key in _KEYS if rng.random() < 0.6}
+
+    xr = {"apiVersion": "example.org/v1", "kind": "XApp", "metadata": {"name": "demo"}, "spec": mapping(rng, 4)}
+    return {
+        "observed": {"composite": {"resource": xr}, "resources": resources()},
+        "desired": {"composite": {"resource": {"status": mapping(rng, 1)}}, "resources": resources()},
+        "context": mapping(rng),
+        "requiredResources": {key: {"items": [each]} for key, each in resources().items()},
+    }
+
+
+def spec(rng):
+    """Return an input's `spec`."""
+    library = _Writer(rng)
+    library.statements(rng.randrange(3), public=True)
+    main = _Writer(rng)
+    imports = ["import json", "import manifests"]
+    if rng.random() < 0.4:
+        imports.append("import lib")
+        main.values += [f"lib.{name}" for name in library.values]
+        main.lambdas += [f"lib.{name}" for name in library.lambdas]
+    ending = rng.choice(["items = [{}]"] * 4 + ["manifests.yaml_stream([{}])", "{}", "[{}]"])
+    main.statements(rng.randrange(6), public="items" in ending or rng.random() < 0.2)
+    fields = ", ".join(f"f{index} = {main.result(2)}" for index in range(rng.randint(1, 3)))
+    resource = f'{{apiVersion = "x/v1", kind = "K", metadata.name = "out", {fields}}}'
+    flags = {flag: True for flag in ("showHidden", "disableNone", "sortKeys") if rng.random() < 0.1}
+    return {
+        "source": "\n".join([*imports, *main.lines, ending.replace("{}", resource), ""]),
+        "files": {"lib/lib.k": "\n".join(["import json", *library.lines, "zero = 0", ""])},
+        "params": {"mine": mapping(rng)},
+        "config": flags,
+    }
+
+
+class _Writer:
+    def __init__(self, rng):
+        self.rng = rng
+        self.lines, self.values, self.lambdas = [], [], []
+
+    def statements(self, count, *, public):
+        for _ in range(count):
+            name = f"{'' if public and self.rng.random() < 0.7 else '_'}n{len(self.lines)}"
+            self.rng.choice([self._assign, self._assign, self._lambda, self._lambda, self._change, self._schema])(name)
+
+    def _assign(self, name):
+        self.lines.append(f"{name} = {self.part(2)}")
+        self.values.append(name)
+
+    def _lambda(self, name):
+        parameter, local = self.rng.choice(_LOCALS), self.rng.choice(["_t", "_u"])
+        first = f"{local} = {self.part(1, [parameter] * 3)}"
+        last = self.rng.choice([self.part, self.part, self.result])(1, [parameter, local] * 3)
+        self.lines.append(
+            f"{name} = lambda {parameter}{self.rng.choice(['', ': any'])} {{\n    {first}\n    {last}\n}}"
+        )
+        self.lambdas.append(name)
+
+    def _change(self, name):
+        name = f"_{name}"
+        self.lines.append(f"{name} = {self.part(1)}")
+        self.values.append(name)
+        self.lines.append(
+            self.rng.choice(
+                [
+                    f"if {self.part(1)}:\n    {name} = {self.part(1)}",
+                    f'if typeof({name}) == "dict":\n    {name}.a = {self.result(0)}',
+                    f"{name} = {name}?.a if typeof({name}) == 'dict' else {self.part(0)}",
+                    f"print({self.result(1)})",
+                    f'assert {self.part(1)} != 2.5, "unlucky"',
+                ]
+            )
+        )
+
+    def _schema(self, name):
+        schema = f"S{len(self.lines)}"
+        self.lines.append(f"schema {schema}:\n    v?: any = {self.part(1)}\n    w?: any = {self.part(1, ['v'] * 3)}\n")
+        self.lines.append(f"{name} = {schema} {{}}.w")
+        self.values.append(name)
+
+    def part(self, depth, local=()):
+        """Return an expression whose value is likely to be a part of the options."""
+        rng = self.rng
+
+        def inner():
+            return self.part(depth - 1, local)
+
+        if depth <= 0:
+            names = [*self.values, *local]
+            start = rng.choice(names) if names and rng.random() < 0.7 else f'option("params").{rng.choice(_ROOTS)}'
+            return start + rng.choice(["", "", f"?.{rng.choice(_KEYS)}"])
+        forms = [
+            lambda: f"{inner()}?.{rng.choice(_KEYS)}",
+            lambda: f"({inner()} or {{}}).{rng.choice(_KEYS)}",
+            lambda: f'{inner()}?["{rng.choice(_KEYS)}"]',
+            lambda: f'{inner()}?["a" if {inner()} else "b"]',
+            lambda: f"({inner()} {rng.choice(['or', 'and'])} {inner()})",
+            lambda: f"({inner()} if {self.result(depth - 1, local)} else {inner()})",
+            inner,
+        ]
+        if self.lambdas:
+            forms += [lambda: f"{rng.choice(self.lambdas)}({inner()})"] * 3
+        return rng.choice(forms)()
+
+    def result(self, depth, local=()):
+        """Return an expression that does something with a part of the options."""
+        rng = self.rng
+        one, two = rng.sample(_LOCALS, 2)
+
+        def part():
+            return self.part(depth, local)
+
+        def body(*names):
+            return rng.choice([self.part, self.result])(depth - 1, [*local, *names * 3])
+
+        forms = [
+            part,
+            lambda: f"(not {part()})",
+            lambda: f"({part()} {rng.choice(['==', '!='])} {rng.choice(['None', 'Undefined', '1', '{}', part()])})",
+            lambda: f"({rng.choice([repr(rng.choice(_KEYS)), 'str(1)', '1'])} in ({part()} or []))",
+            lambda: f"len({part()} or [])",
+            lambda: f"json.encode({part()})",
+            lambda: f"typeof({part()})",
+            lambda: f"({{a = 1}} | {{**({part()} or {{}})}})",
+            lambda: f"(lambda {one} {{ {one} }})({part()})",
+        ]
+        if depth > 0:
+            forms += [
+                lambda: f"[{body(one)} for {one} in ({part()} or [])]",
+                lambda: f"[{body(one, two)} for {one}, {two} in ({part()} or []) if {body(two)}]",
+                lambda: f"{{str({one}): {body(two)} for {one}, {two} in ({part()} or [])}}",
+                lambda: (
+                    f"({rng.choice(['all', 'any', 'filter', 'map'])} {one}, {two} in ({part()} or []) {{ {body(two)} }})"
+                ),
+                lambda: f"{{\n    if {part()}:\n        x = {body()}\n}}",
+            ]
+        return rng.choice(forms)()

@@ -1,0 +1,57 @@
+import threading
+from contextlib import ExitStack
+
+import pytest
+
+from function.call import Call
+from function.engine import turns
+from function.errors import TransientError
+from tests.server.running import eventually
+
+
+def is_admitted(workers, program):
+    looks = iter([True])
+    try:
+        with workers.turn(program, Call(wanted=lambda: next(looks, False))):
+            return True
+    except TransientError:
+        return False
+
+
+@pytest.mark.parametrize(
+    ("slow", "running", "program", "admitted"),
+    [
+        (False, "a", "a", True),
+        (False, "aa", "b", False),
+        (True, "aa", "a", False),
+        (True, "aa", "b", True),
+        (True, "aab", "b", False),
+        (True, "aabc", "d", False),
+    ],
+)
+def test_who_may_start_on_two_workers(monkeypatch, slow, running, program, admitted):
+    monkeypatch.setattr(turns, "SLOW", 0 if slow else 3600)
+    workers = turns.Workers(2)
+    with ExitStack() as stack:
+        for each in running:
+            stack.enter_context(workers.turn(each, Call()))
+        assert is_admitted(workers, program) == admitted
+    assert workers.load() == (0, 0)
+
+
+def test_programs_take_turns_however_many_calls_each_has(monkeypatch):
+    monkeypatch.setattr(turns, "SLOW", 3600)
+    workers, order, threads = turns.Workers(1), [], []
+
+    def job(program):
+        with workers.turn(program, Call()):
+            order.append(program)
+
+    with workers.turn("first", Call()):
+        for program in "aaabbc":
+            threads.append(threading.Thread(target=job, args=[program]))
+            threads[-1].start()
+            eventually(lambda: workers.load()[1] == len(threads))
+    for thread in threads:
+        thread.join()
+    assert "".join(order) == "abcaba"
