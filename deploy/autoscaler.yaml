@@ -1,4 +1,4 @@
-# Optional. It needs metrics-server, and Kubernetes 1.36 for the policy below.
+# Optional. It needs metrics-server, and a cluster that serves MutatingAdmissionPolicy (docs/operations.md).
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:

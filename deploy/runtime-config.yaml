@@ -38,10 +38,12 @@ spec:
             - name: package-runtime
               args:
                 - --cache-dir=/tmp/packages
-                # Kubernetes kills the whole container at its memory limit, so a runaway program must fail sooner.
+                # Kubernetes kills the whole container at its memory limit. This leaves room for the server, the
+                # compiled programs, and a runaway program on each of the two workers.
+                - --parked-memory=1536Mi
                 - --memory-limit=1Gi
-              # Sizing: docs/operations.md. The CPU limit sets the number of workers, and the memory limit the budget
-              # for compiled programs.
+              # The CPU limit sets the number of workers. The memory request holds about 100 untyped programs, or 40
+              # typed with `k8s` (docs/operations.md).
               resources:
                 requests:
                   cpu: 500m
