@@ -1,16 +1,44 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Programs that .ci/run installs for the tests.
-export PATH := $(PATH):$(CURDIR)/.tools/bin
+# The newest engine, which the image ships beside the default one.
+SECOND_ENGINE := 0.13.2
 
-.PHONY: setup test
+.PHONY: setup demo test lint generate bench soak
 
-setup: .venv/.ready
+# Installs the command as .venv/bin/function-kcl.
+setup: .venv/.installed
 
-.venv/.ready: pyproject.toml
+.venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-test: setup
+.venv/.developing: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-deps --upgrade --target .engines/0.13 kcl-lib==$(SECOND_ENGINE)
+	touch $@
+
+demo: setup
+	@$(BIN)/python scripts/demo.py
+
+test: .venv/.developing
 	$(BIN)/pytest
+
+lint: .venv/.developing
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+generate: .venv/.developing
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
+	$(BIN)/python -m function.crd > package/input/krm.kcl.dev_kclinputs.yaml
+
+# K8S=DIR measures with a real k8s package in place of the generated one.
+bench: .venv/.developing
+	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)')
+	$(BIN)/python -m bench.suite
+	$(BIN)/python -m bench.cluster
+
+soak: .venv/.developing
+	$(BIN)/python -m bench.soak

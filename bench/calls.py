@@ -120,9 +120,8 @@ def main() -> None:
         k8s = arguments.k8s.resolve() if arguments.k8s else schemas.k8s(Path(scratch, "k8s"))
         table = workloads.table(k8s, schemas.provider(Path(scratch, "models"), 170_000))
         scaled = [workloads.observed_ids(300), *(workloads.observed_ids(count, new_ids=True) for count in (30, 300))]
-        print(
-            "| Workload | Request KiB | Baseline ms | Ours ms | Ratio | Target | p99 ms | CPU ms | First call ms | PSS MiB |"
-        )
+        print("| Workload | Request KiB | Baseline ms | Ours ms | Ratio | Target ", end="")
+        print("| p99 ms | CPU ms | First call ms | PSS MiB |")
         print("|---" * 10 + "|")
         for workload in [*table, *scaled]:
             if arguments.only in workload.name:

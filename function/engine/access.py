@@ -29,11 +29,11 @@ def readable(program: Program, settings: EngineSettings) -> protocol.Access:
         # The engine itself looks for imports in KCL_PKG_PATH.
         requested=[*map(str, own), *filter(None, [os.environ.get("KCL_PKG_PATH")])],
         trusted=[*map(str, program.fixed), *(str(Path(path).absolute()) for path in settings.allow_read), *_TIME_ZONES],
-        secret=[str(path.absolute()) for path in (*secret_paths(), *settings.secret_paths)],
+        secret=[str(path.absolute()) for path in (*_well_known_secrets(), *settings.secret_paths)],
     )
 
 
-def secret_paths() -> list[Path]:
+def _well_known_secrets() -> list[Path]:
     home = Path(os.environ.get("HOME", "/"))
     variables = (
         "TLS_SERVER_CERTS_DIR",
@@ -44,7 +44,11 @@ def secret_paths() -> list[Path]:
         "AWS_SHARED_CREDENTIALS_FILE",
         "GOOGLE_APPLICATION_CREDENTIALS",
     )
+    kpm = os.environ.get("KCL_PKG_PATH") or Path(
+        os.environ.get("XDG_DATA_HOME") or home / ".local/share", "kcl/modules"
+    )
     return [
+        Path(kpm, ".kpm"),  # Its saved logins.
         *map(Path, ("/proc", "/sys", "/dev", "/run/secrets", "/var/run/secrets", "/tls")),
         *(home / name for name in (".docker", ".ssh", ".aws", ".kube", ".config/gcloud")),
         *(Path(path) for name in variables for path in os.environ.get(name, "").split(os.pathsep) if path),

@@ -12,6 +12,8 @@ from function.errors import FunctionError, TransientError
 from function.units import format_duration, format_size
 
 TICK = 0.05  # Seconds between looks at a caller and a process while waiting.
+_TICK_EACH = 0.005
+_LONGEST_TICK = 1.0
 
 
 def check_caller(call: Call, activity: str) -> None:
@@ -21,9 +23,9 @@ def check_caller(call: Call, activity: str) -> None:
         raise TransientError(f"the call was cancelled while {activity}")
 
 
-def patience(call: Call) -> float:
-    """Return how long to wait before looking at the caller again."""
-    return max(min(TICK, call.remaining()), 0.001)
+def patience(call: Call, crowd: int = 1) -> float:
+    """Return how long to wait before looking at the caller again. A crowd looks seldom, or it would do little else."""
+    return max(min(max(TICK, min(crowd * _TICK_EACH, _LONGEST_TICK)), call.remaining()), 0.001)
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Workers:
         self._lock = threading.Lock()
         self._running: set[_Turn] = set()
         self._waiting: OrderedDict[Hashable, deque[_Turn]] = OrderedDict()
+        self._queued = 0
 
     @contextlib.contextmanager
     def turn(self, program: Hashable, call: Call) -> Iterator[None]:
@@ -39,8 +40,9 @@ class Workers:
         try:
             with self._lock:
                 self._waiting.setdefault(program, deque()).append(turn)
+                self._queued += 1
                 self._grant()
-            while not turn.granted.wait(patience(call)):
+            while not turn.granted.wait(patience(call, self._queued)):
                 check_caller(call, "it waited for a worker")
                 with self._lock:
                     self._grant()
@@ -57,7 +59,7 @@ class Workers:
     def load(self) -> tuple[int, int]:
         """Return how many jobs run and how many wait."""
         with self._lock:
-            return len(self._running), sum(map(len, self._waiting.values()))
+            return len(self._running), self._queued
 
     def _grant(self) -> None:
         while self._waiting and len(self._running) < 2 * self.count:
@@ -65,7 +67,8 @@ class Workers:
             if sum(now - turn.started < SLOW for turn in self._running) >= self.count:
                 return
             held = Counter(turn.program for turn in self._running)
-            program = min(self._waiting, key=held.__getitem__)
+            idle = (program for program in self._waiting if not held[program])
+            program = next(idle, None) or min(self._waiting, key=held.__getitem__)
             if held[program] and len(self._running) >= self.count:
                 return
             turn = self._waiting[program][0]
@@ -77,6 +80,7 @@ class Workers:
 
     def _leave_queue(self, turn: _Turn) -> None:
         self._waiting[turn.program].remove(turn)
+        self._queued -= 1
         if not self._waiting[turn.program]:
             del self._waiting[turn.program]
 
@@ -84,7 +88,7 @@ class Workers:
 @contextlib.contextmanager
 def holding(lock: threading.Lock, call: Call) -> Iterator[None]:
     """Wait for another call that is compiling the same program, for as long as our own caller waits."""
-    while not lock.acquire(timeout=patience(call)):
+    while not lock.acquire(timeout=patience(call, threading.active_count())):
         check_caller(call, "the program was being compiled")
     try:
         yield

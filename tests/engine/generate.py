@@ -2,6 +2,7 @@
 
 _KEYS = ("a", "b", "c")
 _LOCALS = ("k", "v", "w")  # Few, so that scopes often reuse a name.
+_QUANTIFIERS = ("all", "any", "filter", "map")
 _ROOTS = ("oxr.spec", "oxr", "ocds", "ocds?.a?.Resource", "dcds", "dxr", "ctx", "mine", "requiredResources")
 
 
@@ -149,9 +150,7 @@ class _Writer:
                 lambda: f"[{body(one)} for {one} in ({part()} or [])]",
                 lambda: f"[{body(one, two)} for {one}, {two} in ({part()} or []) if {body(two)}]",
                 lambda: f"{{str({one}): {body(two)} for {one}, {two} in ({part()} or [])}}",
-                lambda: (
-                    f"({rng.choice(['all', 'any', 'filter', 'map'])} {one}, {two} in ({part()} or []) {{ {body(two)} }})"
-                ),
+                lambda: f"({rng.choice(_QUANTIFIERS)} {one}, {two} in ({part()} or []) {{ {body(two)} }})",
                 lambda: f"{{\n    if {part()}:\n        x = {body()}\n}}",
             ]
         return rng.choice(forms)()
