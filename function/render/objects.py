@@ -32,7 +32,7 @@ Origin = Path | Inline
 class Foreign(Model):
     """The part that we read of a type that belongs to another project."""
 
-    model_config = ConfigDict(extra="ignore")
+    model_config = ConfigDict(extra="ignore", defer_build=True)  # Most renders use only a few of these models.
 
 
 class Metadata(Foreign):
