@@ -5,7 +5,6 @@ This module loads without the extra, so that `--help` works. What needs the extr
 
 import sys
 from collections.abc import Callable
-from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +16,6 @@ from function.cli.render_options import PATH, pipeline_options
 from function.cli.types import DURATION
 from function.compose.expressions import predicate
 from function.errors import FunctionError
-from function.render.job import Inputs
 from function.structs import Object
 
 if TYPE_CHECKING:
@@ -140,10 +138,13 @@ def _check_input(paths: tuple[Path, ...], files: tuple[str, ...], owner: str | N
         )
 
 
-def _run(action: "Callable[[Run], None]", *, paths: tuple[Path, ...], planned: bool = False, **options: Any) -> None:
+def _run(action: "Callable[[Run], None]", *, planned: bool = False, **options: Any) -> None:
     from function.cluster.session import execute
 
-    _check_input(paths, options["files"], options["owner"])
-    pipeline = {field.name: options.pop(field.name) for field in fields(Inputs) if field.name in options}
-    inputs = Inputs(*paths, **pipeline) if paths else None  # type: ignore[arg-type]
-    sys.exit(execute(action, inputs, planned=planned, **options))
+    _check_input(options["paths"], options["files"], options["owner"])
+    # An unset variable in a script must not stand for the current folder, cluster or namespace.
+    places = {"--kubeconfig": options["kubeconfig"], "--context": options["kube_context"], "-n": options["namespace"]}
+    for flag, value in (*places.items(), *(("-f", file) for file in options["files"])):
+        if value == "":
+            raise FunctionError(f"{flag} is empty")
+    sys.exit(execute(action, planned=planned, **options))

@@ -1,4 +1,4 @@
-"""The two who may do the applying that `diff` foretells: we, for an owner, and Crossplane, for an XR that it manages."""
+"""Who would do the applying that `diff` foretells: we, for an owner, or Crossplane, for an XR that it manages."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -11,8 +11,8 @@ from function.cluster.outcome import Action, Outcome, attempt
 from function.cluster.ownership import FIELD_MANAGER, Owner, RefusedError, without_sharing
 from function.cluster.preview import preview
 from function.cluster.transport import ApiError
+from function.compose.values import dig
 from function.errors import FunctionError
-from function.render.rendered import conditions_of
 from function.structs import Object
 
 _SERVED_WITHIN = 60
@@ -70,7 +70,7 @@ def _wrote_nothing(error: FunctionError | None) -> bool:
 def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: Object | None) -> Outcome:
     ref, desired = Ref.of(desired), owner.mark(desired)
     if live is None:
-        cluster.apply(desired, FIELD_MANAGER, force=True)
+        cluster.apply(desired, FIELD_MANAGER, force=False)  # Someone may have created it just now.
         outcome = Outcome(ref, Action.CREATED)
     else:
         check_applicable(owner, live, adopt=adopt)
@@ -98,7 +98,7 @@ def _adopt(cluster: Cluster, desired: Object) -> None:
 def _wait_until_served(cluster: Cluster, crd: Object) -> None:
     deadline = time.monotonic() + _SERVED_WITHIN
     while not all(cluster.rediscover(kind) for kind in defined_kinds(crd)):
-        for condition in conditions_of(cluster.get(Ref.of(crd))):
+        for condition in dig(cluster.get(Ref.of(crd)), "status", "conditions") or []:
             if (condition.get("type"), condition.get("status")) == ("NamesAccepted", "False"):
                 raise FunctionError(f"its names are not accepted: {condition.get('message')}")
         if time.monotonic() > deadline:

@@ -13,6 +13,7 @@ from function.cluster.objects import (
     is_being_deleted,
     owner_references,
 )
+from function.cluster.transport import ApiError
 from function.structs import Object
 
 # What the cluster puts in a namespace by itself, and what only describes other objects.
@@ -43,7 +44,15 @@ def bystanders(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[
             return True
         return bool(owner_references(obj)) and all(map(is_accounted_for, owner_references(obj)))
 
-    contents = each(lambda kind: cluster.find(kind, namespace, metadata_only=True), _kinds_within(cluster, live))
+    def find(kind: Kind) -> list[Object]:
+        try:
+            return cluster.find(kind, namespace, metadata_only=True)
+        except ApiError as error:
+            if error.code == 404:  # Its CRD has just been deleted.
+                return []
+            raise ApiError(f"cannot tell what would be deleted with it: {error}", error.code) from None
+
+    contents = each(find, _kinds_within(cluster, live))
     return [Ref.of(obj) for objects in contents for obj in objects if not goes_anyway(obj)]
 
 

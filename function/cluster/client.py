@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from function.cluster.kubeconfig import CONNECTIONS
-from function.cluster.objects import Object, Ref, path_segment
+from function.cluster.objects import Ref, path_segment
 from function.cluster.transport import JSON, ApiError, Transport
 from function.errors import FunctionError
+from function.structs import Object
 
 PAGE_SIZE = 500  # As kubectl's.
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
@@ -34,6 +35,9 @@ class Kind:
     def path(self, namespace: str) -> str:
         scope = f"/namespaces/{path_segment(namespace)}" if self.namespaced and namespace else ""
         return f"{api_path(self.api_version)}{scope}/{self.plural}"
+
+    def path_to(self, ref: Ref) -> str:
+        return f"{self.path(ref.namespace)}/{path_segment(ref.name)}"
 
 
 class Cluster:
@@ -71,7 +75,7 @@ class Cluster:
     def get(self, ref: Ref) -> Object | None:
         """Return the object in the nearest version that is served, or None if it or its kind does not exist."""
         kind = self.served(ref)
-        return kind and self.read(self._path(Ref.to(kind.api_version, ref.kind, ref.namespace, ref.name)))
+        return self.read(kind.path_to(ref)) if kind else None
 
     def read(self, path: str) -> Object | None:
         try:
@@ -129,7 +133,7 @@ class Cluster:
         return self._request(method, path, body, content_type=content_type, **query)
 
     def _path(self, ref: Ref) -> str:
-        return f"{self.kind(ref).path(ref.namespace)}/{path_segment(ref.name)}"
+        return self.kind(ref).path_to(ref)
 
     def _kinds_of(self, group: Object) -> dict[str, Kind]:
         """The preferred version comes first in a group, and wins."""

@@ -4,12 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from function.cluster.appliers import Crossplane, Ourselves
 from function.cluster.applying import apply_all
 from function.cluster.bystanders import bystanders
 from function.cluster.client import Cluster
-from function.cluster.composite import Composite
 from function.cluster.deleting import delete_all, in_reverse, leftovers, survey, takes_along, uid
 from function.cluster.desired import Desired
 from function.cluster.diffing import Applier, Differ
@@ -24,6 +24,9 @@ from function.structs import Object
 from function.units import format_duration
 from function.wording import listed
 
+if TYPE_CHECKING:
+    from function.cluster.composite import Composite
+
 _PAUSE = 1.0
 _SHORT_PAUSE = 0.2  # After a write, the next resources may be free to follow at once.
 
@@ -32,10 +35,10 @@ _SHORT_PAUSE = 0.2  # After a write, the next resources may be free to follow at
 class Run:
     cluster: Cluster
     context: str
-    owner: Owner
-    source: Desired | Composite
     select: Callable[[Object], bool] | None
     report: Report
+    owner: Owner
+    source: "Desired | Composite"
 
     def diff(self) -> None:
         applier: Applier
@@ -95,7 +98,7 @@ class Run:
         return self.source if isinstance(self.source, Desired) else self.source.for_owner(self._inventory)
 
     def _refuse_if_managed(self) -> None:
-        if isinstance(self.source, Composite) and self.source.is_managed:
+        if not isinstance(self.source, Desired) and self.source.is_managed:
             raise RefusedError(f"{self.source.ref}: refused: its resources belong to their controller, Crossplane")
 
     def _narrowed(self, *groups: Mapping[Ref, Object]) -> list[dict[Ref, Object]]:

@@ -20,7 +20,7 @@ from function.render.composite import uid_of
 from function.render.job import Job
 from function.render.objects import KEY_ANNOTATION, controller_of
 from function.render.rendered import Rendered, conditions_of
-from function.render.xrd import _MACHINERY as MACHINERY
+from function.render.xrd import MACHINERY
 from function.structs import Object
 from function.wording import listed, quoted
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from function.cluster.client import Cluster
-from function.cluster.objects import CRD, Ref, content, defined_kinds, with_metadata
+from function.cluster.objects import CRD, GroupKind, Ref, content, defined_kinds, with_metadata
 from function.cluster.secrets import with_string_data_encoded
 from function.compose.values import dig
 from function.errors import FunctionError
@@ -25,7 +25,7 @@ def prepare(cluster: Cluster, found: Iterable[tuple[str, Object]], namespace: st
     """Take objects with their places for messages. Raise one error for all that cannot be told apart or sent."""
     found = list(found)
     # A CRD that comes with the objects knows their scope before the cluster does.
-    scopes = {
+    scopes: dict[GroupKind, bool] = {
         kind.group_kind: dig(obj, "spec", "scope") == "Namespaced"
         for _, obj in found
         if Ref.to(obj["apiVersion"], obj["kind"]).group_kind == CRD

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from function import yamlio
 from function.errors import FunctionError
-from function.render.objects import Inline, read_objects
+from function.render.objects import parse_objects, read_objects
 from function.structs import Object
 from function.units import format_size
 
@@ -31,8 +31,7 @@ def _read(path: str, recursive: bool) -> list[tuple[str, Object]]:
     if path == STDIN:
         if len(data := sys.stdin.buffer.read(yamlio.MAX_FILE_SIZE + 1)) > yamlio.MAX_FILE_SIZE:
             raise FunctionError(f"{_STDIN_NAME}: larger than {format_size(yamlio.MAX_FILE_SIZE)}")
-        origins = [Inline(f"{_STDIN_NAME}: line {doc.line}", doc.value) for doc in yamlio.parse(data, _STDIN_NAME)]
-        return [found for origin in origins for found in read_objects(origin)]
+        return parse_objects(data, _STDIN_NAME)
     files = _files_in(Path(path), recursive) if Path(path).is_dir() else [Path(path)]
     return [found for file in files for found in read_objects(file)]
 

@@ -9,10 +9,11 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
 from function.cluster.client import Cluster, each
-from function.cluster.objects import Object, Ref
+from function.cluster.objects import Ref
 from function.cluster.ownership import FIELD_MANAGER, INVENTORY_LABEL, Owner
 from function.cluster.transport import ApiError
 from function.errors import FunctionError
+from function.structs import Object
 
 FORMAT = "1"
 _ATTEMPTS = 5
@@ -34,6 +35,8 @@ class Inventory:
     def __init__(self, cluster: Cluster, owner: Owner) -> None:
         self._cluster = cluster
         self.owner = owner
+        self._live: Object | None = None
+        self._record = _Record()
         self._load()
 
     @property
@@ -88,7 +91,7 @@ class Inventory:
         if not self._live:
             metadata = {"name": ref.name, "namespace": ref.namespace, "labels": {INVENTORY_LABEL: "true"}}
             config_map = {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata, "data": data}
-            self._live: Object | None = self._cluster.create(config_map, FIELD_MANAGER)
+            self._live = self._cluster.create(config_map, FIELD_MANAGER)
         elif record == _Record():
             self._cluster.delete(self._live, only_unchanged=True)
             self._live = None

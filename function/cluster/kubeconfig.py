@@ -88,7 +88,11 @@ def _connect(paths: str, context: str | None) -> Connection:
 def _entry(merged: Any, section: str, name: str) -> dict[str, Any]:
     for entry in merged.config.value[f"{section}s"]:
         if entry["name"] == name:
-            return entry.value[section] or {}
+            entry.name = name  # The client's errors quote this, which is otherwise the whole entry, token and all.
+            entry.value[section] = {
+                key: value for key, value in (entry.value[section] or {}).items() if value is not None
+            }
+            return dict(entry.value[section])
     raise ValueError(f"it has no {section} named {name!r}")
 
 

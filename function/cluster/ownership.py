@@ -4,9 +4,10 @@ import hashlib
 import re
 from dataclasses import dataclass
 
-from function.cluster.objects import Object, Ref, annotations, owner_references, with_metadata
+from function.cluster.objects import Ref, annotations, owner_references, with_metadata
 from function.errors import FunctionError
 from function.render.objects import controller_of
+from function.structs import Object
 
 FIELD_MANAGER = "function-kcl"
 OWNER = "cluster.krm.kcl.dev/owner"

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from function.cluster.objects import Object, Ref
+from function.cluster.objects import Ref
 from function.errors import FunctionError
+from function.structs import Object
 
 MASK = "***"
 _FIELDS = ("data", "stringData")
@@ -42,7 +43,7 @@ def masked(value: Any) -> Any:
         return [masked(item) for item in value]
     if not isinstance(value, dict):
         return value
-    copy = {key: Masked(item) if key == _LAST_APPLIED else masked(item) for key, item in value.items()}
+    copy: Object = {key: Masked(item) if key == _LAST_APPLIED else masked(item) for key, item in value.items()}
     if _is_secret(value):
         for field in filter(value.get, _FIELDS):
             items = value[field]

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from function.cluster.client import Cluster
 from function.cluster.commands import Run
-from function.cluster.composite import Composite
 from function.cluster.desired import Desired, prepare
 from function.cluster.files import read_manifests
 from function.cluster.kubeconfig import connect
@@ -14,17 +15,15 @@ from function.cluster.ownership import Owner
 from function.cluster.report import Report
 from function.cluster.transport import Transport
 from function.errors import FunctionError
-from function.fn import Function
-from function.render.job import Inputs, load_job
 from function.settings import Settings
 from function.structs import Object
 
 
 def execute(
     action: Callable[[Run], None],
-    inputs: Inputs | None,
     *,
     planned: bool,
+    paths: tuple[Path, ...],
     files: tuple[str, ...],
     recursive: bool,
     owner: str | None,
@@ -33,26 +32,32 @@ def execute(
     kube_context: str | None,
     namespace: str | None,
     settings: Settings,
+    **pipeline: Any,
 ) -> int:
-    """Return the exit code."""
-    job = load_job(inputs) if inputs else None
+    """Return the exit code. `pipeline` holds the flags that are shared with `render`."""
     manifests = read_manifests(files, recursive=recursive)
     transport = Transport(partial(connect, kubeconfig, kube_context))
     cluster, report = Cluster(transport), Report(planned=planned)
     home = namespace or transport.connection.namespace
+    start = partial(Run, cluster, transport.connection.context, select, report)
     with ExitStack() as stack:
         stack.callback(report.stop_waiting)
-        source: Composite | Desired
-        if inputs and job:
+        if paths:
+            # The engine and the pipeline are slow to import, and manifests need neither.
+            from function.cluster.composite import Composite
+            from function.fn import Function
+            from function.render.job import Inputs, load_job
+
+            job = load_job(Inputs(*paths, **pipeline))  # type: ignore[arg-type]
             function = stack.enter_context(Function(settings))
-            source = Composite(cluster, job, function, report, namespace=home, has_xrd=bool(inputs.xrd))
-            if namespace and (own := source.ref.namespace) not in ("", namespace):
-                raise FunctionError(f"{inputs.subject}: the XR is in the namespace {own}, but -n says {namespace}")
-            whose = source.owner
+            xr = Composite(cluster, job, function, report, namespace=home, has_xrd=bool(pipeline["xrd"]))
+            if namespace and (own := xr.ref.namespace) not in ("", namespace):
+                raise FunctionError(f"{paths[0]}: the XR is in the namespace {own}, but -n says {namespace}")
+            run = start(xr.owner, xr)
         else:
-            source, whose = Desired(prepare(cluster, manifests, home)), Owner(home, str(owner))
+            run = start(Owner(home, str(owner)), Desired(prepare(cluster, manifests, home)))
         try:
-            action(Run(cluster, transport.connection.context, whose, source, select, report))
+            action(run)
         except FunctionError as error:
             report.error(str(error))
     return report.finish()

@@ -12,16 +12,20 @@ import urllib3
 from urllib3.exceptions import HTTPError, ProtocolError
 
 from function.cluster.kubeconfig import Connection, NoAccessError
-from function.cluster.objects import Object
 from function.compose.values import dig
 from function.errors import FunctionError
+from function.structs import Object
 
 JSON = "application/json"
 _PAUSES = (0.1, 0.4, 1.0, 2.0, 4.0)
 _LONGEST_PAUSE = 30
 _TIMEOUT = urllib3.Timeout(connect=10, read=70)  # The API server gives up on a request after 60 s.
-# Server-side apply answers a field of the wrong name or type with status 500.
-_SCHEMA_MISMATCH = re.compile(r"failed to create typed patch object(?: \(.*?\))?: ")
+# Server-side apply answers a field of the wrong name, type or form with status 500.
+_SCHEMA_MISMATCH = re.compile(
+    r"failed to create typed patch object(?: \(.*?\))?: (?:errors: )?"
+    r"|failed to convert new object .*? unable to convert unstructured object to .*?Kind=\w+: "
+)
+_GO_VALUE = re.compile(r"&value\.valueUnstructured\{Value:(.*?)\}")
 
 
 class ApiError(FunctionError):
@@ -106,7 +110,7 @@ def _send(
 
 def _refusal(code: int, status: Object) -> ApiError:
     message, mismatches = _SCHEMA_MISMATCH.subn("", " ".join(str(status.get("message", "")).split()))
-    code = 422 if mismatches else code
+    code, message = 422 if mismatches else code, _GO_VALUE.sub(r"\1", message)
     if code == 429 or code >= 500 or not message:
         message = f"the cluster answered {code}: {message}".removesuffix(": ")
     return ApiError(message, code, dig(status, "details", "causes") or ())

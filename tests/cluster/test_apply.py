@@ -232,6 +232,7 @@ def test_a_missing_home_namespace(box):
         2,
         [],
         [
-            f'Error: the owner\'s inventory, ConfigMap nowhere/{INVENTORY}: cannot write it: namespaces "nowhere" not found'
+            f"Error: the owner's inventory, ConfigMap nowhere/{INVENTORY}: "
+            'cannot write it: namespaces "nowhere" not found'
         ],
     )

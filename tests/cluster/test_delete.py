@@ -103,15 +103,17 @@ def test_prune_leaves_copies_namesakes_and_other_owners_alone(box):
     assert not any("endpoints" in request.path for request in box.proxy.requests)
 
 
-@pytest.mark.parametrize("still_served", [("v1", "v2"), ("v2",)])
+@pytest.mark.parametrize("still_served", [True, False])
 def test_a_new_api_version_is_the_same_object(box, still_served):
-    box.put(crd(box.group, "Widget", versions=("v2", "v1")))
+    definition = crd(box.group, "Widget", versions=("v2", "v1"))
+    box.put(definition)
     old, new = (resource(f"{box.group}/{version}", "Widget", "w", spec={"a": 1}) for version in ("v1", "v2"))
     dropped = resource(f"{box.group}/v1", "Widget", "dropped")
     box.apply([old, dropped]).ok()
     uid = box.get(new)["metadata"]["uid"]
-    box.put(crd(box.group, "Widget", versions=still_served[::-1]))
-    until(lambda: bool(box.get(old)) == ("v1" in still_served))
+    definition["spec"]["versions"][1]["served"] = still_served
+    box.edit(definition, {"spec": definition["spec"]})
+    until(lambda: bool(box.get(old)) == still_served)
     assert box.prune([new]).ok().lines[-1] == "1 changed, 1 deleted"
     assert box.get(new)["metadata"]["uid"] == uid
     assert box.prune([new]).ok().lines[-1] == "1 unchanged"

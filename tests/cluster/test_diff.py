@@ -68,7 +68,7 @@ def test_an_invalid_object_is_caught_although_its_namespace_is_new(box):
     code, _, errors = box.diff([namespace(home), service("bad", type="Nonsense"), deployment("d", typo=1)], "-n", home)
     assert code == 2
     assert 'Unsupported value: "Nonsense"' in errors[0]
-    assert 'unknown field "spec.typo"' in errors[1]
+    assert ".spec.typo: field not declared in schema" in errors[1]
 
 
 @pytest.mark.parametrize(
