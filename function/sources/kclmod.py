@@ -1,9 +1,10 @@
 """kcl.mod, and the bare `[dependencies]` bodies of `spec.dependencies` and `--dependencies`."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+import tomli
 
 from function.errors import FunctionError
 from function.sources.locations import Local, Oci, Part, Reference, git_location, label, oci_location, parse_oci
@@ -13,7 +14,6 @@ from function.wording import quoted, type_name
 
 _KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
 _LARGEST = 128 * 1024
-_MOST_DOTS = 500
 _TYPE_NAMES = {str: "a string in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
 
@@ -58,14 +58,18 @@ def parse_dependencies(text: str) -> tuple[Dependency, ...]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    # tomllib takes quadratic time over a dotted key, and this runs in the server.
-    if len(text) > _LARGEST or any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
-        raise FunctionError(f"larger than {format_size(_LARGEST)}, or with more than {_MOST_DOTS} dots on one line")
+    """kpm reads TOML 1.1, where an inline table may span lines. The standard library's reader stops at 1.0."""
+    if len(text) > _LARGEST:  # Dotted keys are slow to read, and this runs in the server.
+        raise FunctionError(f"larger than {format_size(_LARGEST)}")
+    text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
     try:
-        return tomllib.loads(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
-        problem = str(error)[:200] if isinstance(error, ValueError) else "nested too deeply"
-        raise FunctionError(f"invalid TOML: {problem}") from None
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        is_invisible = text[error.pos : error.pos + 1] == "\N{NO-BREAK SPACE}"
+        problem = "a no-break space; type a plain one" if is_invisible else error.msg[:200]
+        raise FunctionError(f"line {error.lineno}, column {error.colno}: invalid TOML: {problem}") from None
+    except (RecursionError, ValueError):
+        raise FunctionError("invalid TOML: a value is too deep or too long") from None
 
 
 def typed(table: dict[str, Any], key: str, kind: type[_T]) -> _T:

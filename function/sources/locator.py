@@ -1,6 +1,5 @@
 """Finds the folder of one source or dependency: a replacement, a local path, a copy on disk, or a fetched tree."""
 
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from function.sources.kclmod import Dependency
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, is_loopback
 from function.sources.monorepo import select
 from function.sources.places import MANIFEST, Disk, Place
-from function.sources.remotes import PATIENCE, Pin, Remotes
+from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.settings import SourceSettings
 from function.sources.store import Lease, Store
@@ -47,10 +46,9 @@ class Locator:
     keychain: Keychain
     insecure: bool
     prefers_vendor: bool
-    deadline: float
+    caller: Caller
     leases: list[Lease] = field(default_factory=list)
     pins: list[tuple[Pin, str | None]] = field(default_factory=list)
-    _patience: float = field(default_factory=lambda: time.monotonic() + PATIENCE)
 
     def hold(self, lease: Lease) -> Place:
         self.leases.append(lease)
@@ -121,7 +119,7 @@ class Locator:
     def _fetched(self, location: Remote, part: Part, label: str, stand_in: Place | None) -> Place:
         remotes = self.shared.remotes
         pin = remotes.pin(location, part, self._access(location), label)
-        lease = remotes.lease(pin, self.deadline, self._patience, has_stand_in=stand_in is not None)
+        lease = remotes.lease(pin, self.caller, has_stand_in=stand_in is not None)
         self.pins.append((pin, lease.key if lease else None))
         place = self.hold(lease) if lease else stand_in
         assert place is not None

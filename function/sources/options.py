@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 import structlog
+import yaml
 
 from function import yamlio
 from function.errors import FunctionError
@@ -19,6 +21,7 @@ from function.wording import quoted
 
 _SETTINGS_FILE = "kcl.yaml"
 _SWITCHES = ("sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check")
+_WORDS = ("y", "n", "yes", "no", "on", "off")
 _IN_PACKAGE = re.compile(r"\$\{(?:([\w.-]+):)?KCL_MOD\}/*(.*)", re.DOTALL)
 
 Written = tuple[Place, str]
@@ -117,11 +120,12 @@ def _read_settings(disk: Disk, name: str, folders: list[Place]) -> Layer:
         file = next(filter(None, (disk.find(folder, name) for folder in folders)), None)
         if file is None:
             raise FunctionError("no such file")
-        content = _parse_settings(read_text(file.path))
-        config = typed(content, "kcl_cli_configs", dict)
+        text = read_text(file.path)
+        config = typed(_parse_settings(text), "kcl_cli_configs", dict)
+        values = typed(_parse_settings(_quote_words(text)), "kcl_options", list)
         switches = {switch: typed(config, switch, bool) for switch in _SWITCHES}
         options = CompileOptions(
-            arguments=tuple(_option(entry, switches["sort_keys"]) for entry in typed(content, "kcl_options", list)),
+            arguments=tuple(_option(entry, switches["sort_keys"]) for entry in values),
             overrides=strings(config, "overrides"),
             path_selectors=strings(config, "path_selector"),
             **switches,
@@ -140,11 +144,24 @@ def _parse_settings(text: str) -> dict[str, Any]:
     except FunctionError as error:
         # An input can name any file as its settings, so the message must quote nothing from it.
         line = re.search(r"line [0-9]+", str(error))
-        raise FunctionError(f"{line[0]}: invalid YAML" if line else "invalid YAML") from None
+        hint = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
+        raise FunctionError(f"{line[0]}: invalid YAML{hint}" if line else "invalid YAML") from None
     content = documents[0].value if documents else {}
     if not isinstance(content, dict):
         raise FunctionError("expected a map with kcl_cli_configs or kcl_options")
     return content
+
+
+def _quote_words(text: str) -> str:
+    """To kcl-go, `no` and `y` in an option are words, where Kubernetes' YAML has booleans."""
+    pieces: list[str] = []
+    done = 0
+    with suppress(yaml.YAMLError):  # JSON that is not also YAML, and has no bare words.
+        for token in yaml.scan(text, yaml.CSafeLoader):
+            if isinstance(token, yaml.ScalarToken) and token.plain and token.value.lower() in _WORDS:
+                pieces += text[done : token.start_mark.index], f'"{token.value}"'
+                done = token.end_mark.index
+    return "".join(pieces) + text[done:]
 
 
 def _option(entry: object, sort_keys: bool) -> tuple[str, str]:

@@ -9,7 +9,7 @@ import json
 import threading
 import time
 from collections import Counter
-from concurrent.futures import Future
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
 import structlog
@@ -26,13 +26,31 @@ _FORGET_AFTER = 6 * 3600.0
 _GRACE = 1.0  # For a fetch to notice that its time is up, and say what it was waiting for.
 
 
+@dataclass(frozen=True)
+class Caller:
+    deadline: float
+    wanted: Callable[[], bool]
+    patience: float = field(default_factory=lambda: time.monotonic() + PATIENCE)
+
+    def wait(self, event: threading.Event, until: float) -> bool:
+        until = min(until, self.deadline)
+        while not event.wait(min(0.25, until - time.monotonic())):
+            if not self.wanted():
+                raise TransientError("the call was cancelled while this was being fetched")
+            if time.monotonic() >= until:
+                return False
+        return True
+
+
 @dataclass
 class _Job:
     deadline: float
     answered: threading.Event = field(default_factory=threading.Event)
     """Set once the server has said what the reference points at, or has failed to."""
-    result: Future[Lease | None] = field(default_factory=Future)
-    """None if nothing has changed."""
+    done: threading.Event = field(default_factory=threading.Event)
+    lease: Lease | None = None
+    """Stays None if nothing has changed."""
+    failure: Exception | None = None
 
 
 @dataclass(eq=False)
@@ -84,7 +102,7 @@ class Remotes:
                 self._timer.start()
             return self._pins.setdefault(key, pin)
 
-    def lease(self, pin: Pin, deadline: float, patience: float, *, has_stand_in: bool) -> Lease | None:
+    def lease(self, pin: Pin, caller: Caller, *, has_stand_in: bool) -> Lease | None:
         """Return the pin's tree. With a stand-in for it, return None rather than fail."""
         held = self._store.open(pin.tree) if pin.tree else None
         if pin.tree and not held:
@@ -94,13 +112,13 @@ class Remotes:
         if can_do_without and pin.settled:
             return held
         job = self._start(pin)
-        if can_do_without and not job.answered.wait(min(patience, deadline) - time.monotonic()):
+        if can_do_without and not caller.wait(job.answered, caller.patience):
             pin.settled = True
             structlog.get_logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
             return held
         try:
             # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
-            return self._wait(job, deadline) or held or self.lease(pin, deadline, patience, has_stand_in=has_stand_in)
+            return self._wait(job, caller) or held or self.lease(pin, caller, has_stand_in=has_stand_in)
         except FunctionError as error:
             if held and isinstance(error, TransientError):
                 return held
@@ -115,18 +133,18 @@ class Remotes:
 
     def close(self) -> None:
         self._stopped.set()
-        soon = time.monotonic() + 0.3  # Enough for a job to kill its git. One that waits on a socket is left to wait.
         for pin in list(self._pins.values()):
-            while pin.job and time.monotonic() < soon:
-                time.sleep(0.01)
+            if (job := pin.job) and isinstance(pin.location, Git):
+                job.done.wait(_GRACE)  # It must kill its git. A job that only waits on a socket can be left.
 
-    def _wait(self, job: _Job, deadline: float) -> Lease | None:
-        try:
-            return job.result.result(min(deadline, job.deadline + _GRACE) - time.monotonic())
-        except TimeoutError:
-            if deadline < job.deadline:
-                raise TransientError("the call timed out while this was being fetched; fetching goes on") from None
-            raise timed_out(self._settings) from None
+    def _wait(self, job: _Job, caller: Caller) -> Lease | None:
+        if not caller.wait(job.done, job.deadline + _GRACE):
+            if caller.deadline < job.deadline:
+                raise TransientError("the call timed out while this was being fetched")
+            raise timed_out(self._settings)
+        if job.failure:
+            raise job.failure
+        return job.lease
 
     def _start(self, pin: Pin) -> _Job:
         with self._lock:
@@ -137,22 +155,19 @@ class Remotes:
             return pin.job
 
     def _run(self, pin: Pin, job: _Job) -> None:
-        lease = failure = None
         try:
-            lease = self._update(pin, job)
+            job.lease = self._update(pin, job)
         except Exception as error:
-            failure = error
+            job.failure = error
             self._note_failure(pin, error)
-        with self._lock:
-            pin.checked, pin.settled, pin.stale = time.time(), True, bool(failure and pin.tree)
-            self._counts["failures"] += bool(failure)
-            if pin.job is job:
-                pin.job = None
-        job.answered.set()
-        if failure:
-            job.result.set_exception(failure)
-        else:
-            job.result.set_result(lease)
+        finally:
+            with self._lock:
+                pin.checked, pin.settled, pin.stale = time.time(), True, bool(job.failure and pin.tree)
+                self._counts["failures"] += bool(job.failure)
+                if pin.job is job:
+                    pin.job = None
+            job.answered.set()
+            job.done.set()
 
     def _update(self, pin: Pin, job: _Job) -> Lease | None:
         tree, revision, lease = pin.tree, pin.revision, None

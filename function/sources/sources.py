@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from function.sources.kclmod import parse_dependencies
 from function.sources.locations import Local, Oci, Reference, is_inline, label, parse_source
 from function.sources.locator import Found, Locator, Shared
 from function.sources.places import Disk, Place, naming, read_text
-from function.sources.remotes import Pin, Remotes
+from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.resolve import Declared, resolve
 from function.sources.settings import SourceSettings
@@ -53,18 +53,24 @@ class Sources:
         self.cache_dir = self._store.folder
         """Holds packages fetched with other callers' credentials, so no program may read it at large."""
 
-    def program(self, input: KCLInput, credentials: Mapping[str, bytes] | None, deadline: float) -> Program:
+    def program(
+        self,
+        input: KCLInput,
+        credentials: Mapping[str, bytes] | None,
+        deadline: float,
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> Program:
         """Return the input's program: the same object for the same input object, for as long as nothing changes.
 
-        `credentials` is the data of the step credential `kcl-registry`. The program's folders are safe from eviction
-        until this thread calls again.
+        `credentials` is the data of the step credential `kcl-registry`. The wait for a fetch ends at `deadline`, or
+        when `wanted` turns false. The program's folders are safe from eviction until this thread calls again.
         """
         step = Given.from_secret(credentials) if credentials else _NOTHING_GIVEN
         known = self._known_for(input)
         before = known.get(step)
         if before and self._still_holds(before):
             return before.program
-        resolved = self._resolve(input, step, deadline)
+        resolved = self._resolve(input, step, Caller(deadline, wanted))
         if before and before.program == resolved.program:
             resolved = replace(resolved, program=before.program)
         if len(known) >= _MOST_CREDENTIALS:
@@ -101,7 +107,7 @@ class Sources:
         self._in_use.leases = leases
         return True
 
-    def _resolve(self, input: KCLInput, step: Given, deadline: float) -> _Resolved:
+    def _resolve(self, input: KCLInput, step: Given, caller: Caller) -> _Resolved:
         spec, kpm = input.spec, self._shared.kpm
         reference = None if is_inline(spec.source) else self._reference(spec.source)
         host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
@@ -111,7 +117,7 @@ class Sources:
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
             prefers_vendor=spec.config.vendor,
-            deadline=deadline,
+            caller=caller,
         )
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)

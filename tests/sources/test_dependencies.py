@@ -34,6 +34,7 @@ def _default_registry(front, published, monkeypatch):
         ('lib = "1.0.0"', {"lib": "lib 1.0.0"}),
         ('lib = { version = "1.0.0", note = "ignored" }', {"lib": "lib 1.0.0"}),
         ('my-lib = { package = "lib", version = "1.0.0" }', {"my_lib": "lib 1.0.0"}),
+        ('x = {\n  package = "lib",\n  version = "1.0.0",\n}', {"x": "lib 1.0.0"}),
         ('x = { package = "lib" }', {"x": "lib 2.0.0"}),
         ('x = { oci = "oci://HOST/deps/lib", tag = "1.0.0" }', {"x": "lib 1.0.0"}),
         ('x = { oci = "oci://HOST/deps/lib?tag=1.0.0" }', {"x": "lib 1.0.0"}),
@@ -59,12 +60,13 @@ def test_every_form(sources, registry, dependencies, expected):
     ("dependencies", "problem"),
     [
         ("lib = 1.31", 'spec.dependencies: dependency lib: expected a version in quotes, such as "1.31", or a table'),
-        ('lib: "1"', "spec.dependencies: invalid TOML: Expected '=' after a key in a key/value pair (at line 1"),
+        ('lib: "1"', "spec.dependencies: line 1, column 4: invalid TOML: Expected '=' after a key"),
         ('lib = { pth = "." }', "spec.dependencies: dependency lib: it has none of path, git, oci, repo and version"),
         ('lib = ">=1"', 'spec.dependencies: dependency lib: ">=1" is not a tag; a version must be exact'),
         ('x = { git = "/r", tag = "a", branch = "b" }', "give at most one of tag, commit and branch"),
         ('x = { git = "/r", tag = "--upload-pack=id" }', '"--upload-pack=id" is not a branch, tag or commit'),
-        ("a." * 501 + "a = 1", "larger than 128 KiB, or with more than 500 dots on one line"),
+        ("a." * 60_000 + "a = 1", "invalid TOML: a value is too deep or too long"),
+        ("#" * 2**18, "spec.dependencies: larger than 128 KiB"),
         ('lib = "3"', "dependency lib (oci://HOST/deps/lib:3): the tag 3 was not found"),
         ('liar = "1.0.0"', 'the package "liar" has no version "1.0.0", only "0.1.0"'),
         ('x = { repo = "deps/lib", package = "other" }', 'no kcl.mod there names a package "other", only "lib"'),
@@ -73,6 +75,7 @@ def test_every_form(sources, registry, dependencies, expected):
         ('loop = "1.0.0"', "the dependencies form a cycle: loop -> loop"),
         ('a-b.package = "lib"\na_b.package = "lib"', "the dependencies a-b and a_b would both be imported as a_b"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_bad_dependency_is_named(sources, front, dependencies, problem):
     assert problem.replace("HOST", front.host) in failure(sources, dependencies=dependencies)

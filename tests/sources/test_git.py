@@ -1,5 +1,6 @@
 import base64
 import getpass
+import math
 import os
 import subprocess
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from function.errors import TransientError
 from tests.programs import need
-from tests.sources.packages import INSECURE, Link, Repo, failure, imports, load, package, says, trees
+from tests.sources.packages import INSECURE, Link, Repo, failure, imports, kcl_input, load, package, says, trees
 from tests.sources.servers import PASSWORD, USER, Reply, daemon, eventually, git_backend, with_password
 
 LOGIN = {"username": USER, "password": PASSWORD}
@@ -160,6 +161,15 @@ def test_a_hanging_or_absent_server_is_a_passing_failure(start, serve):
     server.close()
     assert failure(start(), source, kind=TransientError) == f"source {source}: cannot connect to the git server"
     assert trees(sources) == []
+
+
+def test_closing_ends_git(sources, serve):
+    server = serve(lambda request: None)
+    with pytest.raises(TransientError, match="cancelled"):
+        sources.program(kcl_input(f"git::{server.url}/app"), None, math.inf, wanted=lambda: not server.requests)
+    gits = [child for child in psutil.Process().children() if server.host in " ".join(child.cmdline())]
+    sources.close()
+    assert gits and psutil.wait_procs(gits, timeout=5)[1] == []
 
 
 def test_ssh_with_a_key(sources, repo, tmp_path, monkeypatch):

@@ -98,12 +98,12 @@ def test_without_a_kcl_mod_the_root_is_the_sources_own_folder(sources, tmp_path)
 
 
 SETTINGS = """
-kcl_cli_configs: {overrides: [b=2], path_selector: [b], show_hidden: true}
+kcl_cli_configs: {overrides: [b=2], path_selector: [b], show_hidden: yes}  # é 🙂
 kcl_options:
 - {key: text, value: a b}
 - {key: number, value: 3}
 - {key: nothing}
-- {key: map, value: {b: true, a: 1}}
+- {key: map, value: {y: true, a: no}}
 - {key: list, value: [{b: 1, a: 2}]}
 """
 
@@ -115,7 +115,7 @@ def test_options_merge_in_the_order_profile_settings_input(sources, tmp_path):
     assert load(sources, tmp_path / "app", config=config).options == CompileOptions(
         arguments=(
             *(("p", "1"), ("text", "a b"), ("number", "3"), ("nothing", "null")),
-            *(("map", '{"b": true, "a": 1}'), ("list", '[{"a": 2, "b": 1}]'), ("i", "a=b")),
+            *(("map", '{"y": true, "a": "no"}'), ("list", '[{"a": 2, "b": 1}]'), ("i", "a=b")),
         ),
         overrides=("a=1", "b=2", "c=3"),
         path_selectors=("a", "b", "c"),
@@ -147,7 +147,8 @@ def test_reads_files_as_windows_saves_them(start, tmp_path, encoding):
         ({"app/a_test.k": ""}, "./app", "the folder has no .k files"),
         ({"token": "s3cr3t"}, "./token", "not a .k file or a folder"),
         ({"a.k": Link("token"), "token": "s3cr3t"}, "./a.k", "not a .k file or a folder"),
-        ({"kcl.mod": "[package]\nname = app"}, ".", "kcl.mod: invalid TOML: Invalid value (at line 2, column 8)"),
+        ({"kcl.mod": "[package]\nname = app"}, ".", "kcl.mod: line 2, column 8: invalid TOML: Invalid value"),
+        ({"kcl.mod": "a =\xa01"}, ".", "kcl.mod: line 1, column 4: invalid TOML: a no-break space; type a plain one"),
         ({"kcl.mod": '[profile]\nentries = "a.k"'}, ".", "kcl.mod: entries must be a list, not a string"),
         ({"kcl.mod": '[profile]\nentries = ["a.k"]'}, ".", 'entry "a.k": no such file or folder'),
         ({"kcl.mod": b"\xff\xff\xff\xff"}, ".", "kcl.mod: not UTF-8 or UTF-16 text; save it as UTF-8"),

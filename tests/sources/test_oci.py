@@ -119,6 +119,12 @@ def test_a_hanging_registry_times_out(start, serve):
     assert message.startswith(f"source {source}: timed out")
 
 
+def test_a_caller_that_has_gone_stops_waiting(sources, serve):
+    server = serve(lambda request: None)
+    with pytest.raises(TransientError, match="the call was cancelled"):
+        sources.program(kcl_input(f"oci://{server.host}/app:1"), None, math.inf, wanted=lambda: not server.requests)
+
+
 def test_a_fetch_outlives_a_caller_that_gives_up(sources, registry, front, first):
     input = kcl_input(f"oci://{front.host}/forms/app:0.9.0")
     front.answer = lambda request: time.sleep(0.2) or registry.forward(request)
