@@ -13,7 +13,6 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function import params, response, structs
 from function.call import Call
 from function.compose.items import unwrap
-from function.engine.reads import Reads
 from function.engine.runner import Engine
 from function.errors import FunctionError, TransientError
 from function.input import DEFAULT_TTL
@@ -65,12 +64,7 @@ class Function:
         if not spec.source:
             return copy.deepcopy(step.manifests)
 
-        def options(reads: Reads) -> Object:
-            values = params.options(req, step.input, step.manifests, reads)
-            # The limit is on resources, which lie up to four levels down in `params`.
-            structs.check_depth([values.get("params")], self.settings.max_depth, "the request", slack=4)
-            return values
-
+        options = functools.partial(params.options, req, step, self.settings.max_depth)
         program = self._sources.program(step.input, _registry_login(req), call.deadline)
         output = self._engine.run(program, version, options, call)
         return unwrap(output.documents, spec.target, assigns_items=output.assigns_items)

@@ -14,21 +14,27 @@ from google.protobuf.struct_pb2 import Struct, Value
 from function import structs
 from function.engine.reads import EVERYTHING, Reads
 from function.input import KCLInput
+from function.steps import Step
 from function.structs import Object
 
 REGISTRY_CREDENTIAL = "kcl-registry"
 
+# How far down in each option a resource can lie. The depth limit is on resources.
+_RESOURCE_LEVEL = {"items": 1, "params": 4, "resource_list": 7}
 _READY = {pb.READY_TRUE: "True", pb.READY_FALSE: "False"}
 # Stands in for the entries of a map of which none is read, because `x or y` and `x?.y` ask whether it is empty.
 _UNREAD = {"\0unread": None}
 _URL_SECRET = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[?&]sshkey=)[^&\s\"']*")
 
 
-def options(req: pb.RunFunctionRequest, input: KCLInput, items: list[Object], reads: Reads) -> Object:
+def options(req: pb.RunFunctionRequest, step: Step, max_depth: int, reads: Reads) -> Object:
     """Return the options that come from the request, without those that are never read."""
-    params = _params(req, input)
-    given = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, input, params, items)}
-    return {name: _convert(value, under) for name, value in given.items() if (under := reads.under(name))}
+    params, items = _params(req, step.input), step.manifests
+    views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}
+    values = {name: _convert(view, under) for name, view in views.items() if (under := reads.under(name))}
+    for name, value in values.items():
+        structs.check_depth([value], max_depth, "the request", slack=_RESOURCE_LEVEL[name])
+    return values
 
 
 def _params(req: pb.RunFunctionRequest, input: KCLInput) -> Object:

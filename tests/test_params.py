@@ -4,8 +4,8 @@ import json
 
 from function import params
 from function.engine.reads import ANY, EVERYTHING, from_paths
-from function.input import parse_input
-from function.structs import to_dict
+from function.settings import Settings
+from function.steps import Steps
 from tests.server.running import request
 
 _XR = {"apiVersion": "example.org/v1", "kind": "XApp", "metadata": {"name": "demo"}}
@@ -13,7 +13,7 @@ _EMPTY = {name: {} for name in ("ctx", "dcds", "extraResources", "ocds", "requir
 
 
 def options(req, reads=EVERYTHING):
-    return params.options(req, parse_input(to_dict(req.input), ""), [], reads)
+    return params.options(req, Steps(Settings()).read(req.input), Settings.max_depth, reads)
 
 
 def test_every_part_of_a_request():

@@ -1,5 +1,6 @@
 # Programs chosen to trip the fast ways, each as an input's spec. `way` is the way that a first call must take, if that
-# is not `parked`. They run on the XRs in test_differential.py. `_out` wraps a value in a resource.
+# is not `parked`. They run on the XRs in test_differential.py. `_out` wraps a value in a resource,
+# and is left out for a program that is `alone`.
 option with type, default and required:
   config: {arguments: [n=3, word=hello, n=4]}
   source: |
@@ -154,6 +155,10 @@ a final expression with a comment:
         metadata.name = "out"
         value = _spec.maps
     }  # the end )
+a final expression with showHidden and disableNone:
+  config: {showHidden: true, disableNone: true}
+  alone: true
+  source: '{kind = "K", metadata.name = "out", _h = 1, n = None}'
 a final list:
   source: '[_out(option("params").oxr.spec), _out(2) | {metadata.name = "two"}]'
 a final list with other things in it:

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from function import yamlio
+from function.testing.suite import run_tests
 from tests import cases
 from tests.engine import generate
 from tests.engine.calls import send
+from tests.programs import ROOT
 from tests.server.running import request
 
 _PROGRAMS = yamlio.read(Path(__file__).with_name("programs.yaml"))[0].value
@@ -43,7 +45,7 @@ def same_both_ways(fast, plain, req):
 @pytest.mark.parametrize("name", _PROGRAMS)
 def test_awkward_program(fast, plain, engine, name):
     spec = _PROGRAMS[name] | {"engine": engine}
-    way, source = spec.pop("way", "parked"), _OUT + spec.pop("source")
+    way, source = spec.pop("way", "parked"), ("" if spec.pop("alone", False) else _OUT) + spec.pop("source")
     answers = [same_both_ways(fast, plain, request(source, xr, spec=spec)) for xr in _XRS]
     later_engines_differ = engine != "0.12.3" and ("on this engine" in answers[0].why or "stream" in name)
     assert way in ("any", answers[0].way) or later_engines_differ, answers[0].why
@@ -52,6 +54,17 @@ def test_awkward_program(fast, plain, engine, name):
 @pytest.mark.parametrize("case", cases.load(), ids=lambda case: case.name)
 def test_fixture(fast, plain, case):
     same_both_ways(fast, plain, case.request)
+
+
+def test_every_example(fast, plain):
+    class Both:
+        settings = fast.settings
+
+        def run(self, req, _call):
+            return same_both_ways(fast, plain, req).response
+
+    verdicts = list(run_tests([ROOT / "example"], Both(), match="", update=False))
+    assert {verdict.state for verdict in verdicts} == {"passed"}
 
 
 @pytest.mark.parametrize("seed", _SEEDS)

@@ -83,7 +83,7 @@ def _code(build: protocol.Build, layout: protocol.Layout) -> list[str]:
         if layout.exit == protocol.Layout.STREAM:
             leave = f"_{_NAME}.exit_with_stream({statement.partition('(')[2]}"
         else:
-            leave = f"_{_NAME}.exit_with_expression({build.sort_keys}, {build.disable_none}, [{statement}\n])"
+            leave = f"_{_NAME}.exit_with_expression({_output_flags(build)}, [{statement}\n])"
         # The original follows, never to be reached, so that it is type-checked as in a plain run.
         last = "\n".join([*before, leave, statement, _IMPORT])
     return [_prelude(layout), *files, last, epilogue]
@@ -103,7 +103,11 @@ def _exit_with_items(build: protocol.Build, layout: protocol.Layout) -> str:
         "(lambda {",
         f"    kind = {'kind' if layout.assigns_kind else None}",
         "    items = items",
-        f"    _{_NAME}.exit_with_items(items, kind, {build.sort_keys}, {not build.show_hidden}, {build.disable_none})",
+        f"    _{_NAME}.exit_with_items({_output_flags(build)}, items, kind)",
         "})()",
     ]
     return "\n".join([_IMPORT, *lines, ""])
+
+
+def _output_flags(build: protocol.Build) -> str:
+    return f"{build.sort_keys}, {not build.show_hidden}, {build.disable_none}"
