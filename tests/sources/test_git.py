@@ -175,11 +175,12 @@ def test_closing_ends_git(sources, serve):
 def test_ssh_with_a_key(sources, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin")
     sshd = need("sshd")
-    if os.getuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)  # sshd insists on it when it runs as root.
+    options = [f"-oAuthorizedKeysFile={tmp_path}/user.pub", "-oStrictModes=no", "-oPidFile=none"]
+    if os.getuid() == 0:  # Then sshd insists on this folder, and without PAM it refuses an account with no password.
+        Path("/run/sshd").mkdir(exist_ok=True)
+        options.append("-oUsePAM=yes")
     for key in ("host", "user", "stranger"):
         subprocess.run([need("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / key], check=True)
-    options = [f"-oAuthorizedKeysFile={tmp_path}/user.pub", "-oStrictModes=no", "-oPidFile=none", "-oUsePAM=yes"]
     command = [sshd, "-D", "-f", os.devnull, "-h", tmp_path / "host", "-oListenAddress=127.0.0.1", *options]
     with daemon(lambda port: [*command, "-p", str(port)]) as port:
         (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host.pub').read_text()}")
