@@ -10,7 +10,7 @@ from function.cluster.appliers import Crossplane, Ourselves
 from function.cluster.applying import apply_all
 from function.cluster.bystanders import bystanders
 from function.cluster.client import Cluster
-from function.cluster.deleting import delete_all, in_reverse, leftovers, survey, takes_along, uid
+from function.cluster.deleting import delete_all, in_reverse, leftovers, survey, takes_along, uid, unknown_kinds
 from function.cluster.desired import Desired
 from function.cluster.diffing import Applier, Differ
 from function.cluster.inventory import Inventory
@@ -43,13 +43,14 @@ class Run:
     def diff(self) -> None:
         applier: Applier
         if isinstance(self.source, Desired) or not self.source.is_managed:
-            objects = self._desired().objects
-            unwanted = _present(leftovers(self.cluster, self._inventory, objects))
+            desired = self._desired()
+            unwanted = _present(leftovers(self.cluster, self._inventory, desired.objects))
             applier = Ourselves(self.owner)
         else:
-            objects, unwanted = self.source.for_crossplane()
+            desired, unwanted = self.source.for_crossplane()
             applier = Crossplane(self.source.uid, unwanted.keys())
-        objects, doomed = self._narrowed(objects, unwanted)
+        objects, doomed = self._narrowed(desired.objects, unwanted)
+        self._mention_held_back(desired)
         self.report.add(Differ(self.cluster, applier).diff_all(objects))
         uids = {uid(live) for live in doomed.values()}
 
@@ -63,8 +64,9 @@ class Run:
     def apply(self, *, adopt: bool, prune: bool, ask: bool, wait: float | None) -> None:
         self._refuse_if_managed()
         desired = self._apply_once(adopt)[0] if wait is None else self._apply_until_ready(adopt, wait)
+        self._mention_held_back(desired)
         if not prune:
-            self._mention([ref for ref in self._inventory.refs if ref not in desired.objects])
+            self._mention_unwanted([ref for ref in self._inventory.refs if ref not in desired.objects])
         elif self.report.has_failed:
             # What failed may be the replacement of what would be pruned.
             self.report.warn("nothing is pruned after a failure")
@@ -85,9 +87,12 @@ class Run:
             named = {}
         unnamed = {ref: live for ref, live in _present(applied).items() if ref not in named}
         if isinstance(self.source, Desired) and not prune:
-            self._mention(list(unnamed))
+            self._mention_unwanted(list(unnamed))
             unnamed = {}
         named, unnamed = self._narrowed(named, unnamed)
+        if isinstance(self.source, Desired):
+            for failure in self.report.add(unknown_kinds(self.cluster, self._inventory, named, self.source.objects)):
+                del named[failure.ref]
         self._delete([*named, *unnamed], applied, adopt=adopt, ask=ask)
 
     @cached_property
@@ -111,7 +116,11 @@ class Run:
             self.report.warn("--select matches no object")
         return narrowed
 
-    def _mention(self, unwanted: list[Ref]) -> None:
+    def _mention_held_back(self, desired: Desired) -> None:
+        if desired.held_back:
+            self.report.remark(f"Held back until what they depend on is ready: {listed(map(str, desired.held_back))}")
+
+    def _mention_unwanted(self, unwanted: list[Ref]) -> None:
         if unwanted and not self.select:
             self.report.remark(f"Applied earlier, and left alone without --prune: {listed(map(str, unwanted))}")
 

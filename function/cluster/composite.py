@@ -22,7 +22,7 @@ from function.render.objects import KEY_ANNOTATION, controller_of
 from function.render.rendered import Rendered, conditions_of
 from function.render.xrd import MACHINERY
 from function.structs import Object
-from function.wording import listed, quoted
+from function.wording import quoted
 
 _FINALIZER = "composite.apiextensions.crossplane.io"
 
@@ -58,9 +58,9 @@ class Composite:
         rendered = self._render(xr, observed, self._warn_of_scope)
         # The garbage collector deletes an object whose owner does not exist, and the XR need not.
         resources = {key: without_owner(resource, self.uid) for key, resource in rendered.resources.items()}
-        return Desired(self._prepared(resources), rendered.xr["status"], _unready(rendered))
+        return self._desired(replace(rendered, resources=resources))
 
-    def for_crossplane(self) -> tuple[dict[Ref, Object], dict[Ref, Object]]:
+    def for_crossplane(self) -> tuple[Desired, dict[Ref, Object]]:
         """Return what Crossplane would apply, and the live objects that it would delete."""
         refs = [
             Ref.to(entry["apiVersion"], entry["kind"], self.ref.namespace or entry.get("namespace", ""), entry["name"])
@@ -69,8 +69,9 @@ class Composite:
         ]
         found = filter(None, each(self._cluster.get, refs))
         observed = _by_key(live for live in found if dig(controller_of(live), "uid") in (None, self.uid))
-        resources = self._render(self._xr, observed, None).resources
-        return self._prepared(resources), {Ref.of(live): live for key, live in observed.items() if key not in resources}
+        rendered = self._render(self._xr, observed, None)
+        unwanted = {Ref.of(live): live for key, live in observed.items() if key not in rendered.resources}
+        return self._desired(rendered), unwanted
 
     def _render(self, xr: Object, observed: Mapping[str, Object], on_scope: Callable[[str], None] | None) -> Rendered:
         world = LiveWorld(self._cluster, observed, self._job.world, on_scope)
@@ -79,13 +80,12 @@ class Composite:
         for event in rendered.events:
             if event.severity == "Warning":
                 self._report.warn(event.message)
-        if held := rendered.context.get(HELD_BACK):
-            self._report.remark(f"Held back until what they depend on is ready: {listed(map(str, held))}")
         return rendered
 
-    def _prepared(self, resources: Mapping[str, Object]) -> dict[Ref, Object]:
-        placed = ((f"the composed resource {quoted(key)}", resource) for key, resource in resources.items())
-        return prepare(self._cluster, placed, self.owner.namespace)
+    def _desired(self, rendered: Rendered) -> Desired:
+        placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
+        objects = prepare(self._cluster, placed, self.owner.namespace)
+        return Desired(objects, rendered.xr["status"], _unready(rendered), rendered.context.get(HELD_BACK) or ())
 
     def _warn_of_scope(self, kind: str) -> None:
         self._report.warn(f"{kind} is cluster-scoped, so Crossplane would not let a namespaced XR compose it")

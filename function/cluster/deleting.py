@@ -6,7 +6,7 @@ from functools import partial
 from function.cluster.bystanders import bystanders
 from function.cluster.client import Cluster, each
 from function.cluster.inventory import Inventory
-from function.cluster.objects import Ref, batches, is_being_deleted
+from function.cluster.objects import CRD, Ref, batches, defined_kinds, is_being_deleted
 from function.cluster.outcome import Action, Outcome, attempt
 from function.cluster.ownership import Owner, RefusedError
 from function.structs import Object
@@ -37,6 +37,17 @@ def in_reverse(inventory: Inventory, refs: Iterable[Ref]) -> list[Ref]:
     return [ref for batch in batches(applied) for ref in batch][::-1]
 
 
+def unknown_kinds(
+    cluster: Cluster, inventory: Inventory, refs: Iterable[Ref], manifests: Mapping[Ref, Object]
+) -> Iterator[Outcome]:
+    """A kind that is not served may have gone with its CRD. One that was never heard of is more likely mistyped."""
+    defined = (kind for ref, obj in manifests.items() if ref.group_kind == CRD for kind in defined_kinds(obj))
+    heard_of = {ref.group_kind for ref in (*inventory.refs, *defined)}
+    for ref in refs:
+        if ref.group_kind not in heard_of and not cluster.served(ref):
+            yield Outcome(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
+
+
 def survey(
     cluster: Cluster, owner: Owner, refs: Iterable[Ref], *, adopt: bool
 ) -> tuple[dict[Ref, Object], list[Outcome]]:
@@ -45,7 +56,7 @@ def survey(
 
     def look(ref: Ref, live: Object | None) -> Outcome:
         if live is None:
-            return Outcome(ref, Action.GONE, [] if cluster.served(ref) else ["the cluster has no such kind"])
+            return Outcome(ref, Action.GONE)
         owner.check(live, adopt=adopt)
         if is_being_deleted(live):
             return Outcome(ref, Action.GONE, ["still being deleted"])

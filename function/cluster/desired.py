@@ -1,6 +1,6 @@
 """What an owner wants in the cluster, made ready to send."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from function.cluster.client import Cluster
@@ -19,6 +19,8 @@ class Desired:
     """An XR's next status."""
     unready: str = ""
     """Why an XR is not ready, or nothing if it is."""
+    held_back: Sequence[str] = ()
+    """The keys of an XR's resources that wait for others."""
 
 
 def prepare(cluster: Cluster, found: Iterable[tuple[str, Object]], namespace: str) -> dict[Ref, Object]:

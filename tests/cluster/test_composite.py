@@ -117,6 +117,15 @@ def test_a_new_key_for_the_same_object_deletes_nothing(box):
     assert box.run("apply", *renamed, "--prune", "--yes").ok().lines[-1] == "1 changed"
 
 
+def test_an_operation_is_refused(box):
+    pipeline = [{"step": "s", "functionRef": {"name": "function-kcl"}}]
+    Path("op.yaml").write_text(
+        yamlio.dump([resource("ops.crossplane.io/v1alpha1", "Operation", "o", spec={"pipeline": pipeline})])
+    )
+    Path("functions.yaml").write_text("")
+    assert box.run("apply", "op.yaml", "functions.yaml").err.startswith("Error: op.yaml: an Operation owns nothing")
+
+
 def test_select_narrows_an_xr(box):
     arguments = files(xr(box, keys=["a", "b"]), NAMED)
     assert box.run("apply", *arguments, "--select", "metadata.name == 'b'").ok().lines[0] == "ConfigMap NS/b created"

@@ -43,6 +43,18 @@ def test_delete_takes_what_the_manifests_no_longer_name_only_with_prune(box):
     assert (box.names("services"), box.names()) == ([], [])
 
 
+def test_a_kind_that_went_with_its_crd_is_gone_and_a_mistyped_one_is_an_error(box):
+    widget, definition = resource(f"{box.group}/v1", "Widget", "w"), box.put(crd(box.group, "Widget"))
+    box.apply([widget]).ok()
+    box.remove(definition)
+    until(lambda: not box.get(definition))
+    assert tuple(box.delete([widget, resource("v1", "ConfigMpa", "a")])) == (
+        2,
+        ["Widget.NS.example.org NS/w already gone", "1 already gone, 1 failed"],
+        ["Error: ConfigMpa NS/a: the cluster has no kind ConfigMpa in v1"],
+    )
+
+
 def test_select_narrows_delete(box):
     objects = [config_map("a"), config_map("b")]
     box.apply(objects).ok()
