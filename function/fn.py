@@ -13,9 +13,11 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function import params, response, structs
 from function.call import Call
 from function.compose.items import unwrap
+from function.engine.output import Output
 from function.engine.runner import Engine
 from function.errors import FunctionError, TransientError
 from function.input import DEFAULT_TTL
+from function.lru import Lru
 from function.settings import Settings
 from function.sources import Sources
 from function.steps import Step, Steps
@@ -34,7 +36,9 @@ class Function:
         self._sources = Sources(settings.sources)
         # The cache holds packages that were fetched with other people's credentials.
         secret_paths = (*settings.engine.secret_paths, self._sources.cache_dir)
-        self._engine = Engine(replace(settings.engine, secret_paths=secret_paths), settings.max_depth)
+        half = settings.engine.cache_bytes // 2
+        self._engine = Engine(replace(settings.engine, secret_paths=secret_paths, cache_bytes=half))
+        self._responses = Lru[bytes](half)
 
     def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
@@ -44,7 +48,7 @@ class Function:
         try:
             step = self._steps.read(req.input)
             ttl = step.input.spec.ttl
-            rsp = response.respond(req, step.input, self._items(req, step, call))
+            rsp = self._respond(req, step, self._output(req, step, call), call)
             self._check_size(rsp)
             return rsp
         except FunctionError as error:
@@ -58,16 +62,36 @@ class Function:
                 req, TransientError(f"internal error ({type(error).__name__}); see the function's log")
             )
 
-    def _items(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> list[Object]:
-        spec = step.input.spec
-        version = self._engine.version(spec.engine)
-        if not spec.source:
-            return copy.deepcopy(step.manifests)
-
+    def _output(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> Output | None:
+        """Run the program, if there is one."""
+        version = self._engine.version(step.input.spec.engine)
+        if not step.input.spec.source:
+            return None
+        program = self._sources.program(step.input, _registry_login(req), call.deadline, call.wanted)
         options = functools.partial(params.options, req, step, self.settings.max_depth)
-        program = self._sources.program(step.input, _registry_login(req), call.deadline)
-        output = self._engine.run(program, version, options, call)
-        return unwrap(output.documents, spec.target, assigns_items=output.assigns_items)
+        return self._engine.run(program, version, options, call)
+
+    def _respond(
+        self, req: pb.RunFunctionRequest, step: Step, output: Output | None, call: Call
+    ) -> pb.RunFunctionResponse:
+        """Compose, or repeat the answer to a cached output if nothing else that it rested on has changed."""
+        key = (step.token, output.token, response.basis(req)) if output and call.way == "cached" else None
+        if key and (known := self._responses.get(key)):
+            rsp = pb.RunFunctionResponse.FromString(known)
+            rsp.meta.tag = req.meta.tag
+            return rsp
+        rsp, reusable = response.respond(req, step.input, self._items(step, output))
+        if key and reusable:
+            known = rsp.SerializeToString()
+            self._responses.put(key, known, len(known))
+        return rsp
+
+    def _items(self, step: Step, output: Output | None) -> list[Object]:
+        if not output:
+            return copy.deepcopy(step.manifests)
+        documents = output.documents()
+        structs.check_depth(documents, self.settings.max_depth, "the program's output", slack=2)  # For `items = […]`.
+        return unwrap(documents, step.input.spec.target, assigns_items=output.assigns_items)
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):
@@ -81,7 +105,9 @@ class Function:
         self._engine.start()
 
     def stats(self) -> dict[str, float]:
-        return self._engine.stats() | self._sources.stats()
+        stats = self._engine.stats() | self._sources.stats()
+        stats["result_cache_bytes"] += self._responses.size
+        return stats
 
     def close(self) -> None:
         self._engine.close()

@@ -35,4 +35,4 @@ class Program:
     """Import name and folder of every dependency, direct or not."""
     options: CompileOptions = CompileOptions()
     fixed: tuple[Path, ...] = ()
-    """The folders among `root` and `packages` whose content never changes, so need no check for edits."""
+    """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""

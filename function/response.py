@@ -4,6 +4,7 @@ A response starts as a copy of the request's desired state and context. Only the
 into Python values, and only those that it changes are written back.
 """
 
+import hashlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -26,15 +27,27 @@ _SEVERITY = {"Normal": pb.SEVERITY_NORMAL, "Warning": pb.SEVERITY_WARNING}
 V = TypeVar("V")
 
 
-def respond(req: pb.RunFunctionRequest, input: KCLInput, items: list[Object]) -> pb.RunFunctionResponse:
-    """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not."""
-    state = _read(req)
+def respond(req: pb.RunFunctionRequest, input: KCLInput, items: list[Object]) -> tuple[pb.RunFunctionResponse, bool]:
+    """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
+
+    Also returns whether the answer holds for every request with the same `basis`.
+    """
+    observed = _Lazy(req.observed.resources, _body)
+    state = _read(req, observed)
     compose(state, input.spec, items)
     rsp = _unchanged(req, input.spec.ttl)
     _write_desired(rsp.desired, state)
     _write_fields(rsp.context, state.context)
     _write_instructions(rsp, state.instructions)
-    return rsp
+    return rsp, not observed.consulted
+
+
+def basis(req: pb.RunFunctionRequest) -> bytes:
+    """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and observed resources."""
+    answered = {kind: sorted(names) for kind, names in _answered(req).items()}
+    parts = [message.SerializeToString(deterministic=True) for message in (req.desired, req.context)]
+    shape = (_xr_type(req), answered, req.HasField("desired"), req.HasField("context"), len(parts[0]))
+    return hashlib.sha256(b"".join([repr(shape).encode(), *parts])).digest()
 
 
 def fatal(req: pb.RunFunctionRequest, error: FunctionError, ttl: float = DEFAULT_TTL) -> pb.RunFunctionResponse:
@@ -49,9 +62,15 @@ class _Lazy(Mapping[str, V], Generic[V]):
     """A protobuf map whose values are converted once, when first read."""
 
     def __init__(self, source: Mapping[str, Any], convert: Callable[[Any], V]) -> None:
-        self._source = source
+        self.consulted = False
+        self._map = source
         self._convert = convert
         self._converted: dict[str, V] = {}
+
+    @property
+    def _source(self) -> Mapping[str, Any]:
+        self.consulted = True
+        return self._map
 
     def __contains__(self, key: object) -> bool:
         return key in self._source
@@ -70,11 +89,10 @@ class _Lazy(Mapping[str, V], Generic[V]):
         return len(self._source)
 
 
-def _read(req: pb.RunFunctionRequest) -> State:
-    observed_xr = req.observed.composite.resource.fields
+def _read(req: pb.RunFunctionRequest, observed: Mapping[str, Object]) -> State:
     return State(
-        xr_type={name: to_python(observed_xr[name]) for name in ("apiVersion", "kind") if name in observed_xr},
-        observed=_Lazy(req.observed.resources, _body),
+        xr_type=_xr_type(req),
+        observed=observed,
         desired=Draft(_Lazy(req.desired.resources, _body)),
         ready=Draft(_Lazy(req.desired.resources, _readiness)),
         xr=Draft(_Lazy(req.desired.composite.resource.fields, to_python)),
@@ -83,6 +101,11 @@ def _read(req: pb.RunFunctionRequest) -> State:
         earlier_with=partial(_keys_with, req.desired.resources),
         answered=_answered(req),
     )
+
+
+def _xr_type(req: pb.RunFunctionRequest) -> Object:
+    fields = req.observed.composite.resource.fields
+    return {name: to_python(fields[name]) for name in ("apiVersion", "kind") if name in fields}
 
 
 def _body(resource: pb.Resource) -> Object:

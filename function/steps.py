@@ -1,7 +1,5 @@
 """Reads a pipeline step's input once, since Crossplane sends the same few again and again."""
 
-import threading
-from collections import OrderedDict
 from typing import NamedTuple
 
 from google.protobuf.struct_pb2 import Struct
@@ -9,12 +7,15 @@ from google.protobuf.struct_pb2 import Struct
 from function import manifests, structs
 from function.errors import FunctionError
 from function.input import KCLInput, parse_input
+from function.lru import Lru
 from function.settings import Settings
 from function.structs import Object
 from function.units import format_size
 
-_MOST_BYTES = 8 * 2**20  # Of serialized inputs. Parsed, they take a few times that.
-_OVERHEAD = 2048
+_MOST_BYTES = 32 * 2**20
+# A parsed input takes about this many times its serialized size, and this much more.
+_GROWTH = 3
+_MODEL_SIZE = 4096
 
 
 class Step(NamedTuple):
@@ -22,27 +23,20 @@ class Step(NamedTuple):
 
     input: KCLInput
     manifests: list[Object]
+    token: object
+    """The same for every call with this input."""
 
 
 class Steps:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._lock = threading.Lock()
-        self._known: OrderedDict[bytes, Step] = OrderedDict()
-        self._size = 0
+        self._known = Lru[Step](_MOST_BYTES)
 
     def read(self, raw: Struct) -> Step:
         key = raw.SerializeToString(deterministic=True)
-        with self._lock:
-            if step := self._known.get(key):
-                self._known.move_to_end(key)
-                return step
-        step = self._parse(structs.to_dict(raw))
-        with self._lock:
-            self._size += 0 if key in self._known else len(key) + _OVERHEAD
-            self._known[key] = step
-            while self._size > _MOST_BYTES:
-                self._size -= len(self._known.popitem(last=False)[0]) + _OVERHEAD
+        if not (step := self._known.get(key)):
+            step = self._parse(structs.to_dict(raw))
+            self._known.put(key, step, len(key) * _GROWTH + _MODEL_SIZE)
         return step
 
     def _parse(self, raw: Object) -> Step:
@@ -60,4 +54,4 @@ class Steps:
             )
         objects = manifests.parse(spec.manifests, spec.target) if spec.manifests else []
         structs.check_depth(objects, settings.max_depth, "spec.manifests")
-        return Step(input, objects)
+        return Step(input, objects, object())

@@ -27,7 +27,12 @@ class Model(BaseModel):
     """Frozen, with camelCase keys and no coercion. A null field is an absent one."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, extra="forbid", frozen=True, strict=True, use_attribute_docstrings=True
+        alias_generator=to_camel,
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        use_attribute_docstrings=True,
+        defer_build=True,  # A command uses few of the models, and should not wait for the others.
     )
 
     @model_validator(mode="before")

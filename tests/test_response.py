@@ -16,7 +16,7 @@ EARLIER = {
 
 
 def respond(req, items, **spec):
-    return response.respond(req, parse_input({"spec": {"source": "unused", **spec}}, ""), items)
+    return response.respond(req, parse_input({"spec": {"source": "unused", **spec}}, ""), items)[0]
 
 
 @pytest.mark.parametrize("target", ["Default", "Resources", "PatchDesired", "XR"])

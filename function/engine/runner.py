@@ -1,40 +1,32 @@
 """Chooses the way a call goes: a cached result, a parked program, or the plain run, which is the reference."""
 
 import contextlib
-import json
+import time
 from dataclasses import replace
-from typing import Any, NamedTuple
 
-from function import structs
 from function.call import Call
 from function.engine import access, capacity, diagnostics, options, versions
 from function.engine import protocol_pb2 as protocol
 from function.engine.jobs import Jobs, NotParkedError, Pool
 from function.engine.options import OptionSource
+from function.engine.output import Output, parse
 from function.engine.parked import ParkedPrograms
 from function.engine.plans import Plan, Plans
 from function.engine.reads import EVERYTHING
-from function.engine.results import ResultCache, Success
 from function.engine.settings import EngineSettings
 from function.engine.turns import Workers
 from function.engine.zygote import Zygote
 from function.errors import FunctionError
+from function.lru import Lru
 from function.program import Program
 from function.units import format_size
 
 _DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
 
 
-class Output(NamedTuple):
-    documents: list[Any]
-    assigns_items: bool
-    """Whether the program has a variable `items`. Reliable only when the output has none."""
-
-
 class Engine:
-    def __init__(self, settings: EngineSettings, max_depth: int) -> None:
+    def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
-        self._max_depth = max_depth
         self._environment = access.environment(settings.allow_env)
         self._zygotes = {
             version: Zygote(folder, self._environment, settings)
@@ -43,7 +35,7 @@ class Engine:
         budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
         self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
         self._plans = Plans(on_outdated=lambda plan: self._pool.parked.discard_plan(plan.token))
-        self._results = ResultCache(settings)
+        self._results = Lru[Output](settings.cache_bytes, settings.cache_entries)
 
     def version(self, wanted: str) -> str:
         """Return the installed version that `spec.engine` means."""
@@ -60,11 +52,15 @@ class Engine:
             return self._finish(self._run_plain(jobs, source), jobs, version, source)
         given = options.split(program, source(plan.reads), self._environment, plan.reads)
         key = None if plan.outline.impurity else (plan.token, given.digest())
-        if key and (cached := self._results.get(key)):
+        if (
+            key
+            and (cached := self._results.get(key))
+            and not 0 < self._settings.cache_ttl <= time.monotonic() - cached.made
+        ):
             self._pool.count("hits")
             call.way, call.why = "cached", "the program and what it reads are unchanged"
             call.printed(cached.printed)
-            return Output(_documents(cached.output), cached.assigns_items)
+            return cached
         self._pool.count("misses")
         result = self._run_parked(jobs, plan, given) or self._run_plain(jobs, source)
         if call.way == "parked" and not _reads_held(plan, result):
@@ -72,7 +68,7 @@ class Engine:
             result = self._run_plain(jobs, source)
         output = self._finish(result, jobs, version, source)
         if key and (call.way == "parked" or (_reads_held(plan, result) and plan.snapshot.is_current())):
-            self._results.put(key, Success(result.output, result.printed, result.assigns_items))
+            self._results.put(key, output, len(output.text) + len(output.printed))
         return output
 
     def stats(self) -> dict[str, float]:
@@ -128,9 +124,7 @@ class Engine:
         if result.oversize:
             limit = format_size(self._settings.max_output_size)
             raise FunctionError(f"the program's output is larger than the limit of {limit} (--max-output-size)")
-        documents = _documents(result.output)
-        structs.check_depth(documents, self._max_depth, "the program's output", slack=2)  # For `items` and its list.
-        return Output(documents, result.assigns_items)
+        return Output(result.output, result.printed, result.assigns_items)
 
     def _backtrace(self, error: str, jobs: Jobs, version: str, source: OptionSource) -> str:
         """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
@@ -152,9 +146,5 @@ def _reads_held(plan: Plan, result: protocol.Result) -> bool:
     """Return whether nothing but the plan's reads can have reached the output."""
     if not plan.outline.reads_need_items or result.error or result.output.startswith(b'{"items": ['):
         return True
-    documents = _documents(result.output)
+    documents = parse(result.output)
     return len(documents) == 1 and isinstance(documents[0], dict) and isinstance(documents[0].get("items"), list)
-
-
-def _documents(output: bytes) -> list[Any]:
-    return [json.loads(line) for line in output.split(b"\n") if line]

@@ -37,7 +37,7 @@ def step(items, spec=None, **state):
     req = request({"source": "unused"} | (spec or {}), **state)
     before = deepcopy(req)
     try:
-        return summary(respond(req, parse_input(to_dict(req.input), ""), deepcopy(items)))
+        return summary(respond(req, parse_input(to_dict(req.input), ""), deepcopy(items))[0])
     finally:
         assert req == before
 

@@ -33,9 +33,9 @@ _SEEDS = range(*map(int, os.environ.get("DIFFERENTIAL_SEEDS", "0,60").split(",")
 
 
 def same_both_ways(fast, plain, req):
-    """Return the first fast answer. The second may come from the cache."""
+    """Return the first fast answer. The second may reuse its output, and the third the whole response."""
     reference = send(plain, req)
-    answers = [send(fast, req), send(fast, req)]
+    answers = [send(fast, req) for _ in range(3)]
     for answer in answers:
         assert (answer.response, answer.printed) == (reference.response, reference.printed), (answer.way, answer.why)
     assert "internal error" not in str(reference.response.results)

@@ -67,6 +67,38 @@ def test_pure_builtins_are_cached(fast):
     assert [run(fast, source).way for _ in range(2)] == ["parked", "cached"]
 
 
+_OBSERVED_XR = {"resource": {"apiVersion": "x/v1", "kind": "K"}}
+_NEEDS = """{
+    apiVersion = "meta.krm.kcl.dev/v1alpha1"
+    kind = "RequiredResources"
+    requirements.r = {apiVersion = "v1", kind = "Node"}
+}"""
+
+
+@pytest.mark.parametrize(
+    ("spec", "change"),
+    [
+        ({}, {"meta": {"tag": "another"}}),
+        ({}, {"context": {"a": 1}}),
+        ({}, {"context": {}}),
+        ({}, {"desired": {"resources": {"other": {"ready": "READY_TRUE"}}}}),
+        ({}, {"observed": {"composite": _OBSERVED_XR}}),
+        ({}, {"spec": {"ttl": "1s"}}),
+        (
+            {"autoReady": True},
+            {"observed": {"resources": {"out": {"resource": {"apiVersion": "v1", "kind": "Secret"}}}}},
+        ),
+        ({"target": "PatchDesired"}, {"requiredResources": {"r": {}}}),
+    ],
+)
+def test_a_cached_output_is_composed_with_the_request_as_it_is_now(fast, plain, spec, change):
+    source, before = f"{giving(1).rstrip()} + [{_NEEDS}]", {"spec": spec, "observed": {}}
+    earlier = [run(fast, source, **before) for _ in range(3)][-1]
+    now = run(fast, source, **before | change)
+    assert now.way == "cached"
+    assert earlier.response != now.response == run(plain, source, **before | change).response
+
+
 def test_a_cached_call_prints_again(fast):
     assert [run(fast, giving("1", 'print("hello")')).printed for _ in range(2)] == ["hello\n", "hello\n"]
 
@@ -149,7 +181,7 @@ def test_a_program_larger_than_the_budget_takes_the_plain_run_and_is_still_cache
         assert "--parked-memory" in first.why
 
 
-@pytest.mark.parametrize("limit", [{"cache_entries": 2}, {"cache_bytes": 25_000}])
+@pytest.mark.parametrize("limit", [{"cache_entries": 2}, {"cache_bytes": 50_000}])
 def test_the_cache_is_bounded(limit):
     source = giving('[option("params").oxr.spec.n, "x" * 10000]')
     with function(**limit) as it:
