@@ -25,6 +25,7 @@ READY_SECONDS = 1.5
 KILL_EVERY = 0.5
 ZONES = "abcdef"
 
+# Its output of a few KiB fills the result cache early in a run.
 ORDINARY = """
 _xr = option("params").oxr
 _id = _xr.spec.id
@@ -41,7 +42,7 @@ _subnet = lambda subnet: Subnet -> {str:} {
         apiVersion = "ec2.example.org/v1"
         kind = "Subnet"
         metadata.name = "program-NUMBER-${subnet.zone}"
-        spec.forProvider = {cidrBlock = subnet.cidr, zone = subnet.zone, tags.owner = "xr-${_id}"}
+        spec.forProvider = {cidrBlock = subnet.cidr, zone = subnet.zone, policy = "allow xr-${_id};" * 100}
     }
 }
 items = [_subnet(Subnet {zone = z, index = i}) for i, z in _xr.spec.zones]
@@ -100,7 +101,7 @@ def _resources(req, program, xr):
     want = pb.State(resources=req.desired.resources)
     for index, zone in enumerate(ZONES[: xr % len(ZONES) + 1]):
         name = f"program-{program}-{zone}"
-        settings = {"cidrBlock": f"10.{program}.{index}.0/24", "zone": zone, "tags": {"owner": f"xr-{xr}"}}
+        settings = {"cidrBlock": f"10.{program}.{index}.0/24", "zone": zone, "policy": f"allow xr-{xr};" * 100}
         subnet = {"apiVersion": "ec2.example.org/v1", "kind": "Subnet", "metadata": {"name": name}}
         want.resources[name].resource.update(subnet | {"spec": {"forProvider": settings}})
     return want.resources
@@ -219,7 +220,8 @@ def _check_samples(samples, most_memory):
 @click.command(help=__doc__)
 @click.option("--calls", default=50_000, show_default=True, help="Calls in each long run.")
 def main(calls):
-    roomy, tight = ["--timeout=5s", "--parked-memory=1Gi"], ["--timeout=5s", "--parked-memory=128Mi"]
+    roomy = ["--timeout=5s", "--parked-memory=1Gi"]
+    tight = ["--timeout=5s", "--parked-memory=128Mi", "--result-cache-size=1Mi"]
     passed = [
         start_up(),
         soak(calls=calls, programs=1, kills=False, flags=[], most_memory=256 * MIB),

@@ -13,7 +13,6 @@ from function.server.reaper import leave_pid_1
 from function.server.settings import ServerSettings
 from function.settings import Settings
 
-_MEGABYTES = click.IntRange(1, 2047)  # gRPC counts bytes in an int32.
 _option = functools.partial(click.option, show_default=True)
 # function-kcl also takes `--debug=true` and `--debug=false`.
 _switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=True, default=False, metavar="")
@@ -40,7 +39,7 @@ _switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=T
 @_option(
     "--max-recv-message-size",
     "--max-grpc-message-size",
-    type=_MEGABYTES,
+    type=click.IntRange(1),
     metavar="MIB",
     default=16,
     envvar=["MAX_RECV_MESSAGE_SIZE", "MAX_GRPC_MESSAGE_SIZE"],
@@ -48,7 +47,7 @@ _switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=T
 )
 @_option(
     "--max-send-message-size",
-    type=_MEGABYTES,
+    type=click.IntRange(1),
     metavar="MIB",
     envvar="MAX_SEND_MESSAGE_SIZE",
     help="Lowers --max-response-size.",

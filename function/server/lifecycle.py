@@ -32,17 +32,18 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
     with Function(settings) as function:
         service = Service(function, server_settings)
         server, health, address = transport.create(service.run_function, server_settings)
+        ready = threading.Event()
+        metrics_address = server_settings.metrics_address and monitoring.start(
+            server_settings.metrics_address, service.metrics.registry, ready.is_set
+        )
         function.start()
         server.start()
-        stopping = threading.Event()
-        metrics_address = server_settings.metrics_address and monitoring.start(
-            server_settings.metrics_address, service.metrics.registry, ready=lambda: not stopping.is_set()
-        )
+        ready.set()
         _explain_recycling_variables()
         log.info("serving", address=address, tls=bool(server_settings.tls_dir), metrics=metrics_address)
 
         received = signal.Signals(signals.get())
-        stopping.set()
+        ready.clear()
         health.enter_graceful_shutdown()
         log.info("shutting down", signal=received.name)
         _drain(server, service, server_settings.shutdown_grace)

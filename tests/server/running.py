@@ -52,7 +52,7 @@ class Server:
         self.pid = process.pid
         self._log_file = log_file
         (serving,) = eventually(self._started)
-        self.address = serving["address"]
+        self.address = serving["address"].replace("[::]", "127.0.0.1")
         self.metrics_address = serving["metrics"]
         self.channel = self.connect(credentials)
         self.call = self.channel.unary_unary(

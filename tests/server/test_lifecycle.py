@@ -104,9 +104,10 @@ def test_a_signal_finishes_the_calls_under_way(stop, tmp_path):
         eventually(lambda: all(map(ended, engines)))
 
 
-def test_a_call_that_outlasts_the_grace_gets_a_fatal_result():
-    with running("--shutdown-grace=100ms") as server:
-        req = later_step(HANG)
+@pytest.mark.parametrize("fetching", [False, True], ids=["running", "fetching"])
+def test_a_call_that_outlasts_the_grace_gets_a_fatal_result(fetching):
+    with socket.create_server(("127.0.0.1", 0)) as silent, running("--shutdown-grace=100ms") as server:
+        req = later_step(f"http://127.0.0.1:{silent.getsockname()[1]}/main.k" if fetching else HANG)
         call = server.call.future(req)
         eventually(lambda: server.metric("calls_under_way"))
         server.process.terminate()

@@ -111,6 +111,11 @@ def test_renewed_certificates_are_picked_up_once_they_are_whole(tmp_path):
         assert echoed(server.run(request(ECHO, {"n": 2}))) == {"n": 2}, "open connections go on"
 
 
+def test_an_address_in_gos_form_needs_no_host(folder):
+    with running("--address=:0", f"--tls-certs-dir={folder}", credentials=OURS.credentials()) as server:
+        assert accepts(server, OURS.credentials())
+
+
 def test_files_saved_on_windows_work(tmp_path):
     OURS.write(tmp_path, **{name: codecs.BOM_UTF8 + pem.replace(b"\n", b"\r\n") for name, pem in OURS.files.items()})
     with running(f"--tls-certs-dir={tmp_path}", credentials=OURS.credentials()) as server:
