@@ -3,6 +3,7 @@
 This module loads without the extra, so that `--help` works. What needs the extra is imported inside `_run`.
 """
 
+import gc
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -139,8 +140,12 @@ def _check_input(paths: tuple[Path, ...], files: tuple[str, ...], owner: str | N
 
 
 def _run(action: "Callable[[Run], None]", *, planned: bool = False, **options: Any) -> None:
+    # Collecting garbage among all these modules, now and again at exit, would be a fifth of the start-up time.
+    gc.disable()
     from function.cluster.session import execute
 
+    gc.freeze()
+    gc.enable()
     _check_input(options["paths"], options["files"], options["owner"])
     # An unset variable in a script must not stand for the current folder, cluster or namespace.
     places = {"--kubeconfig": options["kubeconfig"], "--context": options["kube_context"], "-n": options["namespace"]}

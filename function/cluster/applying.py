@@ -1,7 +1,7 @@
 """Server-side apply, in a working order, of what has changed."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from function.cluster.client import Cluster, UnknownKindError, each
@@ -25,10 +25,10 @@ def apply_all(
 ) -> Iterator[Outcome]:
     redefined: dict[GroupKind, float] = {}
 
-    def apply(ref: Ref) -> Outcome:
+    def apply(get: Callable[[Ref], Object | None], ref: Ref) -> Outcome:
         work = partial(_apply, cluster, inventory.owner, objects[ref], adopt)
         while True:
-            outcome = attempt(cluster, ref, work, objects[ref])
+            outcome = attempt(get, ref, work, objects[ref])
             is_invalid = isinstance(outcome.error, ApiError) and outcome.error.is_invalid
             if not is_invalid or time.monotonic() > redefined.get(ref.group_kind, 0):
                 return outcome
@@ -37,13 +37,13 @@ def apply_all(
     # The inventory lives in the owner's namespace, so that alone is applied before it is recorded.
     home = inventory.owner.home
     if home in objects:
-        yield apply(Ref.of(objects[home]))
+        yield apply(cluster.get, Ref.of(objects[home]))
     order = batches(objects)
     known = set(inventory.refs)
     inventory.add((ref for batch in order for ref in batch), status)
     turned_down = set()
     for batch in order:
-        for outcome in each(apply, [ref for ref in batch if ref != home]):
+        for outcome in each(partial(apply, cluster.getter(batch)), [ref for ref in batch if ref != home]):
             if outcome.ref.group_kind == CRD and outcome.action is Action.CHANGED:
                 kinds = defined_kinds(objects[outcome.ref])
                 redefined |= {kind.group_kind: time.monotonic() + _SCHEMA_LAG for kind in kinds}

@@ -1,7 +1,8 @@
 """The verbs of the Kubernetes API for any kind, found through discovery."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from function.errors import FunctionError
 from function.structs import Object
 
 PAGE_SIZE = 500  # As kubectl's.
+_WORTH_A_LIST = 10
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 In = TypeVar("In")
@@ -85,17 +87,28 @@ class Cluster:
                 return None
             raise
 
+    def getter(self, refs: Sequence[Ref]) -> Callable[[Ref], Object | None]:
+        """Return a `get` for these objects that costs one request where many share a kind and a namespace."""
+        known: dict[Ref, Object | None] = {}
+        groups: dict[tuple[str, str, str], list[Ref]] = {}
+        for ref in refs:
+            groups.setdefault((ref.api_version, ref.kind, ref.namespace), []).append(ref)
+        for group in (group for group in groups.values() if len(group) >= _WORTH_A_LIST):
+            with suppress(ApiError, UnknownKindError):  # We may be allowed to get but not to list.
+                # One page only, since the namespace may hold far more than our objects.
+                limit = min(2 * len(group), PAGE_SIZE)
+                objects, more = self._page(self.kind(group[0]), group[0].namespace, {"limit": limit})
+                known |= dict.fromkeys(() if more else group) | {Ref.of(obj): obj for obj in objects}
+        return lambda ref: known[ref] if ref in known else self.get(ref)
+
     def find(self, kind: Kind, namespace: str = "", *, labels: str = "", metadata_only: bool = False) -> list[Object]:
         """List the objects of a kind, in one namespace or in all."""
-        accept = _METADATA_ONLY if metadata_only else JSON
-        found: list[Object] = []
-        query: Object = {"labelSelector": labels, "limit": PAGE_SIZE, "continue": ""}
-        while True:
-            page = self._request("GET", kind.path(namespace), accept=accept, **query)
-            found += [item | {"apiVersion": kind.api_version, "kind": kind.name} for item in page.get("items") or []]
-            query["continue"] = page["metadata"].get("continue")
-            if not query["continue"]:
-                return found
+        query = {"labelSelector": labels, "limit": PAGE_SIZE, "accept": _METADATA_ONLY if metadata_only else JSON}
+        found, more = self._page(kind, namespace, query)
+        while more:
+            objects, more = self._page(kind, namespace, query | {"continue": more})
+            found += objects
+        return found
 
     def apply(self, obj: Object, manager: str, *, force: bool, dry_run: bool = False) -> Object:
         content_type = "application/apply-patch+yaml"
@@ -120,6 +133,12 @@ class Cluster:
         except ApiError as error:
             if error.code != 404:
                 raise
+
+    def _page(self, kind: Kind, namespace: str, query: Object) -> tuple[list[Object], str]:
+        """Return the objects, and the token for the next page if there is one."""
+        page = self._request("GET", kind.path(namespace), **query)
+        objects = [item | {"apiVersion": kind.api_version, "kind": kind.name} for item in page.get("items") or []]
+        return objects, page["metadata"].get("continue", "")
 
     def _write(
         self, method: str, path: str, body: Any, content_type: str, manager: str, dry_run: bool, force: object = False

@@ -59,7 +59,7 @@ class Run:
             notes = [takes_along(others)] if others else []
             return Outcome(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
 
-        self.report.add(attempt(self.cluster, ref, partial(foretell, ref)) for ref in reversed(list(doomed)))
+        self.report.add(attempt(doomed.get, ref, partial(foretell, ref)) for ref in reversed(list(doomed)))
 
     def apply(self, *, adopt: bool, prune: bool, ask: bool, wait: float | None) -> None:
         self._refuse_if_managed()

@@ -44,6 +44,9 @@ class Composite:
         self.owner = Owner(self.ref.namespace or namespace, f"{self.ref.full_kind}/{self.ref.name}")
         self._live = cluster.get(self.ref)
         self.uid = uid_of(self._live or self._given)
+        if kind and not self._live:
+            # With the wrong context or namespace, a diff would otherwise just show no deletions.
+            report.remark(f"{self.ref} is not in the cluster, so it has no resources of Crossplane's.")
 
     @property
     def is_managed(self) -> bool:

@@ -63,7 +63,7 @@ def survey(
         found[ref] = live
         return Outcome(ref, Action.DELETED)
 
-    outcomes = list(each(lambda ref: attempt(cluster, ref, partial(look, ref)), refs))
+    outcomes = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
     return {o.ref: found[o.ref] for o in outcomes if o.ref in found}, [o for o in outcomes if o.ref not in found]
 
 
@@ -90,7 +90,7 @@ def delete_all(
         return Outcome(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
 
     for ref in doomed:
-        outcome = attempt(cluster, ref, partial(delete, ref))
+        outcome = attempt(cluster.get, ref, partial(delete, ref))
         if outcome.action is not Action.FAILED:
             done.add(ref)
             uids.add(uid(doomed[ref]))

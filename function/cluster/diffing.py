@@ -1,7 +1,7 @@
 """What applying would do. Every request here is a read or a dry run."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Protocol
 
@@ -44,11 +44,11 @@ class Differ:
         self._redefined: set[tuple[GroupKind, str]] = set()
 
     def diff_all(self, objects: Mapping[Ref, Object]) -> Iterator[Outcome]:
-        def diff(ref: Ref) -> Outcome:
-            return attempt(self._cluster, ref, partial(self._diff, objects[ref]), objects[ref])
+        def diff(get: Callable[[Ref], Object | None], ref: Ref) -> Outcome:
+            return attempt(get, ref, partial(self._diff, objects[ref]), objects[ref])
 
         for batch in batches(objects):
-            outcomes = list(each(diff, batch))
+            outcomes = list(each(partial(diff, self._cluster.getter(batch)), batch))
             for outcome in outcomes:
                 if outcome.action is Action.CREATED:
                     self._created.append(outcome.ref)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from function.cluster.client import Cluster
 from function.cluster.kubeconfig import NoAccessError
 from function.cluster.objects import Ref
 from function.cluster.secrets import scrubbed
@@ -38,12 +37,15 @@ class Outcome:
 
 
 def attempt(
-    cluster: Cluster, ref: Ref, work: Callable[[Object | None], Outcome], desired: Object | None = None
+    get: Callable[[Ref], Object | None],
+    ref: Ref,
+    work: Callable[[Object | None], Outcome],
+    desired: Object | None = None,
 ) -> Outcome:
     """Fetch the live object and work on it. A failure becomes an outcome, so that it does not stop the others."""
     live = None
     try:
-        live = cluster.get(ref)
+        live = get(ref)
         return work(live)
     except NoAccessError:
         raise

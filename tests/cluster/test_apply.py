@@ -220,6 +220,20 @@ def test_text_arrives_as_it_is(box):
     assert box.get(config_map("c"))["data"] == texts
 
 
+@pytest.mark.parametrize("listing", ["complete", "a first page of others", "forbidden"])
+def test_many_objects_of_a_kind_are_read_with_one_list_where_that_can_be(box, listing):
+    objects = [secret(f"ours-{number}") for number in range(10)]
+    box.apply(objects[2:]).ok()
+    box.put(objects[1])
+    for number in range(20 if "others" in listing else 0):
+        box.put(secret(f"another-{number}"))
+    if listing == "forbidden":
+        box.proxy.disturb = lambda request: (403, {}, b"") if request.path.endswith("/secrets") else None
+    assert box.apply(objects).lines[-1] == "1 created, 8 unchanged, 1 failed"
+    reads = [request for request in box.proxy.requests if request.method == "GET" and "/secrets" in request.path]
+    assert len(reads) == (1 if listing == "complete" else 11)
+
+
 def test_select_narrows(box):
     objects = [config_map("a", {"labels": {"tier": "web"}}), config_map("b"), service("a")]
     assert box.apply(objects, "--select", "metadata.labels.tier == 'web'").ok().lines[0] == "ConfigMap NS/a created"

@@ -43,8 +43,9 @@ def test_the_cluster_defaults_and_checks_the_xr(box):
     program = 'items = [configMap("a", {size = oxr.spec.size, at = oxr.metadata.namespace}, {name = "a"})]'
     box.run("apply", *files(xr(box), program)).ok()
     assert box.get(config_map("a"))["data"] == {"size": "s", "at": box.ns}
-    code, _, (error,) = box.run("diff", *files(xr(box, size=1), program))
+    code, _, (remark, error) = box.run("diff", *files(xr(box, size=1), program))
     assert code == 2
+    assert remark == "App.NS.example.org NS/shop is not in the cluster, so it has no resources of Crossplane's."
     assert "spec.size in body must be of type string" in error
 
 
