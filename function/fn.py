@@ -2,12 +2,10 @@
 
 import copy
 import functools
-import traceback
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-import structlog
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function import params, response, structs
@@ -15,16 +13,15 @@ from function.call import Call
 from function.compose.items import unwrap
 from function.engine.output import Output
 from function.engine.runner import Engine
-from function.errors import FunctionError, TransientError
+from function.errors import FunctionError, TransientError, places
 from function.input import DEFAULT_TTL
+from function.log import logger
 from function.lru import Lru
 from function.settings import Settings
 from function.sources import Sources
 from function.steps import Step, Steps
 from function.structs import Object
 from function.units import format_size
-
-log = structlog.get_logger()
 
 
 class Function:
@@ -56,8 +53,7 @@ class Function:
         except RecursionError:
             return response.fatal(req, structs.too_deep("the request or the output", self.settings.max_depth), ttl)
         except Exception as error:
-            # Only the type and the place: the error's text, or a frame's variables, could hold a credential.
-            log.error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=_stack(error))
+            logger().error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=places(error))
             return response.fatal(
                 req, TransientError(f"internal error ({type(error).__name__}); see the function's log")
             )
@@ -126,8 +122,4 @@ def _registry_login(req: pb.RunFunctionRequest) -> Mapping[str, bytes] | None:
 
 
 def _log_print(req: pb.RunFunctionRequest, text: str) -> None:
-    log.info("the program printed", tag=req.meta.tag, text=text.removesuffix("\n"))
-
-
-def _stack(error: Exception) -> list[str]:
-    return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]
+    logger().info("the program printed", tag=req.meta.tag, text=text.removesuffix("\n"))

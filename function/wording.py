@@ -30,3 +30,8 @@ def nearest(word: str, known: Iterable[str]) -> str:
 def type_name(value: object) -> str:
     names = {dict: "a map", list: "a list", str: "a string", bool: "a boolean", int: "a number", float: "a number"}
     return "null" if value is None else names.get(type(value), "something else")
+
+
+def printable(text: str) -> str:
+    """Keep users' text from steering the terminal."""
+    return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)

@@ -1,17 +1,17 @@
 """The `function-kcl` command. With no subcommand it serves, as Crossplane starts it with flags alone."""
 
 import importlib
-import logging
 import sys
 
 import click
-import structlog
 
-from function.errors import FunctionError
+from function.errors import FunctionError, places
+from function.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
 _COMMANDS = ("serve", "render", "test", "cluster")
-_ERROR = 2  # As for a usage error. 1 is left for "differs" and "a test failed".
+_ERROR = 2
+_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -44,22 +44,20 @@ def cli() -> None:
 
 
 def main() -> None:
-    structlog.configure(  # `serve` replaces this. The other commands keep stdout for their results.
-        processors=[structlog.processors.add_log_level, structlog.dev.ConsoleRenderer(colors=False, pad_event_to=0)],
-        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING),
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
-    )
     try:
-        code = cli.main(prog_name="function-kcl", standalone_mode=False)
-    except FunctionError as error:
-        click.echo(f"Error: {error}", err=True)
-        code = _ERROR
+        sys.exit(cli.main(prog_name="function-kcl", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        code = error.exit_code
     except click.ClickException as error:  # Without click's usage banner, so that it is one line in a pod's log.
-        click.echo(f"Error: {error.format_message()}", err=True)
-        code = error.exit_code
+        _say(error.format_message())
     except click.Abort:
-        code = 130
-    sys.exit(code)
+        sys.exit(_INTERRUPTED)
+    except (FunctionError, OSError) as error:
+        _say(str(error))
+    except Exception as error:  # Python would exit with 1, which means "differs" or "a test failed".
+        _say(f"internal error ({type(error).__name__}) at {places(error)[-1]}")
+    sys.exit(_ERROR)
+
+
+def _say(message: str) -> None:
+    click.echo(f"Error: {printable(message)}", err=True)

@@ -16,8 +16,6 @@ from function.errors import FunctionError
 from function.settings import Settings
 from function.units import format_duration, format_size, parse_duration
 
-__all__ = ["DURATION", "SIZE", "runtime_options"]
-
 _DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
 
 

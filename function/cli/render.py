@@ -14,11 +14,11 @@ from function.cli.render_options import PATH, pipeline_options, show_print, show
 from function.errors import FunctionError
 from function.fn import Function
 from function.render import watch
-from function.render.diff import printable
 from function.render.engines import compare_engine
 from function.render.errors import PipelineError
 from function.render.job import Inputs, Job, load_job
 from function.settings import Settings
+from function.wording import printable
 
 # Flags about Docker, projects and logging, accepted so that a script needs only its command changed.
 _IGNORED = (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from function import yamlio
-from function.render.diff import printable
+from function.wording import printable
 
 if TYPE_CHECKING:  # It brings the engine, which `cluster -f` does not need.
     from function.render.rendered import Rendered

@@ -9,7 +9,8 @@ import click
 from function import yamlio
 from function.cluster.objects import Ref
 from function.cluster.outcome import Action, Outcome
-from function.render.diff import format_changes, printable
+from function.render.diff import format_changes
+from function.wording import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -14,16 +14,13 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-import structlog
-
 from function.call import Call
 from function.engine import protocol_pb2 as protocol
 from function.engine.forks import Child, Forker, ForkerGoneError, receive
 from function.engine.limits import TICK, Limits
 from function.engine.settings import EngineSettings
 from function.errors import FunctionError, TransientError
-
-log = structlog.get_logger()
+from function.log import logger
 
 _START = """
 import os, sys
@@ -96,7 +93,7 @@ class Zygote:
             process.kill()
             raise
         if ready.unconfined and first_start and not self._folder:
-            log.warning("programs are not fully confined", reason=ready.unconfined)
+            logger().warning("programs are not fully confined", reason=ready.unconfined)
         return Forker(ours)
 
     def _await(self, channel: socket.socket) -> protocol.Ready:

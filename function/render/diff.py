@@ -10,6 +10,7 @@ import click
 
 from function.compose import fieldpath
 from function.compose.values import same
+from function.wording import printable
 
 
 class Absent(Enum):
@@ -52,11 +53,6 @@ def format_changes(changes: Iterable[Change], indent: str = "  ") -> list[str]:
         lines.append(indent + printable(fieldpath.format_path(change.path) or "(the whole value)"))
         lines += [f"{indent}  {click.style(printable(line), fg=_COLOURS.get(line[0]))}" for line in _values(change)]
     return lines
-
-
-def printable(text: str) -> str:
-    """Keep users' text from steering the terminal."""
-    return "".join(char if char.isprintable() or char in "\n\t" else ascii(char)[1:-1] for char in text)
 
 
 def _changes(path: tuple[str | int, ...], old: Any, new: Any, partial: bool) -> Iterator[Change]:

@@ -9,13 +9,13 @@ from function import structs
 from function.compose.values import merged
 from function.errors import FunctionError
 from function.fn import Function
-from function.render.diff import ABSENT, diff_by_key, format_changes, printable
+from function.render.diff import ABSENT, diff_by_key, format_changes
 from function.render.errors import PipelineError
 from function.render.job import Job
 from function.render.rendered import Rendered
 from function.render.runners import KCL, identify
 from function.structs import Object
-from function.wording import quoted
+from function.wording import printable, quoted
 
 
 def compare_engine(job: Job, function: Function, engine: str, on_print: Callable[[str], None] | None) -> list[str]:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import structlog
-
 from function.compose import fieldpath
 from function.compose.values import dig
 from function.errors import FunctionError
+from function.log import logger
 from function.render.errors import RejectedError
 from function.render.objects import read_objects
 from function.structs import Object
@@ -43,7 +42,7 @@ class Xrd:
             raise RejectedError(f"{place}: the XR is not valid for {self.path}: {listed(faults, '; ')}")
         spec = {key: value for key, value in _as_map(xr.get("spec")).items() if key not in MACHINERY}
         if unknown := list(_unknown(spec, dig(self.schema, "properties", "spec"), ("spec",))):
-            structlog.get_logger().warning(
+            logger().warning(
                 f"{place}: a cluster would drop or refuse what {self.path} does not define: {listed(unknown)}"
             )
         return defaulted

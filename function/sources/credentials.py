@@ -10,10 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import structlog
-
 from function.errors import FunctionError, TransientError
 from function.input import Credentials
+from function.log import logger
 from function.sources import cloud
 from function.sources.environment import Kpm, read_json, user_folder
 from function.sources.kclmod import typed
@@ -161,7 +160,7 @@ def _ask_helper(helper: Helper, timeout: float) -> Login | None:
     name = f"docker-credential-{helper.name}"
     program = shutil.which(name)
     if program is None:  # A config copied from a desktop; public packages must still work.
-        structlog.get_logger().warning("Docker's credential helper is not installed", helper=name)
+        logger().warning("Docker's credential helper is not installed", helper=name)
         return None
     try:
         done = subprocess.run([program, "get"], input=helper.server.encode(), capture_output=True, timeout=timeout)

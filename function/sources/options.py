@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import structlog
 import yaml
 
 from function import yamlio
 from function.errors import FunctionError
 from function.input import Config
+from function.log import logger
 from function.program import CompileOptions
 from function.sources.kclmod import import_name, strings, typed
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
@@ -109,7 +109,7 @@ def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:
         if name and equals:
             pairs.append((name, value))
         else:  # function-kcl skips it too, so Compositions in use may have one.
-            structlog.get_logger().warning("Skipping an argument that is not name=value")
+            logger().warning("Skipping an argument that is not name=value")
     return tuple(pairs)
 
 

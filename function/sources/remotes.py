@@ -12,9 +12,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
-import structlog
-
 from function.errors import FunctionError, TransientError
+from function.log import logger
 from function.sources.fetch import Access, Fetch, Release, timed_out
 from function.sources.locations import Git, Http, Oci, Part, Remote
 from function.sources.settings import SourceSettings
@@ -114,7 +113,7 @@ class Remotes:
         job = self._start(pin)
         if can_do_without and not caller.wait(job.answered, caller.patience):
             pin.settled = True
-            structlog.get_logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
+            logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
             return held
         try:
             # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
@@ -181,7 +180,7 @@ class Remotes:
                 if is_new:
                     with self._lock:
                         self._counts["downloads"] += 1
-                    structlog.get_logger().info("Fetched", source=pin.label, revision=release.revision)
+                    logger().info("Fetched", source=pin.label, revision=release.revision)
                 pin.tree, pin.revision = tree, revision = release.key, release.revision
         if tree:
             self._store.write_ref(pin.name, tree, revision)
@@ -193,7 +192,7 @@ class Remotes:
         if (pin.tree or pin.has_stand_in) and not self._stopped.is_set():
             what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
             reason = str(error) if isinstance(error, FunctionError) else type(error).__name__
-            structlog.get_logger().warning(what, source=pin.label, reason=reason)
+            logger().warning(what, source=pin.label, reason=reason)
         if is_final:
             pin.tree = None
             self._store.delete_ref(pin.name)

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-import structlog
-
 from function.errors import FunctionError
 from function.input import Spec
+from function.log import logger
 from function.program import INLINE_FILE, Program
 from function.sources import options, trees
 from function.sources.kclmod import Dependency, parse_dependencies, read_manifest
@@ -132,5 +131,5 @@ def _add(table: Table, later: Table) -> None:
         if earlier_key != key:
             raise FunctionError(f"the dependencies {earlier_key} and {key} would both be imported as {name}")
         if earlier != place:
-            structlog.get_logger().info("Two packages have one name; the one visited last is used", dependency=key)
+            logger().info("Two packages have one name; the one visited last is used", dependency=key)
         table[name] = key, place

@@ -6,10 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import structlog
-
 from function.errors import FunctionError
 from function.input import KCLInput
+from function.log import logger
 from function.program import Program
 from function.sources.credentials import Given, Keychain
 from function.sources.environment import Kpm
@@ -87,7 +86,7 @@ class Sources:
         self._in_use = threading.local()
         unused = self._shared.replacements.unused
         while self._has_resolved and unused:
-            structlog.get_logger().warning("--replace matched no source and no dependency", name=unused.pop())
+            logger().warning("--replace matched no source and no dependency", name=unused.pop())
 
     def _known_for(self, input: KCLInput) -> dict[Given, _Resolved]:
         """Goes by the object, since hashing a long source would cost more than the rest of a warm call."""

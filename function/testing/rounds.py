@@ -9,7 +9,6 @@ from function.compose.values import merged
 from function.errors import FunctionError
 from function.fn import Function
 from function.render.definitions import load_xr
-from function.render.diff import printable
 from function.render.errors import PipelineError, RejectedError
 from function.render.job import Inputs, Job, load_job
 from function.render.objects import Inline, Origin
@@ -18,7 +17,7 @@ from function.render.world import FileWorld
 from function.structs import Object
 from function.testing.expectations import unmet
 from function.testing.model import Case, Round
-from function.wording import listed, quoted
+from function.wording import listed, printable, quoted
 
 
 @dataclass

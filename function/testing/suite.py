@@ -9,10 +9,9 @@ from typing import Literal
 
 from function.errors import FunctionError
 from function.fn import Function
-from function.render.diff import printable
 from function.testing.model import Case, load_cases
 from function.testing.rounds import play
-from function.wording import listed, quoted
+from function.wording import listed, printable, quoted
 
 _SUFFIXES = (".test.yaml", ".test.yml")
 
