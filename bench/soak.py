@@ -90,8 +90,9 @@ class Workload:
         message, passing = rsp.results[0].message, rsp.meta.ttl.ToSeconds() == 0
         if program == 99 and xr % 20 and "crash" in message:
             return "crashed, as written"
-        if program == 99 and not xr % 20 and "--timeout" in message and passing:
-            return "timed out, as written"
+        # A crash takes a while too, and this program's callers queue up behind each other.
+        if program == 99 and ("--timeout" in message or "deadline" in message) and passing:
+            return "timed out in the program that hangs"
         if self._kills and "killed" in message and passing:
             return "lost its engine to a kill"
         return f"WRONG: {message}"

@@ -86,8 +86,11 @@ class Service:
 
 
 def _working_time(remaining: float) -> float:
-    """Stop a little before the caller's deadline, so that it gets a result that says why and not a gRPC error."""
-    return remaining - min(remaining / 5, 1.0)
+    """Stop before the caller's deadline, so that it gets a result that says why and not a gRPC error.
+
+    The margin grows with the deadline, because some clients round theirs up by a few percent when they send it.
+    """
+    return 0.9 * remaining - min(remaining / 10, 0.5)
 
 
 def _refuse(data: bytes, error: FunctionError, context: grpc.ServicerContext) -> bytes:
