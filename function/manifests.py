@@ -18,9 +18,13 @@ _DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
 Place = tuple[str | int, ...]
 
 
-def parse(text: str, target: str = "Default") -> list[Object]:
+def parse(text: str, target: str = "Default", *, is_output: bool = False) -> list[Object]:
     """Return the objects, or raise one error that lists every fault."""
     text, documents, faults = _read(text)
+    if is_output and not documents and not faults:  # What a failed template leaves, and it would delete everything.
+        raise FunctionError(
+            f"{_NAME} holds no document, and there is no source; write {{kind: List, items: []}} for none"
+        )
     objects = []
     first_with: dict[str, int] = {}
     for document in documents:

@@ -12,7 +12,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct, Value
 
 from function import structs
-from function.engine.reads import EVERYTHING, Reads
+from function.engine.reads import ENTRY, EVERYTHING, Reads
 from function.input import KCLInput
 from function.steps import Step
 from function.structs import Object
@@ -128,7 +128,7 @@ def _convert_map(entries: Mapping[str, Any], reads: Reads) -> Object:
 
 
 def _convert_list(entries: Any, reads: Reads) -> list[Any]:
-    # A name under a list is a method, or a test of membership.
-    if each := EVERYTHING if reads.whole or reads.keys else reads.rest:
+    # Any other name under a list is a method, or a test of membership.
+    if each := EVERYTHING if reads.keys.keys() - {ENTRY} else reads.under(ENTRY):
         return [_convert(entry, each) for entry in entries]
     return [None] if entries else []

@@ -52,6 +52,6 @@ class Steps:
                 "spec.source, spec.files and spec.manifests together are larger than "
                 f"the limit of {format_size(settings.max_source_size)} (--max-source-size)"
             )
-        objects = manifests.parse(spec.manifests, spec.target) if spec.manifests else []
+        objects = manifests.parse(spec.manifests, spec.target, is_output=not spec.source) if spec.manifests else []
         structs.check_depth(objects, settings.max_depth, "spec.manifests")
         return Step(input, objects, object())

@@ -108,3 +108,11 @@ def test_syntax_errors_stop_at_ten():
     with pytest.raises(FunctionError) as caught:
         manifests.parse("a: b: c\n---\n" * 1000)
     assert str(caught.value).count("invalid YAML") == 10
+
+
+@pytest.mark.parametrize("text", ["# nothing", "---\n---"])
+def test_no_documents_cannot_be_the_output(text):
+    assert manifests.parse(text) == []
+    assert manifests.parse("{kind: List, items: []}", is_output=True) == []
+    with pytest.raises(FunctionError, match="holds no document"):
+        manifests.parse(text, is_output=True)

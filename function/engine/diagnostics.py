@@ -88,6 +88,9 @@ def _cut(text: str) -> str:
 def _without_folders(text: str, program: Program) -> str:
     """Spell paths from their package, since the cache's folders mean nothing to the user."""
     labels = {str(folder): name for name, folder in program.packages} | {str(program.root): ""}
+    for entry in program.entries:  # A mounted ConfigMap's files are links into a folder that is named for the time.
+        if entry.is_symlink() and entry.resolve().name == entry.name and entry.parent == program.root:
+            labels.setdefault(str(entry.resolve().parent), "")
     labels.pop("/", None)
     for folder in sorted(labels, key=len, reverse=True):
         label = labels[folder]

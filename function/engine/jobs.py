@@ -70,7 +70,7 @@ class Jobs:
                     continue
             child.channel.close()
             if reply.result.declined:
-                raise NotParkedError("its output is not of a shape that can be taken early")
+                raise NotParkedError("only the plain run can vouch for an outcome of this kind")
             return reply.result
         raise NotParkedError("its parked process keeps dying")
 

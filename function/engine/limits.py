@@ -53,6 +53,8 @@ class Limits:
             return FunctionError(
                 "the program crashed the KCL engine, most likely by runaway recursion (stack overflow)"
             )
+        if status and status > 0:
+            return TransientError("internal error: the KCL engine's process failed outside the program")
         return TransientError("the KCL engine's process died: it was killed, or the system ran out of memory")
 
 

@@ -23,4 +23,6 @@ class Output:
 
 
 def parse(text: bytes) -> list[Any]:
-    return [json.loads(line) for line in text.split(b"\n") if line]
+    documents = [json.loads(line) for line in text.split(b"\n") if line]
+    # For a top-level list that holds more than maps, KCL 0.13 gives one array where 0.12 gives a stream.
+    return documents[0] if len(documents) == 1 and isinstance(documents[0], list) else documents

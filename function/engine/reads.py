@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 ANY = "\0"  # In a path: any key or index.
+ENTRY = "\0entry"  # In a path: any index, and no key.
 
 KeyPath = tuple[str, ...]
 

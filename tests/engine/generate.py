@@ -72,9 +72,8 @@ class _Writer:
         parameter, local = self.rng.choice(_LOCALS), self.rng.choice(["_t", "_u"])
         first = f"{local} = {self.part(1, [parameter] * 3)}"
         last = self.rng.choice([self.part, self.part, self.result])(1, [parameter, local] * 3)
-        self.lines.append(
-            f"{name} = lambda {parameter}{self.rng.choice(['', ': any'])} {{\n    {first}\n    {last}\n}}"
-        )
+        annotation = self.rng.choice(["", "", ": any", ": {str:}"])
+        self.lines.append(f"{name} = lambda {parameter}{annotation} {{\n    {first}\n    {last}\n}}")
         self.lambdas.append(name)
 
     def _change(self, name):
@@ -117,6 +116,10 @@ class _Writer:
             lambda: f'{inner()}?["a" if {inner()} else "b"]',
             lambda: f"({inner()} {rng.choice(['or', 'and'])} {inner()})",
             lambda: f"({inner()} if {self.result(depth - 1, local)} else {inner()})",
+            lambda: (  # The last part keeps the type checker from knowing that it is a list.
+                f"([{self.part(depth - 1, [*local, *'vvv'])} for {rng.choice(['v', 'k, v'])} in ({inner()} or [])]"
+                ' or option("unset"))'
+            ),
             inner,
         ]
         if self.lambdas:
@@ -137,11 +140,13 @@ class _Writer:
         forms = [
             part,
             lambda: f"(not {part()})",
-            lambda: f"({part()} {rng.choice(['==', '!='])} {rng.choice(['None', 'Undefined', '1', '{}', part()])})",
+            lambda: (
+                f"({part()} {rng.choice(['==', '!='])} {rng.choice(['None', 'Undefined', '1', '{}', '[]', part()])})"
+            ),
             lambda: f"({rng.choice([repr(rng.choice(_KEYS)), 'str(1)', '1'])} in ({part()} or []))",
             lambda: f"len({part()} or [])",
             lambda: f"json.encode({part()})",
-            lambda: f"typeof({part()})",
+            lambda: f"{rng.choice(['typeof', 'bool', 'isnullish'])}({part()})",
             lambda: f"({{a = 1}} | {{**({part()} or {{}})}})",
             lambda: f"(lambda {one} {{ {one} }})({part()})",
         ]
@@ -150,7 +155,10 @@ class _Writer:
                 lambda: f"[{body(one)} for {one} in ({part()} or [])]",
                 lambda: f"[{body(one, two)} for {one}, {two} in ({part()} or []) if {body(two)}]",
                 lambda: f"{{str({one}): {body(two)} for {one}, {two} in ({part()} or [])}}",
-                lambda: f"({rng.choice(_QUANTIFIERS)} {one}, {two} in ({part()} or []) {{ {body(two)} }})",
+                lambda: (
+                    f"[{rng.choice(_QUANTIFIERS)} {one}, {two} in u {{ {body(two)} }}"
+                    f' for _, u in ({part()} or []) if typeof(u) in ["dict", "list"]]'
+                ),
                 lambda: f"{{\n    if {part()}:\n        x = {body()}\n}}",
             ]
         return rng.choice(forms)()

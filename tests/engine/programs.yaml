@@ -136,7 +136,7 @@ hidden, None, Undefined and functions in the output: &odd
     items = [None, Undefined, _out({_h = 1, n = None, u = Undefined, f = lambda {1}, s = S {}, l = [[None, {_h = 1}, Undefined], S {}], q = 1Ki, e = {}})]
 with showHidden: {<<: *odd, config: {showHidden: true}}
 with disableNone: {<<: *odd, config: {disableNone: true}}
-with sortKeys and debug: {<<: *odd, config: {sortKeys: true, debug: true, strictRangeCheck: true}}
+with sortKeys and debug: {<<: *odd, config: {sortKeys: true, debug: true}}
 a path selector:
   config: {pathSelectors: [app.list]}
   source: |
@@ -290,3 +290,63 @@ our own package: {way: plain, source: "import function_kcl_parking as p\nitems =
 CRLF line ends:
   source: "_a = 1\r\n{\r\n    kind = \"K\"\r\n    metadata.name = \"out\"\r\n    text = \"\"\"a\r\nb\"\"\"\r\n}\r\n"
 nothing at all: {source: "# only a comment"}
+a literal type that panics the parser:
+  way: plain
+  source: |
+    schema T:
+        size: 1_000 | 2_000 = 1_000
+    items = [_out(1)]
+a strict range check in debug mode:
+  way: plain
+  params: {big: 10737418240}
+  config: {debug: true, strictRangeCheck: true}
+  source: items = [_out(1)]
+a selector that finds nothing:
+  way: plain
+  alone: true
+  config: {pathSelectors: [a.b]}
+  files: {lib.k: "x = 1"}
+  source: import lib
+a config key shadows a lambda:
+  source: |
+    name = lambda it { it.name }
+    _maps = lambda it { it.maps }
+    items = [_out({name = _maps, got = name(option("params").oxr.spec)})]
+a config key shadows a builtin:
+  source: |
+    _maps = lambda it { it.maps }
+    items = [_out({
+        if True:
+            len = _maps
+        got = len(option("params").oxr.spec)
+    })]
+an inherited attribute shadows a lambda:
+  files: {lib.k: "schema B:\n    f: any = lambda it { it.maps }"}
+  source: |
+    import lib
+    f = lambda it { it.name }
+    schema T(lib.B):
+        v?: any = f(option("params").oxr.spec)
+    items = [_out(T {}.v)]
+the calling schema's attribute shadows a package's lambda:
+  files: {lib.k: "g = lambda it { it.name }\nf = lambda it { g(it) }"}
+  source: |
+    import lib
+    schema T:
+        g: any = lambda it { it.maps }
+        v?: any = lib.f(option("params").oxr.spec)
+    items = [_out(T {}.v)]
+a config key is named like an import:
+  files: {labels.k: "common = {a = 1}"}
+  source: |
+    import labels
+    items = [_out({labels = {a = 1}, v = labels.common})]
+a later loop variable shows in an earlier clause:
+  source: |
+    _maps = option("params").oxr.spec.maps or {}
+    items = [_out([[w for a in [1, 2] for w in [v.a] for k, v in _maps] for v in [{a = 0}]])]
+a list made of parts of the options:
+  source: |
+    _all = [v for k, v in option("params").oxr.spec.maps or {}]
+    items = [_out([[each.a for each in _all], len(_all), {} in _all, _all == [], _all[:1], [each for each in _all if each]])]
+a final list with Undefined: {source: "[_out(1), _out(2) if False else Undefined]"}

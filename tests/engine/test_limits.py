@@ -33,11 +33,35 @@ def test_memory_limit(way):
         assert run(it, giving(1)).value == 1
 
 
+def test_running_out_of_memory_while_handing_over_the_output():
+    with function(memory_limit=256 * 2**20, plain=True) as it:
+        assert "--memory-limit" in run(it, giving('"x" * 20000000')).fatal
+
+
 @pytest.mark.parametrize("before", ["", "import lib"], ids=["in the program", "in a package"])
 def test_a_crash(fast, before):
     runaway = "schema S:\n    next: any = S {}\nx = S {}"
     answer = run(fast, giving("lib.x" if before else "x", before or runaway), spec={"files": {"lib.k": runaway}})
     assert "crashed the KCL engine" in answer.fatal
+
+
+@pytest.mark.parametrize(
+    ("source", "config"),
+    [
+        (giving(1, "schema T:\n    size: 1_000 | 2_000 = 1_000"), {}),
+        (giving(1), {"debug": True, "strictRangeCheck": True, "arguments": ["n=[4294967296]", 'm={"n":4294967296}']}),
+    ],
+    ids=["in the parser", "in reading the options"],
+)
+def test_a_panic_is_not_taken_for_an_empty_output(fast, plain, source, config):
+    for it in (fast, plain):
+        assert run(it, source, spec={"config": config}).fatal.startswith("the KCL engine failed on this program or its")
+
+
+@pytest.mark.parametrize("source", ["[]", "[None]"])
+def test_an_empty_top_level_list_is_no_panic(fast, engine, source):
+    response = run(fast, source, spec={"engine": engine}).response
+    assert (response.results, response.desired.resources) == ([], {})
 
 
 def test_the_callers_deadline(fast):

@@ -34,6 +34,22 @@ _CASES = {
     "a package's variable": (giving("lib.ocds.db.Resource.status.id", "import lib"), "meta.v", "status.id"),
     "a package's lambda": (giving('lib.get(_p.ocds, "db").id', f"import lib\n{_P}"), "meta.v", "status.id"),
     "a value that escapes": (giving("str(_p.ocds.db.Resource.status)", _P), "meta.v", "status.other"),
+    "a loop over keys": (giving("[[k for k in _p.ocds], _p.ocds.db.Resource.status.id]", _P), "meta.v", "status.id"),
+    "tests of type and emptiness": (
+        giving("[_p.ocds != {}, bool(_p.ocds.db), typeof(_p.ocds), _p.ocds.db.Resource.status.id]", _P),
+        "meta.v",
+        "status.id",
+    ),
+    "loose types": (
+        giving("_id(_all)", f"{_P}_all: {{str:any}} = _p.ocds\n_id = lambda o: {{str:}} {{ o.db.Resource.status.id }}"),
+        "meta.v",
+        "status.id",
+    ),
+    "a list of resources": (
+        giving("[each.status.id for each in _all]", f"{_P}_all = [v.Resource for k, v in _p.ocds]"),
+        "meta.v",
+        "status.id",
+    ),
     "a stream": (
         'import manifests\nocds = option("params").ocds\nmanifests.yaml_stream([{a = ocds.db.Resource.status.id}])',
         "meta.v",

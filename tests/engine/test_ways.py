@@ -152,9 +152,20 @@ def test_a_mounted_config_map_is_followed(fast, tmp_path):
         assert [run(fast, tmp_path / "main.k").value for _ in range(3)] == [int(version)] * 3
 
 
-def test_a_broken_program_that_is_mended_is_parked_again(fast, tmp_path):
-    assert "main.k:1" in run(fast, write(tmp_path, {"main.k": "items = ["})).fatal
-    write(tmp_path, {"main.k": giving(1)})
+def test_a_config_map_of_single_files_is_parked_and_named_without_its_hidden_folder(fast, tmp_path):
+    source = giving("lib.a", 'import lib\nassert not option("params").oxr.spec.fail, "no"')
+    write(tmp_path, {"..2026_01_01/main.k": source, "..2026_01_01/lib.k": "a = 1"})
+    for link, target in {"..data": "..2026_01_01", "main.k": "..data/main.k", "lib.k": "..data/lib.k"}.items():
+        (tmp_path / link).symlink_to(target)
+    eventually(lambda: run(fast, tmp_path / "main.k").way == "cached")
+    assert run(fast, tmp_path / "main.k", {"fail": True}).fatal == "main.k:2: no"
+
+
+@pytest.mark.parametrize("broken", ["main.k", "lib/a.k"])
+def test_a_broken_program_that_is_mended_is_parked_again(fast, tmp_path, broken):
+    files = {"main.k": giving("lib.a", "import lib"), "lib/a.k": "a = 1"}
+    eventually(lambda: "not parse" in run(fast, write(tmp_path, files | {broken: "a = ["})).why)
+    write(tmp_path, {broken: files[broken]})
     eventually(lambda: run(fast, tmp_path).way == "cached")
 
 

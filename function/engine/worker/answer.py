@@ -34,7 +34,8 @@ def exit_on_error() -> Iterator[None]:
         yield
     except ConnectionError:  # The function no longer wants this process.
         os._exit(0)
-    except MemoryError:
-        os.abort()  # As the engine does when it runs out.
-    except BaseException:
+    except BaseException as error:
+        # The second is how kcl-lib fails when Python cannot allocate its result.
+        if isinstance(error, MemoryError) or "Python API call failed" in str(error):
+            os.abort()  # As the engine does when it runs out.
         os._exit(1)

@@ -1,28 +1,42 @@
-"""What the names in a program can stand for, as far as `flow` needs it to follow a call."""
+"""What the names in a program can stand for, as far as `flow` needs it to follow a call.
+
+A name can be shadowed from afar: by a caller's local, by an attribute of the calling schema or of its parent in another
+package, or by an earlier key of a config. So a call is followed only if nothing in the whole program but plain lambda
+definitions has its name.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from function.engine.worker import syntax
 from function.engine.worker.syntax import Node
 
 _Name = tuple[str, str]  # A package, and a name in it.
 
+# Until the program's own lambda of such a name is assigned, a call may still reach the builtin.
+_BUILTINS = frozenset(
+    """abs all_true any_true bin bool dict float hex int isnullish isunique len list max min multiplyof oct option ord
+    pow print range reduce round sorted str sum typeof zip""".split()  # noqa: SIM905
+)
+
 
 class Bindings:
     def __init__(self, packages: dict[str, list[Node]]) -> None:
         self._imports = {package: syntax.imports(modules) for package, modules in packages.items()}
         self._lambdas: defaultdict[_Name, list[Node]] = defaultdict(list)
-        self._others: set[_Name] = set()
-        self._definitions: set[int] = set()
+        self._others: set[str] = set()
         for package, modules in packages.items():
-            self._collect(package, modules)
+            self._others |= bound_names(modules)
+            for name, function in _definitions(modules):
+                self._lambdas[package, name].append(function)
+        self._defined = {id(function) for functions in self._lambdas.values() for function in functions}
 
     def is_definition(self, node: Node) -> bool:
         """Return whether this is a lambda that can be reached only by the name that it is assigned to."""
-        return id(node) in self._definitions
+        return id(node) in self._defined
 
-    def binds(self, name: str, package: str) -> bool:
-        return (package, name) in self._others or (package, name) in self._lambdas
+    def is_builtin(self, name: str) -> bool:
+        return name in _BUILTINS and name not in self._others
 
     def imported(self, name: str, package: str) -> set[str]:
         return self._imports[package].get(name, set())
@@ -32,50 +46,44 @@ class Bindings:
         return [(name[0], each) for name in self._meanings(identifier, package) for each in self._lambdas.get(name, ())]
 
     def is_only_lambdas(self, identifier: Node, package: str) -> bool:
-        first, *rest = syntax.names(identifier)
-        if rest and (len(rest) > 1 or self.binds(first, package)):
+        parts, meanings = syntax.names(identifier), self._meanings(identifier, package)
+        if len(parts) > 2 or not self._others.isdisjoint(parts):
             return False
-        meanings = self._meanings(identifier, package)
-        return bool(meanings) and all(name in self._lambdas and name not in self._others for name in meanings)
+        return bool(meanings) and all(name in self._lambdas for name in meanings)
 
     def _meanings(self, identifier: Node, package: str) -> list[_Name]:
         first, *rest = syntax.names(identifier)
         return [(other, rest[0]) for other in self.imported(first, package)] if rest else [(package, first)]
 
-    def _collect(self, package: str, modules: list[Node]) -> None:
-        nodes = list(syntax.walk(modules))
-        # Not in a schema, where it is an attribute, and not last in a lambda, where it is the result.
-        bodies = [module["body"] for module in modules]
-        bodies += [node["body"][:-1] for node in nodes if node.get("type") == "Lambda"]
-        for statement in (statement for body in bodies for statement in body):
-            if (name := _defined_lambda(statement)) and name not in _BUILTINS:
-                self._lambdas[package, name].append(statement["value"])
-                self._definitions.add(id(statement["value"]))
-        for node in nodes:
-            if not (node.get("type") == "Assign" and self.is_definition(node["value"])):
-                self._others.update((package, name) for name in _bound(node))
+
+def bound_names(modules: list[Node]) -> set[str]:
+    """Return every name that the code gives a value, apart from plain lambda definitions."""
+    defined = {id(function) for _, function in _definitions(modules)}
+    nodes = (node for node in syntax.walk(modules) if node.get("type") != "Assign" or id(node["value"]) not in defined)
+    return {name for node in nodes for name in _bound(node)}
 
 
-# Until the program's own lambda of such a name is assigned, a call may still reach the builtin.
-_BUILTINS = frozenset(
-    """abs all_true any_true bin bool dict float hex int isnullish isunique len list max min multiplyof oct option ord
-    pow print range reduce round sorted str sum typeof zip""".split()  # noqa: SIM905
-)
-
-
-def _defined_lambda(statement: Node) -> str | None:
-    match statement:
-        case {"type": "Assign", "targets": [{"name": name, "paths": []}], "value": {"type": "Lambda"}, "ty": None}:
-            return syntax.name(name)
-    return None
+def _definitions(modules: list[Node]) -> Iterator[tuple[str, Node]]:
+    # Not in a schema, where it is an attribute, and not last in a lambda, where it is the result.
+    bodies = [module["body"] for module in modules]
+    bodies += [node["body"][:-1] for node in syntax.walk(modules) if node.get("type") == "Lambda"]
+    for statement in (statement for body in bodies for statement in body):
+        match statement:
+            case {"type": "Assign", "targets": [{"name": name, "paths": []}], "value": {"type": "Lambda"}, "ty": None}:
+                if syntax.name(name) not in _BUILTINS:
+                    yield syntax.name(name), statement["value"]
 
 
 def _bound(node: Node) -> list[str]:
     match node:
         case {"type": "Assign" | "AugAssign" | "Unification"}:
             return syntax.assigned(node)
-        case {"type": "SchemaAttr" | "Schema" | "Rule", "name": str(name)}:
+        case {"type": "SchemaAttr" | "Schema" | "Rule", "name": str(name)} | {"key_name": str(name)}:
             return [syntax.name(name)]
         case {"iter": _, "targets": bound} | {"type": "Quant", "variables": bound} | {"defaults": _, "args": bound}:
             return [syntax.names(each)[0] for each in bound]
+        case {"operation": _, "key": {"type": "Identifier"} as key}:
+            return syntax.names(key)
+        case {"operation": _, "key": {"type": "StringLit", "value": str(name)}}:
+            return [name]
     return []

@@ -11,9 +11,10 @@ variable of that name in its package.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any, Literal
 
-from function.engine.reads import ANY, KeyPath
+from function.engine.reads import ANY, ENTRY, KeyPath
 from function.engine.worker import syntax
 from function.engine.worker.bindings import Bindings
 from function.engine.worker.syntax import MAIN, Node
@@ -27,8 +28,9 @@ _MOST_PATHS = 200
 _MOST_PASSES = 40
 
 _CONDITIONS = ("cond", "if_cond", "ifs", "test")  # The fields of any node whose value is only tested for truth.
-_SCALARS = ("NameConstantLit", "NumberLit", "StringLit")
+_SHALLOW_BUILTINS = ("bool", "isnullish", "len", "typeof")
 _MEMBERSHIP = "\0in"  # A named key under a list has the list read whole, which `in` needs.
+_LIST_OF = "\0list"  # In front of a path: a list that a comprehension made, whose entries may be that path.
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,9 @@ class _Scope:
     binders: tuple[tuple[int, str], ...] = ()  # The parameters and loop variables round this code, by their node.
 
 
-def reads(packages: dict[str, list[Node]], output: Iterable[str]) -> set[tuple[KeyPath, bool]]:
+def reads(packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str]) -> set[tuple[KeyPath, bool]]:
     """Return the paths, each with whether it is read whole. `output` names the variables that reach the output."""
-    flow = _Flow(packages)
+    flow = _Flow(bindings)
     for _ in range(_MOST_PASSES):
         flow.changed = False
         for package, modules in packages.items():
@@ -54,8 +56,8 @@ def reads(packages: dict[str, list[Node]], output: Iterable[str]) -> set[tuple[K
 
 
 class _Flow:
-    def __init__(self, packages: dict[str, list[Node]]) -> None:
-        self.bindings = Bindings(packages)
+    def __init__(self, bindings: Bindings) -> None:
+        self.bindings = bindings
         self.touched: set[KeyPath] = set()
         self.escaped: set[KeyPath] = set()
         # By (package, variable), (binder, local), (package, local, "anywhere") and (lambda,) for its result.
@@ -78,7 +80,7 @@ class _Flow:
         }
 
     def escape(self, paths: Paths) -> None:
-        self.escaped |= paths
+        self.escaped.update(tuple(dropwhile(_LIST_OF.__eq__, path)) for path in paths)
 
     def _hold(self, key: tuple[Any, ...], paths: Paths) -> None:
         if len(self.held[key] | paths) > _MOST_PATHS:
@@ -98,10 +100,18 @@ class _Flow:
         return self.held[scope.package, name].union(*bound or [self.held[scope.package, name, "anywhere"]])
 
     def _under(self, paths: Paths, key: str) -> Paths:
-        self.escape(frozenset(path for path in paths if len(path) >= _LONGEST_PATH))
-        longer = frozenset((*path, key) for path in paths if len(path) < _LONGEST_PATH)
+        made = frozenset(path for path in paths if path[:1] == (_LIST_OF,))
+        longer = frozenset((*path, key) for path in self._short(paths - made))
         self.touched |= longer
+        if key in (ANY, ENTRY):
+            return longer | {path[1:] for path in made}
+        self.escape(made)
         return longer
+
+    def _short(self, paths: Paths) -> Paths:
+        too_long = frozenset(path for path in paths if len(path) >= _LONGEST_PATH)
+        self.escape(too_long)
+        return paths - too_long
 
     def _members(self, paths: Paths, members: list[str]) -> Paths:
         for member in members:
@@ -209,7 +219,7 @@ class _Flow:
                 container = self.value(operands[1], scope)
                 self._under(container, _key(node["left"]))
                 self._under(container, _MEMBERSHIP)
-            case ["Eq" | "NotEq" | "Is" | "IsNot"] if any(operand["type"] in _SCALARS for operand in operands):
+            case ["Eq" | "NotEq" | "Is" | "IsNot"] if any(map(_is_flat, operands)):
                 self._test(operands, scope)
             case _:
                 self.use(operands, scope)
@@ -226,8 +236,10 @@ class _Flow:
             if len(arguments) > 1 or "type" in keywords:
                 self.escape(paths)
             return paths
-        if name == ["len"] and len(arguments) == 1 and not keywords and not self.bindings.binds("len", scope.package):
-            self._under(self.value(arguments[0], scope), ANY)
+        if len(name) == len(arguments) == 1 and name[0] in _SHALLOW_BUILTINS and self.bindings.is_builtin(name[0]):
+            self.use([*keywords.values()], scope)
+            paths = self.value(arguments[0], scope)
+            self._under(paths if name == ["len"] else _NOTHING, ANY)
             return _NOTHING
         if name and self.bindings.is_only_lambdas(callee, scope.package):
             given: dict[int | str, Paths] = {index: self.value(each, scope) for index, each in enumerate(arguments)}
@@ -241,7 +253,7 @@ class _Flow:
         for index, (parameter, annotation, _) in enumerate(_parameters(function)):
             paths = given.get(index, _NOTHING) | given.get(syntax.names(parameter)[0], _NOTHING)
             self._bind(function, parameter, package, paths)
-            if not _is_any(annotation):
+            if not _is_loose(annotation):
                 self.escape(paths)
         return self.held[(id(function),)]
 
@@ -252,7 +264,7 @@ class _Flow:
         binders = tuple(self._bind(node, parameter, scope.package, _NOTHING) for parameter, _, _ in parameters)
         result = self.block(node["body"], _Scope(scope.package, "lambda", scope.binders + binders))
         self._hold((id(node),), result)
-        if not _is_any(node["return_ty"]):
+        if not _is_loose(node["return_ty"]):
             self.escape(result)
         return result
 
@@ -262,16 +274,22 @@ class _Flow:
 
     def _loop(self, binder: Node, variables: list[Node], over: Paths, scope: _Scope) -> _Scope:
         entries = self._under(over, ANY)
-        # Of two variables the first is the key or index. A lone one is an entry, if the loop is over a list.
-        holds = [_NOTHING, entries] if len(variables) == 2 else [entries] * len(variables)
+        # Of two variables the first is the key or index. A lone one is a map's key, or a list's entry.
+        holds = [self._under(over, ENTRY)] if len(variables) == 1 else [_NOTHING, entries]
         binders = [self._bind(binder, each, scope.package, paths) for each, paths in zip(variables, holds, strict=True)]
         return replace(scope, binders=(*scope.binders, *binders))
 
     def _comprehension(self, node: Node, scope: _Scope) -> Paths:
-        for generator in node["generators"]:
-            scope = self._loop(generator, generator["targets"], self.value(generator["iter"], scope), scope)
-            self._test(generator["ifs"], scope)
-        self.use(node["elt"] if node["type"] == "ListComp" else [node["entry"]["key"], node["entry"]["value"]], scope)
+        first, *later = node["generators"]
+        scope = self._loop(first, first["targets"], self.value(first["iter"], scope), scope)
+        for generator in later:  # The clauses share one scope, so from its second round on each sees them all.
+            scope = self._loop(generator, generator["targets"], _NOTHING, scope)
+        for generator in later:
+            self._loop(generator, generator["targets"], self.value(generator["iter"], scope), scope)
+        self._test([test for generator in node["generators"] for test in generator["ifs"]], scope)
+        if node["type"] == "ListComp":
+            return frozenset((_LIST_OF, *path) for path in self._short(self.value(node["elt"], scope)))
+        self.use([node["entry"]["key"], node["entry"]["value"]], scope)
         return _NOTHING
 
     def _quantifier(self, node: Node, scope: _Scope) -> Paths:
@@ -285,15 +303,28 @@ class _Flow:
 
 
 def _key(node: Node) -> str:
-    return node["value"] if node["type"] == "StringLit" and not node["is_long_string"] else ANY
+    is_literal = node["type"] == "StringLit" and not node["is_long_string"] and not node["value"].startswith("\0")
+    return node["value"] if is_literal else ANY
 
 
-def _is_any(annotation: Node | None) -> bool:
+def _is_flat(node: Node) -> bool:
+    """Return whether this is a literal that a map or list can equal only by being empty."""
+    return node["type"] in ("NameConstantLit", "NumberLit", "StringLit") or [] in (node.get("items"), node.get("elts"))
+
+
+def _is_loose(annotation: Node | None) -> bool:
+    """Return whether the type is checked without a look inside the value, as `any`, `{str:}` and `[]` are."""
+    match annotation:
+        case {"type": "List", "value": {"inner_type": inner}} | {
+            "type": "Dict",
+            "value": {"key_type": None | {"value": "Str"}, "value_type": inner},
+        }:
+            annotation = inner
     return annotation is None or annotation["type"] == "Any"
 
 
 def _is_plain_assignment(node: Node) -> bool:
-    return _is_any(node["ty"]) and not any(target["paths"] for target in node["targets"])
+    return _is_loose(node["ty"]) and not any(target["paths"] for target in node["targets"])
 
 
 def _parameters(function: Node) -> list[tuple[Node, Node | None, Node | None]]:

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import socket
 from pathlib import Path
 from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import answer, kcl, outline, parking, sandbox, syntax
+
+_PANIC = re.compile(r"panicked at .*:\n(.+)")
 
 
 def warm_up() -> None:
@@ -44,10 +47,25 @@ def _inspect(build: protocol.Build) -> protocol.Outline:
 
 def _run(build: protocol.Build) -> protocol.Result:
     result = kcl.execute(build, kcl.entries(build))
-    if not result.error and not _has_items(result.output):
+    if kcl.is_blank(result):
+        result.error = _panic(build)
+    elif not result.error and not _has_items(result.output):
         suspects = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
         result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, suspects))
     return result
+
+
+def _panic(build: protocol.Build) -> str:
+    """Run again with a print, which only a run that finishes gives back. If it does not, return what Rust wrote."""
+    heard, stderr = os.pipe()
+    os.set_blocking(stderr, False)
+    os.dup2(stderr, 2)
+    probe = kcl.execute(build, ["${KCL_MOD}/function_kcl_probe.k", *kcl.entries(build)], ['print("finished")'])
+    if probe.printed:
+        return ""
+    os.write(stderr, b"\n")  # So that there is something to read.
+    reason = _PANIC.search(os.read(heard, 2**16).decode(errors="replace"))
+    return f"the KCL engine failed on this program or its options: {reason[1] if reason else 'it gave no result'}"
 
 
 def _has_items(output: bytes) -> bool:

@@ -3,6 +3,7 @@
 import glob
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from kcl_lib import api
 
@@ -12,6 +13,14 @@ from function.engine.worker import syntax
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
 
 _api = api.API(plugin_agent=0)  # As in function-kcl, programs have no plugins.
+
+
+class Parsed(NamedTuple):
+    files: list[str]
+    root: str
+    """Where imports start. It differs from the program's root when the entries are links."""
+    packages: dict[str, list[syntax.Node]]
+    """The modules of every package that the program imports. Empty if it has errors."""
 
 
 def version() -> str:
@@ -24,7 +33,10 @@ def entries(build: protocol.Build) -> list[str]:
 
 
 def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (), plugin: int = 0) -> protocol.Result:
-    """Compile and run. `code` stands in for the content of `files`, and `plugin` is the address of a callback."""
+    """Compile and run. `code` stands in for the content of `files`, and `plugin` is the address of a callback.
+
+    A result with neither output nor error must not be trusted: see `is_blank`.
+    """
     arguments = api.ExecProgramArgs(
         work_dir=build.root,
         k_filename_list=files,
@@ -51,18 +63,22 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     )
 
 
-def parse(build: protocol.Build) -> dict[str, list[syntax.Node]] | None:
-    """Return the modules of every package that the program imports, or None if it has errors."""
+def is_blank(result: protocol.Result) -> bool:
+    """A program whose output is an empty list gives this, but so does a panic outside the evaluator."""
+    return not result.output and not result.error
+
+
+def parse(build: protocol.Build) -> Parsed:
     try:
         parsed = _api.parse_program(api.ParseProgramArgs(paths=entries(build), external_pkgs=_packages(build)))
     except MemoryError:
         raise
     except Exception:
-        return None
-    if parsed.errors:
-        return None
-    packages: dict[str, list[syntax.Node]] = json.loads(parsed.ast_json, object_hook=syntax.unwrap)["pkgs"]
-    return packages
+        return Parsed([], build.root, {})
+    if parsed.errors or not parsed.ast_json:
+        return Parsed(list(parsed.paths), build.root, {})
+    tree = json.loads(parsed.ast_json, object_hook=syntax.unwrap)
+    return Parsed(list(parsed.paths), tree["root"] or build.root, tree["pkgs"])
 
 
 def parse_file(path: str) -> syntax.Node:

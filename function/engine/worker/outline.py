@@ -5,6 +5,7 @@ from pathlib import Path
 from function.engine import protocol_pb2 as protocol
 from function.engine.reads import ANY
 from function.engine.worker import flow, kcl, layout, purity, syntax
+from function.engine.worker.bindings import Bindings, bound_names
 from function.engine.worker.syntax import MAIN, Node
 
 # The differential test passes on these. The fast ways lean on details that change even between patch releases.
@@ -15,17 +16,16 @@ _STRUCTURE = {"items", "kind", "functionConfig"}
 
 
 def inspect(build: protocol.Build) -> protocol.Outline:
-    known = [build.root, *build.entries, *(package.value for package in build.packages)]
     if (version := kcl.version()) not in _KNOWN_ENGINES:
         return protocol.Outline(obstacle=f"the fast ways have not been tested on KCL {version}")
     if build.overrides:
         return protocol.Outline(obstacle="config.overrides rewrites the program")
-    if (packages := kcl.parse(build)) is None:
-        return protocol.Outline(obstacle="the program does not parse", watch=known)
-    files = [Path(module["filename"]) for modules in packages.values() for module in modules]
-    routes = {package: _route(package, build) for package in packages if package != MAIN}
-    folders = [file.parent for file in files] + [step for route in routes.values() for step in route]
-    watch = sorted({*known, *map(str, files + folders)})
+    if build.debug and build.strict_range_check:
+        return protocol.Outline(obstacle="with config.debug, config.strictRangeCheck also checks what is not read")
+    files, root, packages = kcl.parse(build)
+    routes = {package: _route(package, root, build) for package in packages if package != MAIN}
+    folders = [Path(file).parent for file in files] + [step for route in routes.values() for step in route]
+    watch = sorted({build.root, *build.entries, *(each.value for each in build.packages), *files, *map(str, folders)})
     if obstacle := _obstacle(packages, routes):
         return protocol.Outline(obstacle=obstacle, watch=watch)
 
@@ -36,28 +36,30 @@ def inspect(build: protocol.Build) -> protocol.Outline:
         layout=layout.plan(packages, references, build),
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
-    for path, whole in flow.reads(_reached_by_options(packages, references), output):
+    for path, whole in flow.reads(_reached_by_options(packages, references), Bindings(packages), output):
         outline.reads.add(keys=path, whole=whole)
-    _mind_later_engines(outline, version)
-    return outline
-
-
-def _mind_later_engines(outline: protocol.Outline, version: str) -> None:
     # After 0.12.3 a stream loses its final newline, which the engine's own YAML functions keep.
     if version != "0.12.3" and outline.layout.exit == protocol.Layout.STREAM:
         outline.layout.exit = protocol.Layout.NONE
-    # From 0.13 a key that is filled in after the fork would override, and not merge, in `x | option("params")`.
-    if not version.startswith("0.12.") and any(
-        read.whole and tuple(read.keys) in _WHOLE_MAPS for read in outline.reads
-    ):
+    if not version.startswith("0.12."):
+        _mind_0_13(outline, packages)
+    return outline
+
+
+def _mind_0_13(outline: protocol.Outline, packages: dict[str, list[Node]]) -> None:
+    # A key that is filled in after the fork would override, and not merge, in `x | option("params")`.
+    if any(read.whole and tuple(read.keys) in _WHOLE_MAPS for read in outline.reads):
         outline.unparkable = "on this engine, a program that uses all of `params` as one value cannot be parked"
+    # It drops an import whose name seems to mean something else, and loading that package first would undo this.
+    if any(syntax.imports(modules).keys() & bound_names(modules) for modules in packages.values()):
+        del outline.layout.preloads[:]
 
 
-def _route(package: str, build: protocol.Build) -> list[Path]:
+def _route(package: str, root: str, build: protocol.Build) -> list[Path]:
     """Return the paths on the way to an imported package. A new file in any of them may change what it means."""
     first, *rest = package.split(".")
     external = [each.value for each in build.packages if each.name == first]
-    start, steps = (external[0], rest) if external else (build.root, [first, *rest])
+    start, steps = (external[0], rest) if external else (root, [first, *rest])
     return [Path(start, *steps[:count]) for count in range(len(steps) + 1)]
 
 
@@ -66,11 +68,11 @@ def _obstacle(packages: dict[str, list[Node]], routes: dict[str, list[Path]]) ->
         if any(path.startswith("kcl_plugin.") for paths in syntax.imports(modules).values() for path in paths):
             return "the program imports a plugin"
         if package != MAIN:
-            place = routes[package][-1]
+            place = routes[package][-1].resolve()
             files = [Path(module["filename"]) for module in modules]
-            if not all(file.parent == place.resolve() or file == Path(f"{place}.k") for file in files):
+            if not all(file.parent == place or file.resolve() == Path(f"{place}.k").resolve() for file in files):
                 return f"the package {package} is not where its name says"
-    return ""
+    return "" if packages else "the program does not parse"
 
 
 def _output_variables(main: list[Node], build: protocol.Build) -> tuple[set[str], bool]:

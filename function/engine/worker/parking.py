@@ -30,6 +30,8 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
     resumed = False
 
     def finish(result: protocol.Result) -> NoReturn:
+        # Only the plain run can tell what a blank result means, or give the user's place for an error in our files.
+        result.declined |= kcl.is_blank(result) or _NAME in result.error or os.fspath(PACKAGE) in result.error
         result.assigns_items = layout.assigns_items
         answer.result(channel, result, build)
 
