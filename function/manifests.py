@@ -21,7 +21,8 @@ Place = tuple[str | int, ...]
 def parse(text: str, target: str = "Default", *, is_output: bool = False) -> list[Object]:
     """Return the objects, or raise one error that lists every fault."""
     text, documents, faults = _read(text)
-    if is_output and not documents and not faults:  # What a failed template leaves, and it would delete everything.
+    # What a failed template leaves, and it would delete everything.
+    if is_output and not faults and not any(document.value for document in documents):
         raise FunctionError(
             f"{_NAME} holds no document, and there is no source; write {{kind: List, items: []}} for none"
         )

@@ -110,7 +110,7 @@ def test_syntax_errors_stop_at_ten():
     assert str(caught.value).count("invalid YAML") == 10
 
 
-@pytest.mark.parametrize("text", ["# nothing", "---\n---"])
+@pytest.mark.parametrize("text", ["# nothing", "---\n---", "{}"])
 def test_no_documents_cannot_be_the_output(text):
     assert manifests.parse(text) == []
     assert manifests.parse("{kind: List, items: []}", is_output=True) == []
