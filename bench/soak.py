@@ -8,7 +8,6 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
 
 import click
 import grpc
@@ -93,7 +92,7 @@ class Workload:
         # A crash takes a while too, and this program's callers queue up behind each other.
         if program == 99 and ("--timeout" in message or "deadline" in message) and passing:
             return "timed out in the program that hangs"
-        if self._kills and "killed" in message and passing:
+        if self._kills and ("killed" in message or "did not start" in message) and passing:
             return "lost its engine to a kill"
         return f"WRONG: {message}"
 
@@ -108,19 +107,13 @@ def _resources(req, program, xr):
     return want.resources
 
 
-class Sample(NamedTuple):
-    memory: int
-    descriptors: int
-    """Of the process that has most. Their sum would follow the number of processes."""
+def _processes(server):
+    return [psutil.Process(server.pid), *descendants(server)]
 
 
-def _sample(server):
-    processes = [psutil.Process(server.pid), *descendants(server)]
-    descriptors = []
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            descriptors.append(process.num_fds())
-    return Sample(memory(processes), max(descriptors))
+def _descriptors(server):
+    """Count those of the process that has most. Their sum would follow the number of processes."""
+    return max(process.num_fds() for process in _processes(server))
 
 
 def _kill_an_engine(server):
@@ -171,9 +164,10 @@ def soak(*, calls, programs, kills, flags, most_memory):
     click.echo(f"{calls:,} calls over {programs} program(s) from {CALLERS} callers {' '.join(flags)}")
     workload = Workload(programs, kills)
     with running(*flags) as server:
+        most_descriptors = _descriptors(server) + 2 * programs + 5  # A parked program takes two.
         started = time.monotonic()
         with (
-            _every(1, lambda: _sample(server)) as samples,
+            _every(1, lambda: memory(_processes(server))) as samples,
             _every(KILL_EVERY, lambda: kills and _kill_an_engine(server)) as killed,
             ThreadPoolExecutor(CALLERS) as callers,
         ):
@@ -183,11 +177,12 @@ def soak(*, calls, programs, kills, flags, most_memory):
         kill_count = sum(map(bool, killed))
         click.echo(f"        {seconds:.0f} s, {calls / seconds:.0f} calls/s ({ways}), {kill_count} processes killed")
         time.sleep(2)  # For the last deaths to be noticed.
-        engines = descendants(server)
+        engines, descriptors = descendants(server), _descriptors(server)
         checks = [
             *(check(not outcome.startswith("WRONG"), f"{n:,} {outcome}") for outcome, n in outcomes.most_common()),
             check(outcomes["right"] >= 0.95 * calls, f"{outcomes['right'] / calls:.1%} succeeded (at least 95%)"),
-            *_check_samples(samples, most_memory),
+            *_check_memory(samples, most_memory),
+            check(descriptors <= most_descriptors, f"{descriptors} descriptors at rest (at most {most_descriptors})"),
             check(not any(map(ended, engines)), f"{sum(map(ended, engines))} zombies among {len(engines)} processes"),
         ]
     time.sleep(1)
@@ -196,25 +191,15 @@ def soak(*, calls, programs, kills, flags, most_memory):
     return check(code == left == 0, f"after SIGTERM: exit code {code}, {left} processes left") and all(checks)
 
 
-def _check_samples(samples, most_memory):
+def _check_memory(samples, most):
     """The first half is warm-up, in which the caches fill. After it, the last quarter must be like the third."""
     quarter = len(samples) // 4
     if not quarter:
-        return [check(False, "too short a run to judge memory and descriptors")]
-    third, last = (
-        Sample(*map(statistics.median, zip(*part, strict=True)))
-        for part in (samples[-2 * quarter : -quarter], samples[-quarter:])
-    )
-    peak = max(sample.memory for sample in samples)
+        return [check(False, "too short a run to judge memory")]
+    third, last = statistics.median(samples[-2 * quarter : -quarter]), statistics.median(samples[-quarter:])
     return [
-        check(
-            last.memory <= 1.05 * third.memory, f"PSS {third.memory / MIB:.0f} MiB, then {last.memory / MIB:.0f} MiB"
-        ),
-        check(peak <= most_memory, f"PSS {peak / MIB:.0f} MiB at its peak (at most {most_memory // MIB} MiB)"),
-        check(
-            last.descriptors <= 1.05 * third.descriptors + 5,
-            f"{third.descriptors:.0f} descriptors, then {last.descriptors:.0f}",
-        ),
+        check(last <= 1.05 * third, f"PSS {third / MIB:.0f} MiB, then {last / MIB:.0f} MiB"),
+        check(max(samples) <= most, f"PSS {max(samples) / MIB:.0f} MiB at its peak (at most {most // MIB} MiB)"),
     ]
 
 

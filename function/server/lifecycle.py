@@ -1,7 +1,6 @@
 """The server's life: start, serve until a signal, finish what is under way."""
 
 import os
-import queue
 import signal
 import threading
 import time
@@ -25,9 +24,9 @@ _LAST_ANSWERS = 3.0  # Seconds for the calls that were stopped to send their res
 
 def serve(settings: Settings, server_settings: ServerSettings) -> None:
     """Serve until SIGTERM or SIGINT. Raise FunctionError if the server cannot start."""
-    signals: queue.SimpleQueue[int] = queue.SimpleQueue()  # Unlike an Event, it is safe in a signal handler.
+    signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda number, _frame: signals.put(number))
+        signal.signal(number, lambda number, _frame: signals.append(number))
 
     with Function(settings) as function:
         service = Service(function, server_settings)
@@ -42,10 +41,11 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
         _explain_recycling_variables()
         log.info("serving", address=address, tls=bool(server_settings.tls_dir), metrics=metrics_address)
 
-        received = signal.Signals(signals.get())
+        while not signals:  # A signal that reaches another thread would not wake this one from an endless wait.
+            time.sleep(_MOMENT)
         ready.clear()
         health.enter_graceful_shutdown()
-        log.info("shutting down", signal=received.name)
+        log.info("shutting down", signal=signal.Signals(signals[0]).name)
         _drain(server, service, server_settings.shutdown_grace)
     log.info("stopped")
 

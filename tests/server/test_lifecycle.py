@@ -1,10 +1,12 @@
 """Starting and stopping."""
 
+import ctypes
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import urllib.error
 from concurrent.futures import ThreadPoolExecutor
 
@@ -113,6 +115,15 @@ def test_a_call_that_outlasts_the_grace_gets_a_fatal_result(fetching):
         server.process.terminate()
         assert failure(req, call.result()) == "the function was shut down before the call finished (--shutdown-grace)"
         assert ttl(call.result()) == 0
+        assert server.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can address a thread")
+def test_a_signal_that_reaches_another_thread_stops_it_too():
+    with running() as server:
+        server.run(request(ECHO))
+        threads = [thread.id for thread in psutil.Process(server.pid).threads() if thread.id != server.pid]
+        assert ctypes.CDLL(None).tgkill(server.pid, threads[0], signal.SIGTERM) == 0
         assert server.process.wait(PATIENCE) == 0
 
 
