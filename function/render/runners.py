@@ -45,30 +45,44 @@ def identify(pipeline: Pipeline, step: Step) -> str | None:
     if known := _INPUT_GROUPS.get(api_version.partition("/")[0]):
         return known
     package = pipeline.functions.get(step.function_ref.name, Installed()).package
-    image = re.split("[:@]", package.rpartition("/")[2])[0]
-    match = _NAME.search(image) or _NAME.search(step.function_ref.name)
-    return match[1] if match else None
+    # A mirror or a fork keeps the last part of the repository.
+    if by_package := _named(re.split("[:@]", package.rpartition("/")[2])[0]):
+        return by_package
+    if api_version or kind:
+        return None
+    by_name = _named(step.function_ref.name)
+    # An image with a KCL program inside is named after that program, so it does not contradict the name.
+    return by_name if by_name == KCL or not package else None
 
 
-def local_source(pipeline: Pipeline, step: Step) -> Path | None:
-    """Find a source that is a path.
+def source_candidates(pipeline: Pipeline, step: Step) -> list[Path]:
+    """Return where to look for a source that is a path.
 
     In a cluster it is relative to the server's folder. Here there is no server, and its usual stand-ins are the
     working folder, the Composition's folder, and the root of the repository somewhere above that.
     """
     source = dig(step.input, "spec", "source")
     if not isinstance(source, str) or not source.startswith(("/", ".")):
-        return None
-    folders = (pipeline.base, pipeline.path.parent, *pipeline.path.absolute().parents)
+        return []
+    return [folder / source for folder in (pipeline.base, pipeline.path.parent, *pipeline.path.absolute().parents)]
+
+
+def local_source(pipeline: Pipeline, step: Step) -> Path | None:
     try:
-        return next((folder / source for folder in folders if (folder / source).exists()), None)
+        return next(filter(Path.exists, source_candidates(pipeline, step)), None)
     except OSError:
         return None
 
 
+def _named(name: str) -> str | None:
+    match = _NAME.search(name)
+    return match[1] if match else None
+
+
 def _runner(pipeline: Pipeline, step: Step, function: Function, on_print: Callable[[str], None] | None) -> Runner:
     name = step.function_ref.name
-    annotations = {**pipeline.functions.get(name, Installed()).annotations, **pipeline.annotations}
+    installed = pipeline.functions.get(name, Installed())
+    annotations = {**installed.annotations, **pipeline.annotations}
     runtime, target = annotations.get(_RUNTIME), annotations.get(_TARGET)
     known = identify(pipeline, step)
     if known == KCL and not (target and runtime != "Docker"):
@@ -79,9 +93,12 @@ def _runner(pipeline: Pipeline, step: Step, function: Function, on_print: Callab
         from function.render.remote import call_remote  # gRPC is slow to import.
 
         return partial(call_remote, str(target or _DEFAULT_TARGET), function.settings.engine.timeout)
+    input_type = " ".join(type_of(step.input or {})).strip()
+    clue = f"package {quoted(installed.package)}" if installed.package else input_type and f"input {quoted(input_type)}"
     raise FunctionError(
-        f"{pipeline.path}: pipeline step {quoted(step.step)} calls {quoted(name)}, which is not built in: start it "
-        f"with --insecure, and give its Function in FUNCTIONS the annotation {_RUNTIME}: Development "
+        f"{pipeline.path}: pipeline step {quoted(step.step)} calls {quoted(name)}{clue and f' ({clue})'}, "
+        "which is not built in: start it with --insecure, "
+        f"and give its Function in FUNCTIONS the annotation {_RUNTIME}: Development "
         f"(and {_TARGET}, unless it listens on {_DEFAULT_TARGET})"
     )
 

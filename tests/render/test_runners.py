@@ -13,6 +13,8 @@ from function.render.runners import identify
 from tests.render.files import AUTO_READY, composition, emits, installed, wanted, write
 
 OTHER = {"step": "other", "functionRef": {"name": "other"}}
+PATCHES = {"apiVersion": "pt.fn.crossplane.io/v1beta1", "kind": "Resources"}
+ENVIRONMENT = "environmentconfigs.fn.crossplane.io/v1beta1"
 
 IDENTITIES = {
     "input kind": ("x", "", {"apiVersion": "template.fn.crossplane.io/v1beta1", "kind": "KCLRun"}, "kcl"),
@@ -23,6 +25,14 @@ IDENTITIES = {
     "name of a dependency": ("crossplane-contrib-function-auto-ready", "", None, "auto-ready"),
     "package before name": ("function-kcl", "host/function-auto-ready:v1", None, "auto-ready"),
     "a name that only mentions one": ("function-auto-ready-checker", "", None, None),
+    "a fork": ("function-auto-ready", "host/acme/acme-function-auto-ready:v1", None, "auto-ready"),
+    "a renamed fork, by its input": ("x", "host/env:v1", {"apiVersion": ENVIRONMENT}, "environment-configs"),
+    "another package under the name": ("function-auto-ready", "host/acme/function-other:v1", None, None),
+    "another input under the name": ("function-auto-ready", "", PATCHES, None),
+    "another input under KCL's name": ("function-kcl", "", PATCHES, None),
+    "the package, whatever it is sent": ("x", "host/function-auto-ready:v1", PATCHES, "auto-ready"),
+    "an input with no type": ("function-kcl", "", {"spec": {"source": "items = []"}}, "kcl"),
+    "an embedded program": ("network-function-kcl", "host/acme/network:v1", None, "kcl"),
     "anything else": ("function-go-templating", "host/function-go-templating:v1", {"kind": "GoTemplate"}, None),
 }
 
@@ -78,10 +88,26 @@ def test_kcl_runs_here_unless_it_has_an_explicit_target(render):
     assert (rendered.resources, list(rendered.context)) == ({}, ["remote"])
 
 
-@pytest.mark.parametrize("functions", [None, [installed("other")]])
-def test_no_step_is_skipped(render, functions):
-    with pytest.raises(FunctionError, match=r'step "other" calls "other", which is not built in.*runtime: Development'):
-        render(emits(), OTHER, functions=functions)
+UNKNOWN = {
+    "by name": (OTHER, None, '"other"'),
+    "by package": (
+        AUTO_READY,
+        [installed("function-auto-ready", "h/x:v1")],
+        '"function-auto-ready" (package "h/x:v1")',
+    ),
+    "by input": (
+        AUTO_READY | {"input": PATCHES},
+        None,
+        '"function-auto-ready" (input "pt.fn.crossplane.io/v1beta1 Resources")',
+    ),
+}
+
+
+@pytest.mark.parametrize(("step", "functions", "called"), UNKNOWN.values(), ids=UNKNOWN)
+def test_no_step_is_skipped(render, step, functions, called):
+    with pytest.raises(FunctionError, match="runtime: Development") as caught:
+        render(emits(), step, functions=functions)
+    assert f'step "{step["step"]}" calls {called}, which is not built in' in str(caught.value)
 
 
 def test_a_function_that_fails(render):
