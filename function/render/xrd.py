@@ -1,7 +1,6 @@
 """Defaults and checks an XR by its XRD, as the API server does before any function sees it."""
 
 import copy
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,6 @@ MACHINERY = (
     *("compositionRevisionSelector", "compositionUpdatePolicy", "environmentConfigRefs", "resourceRefs"),
     *("publishConnectionDetailsTo", "writeConnectionSecretToRef"),
 )
-_LONGEST_FAULT = 200
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,14 @@ class Xrd:
 
     def admit(self, xr: Object, place: object) -> Object:
         """Return the XR with its defaults, or raise RejectedError."""
+        from function.render import validity  # jsonschema is slow to import.
+
         defaulted: Object = copy.deepcopy(xr)
         _default(defaulted, self.schema)
         # The API server takes no status on creation, and has its own rules for metadata.
         checked = _without_nulls(defaulted, self.schema) | {"metadata": {"name": dig(xr, "metadata", "name")}}
         checked.pop("status", None)
-        if faults := sorted(self._faults(checked)):
+        if faults := sorted(validity.faults(checked, self.schema, self.path)):
             raise RejectedError(f"{place}: the XR is not valid for {self.path}: {listed(faults, '; ')}")
         spec = {key: value for key, value in _as_map(xr.get("spec")).items() if key not in MACHINERY}
         if unknown := list(_unknown(spec, dig(self.schema, "properties", "spec"), ("spec",))):
@@ -46,31 +46,6 @@ class Xrd:
                 f"{place}: a cluster would drop or refuse what {self.path} does not define: {listed(unknown)}"
             )
         return defaulted
-
-    def _faults(self, xr: Object) -> Iterator[str]:
-        import jsonschema  # Slow to import.
-
-        def type_check(validator: Any, wanted: Any, value: Any, schema: Object) -> Any:
-            nullable = value is None and schema.get("nullable")
-            return () if nullable else base.VALIDATORS["type"](validator, wanted, value, schema)
-
-        def pattern_check(validator: Any, pattern: Any, value: Any, schema: Object) -> Any:
-            readable = _python_reads(pattern)
-            return base.VALIDATORS["pattern"](validator, pattern, value, schema) if readable else ()
-
-        base = jsonschema.Draft4Validator  # Which OpenAPI v3.0 follows.
-        # A CRD may hold no reference, and following one could reach the network.
-        keywords = {"type": type_check, "pattern": pattern_check, "$ref": lambda *_: ()}
-        validator = jsonschema.validators.extend(base, keywords)(self.schema)  # type: ignore[no-untyped-call]
-        try:
-            for error in validator.iter_errors(xr):
-                yield f"{fieldpath.format_path(tuple(error.absolute_path))}: {error.message[-_LONGEST_FAULT:]}".lstrip(
-                    ": "
-                )
-        except (jsonschema.exceptions.UnknownType, ArithmeticError, AttributeError, TypeError):
-            fault = jsonschema.exceptions.best_match(base(base.META_SCHEMA).iter_errors(self.schema))
-            where = fieldpath.format_path(tuple(fault.absolute_path)) if fault else "its root"
-            raise FunctionError(f"{self.path}: openAPIV3Schema is not a valid schema at {where}") from None
 
 
 def load_xrd(path: Path, xr: Object) -> Xrd:
@@ -137,11 +112,3 @@ def _unknown(value: Any, schema: Any, path: tuple[str | int, ...]) -> Iterator[s
             yield from _unknown(item, child, (*path, key))
         elif isinstance(key, str) and not is_open:
             yield fieldpath.format_path((*path, key))
-
-
-def _python_reads(pattern: str) -> bool:
-    r"""Go's patterns have some syntax that Python lacks (`\p{L}`) or reads otherwise (`[[:alpha:]]`)."""
-    try:
-        return "[:" not in pattern and bool(re.compile(pattern))
-    except re.error:
-        return False

@@ -34,13 +34,45 @@ ADMITTED = {
     "map values": ({"additionalProperties": HOLDER}, {"f": {"k": {}}}, {"f": {"k": {"a": 1}}}),
     "a default meets required": (HOLDER | {"required": ["a"]}, {"f": {}}, {"f": {"a": 1}}),
     "int or string": ({"x-kubernetes-int-or-string": True}, {"f": "1%"}, {"f": "1%"}),
-    "a pattern that only Go reads": ({"pattern": r"^\p{L}+$"}, {"f": "é"}, {"f": "é"}),
 }
 
 
 @pytest.mark.parametrize(("schema", "spec", "want"), ADMITTED.values(), ids=ADMITTED)
 def test_defaulting(here, schema, spec, want):
     assert admit({"f": schema}, spec) == want
+
+
+KEYED = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["k"]}
+VERDICTS = {  # A schema, a value that it takes, and one that it refuses.
+    "nested repeats": ({"pattern": "^([a-z0-9]+-?)+$"}, "a-b", "my-production-database-cluster-eu-west-1_primary"),
+    "$ is the very end": ({"pattern": "^[a-z]+$"}, "abc", "abc\n"),
+    "digits are ASCII": ({"pattern": r"^\d$"}, "3", "\u0663"),
+    "a pattern is not anchored": ({"pattern": "b"}, "abc", "ac"),
+    "a pattern is only for strings": ({"pattern": "^.$"}, 12, "12"),
+    "characters, not bytes": ({"pattern": "^.$"}, "é", "ab"),
+    "Unicode classes": ({"pattern": r"^[\p{L}\p{N}]{1,1000}$"}, "é1", "é!"),
+    "POSIX classes": ({"pattern": "^[[:alpha:]]+$"}, "abc", "a1"),
+    "tenths": ({"multipleOf": 0.1}, 0.3, 0.35),
+    "cents": ({"multipleOf": 0.01}, -19.99, 1e-12),
+    "whole multiples are exact": ({"multipleOf": 1024}, 2**50, 2**50 + 1),
+    "int or string": ({"x-kubernetes-int-or-string": True}, 1, []),
+    "a set": ({"x-kubernetes-list-type": "set"}, ["a", "b"], ["a", "a"]),
+    "a list with keys": (KEYED, [{"k": 1, "v": 1}, {"k": 2, "v": 1}], [{"k": 1, "v": 1}, {"k": 1, "v": 2}]),
+}
+
+
+@pytest.mark.parametrize(("schema", "good", "bad"), VERDICTS.values(), ids=VERDICTS)
+def test_the_rules_are_those_of_kubernetes(here, schema, good, bad):
+    assert admit({"f": schema}, {"f": good}) == {"f": good}
+    with pytest.raises(RejectedError, match=r"xrd\.yaml: spec\.f"):
+        admit({"f": schema}, {"f": bad})
+
+
+def test_a_pattern_that_kubernetes_refuses(here, capfd):
+    with pytest.raises(FunctionError) as caught:
+        admit({"f": {"pattern": "^(?!a)"}}, {"f": "b"})
+    assert str(caught.value) == 'xrd.yaml: the pattern "^(?!a)" is not valid in Kubernetes: invalid perl operator: (?!'
+    assert capfd.readouterr().err == ""
 
 
 def test_every_fault_is_named_in_one_line(here):
