@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -13,10 +13,10 @@ from function.cli.options import runtime_options
 from function.cli.render_options import PATH, pipeline_options, show_print, show_warnings
 from function.errors import FunctionError
 from function.fn import Function
-from function.render import watch
 from function.render.engines import compare_engine
 from function.render.errors import PipelineError
 from function.render.job import Inputs, Job, load_job
+from function.render.runners import source_candidates
 from function.settings import Settings
 from function.wording import printable
 
@@ -72,15 +72,15 @@ def render(
     Exits with 1 if the pipeline fails or --compare-engine finds a change, and with 2 if it could not run.
     """
     inputs = Inputs(**given)
+    if version is None:
+        action = partial(_print, full_xr=full_xr, results=results, context=include_context)
+    else:
+        action = partial(_compare, engine=version)
+    if watching:
+        _watch(inputs, settings, action)
     with Function(settings) as function:
-        if version is None:
-            action = partial(_print, function, full_xr=full_xr, results=results, context=include_context)
-        else:
-            action = partial(_compare, function, version)
-        if watching:
-            _watch(inputs, action, [folder for _, folder in settings.sources.replacements])
         try:
-            sys.exit(action(load_job(inputs)))
+            sys.exit(action(function, load_job(inputs)))
         except PipelineError as error:
             _show_error(error)
             sys.exit(1)
@@ -94,27 +94,30 @@ def _print(function: Function, job: Job, **include: bool) -> int:
     return 0
 
 
-def _compare(function: Function, engine: str, job: Job) -> int:
+def _compare(function: Function, job: Job, engine: str) -> int:
     report = compare_engine(job, function, engine, show_print)
     click.echo("\n".join(report) or f"KCL {engine} changes nothing.")
     return 1 if report else 0
 
 
-def _watch(inputs: Inputs, action: Callable[[Job], int], replacements: list[Path]) -> None:
-    paths = {*inputs.paths(), *replacements}
+def _watch(inputs: Inputs, settings: Settings, action: Callable[[Function, Job], int]) -> NoReturn:
+    from function.render.watch import Watch  # Slow to import.
+
+    flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
     while True:
-        # Taken before the files are read, so that an edit made during a render is not missed.
-        before = watch.snapshot(paths)
+        watch = Watch()
+        watch.add([*inputs.paths(), *map(Path, filter(None, flags))])
         try:
             job = load_job(inputs)
-            programs = watch.program_paths(job.pipeline) - paths
-            before = watch.snapshot(programs) | before
-            paths |= programs
-            action(job)
+            for step in job.pipeline.steps:
+                watch.add(source_candidates(job.pipeline, step), below=False)
+            # A new Function each time, since one reads the files of its flags only once.
+            with watch.following_sources(), Function(settings) as function:
+                action(function, job)
         except FunctionError as error:
             _show_error(error)
         click.echo("Watching for changes. Press Ctrl-C to stop.", err=True)
-        watch.wait_for_change(paths, before)
+        watch.wait_for_change()
 
 
 def _show_error(error: FunctionError) -> None:

@@ -1,68 +1,84 @@
 """Notices edits to the files of a render. Polling works everywhere, also for editors that save by renaming."""
 
 import os
-import re
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
-from function.compose.values import dig
-from function.render.definitions import Pipeline
-from function.render.runners import local_source
-
-Snapshot = dict[Path, tuple[int, int, int]]
+from function.program import Program
+from function.sources import Sources
+from function.sources.places import Disk
 
 _INTERVAL = 0.2
 _MOST_FILES = 20_000  # In one folder and below. A provider's models are a few thousand.
-_PATH_DEPENDENCY = re.compile(r"""\bpath\s*=\s*["']([^"'\0]+)["']""")
 
 
-def program_paths(pipeline: Pipeline) -> set[Path]:
-    """Return the folders of the local packages that the steps run, and of those that these depend on."""
-    pending: list[Path] = []
-    for step in pipeline.steps:
-        pending += map(Path, _PATH_DEPENDENCY.findall(str(dig(step.input, "spec", "dependencies"))))
-        if source := local_source(pipeline, step):
-            folder = (source if source.is_dir() else source.parent).resolve()
-            pending.append(next((up for up in (folder, *folder.parents) if (up / "kcl.mod").is_file()), folder))
-    found: set[Path] = set()
-    while pending:
-        if (folder := pending.pop().resolve()) not in found:
-            found.add(folder)
-            with suppress(OSError, ValueError):
-                pending += (folder / path for path in _PATH_DEPENDENCY.findall((folder / "kcl.mod").read_text()))
-    return found
+class Watch:
+    """The paths that one render rests on. Add each before it is read, so that an edit during the render counts."""
+
+    def __init__(self) -> None:
+        self._states: dict[tuple[Callable[[Path], object], Path], object] = {}
+
+    def add(self, paths: Iterable[Path], *, below: bool = True) -> None:
+        """They need not exist. Without `below`, only a folder's list of names counts."""
+        state_of = _tree if below else _entry
+        for path in paths:
+            if (state_of, path) not in self._states:
+                self._states[state_of, path] = state_of(path)
+
+    @contextmanager
+    def following_sources(self) -> Iterator[None]:
+        """Add each program's local files, and each path that is tried in finding them, as a failure rests on those."""
+        look, resolve = Disk.watch, Sources.program
+
+        def noted_look(disk: Disk, path: Path) -> bool:
+            self.add([path], below=False)
+            return look(disk, path)
+
+        def noted_resolve(*args: Any, **kwargs: Any) -> Program:
+            program = resolve(*args, **kwargs)
+            own = (program.root, *program.entries, *(folder for _, folder in program.packages))
+            self.add(path for path in own if not any(map(path.is_relative_to, program.fixed)))
+            return program
+
+        with patch.object(Disk, "watch", noted_look), patch.object(Sources, "program", noted_resolve):
+            yield
+
+    def wait_for_change(self) -> None:
+        """Return once the files have changed and then held still, so that a save is not read halfway."""
+        previous = self._states
+        while True:
+            time.sleep(_INTERVAL)
+            current = {(state_of, path): state_of(path) for state_of, path in self._states}
+            if current == previous != self._states:
+                return
+            previous = current
 
 
-def snapshot(paths: Iterable[Path]) -> Snapshot:
-    # Our own output may be redirected into a watched folder, and must not start the next render.
-    own = [os.fstat(descriptor) for descriptor in (1, 2)]
-    seen = {}
-    for path in paths:
-        for file in islice(_files(path), _MOST_FILES):
-            with suppress(OSError):
-                stat = file.stat()
-                if not any(os.path.samestat(stat, output) for output in own):
-                    seen[file] = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
-    return seen
+def _tree(path: Path) -> object:
+    return {file: _entry(file) for file in islice(_files(path), _MOST_FILES)} or _entry(path)
 
 
-def wait_for_change(paths: Iterable[Path], since: Snapshot) -> None:
-    """Return once the files have changed and then held still, so that a save is not read halfway."""
-    previous = since
-    while True:
-        time.sleep(_INTERVAL)
-        current = snapshot(paths)
-        if current == previous != since:
-            return
-        previous = current
+def _entry(path: Path) -> object:
+    with suppress(OSError, ValueError):
+        if path.is_dir():
+            return _visible(child.name for child in path.iterdir())
+        stat = path.stat()
+        # Our own output may be redirected into a watched folder, and must not start the next render.
+        if not any(os.path.samestat(stat, os.fstat(descriptor)) for descriptor in (1, 2)):
+            return stat.st_mtime_ns, stat.st_size, stat.st_ino
+    return None
 
 
 def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
     for folder, folders, files in os.walk(path):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(files) if not name.startswith("."))
+        folders[:] = _visible(folders)
+        yield from (Path(folder, name) for name in _visible(files))
+
+
+def _visible(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))

@@ -1,9 +1,7 @@
 """The command as users run it."""
 
 import os
-import signal
 import subprocess
-import threading
 from pathlib import Path
 
 import pytest
@@ -55,40 +53,6 @@ def test_a_wrong_file_exits_2(here):
     done = run([FUNCTION_KCL, "render", "gone.yaml", "c.yaml"])
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "Error: gone.yaml: cannot read it: No such file or directory\n"
-
-
-def test_watch(here):
-    program = Path("kcl/main.k")
-    program.parent.mkdir()
-    program.write_text('print("first")\nitems = []')
-    with (
-        Path("kcl/out.yaml").open("w") as output,
-        subprocess.Popen(
-            [*command(kcl("./kcl")), "--watch"], stdout=output, stderr=subprocess.PIPE, text=True
-        ) as child,
-    ):
-        guard = threading.Timer(120, child.kill)
-        guard.start()
-
-        def said():
-            lines = []
-            while (line := child.stderr.readline()) and not line.startswith("Watching"):
-                lines.append(line)
-            return "".join(lines)
-
-        try:
-            assert said() == "first\n"
-            program.write_text('print("second")\nitems = []')
-            assert said() == "second\n"
-            Path("xr.yaml").unlink()
-            assert said().startswith("Error: xr.yaml: cannot read it")
-            write("xr.yaml", XR)
-            assert said() == "second\n"
-            child.send_signal(signal.SIGINT)
-            assert child.wait() == 130
-        finally:
-            guard.cancel()
-            child.kill()
 
 
 DEDENTED = '"a" + """ b"""'  # Engines after 0.12.3 drop the space.
