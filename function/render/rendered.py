@@ -46,6 +46,11 @@ def conditions_of(resource: Any) -> list[Object]:
     return [entry for entry in conditions if isinstance(entry, dict)] if isinstance(conditions, list) else []
 
 
+def is_rendered(document: Any) -> bool:
+    """Return whether this is the first document of a render's output, ours or Crossplane's."""
+    return any(entry.get("lastTransitionTime") == _FIXED_TIME for entry in conditions_of(document))
+
+
 def with_conditions(resource: Object, *conditions: Object) -> Object:
     """Set conditions by type. One that is already there keeps its position."""
     by_type = {str(entry.get("type")): entry for entry in (*conditions_of(resource), *conditions)}

@@ -1,25 +1,20 @@
 """Holds a render against what a test expects of it. Each function yields lines that say what is wrong."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 import jmespath
 from jmespath.parser import ParsedResult
 
-from function import yamlio
-from function.compose.values import dig, text_at
-from function.errors import FunctionError
-from function.render.diff import ABSENT, diff, diff_by_key, format_changes
-from function.render.objects import KEY_ANNOTATION, meta
+from function.render.diff import diff, format_changes
 from function.render.rendered import Rendered
 from function.structs import Object
 from function.testing.model import Expectations
 from function.wording import listed, quoted
 
-_LEGEND = "(- expected, + rendered)"
+LEGEND = "(- expected, + rendered)"
 
 
-def unmet(expect: Expectations, rendered: Rendered, folder: Path, update: bool) -> Iterator[str]:
+def unmet(expect: Expectations, rendered: Rendered) -> Iterator[str]:
     if expect.failure:
         yield f"expected a failure that says {quoted(expect.failure)}, but the render succeeded"
     xr = rendered.documents(full_xr=True)[0]
@@ -39,8 +34,6 @@ def unmet(expect: Expectations, rendered: Rendered, folder: Path, update: bool) 
     }
     for expression in expect.assertions:
         yield from _assertion(expression, subject)
-    if expect.golden:
-        yield from _golden(folder / expect.golden, rendered.documents(), update)
 
 
 def _resources(expect: Expectations, rendered: Rendered) -> Iterator[str]:
@@ -59,7 +52,7 @@ def _resources(expect: Expectations, rendered: Rendered) -> Iterator[str]:
 
 def _differences(name: str, pattern: Object, actual: Object) -> Iterator[str]:
     if changes := diff(pattern, actual, partial=True):
-        yield f"{name} differs {_LEGEND}:"
+        yield f"{name} differs {LEGEND}:"
         yield from format_changes(changes)
 
 
@@ -76,33 +69,3 @@ def _assertion(expression: str, subject: Object) -> Iterator[str]:
         if compiled.parsed["type"] == "comparator":
             for side, node in zip(("left: ", "right:"), compiled.parsed["children"], strict=True):
                 yield f"  {side} {quoted(ParsedResult(expression, node).search(subject))}"
-
-
-def _golden(path: Path, documents: list[Object], update: bool) -> Iterator[str]:
-    if update:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(yamlio.dump(documents).encode())
-        except OSError as error:
-            raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
-    elif not path.exists():
-        yield f"the golden file {path} does not exist; --update writes it"
-    else:
-        golden = _by_name(document.value for document in yamlio.read(path))
-        for name, changes in diff_by_key(golden, _by_name(documents)).items():
-            if changes[0].path:
-                yield f"{name} differs from {path} {_LEGEND}:"
-                yield from format_changes(changes)
-            else:
-                yield f"{name} is not in {path}" if changes[0].old is ABSENT else f"{name} of {path} was not rendered"
-
-
-def _by_name(documents: Iterable[Object]) -> Object:
-    """The XR and an Operation's resources have no key, and go by their identity."""
-    named: Object = {}
-    for document in documents:
-        key = dig(document, "metadata", "annotations", KEY_ANNOTATION)
-        identity = f"{meta(document, 'namespace')}/{meta(document, 'name')}".removeprefix("/")
-        name = f"resource {quoted(key)}" if key else f"{text_at(document, 'kind')} {quoted(identity)}"
-        named[f"{name} (document {len(named) + 1})" if name in named else name] = document
-    return named

@@ -40,7 +40,7 @@ class Expectations(Model):
     assertions: Annotated[list[Annotated[str, AfterValidator(_expression)]], _ONE_OR_MORE] = Field(
         default_factory=list, alias="assert"
     )
-    failure: str = ""
+    failure: Annotated[str, AfterValidator(str.strip)] = ""  # Blanks alone would match any failure.
     golden: str = ""
 
     @model_validator(mode="after")

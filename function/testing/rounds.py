@@ -16,6 +16,7 @@ from function.render.rendered import Rendered
 from function.render.world import FileWorld
 from function.structs import Object
 from function.testing.expectations import unmet
+from function.testing.golden import Updater, mismatches
 from function.testing.model import Case, Round
 from function.wording import listed, printable, quoted
 
@@ -54,9 +55,12 @@ class _Cluster:
         }
 
 
-def play(case: Case, path: Path, function: Function, update: bool, on_print: Callable[[str], None]) -> list[str]:
-    """Return what is wrong in the first round that goes wrong."""
+def play(
+    case: Case, path: Path, function: Function, updater: Updater | None, on_print: Callable[[str], None]
+) -> list[str]:
+    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
     inputs, cluster = _inputs(case, path), _Cluster()
+    given = inputs.paths()
     xr = _patched(load_xr(inputs.subject), case.patch)
     for number, round_ in enumerate(case.rounds or [Round(expect=case.expect)], start=1):
         xr = _patched(xr, round_.patch)
@@ -69,7 +73,14 @@ def play(case: Case, path: Path, function: Function, update: bool, on_print: Cal
         except (PipelineError, RejectedError) as error:
             problems = _unexpected(error, round_.expect.failure if round_.expect else "")
         else:
-            problems = list(unmet(round_.expect, rendered, path.parent, update)) if round_.expect else []
+            problems = list(unmet(round_.expect, rendered)) if round_.expect else []
+            if round_.expect and round_.expect.golden:
+                golden = path.parent / round_.expect.golden
+                if updater:
+                    test = f"{quoted(case.name)} in {path}" + (f" (round {number})" if case.rounds else "")
+                    updater.update(golden, rendered.documents(), test, given + inputs.paths())
+                else:
+                    problems += mismatches(golden, rendered.documents())
             cluster.apply(rendered)
             xr = xr | {"status": rendered.xr["status"]}
         if problems:
@@ -83,9 +94,7 @@ def _unexpected(error: FunctionError, wanted: str) -> list[str]:
     # Not the excerpt: the line of a failed `assert` may well hold the very text of another failure.
     message = error.message if isinstance(error, PipelineError) else str(error)
     return (
-        []
-        if wanted.strip() in message
-        else [f"expected a failure that says {quoted(wanted)}, but got:", printable(str(error))]
+        [] if wanted in message else [f"expected a failure that says {quoted(wanted)}, but got:", printable(str(error))]
     )
 
 

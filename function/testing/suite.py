@@ -9,6 +9,7 @@ from typing import Literal
 
 from function.errors import FunctionError
 from function.fn import Function
+from function.testing.golden import Updater
 from function.testing.model import Case, load_cases
 from function.testing.rounds import play
 from function.wording import listed, printable, quoted
@@ -33,9 +34,10 @@ class Verdict:
 def run_tests(paths: Sequence[Path], function: Function, *, match: str, update: bool) -> Iterator[Verdict]:
     """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
     files = dict.fromkeys(file for path in paths or [Path()] for file in _find(path))
+    updater = Updater() if update else None
     ran = False
     for file in files:
-        for verdict in _run_file(file, function, match, update):
+        for verdict in _run_file(file, function, match, updater):
             ran = True
             yield verdict
     if not ran:
@@ -54,7 +56,7 @@ def _find(path: Path) -> list[Path]:
     return found
 
 
-def _run_file(file: Path, function: Function, match: str, update: bool) -> Iterator[Verdict]:
+def _run_file(file: Path, function: Function, match: str, updater: Updater | None) -> Iterator[Verdict]:
     try:
         cases = load_cases(file)
     except FunctionError as error:
@@ -62,15 +64,15 @@ def _run_file(file: Path, function: Function, match: str, update: bool) -> Itera
         return
     for case in cases:
         if match.casefold() in f"{file}: {case.name}".casefold():
-            yield _run_case(case, file, function, update)
+            yield _run_case(case, file, function, updater)
 
 
-def _run_case(case: Case, file: Path, function: Function, update: bool) -> Verdict:
+def _run_case(case: Case, file: Path, function: Function, updater: Updater | None) -> Verdict:
     printed: list[str] = []
     started = time.monotonic()
     state: State
     try:
-        problems = play(case, file, function, update, printed.append)
+        problems = play(case, file, function, updater, printed.append)
         state = "failed" if problems else "passed"
     except FunctionError as error:
         problems, state = [printable(str(error))], "error"

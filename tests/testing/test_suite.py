@@ -136,6 +136,61 @@ def test_golden_files(verdict):
     assert verdict(f"rounds: [{{}}, {{{expect}}}]")[1].endswith('resource "b" is not in suite/out/g.yaml')
 
 
+PRECIOUS = {
+    "its Composition": ("c.yaml", "", "the test reads it as an input"),
+    "its XR": ("xr.yaml", "", "the test reads it as an input"),
+    "its XR, by a link": ("link.yaml", "", "the test reads it as an input"),
+    "an earlier render that it observes": ("old/g.yaml", "observed: old/g.yaml,", "the test reads it as an input"),
+    "a new file in a folder that it reads": ("old/new.yaml", "observed: old,", "the test reads it as an input"),
+    "the test file": ("a.test.yaml", "", "not the output of a render"),
+    "another test's XR": ("other.yaml", "", "not the output of a render"),
+    "a program": ("main.k", "", "not the output of a render"),
+    "a folder": ("old", "", "not the output of a render"),
+}
+
+
+@pytest.mark.parametrize(("golden", "setup", "message"), PRECIOUS.values(), ids=PRECIOUS)
+def test_update_replaces_only_golden_files(suite, verdict, golden, setup, message):
+    def files():
+        return {path: path.read_bytes() for path in Path("suite").rglob("*") if path.is_file()}
+
+    verdict("expect: {golden: old/g.yaml}", update=True)
+    Path("suite/link.yaml").symlink_to("xr.yaml")
+    Path("suite/other.yaml").write_text(Path("suite/xr.yaml").read_text())
+    Path("suite/main.k").write_text("a = {b: 1}\nc: d: e")
+    body = f"{setup} expect: {{golden: {golden}}}"
+    suite(f"{{name: t, {body}}}")
+    before = files()
+    state, problem = verdict(body, update=True)
+    assert (state, files()) == ("error", before)
+    assert problem.startswith(f"suite/{golden}: {message}")
+
+
+def test_update_replaces_an_empty_or_outdated_golden_file(verdict):
+    Path("suite/g.yaml").touch()
+    for size in (1, 2):
+        body = f"patch: {{spec: {{size: {size}}}}}, expect: {{golden: g.yaml}}"
+        assert verdict(body, update=True) == verdict(body) == ("passed", "")
+
+
+def test_tests_share_a_golden_file_only_if_they_agree(suite, function):
+    path = suite(
+        "{name: one, expect: {golden: g.yaml}}, {name: same, expect: {golden: g.yaml}}, "
+        "{name: other, patch: {spec: {size: 2}}, expect: {golden: ../suite/g.yaml}}"
+    )
+    for _ in ("written", "already right"):
+        verdicts = list(run_tests([path], function, match="", update=True))
+        assert [verdict.state for verdict in verdicts] == ["passed", "passed", "error"]
+        assert 'also the golden file of "one" in suite/a.test.yaml' in verdicts[2].problems[0]
+    states = [verdict.state for verdict in run_tests([path], function, match="", update=False)]
+    assert states == ["passed", "passed", "failed"]
+
+
+def test_a_blank_failure_expects_nothing(verdict):
+    state, problem = verdict("patch: {spec: {size: 10}}, expect: {failure: ' '}")
+    assert (state, problem.rpartition(": ")[2]) == ("error", "it expects nothing")
+
+
 def test_finding_and_choosing(suite, function):
     path = suite("{name: One, expect: {absent: [b]}}, {name: two, expect: {absent: [b]}}")
     Path(".hidden").mkdir()
