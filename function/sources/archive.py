@@ -42,6 +42,10 @@ _DAMAGE = (
 _NAME_ERRORS = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP, errno.EILSEQ)
 
 
+class Damaged(FunctionError):
+    """The file is not a whole archive."""
+
+
 def unpack(archive: Path, folder: Path, limit: int, check: Callable[[], None] = lambda: None) -> None:
     unpacker = Unpacker(folder, limit, check)
     unpacker.add(archive)
@@ -188,4 +192,4 @@ def _failures(subject: str) -> Iterator[None]:
             raise FunctionError(f"cannot unpack {subject}: {os.strerror(number)}") from None
         if number not in (None, errno.EINVAL):
             raise
-        raise FunctionError("not a tar or zip archive, or one that is damaged or cut off") from None
+        raise Damaged("not a tar or zip archive, or one that is damaged or cut off") from None

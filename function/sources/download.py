@@ -11,14 +11,15 @@ import httpx
 
 from function.errors import FunctionError, TransientError
 from function.sources import web
-from function.sources.archive import unpack
+from function.sources.archive import Damaged, unpack
 from function.sources.credentials import obtain
-from function.sources.fetch import Fetch, Release, refused
+from function.sources.fetch import Fetch, Refusal, Release, refused
 from function.sources.locations import Http
 from function.sources.places import naming
 from function.sources.store import digest_of
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}  # By the length of their hexadecimal form.
+_NO_PROGRAM = re.compile(rb"(\xef\xbb\xbf)?\s*(<|\Z)")
 
 
 def look_up(location: Http, fetch: Fetch) -> Release | None:
@@ -29,16 +30,40 @@ def look_up(location: Http, fetch: Fetch) -> Release | None:
             return None
         file = web.save(fetch, response)
         revision = response.headers.get("ETag", "")
+        has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
     if checksum and (actual := web.file_digest(file, _ALGORITHMS[len(checksum)])) != checksum:
         raise TransientError(f"the download does not match its checksum: expected {checksum}, got {actual}")
+    if location.file_name and not checksum:
+        _check_program(location, fetch, file, has_length=has_length)
 
     def fill(folder: Path) -> None:
         if location.file_name:
             shutil.move(file, folder / location.file_name)
-        else:
+            return
+        try:
             unpack(file, folder, fetch.settings.max_package_size, fetch.check)
+        except Damaged as error:
+            raise (error if checksum else TransientError(str(error))) from None
 
     return Release(revision, digest_of("file", location.file_name, web.file_digest(file, "sha256")), fill)
+
+
+def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool) -> None:
+    """The first half of a program may well compile, and would then compose too few resources."""
+    body = file.read_bytes()
+    if _NO_PROGRAM.match(body):
+        raise TransientError(f"{location.host} answered with a web page or with nothing, not with a program")
+    if has_length:
+        return
+    # Such an answer ends when the connection does, so a cut shows only by comparison.
+    copy = fetch.cached()
+    before = (copy.folder / location.file_name).read_bytes() if copy else None
+    if body == before:
+        return
+    with _get(location, location.url, fetch, {}) as response:
+        again = web.save(fetch, response).read_bytes()
+    if again != body or (before and before.startswith(body)):
+        raise TransientError(f"the answer from {location.host} has no length and seems cut off; add ?checksum=")
 
 
 @contextmanager
@@ -55,7 +80,9 @@ def _get(location: Http, url: str, fetch: Fetch, headers: dict[str, str]) -> Ite
     # Some servers hide a private file behind a 404.
     may_log_in = status in (401, 403, 404) and is_own_host and not with_login
     if not may_log_in or not (login := obtain(fetch.access.identity, fetch.silence)):
-        raise refused(host, with_login=with_login) if status in (401, 403) else failure
+        if status in (401, 403):
+            raise refused(host, with_login=with_login)
+        raise Refusal(str(failure)) if status in (404, 410) else failure
     with _get(location, url, fetch, {**headers, "Authorization": web.basic(login)}) as response:
         yield response
 

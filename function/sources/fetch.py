@@ -9,9 +9,14 @@ from pathlib import Path
 from function.errors import FunctionError, TransientError
 from function.sources.credentials import Identity
 from function.sources.settings import SourceSettings
+from function.sources.store import Lease
 from function.units import format_duration, format_size
 
 _LONGEST_SILENCE = 15.0
+
+
+class Refusal(FunctionError):
+    """The server's clear no: access is denied, or what was asked for is not there. It ends the use of a cached copy."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Fetch:
     stopped: threading.Event
     known: str
     """The revision that is cached already, if any."""
+    cached: Callable[[], Lease | None]
+    """Opens its tree."""
 
     @property
     def silence(self) -> float:
@@ -65,7 +72,7 @@ def too_large(limit: int) -> FunctionError:
     return FunctionError(f"the package is larger than {format_size(limit)} (--max-package-size)")
 
 
-def refused(host: str, *, with_login: bool) -> FunctionError:
+def refused(host: str, *, with_login: bool) -> Refusal:
     if with_login:
-        return FunctionError(f"{host} refused the login: the credentials are wrong, or give no access to this")
-    return FunctionError(f"{host} denied access: this is private or does not exist, and no credentials are for {host}")
+        return Refusal(f"{host} refused the login: the credentials are wrong, or give no access to this")
+    return Refusal(f"{host} denied access: this is private or does not exist, and no credentials are for {host}")

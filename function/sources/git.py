@@ -12,9 +12,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError
+from function.errors import FunctionError, TransientError
 from function.sources.archive import Unpacker, unpack
-from function.sources.fetch import Fetch, Release
+from function.sources.fetch import Fetch, Refusal, Release
 from function.sources.gitrun import CommandFailed, Runner, runner
 from function.sources.locations import Git, Part, git_location
 from function.sources.monorepo import needed_folders
@@ -52,13 +52,15 @@ def _resolve(git: Runner, location: Git, fetch: Fetch) -> str:
     ref = location.ref or "HEAD"
     tag, branch = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"], [f"refs/heads/{ref}"]
     names = [*(branch + tag if location.is_branch else tag + branch), f"{ref}^{{}}", ref]
-    output = git.run(fetch.scratch / "none", "ls-remote", "--", _url(location), *names, limit=fetch.silence)
+    output = git.run(fetch.scratch / "none", "ls-remote", "--", _url(location), limit=fetch.silence)
     commits: dict[str, str] = {name: id for id, name in re.findall(r"^([0-9a-f]+)\t(.*)$", _text(output), re.MULTILINE)}
+    if not commits:  # git takes a web page for a repository with no branches.
+        raise TransientError("the repository is empty, or the server did not answer as git does")
     if found := next((commits[name] for name in names if name in commits), None):
         return found
     if _COMMIT.fullmatch(ref.lower()):
         return ref.lower()
-    raise FunctionError(f"the branch or tag {quoted(ref)} was not found" if location.ref else "the repository is empty")
+    raise Refusal(f"the branch or tag {quoted(ref)} was not found" if location.ref else "there is no default branch")
 
 
 def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> None:

@@ -14,7 +14,7 @@ from shlex import quote
 
 from function.errors import FunctionError, TransientError
 from function.sources.credentials import obtain
-from function.sources.fetch import Fetch, refused, too_large
+from function.sources.fetch import Fetch, Refusal, refused, too_large
 from function.sources.locations import Git, label
 
 # Set when we run inside a git hook, where they would turn git on the user's own repository; and git's tracing, which
@@ -28,7 +28,7 @@ _DENIED = re.compile(r"Authentication failed|could not read (Username|Password)|
 _FAILURES = (
     (r"Host key verification failed", FunctionError, "the server's ssh key is not in known_hosts"),
     (r"dubious ownership", FunctionError, "the repository belongs to another user (see git's safe.directory)"),
-    (r"(?i)repository .*not found|does not appear to be a git", FunctionError, "the git repository was not found"),
+    (r"(?i)repository .*not found|does not appear to be a git", Refusal, "the git repository was not found"),
     (r"certificate", TransientError, "the server's certificate is not trusted (see --source-ca-file)"),
     (r"[Tt]imed out", TransientError, "timed out waiting for the git server"),
     (r"Could not resolve", TransientError, "cannot connect to the git server: no such host"),

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import httpx
 from function.errors import FunctionError, TransientError
 from function.sources import web
 from function.sources.archive import unpack
-from function.sources.fetch import Fetch, Release
+from function.sources.fetch import Fetch, Refusal, Release
 from function.sources.locations import DIGEST, Oci
 from function.sources.registry import Repository
 from function.sources.store import digest_of
@@ -31,11 +32,8 @@ def look_up(location: Oci, fetch: Fetch) -> Release | None:
     """Return None if the known revision is still the one."""
     repository = Repository(location, fetch)
     name = location.digest or location.tag or _highest_tag(repository, fetch)
-    if fetch.known:
-        # Registries that ration pulls do not count a HEAD.
-        with repository.get(f"manifests/{name}", accept=_MANIFEST_TYPES, method="HEAD") as response:
-            if response.headers.get("Docker-Content-Digest") == fetch.known:
-                return None
+    if fetch.known and _peek(repository, name) == fetch.known:
+        return None
     revision, manifest = _manifest(repository, name, fetch)
     for _ in range(_DEEPEST_INDEX):
         if children := _descriptors(manifest, "manifests"):
@@ -47,6 +45,14 @@ def look_up(location: Oci, fetch: Fetch) -> Release | None:
     return Release(revision, key, functools.partial(_download, repository, layer, fetch))
 
 
+def _peek(repository: Repository, name: str) -> str | None:
+    """Ask for a digest with a HEAD, which registries that ration pulls do not count. Not every registry takes one."""
+    with suppress(FunctionError), repository.get(f"manifests/{name}", accept=_MANIFEST_TYPES, method="HEAD") as reply:
+        if reply.status_code == 200:
+            return str(reply.headers.get("Docker-Content-Digest"))
+    return None
+
+
 def _highest_tag(repository: Repository, fetch: Fetch) -> str:
     best: list[str] = []
     path, asked = "tags/list", set()
@@ -54,8 +60,8 @@ def _highest_tag(repository: Repository, fetch: Fetch) -> str:
         asked.add(path)
         with repository.get(path) as response:
             if response.status_code == 404:
-                raise FunctionError("the repository was not found")
-            tags = repository.parse(web.read(fetch, response)).get("tags")
+                raise Refusal("the repository was not found")
+            tags = repository.parse(web.read(fetch, response), "tags", "name").get("tags")
             following = response.links.get("next", {}).get("url")
             path = response.url.join(httpx.URL(following)).raw_path.decode() if following else ""
         names = [*best, *(tag for tag in tags if isinstance(tag, str))] if isinstance(tags, list) else best
@@ -69,14 +75,14 @@ def _manifest(repository: Repository, name: str, fetch: Fetch) -> tuple[str, dic
     by_digest = DIGEST.fullmatch(name)
     with repository.get(f"manifests/{name}", accept=_MANIFEST_TYPES) as response:
         if response.status_code == 404:
-            raise FunctionError(f"the {'digest' if by_digest else 'tag'} {name} was not found")
+            raise Refusal(f"the {'digest' if by_digest else 'tag'} {name} was not found")
         body = web.read(fetch, response)
         expected = name if by_digest else response.headers.get("Docker-Content-Digest", "")
     algorithm = "sha512" if expected.startswith("sha512:") else "sha256"
     actual = f"{algorithm}:{hashlib.new(algorithm, body).hexdigest()}"
     if DIGEST.fullmatch(expected) and actual != expected:
         raise TransientError(f"the manifest does not match its digest {expected}")
-    return actual, repository.parse(body)
+    return actual, repository.parse(body, "schemaVersion", "layers", "manifests")
 
 
 def _package_layer(layers: list[dict[str, Any]]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError, TransientError
+from function.errors import FunctionError
 from function.units import format_size
 
 MANIFEST = "kcl.mod"
@@ -40,8 +40,7 @@ def naming(subject: str) -> Iterator[None]:
     try:
         yield
     except FunctionError as error:
-        kind = TransientError if isinstance(error, TransientError) else FunctionError
-        raise kind(f"{subject}: {error}") from None
+        raise type(error)(f"{subject}: {error}") from None
     except OSError as error:
         raise FunctionError(f"{subject}: {error.strerror}") from None
 

@@ -96,12 +96,13 @@ class Repository:
                 raise refused(self.host, with_login=self._login is not None)
             if response.status_code != 200:
                 raise web.unexpected(response, f"the token server of {self.host}")
-            answer = self.parse(web.read(self._fetch, response))
+            answer = self.parse(web.read(self._fetch, response), "token", "access_token")
         return str(answer.get("token") or answer.get("access_token"))
 
-    def parse(self, body: bytes) -> dict[str, Any]:
+    def parse(self, body: bytes, *fields: str) -> dict[str, Any]:
+        """An answer without any of the fields comes from something else, such as a proxy's maintenance page."""
         try:
-            if isinstance(content := json.loads(body), dict):
+            if isinstance(content := json.loads(body), dict) and content.keys() & fields:
                 return content
         except (ValueError, RecursionError):
             pass

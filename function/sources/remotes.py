@@ -14,7 +14,7 @@ from dataclasses import astuple, dataclass, field
 
 from function.errors import FunctionError, TransientError
 from function.log import logger
-from function.sources.fetch import Access, Fetch, Release, timed_out
+from function.sources.fetch import Access, Fetch, Refusal, Release, timed_out
 from function.sources.locations import Git, Http, Oci, Part, Remote
 from function.sources.settings import SourceSettings
 from function.sources.store import Lease, Store
@@ -119,7 +119,7 @@ class Remotes:
             # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
             return self._wait(job, caller) or held or self.lease(pin, caller, has_stand_in=has_stand_in)
         except FunctionError as error:
-            if held and isinstance(error, TransientError):
+            if held and not isinstance(error, Refusal):
                 return held
             if has_stand_in:
                 return None
@@ -171,7 +171,15 @@ class Remotes:
     def _update(self, pin: Pin, job: _Job) -> Lease | None:
         tree, revision, lease = pin.tree, pin.revision, None
         with self._store.scratch() as scratch:
-            fetch = Fetch(self._settings, pin.access, scratch, job.deadline, self._stopped, revision if tree else "")
+            fetch = Fetch(
+                settings=self._settings,
+                access=pin.access,
+                scratch=scratch,
+                deadline=job.deadline,
+                stopped=self._stopped,
+                known=revision if tree else "",
+                cached=lambda: self._store.open(pin.tree) if pin.tree else None,
+            )
             release = _look_up(pin, fetch)
             job.answered.set()
             if release:
@@ -187,8 +195,8 @@ class Remotes:
         return lease
 
     def _note_failure(self, pin: Pin, error: Exception) -> None:
-        """An outage leaves the last good copy in use. A clear no, such as a revoked login, ends its use."""
-        is_final = isinstance(error, FunctionError) and not isinstance(error, TransientError)
+        """Only a clear no, such as a revoked login, ends the use of the last good copy."""
+        is_final = isinstance(error, Refusal)
         if (pin.tree or pin.has_stand_in) and not self._stopped.is_set():
             what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
             reason = str(error) if isinstance(error, FunctionError) else type(error).__name__

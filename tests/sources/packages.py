@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from function.errors import FunctionError
+from function.errors import FunctionError, TransientError
 from function.input import parse_input
 from tests.programs import need
 
@@ -113,10 +113,10 @@ def imports(program):
 
 
 def failure(sources, source="items = []", *, kind=FunctionError, **spec):
-    """Return the message of a failure of exactly that kind."""
+    """Return the message of a failure, which is transient only if that is the kind."""
     with pytest.raises(FunctionError) as caught:
         load(sources, source, **spec)
-    assert type(caught.value) is kind, caught.value
+    assert isinstance(caught.value, TransientError) == (kind is TransientError), caught.value
     return str(caught.value)
 
 
