@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from function.errors import FunctionError, TransientError
+from function.log import logger
 from function.sources.archive import Unpacker, unpack
 from function.sources.fetch import Fetch, Refusal, Release
 from function.sources.gitrun import CommandFailed, Runner, runner
-from function.sources.locations import Git, Part, git_location
+from function.sources.locations import Git, Part, git_location, label
 from function.sources.monorepo import needed_folders
 from function.sources.places import MANIFEST, naming
-from function.sources.store import digest_of
+from function.sources.store import digest_of, on_disk
 from function.wording import quoted
 
 _COMMIT = re.compile("[0-9a-f]{4,40}")
@@ -33,6 +34,8 @@ class _Commit:
     id: str
     files: dict[str, tuple[str, str]]
     """The mode and the object of every path."""
+    size: int
+    """What its files take on disk, without those of submodules."""
 
 
 def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> Release | None:
@@ -66,12 +69,29 @@ def _resolve(git: Runner, location: Git, fetch: Fetch) -> str:
 def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> None:
     with runner(location, fetch) as git:
         commit = _fetch(git, location, id, fetch)
-        unpacker = Unpacker(folder, fetch.settings.max_package_size, fetch.check)
-        if paths := _needed_paths(git, commit, part, fetch):
-            unpacker.add(_export(git, commit, paths))
-        else:
-            _add_whole(git, location, commit, unpacker, fetch, [])
-        unpacker.finish()
+        paths = _needed_paths(git, commit, part, fetch)
+        # A source's entries, imports and `file.read` may reach any file of its repository. Only a source has a subdir.
+        if paths and part.subdir and commit.size <= fetch.settings.max_package_size:
+            try:
+                _unpack(git, location, commit, [], fetch, folder)
+                return
+            except TransientError:
+                raise
+            except FunctionError as error:  # A bad link or submodule elsewhere need not be this package's problem.
+                logger().warning("Unpacking only the package", source=label(location.url), reason=str(error))
+                shutil.rmtree(folder)
+                folder.mkdir()
+        _unpack(git, location, commit, paths, fetch, folder)
+
+
+def _unpack(git: Runner, location: Git, commit: _Commit, paths: list[str], fetch: Fetch, folder: Path) -> None:
+    """No paths stand for the whole repository."""
+    unpacker = Unpacker(folder, fetch.settings.max_package_size, fetch.check)
+    if paths:
+        unpacker.add(_export(git, commit, paths))
+    else:
+        _add_whole(git, location, commit, unpacker, fetch, [])
+    unpacker.finish()
 
 
 def _fetch(git: Runner, location: Git, id: str, fetch: Fetch) -> _Commit:
@@ -85,11 +105,12 @@ def _fetch(git: Runner, location: Git, id: str, fetch: Fetch) -> _Commit:
     except CommandFailed:  # An abbreviated commit, or a server that gives out only whole branches.
         git.run(repository, *fetching, "--", _url(location), "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     try:
-        listing = _text(git.run(repository, "ls-tree", "-r", "-z", f"{id}^{{commit}}"))
+        listing = _text(git.run(repository, "ls-tree", "-r", "-l", "-z", f"{id}^{{commit}}"))
     except CommandFailed:
         raise FunctionError(f"the branch, tag or commit {id} was not found") from None
-    entries = re.findall(r"([0-9]+) \w+ (\w+)\t([^\0]*)\0", listing)
-    return _Commit(repository, id, {path: (mode, object) for mode, object, path in entries})
+    entries = re.findall(r"([0-9]+) \w+ (\w+) +(\S+)\t([^\0]*)\0", listing)
+    files = {path: (mode, object) for mode, object, _, path in entries}
+    return _Commit(repository, id, files, sum(on_disk(int(size)) for _, _, size, _ in entries if size.isdigit()))
 
 
 def _needed_paths(git: Runner, commit: _Commit, part: Part, fetch: Fetch) -> list[str]:

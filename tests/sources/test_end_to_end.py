@@ -78,6 +78,20 @@ def test_a_link_to_a_shared_file_of_the_repository(function, tmp_path):
     assert run(function, f"git::{repo.url}//app") == ["shared"]
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app/kcl.mod": '[profile]\nentries = ["../shared/s.k", "main.k"]', "app/main.k": names("_s")},
+        {"app/kcl.yaml": "kcl_cli_configs: {files: [../shared/s.k, main.k]}", "app/main.k": names("_s")},
+        {"app/main.k": names('file.read("../shared/s.txt")', imports="import file")},
+    ],
+    ids=["entries", "kcl.yaml", "file.read"],
+)
+def test_a_source_reaches_the_rest_of_its_repository(function, tmp_path, files):
+    repo = Repo(tmp_path / "repo", {"app/kcl.mod": "", "shared/s.k": '_s = "shared"', "shared/s.txt": "shared"} | files)
+    assert run(function, f"git::{repo.url}//app") == ["shared"]
+
+
 def test_an_error_gives_the_packages_own_file_and_line(function, serve):
     server = serve(static({"/x/app.k": b'a = 1\nassert a == 2, "no"'}))
     assert run(function, f"{server.url}/x/app.k").startswith("app.k:2: ")

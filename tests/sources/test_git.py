@@ -61,7 +61,7 @@ def test_a_branch_moves_on_the_timer(start, repo):
     eventually(lambda: says(load(sources, f"git::{repo.url}?ref=main")) == "second")
 
 
-def test_only_the_needed_part_of_a_monorepo_is_unpacked(start, repos):
+def test_of_a_monorepo_past_the_limit_only_the_needed_part_is_unpacked(start, repos):
     files = package("app", dependencies='lib = { path = "../../lib" }', under="apps/app/")
     files |= package("lib", dependencies='base = { path = "..", package = "base" }', under="lib/")
     files |= package("base", under="deep/base/") | {"apps/app/sub/s.k": "sub", "loose/a.k": "loose"}
@@ -75,6 +75,14 @@ def test_only_the_needed_part_of_a_monorepo_is_unpacked(start, repos):
     program = load(sources, dependencies=f'mine = {{ git = "{repo.url}", package = "app" }}')
     assert imports(program) == {"mine": "app 1.0.0", **libraries}
     assert "larger than 1 MiB" in failure(sources, f"git::{repo.url}")
+
+
+def test_a_dependency_or_a_source_beside_a_bad_link_takes_only_its_own_folder(sources, repos):
+    repo = Repo(repos / "mono", package("app", under="app/") | {"other/data": ""})
+    (_, dependency), *_ = load(sources, dependencies=f'app = {{ git = "{repo.url}", package = "app" }}').packages
+    repo.commit({"other/link": Link("/etc")})
+    for folder in (dependency, load(sources, f"git::{repo.url}//app").root):
+        assert [path.name for path in folder.parent.iterdir()] == ["app"]
 
 
 def test_links_work_inside_the_repository_only(sources, repos):
