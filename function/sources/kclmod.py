@@ -7,10 +7,20 @@ from typing import Any, TypeVar
 import tomli
 
 from function.errors import FunctionError
-from function.sources.locations import Local, Oci, Part, Reference, git_location, label, oci_location, parse_oci
+from function.sources.locations import (
+    Local,
+    Oci,
+    Part,
+    Reference,
+    git_location,
+    label,
+    oci_location,
+    parse_oci,
+    safely_quoted,
+)
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
 from function.units import format_size
-from function.wording import quoted, type_name
+from function.wording import type_name
 
 _KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
 _LARGEST = 128 * 1024
@@ -91,7 +101,7 @@ def _dependencies(table: dict[str, Any]) -> tuple[Dependency, ...]:
     dependencies = []
     for key in sorted(table):
         if not re.fullmatch(r"[\w.-]{1,200}", key):
-            raise FunctionError(f"{quoted(key)} is not a name for a dependency")
+            raise FunctionError(f"{safely_quoted(key)} is not a name for a dependency")
         with naming(f"dependency {key}"):
             dependencies.append(_dependency(key, table[key]))
     return tuple(dependencies)

@@ -16,6 +16,10 @@ SHORTHAND_HOSTS = ("github.com", "gitlab.com", "bitbucket.org")
 
 # function-kcl's prefixes, on the untrimmed text. Anything else is a program.
 _PREFIXES = ("oci://", "/", ".", "http://", "https://", "git::", "github.com", "gitlab.com/", "bitbucket.org/")
+# No program starts with a word and `::`, `://` or `@`, or is nothing but an address on one of the shorthand hosts.
+_ALMOST_A_LOCATION = re.compile(
+    r"""[\s\ufeff]*(\w[\w.+-]*(::|://|(:[^\s"'#;]*)?@)|(github\.com|gitlab\.com|bitbucket\.org)/\S*\s*\Z)"""
+)
 _LONGEST = 16 * 1024  # Room for an ssh key.
 _HOST = re.compile(r"(\w[\w.-]*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?", re.ASCII | re.IGNORECASE)
 _REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
@@ -24,7 +28,9 @@ _SCP = re.compile(r"\w[\w.-]*@\w[\w.-]*:[^-:].*", re.ASCII)
 _BAD_REF = re.compile(r"^[-+/]|\.\.|@\{|[\x00-\x20\x7f~^:?*\[\\]")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 # The first choice is a password that may have a / or ? in it that should have been escaped, or no scheme before it.
-_USERINFO = re.compile(r"(?:(?<=://)|(?<=git::))[^/:@\[]*:(?!//|[0-9]+(?:[/?]|$)).*@|(?<=://)[^/?#]*@")
+_USERINFO = re.compile(
+    r"(?:(?<=://)|(?<=git::))[^/:@\[]*:(?!//|[0-9]+(?:[/?]|$)).*@|(?<=://)[^/?#]*@|^\w[\w.+-]*:(?!:|//).*@"
+)
 _HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.*|checksum=(\w+:)?[0-9a-fA-F]+")
 
 
@@ -103,6 +109,15 @@ def is_inline(source: str) -> bool:
     return not source.startswith(_PREFIXES)
 
 
+def check_inline(source: str) -> None:
+    """Refuse a mistyped location, whose password would otherwise be stored, compiled and quoted in an error."""
+    if _ALMOST_A_LOCATION.match(source[:_LONGEST]):
+        raise FunctionError(
+            "spec.source is neither a KCL program nor a location (it is not shown, as it may hold a password); "
+            f"a location starts, with no space before it, with one of: {' '.join(_PREFIXES)}"
+        )
+
+
 def is_loopback(host: str) -> bool:
     name = re.sub(":[0-9]+$", "", host).strip("[]")
     try:
@@ -118,6 +133,11 @@ def label(source: str) -> str:
     shown = (pair if _HARMLESS_PARAMETER.fullmatch(pair) else re.sub(r"(?<==).*|^[^=]*$", "***", pair, count=1)
              for pair in query.split("&"))  # fmt: skip
     return _UNPRINTABLE.sub("?", address + (mark and mark + "&".join(shown)))[:300]
+
+
+def safely_quoted(value: str) -> str:
+    """Quote a value that should not be a URL, but may be one that was typed in the wrong place."""
+    return quoted(label(value) if "@" in value or "/" in value else value)
 
 
 def parse_source(source: str) -> Reference:
@@ -150,7 +170,7 @@ def oci_location(host: str, repository: str, tag: str, digest: str = "") -> Oci:
     if (host and not _is_host(host)) or not _REPOSITORY.fullmatch(repository):
         raise FunctionError("expected oci://HOST/REPOSITORY, optionally followed by :TAG or @DIGEST")
     if tag and not _TAG.fullmatch(tag):
-        raise FunctionError(f"{quoted(tag)} is not a tag; a version must be exact, as there are no ranges")
+        raise FunctionError(f"{safely_quoted(tag)} is not a tag; a version must be exact, as there are no ranges")
     if digest and not DIGEST.fullmatch(digest):
         raise FunctionError("a digest is sha256: followed by 64 hexadecimal digits")
     return Oci(host.lower(), repository, tag, digest)
@@ -159,7 +179,7 @@ def oci_location(host: str, repository: str, tag: str, digest: str = "") -> Oci:
 def git_location(url: str, ref: str = "", *, is_branch: bool = False, ssh_key: str = "") -> Git:
     """Accept only what git cannot take for an option or for a command to run, such as `ext::`."""
     if _BAD_REF.search(_one_line(ref)):
-        raise FunctionError(f"{quoted(ref)} is not a branch, tag or commit")
+        raise FunctionError(f"{safely_quoted(ref)} is not a branch, tag or commit")
     login = None
     if _one_line(url).startswith(SHORTHAND_HOSTS) and not _SCP.fullmatch(url):
         url = f"https://{url}"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from function.errors import FunctionError
 from function.sources.kclmod import parse_toml, read_manifest, typed
-from function.sources.locations import Local, Part
+from function.sources.locations import Local, Part, safely_quoted
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
 from function.sources.versions import highest
 from function.wording import listed, quoted
@@ -36,10 +36,10 @@ def select(disk: Disk, top: Place, part: Part) -> Place:
     if versions and not part.version:
         return versions[highest(versions) or next(iter(versions))]
     if versions:
-        problem = f"has no version {quoted(part.version)}, only {listed(map(quoted, versions))}"
-        raise FunctionError(f"the package {quoted(part.package)} {problem}")
+        problem = f"has no version {safely_quoted(part.version)}, only {listed(map(quoted, versions))}"
+        raise FunctionError(f"the package {safely_quoted(part.package)} {problem}")
     found = f", only {listed(map(quoted, sorted(set(others))))}" if others else ""
-    raise FunctionError(f"no kcl.mod there names a package {quoted(part.package)}{found}")
+    raise FunctionError(f"no kcl.mod there names a package {safely_quoted(part.package)}{found}")
 
 
 def needed_folders(skeleton: Path, part: Part) -> set[str]:

@@ -16,8 +16,8 @@ from function.input import Config
 from function.log import logger
 from function.program import CompileOptions
 from function.sources.kclmod import import_name, strings, typed
+from function.sources.locations import safely_quoted
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
-from function.wording import quoted
 
 _SETTINGS_FILE = "kcl.yaml"
 _SWITCHES = ("sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check")
@@ -78,7 +78,7 @@ def merge(layers: list[Layer], config: Config) -> CompileOptions:
 def expand_entries(disk: Disk, entries: list[Written], root: Place, packages: Mapping[str, Place]) -> list[Path]:
     files: list[Path] = []
     for start, entry in entries:
-        with naming(f"entry {quoted(entry)}"):
+        with naming(f"entry {safely_quoted(entry)}"):
             name = entry.replace("${PWD}", ".")
             if match := _IN_PACKAGE.fullmatch(entry):
                 if match[1] and import_name(match[1]) not in packages:
@@ -114,7 +114,7 @@ def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:
 
 
 def _read_settings(disk: Disk, name: str, folders: list[Place]) -> Layer:
-    with naming(f"settings file {quoted(name)}"):
+    with naming(f"settings file {safely_quoted(name)}"):
         if Path(name).is_absolute():
             folders = [folder for folder in folders if folder.tree is None] or folders
         file = next(filter(None, (disk.find(folder, name) for folder in folders)), None)

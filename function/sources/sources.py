@@ -13,7 +13,7 @@ from function.program import Program
 from function.sources.credentials import Given, Keychain
 from function.sources.environment import Kpm
 from function.sources.kclmod import parse_dependencies
-from function.sources.locations import Local, Oci, Reference, is_inline, label, parse_source
+from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
 from function.sources.locator import Found, Locator, Shared
 from function.sources.places import Disk, Place, naming, read_text
 from function.sources.remotes import Caller, Pin, Remotes
@@ -108,7 +108,7 @@ class Sources:
 
     def _resolve(self, input: KCLInput, step: Given, caller: Caller) -> _Resolved:
         spec, kpm = input.spec, self._shared.kpm
-        reference = None if is_inline(spec.source) else self._reference(spec.source)
+        reference = self._reference(spec.source)
         host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
         locator = Locator(
             shared=self._shared,
@@ -123,7 +123,10 @@ class Sources:
         self._has_resolved = True
         return _Resolved(program, locator.disk, locator.pins, [(lease.key, lease.folder) for lease in locator.leases])
 
-    def _reference(self, source: str) -> Reference:
+    def _reference(self, source: str) -> Reference | None:
+        if is_inline(source):
+            check_inline(source)
+            return None
         with naming(f"source {label(source)}"):
             reference = parse_source(source)
         if isinstance(reference.location, Oci):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from function.program import CompileOptions, Program
-from tests.sources.packages import Link, failure, imports, kcl_input, load, mod, package, says, tar, write
+from tests.sources.packages import Link, failure, imports, kcl_input, load, mod, package, says, tar, trees, write
 
 
 def test_an_inline_source_gets_a_folder_of_its_own(sources):
@@ -17,6 +17,33 @@ def test_an_inline_source_gets_a_folder_of_its_own(sources):
     assert program == Program(root, (root / "prog.k",), Path.cwd(), fixed=(root,))
     assert {file.name: file.read_bytes() for file in root.iterdir()} == {"kcl.mod": b"", "prog.k": b"a = 1\r\n"}
     assert load(sources, "a = 1\r\n", params={"other": "input"}) == program
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *(f"{start}u:s3cr3t@localhost:1/r" for start in ("ssh://", "git+http://", " git::http://", "\nOCI://", "")),
+        *("s3::https://localhost:1/s3cr3t", "git@localhost:r?sshkey=s3cr3t", " github.com/o/r?sshkey=s3cr3t\n"),
+    ],
+)
+def test_a_mistyped_location_is_neither_stored_nor_shown(sources, source):
+    assert failure(sources, source) == (
+        "spec.source is neither a KCL program nor a location (it is not shown, as it may hold a password); a location "
+        "starts, with no space before it, with one of: oci:// / . http:// https:// git:: github.com gitlab.com/ "
+        "bitbucket.org/"
+    )
+    assert trees(sources) == []
+
+
+@pytest.mark.parametrize("url", ["http://u:s3cr3t@h/x", "u:s3cr3t@h", "https://s3cr3t@h", "https://h/x?sig=s3cr3t"])
+def test_a_url_in_the_wrong_place_is_quoted_without_its_secret(sources, url):
+    write(Path.cwd(), package("a", under="a/"))
+    tables = [f'a.{key} = "{url}"' for key in ("version", "tag", "path")] + [f'a = "{url}"', f'"{url}" = "1"']
+    tables += [f'a = {{ path = "a", {key} = "{url}" }}' for key in ("version", "package")]
+    tables += [f'a = {{ git = "/r", branch = "{url}" }}']
+    for spec in ({"config": {"settings": [url]}}, *({"dependencies": table} for table in tables)):
+        message = failure(sources, **spec)
+        assert "***" in message and "s3cr3t" not in message
 
 
 def test_files_lie_beside_an_inline_source(sources):

@@ -6,7 +6,19 @@ from hypothesis import strategies as st
 
 from function.errors import FunctionError
 from function.sources.kclmod import parse_dependencies
-from function.sources.locations import Git, Http, Local, Login, Oci, Part, Reference, is_inline, label, parse_source
+from function.sources.locations import (
+    Git,
+    Http,
+    Local,
+    Login,
+    Oci,
+    Part,
+    Reference,
+    check_inline,
+    is_inline,
+    label,
+    parse_source,
+)
 from function.sources.versions import highest
 
 SUM = "sha256:" + "ab" * 32
@@ -15,10 +27,14 @@ GITHUB = "https://github.com/org/repo.git"
 
 @pytest.mark.parametrize(
     "source",
-    ["main.k", "dir/x.k", "git://h/r", "ssh://h/r", "git@h:r", " oci://h/r", "OCI://h/r", "gitlab.com", "# a\nb = 1"],
+    [
+        *("main.k", "dir/x.k", "gitlab.com", "# a\nb = 1", "# oci://h/r", '"https://u:p@h"', 'a="https://u:p@h"'),
+        *('a:str="u@h"', "a:int=4//2", "a:int=1#me@h", "a[::2]", "a={b:c}", "\ufeff@deprecated\nschema A:\n  a: int"),
+    ],
 )
 def test_anything_without_a_known_prefix_is_a_program(source):
     assert is_inline(source)
+    check_inline(source)
 
 
 @pytest.mark.parametrize(
