@@ -1,9 +1,11 @@
 """Run the real server long and roughly, check every answer, and fail if anything leaks. `make soak` runs this."""
 
 import contextlib
+import os
 import random
 import statistics
 import sys
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -15,6 +17,7 @@ import psutil
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.server.metrics import memory
+from function.sources.settings import CACHE_DIR_VARIABLE
 from tests.server.calls import EARLIER_STEPS, descendants, ended
 from tests.server.running import request, running
 
@@ -164,7 +167,8 @@ def soak(*, calls, programs, kills, flags, most_memory):
     click.echo(f"{calls:,} calls over {programs} program(s) from {CALLERS} callers {' '.join(flags)}")
     workload = Workload(programs, kills)
     with running(*flags) as server:
-        most_descriptors = _descriptors(server) + 2 * programs + 5  # A parked program takes two.
+        # A program takes two sockets while it is parked, and a lock on its files while a thread last ran it.
+        most_descriptors = _descriptors(server) + 3 * programs + 5
         started = time.monotonic()
         with (
             _every(1, lambda: memory(_processes(server))) as samples,
@@ -219,4 +223,6 @@ def main(calls):
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ[CACHE_DIR_VARIABLE] = cache
+        main()
