@@ -17,6 +17,7 @@ from function.errors import FunctionError, TransientError, places
 from function.input import DEFAULT_TTL
 from function.log import logger
 from function.lru import Lru
+from function.secret_paths import absolute, secret_paths
 from function.settings import Settings
 from function.sources import Sources
 from function.steps import Step, Steps
@@ -30,11 +31,12 @@ class Function:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._steps = Steps(settings)
-        self._sources = Sources(settings.sources)
+        engine = settings.engine
+        self._sources = Sources(settings.sources, secret_paths(engine.secret_paths), absolute(engine.allow_read))
         # The cache holds packages that were fetched with other people's credentials.
-        secret_paths = (*settings.engine.secret_paths, self._sources.cache_dir)
-        half = settings.engine.cache_bytes // 2
-        self._engine = Engine(replace(settings.engine, secret_paths=secret_paths, cache_bytes=half))
+        closed = (*engine.secret_paths, self._sources.cache_dir)
+        half = engine.cache_bytes // 2
+        self._engine = Engine(replace(engine, secret_paths=closed, cache_bytes=half))
         self._responses = Lru[bytes](half)
 
     def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:

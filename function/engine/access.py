@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Collection
-from pathlib import Path
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.settings import EngineSettings
 from function.program import Program
+from function.secret_paths import absolute, secret_paths
 
 _HIDDEN_VARIABLE = re.compile(r"^KCL_SRC_|PASSWORD|SECRET|TOKEN", re.IGNORECASE)
 # They would change the form of the diagnostics.
@@ -28,31 +28,9 @@ def readable(program: Program, settings: EngineSettings) -> protocol.Access:
     return protocol.Access(
         # The engine itself looks for imports in KCL_PKG_PATH.
         requested=[*map(str, own), *filter(None, [os.environ.get("KCL_PKG_PATH")])],
-        trusted=[*map(str, program.fixed), *(str(Path(path).absolute()) for path in settings.allow_read), *_TIME_ZONES],
-        secret=[str(path.absolute()) for path in (*_well_known_secrets(), *settings.secret_paths)],
+        trusted=[*map(str, program.fixed), *map(str, absolute(settings.allow_read)), *_TIME_ZONES],
+        secret=map(str, secret_paths(settings.secret_paths)),
     )
-
-
-def _well_known_secrets() -> list[Path]:
-    home = Path(os.environ.get("HOME", "/"))
-    variables = (
-        "TLS_SERVER_CERTS_DIR",
-        "DOCKER_CONFIG",
-        "KUBECONFIG",
-        "AWS_WEB_IDENTITY_TOKEN_FILE",
-        "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
-        "AWS_SHARED_CREDENTIALS_FILE",
-        "GOOGLE_APPLICATION_CREDENTIALS",
-    )
-    kpm = os.environ.get("KCL_PKG_PATH") or Path(
-        os.environ.get("XDG_DATA_HOME") or home / ".local/share", "kcl/modules"
-    )
-    return [
-        Path(kpm, ".kpm"),  # Its saved logins.
-        *map(Path, ("/proc", "/sys", "/dev", "/run/secrets", "/var/run/secrets", "/tls")),
-        *(home / name for name in (".docker", ".ssh", ".aws", ".kube", ".config/gcloud")),
-        *(Path(path) for name in variables for path in os.environ.get(name, "").split(os.pathsep) if path),
-    ]
 
 
 def _text(raw: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from function.errors import FunctionError, TransientError
 from function.sources.credentials import Identity
+from function.sources.places import Closed
 from function.sources.settings import SourceSettings
 from function.sources.store import Lease
 from function.units import format_duration, format_size
@@ -32,6 +33,7 @@ class Access:
 @dataclass(frozen=True)
 class Fetch:
     settings: SourceSettings
+    closed: Closed
     access: Access
     scratch: Path
     deadline: float

@@ -145,6 +145,8 @@ def _add_whole(git: Runner, location: Git, commit: _Commit, unpacker: Unpacker, 
             child = git_location(_join(location.url, url))
             if child.is_local and not location.is_local:
                 raise FunctionError("it names a repository on this machine")
+            if child.is_local:
+                fetch.closed.check_repository(child.url)
             _add_whole(git, child, _fetch(git, child, commit.files[path][1], fetch), unpacker, fetch, [*above, path])
 
 

@@ -12,7 +12,7 @@ from function.sources.fetch import Access
 from function.sources.kclmod import Dependency
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, is_loopback
 from function.sources.monorepo import select
-from function.sources.places import MANIFEST, Disk, Place
+from function.sources.places import MANIFEST, Closed, Disk, Place
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.settings import SourceSettings
@@ -25,6 +25,7 @@ class Shared:
 
     settings: SourceSettings
     kpm: Kpm
+    closed: Closed
     store: Store
     remotes: Remotes
     replacements: Replacements
@@ -89,8 +90,11 @@ class Locator:
         for package in packages:
             if copy := baked.find(self.disk, self.disk.find(package, "vendor"), dependency, location):
                 return copy, self.prefers_vendor or baked.is_pinned(location)
-        home = self.shared.kpm.home
-        copy = baked.find(self.disk, self.disk.find(Place(home), "."), dependency, location)
+        try:
+            home = self.disk.find(Place(self.shared.kpm.home), ".")
+        except FunctionError:  # It lies in a secret folder, such as /dev/shm, which must not stop the fetch.
+            return None, False
+        copy = baked.find(self.disk, home, dependency, location)
         is_trusted = (dependency.short_form and baked.is_pinned(location)) or baked.is_commit(location)
         return copy and Place.top(copy.path), is_trusted
 
@@ -113,8 +117,10 @@ class Locator:
             raise FunctionError("a fetched package may not name a repository on this machine")
         start = Place(Path("/")) if path.startswith("/") else parent.place
         # One that has gone still has its last good copy. Its files are not watched, as it is refreshed like any other.
-        found = Disk(self.shared.store.folder).find(start, path)
-        return str(found.path if found else start.path / path)
+        found = Disk(self.shared.closed).find(start, path)
+        repository = str(found.path if found else start.path / path)
+        self.shared.closed.check_repository(repository)
+        return repository
 
     def _fetched(self, location: Remote, part: Part, label: str, stand_in: Place | None) -> Place:
         remotes = self.shared.remotes

@@ -8,7 +8,7 @@ from pathlib import Path
 from function.errors import FunctionError
 from function.sources.kclmod import parse_toml, read_manifest, typed
 from function.sources.locations import Local, Part, safely_quoted
-from function.sources.places import MANIFEST, Disk, Place, naming, read_text
+from function.sources.places import MANIFEST, Closed, Disk, Place, naming, read_text
 from function.sources.versions import highest
 from function.wording import listed, quoted
 
@@ -44,7 +44,7 @@ def select(disk: Disk, top: Place, part: Part) -> Place:
 
 def needed_folders(skeleton: Path, part: Part) -> set[str]:
     """Given a tree with nothing but its kcl.mod files, name the package's folder and those of its path dependencies."""
-    disk, top = Disk(skeleton), Place.top(skeleton)
+    disk, top = Disk(Closed(skeleton)), Place.top(skeleton)
     start = Place(skeleton / part.subdir, skeleton) if part.subdir else select(disk, top, part)
     needed, waiting = {start.path}, [disk.root_of(start)]
     visited = set()

@@ -1,8 +1,8 @@
 """Every look at the disk on an input's say-so goes through here, to be confined and remembered.
 
-A fetched package may reach only its own tree. A local path may reach anything but the cache, which holds other
-callers' private packages. What was seen of local files is noted, so that a later call can tell with a few `stat`s
-that nothing has changed.
+A fetched package may reach only its own tree. A local path may reach anything but the secret folders and the cache,
+which holds other callers' private packages. What was seen of local files is noted, so that a later call can tell with
+a few `stat`s that nothing has changed.
 """
 
 import fnmatch
@@ -76,11 +76,38 @@ class Place:
         return self if self.path == self.tree else Place(self.path.parent, self.tree)
 
 
+@dataclass(frozen=True)
+class Closed:
+    """Where no local path may lead."""
+
+    cache_dir: Path
+    secrets: tuple[Path, ...] = ()
+    allowed: tuple[Path, ...] = ()
+    """As for a program, one of these opens a secret folder only if it is that folder or lies inside it."""
+
+    def check(self, path: Path) -> None:
+        real = _real(path)
+        if real.is_relative_to(self.cache_dir):
+            raise FunctionError("the path leads into the package cache")
+        # Resolved each time, since Kubernetes updates a mounted Secret by switching a link.
+        for secret in filter(real.is_relative_to, map(_real, self.secrets)):
+            if not any(real.is_relative_to(way) and way.is_relative_to(secret) for way in map(_real, self.allowed)):
+                raise FunctionError("the path leads into a secret folder; to open it, give that path to --allow-read")
+
+    def check_repository(self, path: str) -> None:
+        for suffix in ("", "/.git", ".git", ".git/.git"):  # git tries each.
+            self.check(Path(path.rstrip("/") + suffix))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 class Disk:
     """One resolution's view of the disk."""
 
-    def __init__(self, cache_dir: Path) -> None:
-        self._cache_dir = cache_dir
+    def __init__(self, closed: Closed) -> None:
+        self._closed = closed
         self._seen: dict[str, Signature] = {}
         self._settled = True
         """False if `unchanged` could miss a change."""
@@ -100,11 +127,12 @@ class Disk:
         if "\0" in name or len(name) > _LONGEST_PATH:
             return None
         path = start.path / name
-        real = Path(os.path.realpath(path))
+        real = _real(path)
         if start.tree is None:
-            if real.is_relative_to(self._cache_dir):
-                raise FunctionError("the path leads into the package cache")
-            return Place(real) if self.watch(path) else None
+            if not self.watch(path):
+                return None
+            self._closed.check(real)
+            return Place(real)
         if Path(name).is_absolute() or not real.is_relative_to(start.tree):
             raise FunctionError("the path leaves the package's own tree")
         return Place(real, start.tree) if signature(str(real)) else None

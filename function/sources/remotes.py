@@ -16,6 +16,7 @@ from function.errors import FunctionError, TransientError
 from function.log import logger
 from function.sources.fetch import Access, Fetch, Refusal, Release, timed_out
 from function.sources.locations import Git, Http, Oci, Part, Remote
+from function.sources.places import Closed
 from function.sources.settings import SourceSettings
 from function.sources.store import Lease, Store
 
@@ -78,9 +79,10 @@ class Pin:
 
 
 class Remotes:
-    def __init__(self, settings: SourceSettings, store: Store) -> None:
+    def __init__(self, settings: SourceSettings, store: Store, closed: Closed) -> None:
         self._settings = settings
         self._store = store
+        self._closed = closed
         self._pins: dict[tuple[Remote, Part, Access], Pin] = {}
         self._counts = Counter(lookups=0, downloads=0, failures=0)
         self._lock = threading.Lock()
@@ -173,6 +175,7 @@ class Remotes:
         with self._store.scratch() as scratch:
             fetch = Fetch(
                 settings=self._settings,
+                closed=self._closed,
                 access=pin.access,
                 scratch=scratch,
                 deadline=job.deadline,

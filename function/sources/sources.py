@@ -15,7 +15,7 @@ from function.sources.environment import Kpm
 from function.sources.kclmod import parse_dependencies
 from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
 from function.sources.locator import Found, Locator, Shared
-from function.sources.places import Disk, Place, naming, read_text
+from function.sources.places import Closed, Disk, Place, naming, read_text
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.resolve import Declared, resolve
@@ -38,14 +38,18 @@ class _Resolved:
 class Sources:
     """Safe to use from many threads."""
 
-    def __init__(self, settings: SourceSettings) -> None:
+    def __init__(
+        self, settings: SourceSettings, secrets: tuple[Path, ...] = (), allowed: tuple[Path, ...] = ()
+    ) -> None:
+        """No local path may lead into one of the `secrets`, apart from the paths in them that are `allowed`."""
         kpm = Kpm.from_environment()
         _check_authorities(settings.ca_files)
         self._common = _read_dependencies(settings.dependencies_file)
         self._environment = Given.from_environment()
         replacements = Replacements(settings.replacements, kpm)
         self._store = Store(settings.cache_dir, settings.cache_size)
-        self._shared = Shared(settings, kpm, self._store, Remotes(settings, self._store), replacements)
+        closed = Closed(self._store.folder, secrets, allowed)
+        self._shared = Shared(settings, kpm, closed, self._store, Remotes(settings, self._store, closed), replacements)
         self._by_input: dict[int, tuple[weakref.ref[KCLInput], dict[Given, _Resolved]]] = {}
         self._in_use = threading.local()
         self._has_resolved = False
@@ -112,7 +116,7 @@ class Sources:
         host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
         locator = Locator(
             shared=self._shared,
-            disk=Disk(self.cache_dir),
+            disk=Disk(self._shared.closed),
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
             prefers_vendor=spec.config.vendor,

@@ -12,7 +12,7 @@ from function.input import Credentials
 from function.sources.credentials import Cloud, Given, Keychain
 from function.sources.environment import Kpm
 from function.sources.locations import Login
-from function.sources.places import Disk
+from function.sources.places import Closed, Disk
 from tests.sources.packages import failure, imports, load, package, says, write
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, with_password
 
@@ -83,7 +83,7 @@ def test_a_login_belongs_to_one_host(tmp_path, spec, step, environment, source_h
     credentials = Credentials.model_validate(dict(zip(("url", "username", "password"), spec, strict=False)))
     keychain = Keychain(credentials, Given(*step), Given(*environment), Kpm.from_environment(), source_host)
     hosts = ["a", "a:5000", "a.example", "b", "c", "github.com", Kpm.from_environment().registry]
-    given = {host: keychain.identity(Disk(tmp_path), host, is_registry=True) for host in hosts}
+    given = {host: keychain.identity(Disk(Closed(tmp_path)), host, is_registry=True) for host in hosts}
     assert {host: login for host, login in given.items() if login} == expected
 
 
@@ -241,7 +241,7 @@ def test_a_clouds_token_is_for_that_clouds_registries(tmp_path, provider, own):
     def identity(host, url=""):
         credentials = Credentials.model_validate({"provider": provider, "url": url})
         keychain = Keychain(credentials, Given(), Given(), Kpm.from_environment(), host)
-        return keychain.identity(Disk(tmp_path), host, is_registry=True)
+        return keychain.identity(Disk(Closed(tmp_path)), host, is_registry=True)
 
     assert (identity(own), identity(f"{own}.example.org")) == (Cloud(provider, own), None)
     with pytest.raises(FunctionError, match="serves only its own cloud's registries"):
