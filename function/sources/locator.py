@@ -12,7 +12,7 @@ from function.sources.fetch import Access
 from function.sources.kclmod import Dependency
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, is_loopback
 from function.sources.monorepo import select
-from function.sources.places import MANIFEST, Closed, Disk, Place
+from function.sources.places import MANIFEST, NOWHERE, Closed, Disk, Place
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.settings import SourceSettings
@@ -44,6 +44,8 @@ class Locator:
 
     shared: Shared
     disk: Disk
+    here: Place
+    """The working directory."""
     keychain: Keychain
     insecure: bool
     prefers_vendor: bool
@@ -56,7 +58,7 @@ class Locator:
         return Place.top(lease.folder)
 
     def source(self, reference: Reference, label: str) -> Found:
-        return self._replaced(reference) or self._locate(reference, Found(Place(Path.cwd())), label)
+        return self._replaced(reference) or self._locate(reference, Found(self.here), label)
 
     def dependency(self, dependency: Dependency, parent: Found, root: Place) -> Found:
         reference, label = dependency.reference, dependency.label
@@ -117,7 +119,8 @@ class Locator:
             raise FunctionError("a fetched package may not name a repository on this machine")
         start = Place(Path("/")) if path.startswith("/") else parent.place
         # One that has gone still has its last good copy. Its files are not watched, as it is refreshed like any other.
-        found = Disk(self.shared.closed).find(start, path)
+        disk = Disk(self.shared.closed)
+        found = disk.need(start, path) if start is NOWHERE else disk.find(start, path)
         repository = str(found.path if found else start.path / path)
         self.shared.closed.check_repository(repository)
         return repository

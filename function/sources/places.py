@@ -76,6 +76,18 @@ class Place:
         return self if self.path == self.tree else Place(self.path.parent, self.tree)
 
 
+NOWHERE = Place(Path())
+"""In place of a working directory that has been deleted or cannot be entered. Only absolute paths lead on from it."""
+
+
+def working_directory() -> Place:
+    try:
+        path = Path.cwd()
+    except OSError:
+        return NOWHERE
+    return Place(path) if os.access(path, os.X_OK) else NOWHERE
+
+
 @dataclass(frozen=True)
 class Closed:
     """Where no local path may lead."""
@@ -124,9 +136,9 @@ class Disk:
 
     def find(self, start: Place, name: str) -> Place | None:
         """Follow a path from a folder. None if nothing is there."""
-        if "\0" in name or len(name) > _LONGEST_PATH:
-            return None
         path = start.path / name
+        if "\0" in name or len(name) > _LONGEST_PATH or not path.is_absolute():
+            return None
         real = _real(path)
         if start.tree is None:
             if not self.watch(path):
@@ -140,6 +152,8 @@ class Disk:
     def need(self, start: Place, name: str) -> Place:
         if found := self.find(start, name):
             return found
+        if not (start.path / name).is_absolute():
+            raise FunctionError("the path is relative, and the working directory is gone or cannot be entered")
         raise FunctionError("no such file or folder")
 
     def names(self, folder: Place) -> list[str]:

@@ -1,7 +1,6 @@
 """From an input to a program: its root, its entries, its options, and one flat table of dependencies."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from function.errors import FunctionError
 from function.input import Spec
@@ -11,7 +10,7 @@ from function.sources import options, trees
 from function.sources.kclmod import Dependency, parse_dependencies, read_manifest
 from function.sources.locations import Oci, Reference, label
 from function.sources.locator import Found, Locator
-from function.sources.places import MANIFEST, Place, naming
+from function.sources.places import MANIFEST, NOWHERE, Place, naming
 
 _MOST_PACKAGES = 500
 _DEEPEST = 50
@@ -24,7 +23,7 @@ Table = dict[str, tuple[str, Place]]
 
 def resolve(locator: Locator, spec: Spec, reference: Reference | None, common: list[Declared]) -> Program:
     """`reference` is None for an inline source, and `common` holds the dependencies that every program gets."""
-    here = Place(Path.cwd())
+    here = locator.here
     with naming("spec.dependencies"):
         own = [(dependency, Found(here)) for dependency in parse_dependencies(spec.dependencies)]
     by_key = {declared[0].key: declared for declared in common + own}
@@ -55,7 +54,7 @@ def _program(locator: Locator, spec: Spec, source: Found, cwd: Place, extra: lis
     root = disk.root_of(source.place)
     manifest = read_manifest(disk, root)
     profile = options.read_profile(disk, root, manifest.profile)
-    settings = options.read_settings(disk, root, spec.config.settings, [cwd, Place(Path.cwd()), root])
+    settings = options.read_settings(disk, root, spec.config.settings, [cwd, locator.here, root])
 
     packages: dict[str, Place] = {}
     for layer in profile + settings:
@@ -78,7 +77,7 @@ def _program(locator: Locator, spec: Spec, source: Found, cwd: Place, extra: lis
     return Program(
         root=root.path,
         entries=tuple(entries),
-        cwd=cwd.path,
+        cwd=root.path if cwd is NOWHERE else cwd.path,
         packages=tuple((name, packages[name].path) for name in sorted(packages)),
         options=options.merge(profile + settings, spec.config),
         fixed=tuple(dict.fromkeys(fixed)),

@@ -15,7 +15,7 @@ from function.sources.environment import Kpm
 from function.sources.kclmod import parse_dependencies
 from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
 from function.sources.locator import Found, Locator, Shared
-from function.sources.places import Closed, Disk, Place, naming, read_text
+from function.sources.places import Closed, Disk, Place, naming, read_text, working_directory
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.resolve import Declared, resolve
@@ -31,6 +31,7 @@ _NOTHING_GIVEN = Given()
 class _Resolved:
     program: Program
     disk: Disk
+    here: Place
     pins: list[tuple[Pin, str | None]]
     trees: list[tuple[str, Path]]
 
@@ -100,7 +101,9 @@ class Sources:
         return by_input[key][1]
 
     def _still_holds(self, resolved: _Resolved) -> bool:
-        if not resolved.disk.unchanged() or not all(pin.points_at(tree) for pin, tree in resolved.pins):
+        if resolved.here != working_directory() or not resolved.disk.unchanged():
+            return False
+        if not all(pin.points_at(tree) for pin, tree in resolved.pins):
             return False
         leases = []
         for key, folder in resolved.trees:
@@ -117,6 +120,7 @@ class Sources:
         locator = Locator(
             shared=self._shared,
             disk=Disk(self._shared.closed),
+            here=working_directory(),
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
             prefers_vendor=spec.config.vendor,
@@ -125,7 +129,8 @@ class Sources:
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)
         self._has_resolved = True
-        return _Resolved(program, locator.disk, locator.pins, [(lease.key, lease.folder) for lease in locator.leases])
+        trees = [(lease.key, lease.folder) for lease in locator.leases]
+        return _Resolved(program, locator.disk, locator.here, locator.pins, trees)
 
     def _reference(self, source: str) -> Reference | None:
         if is_inline(source):

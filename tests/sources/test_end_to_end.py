@@ -1,6 +1,8 @@
 """Fetched and local packages on the real engine."""
 
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
@@ -95,6 +97,28 @@ def test_a_source_reaches_the_rest_of_its_repository(function, tmp_path, files):
 def test_an_error_gives_the_packages_own_file_and_line(function, serve):
     server = serve(static({"/x/app.k": b'a = 1\nassert a == 2, "no"'}))
     assert run(function, f"{server.url}/x/app.k").startswith("app.k:2: ")
+
+
+@pytest.mark.parametrize("fault", ["deleted", "closed"])
+def test_only_a_relative_path_needs_the_working_directory(function, tmp_path, monkeypatch, fault):
+    here, main = Path.cwd(), names('option("z") or "a"')
+    repo = Repo(tmp_path / "app", package("app", says=main) | {"s.yaml": "kcl_options: [{key: z, value: b}]"})
+    assert run(function, main) == ["a"]
+    if fault == "deleted":
+        here.rmdir()
+    else:  # No mode keeps root out.
+        monkeypatch.setattr(os, "access", lambda path, mode: path != here)
+    for source in (main, repo.folder, f"git::{repo.url}"):
+        assert run(function, source) == ["a"]
+        assert run(function, source, config={"settings": [f"{repo.folder}/s.yaml"]}) == ["b"]
+    assert run(function, repo.folder, config={"settings": ["s.yaml"]}) == ["b"]
+    assert run(function, main, dependencies=f'app.path = "{repo.folder}"') == ["a"]
+    for answer in (
+        run(function, "../app"),
+        run(function, "git::../app"),
+        run(function, main, dependencies='a.path="."'),
+    ):
+        assert answer.endswith(": the path is relative, and the working directory is gone or cannot be entered")
 
 
 def render(tmp_path, step, *flags):
