@@ -49,47 +49,55 @@ class Jobs:
     call: Call
 
     def inspect(self) -> protocol.Outline:
-        reply, child = self._run(self.zygote, protocol.Job(inspect=self._build(())))
-        child.channel.close()
-        return reply.outline
+        with self._turn():
+            return self._answer(self.zygote, protocol.Job(inspect=self._build(()))).outline
 
     def run_plain(self, options: Pairs) -> protocol.Result:
-        self.pool.count("compiles")
-        reply, child = self._run(self.zygote, protocol.Job(run=self._build(options)))
-        child.channel.close()
-        return reply.result
+        with self._turn():
+            self.pool.count("compiles")
+            return self._answer(self.zygote, protocol.Job(run=self._build(options))).result
 
     def run_parked(self, plan: Plan, options: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
             with self._parked(plan, options.fixed) as parked:
                 try:
-                    reply, child = self._run(parked.forker, protocol.Job(resume=options.fields))
+                    result = self._answer(parked.forker, protocol.Job(resume=options.fields)).result
                 except ForkerGoneError:
                     self.pool.count("deaths")
                     self.pool.parked.discard(parked)
                     continue
-            child.channel.close()
-            if reply.result.declined:
+            if result.declined:
                 raise NotParkedError("only the plain run can vouch for an outcome of this kind")
-            return reply.result
+            return result
         raise NotParkedError("its parked process keeps dying")
 
     @contextlib.contextmanager
     def _parked(self, plan: Plan, options: Pairs) -> Iterator[Parked]:
+        """Hold a worker and the parked program, compiling it if no other call does.
+
+        Only a call that has a worker holds a program, or a queue could keep any number of evicted ones alive.
+        """
         programs, key = self.pool.parked, (plan.token, options)
-        if not (parked := programs.acquire(key)):
-            with holding(plan.parking, self.call):
-                if not (parked := programs.acquire(key)):
-                    parked = self._park(plan, options)
-                    programs.add(key, parked)
-        try:
-            yield parked
-        finally:
-            programs.release(parked)
+        while True:
+            with contextlib.ExitStack() as right_to_compile:
+                if may_compile := key not in programs:
+                    right_to_compile.enter_context(holding(plan.parking, self.call))
+                    if key in programs:
+                        continue
+                    if plan.unparkable:
+                        raise NotParkedError(plan.unparkable)
+                with self._turn():
+                    parked = programs.add(key, self._park(plan, options)) if may_compile else programs.acquire(key)
+                    right_to_compile.close()
+                    if not parked:
+                        continue  # It was evicted while we waited.
+                    try:
+                        yield parked
+                    finally:
+                        programs.release(parked)
+                    return
 
     def _park(self, plan: Plan, options: Pairs) -> Parked:
-        if plan.unparkable:
-            raise NotParkedError(plan.unparkable)
         self.pool.count("compiles")
         job = protocol.Job(park=protocol.Park(build=self._build(options), layout=plan.outline.layout))
         reply, child = self._run(self.zygote, job)
@@ -103,13 +111,20 @@ class Jobs:
         child.channel.close()
         raise NotParkedError(plan.unparkable or "its files changed while it was compiled")
 
+    def _turn(self) -> contextlib.AbstractContextManager[None]:
+        return self.pool.workers.turn(self.program.entries, self.call)
+
+    def _answer(self, forker: Zygote | Forker, job: protocol.Job) -> protocol.Reply:
+        reply, child = self._run(forker, job)
+        child.channel.close()
+        return reply
+
     def _run(self, forker: Zygote | Forker, job: protocol.Job) -> tuple[protocol.Reply, Child]:
-        with self.pool.workers.turn(self.program.entries, self.call):
-            try:
-                return forker.run(job, Limits(self.pool.settings, self.call))
-            except FunctionError:
-                self.pool.count("deaths")
-                raise
+        try:
+            return forker.run(job, Limits(self.pool.settings, self.call))
+        except FunctionError:
+            self.pool.count("deaths")
+            raise
 
     def _build(self, options: Pairs) -> protocol.Build:
         program, settings = self.program, self.pool.settings

@@ -44,6 +44,9 @@ class ParkedPrograms:
     def __len__(self) -> int:
         return len(self._programs)
 
+    def __contains__(self, key: Key) -> bool:
+        return key in self._programs
+
     def acquire(self, key: Key) -> Parked | None:
         with self._lock:
             if parked := self._programs.get(key):
@@ -51,7 +54,7 @@ class ParkedPrograms:
                 parked.users += 1
             return parked
 
-    def add(self, key: Key, parked: Parked) -> None:
+    def add(self, key: Key, parked: Parked) -> Parked:
         """Keep a program, which the caller has acquired by making it."""
         with self._lock:
             while self._programs and (self.size + parked.size > self.budget or len(self) >= _MOST_PROGRAMS):
@@ -59,6 +62,7 @@ class ParkedPrograms:
                 self.evictions += 1
             self._programs[key] = parked
             self.size += parked.size
+        return parked
 
     def release(self, parked: Parked) -> None:
         with self._lock:

@@ -185,6 +185,18 @@ def test_the_least_recently_used_program_is_evicted():
         assert it.stats()["parked_programs"] == 2
 
 
+def test_a_burst_of_new_programs_does_not_keep_evicted_ones_alive():
+    others, most = set(psutil.Process().children()), 0
+    with function(workers=1, parked_budget=10 * 2**20) as it, ThreadPoolExecutor(30) as callers:
+        it.start()
+        (zygote,) = set(psutil.Process().children()) - others
+        calls = [callers.submit(run, it, giving(n)) for n in range(30)]
+        while not all(call.done() for call in calls):
+            most = max(most, len(zygote.children()))
+        assert [call.result().value for call in calls] == list(range(30))
+    assert most <= 12  # Those that fit, two at work, the next one, and a few on their way out.
+
+
 def test_a_program_larger_than_the_budget_takes_the_plain_run_and_is_still_cached():
     with function(parked_budget=1) as it:
         first, second = run(it, giving(1)), run(it, giving(1))
