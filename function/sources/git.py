@@ -70,7 +70,7 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
     with runner(location, fetch) as git:
         commit = _fetch(git, location, id, fetch)
         paths = _needed_paths(git, commit, part, fetch)
-        # A source's entries, imports and `file.read` may reach any file of its repository. Only a source has a subdir.
+        # A source's entries and `file.read` may reach any file of its repository. Only a source has a subdir.
         if paths and part.subdir and commit.size <= fetch.settings.max_package_size:
             try:
                 _unpack(git, location, commit, [], fetch, folder)
