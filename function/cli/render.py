@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ from function.render.engines import compare_engine
 from function.render.errors import PipelineError
 from function.render.job import Inputs, Job, load_job
 from function.render.runners import source_candidates
+from function.render.watch import Watch
 from function.settings import Settings
 from function.wording import printable
 
@@ -101,8 +103,6 @@ def _compare(function: Function, job: Job, engine: str) -> int:
 
 
 def _watch(inputs: Inputs, settings: Settings, action: Callable[[Function, Job], int]) -> NoReturn:
-    from function.render.watch import Watch  # Slow to import.
-
     flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
     while True:
         watch = Watch()
@@ -112,7 +112,7 @@ def _watch(inputs: Inputs, settings: Settings, action: Callable[[Function, Job],
             for step in job.pipeline.steps:
                 watch.add(source_candidates(job.pipeline, step), below=False)
             # A new Function each time, since one reads the files of its flags only once.
-            with watch.following_sources(), Function(settings) as function:
+            with Function(replace(settings, sources=watch.following(settings.sources))) as function:
                 action(function, job)
         except FunctionError as error:
             _show_error(error)

@@ -101,7 +101,9 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_sources(*args: Any, **kwargs: Any) -> Any:
-        values = {field.name: kwargs.pop(field.name) for field in dataclasses.fields(SourceSettings)}
+        values = {
+            each.name: kwargs.pop(each.name) for each in dataclasses.fields(SourceSettings) if each.name in kwargs
+        }
         return command(*args, sources=SourceSettings(**values), **kwargs)
 
     for option in reversed(_OPTIONS):

@@ -63,7 +63,7 @@ def _pattern(validator: Any, pattern: str, value: Any, schema: Object) -> Errors
 @functools.lru_cache
 def _compiled(pattern: str) -> Any:
     """Go's patterns are RE2's. Python's own read `$` and `\\d` otherwise, and can take for ever to match."""
-    import re2  # type: ignore[import-untyped]  # Loaded late, as many schemas have no pattern.
+    import re2  # Loaded late, as many schemas have no pattern.
 
     options = re2.Options()
     options.log_errors = False

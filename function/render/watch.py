@@ -3,15 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
-from unittest.mock import patch
 
 from function.program import Program
-from function.sources import Sources
-from function.sources.places import Disk
+from function.sources.settings import SourceSettings
 
 _INTERVAL = 0.2
 _MOST_FILES = 20_000  # In one folder and below. A provider's models are a few thousand.
@@ -30,23 +28,13 @@ class Watch:
             if (state_of, path) not in self._states:
                 self._states[state_of, path] = state_of(path)
 
-    @contextmanager
-    def following_sources(self) -> Iterator[None]:
+    def following(self, sources: SourceSettings) -> SourceSettings:
         """Add each program's local files, and each path that is tried in finding them, as a failure rests on those."""
-        look, resolve = Disk.watch, Sources.program
+        return replace(sources, on_path=lambda path: self.add([path], below=False), on_program=self._add_program)
 
-        def noted_look(disk: Disk, path: Path) -> bool:
-            self.add([path], below=False)
-            return look(disk, path)
-
-        def noted_resolve(*args: Any, **kwargs: Any) -> Program:
-            program = resolve(*args, **kwargs)
-            own = (program.root, *program.entries, *(folder for _, folder in program.packages))
-            self.add(path for path in own if not any(map(path.is_relative_to, program.fixed)))
-            return program
-
-        with patch.object(Disk, "watch", noted_look), patch.object(Sources, "program", noted_resolve):
-            yield
+    def _add_program(self, program: Program) -> None:
+        own = (program.root, *program.entries, *(folder for _, folder in program.packages))
+        self.add(path for path in own if not any(map(path.is_relative_to, program.fixed)))
 
     def wait_for_change(self) -> None:
         """Return once the files have changed and then held still, so that a save is not read halfway."""

@@ -10,7 +10,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -118,8 +118,9 @@ def _real(path: Path) -> Path:
 class Disk:
     """One resolution's view of the disk."""
 
-    def __init__(self, closed: Closed) -> None:
+    def __init__(self, closed: Closed, on_path: Callable[[Path], None] = lambda _: None) -> None:
         self._closed = closed
+        self._on_path = on_path
         self._seen: dict[str, Signature] = {}
         self._settled = True
         """False if `unchanged` could miss a change."""
@@ -129,6 +130,7 @@ class Disk:
 
     def watch(self, path: Path) -> bool:
         """Note the state of a file, or of a folder's listing, and return whether it exists."""
+        self._on_path(path)
         seen = self._seen.setdefault(str(path), signature(str(path)))
         if seen and abs(time.time_ns() - seen[0]) < _CLOCK_TICK_NS:
             self._settled = False

@@ -1,8 +1,11 @@
 """Where packages are kept, how long fetching may take, and what stands in for what."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from function.program import Program
 
 CACHE_DIR_VARIABLE = "FUNCTION_KCL_CACHE_DIR"
 
@@ -28,3 +31,7 @@ class SourceSettings:
     """A source without its tag or ref, or a dependency's key, and the local folder that stands in for it."""
     ca_files: tuple[Path, ...] = ()
     """Certificate authorities to trust beside the system's."""
+    on_path: Callable[[Path], None] = lambda _: None
+    """Told of each local path before it is looked at, whether or not anything is there."""
+    on_program: Callable[[Program], None] = lambda _: None
+    """Told of each program that has been resolved."""

@@ -119,7 +119,7 @@ class Sources:
         host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
         locator = Locator(
             shared=self._shared,
-            disk=Disk(self._shared.closed),
+            disk=Disk(self._shared.closed, self._shared.settings.on_path),
             here=working_directory(),
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
@@ -129,6 +129,7 @@ class Sources:
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)
         self._has_resolved = True
+        self._shared.settings.on_program(program)
         trees = [(lease.key, lease.folder) for lease in locator.leases]
         return _Resolved(program, locator.disk, locator.here, locator.pins, trees)
 
