@@ -119,7 +119,7 @@ class Locator:
             raise FunctionError("a fetched package may not name a repository on this machine")
         start = Place(Path("/")) if path.startswith("/") else parent.place
         # One that has gone still has its last good copy. Its files are not watched, as it is refreshed like any other.
-        disk = Disk(self.shared.closed, self.shared.settings.on_path)
+        disk = Disk(self.shared.closed)
         found = disk.need(start, path) if start is NOWHERE else disk.find(start, path)
         repository = str(found.path if found else start.path / path)
         self.shared.closed.check_repository(repository)
