@@ -16,9 +16,9 @@ from bench.workloads import Workload
 from function import structs
 from tests.server.running import RUN_FUNCTION, Server, request, running
 
-_ROUNDS = 5  # The two sides take turns, so that a busy moment slows both.
-_CALLS = 60  # Ours, in each round.
-_BASELINE_SECONDS = 0.5  # In each round, and at least one call.
+_ROUNDS = 15  # The two sides take turns, so that a busy moment slows both.
+_CALLS = 20  # Ours, in each round.
+_BASELINE_SECONDS = 0.3  # In each round, and at least one call.
 
 
 def encode(workload: Workload, call: int) -> bytes:

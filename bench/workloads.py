@@ -131,16 +131,20 @@ def table(k8s: Path, models: Path) -> list[Workload]:
         Workload("Deployment typed with k8s, a new XR each call", 15, _DEPLOYMENT, _new_xr, {"k8s": k8s}),
         Workload("Typed with 170k lines of models, a new XR each call", 50, _MODELS, _new_xr, {"models": models}),
         observed_ids(30),
-        untyped(),
-        Workload("The same, the request repeated", 4, untyped().source, lambda _: _new_xr(0)),
+        *untyped(11),
+        *untyped(33),
     ]
 
 
-def untyped() -> Workload:
-    parts = range(11)
+def untyped(resources: int) -> list[Workload]:
+    parts = range(resources)
     source = _UNTYPED_HEAD + "".join(_UNTYPED_RESOURCE.format(index=index) for index in parts)
     source += f"\nitems = [{', '.join(f'_part{index}' for index in parts)}]\n"
-    return Workload(f"Untyped, {len(source.splitlines())} lines, a new XR each call", 1.3, source, _new_xr)
+    name = f"Untyped, {len(source.splitlines())} lines"
+    return [
+        Workload(f"{name}, a new XR each call", 1.3, source, _new_xr),
+        Workload(f"{name}, the request repeated", 4, source, lambda _: _new_xr(0)),
+    ]
 
 
 def observed_ids(count: int, *, new_ids: bool = False) -> Workload:

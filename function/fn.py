@@ -78,18 +78,11 @@ class Function:
             rsp = pb.RunFunctionResponse.FromString(known)
             rsp.meta.tag = req.meta.tag
             return rsp
-        rsp, reusable = response.respond(req, step.input, self._items(step, output))
+        rsp, reusable = response.respond(req, step.input, _items(step, output), self.settings.max_depth)
         if key and reusable:
             known = rsp.SerializeToString()
             self._responses.put(key, known, len(known))
         return rsp
-
-    def _items(self, step: Step, output: Output | None) -> list[Object]:
-        if not output:
-            return copy.deepcopy(step.manifests)
-        documents = output.documents()
-        structs.check_depth(documents, self.settings.max_depth, "the program's output", slack=2)  # For `items = […]`.
-        return unwrap(documents, step.input.spec.target, assigns_items=output.assigns_items)
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):
@@ -116,6 +109,12 @@ class Function:
 
     def __exit__(self, *_: Any) -> None:
         self.close()
+
+
+def _items(step: Step, output: Output | None) -> list[Object]:
+    if not output:
+        return copy.deepcopy(step.manifests)
+    return unwrap(output.documents(), step.input.spec.target, assigns_items=output.assigns_items)
 
 
 def _registry_login(req: pb.RunFunctionRequest) -> Mapping[str, bytes] | None:

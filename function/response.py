@@ -17,7 +17,7 @@ from function.compose.state import Draft, State
 from function.compose.step import compose
 from function.errors import FunctionError, TransientError
 from function.input import DEFAULT_TTL, KCLInput
-from function.structs import Object, fill, to_dict, to_python
+from function.structs import ANY_DEPTH, Object, fill, to_dict, to_python
 
 _READY = {True: pb.READY_TRUE, False: pb.READY_FALSE, None: pb.READY_UNSPECIFIED}
 _READINESS = {ready: value for value, ready in _READY.items()}
@@ -27,7 +27,9 @@ _SEVERITY = {"Normal": pb.SEVERITY_NORMAL, "Warning": pb.SEVERITY_WARNING}
 V = TypeVar("V")
 
 
-def respond(req: pb.RunFunctionRequest, input: KCLInput, items: list[Object]) -> tuple[pb.RunFunctionResponse, bool]:
+def respond(
+    req: pb.RunFunctionRequest, input: KCLInput, items: list[Object], max_depth: int = ANY_DEPTH
+) -> tuple[pb.RunFunctionResponse, bool]:
     """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
 
     Also returns whether the answer holds for every request with the same `basis`.
@@ -36,9 +38,9 @@ def respond(req: pb.RunFunctionRequest, input: KCLInput, items: list[Object]) ->
     state = _read(req, observed)
     compose(state, input.spec, items)
     rsp = _unchanged(req, input.spec.ttl)
-    _write_desired(rsp.desired, state)
-    _write_fields(rsp.context, state.context)
-    _write_instructions(rsp, state.instructions)
+    _write_desired(rsp.desired, state, max_depth)
+    _write_fields(rsp.context, state.context, max_depth)
+    _write_instructions(rsp, state.instructions, max_depth)
     return rsp, not observed.consulted
 
 
@@ -150,32 +152,32 @@ def _unchanged(req: pb.RunFunctionRequest, ttl: float) -> pb.RunFunctionResponse
     return rsp
 
 
-def _write_desired(desired: pb.State, state: State) -> None:
+def _write_desired(desired: pb.State, state: State, max_depth: int) -> None:
     for key, resource in state.desired.written.items():
-        fill(desired.resources[key].resource, resource)
+        fill(desired.resources[key].resource, resource, max_depth)
     for key in state.desired.removed:
         del desired.resources[key]
     for key, ready in state.ready.written.items():
         if key in state.desired:
             desired.resources[key].ready = _READY[ready]
-    _write_fields(desired.composite.resource, state.xr)
+    _write_fields(desired.composite.resource, state.xr, max_depth)
     if state.xr_ready != _readiness(desired.composite):
         desired.composite.ready = _READY[state.xr_ready]
     if state.instructions.connection_details:
         desired.composite.connection_details.update(state.instructions.connection_details)
 
 
-def _write_fields(struct: Struct, draft: Draft[Any]) -> None:
+def _write_fields(struct: Struct, draft: Draft[Any], max_depth: int) -> None:
     if draft.written:
         changes = Struct()
-        fill(changes, draft.written)
+        fill(changes, draft.written, max_depth)
         for name in draft.written:
             struct.fields[name].CopyFrom(changes.fields[name])
     for name in draft.removed:
         del struct.fields[name]
 
 
-def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions) -> None:
+def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions, max_depth: int) -> None:
     """Touch `requirements` only to add one: an empty message makes Crossplane call again."""
     for name, selector in instructions.requirements["ExtraResources"].items():
         rsp.requirements.extra_resources[name].CopyFrom(_selector(selector))
@@ -186,7 +188,7 @@ def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions)
     rsp.conditions.extend(map(_condition, instructions.conditions))
     rsp.results.extend(map(_result, instructions.events))
     if instructions.output is not None:
-        fill(rsp.output, instructions.output)
+        fill(rsp.output, instructions.output, max_depth)
 
 
 def _selector(selector: Selector) -> pb.ResourceSelector:

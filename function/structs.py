@@ -12,6 +12,8 @@ SetAllowOversizeProtos(True)
 
 Object = dict[str, Any]
 
+ANY_DEPTH = 400  # About as far as Python's own limit on recursion lets a conversion go.
+
 
 def to_dict(struct: struct_pb2.Struct) -> Object:
     """Convert with keys sorted at every depth and whole numbers as ints, as Go's JSON gives them to programs."""
@@ -33,11 +35,45 @@ def to_python(value: struct_pb2.Value) -> Any:
     return value.bool_value if kind == "bool_value" else None
 
 
-def fill(struct: struct_pb2.Struct, content: Object) -> None:
-    """Replace the struct's content."""
+def fill(struct: struct_pb2.Struct, content: Object, max_depth: int = ANY_DEPTH) -> None:
+    """Replace the struct's content. Unlike `Struct.update`, this minds the depth, and it is faster."""
     struct.Clear()
+    try:
+        _fill_map(struct, content, max_depth)
+    except RecursionError:
+        raise too_deep("the output", max_depth) from None
+
+
+def _fill_map(struct: struct_pb2.Struct, content: Object, levels: int) -> None:
+    if not levels:
+        raise RecursionError
     struct.SetInParent()
-    struct.update(content)
+    fields = struct.fields
+    for key, each in content.items():
+        if type(each) is str:
+            fields[key].string_value = each
+        else:
+            _fill_value(fields[key], each, levels - 1)
+
+
+def _fill_value(value: struct_pb2.Value, content: Any, levels: int) -> None:
+    if isinstance(content, dict):
+        _fill_map(value.struct_value, content, levels)
+    elif isinstance(content, list):
+        if not levels:
+            raise RecursionError
+        value.list_value.SetInParent()
+        add = value.list_value.values.add
+        for each in content:
+            _fill_value(add(), each, levels - 1)
+    elif isinstance(content, str):
+        value.string_value = content
+    elif isinstance(content, bool):
+        value.bool_value = content
+    elif content is None:
+        value.null_value = struct_pb2.NULL_VALUE
+    else:
+        value.number_value = content
 
 
 def check_depth(values: list[Any], limit: int, what: str, slack: int = 0) -> None:

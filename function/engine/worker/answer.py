@@ -1,6 +1,7 @@
 """The two ends of a job, as an engine process sees them."""
 
 import contextlib
+import json
 import os
 import socket
 from collections.abc import Iterator
@@ -8,6 +9,14 @@ from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
+
+
+def rehearse() -> None:
+    """Go through the motions of a call while there is none, so that the pages that they touch are mapped by then."""
+    here, there = socket.socketpair()
+    with here, there:
+        wire.send(here, protocol.Reply(result=protocol.Result(output=json.loads(b'["[]"]')[0].encode())))
+        protocol.Reply.FromString(wire.receive(there))
 
 
 def accept(channel: socket.socket) -> protocol.Job:

@@ -42,6 +42,7 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
                 system.settle_heap()
                 wire.send(channel, protocol.Reply(parked=True))
                 channel = forker.serve(channel)
+                answer.rehearse()
                 reply, resumed = b"[%b]" % answer.accept(channel).resume, True
             elif not resumed:
                 finish(protocol.Result(error="the engine did not stop where it was expected to"))
