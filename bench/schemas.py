@@ -6,8 +6,9 @@ from pathlib import Path
 _WORDS = "access address backup cluster config group key name network policy region role rule source tag target".split()  # noqa: SIM905
 _SCALARS = ("str", "str", "str", "int", "bool", "[str]", "{str:str}")
 
-# The packages that a Deployment and a Service pull in from `k8s` 1.31, with their numbers of files.
-_K8S_PACKAGES = {"apimachinery.pkg.apis.meta.v1": 19, "api.core.v1": 214, "api.apps.v1": 29}
+# The packages that a Deployment and a Service pull in from `k8s` 1.31, with how many files each has, and how many of
+# those import the first and the second. Imports weigh heavily in a compile, since they link file to file.
+_K8S_PACKAGES = {"apimachinery.pkg.apis.meta.v1": (19, 0, 0), "api.core.v1": (214, 40, 0), "api.apps.v1": (29, 14, 4)}
 _K8S_SCHEMAS = {
     "apimachinery.pkg.apis.meta.v1": {
         "ObjectMeta": ["name?: str", "namespace?: str", "labels?: {str:str}", "annotations?: {str:str}"],
@@ -45,13 +46,12 @@ _K8S_ATTRIBUTES = {"ObjectMeta": 15, "Container": 24, "PodSpec": 40, "ServiceSpe
 def k8s(folder: Path) -> Path:
     """Write a stand-in for the `k8s` package, with the schemas that the benchmark uses among as many others."""
     rng = random.Random(1)
-    for package, count in _K8S_PACKAGES.items():
+    for package, (count, using_meta, using_core) in _K8S_PACKAGES.items():
         schemas = _K8S_SCHEMAS[package]
-        for name in [*schemas, *(f"Other{index}" for index in range(count - len(schemas)))]:
+        for index, name in enumerate([*schemas, *(f"Other{index}" for index in range(count - len(schemas)))]):
             own = schemas.get(name, [])
-            uses_meta = "meta." in "".join(own) or (not own and package.startswith("api.") and rng.random() < 0.2)
-            imports = "import apimachinery.pkg.apis.meta.v1 as meta\n" if uses_meta else ""
-            imports += "import api.core.v1 as core\n" if "core." in "".join(own) else ""
+            imports = "import apimachinery.pkg.apis.meta.v1 as meta\n" if index < using_meta else ""
+            imports += "import api.core.v1 as core\n" if index < using_core else ""
             attributes = own + _attributes(rng, _K8S_ATTRIBUTES.get(name, 5) - len(own))
             _write(folder / package.replace(".", "/") / f"{name.lower()}.k", imports + _schema(rng, name, attributes))
     _write(folder / "kcl.mod", '[package]\nname = "k8s"\n')
