@@ -74,24 +74,24 @@ def test_an_entry_may_come_from_a_dependency(function, tmp_path):
     assert run(function, write(tmp_path / "work", files) / "app") == ["base", "own"]
 
 
-def test_a_link_to_a_shared_file_of_the_repository(function, tmp_path):
+def test_a_link_to_a_common_file_of_the_repository(function, tmp_path):
     files = package("app", says=names("lib.name", imports="import lib"), under="app/")
-    repo = Repo(tmp_path / "repo", files | {"app/lib/lib.k": Link("../../shared.k"), "shared.k": 'name = "shared"'})
-    assert run(function, f"git::{repo.url}//app") == ["shared"]
+    repo = Repo(tmp_path / "repo", files | {"app/lib/lib.k": Link("../../common.k"), "common.k": 'name = "common"'})
+    assert run(function, f"git::{repo.url}//app") == ["common"]
 
 
 @pytest.mark.parametrize(
     "files",
     [
-        {"app/kcl.mod": '[profile]\nentries = ["../shared/s.k", "main.k"]', "app/main.k": names("_s")},
-        {"app/kcl.yaml": "kcl_cli_configs: {files: [../shared/s.k, main.k]}", "app/main.k": names("_s")},
-        {"app/main.k": names('file.read("../shared/s.txt")', imports="import file")},
+        {"app/kcl.mod": '[profile]\nentries = ["../common/s.k", "main.k"]', "app/main.k": names("_s")},
+        {"app/kcl.yaml": "kcl_cli_configs: {files: [../common/s.k, main.k]}", "app/main.k": names("_s")},
+        {"app/main.k": names('file.read("../common/s.txt")', imports="import file")},
     ],
     ids=["entries", "kcl.yaml", "file.read"],
 )
 def test_a_source_reaches_the_rest_of_its_repository(function, tmp_path, files):
-    repo = Repo(tmp_path / "repo", {"app/kcl.mod": "", "shared/s.k": '_s = "shared"', "shared/s.txt": "shared"} | files)
-    assert run(function, f"git::{repo.url}//app") == ["shared"]
+    repo = Repo(tmp_path / "repo", {"app/kcl.mod": "", "common/s.k": '_s = "common"', "common/s.txt": "common"} | files)
+    assert run(function, f"git::{repo.url}//app") == ["common"]
 
 
 def test_an_error_gives_the_packages_own_file_and_line(function, serve):
