@@ -350,3 +350,51 @@ a list made of parts of the options:
     _all = [v for k, v in option("params").oxr.spec.maps or {}]
     items = [_out([[each.a for each in _all], len(_all), {} in _all, _all == [], _all[:1], [each for each in _all if each]])]
 a final list with Undefined: {source: "[_out(1), _out(2) if False else Undefined]"}
+a caller's loop variable shadows the parameter of an outer lambda:
+  source: |
+    _s = option("params").oxr.spec
+    _f = lambda x {
+        g = lambda {
+            h = lambda { x?.a }
+            h()
+        }
+        [g() for k, x in _s.maps or {}]
+    }
+    items = [_out(_f({a = "lit"}))]
+a caller's loop variable shows before a later clause binds the name:
+  source: |
+    v: any = {}
+    _f = lambda { [w for a in [1] for w in [v?.a] for v in [{}]] }
+    items = [_out([_f() for k, v in option("params").oxr.spec.maps or {}])]
+a caller's parameter shadows a package's global:
+  files: {lib.k: "x: any = {a = 0}\nf = lambda { x?.a }"}
+  source: |
+    import lib
+    _g = lambda x { lib.f() }
+    items = [_out(_g(option("params").oxr.spec.maps?.a))]
+a caller's loop variable shadows a package's global:
+  files: {lib.k: "x: any = {a = 0}\nf = lambda { x?.a }"}
+  source: |
+    import lib
+    items = [_out([lib.f() for k, x in option("params").oxr.spec.maps or {}])]
+a caller's variable shadows a global in a package of schemas:
+  files: {lib.k: "x: any = {a = 0}\nschema S:\n    v?: any = x?.a"}
+  source: |
+    import lib
+    _g = lambda x { lib.S {}.v }
+    items = [_out([_g(option("params").oxr.spec.maps?.a), [lib.S {}.v for k, x in option("params").oxr.spec.maps or {}]])]
+a caller's lambda shadows a package's:
+  files: {lib.k: "g = lambda it { it.name }\nf = lambda it { g(it) }"}
+  source: |
+    import lib
+    _h = lambda {
+        g = lambda it { it.maps }
+        lib.f(option("params").oxr.spec)
+    }
+    items = [_out(_h())]
+a package's loop variable shadows the caller's global:
+  files: {lib.k: "each = lambda f { [f() for k, x in option('params').oxr.spec.maps or {}] }"}
+  source: |
+    import lib
+    x: any = {a = 0}
+    items = [_out(lib.each(lambda { x?.a }))]

@@ -41,9 +41,10 @@ class Bindings:
     def imported(self, name: str, package: str) -> set[str]:
         return self._imports[package].get(name, set())
 
-    def lambdas(self, identifier: Node, package: str) -> list[tuple[str, Node]]:
-        """Return the definitions that the identifier may refer to, each with its package."""
-        return [(name[0], each) for name in self._meanings(identifier, package) for each in self._lambdas.get(name, ())]
+    def lambdas(self, identifier: Node, package: str) -> list[Node]:
+        """Return the definitions that the identifier may refer to. A caller in any package may have one of its name."""
+        names = self._meanings(identifier, package)
+        return [each for _, name in names for other in self._imports for each in self._lambdas.get((other, name), ())]
 
     def is_only_lambdas(self, identifier: Node, package: str) -> bool:
         parts, meanings = syntax.names(identifier), self._meanings(identifier, package)

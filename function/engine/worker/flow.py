@@ -4,8 +4,8 @@ Each expression stands for the set of option paths that its value may *be*. Memb
 variables and calls of named lambdas are followed. A path that reaches anything else, a kind of node that is unknown
 here included, *escapes* and is read whole. The order of statements is ignored, and passes repeat until none adds.
 
-KCL looks a free name up through the scopes of the callers too, so such a name stands for every parameter and loop
-variable of that name in its package.
+KCL's scoping is not lexical: a name is looked up through the scopes of the callers too, whatever their package. So
+unless the lambda that it stands in has surely bound it, a name stands for every variable of that name in the program.
 """
 
 from collections import defaultdict
@@ -30,6 +30,7 @@ _MOST_PASSES = 40
 _CONDITIONS = ("cond", "if_cond", "ifs", "test")  # The fields of any node whose value is only tested for truth.
 _SHALLOW_BUILTINS = ("bool", "isnullish", "len", "typeof")
 _MEMBERSHIP = "\0in"  # A named key under a list has the list read whole, which `in` needs.
+_ANYWHERE = "\0anywhere"  # In place of a package: every variable, parameter and loop variable of a name.
 _LIST_OF = "\0list"  # In front of a path: a list that a comprehension made, whose entries may be that path.
 
 
@@ -37,11 +38,16 @@ _LIST_OF = "\0list"  # In front of a path: a list that a comprehension made, who
 class _Scope:
     package: str
     place: Literal["top", "lambda", "schema"] = "top"
-    binders: tuple[tuple[int, str], ...] = ()  # The parameters and loop variables round this code, by their node.
+    binders: tuple[tuple[int, str], ...] = ()  # What the innermost lambda has surely bound here, by binding node.
 
 
-def reads(packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str]) -> set[tuple[KeyPath, bool]]:
-    """Return the paths, each with whether it is read whole. `output` names the variables that reach the output."""
+def reads(
+    packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str], elsewhere: Iterable[str]
+) -> set[tuple[KeyPath, bool]]:
+    """Return the paths, each with whether it is read whole.
+
+    `output` names the variables that reach the output, and `elsewhere` the names used by packages that are left out.
+    """
     flow = _Flow(bindings)
     for _ in range(_MOST_PASSES):
         flow.changed = False
@@ -51,6 +57,8 @@ def reads(packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[
         if not flow.changed:
             for name in output:
                 flow.escape(flow.held[MAIN, name])
+            for name in elsewhere:
+                flow.escape(flow.held[_ANYWHERE, name])
             return {(path, False) for path in flow.touched} | {(path, True) for path in flow.escaped}
     return {((), True)}
 
@@ -60,7 +68,7 @@ class _Flow:
         self.bindings = bindings
         self.touched: set[KeyPath] = set()
         self.escaped: set[KeyPath] = set()
-        # By (package, variable), (binder, local), (package, local, "anywhere") and (lambda,) for its result.
+        # By (package, variable), (binder, local), (_ANYWHERE, name) and (lambda,) for its result.
         self.held: defaultdict[tuple[Any, ...], Paths] = defaultdict(frozenset)
         self.changed = False
         self._followed: dict[str, Callable[[Node, _Scope], Paths]] = {
@@ -89,15 +97,15 @@ class _Flow:
             self.held[key] |= paths
             self.changed = True
 
-    def _bind(self, binder: Node, local: Node, package: str, paths: Paths) -> tuple[int, str]:
+    def _bind(self, binder: Node, local: Node, paths: Paths) -> tuple[int, str]:
         name = syntax.names(local)[0]
         self._hold((id(binder), name), paths)
-        self._hold((package, name, "anywhere"), paths)
+        self._hold((_ANYWHERE, name), paths)
         return id(binder), name
 
     def _variable(self, name: str, scope: _Scope) -> Paths:
         bound = [self.held[binder] for binder in scope.binders if binder[1] == name]
-        return self.held[scope.package, name].union(*bound or [self.held[scope.package, name, "anywhere"]])
+        return self.held[scope.package, name].union(*bound or [self.held[_ANYWHERE, name]])
 
     def _under(self, paths: Paths, key: str) -> Paths:
         made = frozenset(path for path in paths if path[:1] == (_LIST_OF,))
@@ -140,6 +148,7 @@ class _Flow:
                 paths = self.value(node["value"], scope)
                 for name in syntax.assigned(node):
                     self._hold((scope.package, name), paths)
+                    self._hold((_ANYWHERE, name), paths)
                 return paths
             case "Schema":
                 self.block(node["body"], replace(scope, place="schema"))
@@ -181,7 +190,7 @@ class _Flow:
         first = syntax.name(first)
         if first == "option":  # Passed round as a value, it may be asked for anything.
             self.escape(frozenset({()}))
-        for _, function in self.bindings.lambdas(node, scope.package):
+        for function in self.bindings.lambdas(node, scope.package):
             self.escape(self.held[(id(function),)])
         paths = self._members(self._variable(first, scope), rest)
         for package in self.bindings.imported(first, scope.package) if rest else ():
@@ -245,14 +254,14 @@ class _Flow:
             given: dict[int | str, Paths] = {index: self.value(each, scope) for index, each in enumerate(arguments)}
             given |= {key: self.value(each, scope) for key, each in keywords.items() if each}
             functions = self.bindings.lambdas(callee, scope.package)
-            return _NOTHING.union(*(self._apply(function, package, given) for package, function in functions))
+            return _NOTHING.union(*(self._apply(function, given) for function in functions))
         self.use([callee, arguments, *keywords.values()], scope)
         return _NOTHING
 
-    def _apply(self, function: Node, package: str, given: dict[int | str, Paths]) -> Paths:
+    def _apply(self, function: Node, given: dict[int | str, Paths]) -> Paths:
         for index, (parameter, annotation, _) in enumerate(_parameters(function)):
             paths = given.get(index, _NOTHING) | given.get(syntax.names(parameter)[0], _NOTHING)
-            self._bind(function, parameter, package, paths)
+            self._bind(function, parameter, paths)
             if not _is_loose(annotation):
                 self.escape(paths)
         return self.held[(id(function),)]
@@ -261,8 +270,8 @@ class _Flow:
         parameters = _parameters(node)
         # Defaults are evaluated at the call, where any scope may be in force.
         self.use([default for _, _, default in parameters], replace(scope, binders=()))
-        binders = tuple(self._bind(node, parameter, scope.package, _NOTHING) for parameter, _, _ in parameters)
-        result = self.block(node["body"], _Scope(scope.package, "lambda", scope.binders + binders))
+        binders = tuple(self._bind(node, parameter, _NOTHING) for parameter, _, _ in parameters)
+        result = self.block(node["body"], _Scope(scope.package, "lambda", binders))
         self._hold((id(node),), result)
         if not _is_loose(node["return_ty"]):
             self.escape(result)
@@ -276,17 +285,15 @@ class _Flow:
         entries = self._under(over, ANY)
         # Of two variables the first is the key or index. A lone one is a map's key, or a list's entry.
         holds = [self._under(over, ENTRY)] if len(variables) == 1 else [_NOTHING, entries]
-        binders = [self._bind(binder, each, scope.package, paths) for each, paths in zip(variables, holds, strict=True)]
+        binders = [self._bind(binder, each, paths) for each, paths in zip(variables, holds, strict=True)]
         return replace(scope, binders=(*scope.binders, *binders))
 
     def _comprehension(self, node: Node, scope: _Scope) -> Paths:
-        first, *later = node["generators"]
-        scope = self._loop(first, first["targets"], self.value(first["iter"], scope), scope)
-        for generator in later:  # The clauses share one scope, so from its second round on each sees them all.
-            scope = self._loop(generator, generator["targets"], _NOTHING, scope)
-        for generator in later:
-            self._loop(generator, generator["targets"], self.value(generator["iter"], scope), scope)
-        self._test([test for generator in node["generators"] for test in generator["ifs"]], scope)
+        clauses = node["generators"]
+        for index, clause in enumerate(clauses):
+            over = self.value(clause["iter"], _unsure(scope, clauses[index:] if index else []))
+            scope = self._loop(clause, clause["targets"], over, scope)
+            self._test(clause["ifs"], _unsure(scope, clauses[index + 1 :]))
         if node["type"] == "ListComp":
             return frozenset((_LIST_OF, *path) for path in self._short(self.value(node["elt"], scope)))
         self.use([node["entry"]["key"], node["entry"]["value"]], scope)
@@ -300,6 +307,12 @@ class _Flow:
         self._test(node["if_cond"], scope)
         (self._test if node["op"] in ("All", "Any") else self.use)(node["test"], scope)
         return _NOTHING
+
+
+def _unsure(scope: _Scope, clauses: list[Node]) -> _Scope:
+    """The clauses of a comprehension share one scope: one sees the variables of the later ones, but not at first."""
+    names = {syntax.names(target)[0] for clause in clauses for target in clause["targets"]}
+    return replace(scope, binders=tuple(binder for binder in scope.binders if binder[1] not in names))
 
 
 def _key(node: Node) -> str:

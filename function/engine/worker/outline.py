@@ -36,7 +36,9 @@ def inspect(build: protocol.Build) -> protocol.Outline:
         layout=layout.plan(packages, references, build),
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
-    for path, whole in flow.reads(_reached_by_options(packages, references), Bindings(packages), output):
+    reached = _reached_by_options(packages, references)
+    elsewhere = {reference[0] for package in packages.keys() - reached.keys() for reference in references[package]}
+    for path, whole in flow.reads(reached, Bindings(packages), output, elsewhere):
         outline.reads.add(keys=path, whole=whole)
     # After 0.12.3 a stream loses its final newline, which the engine's own YAML functions keep.
     if version != "0.12.3" and outline.layout.exit == protocol.Layout.STREAM:
