@@ -32,7 +32,7 @@ lint: .venv/.developing
 
 generate: .venv/.developing
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
-	$(BIN)/python -m function.crd > package/input/krm.kcl.dev_kclinputs.yaml
+	$(BIN)/python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
 
 # K8S=DIR measures with a real k8s package in place of the generated one.
 bench: .venv/.developing

@@ -13,7 +13,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from bench import baseline, schemas, workloads
 from bench.workloads import Workload
-from function import structs
+from function.objects import structs
 from tests.server.running import RUN_FUNCTION, Server, request, running
 
 _ROUNDS = 15  # The two sides take turns, so that a busy moment slows both.

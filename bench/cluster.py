@@ -10,10 +10,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from function import yamlio
-from tests.cluster.apiserver import running
-from tests.cluster.objects import config_map, deployment, namespace, secret, service
+from function.common import yamlio
+from tests.apiserver import running
 from tests.programs import FUNCTION_KCL, need
+from tests.tools.cluster.objects import config_map, deployment, namespace, secret, service
 
 APPS = 50  # Of four objects each.
 RUNS = 5

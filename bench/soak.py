@@ -17,7 +17,7 @@ import psutil
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.server.metrics import memory
-from function.sources.settings import CACHE_DIR_VARIABLE
+from function.settings.sources import CACHE_DIR_VARIABLE
 from tests.server.calls import EARLIER_STEPS, descendants, ended
 from tests.server.running import request, running
 

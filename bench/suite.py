@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from function import yamlio
+from function.common import yamlio
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "example"
 COMMAND = Path(sys.executable).with_name("function-kcl")

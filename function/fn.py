@@ -8,21 +8,23 @@ from typing import Any, Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function import params, response, structs
-from function.call import Call
+from function.call.caller import Call
+from function.call.input import DEFAULT_TTL
+from function.call.steps import Step, Steps
+from function.common.errors import FunctionError, TransientError, places
+from function.common.log import logger
+from function.common.lru import Lru
+from function.common.secret_paths import absolute, secret_paths
+from function.common.units import format_size
+from function.compose import response
 from function.compose.items import unwrap
+from function.engine import params
 from function.engine.output import Output
 from function.engine.runner import Engine
-from function.errors import FunctionError, TransientError, places
-from function.input import DEFAULT_TTL
-from function.log import logger
-from function.lru import Lru
-from function.secret_paths import absolute, secret_paths
+from function.objects import structs
+from function.objects.values import Object
 from function.settings import Settings
 from function.sources import Sources
-from function.steps import Step, Steps
-from function.structs import Object
-from function.units import format_size
 
 
 class Function:
@@ -51,6 +53,7 @@ class Function:
             self._check_size(rsp)
             return rsp
         except FunctionError as error:
+            call.failure = error
             return response.fatal(req, error, ttl)
         except RecursionError:
             return response.fatal(req, structs.too_deep("the request or the output", self.settings.max_depth), ttl)

@@ -5,8 +5,8 @@ import re
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function import yamlio
-from function.call import Call
+from function.call.caller import Call
+from function.common import yamlio
 from function.fn import Function
 from function.settings import Settings
 from tests import cases

@@ -11,13 +11,13 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from function import manifests
-from function.compose.fieldpath import format_path, parse_paths
-from function.errors import FunctionError
+from function.call import manifests
+from function.call.input import Config, Credentials, Spec
+from function.common.errors import FunctionError
+from function.common.units import parse_duration, parse_size
 from function.fn import Function
-from function.input import Config, Credentials, Spec
+from function.objects.fieldpath import format_path, parse_paths
 from function.settings import Settings
-from function.units import parse_duration, parse_size
 from tests.server.calls import ECHO, failure, later_step
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 300)))

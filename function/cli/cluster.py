@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from function.cli.options import runtime_options
-from function.cli.render_options import PATH, pipeline_options
-from function.cli.types import DURATION
-from function.compose.expressions import predicate
-from function.errors import FunctionError
-from function.structs import Object
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH, pipeline_options
+from function.cli.flags.types import DURATION
+from function.common.errors import FunctionError
+from function.objects.expressions import predicate
+from function.objects.values import Object
 
 if TYPE_CHECKING:
-    from function.cluster.commands import Run
+    from function.tools.cluster.commands import Run
 
 Command = Callable[..., None]
 _EXTRA = ("kubernetes", "rich")
@@ -142,7 +142,7 @@ def _check_input(paths: tuple[Path, ...], files: tuple[str, ...], owner: str | N
 def _run(action: "Callable[[Run], None]", *, planned: bool = False, **options: Any) -> None:
     # Collecting garbage among all these modules, now and again at exit, would be a fifth of the start-up time.
     gc.disable()
-    from function.cluster.session import execute
+    from function.tools.cluster.session import execute
 
     gc.freeze()
     gc.enable()

@@ -1,15 +1,16 @@
 """The `function-kcl` command. With no subcommand it serves, as Crossplane starts it with flags alone."""
 
-import importlib
+import importlib.util
 import sys
 
 import click
 
-from function.errors import FunctionError, places
-from function.wording import printable
+from function.common.errors import FunctionError, places
+from function.common.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
-_COMMANDS = ("serve", "render", "test", "cluster")
+_ALL = ("serve", "render", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
+_COMMANDS = tuple(name for name in _ALL if importlib.util.find_spec(f"function.cli.{name}"))
 _ERROR = 2
 _INTERRUPTED = 130
 

@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 
 import click
 
-from function import yamlio
-from function.cli.options import runtime_options
-from function.cli.render_options import PATH, pipeline_options, show_print, show_warnings
-from function.errors import FunctionError
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH, pipeline_options, show_print, show_warnings
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import printable
 from function.fn import Function
 from function.render.engines import compare_engine
 from function.render.errors import PipelineError
@@ -20,7 +21,6 @@ from function.render.job import Inputs, Job, load_job
 from function.render.runners import source_candidates
 from function.render.watch import Watch
 from function.settings import Settings
-from function.wording import printable
 
 # Flags about Docker, projects and logging, accepted so that a script needs only its command changed.
 _IGNORED = (

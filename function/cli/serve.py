@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from function.cli.options import runtime_options
-from function.cli.types import DURATION
-from function.errors import FunctionError
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.types import DURATION
+from function.common.errors import FunctionError
 from function.server.reaper import leave_pid_1
-from function.server.settings import ServerSettings
 from function.settings import Settings
+from function.settings.server import ServerSettings
 
 _option = functools.partial(click.option, show_default=True)
 # function-kcl also takes `--debug=true` and `--debug=false`.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from function.cli.options import runtime_options
-from function.cli.render_options import PATH
-from function.errors import FunctionError
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH
+from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
 from function.testing import report

@@ -13,12 +13,12 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from function.compose.values import Object, merged
-from function.errors import FunctionError
-from function.validation import Entries, Model, Text, validate
-from function.wording import quoted, type_name
+from function.call.input import INSTRUCTION_API
+from function.common.decoding import Entries, Model, Text, validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted, type_name
+from function.objects.values import Object, merged
 
-API_VERSION = "meta.krm.kcl.dev/v1alpha1"
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
 
 
@@ -102,7 +102,7 @@ class Instructions:
     def add(self, item: Object) -> None:
         kind = item.get("kind")
         if not isinstance(kind, str) or kind not in _KINDS:
-            raise FunctionError(f"{API_VERSION} has no kind {quoted(kind)}; the kinds are {', '.join(_KINDS)}")
+            raise FunctionError(f"{INSTRUCTION_API} has no kind {quoted(kind)}; the kinds are {', '.join(_KINDS)}")
         holder, add = _KINDS[kind]
         # A field that is null holds nothing, but one that is missing is most likely misspelt.
         if holder not in item or item[holder] is not None:

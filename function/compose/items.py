@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from function.compose import annotations
-from function.compose.values import Object, dig, text_at
-from function.errors import FunctionError
-from function.wording import listed, quoted, type_name
+from function.call import annotations
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted, type_name
+from function.objects.values import Object, dig, text_at
 
 # function-kcl passes items through kyaml, which takes these for its own.
 _KYAML_ANNOTATIONS = (

@@ -1,10 +1,10 @@
 """`select`: one patch for every desired resource that matches an expression."""
 
-from function.compose import annotations
-from function.compose.annotations import SELECT
-from function.compose.expressions import predicate
+from function.call import annotations
+from function.call.annotations import SELECT
 from function.compose.items import Item
 from function.compose.state import State
+from function.objects.expressions import predicate
 
 
 def selected(state: State, item: Item) -> list[str]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from function.compose.fieldpath import Path, format_path
-from function.compose.values import Object, same
-from function.errors import FunctionError
-from function.wording import quoted, type_name
+from function.common.errors import FunctionError
+from function.common.wording import quoted, type_name
+from function.objects.fieldpath import Path, format_path
+from function.objects.values import Object, same
 
 
 @dataclass

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from function.compose.instructions import Instructions
-from function.compose.values import Object
+from function.objects.values import Object
 
 V = TypeVar("V")
 

@@ -1,15 +1,16 @@
 """One pipeline step, from items to the answer. The order of these lines decides how the features interact."""
 
-from function.compose import annotations, instructions, ordering, readiness
+from function.call import annotations
+from function.call.input import INSTRUCTION_API, Spec
 from function.compose.items import read_item
-from function.compose.keep import keep_observed
-from function.compose.protect import check_protected
-from function.compose.restart import add_checksums
+from function.compose.lifecycle import ordering, readiness
+from function.compose.lifecycle.keep import keep_observed
+from function.compose.lifecycle.protect import check_protected
+from function.compose.lifecycle.restart import add_checksums
+from function.compose.lifecycle.usages import add_usages
 from function.compose.state import State
 from function.compose.targets import TARGETS
-from function.compose.usages import add_usages
-from function.compose.values import Object, merged
-from function.input import Spec
+from function.objects.values import Object, merged
 
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
@@ -36,7 +37,7 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
 
 
 def _is_instruction(item: Object) -> bool:
-    return item.get("apiVersion") == instructions.API_VERSION
+    return item.get("apiVersion") == INSTRUCTION_API
 
 
 def _follow_instructions(state: State, items: list[Object]) -> None:

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from copy import deepcopy
 
-from function.compose import annotations, readiness
-from function.compose.annotations import COMPOSED, DEPENDS_ON, KEEP, KEY, READY, READY_WHEN, RESTART_ON, SELECT
+from function.call import annotations
+from function.call.annotations import COMPOSED, DEPENDS_ON, KEEP, KEY, READY, READY_WHEN, RESTART_ON, SELECT
+from function.call.input import Spec, Target
+from function.common.errors import FunctionError
+from function.common.wording import quoted, type_name
 from function.compose.items import Item
+from function.compose.lifecycle import readiness
 from function.compose.select import selected
 from function.compose.setting import set_leaves
 from function.compose.state import State
-from function.compose.values import Object, dig, merged, text_at
-from function.errors import FunctionError
-from function.input import Spec, Target
-from function.wording import quoted, type_name
+from function.objects.values import Object, dig, merged, text_at
 
 
 def _default(state: State, items: list[Item], _spec: Spec) -> None:

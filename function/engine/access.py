@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Collection
 
+from function.call.program import Program
+from function.common.secret_paths import absolute, secret_paths
 from function.engine import protocol_pb2 as protocol
-from function.engine.settings import EngineSettings
-from function.program import Program
-from function.secret_paths import absolute, secret_paths
+from function.settings.engine import EngineSettings
 
 _HIDDEN_VARIABLE = re.compile(r"^KCL_SRC_|PASSWORD|SECRET|TOKEN", re.IGNORECASE)
 # They would change the form of the diagnostics.

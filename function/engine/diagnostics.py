@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from function.program import Program
+from function.call.program import Program
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # A place, an excerpt of the source, and a message that runs to the closing bar.

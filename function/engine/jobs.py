@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from function.call import Call
+from function.call.caller import Call
+from function.call.program import Program
+from function.common.errors import FunctionError
+from function.common.units import format_size
 from function.engine import access
 from function.engine import protocol_pb2 as protocol
 from function.engine.forks import Child, Forker, ForkerGoneError
@@ -14,12 +17,9 @@ from function.engine.limits import Limits
 from function.engine.options import Pairs, Split
 from function.engine.parked import Parked, ParkedPrograms, size_of
 from function.engine.plans import Plan
-from function.engine.settings import EngineSettings
 from function.engine.turns import Workers, holding
 from function.engine.zygote import Zygote
-from function.errors import FunctionError
-from function.program import Program
-from function.units import format_size
+from function.settings.engine import EngineSettings
 
 
 class NotParkedError(Exception):

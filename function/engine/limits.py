@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import psutil
 
-from function.call import Call
-from function.engine.settings import EngineSettings
-from function.errors import FunctionError, TransientError
-from function.units import format_duration, format_size
+from function.call.caller import Call
+from function.common.errors import FunctionError, TransientError
+from function.common.units import format_duration, format_size
+from function.settings.engine import EngineSettings
 
 TICK = 0.05  # Seconds between looks at a caller and a process while waiting.
 _TICK_EACH = 0.005

@@ -5,9 +5,9 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from function.call.program import Program
+from function.common.errors import FunctionError
 from function.engine.reads import Reads
-from function.errors import FunctionError
-from function.program import Program
 
 OptionSource = Callable[[Reads], Mapping[str, Any]]
 """Gives the request's options, with at least the parts that are read."""

@@ -7,11 +7,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function.call import Call
+from function.call.caller import Call
+from function.call.program import Program
 from function.engine import protocol_pb2 as protocol
 from function.engine import reads, watch
 from function.engine.turns import holding
-from function.program import Program
 
 _MOST_PLANS = 1024
 

@@ -4,7 +4,11 @@ import contextlib
 import time
 from dataclasses import replace
 
-from function.call import Call
+from function.call.caller import Call
+from function.call.program import Program
+from function.common.errors import FunctionError
+from function.common.lru import Lru
+from function.common.units import format_size
 from function.engine import access, capacity, diagnostics, options, versions
 from function.engine import protocol_pb2 as protocol
 from function.engine.jobs import Jobs, NotParkedError, Pool
@@ -13,13 +17,9 @@ from function.engine.output import Output, parse
 from function.engine.parked import ParkedPrograms
 from function.engine.plans import Plan, Plans
 from function.engine.reads import EVERYTHING
-from function.engine.settings import EngineSettings
 from function.engine.turns import Workers
 from function.engine.zygote import Zygote
-from function.errors import FunctionError
-from function.lru import Lru
-from function.program import Program
-from function.units import format_size
+from function.settings.engine import EngineSettings
 
 _DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 
 
 def installed(folders: Iterable[Path]) -> dict[str, Path | None]:

@@ -14,13 +14,13 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from function.call import Call
+from function.call.caller import Call
+from function.common.errors import FunctionError, TransientError
+from function.common.log import logger
 from function.engine import protocol_pb2 as protocol
 from function.engine.forks import Child, Forker, ForkerGoneError, receive
 from function.engine.limits import TICK, Limits
-from function.engine.settings import EngineSettings
-from function.errors import FunctionError, TransientError
-from function.log import logger
+from function.settings.engine import EngineSettings
 
 _START = """
 import os, sys

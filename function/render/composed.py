@@ -3,15 +3,14 @@
 import hashlib
 import re
 
-from function.compose.values import dig, merged
-from function.errors import FunctionError
+from function.common.decoding import validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.values import Object, dig, merged
 from function.render.errors import PipelineError
 from function.render.objects import KEY_ANNOTATION, Header, controller_of, meta, type_of
 from function.render.pipeline import Event
 from function.render.world import World
-from function.structs import Object
-from function.validation import validate
-from function.wording import quoted
 
 COMPOSITE_LABEL = "crossplane.io/composite"
 _CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")

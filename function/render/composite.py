@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function import structs
-from function.compose.values import dig, merged
+from function.common.wording import quoted
 from function.fn import Function
+from function.objects import structs
+from function.objects.values import Object, dig, merged
 from function.render.composed import COMPOSITE_LABEL, dress
 from function.render.definitions import Pipeline
 from function.render.objects import meta, type_of
@@ -15,8 +16,6 @@ from function.render.pipeline import Event, Outcome, run_pipeline
 from function.render.rendered import Rendered, condition, conditions_of, with_conditions
 from function.render.runners import runners_for
 from function.render.world import World, read_secret
-from function.structs import Object
-from function.wording import quoted
 
 _SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
 _STATUS: Mapping[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}

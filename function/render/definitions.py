@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from function import yamlio
-from function.compose.values import dig
-from function.errors import FunctionError
+from function.common import yamlio
+from function.common.decoding import Entries, validate
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.objects.values import Object, dig
 from function.render.objects import Foreign, Origin, check_object, meta, read_objects, type_of
-from function.structs import Object
-from function.validation import Entries, validate
-from function.wording import listed, quoted
 
 OPERATION_KINDS = ("Operation", "CronOperation", "WatchOperation")
 _ORDER = "the order is XR, COMPOSITION, FUNCTIONS"

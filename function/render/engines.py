@@ -5,17 +5,16 @@ from dataclasses import replace
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function import structs
-from function.compose.values import merged
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import printable, quoted
 from function.fn import Function
-from function.render.diff import ABSENT, diff_by_key, format_changes
+from function.objects import structs
+from function.objects.diff import ABSENT, diff_by_key, format_changes
+from function.objects.values import Object, merged
 from function.render.errors import PipelineError
 from function.render.job import Job
 from function.render.rendered import Rendered
 from function.render.runners import KCL, identify
-from function.structs import Object
-from function.wording import printable, quoted
 
 
 def compare_engine(job: Job, function: Function, engine: str, on_print: Callable[[str], None] | None) -> list[str]:

@@ -1,6 +1,6 @@
 """Failures that are the render's answer, as opposed to a file that cannot be used."""
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 
 
 class PipelineError(FunctionError):

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from function import yamlio
-from function.compose.values import dig
-from function.errors import FunctionError
-from function.program import INLINE_FILE
+from function.call.program import INLINE_FILE
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.objects.values import dig
 from function.render.definitions import Pipeline
 from function.render.runners import local_source
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from function import yamlio
-from function.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import FunctionError
 from function.fn import Function
+from function.objects.values import Object
 from function.render.composite import render_xr
 from function.render.definitions import Pipeline, check_match, is_operation, load_composition, load_operation, load_xr
 from function.render.objects import Origin, read_objects, read_one
@@ -15,7 +16,6 @@ from function.render.rendered import Rendered
 from function.render.schemas import read_openapi
 from function.render.world import FileWorld, World, by_key
 from function.render.xrd import load_xrd
-from function.structs import Object
 
 
 @dataclass(frozen=True)

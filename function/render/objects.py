@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
-from function import yamlio
-from function.compose.values import dig, text_at
-from function.errors import FunctionError
-from function.structs import Object
-from function.validation import Entries, Model, validate
-from function.wording import type_name
+from function.common import yamlio
+from function.common.decoding import Entries, Model, validate
+from function.common.errors import FunctionError
+from function.common.wording import type_name
+from function.objects.values import Object, dig, text_at
 
 KEY_ANNOTATION = "crossplane.io/composition-resource-name"
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from function import structs
-from function.compose.values import dig, merged
+from function.common.wording import quoted
 from function.fn import Function
+from function.objects import structs
+from function.objects.values import Object, dig, merged
 from function.render.composed import check_desired
 from function.render.definitions import Pipeline, RequiredResource, Step
 from function.render.errors import PipelineError
@@ -14,8 +15,6 @@ from function.render.pipeline import run_pipeline
 from function.render.rendered import Rendered, condition
 from function.render.runners import runners_for
 from function.render.world import World
-from function.structs import Object
-from function.wording import quoted
 
 _WATCHED = "ops.crossplane.io/watched-resource"
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function import structs
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects import structs
+from function.objects.values import Object
 from function.render.definitions import Pipeline, Step
 from function.render.errors import PipelineError
 from function.render.excerpt import locate_failure
 from function.render.objects import meta
 from function.render.runners import Runner
 from function.render.world import Selector, World, read_secret
-from function.structs import Object
-from function.wording import quoted
 
 _MOST_REPEATS = 5  # Crossplane's MaxRequirementsIterations.
 _CAPABILITIES = (

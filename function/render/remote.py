@@ -3,8 +3,8 @@
 import grpc
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.errors import FunctionError
-from function.units import format_duration
+from function.common.errors import FunctionError
+from function.common.units import format_duration
 
 _CONNECT_TIMEOUT = 3.0  # Enough for a function started in the same breath, and short for one that was forgotten.
 _OPTIONS = (

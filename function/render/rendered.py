@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from function.compose.values import dig, merged
+from function.objects.values import Object, dig, merged
 from function.render.pipeline import Event
-from function.structs import Object
 
 _FIXED_TIME = "2024-01-01T00:00:00Z"  # The CLI's, so that output can be compared.
 _API_VERSION = "render.crossplane.io/v1beta1"

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call import Call
-from function.compose.values import dig
-from function.errors import FunctionError
+from function.call.caller import Call
+from function.common.errors import FunctionError
+from function.common.wording import quoted
 from function.fn import Function
+from function.objects.values import dig
 from function.render.builtin import BUILT_IN
 from function.render.definitions import Installed, Pipeline, Step
 from function.render.objects import type_of
-from function.wording import quoted
 
 Runner = Callable[[fnv1.RunFunctionRequest], fnv1.RunFunctionResponse]
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from function import yamlio
-from function.compose.values import dig
-from function.errors import FunctionError
-from function.structs import Object
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.objects.values import Object, dig
 
 _PREFIX = "#/components/schemas/"
 _MOST_VALUES = 1_000_000  # References multiply as aliases do. A Pod's schema has under 10,000.

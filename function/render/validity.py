@@ -9,11 +9,10 @@ from typing import Any
 import jsonschema
 from jsonschema import ValidationError
 
-from function.compose import fieldpath
-from function.compose.values import dig
-from function.errors import FunctionError
-from function.structs import Object
-from function.wording import printable, quoted
+from function.common.errors import FunctionError
+from function.common.wording import printable, quoted
+from function.objects import fieldpath
+from function.objects.values import Object, dig
 
 _BASE = jsonschema.Draft4Validator  # Which OpenAPI v3.0 follows.
 _LONGEST_FAULT = 200

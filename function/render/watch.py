@@ -8,8 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from function.program import Program
-from function.sources.settings import SourceSettings
+from function.settings.sources import SourceSettings
 
 _INTERVAL = 0.2
 _MOST_FILES = 20_000  # In one folder and below. A provider's models are a few thousand.
@@ -30,11 +29,7 @@ class Watch:
 
     def following(self, sources: SourceSettings) -> SourceSettings:
         """Add each program's local files, and each path that is tried in finding them, as a failure rests on those."""
-        return replace(sources, on_path=lambda path: self.add([path], below=False), on_program=self._add_program)
-
-    def _add_program(self, program: Program) -> None:
-        own = (program.root, *program.entries, *(folder for _, folder in program.packages))
-        self.add(path for path in own if not any(map(path.is_relative_to, program.fixed)))
+        return replace(sources, on_path=lambda path: self.add([path], below=False), on_files=self.add)
 
     def wait_for_change(self) -> None:
         """Return once the files have changed and then held still, so that a save is not read halfway."""

@@ -1,16 +1,15 @@
-"""What a pipeline can read. Files answer here, and a live cluster in `function.cluster`."""
+"""What a pipeline can read. Files answer here, and a live cluster in `function.tools.cluster`."""
 
 import base64
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from function.compose.values import dig
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.values import Object, dig
 from function.render.objects import KEY_ANNOTATION, controller_of, meta, type_of
 from function.render.schemas import find_schema
-from function.structs import Object
-from function.wording import quoted
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from function.compose import fieldpath
-from function.compose.values import dig
-from function.errors import FunctionError
-from function.log import logger
+from function.common.errors import FunctionError
+from function.common.log import logger
+from function.common.wording import listed
+from function.objects import fieldpath
+from function.objects.values import Object, dig
 from function.render.errors import RejectedError
 from function.render.objects import read_objects
-from function.structs import Object
-from function.wording import listed
 
 # Crossplane adds these to every XR's schema: the first since version 2, the others for a legacy XR.
 MACHINERY = (

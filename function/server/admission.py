@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
-from function.errors import TransientError
+from function.common.errors import TransientError
 
 
 class QueueFullError(TransientError):

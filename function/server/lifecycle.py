@@ -11,8 +11,8 @@ import structlog
 from function.fn import Function
 from function.server import monitoring, transport
 from function.server.service import Service
-from function.server.settings import ServerSettings
 from function.settings import Settings
+from function.settings.server import ServerSettings
 
 log = structlog.get_logger()
 

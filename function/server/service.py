@@ -8,16 +8,16 @@ import structlog
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.message import DecodeError
 
-from function import response
-from function.call import Call
-from function.errors import FunctionError, TransientError
+from function.call.caller import Call
+from function.common.errors import FunctionError, TransientError
+from function.common.units import format_size
+from function.compose import response
 from function.fn import Function
 from function.server import logs, unparsed
 from function.server.admission import Admission, QueueFullError
 from function.server.metrics import Metrics
 from function.server.peek import text_at
-from function.server.settings import ServerSettings
-from function.units import format_size
+from function.settings.server import ServerSettings
 
 log = structlog.get_logger()
 

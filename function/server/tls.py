@@ -12,7 +12,7 @@ from typing import NamedTuple
 import grpc
 import structlog
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 
 log = structlog.get_logger()
 

@@ -14,9 +14,9 @@ from crossplane.function.proto.v1beta1 import run_function_pb2 as v1beta1
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.server import addresses, tls
-from function.server.settings import ServerSettings
+from function.settings.server import ServerSettings
 
 _RUNNERS = [module.DESCRIPTOR.services_by_name["FunctionRunnerService"].full_name for module in (v1, v1beta1)]
 _SPARE_THREADS = 32  # For refusals, health and reflection while every place in the queue is taken.

@@ -7,8 +7,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from function import response
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.compose import response
 
 _LENGTH_DELIMITED = 2
 _PASSED_ON = {

@@ -22,10 +22,10 @@ from typing import IO, Any
 
 import zstandard
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import quoted
 from function.sources.fetch import too_large
 from function.sources.store import BLOCK, on_disk
-from function.wording import quoted
 
 _CHUNK = 256 * 1024
 _DEEPEST = 64

@@ -5,7 +5,7 @@ import functools
 import logging
 import re
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources.locations import Login
 
 _REGISTRIES = {

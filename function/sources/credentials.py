@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function.errors import FunctionError, TransientError
-from function.input import Credentials
-from function.log import logger
+from function.call.input import Credentials
+from function.common.errors import FunctionError, TransientError
+from function.common.log import logger
 from function.sources import cloud
 from function.sources.environment import Kpm, read_json, user_folder
 from function.sources.kclmod import typed

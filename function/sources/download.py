@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import httpx
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources import web
 from function.sources.archive import Damaged, unpack
 from function.sources.credentials import obtain

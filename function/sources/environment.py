@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.sources.kclmod import typed
 from function.sources.locations import Oci, oci_location
 from function.sources.places import naming, read_text

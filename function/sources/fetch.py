@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
+from function.common.units import format_duration, format_size
+from function.settings.sources import SourceSettings
 from function.sources.credentials import Identity
 from function.sources.places import Closed
-from function.sources.settings import SourceSettings
 from function.sources.store import Lease
-from function.units import format_duration, format_size
 
 _LONGEST_SILENCE = 15.0
 

@@ -12,8 +12,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError, TransientError
-from function.log import logger
+from function.common.errors import FunctionError, TransientError
+from function.common.log import logger
+from function.common.wording import quoted
 from function.sources.archive import Unpacker, unpack
 from function.sources.fetch import Fetch, Refusal, Release
 from function.sources.gitrun import CommandFailed, Runner, runner
@@ -21,7 +22,6 @@ from function.sources.locations import Git, Part, git_location, label
 from function.sources.monorepo import needed_folders
 from function.sources.places import MANIFEST, naming
 from function.sources.store import digest_of, on_disk
-from function.wording import quoted
 
 _COMMIT = re.compile("[0-9a-f]{4,40}")
 _LINK, _SUBMODULE = "120000", "160000"

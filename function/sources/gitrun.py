@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from shlex import quote
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources.credentials import obtain
 from function.sources.fetch import Fetch, Refusal, refused, too_large
 from function.sources.locations import Git, label

@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 import tomli
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.units import format_size
+from function.common.wording import type_name
 from function.sources.locations import (
     Local,
     Oci,
@@ -19,8 +21,6 @@ from function.sources.locations import (
     safely_quoted,
 )
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text
-from function.units import format_size
-from function.wording import type_name
 
 _KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
 _LARGEST = 128 * 1024

@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.settings.sources import SourceSettings
 from function.sources import baked, trees
 from function.sources.credentials import Keychain
 from function.sources.environment import Kpm
@@ -15,7 +16,6 @@ from function.sources.monorepo import select
 from function.sources.places import MANIFEST, NOWHERE, Closed, Disk, Place
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
-from function.sources.settings import SourceSettings
 from function.sources.store import Lease, Store
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
 from function.sources.kclmod import parse_toml, read_manifest, typed
 from function.sources.locations import Local, Part, safely_quoted
 from function.sources.places import MANIFEST, Closed, Disk, Place, naming, read_text
 from function.sources.versions import highest
-from function.wording import listed, quoted
 
 
 def select(disk: Disk, top: Place, part: Part) -> Place:

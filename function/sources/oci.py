@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources import web
 from function.sources.archive import unpack
 from function.sources.fetch import Fetch, Refusal, Release

@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from function import yamlio
-from function.errors import FunctionError
-from function.input import Config
-from function.log import logger
-from function.program import CompileOptions
+from function.call.input import Config
+from function.call.program import CompileOptions
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.log import logger
 from function.sources.kclmod import import_name, strings, typed
 from function.sources.locations import safely_quoted
 from function.sources.places import MANIFEST, Disk, Place, naming, read_text

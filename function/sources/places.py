@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError
-from function.units import format_size
+from function.common.errors import FunctionError
+from function.common.units import format_size
 
 MANIFEST = "kcl.mod"
 _LARGEST_FILE = 2**20

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources import web
 from function.sources.credentials import IDENTITY_TOKEN, host_of, obtain
 from function.sources.fetch import Fetch, refused

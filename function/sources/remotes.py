@@ -12,12 +12,12 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
-from function.errors import FunctionError, TransientError
-from function.log import logger
+from function.common.errors import FunctionError, TransientError
+from function.common.log import logger
+from function.settings.sources import SourceSettings
 from function.sources.fetch import Access, Fetch, Refusal, Release, timed_out
 from function.sources.locations import Git, Http, Oci, Part, Remote
 from function.sources.places import Closed
-from function.sources.settings import SourceSettings
 from function.sources.store import Lease, Store
 
 PATIENCE = 5.0

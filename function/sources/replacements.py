@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.sources.environment import Kpm
 from function.sources.kclmod import import_name
 from function.sources.locations import Git, Http, Local, Oci, Part, Reference, is_inline, label, parse_source

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from function.errors import FunctionError
-from function.input import Spec
-from function.log import logger
-from function.program import INLINE_FILE, Program
+from function.call.input import Spec
+from function.call.program import INLINE_FILE, Program
+from function.common.errors import FunctionError
+from function.common.log import logger
 from function.sources import options, trees
 from function.sources.kclmod import Dependency, parse_dependencies, read_manifest
 from function.sources.locations import Oci, Reference, label

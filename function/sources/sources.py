@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from function.errors import FunctionError
-from function.input import KCLInput
-from function.log import logger
-from function.program import Program
+from function.call.input import KCLInput
+from function.call.program import Program
+from function.common.errors import FunctionError
+from function.common.log import logger
+from function.settings.sources import SourceSettings
 from function.sources.credentials import Given, Keychain
 from function.sources.environment import Kpm
 from function.sources.kclmod import parse_dependencies
@@ -19,7 +20,6 @@ from function.sources.places import Closed, Disk, Place, naming, read_text, work
 from function.sources.remotes import Caller, Pin, Remotes
 from function.sources.replacements import Replacements
 from function.sources.resolve import Declared, resolve
-from function.sources.settings import SourceSettings
 from function.sources.store import Store
 
 _INSECURE = "krm.kcl.dev/allow-insecure-source"
@@ -129,7 +129,7 @@ class Sources:
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)
         self._has_resolved = True
-        self._shared.settings.on_program(program)
+        self._shared.settings.on_files(program.editable())
         trees = [(lease.key, lease.folder) for lease in locator.leases]
         return _Resolved(program, locator.disk, locator.here, locator.pins, trees)
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from function.sources.places import Signature, signature
 
 FORMAT = "v1"

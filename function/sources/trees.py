@@ -4,12 +4,12 @@ import hashlib
 import shutil
 from pathlib import Path, PurePosixPath
 
-from function.errors import FunctionError
-from function.program import INLINE_FILE
+from function.call.program import INLINE_FILE
+from function.common.errors import FunctionError
+from function.common.wording import quoted
 from function.sources.fetch import too_large
 from function.sources.places import MANIFEST, Place
 from function.sources.store import Lease, Store, digest_of
-from function.wording import quoted
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 512

@@ -15,10 +15,10 @@ from typing import IO
 import certifi
 import httpx
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
+from function.common.units import format_size
 from function.sources.fetch import Fetch, too_large
 from function.sources.locations import Login, is_loopback
-from function.units import format_size
 
 _MOST_REDIRECTS = 10
 _LARGEST_DOCUMENT = 4 * 2**20  # The OCI limit for a manifest.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from function.engine.settings import EngineSettings
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
-from function.sources.settings import SourceSettings
+from function.settings.engine import EngineSettings
+from function.settings.sources import SourceSettings
 from function.testing import report
 from function.testing.suite import run_tests
 

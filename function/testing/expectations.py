@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import jmespath
 from jmespath.parser import ParsedResult
 
-from function.render.diff import diff, format_changes
+from function.common.wording import listed, quoted
+from function.objects.diff import diff, format_changes
+from function.objects.values import Object
 from function.render.rendered import Rendered
-from function.structs import Object
 from function.testing.model import Expectations
-from function.wording import listed, quoted
 
 LEGEND = "(- expected, + rendered)"
 

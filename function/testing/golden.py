@@ -4,15 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function import yamlio
-from function.compose.values import dig, text_at
-from function.errors import FunctionError
-from function.render.diff import ABSENT, diff, diff_by_key, format_changes
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.diff import ABSENT, diff, diff_by_key, format_changes
+from function.objects.values import Object, dig, text_at
 from function.render.objects import KEY_ANNOTATION, meta
 from function.render.rendered import is_rendered
-from function.structs import Object
 from function.testing.expectations import LEGEND
-from function.wording import quoted
 
 
 def mismatches(path: Path, documents: list[Object]) -> Iterator[str]:

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from function import yamlio
-from function.compose.expressions import predicate
-from function.errors import FunctionError
-from function.structs import Object
-from function.validation import Model, validate
-from function.wording import quoted, type_name
+from function.common import yamlio
+from function.common.decoding import Model, validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted, type_name
+from function.objects.expressions import predicate
+from function.objects.values import Object
 
 VERSION = 1
 

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import click
 
+from function.common.wording import printable
 from function.testing.suite import Verdict
-from function.wording import printable
 
 _LABELS = {"passed": ("PASS ", "green"), "failed": ("FAIL ", "red"), "error": ("ERROR", "red")}
 _JUNIT_TAGS = {"failed": "failure", "error": "error"}

@@ -5,20 +5,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from function.compose.values import merged
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import listed, printable, quoted
 from function.fn import Function
+from function.objects.values import Object, merged
 from function.render.definitions import load_xr
 from function.render.errors import PipelineError, RejectedError
 from function.render.job import Inputs, Job, load_job
 from function.render.objects import Inline, Origin
 from function.render.rendered import Rendered
 from function.render.world import FileWorld
-from function.structs import Object
 from function.testing.expectations import unmet
 from function.testing.golden import Updater, mismatches
 from function.testing.model import Case, Round
-from function.wording import listed, printable, quoted
 
 
 @dataclass

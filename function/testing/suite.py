@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
+from function.common.wording import listed, printable, quoted
 from function.fn import Function
 from function.testing.golden import Updater
 from function.testing.model import Case, load_cases
 from function.testing.rounds import play
-from function.wording import listed, printable, quoted
 
 _SUFFIXES = (".test.yaml", ".test.yml")
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf import json_format
 
-from function import yamlio
-from function.structs import to_dict
+from function.common import yamlio
+from function.objects.structs import to_dict
 
 XR_TYPE = {"apiVersion": "example.org/v1", "kind": "XShop"}
 _READY = {True: "READY_TRUE", False: "READY_FALSE", None: "READY_UNSPECIFIED"}

@@ -4,10 +4,10 @@ from copy import deepcopy
 
 import pytest
 
-from function.errors import FunctionError
-from function.input import parse_input
-from function.response import respond
-from function.structs import to_dict
+from function.call.input import parse_input
+from function.common.errors import FunctionError
+from function.compose.response import respond
+from function.objects.structs import to_dict
 from tests.cases import request, summary
 
 HEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}

@@ -1,7 +1,7 @@
 import pytest
 
+from function.common.errors import FunctionError
 from function.compose.items import read_item, unwrap
-from function.errors import FunctionError
 from tests.compose.steps import notes, table, thing
 
 A, B = thing("a"), thing("b")

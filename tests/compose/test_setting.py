@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from function.common.errors import FunctionError
 from function.compose.setting import set_leaves
-from function.errors import FunctionError
 from tests.cases import assert_same
 from tests.compose.steps import table
 

@@ -5,8 +5,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from function.compose.annotations import DESCRIPTIONS
-from function.errors import FunctionError
+from function.call.annotations import DESCRIPTIONS
+from function.common.errors import FunctionError
 from tests.cases import XR_TYPE
 from tests.compose.steps import step
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function import structs
-from function.call import Call
-from function.engine.settings import EngineSettings
+from function.call.caller import Call
 from function.fn import Function
+from function.objects import structs
 from function.settings import Settings
+from function.settings.engine import EngineSettings
 from tests.server.running import request
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from function import yamlio
+from function.common import yamlio
 from function.testing.suite import run_tests
 from tests import cases
 from tests.engine import generate

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from function.engine.settings import EngineSettings
 from function.fn import Function
 from function.settings import Settings
+from function.settings.engine import EngineSettings
 from tests.engine.calls import function, giving, run, send
 from tests.server.running import eventually, request
 

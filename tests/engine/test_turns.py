@@ -3,9 +3,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from function.call import Call
+from function.call.caller import Call
+from function.common.errors import TransientError
 from function.engine import turns
-from function.errors import TransientError
 from tests.server.running import eventually
 
 

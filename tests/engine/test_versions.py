@@ -1,7 +1,7 @@
 import pytest
 
+from function.common.errors import FunctionError
 from function.engine import versions
-from function.errors import FunctionError
 from tests.engine.calls import function, giving, run, write
 
 _INSTALLED = ["0.12.3", "0.12.30", "0.13.2"]

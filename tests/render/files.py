@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from function import yamlio
+from function.common import yamlio
 
 XR = {"apiVersion": "example.org/v1alpha1", "kind": "XBucket", "metadata": {"name": "my-bucket"}, "spec": {"size": 1}}
 NAMESPACED_XR = XR | {"metadata": {"name": "my-bucket", "namespace": "team"}}

@@ -8,8 +8,8 @@ from pathlib import Path
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from function import yamlio
-from function.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import FunctionError
 from function.render.job import Inputs, load_job
 from tests.render.files import AUTO_READY, XR, composition, emits, existing, installed, secret, wanted
 from tests.render.test_builtin import CONFIGS, GOLD, builtin, extra, labelled, named

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from function import yamlio
+from function.common import yamlio
 from tests.programs import FUNCTION_KCL, second_engine
 from tests.render.files import XR, composition, emits, existing, kcl, reports, thing, wanted, write
 

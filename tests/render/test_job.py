@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from function import yamlio
-from function.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import FunctionError
 from function.render.job import Inputs, load_job
 from tests.render.files import NAMESPACED_XR, XR, composition, emits, existing, installed, thing, wanted, write
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.render.errors import PipelineError
 from function.render.job import Inputs, load_job
 from tests.render.files import XR, composition, emits, existing, kcl, reports, secret, seen, thing, wanted, write

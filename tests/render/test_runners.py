@@ -6,7 +6,7 @@ import grpc
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.render import remote
 from function.render.definitions import load_composition
 from function.render.runners import identify

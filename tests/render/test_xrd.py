@@ -1,7 +1,7 @@
 import pytest
 from structlog.testing import capture_logs
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.render.errors import RejectedError
 from function.render.xrd import load_xrd
 from tests.render.files import XR, emits, reports, seen, thing, write

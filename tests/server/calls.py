@@ -3,7 +3,7 @@
 import psutil
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.structs import to_dict
+from function.objects.structs import to_dict
 from tests.server.running import eventually, request
 
 ECHO = 'items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = "echo", data = option("params").oxr.spec}]'

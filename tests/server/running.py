@@ -19,7 +19,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf import json_format
 from prometheus_client.parser import text_string_to_metric_families
 
-import function.structs  # noqa: F401 - lifts protobuf's nesting limit for the client too
+import function.objects.structs  # noqa: F401 - lifts protobuf's nesting limit for the client too
 
 FUNCTION_KCL = str(Path(sys.executable).with_name("function-kcl"))
 RUN_FUNCTION = "/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"

@@ -6,7 +6,7 @@ import grpc
 import pytest
 import trustme
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.server import tls
 from tests.programs import need
 from tests.server.calls import ECHO, echoed, failure

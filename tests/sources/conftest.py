@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 import pytest
 import trustme
 
+from function.settings.sources import SourceSettings
 from function.sources import Sources
-from function.sources.settings import SourceSettings
 from tests.sources.servers import Server, running_registry
 
 

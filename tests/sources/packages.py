@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from function.errors import FunctionError, TransientError
-from function.input import parse_input
+from function.call.input import parse_input
+from function.common.errors import FunctionError, TransientError
 from tests.programs import need
 
 INSECURE = {"krm.kcl.dev/allow-insecure-source": "true"}

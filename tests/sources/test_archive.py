@@ -7,7 +7,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.sources.archive import unpack
 from tests.sources.packages import Link, tar, zipped
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.sources import remotes
 from tests.sources.packages import kcl_input, load, package, says, trees, write
 from tests.sources.servers import Reply, eventually
@@ -134,9 +134,9 @@ def test_a_tree_in_use_survives_another_process(start, source, tmp_path):
     idle, in_use = load(sources, "idle"), load(sources, source)
     other = """
 import math, pathlib, sys
-from function.input import parse_input
+from function.call.input import parse_input
 from function.sources import Sources
-from function.sources.settings import SourceSettings
+from function.settings.sources import SourceSettings
 Sources(SourceSettings(pathlib.Path(sys.argv[1]), 1)).program(parse_input(None, "other"), None, math.inf)
 """
     subprocess.run([sys.executable, "-c", other, tmp_path / "cache"], check=True)

@@ -7,8 +7,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from structlog.testing import capture_logs
 
-from function.errors import FunctionError, TransientError
-from function.input import Credentials
+from function.call.input import Credentials
+from function.common.errors import FunctionError, TransientError
 from function.sources.credentials import Cloud, Given, Keychain
 from function.sources.environment import Kpm
 from function.sources.locations import Login

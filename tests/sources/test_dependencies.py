@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from tests.sources.packages import Repo, failure, imports, kcl_input, load, mod, package, says, tar, write
 from tests.sources.servers import Reply, eventually
 

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from function.errors import TransientError
+from function.common.errors import TransientError
 from tests.sources.packages import INSECURE, failure, load, package, says, tar, trees, zipped
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, static, with_password
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function import yamlio
+from function.common import yamlio
 from function.fn import Function
 from function.settings import Settings
-from function.sources.settings import SourceSettings
+from function.settings.sources import SourceSettings
 from tests.programs import FUNCTION_KCL
 from tests.sources.packages import Link, Repo, mod, package, write
 from tests.sources.servers import PASSWORD, USER, static

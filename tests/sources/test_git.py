@@ -9,7 +9,7 @@ from urllib.parse import quote
 import psutil
 import pytest
 
-from function.errors import TransientError
+from function.common.errors import TransientError
 from tests.programs import need
 from tests.sources.packages import INSECURE, Link, Repo, failure, imports, kcl_input, load, package, says, trees
 from tests.sources.servers import PASSWORD, USER, Reply, daemon, eventually, git_backend, with_password

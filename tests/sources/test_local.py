@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from function.program import CompileOptions, Program
+from function.call.program import CompileOptions, Program
 from tests.sources.packages import Link, failure, imports, kcl_input, load, mod, package, says, tar, trees, write
 
 

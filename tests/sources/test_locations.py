@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.sources.kclmod import parse_dependencies
 from function.sources.locations import (
     Git,

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from function.errors import FunctionError, TransientError
+from function.common.errors import FunctionError, TransientError
 from tests.sources.packages import INSECURE, Link, failure, kcl_input, load, package, says, tar, trees
 from tests.sources.servers import Reply, digest
 

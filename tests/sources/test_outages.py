@@ -2,7 +2,7 @@
 
 import pytest
 
-from function.errors import TransientError
+from function.common.errors import TransientError
 from tests.sources.packages import Link, Repo, failure, load, package, says, tar
 from tests.sources.servers import Reply, digest, git_backend, static
 

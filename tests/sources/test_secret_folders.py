@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from function.engine.settings import EngineSettings
 from function.fn import Function
 from function.settings import Settings
-from function.sources.settings import SourceSettings
+from function.settings.engine import EngineSettings
+from function.settings.sources import SourceSettings
 from tests.sources.packages import Link, Repo, package, tar, write
 from tests.sources.test_end_to_end import names, run
 

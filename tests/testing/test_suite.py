@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 import pytest
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.testing import check
 from function.testing.suite import run_tests
 

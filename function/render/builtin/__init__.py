@@ -5,7 +5,7 @@ from functools import partial
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.errors import FunctionError
+from function.common.errors import FunctionError
 from function.render.builtin import auto_ready, environment_configs, extra_resources
 
 

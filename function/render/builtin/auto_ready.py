@@ -2,8 +2,8 @@
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function import structs
-from function.compose.health import passes_auto_ready
+from function.compose.lifecycle.health import passes_auto_ready
+from function.objects import structs
 
 
 def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:

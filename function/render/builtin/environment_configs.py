@@ -5,14 +5,13 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field
 
-from function import structs
-from function.compose.values import merged
-from function.errors import FunctionError
+from function.common.decoding import Entries, validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects import structs
+from function.objects.values import Object, merged
 from function.render.builtin.selection import Policy, Source, answer, parse_path
 from function.render.objects import Foreign, meta
-from function.structs import Object
-from function.validation import Entries, validate
-from function.wording import quoted
 
 _CONTEXT_KEY = "apiextensions.crossplane.io/environment"
 _CONFIG_TYPE = ("apiextensions.crossplane.io/v1beta1", "EnvironmentConfig")

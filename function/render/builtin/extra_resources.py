@@ -3,12 +3,12 @@
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field
 
-from function import structs
-from function.errors import FunctionError
+from function.common.decoding import Entries, validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects import structs
 from function.render.builtin.selection import Policy, Source, answer
 from function.render.objects import Foreign
-from function.validation import Entries, validate
-from function.wording import quoted
 
 
 class _Entry(Source):

@@ -5,14 +5,12 @@ from typing import Any, Literal, Self
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field, model_validator
 
-from function import structs
-from function.compose import fieldpath
-from function.compose.values import dig
-from function.errors import FunctionError
+from function.common.decoding import Entries
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects import fieldpath, structs
+from function.objects.values import Object, dig
 from function.render.objects import Foreign
-from function.structs import Object
-from function.validation import Entries
-from function.wording import quoted
 
 
 class Policy(Foreign):

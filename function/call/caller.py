@@ -1,0 +1,35 @@
+"""What a caller says about one call, beside the request."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from function.common.errors import FunctionError
+
+
+@dataclass
+class Call:
+    deadline: float = math.inf
+    """When the caller stops waiting, on the `time.monotonic` clock."""
+    wanted: Callable[[], bool] = lambda: True
+    """False once the caller has gone."""
+    on_print: Callable[[str], None] | None = None
+    """Receives what the program printed, also on failure. By default that is logged."""
+    plain: bool = False
+    """Take the plain run, whatever the settings say."""
+    like: str | None = None
+    """The function-kcl release to answer as, in place of the settings'. Empty is none."""
+    failure: FunctionError | None = None
+    """Set by the function: what its fatal result was made from."""
+    way: str = "none"
+    """Set by the function: `cached`, `parked`, `plain`, or `none` when no program ran."""
+    why: str = ""
+    """Set by the function: the reason for the way."""
+
+    def printed(self, text: str) -> None:
+        if text and self.on_print:
+            self.on_print(text)
+
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()

@@ -1,0 +1,43 @@
+"""A KCL program that is ready to compile: what `sources` makes and `engine` runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+INLINE_FILE = "prog.k"  # function-kcl's name for an inline source, which users know from its messages.
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    """The package's profile, its settings files and the input's `config`, merged."""
+
+    arguments: tuple[tuple[str, str], ...] = ()
+    """Option names and their text (JSON, else a plain string). A repeated name takes its last value."""
+    overrides: tuple[str, ...] = ()
+    path_selectors: tuple[str, ...] = ()
+    sort_keys: bool = False
+    show_hidden: bool = False
+    disable_none: bool = False
+    debug: bool = False
+    strict_range_check: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    """Every path is absolute. Equal programs share one compile, and the engine itself notices edited `.k` files."""
+
+    root: Path
+    """The main package's folder, from which its imports are resolved."""
+    entries: tuple[Path, ...]
+    """The main package's `.k` files, in order. Never folders."""
+    cwd: Path
+    """Where a relative path in `file.read` starts."""
+    packages: tuple[tuple[str, Path], ...] = ()
+    """Import name and folder of every dependency, direct or not."""
+    options: CompileOptions = CompileOptions()
+    fixed: tuple[Path, ...] = ()
+    """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
+
+    def editable(self) -> list[Path]:
+        """Return its files and folders that a person may change."""
+        own = (self.root, *self.entries, *(folder for _, folder in self.packages))
+        return [path for path in own if not any(map(path.is_relative_to, self.fixed))]

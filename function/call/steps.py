@@ -1,0 +1,58 @@
+"""Reads a pipeline step's input once, since Crossplane sends the same few again and again."""
+
+from typing import NamedTuple
+
+from google.protobuf.struct_pb2 import Struct
+
+from function.call import manifests
+from function.call.input import KCLInput, parse_input
+from function.common.errors import FunctionError
+from function.common.lru import Lru
+from function.common.units import format_size
+from function.objects import structs
+from function.objects.values import Object
+from function.settings import Settings
+
+_MOST_BYTES = 32 * 2**20
+# A parsed input takes about this many times its serialized size, and this much more.
+_GROWTH = 3
+_MODEL_SIZE = 4096
+
+
+class Step(NamedTuple):
+    """Shared between calls, so never changed."""
+
+    input: KCLInput
+    manifests: list[Object]
+    token: object
+    """The same for every call with this input."""
+
+
+class Steps:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._known = Lru[Step](_MOST_BYTES)
+
+    def read(self, raw: Struct) -> Step:
+        key = raw.SerializeToString(deterministic=True)
+        if not (step := self._known.get(key)):
+            step = self._parse(structs.to_dict(raw))
+            self._known.put(key, step, len(key) * _GROWTH + _MODEL_SIZE)
+        return step
+
+    def _parse(self, raw: Object) -> Step:
+        settings = self._settings
+        structs.check_depth([raw], settings.max_depth, "the input", slack=4)
+        input = parse_input(raw, settings.default_source)
+        spec = input.spec
+        if (
+            sum(len(text.encode()) for text in (spec.source, spec.manifests, *spec.files.values()))
+            > settings.max_source_size
+        ):
+            raise FunctionError(
+                "spec.source, spec.files and spec.manifests together are larger than "
+                f"the limit of {format_size(settings.max_source_size)} (--max-source-size)"
+            )
+        objects = manifests.parse(spec.manifests, spec.target, is_output=not spec.source) if spec.manifests else []
+        structs.check_depth(objects, settings.max_depth, "spec.manifests")
+        return Step(input, objects, object())

@@ -1,0 +1,137 @@
+"""The flags of every command that runs KCL."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli.flags.sources import source_options
+from function.cli.flags.types import DURATION, SIZE
+from function.common.errors import FunctionError
+from function.common.units import format_duration, format_size, parse_duration
+from function.settings import Settings
+from function.settings.engine import EngineSettings
+
+_DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
+
+
+def _positive(context: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and value <= 0:
+        raise click.BadParameter("must be more than 0")
+    return value
+
+
+def _size(flag: str, name: str, default: int, help: str) -> Callable[..., Any]:
+    return click.option(
+        flag, name, type=SIZE, default=format_size(default), show_default=True, callback=_positive, help=help
+    )
+
+
+# Each option is named after its field of EngineSettings or Settings.
+_OPTIONS = (
+    click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        help="How many programs run at once.  [default: the CPUs available]",
+    ),
+    click.option(
+        "--timeout",
+        type=DURATION,
+        default=format_duration(EngineSettings.timeout),
+        show_default=True,
+        callback=_positive,
+        help="Time limit for one run of a program, as a Go duration.",
+    ),
+    _size("--memory-limit", "memory_limit", EngineSettings.memory_limit, "Memory limit for one run of a program."),
+    _size("--max-source-size", "max_source_size", Settings.max_source_size, "Limit on the text inside an input."),
+    _size("--max-output-size", "max_output_size", EngineSettings.max_output_size, "Limit on a program's output."),
+    _size("--max-response-size", "max_response_size", Settings.max_response_size, "Limit on a response."),
+    click.option(
+        "--max-depth",
+        type=click.IntRange(1, _DEEPEST),
+        default=Settings.max_depth,
+        show_default=True,
+        help="Limit on how deep a resource's maps and lists nest.",
+    ),
+    click.option(
+        "--engine",
+        "engines",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        multiple=True,
+        envvar="FUNCTION_KCL_ENGINES",
+        show_envvar=True,
+        help="Folder with another KCL version, for spec.engine. Repeatable.",
+    ),
+    click.option(
+        "--allow-env",
+        metavar="NAME",
+        multiple=True,
+        help="Let programs read this variable although its name looks secret. Repeatable.",
+    ),
+    click.option(
+        "--allow-read",
+        type=click.Path(exists=True, path_type=Path),
+        multiple=True,
+        help="Let programs read this file or folder. Repeatable.",
+    ),
+    click.option(
+        "--plain",
+        is_flag=True,
+        help="Compile on every call, pass every option whole and cache no result, as function-kcl does.",
+    ),
+    click.option(
+        "--parked-memory",
+        "parked_budget",
+        type=SIZE,
+        callback=_positive,
+        help="Memory for compiled programs.  [default: half the container's limit, or 1 GiB]",
+    ),
+    click.option(
+        "--result-cache-size",
+        "cache_bytes",
+        type=SIZE,
+        default=format_size(EngineSettings.cache_bytes),
+        show_default=True,
+        help="Memory for cached results; 0 turns the cache off.",
+    ),
+)
+
+
+def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags to a command, which receives them as the one argument `settings`."""
+
+    @functools.wraps(command)
+    def with_settings(*args: Any, **kwargs: Any) -> Any:
+        engine = EngineSettings(**_take(EngineSettings, kwargs), **_render_cache())
+        default_source = os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE", "")
+        settings = Settings(engine=engine, default_source=default_source, **_take(Settings, kwargs))
+        return command(*args, settings=settings, **kwargs)
+
+    decorated = source_options(with_settings)
+    for option in reversed(_OPTIONS):
+        option(decorated)
+    return decorated
+
+
+def _take(settings: type, given: dict[str, Any]) -> dict[str, Any]:
+    values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(settings)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _render_cache() -> dict[str, Any]:
+    """Read function-kcl's variables for its own result cache."""
+    values: dict[str, Any] = {}
+    if size := os.environ.get("FUNCTION_KCL_RENDER_CACHE_SIZE", "").strip():
+        if not size.isascii() or not size.isdigit():
+            raise FunctionError(f"FUNCTION_KCL_RENDER_CACHE_SIZE: {size!r} is not a number of entries")
+        values["cache_entries"] = int(size)
+    if ttl := os.environ.get("FUNCTION_KCL_RENDER_CACHE_TTL", "").strip():
+        try:
+            values["cache_ttl"] = parse_duration(ttl)
+        except ValueError as error:
+            raise FunctionError(f"FUNCTION_KCL_RENDER_CACHE_TTL: {error}") from None
+    return values

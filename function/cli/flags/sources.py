@@ -1,0 +1,111 @@
+"""The flags that say how sources and dependencies are fetched."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli.flags.types import DURATION, SIZE
+from function.common.units import format_duration, format_size
+from function.settings.sources import CACHE_DIR_VARIABLE, SourceSettings
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+
+def _parse_replacements(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
+) -> tuple[tuple[str, Path], ...]:
+    replacements: dict[str, Any] = {}
+    for value in values:
+        name, _, folder = value.partition("=")
+        if not name or not folder or "?" in name:
+            raise click.BadParameter(
+                f"{value!r} is not NAME=DIR, where NAME is a dependency's key or a source without its tag or ref"
+            )
+        if name in replacements:
+            raise click.BadParameter(f"{name} is replaced twice")
+        # A shell leaves the ~ in NAME=~/DIR as it is.
+        replacements[name] = _FOLDER.convert(Path(folder).expanduser(), parameter, context)
+    return tuple(replacements.items())
+
+
+# Each option is named after its field of SourceSettings.
+_OPTIONS = (
+    click.option(
+        "--dependencies",
+        "dependencies_file",
+        type=_FILE,
+        help="File of dependencies that every program gets: the body of a kcl.mod [dependencies] table.",
+    ),
+    click.option(
+        "--replace",
+        "replacements",
+        metavar="NAME=DIR",
+        multiple=True,
+        callback=_parse_replacements,
+        help="Use a local folder for a source (NAME is its reference without tag or ref) or a dependency "
+        "(NAME is its key). Repeatable.",
+    ),
+    click.option(
+        "--cache-dir",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar=CACHE_DIR_VARIABLE,
+        show_envvar=True,
+        help="Folder for fetched packages.",
+    ),
+    click.option(
+        "--cache-dir-size",
+        "cache_size",
+        type=SIZE,
+        default=format_size(SourceSettings.cache_size),
+        show_default=True,
+        help="Size above which the packages unused for longest are deleted.",
+    ),
+    click.option(
+        "--max-package-size",
+        type=SIZE,
+        default=format_size(SourceSettings.max_package_size),
+        show_default=True,
+        help="Largest package, downloaded or unpacked.",
+    ),
+    click.option(
+        "--fetch-timeout",
+        type=DURATION,
+        default=format_duration(SourceSettings.fetch_timeout),
+        show_default=True,
+        help="Time limit for fetching one package.",
+    ),
+    click.option(
+        "--refresh-interval",
+        type=DURATION,
+        default=format_duration(SourceSettings.refresh_interval),
+        show_default=True,
+        help="How often tags, branches and URLs are looked up again. With 0s, once for each process.",
+    ),
+    click.option(
+        "--source-ca-file",
+        "ca_files",
+        type=_FILE,
+        multiple=True,
+        help="PEM file of more certificate authorities to trust when fetching. Repeatable.",
+    ),
+)
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags to a command, which receives them as the one argument `sources`."""
+
+    @functools.wraps(command)
+    def with_sources(*args: Any, **kwargs: Any) -> Any:
+        values = {
+            each.name: kwargs.pop(each.name) for each in dataclasses.fields(SourceSettings) if each.name in kwargs
+        }
+        return command(*args, sources=SourceSettings(**values), **kwargs)
+
+    for option in reversed(_OPTIONS):
+        option(with_sources)
+    return with_sources

@@ -1,0 +1,42 @@
+"""The failures that users are told about. Any other exception is a bug of ours."""
+
+import traceback
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Kind = Literal["refusal", "crash", "compile", "limit", "outage", "other"]
+"""What went wrong: the program's own `assert` with a message; any other error while it runs; its text; the time or
+memory limit; a registry or server that may be back later; or anything else, such as the input or the items."""
+
+
+class Place(NamedTuple):
+    file: str
+    """As a message names it: from its package's folder."""
+    line: int
+    path: Path | None = None
+    """The file on disk, unless it is text from the input."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class FunctionError(Exception):
+    """A failure whose message names the cause and the place.
+
+    The message ends up in an XR's status, so it is the same from call to call and holds no credential.
+    """
+
+    def __init__(self, *parts: str | Place, kind: Kind = "other") -> None:
+        """The message is the parts in a row. Places stay values, so that a tool can point at the user's own file."""
+        super().__init__("".join(map(str, parts)))
+        self.parts = parts
+        self.kind = kind
+
+
+class TransientError(FunctionError):
+    """A failure that may pass by itself (network, time limit, a dead worker), so Crossplane must not cache it."""
+
+
+def places(error: Exception) -> list[str]:
+    """Return where a bug was raised, outermost first. Its text, or a frame's variables, could hold a credential."""
+    return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]

@@ -1,0 +1,1 @@
+"""When a composed resource is created, ready, restarted and deleted."""

@@ -1,0 +1,192 @@
+"""Whether an observed resource is healthy.
+
+`passes_auto_ready` is function-auto-ready's verdict, weak spots included, for `render` to stand in for that function.
+`is_healthy` mends those spots, and is what `autoReady` and `depends-on` go by.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from function.objects.values import Object, dig, text_at
+
+# Kinds that never get a Ready condition, by API group. "No status yet" cannot stand in for this list, since a
+# managed resource has none just after it is created.
+_READY_ON_SIGHT = {
+    "": {"Endpoints", "LimitRange", "PodTemplate", "ResourceQuota"},
+    "admissionregistration.k8s.io": {
+        "MutatingAdmissionPolicy",
+        "MutatingAdmissionPolicyBinding",
+        "MutatingWebhookConfiguration",
+        "ValidatingAdmissionPolicy",
+        "ValidatingAdmissionPolicyBinding",
+        "ValidatingWebhookConfiguration",
+    },
+    "apiextensions.crossplane.io": {"Composition", "EnvironmentConfig"},
+    "argoproj.io": {"AppProject"},
+    "coordination.k8s.io": {"Lease"},
+    "discovery.k8s.io": {"EndpointSlice"},
+    "gateway.networking.k8s.io": {"ReferenceGrant"},
+    "monitoring.coreos.com": {"PodMonitor", "PrometheusRule", "ServiceMonitor"},
+    "networking.k8s.io": {"IngressClass", "NetworkPolicy"},
+    "node.k8s.io": {"RuntimeClass"},
+    "pkg.crossplane.io": {"DeploymentRuntimeConfig", "ImageConfig"},
+    "policy": {"PodDisruptionBudget"},
+    "rbac.authorization.k8s.io": {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"},
+    "scheduling.k8s.io": {"PriorityClass"},
+    "storage.k8s.io": {"CSIDriver", "StorageClass"},
+}
+_PROVIDER_CONFIGS = ("ProviderConfig", "ClusterProviderConfig")  # Each provider has them in a group of its own.
+_WORKLOADS = {("apps/v1", kind) for kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")}
+_POD_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "currentNumberScheduled", "numberReady")
+
+
+def is_healthy(resource: Object) -> bool:
+    if _is_stale(resource):
+        return False
+    return passes_auto_ready(resource) or _is_scaled_to_zero(resource) or _needs_no_condition(resource)
+
+
+def passes_auto_ready(resource: Object) -> bool:
+    check = _CHECKS.get(_type(resource))
+    return bool(check and check(resource)) or _is_true(resource, "Ready")
+
+
+def _is_stale(resource: Object) -> bool:
+    """Whether the status describes an earlier spec. A workload's controller always says which one it saw."""
+    seen = [_status(resource, "observedGeneration")]
+    seen += [each.get("observedGeneration") for each in _conditions(resource) if each.get("type") == "Ready"]
+    if _type(resource) in _WORKLOADS:
+        seen[0] = _number(seen[0])
+    generation = _number(dig(resource, "metadata", "generation"))
+    return any(_number(each, generation) < generation for each in seen)
+
+
+def _is_scaled_to_zero(resource: Object) -> bool:
+    """Kubernetes leaves out counts of zero, which the checks below take for a status that is not there yet."""
+    if _type(resource) not in _WORKLOADS or not dig(resource, "status"):
+        return False
+    wanted = _status(resource, "desiredNumberScheduled") if resource["kind"] == "DaemonSet" else _replicas(resource)
+    return wanted == 0 and not any(_status(resource, count) for count in _POD_COUNTS)
+
+
+def _needs_no_condition(resource: Object) -> bool:
+    api_version, kind = _type(resource)
+    group = api_version.rpartition("/")[0]
+    if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
+        return _is_true(resource, "Established")
+    if (group, kind) == ("", "PersistentVolume"):
+        return _status(resource, "phase") in ("Available", "Bound")
+    listed = kind in _PROVIDER_CONFIGS or kind in _READY_ON_SIGHT.get(group, ())
+    return listed and all(each.get("type") != "Ready" for each in _conditions(resource))
+
+
+def _exists(_resource: Object) -> bool:
+    return True
+
+
+def _has_address(resource: Object) -> bool:
+    return bool(dig(resource, "status", "loadBalancer", "ingress"))
+
+
+def _service(resource: Object) -> bool:
+    return dig(resource, "spec", "type") != "LoadBalancer" or _has_address(resource)
+
+
+def _claim(resource: Object) -> bool:
+    return text_at(resource, "status", "phase") == "Bound"
+
+
+def _pod(resource: Object) -> bool:
+    # A running pod is judged by its Ready condition, like any other kind.
+    return text_at(resource, "status", "phase") == "Succeeded"
+
+
+def _deployment(resource: Object) -> bool:
+    counted = _all_equal(resource, _replicas(resource), "updatedReplicas", "availableReplicas")
+    return counted and _is_true(resource, "Available")
+
+
+def _stateful_set(resource: Object) -> bool:
+    counted = _all_equal(resource, _replicas(resource), "readyReplicas", "currentReplicas")
+    return counted and _all_equal(resource, _status(resource, "updateRevision"), "currentRevision")
+
+
+def _daemon_set(resource: Object) -> bool:
+    wanted = _status(resource, "desiredNumberScheduled")
+    return _all_equal(resource, wanted, "numberReady", "updatedNumberScheduled", "numberAvailable")
+
+
+def _replica_set(resource: Object) -> bool:
+    counted = _number(_status(resource, "availableReplicas")) >= _replicas(resource)
+    return counted and not _is_stale(resource) and not _is_true(resource, "ReplicaFailure")
+
+
+def _job(resource: Object) -> bool:
+    return _first_true(resource, "Failed", "Suspended", "Complete") == "Complete"
+
+
+def _cron_job(resource: Object) -> bool:
+    if dig(resource, "spec", "suspend") is True:
+        return True
+    # Kubernetes writes times in UTC and in one format, so they sort as text.
+    scheduled, succeeded = (text_at(resource, "status", name) for name in ("lastScheduleTime", "lastSuccessfulTime"))
+    return bool(scheduled) and (bool(_status(resource, "active")) or succeeded >= scheduled)
+
+
+def _autoscaler(resource: Object) -> bool:
+    good = ("ScalingActive", "ScalingLimited")
+    bad = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
+    return _first_true(resource, *good, *bad) in good
+
+
+_CHECKS: dict[tuple[str, str], Callable[[Object], bool]] = {
+    ("v1", "ConfigMap"): _exists,
+    ("v1", "Namespace"): _exists,
+    ("v1", "PersistentVolumeClaim"): _claim,
+    ("v1", "Pod"): _pod,
+    ("v1", "Secret"): _exists,
+    ("v1", "Service"): _service,
+    ("v1", "ServiceAccount"): _exists,
+    ("apps/v1", "DaemonSet"): _daemon_set,
+    ("apps/v1", "Deployment"): _deployment,
+    ("apps/v1", "ReplicaSet"): _replica_set,
+    ("apps/v1", "StatefulSet"): _stateful_set,
+    ("autoscaling/v2", "HorizontalPodAutoscaler"): _autoscaler,
+    ("batch/v1", "CronJob"): _cron_job,
+    ("batch/v1", "Job"): _job,
+    ("networking.k8s.io/v1", "Ingress"): _has_address,
+}
+
+
+def _type(resource: Object) -> tuple[str, str]:
+    return text_at(resource, "apiVersion"), text_at(resource, "kind")
+
+
+def _status(resource: Object, name: str) -> Any:
+    return dig(resource, "status", name)
+
+
+def _number(value: Any, default: float = 0) -> float:
+    return value if isinstance(value, int | float) else default
+
+
+def _replicas(resource: Object) -> float:
+    return _number(dig(resource, "spec", "replicas"), 1)
+
+
+def _all_equal(resource: Object, wanted: Any, *names: str) -> bool:
+    return wanted is not None and all(_status(resource, name) == wanted for name in names)
+
+
+def _conditions(resource: Object) -> list[Object]:
+    conditions = _status(resource, "conditions")
+    return [each for each in conditions if isinstance(each, dict)] if isinstance(conditions, list) else []
+
+
+def _first_true(resource: Object, *types: str) -> str | None:
+    true = (each.get("type") for each in _conditions(resource) if each.get("status") == "True")
+    return next((name for name in true if name in types), None)
+
+
+def _is_true(resource: Object, condition: str) -> bool:
+    return _first_true(resource, condition) is not None

@@ -1,0 +1,224 @@
+"""The protobuf side of composing.
+
+A response starts as a copy of the request's desired state and context. Only the entries that a step reads are turned
+into Python values, and only those that it changes are written back.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+from google.protobuf.struct_pb2 import Struct
+
+from function.call.input import DEFAULT_TTL, KCLInput
+from function.common.errors import FunctionError, TransientError
+from function.compose.instructions import ConditionEntry, EventEntry, Instructions, Selector
+from function.compose.state import Draft, State
+from function.compose.step import compose
+from function.objects.structs import ANY_DEPTH, fill, to_dict, to_python
+from function.objects.values import Object
+
+_READY = {True: pb.READY_TRUE, False: pb.READY_FALSE, None: pb.READY_UNSPECIFIED}
+_READINESS = {ready: value for value, ready in _READY.items()}
+_STATUS = {"True": pb.STATUS_CONDITION_TRUE, "False": pb.STATUS_CONDITION_FALSE}
+_SEVERITY = {"Normal": pb.SEVERITY_NORMAL, "Warning": pb.SEVERITY_WARNING}
+
+V = TypeVar("V")
+
+
+def respond(
+    req: pb.RunFunctionRequest, input: KCLInput, items: list[Object], max_depth: int = ANY_DEPTH
+) -> tuple[pb.RunFunctionResponse, bool]:
+    """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
+
+    Also returns whether the answer holds for every request with the same `basis`.
+    """
+    observed = _Lazy(req.observed.resources, _body)
+    state = _read(req, observed)
+    compose(state, input.spec, items)
+    rsp = _unchanged(req, input.spec.ttl)
+    _write_desired(rsp.desired, state, max_depth)
+    _write_fields(rsp.context, state.context, max_depth)
+    _write_instructions(rsp, state.instructions, max_depth)
+    return rsp, not observed.consulted
+
+
+def basis(req: pb.RunFunctionRequest) -> bytes:
+    """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and observed resources."""
+    answered = {kind: sorted(names) for kind, names in _answered(req).items()}
+    parts = [message.SerializeToString(deterministic=True) for message in (req.desired, req.context)]
+    shape = (_xr_type(req), answered, req.HasField("desired"), req.HasField("context"), len(parts[0]))
+    return hashlib.sha256(b"".join([repr(shape).encode(), *parts])).digest()
+
+
+def fatal(req: pb.RunFunctionRequest, error: FunctionError, ttl: float = DEFAULT_TTL) -> pb.RunFunctionResponse:
+    """Answer with one fatal result and no change. Crossplane caches failures too, so a passing one gets no TTL."""
+    rsp = _unchanged(req, 0 if isinstance(error, TransientError) else ttl)
+    message = str(error).encode(errors="backslashreplace").decode()  # Protobuf refuses half a surrogate pair.
+    rsp.results.add(severity=pb.SEVERITY_FATAL, message=message, target=pb.TARGET_COMPOSITE)
+    return rsp
+
+
+class _Lazy(Mapping[str, V], Generic[V]):
+    """A protobuf map whose values are converted once, when first read."""
+
+    def __init__(self, source: Mapping[str, Any], convert: Callable[[Any], V]) -> None:
+        self.consulted = False
+        self._map = source
+        self._convert = convert
+        self._converted: dict[str, V] = {}
+
+    @property
+    def _source(self) -> Mapping[str, Any]:
+        self.consulted = True
+        return self._map
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._source
+
+    def __getitem__(self, key: str) -> V:
+        if key not in self._converted:
+            if key not in self._source:  # Indexing a protobuf map would add the key to the request.
+                raise KeyError(key)
+            self._converted[key] = self._convert(self._source[key])
+        return self._converted[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._source)
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+
+def _read(req: pb.RunFunctionRequest, observed: Mapping[str, Object]) -> State:
+    return State(
+        xr_type=_xr_type(req),
+        observed=observed,
+        desired=Draft(_Lazy(req.desired.resources, _body)),
+        ready=Draft(_Lazy(req.desired.resources, _readiness)),
+        xr=Draft(_Lazy(req.desired.composite.resource.fields, to_python)),
+        xr_ready=_readiness(req.desired.composite),
+        context=Draft(_Lazy(req.context.fields, to_python)),
+        earlier_with=partial(_keys_with, req.desired.resources),
+        answered=_answered(req),
+    )
+
+
+def _xr_type(req: pb.RunFunctionRequest) -> Object:
+    fields = req.observed.composite.resource.fields
+    return {name: to_python(fields[name]) for name in ("apiVersion", "kind") if name in fields}
+
+
+def _body(resource: pb.Resource) -> Object:
+    return to_dict(resource.resource)
+
+
+def _readiness(resource: pb.Resource) -> bool | None:
+    return _READINESS.get(resource.ready)
+
+
+def _keys_with(resources: Mapping[str, pb.Resource], annotation: str) -> list[str]:
+    def has_it(resource: pb.Resource) -> bool:
+        fields = resource.resource.fields
+        for name in ("metadata", "annotations"):
+            if name not in fields:
+                return False
+            fields = fields[name].struct_value.fields
+        return annotation in fields
+
+    return sorted(key for key in resources if has_it(resources[key]))
+
+
+def _answered(req: pb.RunFunctionRequest) -> dict[str, Collection[str]]:
+    answered: dict[str, Collection[str]] = {"ExtraResources": req.extra_resources}
+    capabilities = req.meta.capabilities
+    silent = pb.CAPABILITY_CAPABILITIES not in capabilities  # Before 2.2, Crossplane does not say what it can do.
+    if silent or pb.CAPABILITY_REQUIRED_RESOURCES in capabilities:
+        answered["RequiredResources"] = req.required_resources
+    if silent or pb.CAPABILITY_REQUIRED_SCHEMAS in capabilities:
+        answered["RequiredSchemas"] = req.required_schemas
+    return answered
+
+
+def _unchanged(req: pb.RunFunctionRequest, ttl: float) -> pb.RunFunctionResponse:
+    rsp = pb.RunFunctionResponse()
+    rsp.meta.tag = req.meta.tag
+    rsp.meta.ttl.FromNanoseconds(round(ttl * 1e9))
+    if req.HasField("desired"):
+        rsp.desired.CopyFrom(req.desired)
+    if req.HasField("context"):
+        rsp.context.CopyFrom(req.context)
+    return rsp
+
+
+def _write_desired(desired: pb.State, state: State, max_depth: int) -> None:
+    for key, resource in state.desired.written.items():
+        fill(desired.resources[key].resource, resource, max_depth)
+    for key in state.desired.removed:
+        del desired.resources[key]
+    for key, ready in state.ready.written.items():
+        if key in state.desired:
+            desired.resources[key].ready = _READY[ready]
+    _write_fields(desired.composite.resource, state.xr, max_depth)
+    if state.xr_ready != _readiness(desired.composite):
+        desired.composite.ready = _READY[state.xr_ready]
+    if state.instructions.connection_details:
+        desired.composite.connection_details.update(state.instructions.connection_details)
+
+
+def _write_fields(struct: Struct, draft: Draft[Any], max_depth: int) -> None:
+    if draft.written:
+        changes = Struct()
+        fill(changes, draft.written, max_depth)
+        for name in draft.written:
+            struct.fields[name].CopyFrom(changes.fields[name])
+    for name in draft.removed:
+        del struct.fields[name]
+
+
+def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions, max_depth: int) -> None:
+    """Touch `requirements` only to add one: an empty message makes Crossplane call again."""
+    for name, selector in instructions.requirements["ExtraResources"].items():
+        rsp.requirements.extra_resources[name].CopyFrom(_selector(selector))
+    for name, selector in instructions.requirements["RequiredResources"].items():
+        rsp.requirements.resources[name].CopyFrom(_selector(selector))
+    for name, selector in instructions.requirements["RequiredSchemas"].items():
+        rsp.requirements.schemas[name].CopyFrom(pb.SchemaSelector(api_version=selector.api_version, kind=selector.kind))
+    rsp.conditions.extend(map(_condition, instructions.conditions))
+    rsp.results.extend(map(_result, instructions.events))
+    if instructions.output is not None:
+        fill(rsp.output, instructions.output, max_depth)
+
+
+def _selector(selector: Selector) -> pb.ResourceSelector:
+    return pb.ResourceSelector(
+        api_version=selector.api_version,
+        kind=selector.kind,
+        namespace=selector.namespace or None,
+        match_name=selector.name or None,
+        match_labels=None if selector.name else pb.MatchLabels(labels=selector.match_labels),
+    )
+
+
+def _condition(entry: ConditionEntry) -> pb.Condition:
+    condition = entry.condition
+    return pb.Condition(
+        type=condition.type,
+        status=_STATUS.get(condition.status, pb.STATUS_CONDITION_UNKNOWN),
+        reason=condition.reason,
+        message=condition.message,
+        target=_target(entry.target),
+    )
+
+
+def _result(entry: EventEntry) -> pb.Result:
+    event = entry.event
+    return pb.Result(
+        severity=_SEVERITY[event.type], reason=event.reason, message=event.message, target=_target(entry.target)
+    )
+
+
+def _target(name: str) -> pb.Target:
+    return pb.TARGET_COMPOSITE_AND_CLAIM if name == "CompositeAndClaim" else pb.TARGET_COMPOSITE

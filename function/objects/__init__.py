@@ -1,0 +1,1 @@
+"""Kubernetes objects as plain data: identity, field paths, differences and secrets."""

@@ -1,0 +1,82 @@
+"""Field paths as Crossplane writes them: `spec.ports[0].name`, `metadata.annotations[a.b/c]`, `spec.ports[*]`.
+
+A key that would be misread is quoted: `data["a[0]"]`.
+"""
+
+import json
+import re
+from types import EllipsisType
+
+from function.common.wording import quoted
+
+EVERY = ...
+"""The step `[*]`."""
+
+Step = str | int | EllipsisType
+Path = tuple[Step, ...]
+
+_FIELD = r"[^.,\[\]*\s]+"
+_BARE = r"""[^\[\]"']+"""
+_STEP = re.compile(
+    rf"""\.(?P<field>{_FIELD})
+    | \[(?: (?P<every>\*) | (?P<index>-?[0-9]+) | (?P<json>"(?:[^"\\]|\\.)*") | '(?P<single>[^']*)' | (?P<bare>{_BARE})
+    )\]""",
+    re.VERBOSE,
+)
+_FIRST_FIELD = re.compile(f"(?P<field>{_FIELD})")
+_SEPARATOR = re.compile(r"\s*(?:,[\s,]*|\Z)")
+_MOST_STEPS = 100
+
+
+def parse_paths(text: str) -> list[Path]:
+    """Parse a comma-separated list, or raise ValueError. A comma inside brackets belongs to the key."""
+    paths = []
+    text = re.sub(r"^[\s,]+", "", text)
+    at = 0
+    while at < len(text):
+        steps: list[Step] = []
+        match = _STEP.match(text, at) if text[at] == "[" else _FIRST_FIELD.match(text, at)
+        while match:
+            steps.append(_step(match))
+            at = match.end()
+            match = _STEP.match(text, at)
+        if not (separator := _SEPARATOR.match(text, at)):
+            raise ValueError(
+                f"{quoted(text)} cannot be read from {quoted(text[at:])} on; "
+                "write field paths like spec.replicas, metadata.labels[a.b/c], spec.ports[*].nodePort"
+            )
+        if len(steps) > _MOST_STEPS:
+            raise ValueError(f"a field path has more than {_MOST_STEPS} steps")
+        paths.append(tuple(steps))
+        at = separator.end()
+    return paths
+
+
+def format_path(path: Path) -> str:
+    return "".join(map(_format_step, path)).removeprefix(".")
+
+
+def _step(match: re.Match[str]) -> Step:
+    kind = str(match.lastgroup)
+    text = match[kind]
+    if kind == "every":
+        return EVERY
+    if kind == "index":
+        if text.startswith("-") or len(text) > 9:
+            raise ValueError(f"{quoted(text)} is not a list index")
+        return int(text)
+    try:
+        return str(json.loads(text)) if kind == "json" else text
+    except ValueError:
+        raise ValueError(f"the key {quoted(text)} is not a valid JSON string") from None
+
+
+def _format_step(step: Step) -> str:
+    if not isinstance(step, str):
+        return "[*]" if step is EVERY else f"[{step}]"
+    if step.isprintable():
+        if re.fullmatch(_FIELD, step):
+            return f".{step}"
+        if step != "*" and re.fullmatch(_BARE, step):
+            return f"[{step}]"
+    return f"[{json.dumps(step, ensure_ascii=False)}]"

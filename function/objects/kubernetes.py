@@ -1,0 +1,152 @@
+"""Kubernetes objects as plain data: what identifies one, and which must come before which."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Self
+from urllib.parse import quote
+
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.values import Object
+
+GroupKind = tuple[str, str]
+
+NAMESPACE = ("", "Namespace")
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+XRD = ("apiextensions.crossplane.io", "CompositeResourceDefinition")
+
+# Each tier holds what the later ones live in or refer to.
+_TIERS = (
+    ("Namespace",),
+    ("CustomResourceDefinition",),
+    ("ResourceQuota", "LimitRange", "NetworkPolicy", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass"),
+    ("ServiceAccount", "PersistentVolume"),
+    ("Secret", "ConfigMap", "PersistentVolumeClaim", "Role", "ClusterRole"),
+    ("RoleBinding", "ClusterRoleBinding", "Service"),
+)
+# These send requests to a workload, so they would block the other objects until it runs.
+_LAST = ("APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+_RANKS = {kind: rank for rank, kinds in enumerate((*_TIERS, (), _LAST)) for kind in kinds}
+
+_SET_BY_SERVER = (
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+)
+
+
+@dataclass(frozen=True)
+class Ref:
+    """Names one object. Two that differ only in their version are equal, as they are the same object."""
+
+    group: str
+    version: str = field(compare=False)
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def to(cls, api_version: str, kind: str, namespace: str = "", name: str = "") -> Self:
+        group, _, version = api_version.rpartition("/")
+        return cls(group, version, kind, namespace, name)
+
+    @classmethod
+    def of(cls, obj: Object) -> Self:
+        metadata = obj["metadata"]
+        return cls.to(obj["apiVersion"], obj["kind"], metadata.get("namespace") or "", metadata["name"])
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def group_kind(self) -> GroupKind:
+        return self.group, self.kind
+
+    @property
+    def full_kind(self) -> str:
+        return f"{self.kind}.{self.group}" if self.group else self.kind
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def is_built_in(self) -> bool:
+        return "." not in self.group or self.group.endswith(".k8s.io")
+
+    @property
+    def rank(self) -> int:
+        """Its place in the order of applying."""
+        return _RANKS.get(self.kind, len(_TIERS)) if self.is_built_in else len(_TIERS)
+
+    def check(self) -> None:
+        """Raise unless each part can stand in a URL."""
+        for part in (*self.api_version.split("/", 1), self.kind, self.namespace or "-", self.name):
+            path_segment(part)
+
+    def __str__(self) -> str:
+        return f"{self.full_kind} {self.full_name}"
+
+
+def path_segment(name: str) -> str:
+    """A name such as `..` or an empty one would turn a request for one object into one for its whole namespace."""
+    if re.search(r"\A\.{0,2}\Z|[/%]", name) or not name.isprintable():
+        raise FunctionError(f"{quoted(name)} is not a valid name")
+    return quote(name, safe="")
+
+
+def batches(refs: Iterable[Ref]) -> list[list[Ref]]:
+    """Return the order of applying: one batch a kind, by rank and then as given."""
+    by_kind: dict[GroupKind, list[Ref]] = {}
+    for ref in refs:
+        by_kind.setdefault(ref.group_kind, []).append(ref)
+    return sorted(by_kind.values(), key=lambda batch: batch[0].rank)
+
+
+def content(obj: Object) -> Object:
+    """Return the object without its status and the server's bookkeeping."""
+    metadata = {key: value for key, value in obj["metadata"].items() if key not in _SET_BY_SERVER}
+    return {key: value for key, value in obj.items() if key != "status"} | {"metadata": metadata}
+
+
+def with_metadata(obj: Object, **fields: Any) -> Object:
+    """Return the object with these fields of its metadata replaced, or removed where the value is empty."""
+    kept = {key: value for key, value in obj["metadata"].items() if key not in fields}
+    return obj | {"metadata": kept | {key: value for key, value in fields.items() if value}}
+
+
+def annotations(obj: Object) -> dict[str, str]:
+    return obj["metadata"].get("annotations") or {}
+
+
+def owner_references(obj: Object) -> list[Object]:
+    return obj["metadata"].get("ownerReferences") or []
+
+
+def without_owner(obj: Object, uid: str) -> Object:
+    return with_metadata(obj, ownerReferences=[owner for owner in owner_references(obj) if owner.get("uid") != uid])
+
+
+def is_being_deleted(obj: Object) -> bool:
+    return "deletionTimestamp" in obj["metadata"]
+
+
+def defined_kinds(definition: Object) -> list[Ref]:
+    """Return a nameless reference for each kind and served version of a CRD or an XRD."""
+    try:
+        spec = definition["spec"]
+        return [
+            Ref(str(spec["group"]), str(version["name"]), str(spec[names]["kind"]), "", "")
+            for names in ("names", "claimNames")
+            for version in spec["versions"]
+            if names in spec and version["served"]
+        ]
+    except (KeyError, TypeError):  # The API server will say what is wrong with it.
+        return []

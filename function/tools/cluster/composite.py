@@ -1,0 +1,144 @@
+"""Renders an XR against a cluster, where it may exist or not, and Crossplane may manage it or not."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.compose.lifecycle.ordering import HELD_BACK
+from function.fn import Function
+from function.kube.client import Cluster, each
+from function.kube.transport import ApiError
+from function.objects.kubernetes import Ref, annotations, content, with_metadata, without_owner
+from function.objects.values import Object, dig, merged
+from function.render.composite import uid_of
+from function.render.job import Job
+from function.render.objects import KEY_ANNOTATION, controller_of
+from function.render.rendered import Rendered, conditions_of
+from function.render.xrd import MACHINERY
+from function.tools.cluster.desired import Desired, prepare
+from function.tools.cluster.inventory import Inventory
+from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
+from function.tools.cluster.report import Report
+from function.tools.cluster.world import LiveWorld
+
+_FINALIZER = "composite.apiextensions.crossplane.io"
+
+
+class Composite:
+    def __init__(
+        self, cluster: Cluster, job: Job, function: Function, report: Report, *, namespace: str, has_xrd: bool
+    ) -> None:
+        if job.xr is None:
+            raise FunctionError(f"{job.pipeline.path}: an Operation owns nothing; render it and pass the result to -f")
+        self._cluster, self._job, self._function, self._report = cluster, job, function, report
+        given = Ref.of(job.xr)
+        kind = cluster.served(given)
+        self._given = job.xr
+        if kind:
+            self._given = with_metadata(job.xr, namespace=kind.namespaced and (given.namespace or namespace))
+        self._needs_defaults = kind is not None and not has_xrd
+        self.ref = Ref.of(self._given)
+        self.owner = Owner(self.ref.namespace or namespace, f"{self.ref.full_kind}/{self.ref.name}")
+        self._live = cluster.get(self.ref)
+        self.uid = uid_of(self._live or self._given)
+        if kind and not self._live:
+            # With the wrong context or namespace, a diff would otherwise just show no deletions.
+            report.remark(f"{self.ref} is not in the cluster, so it has no resources of Crossplane's.")
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether Crossplane reconciles the live XR."""
+        finalizers = dig(self._live, "metadata", "finalizers") or []
+        return _references(self._live) is not None or _FINALIZER in finalizers
+
+    def for_owner(self, inventory: Inventory) -> Desired:
+        """Render for our own applying, with what we applied before as the observed resources."""
+        observed = _by_key(live for live in inventory.objects().values() if live and not foreign_controller(live))
+        xr = self._xr | {"status": (self._xr.get("status") or {}) | inventory.status}
+        rendered = self._render(xr, observed, self._warn_of_scope)
+        # The garbage collector deletes an object whose owner does not exist, and the XR need not.
+        resources = {key: without_owner(resource, self.uid) for key, resource in rendered.resources.items()}
+        return self._desired(replace(rendered, resources=resources))
+
+    def for_crossplane(self) -> tuple[Desired, dict[Ref, Object]]:
+        """Return what Crossplane would apply, and the live objects that it would delete."""
+        refs = [
+            Ref.to(entry["apiVersion"], entry["kind"], self.ref.namespace or entry.get("namespace", ""), entry["name"])
+            for entry in _references(self._live) or []
+            if all(dig(entry, field) for field in ("apiVersion", "kind", "name"))
+        ]
+        found = filter(None, each(self._cluster.get, refs))
+        observed = _by_key(live for live in found if dig(controller_of(live), "uid") in (None, self.uid))
+        rendered = self._render(self._xr, observed, None)
+        unwanted = {Ref.of(live): live for key, live in observed.items() if key not in rendered.resources}
+        return self._desired(rendered), unwanted
+
+    def _render(self, xr: Object, observed: Mapping[str, Object], on_scope: Callable[[str], None] | None) -> Rendered:
+        world = LiveWorld(self._cluster, observed, self._job.world, on_scope)
+        legacy = self._job.legacy or dig(self._live, "spec", "resourceRefs") is not None
+        rendered = replace(self._job, xr=xr, world=world, legacy=legacy).run(self._function, self._report.remark)
+        for event in rendered.events:
+            if event.severity == "Warning":
+                self._report.warn(event.message)
+        return rendered
+
+    def _desired(self, rendered: Rendered) -> Desired:
+        placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
+        objects = prepare(self._cluster, placed, self.owner.namespace)
+        return Desired(objects, rendered.xr["status"], _unready(rendered), rendered.context.get(HELD_BACK) or ())
+
+    def _warn_of_scope(self, kind: str) -> None:
+        self._report.warn(f"{kind} is cluster-scoped, so Crossplane would not let a namespaced XR compose it")
+
+    @cached_property
+    def _xr(self) -> Object:
+        """The XR as it would be if its file were applied. The API server checks its spec and fills in the defaults."""
+        xr = _over(self._live, self._given) if self._live else self._given
+        if not self._needs_defaults:
+            return xr
+        try:
+            if self._live:
+                admitted = self._cluster.set_fields(self.ref, {"/spec": xr["spec"]}, FIELD_MANAGER, dry_run=True)
+            else:
+                admitted = self._cluster.create(content(xr), FIELD_MANAGER, dry_run=True)
+        except ApiError as error:
+            if error.code == 404:  # Its namespace may be one that does not exist yet.
+                self._report.warn(f"{self.ref} is rendered without its defaults: {error}")
+                return xr
+            hint = "" if error.is_invalid else "; with --xrd it is checked here instead"
+            raise FunctionError(f"{self.ref}: {error}{hint}") from None
+        return xr | {"spec": admitted["spec"]} if "spec" in admitted else xr
+
+
+def _over(live: Object, xr: Object) -> Object:
+    """Return the live XR with the file's spec, labels and annotations. Crossplane's own part of spec stays."""
+    machinery = {key: value for key, value in (live.get("spec") or {}).items() if key in MACHINERY}
+    given = {key: xr["metadata"][key] for key in ("labels", "annotations") if xr["metadata"].get(key)}
+    return live | {"metadata": merged(live["metadata"], given), "spec": merged(machinery, xr.get("spec") or {})}
+
+
+def _references(live: Object | None) -> list[Object] | None:
+    modern: list[Object] | None = dig(live, "spec", "crossplane", "resourceRefs")
+    return dig(live, "spec", "resourceRefs") if modern is None else modern
+
+
+def _by_key(composed: Iterable[Object]) -> dict[str, Object]:
+    """Two share a key when its kind has changed and the old one is not pruned yet. The later one counts."""
+    keyed = {}
+    for live in composed:
+        if not (key := annotations(live).get(KEY_ANNOTATION)):
+            raise FunctionError(f"the composed resource {Ref.of(live)} has no annotation {KEY_ANNOTATION}")
+        keyed[key] = live
+    return keyed
+
+
+def _unready(rendered: Rendered) -> str:
+    if rendered.ready:
+        return ""
+    failing = [entry for entry in conditions_of(rendered.xr) if entry.get("type") in ("Ready", "DependenciesReady")]
+    reasons = [
+        entry["message"] for entry in reversed(failing) if entry.get("status") == "False" and entry.get("message")
+    ]
+    return "; ".join(reasons) or "the pipeline says that the XR is not ready"

@@ -1,0 +1,53 @@
+"""What happened, or would happen, to one object."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from function.common.errors import FunctionError
+from function.kube.kubeconfig import NoAccessError
+from function.objects.diff import Change
+from function.objects.kubernetes import Ref
+from function.objects.redaction import scrubbed
+from function.objects.values import Object
+
+
+class Action(Enum):
+    CREATED = "created"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    DELETED = "deleted"
+    GONE = "already gone"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ref: Ref
+    action: Action
+    notes: Sequence[str] = ()
+    changes: Sequence[Change] = ()
+    """With secret values masked. A creation has one, which is the whole object."""
+    error: FunctionError | None = field(default=None, compare=False)
+    """Not for showing, as it may quote a secret. A failure's note has the message."""
+
+    @property
+    def is_difference(self) -> bool:
+        return self.action in (Action.CREATED, Action.CHANGED, Action.DELETED)
+
+
+def attempt(
+    get: Callable[[Ref], Object | None],
+    ref: Ref,
+    work: Callable[[Object | None], Outcome],
+    desired: Object | None = None,
+) -> Outcome:
+    """Fetch the live object and work on it. A failure becomes an outcome, so that it does not stop the others."""
+    live = None
+    try:
+        live = get(ref)
+        return work(live)
+    except NoAccessError:
+        raise
+    except FunctionError as error:
+        return Outcome(ref, Action.FAILED, [scrubbed(str(error), desired, live)], error=error)

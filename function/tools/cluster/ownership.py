@@ -1,0 +1,111 @@
+"""Whose an object is. The annotations here are a stored format (docs/cluster.md)."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+
+from function.common.errors import FunctionError
+from function.objects.kubernetes import Ref, annotations, owner_references, with_metadata
+from function.objects.values import Object
+from function.render.objects import controller_of
+
+FIELD_MANAGER = "function-kcl"
+OWNER = "cluster.krm.kcl.dev/owner"
+# Controllers and people copy annotations from one object to another. This one tells the original from a copy.
+OBJECT = "cluster.krm.kcl.dev/object"
+INVENTORY_LABEL = "cluster.krm.kcl.dev/inventory"
+
+
+class RefusedError(FunctionError):
+    """The object is not ours, and waiting will not change that."""
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whom objects are applied for. The same name in another namespace is another owner."""
+
+    namespace: str
+    name: str
+
+    @property
+    def home(self) -> Ref:
+        return Ref.to("v1", "Namespace", name=self.namespace)
+
+    @property
+    def inventory(self) -> Ref:
+        readable = "-".join(re.findall("[a-z0-9]+", self.name.lower()[:100]))
+        digest = hashlib.sha256(self.name.encode()).hexdigest()[:10]
+        return Ref.to("v1", "ConfigMap", self.namespace, f"function-kcl-{readable}-{digest}")
+
+    def mark(self, obj: Object) -> Object:
+        return with_metadata(obj, annotations=annotations(obj) | {OWNER: str(self), OBJECT: _identity(obj)})
+
+    def has_marked(self, live: Object) -> bool:
+        return _marked_by(live) == str(self)
+
+    def check(self, live: Object, *, adopt: bool = False) -> None:
+        """Raise unless we may change or delete the object."""
+        if INVENTORY_LABEL in (live["metadata"].get("labels") or {}):
+            raise RefusedError("refused: it is an owner's inventory")
+        if master := foreign_controller(live):
+            raise RefusedError(f"refused: it belongs to its controller, {master['kind']} {master['name']}")
+        if self.has_marked(live):
+            return
+        if other := _marked_by(live):
+            raise RefusedError(f"refused: it belongs to the owner {other}, not to {self}")
+        if references := owner_references(live):
+            raise RefusedError(f"refused: it belongs to {references[0]['kind']} {references[0]['name']}")
+        if not adopt:
+            raise RefusedError("refused: it exists and has no owner; pass --adopt to take it over")
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+
+def unmarked(obj: Object) -> Object:
+    return with_metadata(obj, annotations={k: v for k, v in annotations(obj).items() if k not in (OWNER, OBJECT)})
+
+
+def foreign_controller(live: Object) -> Object | None:
+    """Return the object's controller reference, unless it came from our own manifest."""
+    master = controller_of(live)
+    ours = applied_fields(live, FIELD_MANAGER).get("fieldsV1", {}).get("f:metadata", {}).get("f:ownerReferences", {})
+    return master if master and not any(master["uid"] in key for key in ours) else None
+
+
+def applied_fields(live: Object, manager: str) -> Object:
+    """Return the entry of `managedFields` that says what the manager last applied."""
+    return next((entry for entry in appliers(live) if entry.get("manager") == manager), {})
+
+
+def appliers(live: Object) -> list[Object]:
+    entries = live["metadata"].get("managedFields") or []
+    return [entry for entry in entries if entry.get("operation") == "Apply" and not entry.get("subresource")]
+
+
+def without_sharing(applied: Object) -> list[Object]:
+    """Return the object's `managedFields`, with us as the only manager of the fields that we set.
+
+    A field goes away only when its last manager stops setting it, and whoever made an adopted object never will.
+    """
+    ours = applied_fields(applied, FIELD_MANAGER)
+    return [
+        entry if entry is ours else entry | {"fieldsV1": _subtract(entry.get("fieldsV1", {}), ours.get("fieldsV1", {}))}
+        for entry in applied["metadata"].get("managedFields") or []
+    ]
+
+
+def _subtract(fields: Object, taken: Object) -> Object:
+    """Both are trees of field names, in which a leaf is an empty map."""
+    rest = {name: _subtract(below, taken.get(name, {})) for name, below in fields.items()}
+    return {name: below for name, below in rest.items() if below or name not in taken}
+
+
+def _marked_by(live: Object) -> str | None:
+    marks = annotations(live)
+    return marks.get(OWNER) if marks.get(OBJECT) == _identity(live) else None
+
+
+def _identity(obj: Object) -> str:
+    ref = Ref.of(obj)
+    return f"{ref.kind}/{ref.full_name}"  # No group, since a few kinds are served by two.

@@ -1,0 +1,133 @@
+"""What the commands print: results on standard output, and all else on standard error."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from function.common import yamlio
+from function.common.wording import printable
+from function.objects.diff import format_changes
+from function.objects.kubernetes import Ref
+from function.tools.cluster.outcome import Action, Outcome
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_COLOURS = {Action.CREATED: "green", Action.CHANGED: "yellow", Action.DELETED: "red"}
+_PLANNED = {Action.CREATED: "+ create", Action.CHANGED: "~ change", Action.DELETED: "- delete"}
+_PLANNED_TOTALS = {action: f"to {label[2:]}" for action, label in _PLANNED.items()}
+
+
+class Report:
+    """Over several rounds, an object counts once: by its last failure if that stands, or else by its first write."""
+
+    def __init__(self, *, planned: bool) -> None:
+        self._planned = planned
+        self._actions: dict[tuple[Ref, bool], Action] = {}
+        self._failures: dict[Ref, str] = {}
+        self._errors: list[str] = []
+        self._remarks: set[str] = set()
+        self._progress: Progress | None = None
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self._failures or self._errors)
+
+    def add(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
+        added = []
+        for outcome in outcomes:
+            added.append(outcome)
+            if outcome.action is Action.FAILED:
+                self._failures[outcome.ref] = outcome.notes[0]
+                continue
+            key = outcome.ref, outcome.action is Action.DELETED
+            if outcome.is_difference or key not in self._actions:
+                self._echo(_plan(outcome) if self._planned else _result(outcome))
+            if self._actions.get(key, Action.UNCHANGED) is Action.UNCHANGED:
+                self._actions[key] = outcome.action
+        return added
+
+    def next_round(self) -> None:
+        self._failures.clear()
+
+    def error(self, message: str) -> None:
+        self._errors.append(message)
+
+    def warn(self, message: str) -> None:
+        self.remark(f"Warning: {message}")
+
+    def remark(self, text: str) -> None:
+        """Say it once, however many rounds there are."""
+        if text not in self._remarks:
+            self._remarks.add(text)
+            self._echo([printable(text.rstrip("\n"))], err=True)
+
+    def waiting(self, text: str) -> None:
+        """Show a spinner with the text on a terminal, and elsewhere a line."""
+        from rich import progress  # Slow to import.
+        from rich.console import Console
+
+        if not (console := Console(stderr=True)).is_terminal:
+            return self.remark(text)
+        if not self._progress:
+            description = progress.TextColumn("{task.description}", markup=False)
+            columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), description
+            self._progress = progress.Progress(
+                *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+            )
+            self._progress.add_task("", total=None)
+            self._progress.start()
+        return self._progress.update(self._progress.task_ids[0], description=printable(text), refresh=True)
+
+    def stop_waiting(self) -> None:
+        if self._progress:
+            self._progress.stop()
+            self._progress = None
+
+    def confirm(self, refs: Sequence[Ref], context: str) -> bool:
+        self._echo(
+            [printable(line) for line in (f"To delete from {context}:", *(f"  {ref}" for ref in refs))], err=True
+        )
+        return click.confirm(f"Delete {'it' if len(refs) == 1 else f'these {len(refs)} objects'}?", err=True)
+
+    def finish(self) -> int:
+        """Print the totals and every failure. Return the exit code."""
+        self.stop_waiting()
+        counts = Counter(action for (ref, _), action in self._actions.items() if ref not in self._failures)
+        counts[Action.FAILED] = len(self._failures)
+        names = {action: action.value for action in Action} | (_PLANNED_TOTALS if self._planned else {})
+        if totals := ", ".join(f"{counts[action]} {names[action]}" for action in Action if counts[action]):
+            self._echo([totals])
+        errors = [*(f"{ref}: {message}" for ref, message in self._failures.items()), *self._errors]
+        self._echo([printable(f"Error: {error}") for error in errors], err=True)
+        if errors:
+            return 2
+        return 1 if self._planned and any(counts[action] for action in _PLANNED) else 0
+
+    def _echo(self, lines: Sequence[str], *, err: bool = False) -> None:
+        if self._progress:
+            self._progress.stop()
+        for line in lines:
+            click.echo(line, err=err)
+        if self._progress:
+            self._progress.start()
+
+
+def _result(outcome: Outcome) -> list[str]:
+    notes = f" ({'; '.join(outcome.notes)})" if outcome.notes else ""
+    action = click.style(outcome.action.value, fg=_COLOURS.get(outcome.action))
+    return [f"{printable(str(outcome.ref))} {action}{printable(notes)}"]
+
+
+def _plan(outcome: Outcome) -> list[str]:
+    if not outcome.is_difference and not outcome.notes:
+        return []
+    title = printable(f"{_PLANNED.get(outcome.action, '= keep')} {outcome.ref}")
+    lines = [click.style(title, fg=_COLOURS.get(outcome.action), bold=True)]
+    lines += [printable(f"  ! {note}") for note in outcome.notes]
+    if outcome.action is not Action.CREATED:
+        return lines + format_changes(outcome.changes)
+    text = yamlio.dump([outcome.changes[0].new]).removeprefix("---\n")
+    return lines + [click.style(printable(f"    + {line}"), fg="green") for line in text.splitlines()]

@@ -1,0 +1,63 @@
+"""Sets one command up from its command line: reads the files, connects, and reports at the end."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from function.common.errors import FunctionError
+from function.kube.client import Cluster
+from function.kube.kubeconfig import connect
+from function.kube.transport import Transport
+from function.objects.values import Object
+from function.settings import Settings
+from function.tools.cluster.commands import Run
+from function.tools.cluster.desired import Desired, prepare
+from function.tools.cluster.files import read_manifests
+from function.tools.cluster.ownership import Owner
+from function.tools.cluster.report import Report
+
+
+def execute(
+    action: Callable[[Run], None],
+    *,
+    planned: bool,
+    paths: tuple[Path, ...],
+    files: tuple[str, ...],
+    recursive: bool,
+    owner: str | None,
+    select: Callable[[Object], bool] | None,
+    kubeconfig: str | None,
+    kube_context: str | None,
+    namespace: str | None,
+    settings: Settings,
+    **pipeline: Any,
+) -> int:
+    """Return the exit code. `pipeline` holds the flags that are shared with `render`."""
+    manifests = read_manifests(files, recursive=recursive)
+    transport = Transport(partial(connect, kubeconfig, kube_context))
+    cluster, report = Cluster(transport), Report(planned=planned)
+    home = namespace or transport.connection.namespace
+    start = partial(Run, cluster, transport.connection.context, select, report)
+    with ExitStack() as stack:
+        stack.callback(report.stop_waiting)
+        if paths:
+            # The engine and the pipeline are slow to import, and manifests need neither.
+            from function.fn import Function
+            from function.render.job import Inputs, load_job
+            from function.tools.cluster.composite import Composite
+
+            job = load_job(Inputs(*paths, **pipeline))  # type: ignore[arg-type]
+            function = stack.enter_context(Function(settings))
+            xr = Composite(cluster, job, function, report, namespace=home, has_xrd=bool(pipeline["xrd"]))
+            if namespace and (own := xr.ref.namespace) not in ("", namespace):
+                raise FunctionError(f"{paths[0]}: the XR is in the namespace {own}, but -n says {namespace}")
+            run = start(xr.owner, xr)
+        else:
+            run = start(Owner(home, str(owner)), Desired(prepare(cluster, manifests, home)))
+        try:
+            action(run)
+        except FunctionError as error:
+            report.error(str(error))
+    return report.finish()
