@@ -398,3 +398,64 @@ a package's loop variable shadows the caller's global:
     import lib
     x: any = {a = 0}
     items = [_out(lib.each(lambda { x?.a }))]
+a closure's variable stands in for the package's global of its name:
+  files: {lib.k: "x: any = {a = 0}"}
+  source: |
+    import lib
+    _g = lambda x { (lambda { lib.x?.a })() }
+    items = [_out(_g(option("params").oxr.spec.maps?.a))]
+a closure's variable stands in for a global that a package's schema reads:
+  files: {lib.k: "x: any = {a = 0}\nschema S:\n    v?: any = x?.a"}
+  source: |
+    import lib
+    _g = lambda x { (lambda { lib.S {}.v })() }
+    items = [_out(_g(option("params").oxr.spec.maps?.a))]
+a closure's variable stands in for a global that one package reads from another:
+  files: {base.k: "x: any = {a = 0}", lib.k: "import base\nschema S:\n    v?: any = base.x?.a"}
+  source: |
+    import lib
+    _g = lambda x { (lambda { lib.S {}.v })() }
+    items = [_out(_g(option("params").oxr.spec.maps?.a))]
+a closure's lambda stands in for a function that a package's schema calls:
+  files: {lib.k: "f: any = str\nschema S:\n    v?: any = f(1)"}
+  source: |
+    import lib
+    _g = lambda {
+        f = lambda it { option("params").oxr.spec.maps }
+        (lambda { lib.S {}.v })()
+    }
+    items = [_out(_g())]
+a package's loop variable stands in for its own global:
+  files: {lib.k: "x: any = {a = 0}\neach = lambda f { [f() for k, x in option('params').oxr.spec.maps or {}] }"}
+  source: |
+    import lib
+    _f = lambda { lib.x?.a }
+    items = [_out(lib.each(_f))]
+a closure's variable stands in for the lambda's own parameter:
+  source: |
+    _make = lambda x { lambda x { x?.a } }
+    _f = _make(option("params").oxr.spec.maps?.a)
+    items = [_out(_f({a = "lit"}))]
+a closure's variable stands in for the lambda's own loop variable:
+  source: |
+    _all = [[[lambda { [x?.a for x in [{a = "lit"}]] }][0] for y in [1]][0] for k, x in option("params").oxr.spec.maps or {}]
+    items = [_out([f() for f in _all])]
+a lambda that is used before its definition keeps the variables of that place:
+  source: |
+    _early: any = [[_f for y in [1]] and 1 for k, x in option("params").oxr.spec.maps or {}]
+    _f = lambda x { x?.a }
+    items = [_out(_f({a = "lit"}))]
+a schema takes a later global for its attribute:
+  source: |
+    schema S:
+        x?: any
+        y?: any = x?.b
+    _s = S {}
+    x = option("params").oxr.spec.maps
+    items = [_out(_s)]
+a builtin through a package:
+  way: any
+  files: {lib.k: "x = 1"}
+  source: |
+    import lib
+    items = [_out(lib.option("params").oxr.spec)]

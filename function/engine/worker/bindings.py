@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from function.engine.worker import syntax
+from function.engine.worker.laziness import Laziness
 from function.engine.worker.syntax import Node
 
 _Name = tuple[str, str]  # A package, and a name in it.
@@ -30,6 +31,11 @@ class Bindings:
             for name, function in _definitions(modules):
                 self._lambdas[package, name].append(function)
         self._defined = {id(function) for functions in self._lambdas.values() for function in functions}
+        laziness = {package: Laziness(modules) for package, modules in packages.items()}
+        self.has_closures = any(_has_closure(packages[package], each.unsettled) for package, each in laziness.items())
+        """Whether a lambda may be made where there are local variables, all of which it then keeps."""
+        self.in_schemas = {name for each in laziness.values() for name in each.unsettled_in_schemas()}
+        """The variables that KCL 0.13 may store in a schema's attribute of the same name."""
 
     def is_definition(self, node: Node) -> bool:
         """Return whether this is a lambda that can be reached only by the name that it is assigned to."""
@@ -43,8 +49,10 @@ class Bindings:
 
     def lambdas(self, identifier: Node, package: str) -> list[Node]:
         """Return the definitions that the identifier may refer to. A caller in any package may have one of its name."""
-        names = self._meanings(identifier, package)
-        return [each for _, name in names for other in self._imports for each in self._lambdas.get((other, name), ())]
+        return [each for _, name in self._meanings(identifier, package) for each in self.lambdas_named(name)]
+
+    def lambdas_named(self, name: str) -> list[Node]:
+        return [each for package in self._imports for each in self._lambdas.get((package, name), ())]
 
     def is_only_lambdas(self, identifier: Node, package: str) -> bool:
         parts, meanings = syntax.names(identifier), self._meanings(identifier, package)
@@ -62,6 +70,12 @@ def bound_names(modules: list[Node]) -> set[str]:
     defined = {id(function) for _, function in _definitions(modules)}
     nodes = (node for node in syntax.walk(modules) if node.get("type") != "Assign" or id(node["value"]) not in defined)
     return {name for node in nodes for name in _bound(node)}
+
+
+def _has_closure(modules: list[Node], unsettled: set[str]) -> bool:
+    assignments = (statement for module in modules for statement in module["body"] if statement["type"] == "Assign")
+    in_place = {id(each["value"]) for each in assignments if unsettled.isdisjoint(syntax.assigned(each))}
+    return any(node.get("type") == "Lambda" and id(node) not in in_place for node in syntax.walk(modules))
 
 
 def _definitions(modules: list[Node]) -> Iterator[tuple[str, Node]]:

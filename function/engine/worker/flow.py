@@ -4,8 +4,9 @@ Each expression stands for the set of option paths that its value may *be*. Memb
 variables and calls of named lambdas are followed. A path that reaches anything else, a kind of node that is unknown
 here included, *escapes* and is read whole. The order of statements is ignored, and passes repeat until none adds.
 
-KCL's scoping is not lexical: a name is looked up through the scopes of the callers too, whatever their package. So
-unless the lambda that it stands in has surely bound it, a name stands for every variable of that name in the program.
+KCL's scoping is not lexical. A name is looked up through the scopes of the callers too, and a closure's variable can
+take the place of any other of its name: a global, `package.name`, even the lambda's own parameter. So a name stands for
+every variable of that name in the program, unless the program has no closure and the name is bound right there.
 """
 
 from collections import defaultdict
@@ -38,7 +39,7 @@ _LIST_OF = "\0list"  # In front of a path: a list that a comprehension made, who
 class _Scope:
     package: str
     place: Literal["top", "lambda", "schema"] = "top"
-    binders: tuple[tuple[int, str], ...] = ()  # What the innermost lambda has surely bound here, by binding node.
+    binders: tuple[tuple[int, str], ...] = ()  # What the innermost lambda has bound here, by binding node.
 
 
 def reads(
@@ -57,8 +58,10 @@ def reads(
         if not flow.changed:
             for name in output:
                 flow.escape(flow.held[MAIN, name])
-            for name in elsewhere:
+            for name in {*elsewhere, *bindings.in_schemas}:
                 flow.escape(flow.held[_ANYWHERE, name])
+                for function in bindings.lambdas_named(name):
+                    flow.escape(flow.held[(id(function),)])
             return {(path, False) for path in flow.touched} | {(path, True) for path in flow.escaped}
     return {((), True)}
 
@@ -105,7 +108,9 @@ class _Flow:
 
     def _variable(self, name: str, scope: _Scope) -> Paths:
         bound = [self.held[binder] for binder in scope.binders if binder[1] == name]
-        return self.held[scope.package, name].union(*bound or [self.held[_ANYWHERE, name]])
+        if self.bindings.has_closures or not bound:
+            return self.held[_ANYWHERE, name]
+        return self.held[scope.package, name].union(*bound)  # A lazy assignment lands in the scope that asked for it.
 
     def _under(self, paths: Paths, key: str) -> Paths:
         made = frozenset(path for path in paths if path[:1] == (_LIST_OF,))
@@ -193,8 +198,8 @@ class _Flow:
         for function in self.bindings.lambdas(node, scope.package):
             self.escape(self.held[(id(function),)])
         paths = self._members(self._variable(first, scope), rest)
-        for package in self.bindings.imported(first, scope.package) if rest else ():
-            paths |= self._members(self.held[package, syntax.name(rest[0])], rest[1:])
+        if rest and self.bindings.imported(first, scope.package):
+            paths |= self._members(self.held[_ANYWHERE, syntax.name(rest[0])], rest[1:])
         return paths
 
     def _subscript(self, node: Node, scope: _Scope) -> Paths:

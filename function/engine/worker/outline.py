@@ -37,7 +37,9 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     reached = _reached_by_options(packages, references)
-    elsewhere = {reference[0] for package in packages.keys() - reached.keys() for reference in references[package]}
+    elsewhere = {
+        name for package in packages.keys() - reached.keys() for each in references[package] for name in each[:2]
+    }
     for path, whole in flow.reads(reached, Bindings(packages), output, elsewhere):
         outline.reads.add(keys=path, whole=whole)
     # After 0.12.3 a stream loses its final newline, which the engine's own YAML functions keep.
