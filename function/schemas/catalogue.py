@@ -1,0 +1,137 @@
+"""Every kind that CRDs, XRDs and OpenAPI documents define, by apiVersion and kind."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+from function.common.errors import FunctionError
+from function.objects.kubernetes import GroupKind
+from function.objects.values import Object, dig, text_at
+from function.schemas import openapi
+from function.schemas.scopes import known_scope
+from function.schemas.structure import Node
+from function.schemas.xrd import Xrd, versions_of
+
+Placed = tuple[str, Object]
+"""A document's place, for messages, and the document."""
+
+CRD_KINDS = ("CustomResourceDefinition", "ManagedResourceDefinition")
+XRD_KIND = "CompositeResourceDefinition"
+
+
+@dataclass(frozen=True, eq=False)
+class KindSchema:
+    """One version of a kind. Keep it: what is compiled from its schema stays with it."""
+
+    api_version: str
+    kind: str
+    schema: Object = field(repr=False)
+    """OpenAPI v3, with no references. For an XR or a claim it has the fields that Crossplane adds."""
+    place: str = ""
+    namespaced: bool | None = None
+    has_status: bool = True
+    """Whether the status is a subresource, which a write of the object itself leaves alone."""
+    from_openapi: bool = False
+
+    @cached_property
+    def root(self) -> Node:
+        if not self.schema:
+            raise FunctionError(f"{self.place}: the CRD of {self.api_version} {self.kind} has no openAPIV3Schema")
+        return Node(self.schema, self.place, is_resource=True)
+
+
+class Catalogue:
+    """Of two definitions of a kind's version, the one that was added first counts."""
+
+    def __init__(self, documents: Iterable[Placed] = ()) -> None:
+        self.openapi_documents: list[Placed] = []
+        self._unread: dict[GroupKind, list[Callable[[], None]]] = {}
+        self._kinds: dict[GroupKind, dict[str, KindSchema]] = {}
+        self._xrds: dict[GroupKind, Xrd] = {}
+        for place, document in documents:
+            self.add(place, document)
+
+    def add(self, place: str, document: Object) -> bool:
+        """Take a CRD, an XRD or an OpenAPI document. Return False for anything else."""
+        if document.get("kind") == XRD_KIND:
+            xrd = Xrd.of(document, place)
+            for kind in filter(None, (xrd.kind, xrd.claim_kind)):
+                self._xrds.setdefault((xrd.group, kind), xrd)
+                self._later((xrd.group, kind), partial(self._read_xrd, xrd, kind))
+        elif document.get("kind") in CRD_KINDS:
+            self.add_unparsed(_defined_by(document), lambda: [(place, document)])
+        elif openapi.is_openapi(document):
+            self.openapi_documents.append((place, document))
+            for found, name in openapi.kinds_of(document):
+                self._later((found[0], found[2]), partial(self._read_openapi, place, document, found, name))
+        else:
+            return False
+        return True
+
+    def add_unparsed(self, group_kind: GroupKind, parse: Callable[[], Iterable[Placed]]) -> None:
+        """Take a CRD that is parsed only if its kind is asked for."""
+        self._later(group_kind, lambda: self._read_crds(parse()))
+
+    def find(self, api_version: str, kind: str) -> KindSchema | None:
+        group, _, version = api_version.rpartition("/")
+        return self.versions(group, kind).get(version)
+
+    def versions(self, group: str, kind: str) -> dict[str, KindSchema]:
+        key = group, kind
+        for read in self._unread.get(key, ()):
+            read()
+        self._unread.pop(key, None)  # Only now, so that a broken file fails each time.
+        return self._kinds.get(key, {})
+
+    def group_kinds(self) -> list[GroupKind]:
+        return sorted({*self._unread, *self._kinds})
+
+    def xrd(self, api_version: str, kind: str) -> Xrd | None:
+        """Return the XRD of an XR or a claim, even if it lacks that version."""
+        return self._xrds.get((api_version.rpartition("/")[0], kind))
+
+    def xrds(self) -> list[Xrd]:
+        return [xrd for (_, kind), xrd in self._xrds.items() if kind == xrd.kind]
+
+    def is_namespaced(self, api_version: str, kind: str) -> bool | None:
+        """Return None where nothing tells."""
+        group = api_version.rpartition("/")[0]
+        scopes = (found.namespaced for found in self.versions(group, kind).values())
+        return next((scope for scope in scopes if scope is not None), known_scope(group, kind))
+
+    def _later(self, key: GroupKind, read: Callable[[], None]) -> None:
+        self._unread.setdefault(key, []).append(read)
+
+    def _keep(self, found: KindSchema) -> None:
+        group, _, version = found.api_version.rpartition("/")
+        self._kinds.setdefault((group, found.kind), {}).setdefault(version, found)
+
+    def _read_xrd(self, xrd: Xrd, kind: str) -> None:
+        is_claim = kind != xrd.kind
+        for version in xrd.versions:
+            schema = xrd.schema(version, claim=is_claim)
+            self._keep(
+                KindSchema(f"{xrd.group}/{version}", kind, schema, xrd.place, is_claim or xrd.scope == "Namespaced")
+            )
+
+    def _read_crds(self, crds: Iterable[Placed]) -> None:
+        for place, crd in crds:
+            group, kind = _defined_by(crd)
+            namespaced = dig(crd, "spec", "scope") != "Cluster"
+            for version, entry in versions_of(crd).items():
+                schema = dig(entry, "schema", "openAPIV3Schema") or {}
+                has_status = dig(entry, "subresources", "status") is not None
+                self._keep(KindSchema(f"{group}/{version}", kind, schema, place, namespaced, has_status))
+
+    def _read_openapi(self, place: str, document: Object, found: tuple[str, str, str], name: str) -> None:
+        group, version, kind = found
+        schema = openapi.inlined(openapi.schemas_of(document), name)
+        paths = openapi.paths_of(document, found)
+        namespaced = any("{namespace}" in path for path in paths) if paths else None
+        has_status = not paths or any(path.endswith("/status") for path in paths)
+        api_version = f"{group}/{version}".removeprefix("/")
+        self._keep(KindSchema(api_version, kind, schema, place, namespaced, has_status, from_openapi=True))
+
+
+def _defined_by(crd: Object) -> GroupKind:
+    return text_at(crd, "spec", "group"), text_at(crd, "spec", "names", "kind")

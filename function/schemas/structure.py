@@ -1,0 +1,126 @@
+"""A structural schema as a tree. Each node is read once, when a value first reaches it."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+from function.common.errors import FunctionError
+from function.objects.diff import ABSENT
+from function.objects.fieldpath import format_path
+from function.objects.values import Object, same
+from function.schemas.violations import Steps
+
+TYPES = ("object", "array", "string", "integer", "number", "boolean")
+RESOURCE_FIELDS = ("apiVersion", "kind", "metadata")
+
+
+def _is(*types: type) -> Callable[[Any], bool]:
+    return lambda value: type(value) in types
+
+
+def _list_of(item: type) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, list) and all(isinstance(entry, item) for entry in value)
+
+
+_KEYWORDS: dict[str, Callable[[Any], bool]] = {
+    "type": lambda value: all(name in TYPES for name in (value if isinstance(value, list) else [value or "object"])),
+    **dict.fromkeys(("properties", "items", "not"), _is(dict)),
+    "additionalProperties": _is(dict, bool),
+    **dict.fromkeys(("pattern", "format", "x-kubernetes-list-type"), _is(str)),
+    **dict.fromkeys(("minimum", "maximum", "multipleOf"), _is(int, float)),
+    **{f"{end}{what}": _is(int, float) for end in ("min", "max") for what in ("Length", "Items", "Properties")},
+    **dict.fromkeys(("required", "x-kubernetes-list-map-keys"), _list_of(str)),
+    **dict.fromkeys(("allOf", "anyOf", "oneOf"), _list_of(dict)),
+    "enum": _is(list),
+}
+
+
+class Node:
+    def __init__(self, schema: Any, place: str, at: Steps = (), *, is_resource: bool = False) -> None:
+        """`place` is the schema's file and `at` the way to this node, for when the schema itself is wrong."""
+        self.place, self.at = place, at
+        if not isinstance(schema, dict | None):
+            raise self.broken()
+        self.keywords: Object = {key: value for key, value in (schema or {}).items() if value is not None}
+        for key, value in self.keywords.items():
+            if key in _KEYWORDS and not _KEYWORDS[key](value):
+                raise self.broken(key)
+        get = self.keywords.get
+        named = ["integer", "string"] if get("x-kubernetes-int-or-string") else get("type") or []
+        self.types: tuple[str, ...] = tuple(named) if isinstance(named, list) else (named,)
+        self.nullable = bool(get("nullable"))
+        self.default = get("default")
+        self.properties: Object = get("properties", {})
+        self.keeps_unknown = bool(get("x-kubernetes-preserve-unknown-fields"))
+        self.is_resource = is_resource or bool(get("x-kubernetes-embedded-resource"))
+        self.list_type: str = get("x-kubernetes-list-type", "atomic")
+        self.list_keys: list[str] = get("x-kubernetes-list-map-keys", [])
+        self._fields: dict[str, Node] = {}
+        self._derived: dict[Callable[[Node], Any], Any] = {}
+
+    def broken(self, *steps: str | int) -> FunctionError:
+        where = format_path((*self.at, *steps)) or "its root"
+        return FunctionError(f"{self.place}: openAPIV3Schema is not a valid schema at {where}")
+
+    def below(self, schema: Any, *steps: str | int) -> "Node":
+        return Node(schema, self.place, (*self.at, *steps))
+
+    def field(self, key: str) -> "Node | None":
+        """Return the schema of a map's entry, named or not."""
+        if key in self._fields:
+            return self._fields[key]
+        if key not in self.properties:
+            return self.others
+        return self._fields.setdefault(key, self.below(self.properties[key], "properties", key))
+
+    def once(self, derive: Callable[["Node"], Any]) -> Any:
+        """Return what a function makes of this node, which is called only the first time."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return self._derived[derive]
+
+    @cached_property
+    def others(self) -> "Node | None":
+        schema = self.keywords.get("additionalProperties")
+        return self.below(schema, "additionalProperties") if isinstance(schema, dict) else None
+
+    @cached_property
+    def items(self) -> "Node | None":
+        return self.below(self.keywords["items"], "items") if "items" in self.keywords else None
+
+    @cached_property
+    def defaults(self) -> Object:
+        schemas = self.properties.items()
+        return {key: own["default"] for key, own in schemas if isinstance(own, dict) and own.get("default") is not None}
+
+    def identity(self, item: Any) -> str:
+        """Return what tells an item of this list from the others."""
+        if self.list_type == "map":
+            item = {key: item[key] for key in self.list_keys if key in item} if isinstance(item, dict) else {}
+        return json.dumps(item, sort_keys=True)
+
+    def children(self, value: Any, old: Any = ABSENT) -> Iterator[tuple[str | int, "Node", Any, Any]]:
+        """Yield the step to each entry that has a schema, the schema, the entry, and what it was before or ABSENT.
+
+        Only the items of a list with keys have a past.
+        """
+        if isinstance(value, dict):
+            past = old if isinstance(old, dict) else {}
+            for key, entry in value.items():
+                if child := self.field(key):
+                    yield key, child, entry, past.get(key, ABSENT)
+        elif isinstance(value, list) and (child := self.items):
+            is_keyed = self.list_type == "map" and isinstance(old, list)
+            past = {self.identity(item): item for item in reversed(old)} if is_keyed else {}
+            for index, item in enumerate(value):
+                yield index, child, item, past.get(self.identity(item), ABSENT) if past else ABSENT
+
+    def is_unchanged(self, value: Any, old: Any) -> bool:
+        """An update may leave an invalid value as it is. A map with a field that has no schema counts as changed."""
+        if isinstance(value, dict) or (isinstance(value, list) and self.list_type == "map"):
+            if type(old) is not type(value) or len(old) != len(value):
+                return False
+            pairs = self.children(value, old)
+            return sum(child.is_unchanged(entry, past) for _, child, entry, past in pairs) == len(value)
+        return same(value, old)
