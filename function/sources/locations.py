@@ -1,7 +1,6 @@
 """Source strings: what they point at, and how to name them in a message without their secrets."""
 
 import base64
-import ipaddress
 import posixpath
 import re
 from dataclasses import dataclass, field
@@ -9,9 +8,10 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
+from function.net.transfer import Login
+from function.oci.names import DIGEST
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst", ".tzst", ".zip")
-DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 SHORTHAND_HOSTS = ("github.com", "gitlab.com", "bitbucket.org")
 
 # function-kcl's prefixes, on the untrimmed text. Anything else is a program.
@@ -35,12 +35,6 @@ _HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.
 
 
 @dataclass(frozen=True)
-class Login:
-    username: str = field(repr=False)
-    password: str = field(repr=False)
-
-
-@dataclass(frozen=True)
 class Local:
     path: str
 
@@ -52,6 +46,18 @@ class Oci:
     repository: str
     tag: str = ""
     digest: str = ""
+
+
+class Xpkg(Oci):
+    """A Crossplane package, of which one file is kept."""
+
+    FILE = "package.yaml"
+
+
+class Tags(Oci):
+    """The list of a repository's tags."""
+
+    FILE = "tags.json"
 
 
 @dataclass(frozen=True)
@@ -118,14 +124,6 @@ def check_inline(source: str) -> None:
         )
 
 
-def is_loopback(host: str) -> bool:
-    name = re.sub(":[0-9]+$", "", host).strip("[]")
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
-
-
 def label(source: str) -> str:
     """Return a location as a message may show it."""
     text = _USERINFO.sub("***@", source[:_LONGEST].strip().partition("\n")[0])
@@ -166,6 +164,12 @@ def parse_oci(text: str) -> Reference:
     return Reference(location, Part("", package, version))
 
 
+def parse_image(text: str) -> Oci:
+    location = parse_oci(text).location
+    assert isinstance(location, Oci)
+    return location
+
+
 def oci_location(host: str, repository: str, tag: str, digest: str = "") -> Oci:
     if (host and not _is_host(host)) or not _REPOSITORY.fullmatch(repository):
         raise FunctionError("expected oci://HOST/REPOSITORY, optionally followed by :TAG or @DIGEST")
@@ -195,6 +199,15 @@ def git_location(url: str, ref: str = "", *, is_branch: bool = False, ssh_key: s
     return Git(url, ref, is_branch, login, ssh_key)
 
 
+def file_location(url: str) -> Http:
+    """Take a URL as it is, for a file of any kind."""
+    if not _one_line(url).startswith(("http://", "https://")):
+        raise FunctionError("a URL starts with https:// or http://")
+    address, login = _split_login(url)
+    name = re.sub(r"[^\w.-]", "_", urlsplit(address).path.rpartition("/")[2], flags=re.ASCII)[-100:].strip(".")
+    return Http(address, name or "download", "", login)
+
+
 def _parse_git(text: str) -> Reference:
     address, subdir, query = _split_subdir(text)
     parameters = _parameters(query, "ref", "depth", "sshkey")
@@ -210,7 +223,7 @@ def _parse_git(text: str) -> Reference:
         ssh_key = base64.b64decode(parameters.get("sshkey", ""), validate=True).decode()
     except ValueError:
         raise FunctionError("sshkey is not a private key in base64") from None
-    return Reference(git_location(address, parameters.get("ref", ""), ssh_key=ssh_key), _part(subdir))
+    return Reference(git_location(address, parameters.get("ref", ""), ssh_key=ssh_key), folder_part(subdir))
 
 
 def _parse_http(text: str) -> Reference:
@@ -232,7 +245,7 @@ def _parse_http(text: str) -> Reference:
                 "or put git:: before a repository's URL"
             )
     url = f"{address}?{theirs}" if theirs else address
-    return Reference(Http(url, name, parameters.get("checksum", ""), login), _part(subdir))
+    return Reference(Http(url, name, parameters.get("checksum", ""), login), folder_part(subdir))
 
 
 def _one_line(text: str) -> str:
@@ -248,7 +261,7 @@ def _split_subdir(text: str) -> tuple[str, str, str]:
     return address[:start] + rest, unquote(subdir), query
 
 
-def _part(subdir: str) -> Part:
+def folder_part(subdir: str) -> Part:
     if ".." in _one_line(subdir).split("/"):
         raise FunctionError("the folder after // may not contain ..")
     clean = posixpath.normpath(subdir.strip("/"))

@@ -117,6 +117,7 @@ def failure(sources, source="items = []", *, kind=FunctionError, **spec):
     with pytest.raises(FunctionError) as caught:
         load(sources, source, **spec)
     assert isinstance(caught.value, TransientError) == (kind is TransientError), caught.value
+    assert (caught.value.kind == "outage") == (kind is TransientError and "its checksum" not in str(caught.value))
     return str(caught.value)
 
 

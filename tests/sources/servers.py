@@ -155,11 +155,22 @@ class Registry:
         archive = content if isinstance(content, bytes) else tar(content, "gz" if gzip else "")
         return self.push_layers(reference, {name: archive}, f"application/vnd.oci.image.layer.v1.{kind}")
 
-    def push_layers(self, reference, layers, kind="application/octet-stream"):
+    def push_xpkg(self, reference, package_yaml, *, others=None, marked=True):
+        """Push a Crossplane package: its base layer, and then one layer for each set of files in `others`."""
+        layers = {"base": tar({"package.yaml": package_yaml}, "gz")}
+        layers |= {f"other-{number}": tar(files, "gz") for number, files in enumerate(others or ())}
+        notes = {"base": {"io.crossplane.xpkg": "base"}} if marked else {}
+        (self._folder / "notes.json").write_text(json.dumps(notes))
+        kind = "application/vnd.oci.image.layer.v1.tar+gzip"
+        return self.push_layers(reference, layers, kind, "--annotation-file", "notes.json")
+
+    def push_layers(self, reference, layers, kind="application/octet-stream", *flags):
         for name, data in layers.items():
             (self._folder / name).write_bytes(data)
         files = [f"{name}:{kind}" for name in layers]
-        output = self.oras("push", f"{self.host}/{reference}", *files, "--artifact-type", kind, "--format", "json")
+        output = self.oras(
+            "push", f"{self.host}/{reference}", *files, *flags, "--artifact-type", kind, "--format", "json"
+        )
         return json.loads(output)["digest"]
 
     def forward(self, request):

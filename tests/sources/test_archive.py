@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from function.common.errors import FunctionError
-from function.sources.archive import unpack
+from function.sources.store.archive import unpack
 from tests.sources.packages import Link, tar, zipped
 
 FILES = {"./main.k": "a", "sub/b.k": "b", "sub/link.k": Link("../main.k")}

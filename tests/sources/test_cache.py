@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from function.common.errors import FunctionError
-from function.sources import remotes
+from function.sources.remote import pins
 from tests.sources.packages import kcl_input, load, package, says, trees, write
 from tests.sources.servers import Reply, eventually
 
@@ -82,7 +82,7 @@ def test_a_new_process_does_not_start_from_an_outdated_answer(start, registry, s
 
 @pytest.mark.parametrize("outage", ["error", "hang", "gone"])
 def test_the_last_good_copy_outlasts_an_outage_and_a_restart(start, front, source, monkeypatch, outage):
-    monkeypatch.setattr(remotes, "PATIENCE", 0.1)
+    monkeypatch.setattr(pins, "PATIENCE", 0.1)
     running = start(refresh_interval=0.05)
     load(running, source)
     front.answer = lambda request: Reply(500) if outage == "error" else None

@@ -9,10 +9,10 @@ from structlog.testing import capture_logs
 
 from function.call.input import Credentials
 from function.common.errors import FunctionError, TransientError
-from function.sources.credentials import Cloud, Given, Keychain
-from function.sources.environment import Kpm
-from function.sources.locations import Login
-from function.sources.places import Closed, Disk
+from function.net.transfer import Login
+from function.sources.disk import Closed, Disk
+from function.sources.kclmod.kpm import Kpm
+from function.sources.remote.keychain import Cloud, Given, Keychain
 from tests.sources.packages import failure, imports, load, package, says, write
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, with_password
 

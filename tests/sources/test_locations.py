@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from function.common.errors import FunctionError
-from function.sources.kclmod import parse_dependencies
+from function.oci.names import highest
+from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.locations import (
     Git,
     Http,
@@ -19,7 +20,6 @@ from function.sources.locations import (
     label,
     parse_source,
 )
-from function.sources.versions import highest
 
 SUM = "sha256:" + "ab" * 32
 GITHUB = "https://github.com/org/repo.git"

@@ -2,25 +2,26 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from function.call.input import KCLInput
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.log import logger
 from function.settings.sources import SourceSettings
-from function.sources.credentials import Given, Keychain
-from function.sources.environment import Kpm
-from function.sources.kclmod import parse_dependencies
+from function.sources.disk import Closed, Disk, RealPath, naming, read_text, working_directory
+from function.sources.kclmod.kpm import Kpm
+from function.sources.kclmod.manifest import parse_dependencies
+from function.sources.kclmod.replacements import Replacements
 from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
-from function.sources.locator import Found, Locator, Shared
-from function.sources.places import Closed, Disk, Place, naming, read_text, working_directory
-from function.sources.remotes import Caller, Pin, Remotes
-from function.sources.replacements import Replacements
-from function.sources.resolve import Declared, resolve
-from function.sources.store import Store
+from function.sources.remote.keychain import Given, Keychain
+from function.sources.remote.pins import Pin, Pins, Waiter
+from function.sources.resolver import Declared, Found, Locator, Shared, resolve
+from function.sources.store.cache import Store
 
 _INSECURE = "krm.kcl.dev/allow-insecure-source"
 _MOST_CREDENTIALS = 32  # For one input. Each rotation of a Secret leaves one behind.
@@ -31,7 +32,7 @@ _NOTHING_GIVEN = Given()
 class _Resolved:
     program: Program
     disk: Disk
-    here: Place
+    here: RealPath
     pins: list[tuple[Pin, str | None]]
     trees: list[tuple[str, Path]]
 
@@ -50,8 +51,9 @@ class Sources:
         replacements = Replacements(settings.replacements, kpm)
         self._store = Store(settings.cache_dir, settings.cache_size)
         closed = Closed(self._store.folder, secrets, allowed)
-        self._shared = Shared(settings, kpm, closed, self._store, Remotes(settings, self._store, closed), replacements)
-        self._by_input: dict[int, tuple[weakref.ref[KCLInput], dict[Given, _Resolved]]] = {}
+        self._shared = Shared(settings, kpm, closed, self._store, Pins(settings, self._store, closed), replacements)
+        self._by_input: dict[int, tuple[weakref.ref[KCLInput], LRUCache[Hashable, _Resolved]]] = {}
+        self._lock = threading.Lock()
         self._in_use = threading.local()
         self._has_resolved = False
         self.cache_dir = self._store.folder
@@ -63,41 +65,45 @@ class Sources:
         credentials: Mapping[str, bytes] | None,
         deadline: float,
         wanted: Callable[[], bool] = lambda: True,
+        supplied: Mapping[Path, Path] | None = None,
     ) -> Program:
         """Return the input's program: the same object for the same input object, for as long as nothing changes.
 
         `credentials` is the data of the step credential `kcl-registry`. The wait for a fetch ends at `deadline`, or
         when `wanted` turns false. The program's folders are safe from eviction until this thread calls again.
+        `supplied` holds trees of the cache that stand in for local folders, by their real paths, which need not exist.
         """
         step = Given.from_secret(credentials) if credentials else _NOTHING_GIVEN
-        known = self._known_for(input)
-        before = known.get(step)
+        known, key = self._known_for(input), (step, *supplied.items()) if supplied else step
+        with self._lock:
+            before = known.get(key)
         if before and self._still_holds(before):
             return before.program
-        resolved = self._resolve(input, step, Caller(deadline, wanted))
+        resolved = self._resolve(input, step, Waiter(deadline, wanted), supplied or {})
         if before and before.program == resolved.program:
             resolved = replace(resolved, program=before.program)
-        if len(known) >= _MOST_CREDENTIALS:
-            known.clear()
-        known[step] = resolved
+        with self._lock:
+            known[key] = resolved
         return resolved.program
 
     def stats(self) -> dict[str, float]:
         cache = {"source_cache_bytes": self._store.size, "source_cache_evictions_total": self._store.evictions}
-        return {**self._shared.remotes.stats(), **cache}
+        return {**self._shared.pins.stats(), **cache}
 
     def close(self) -> None:
-        self._shared.remotes.close()
+        self._shared.pins.close()
         self._in_use = threading.local()
         unused = self._shared.replacements.unused
         while self._has_resolved and unused:
             logger().warning("--replace matched no source and no dependency", name=unused.pop())
 
-    def _known_for(self, input: KCLInput) -> dict[Given, _Resolved]:
+    def _known_for(self, input: KCLInput) -> LRUCache[Hashable, _Resolved]:
         """Goes by the object, since hashing a long source would cost more than the rest of a warm call."""
         by_input, key = self._by_input, id(input)
         if key not in by_input:
-            by_input.setdefault(key, (weakref.ref(input, lambda _: by_input.pop(key, None)), {}))
+            by_input.setdefault(
+                key, (weakref.ref(input, lambda _: by_input.pop(key, None)), LRUCache(_MOST_CREDENTIALS))
+            )
         return by_input[key][1]
 
     def _still_holds(self, resolved: _Resolved) -> bool:
@@ -113,7 +119,7 @@ class Sources:
         self._in_use.leases = leases
         return True
 
-    def _resolve(self, input: KCLInput, step: Given, caller: Caller) -> _Resolved:
+    def _resolve(self, input: KCLInput, step: Given, waiter: Waiter, supplied: Mapping[Path, Path]) -> _Resolved:
         spec, kpm = input.spec, self._shared.kpm
         reference = self._reference(spec.source)
         host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
@@ -124,7 +130,8 @@ class Sources:
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
             prefers_vendor=spec.config.vendor,
-            caller=caller,
+            waiter=waiter,
+            supplied=supplied,
         )
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)
@@ -148,7 +155,7 @@ def _read_dependencies(file: Path | None) -> list[Declared]:
     if file is None:
         return []
     with naming(f"--dependencies {file}"):
-        beside = Found(Place(file.parent.resolve()))
+        beside = Found(RealPath(file.parent.resolve()))
         return [(dependency, beside) for dependency in parse_dependencies(read_text(file))]
 
 

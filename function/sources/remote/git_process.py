@@ -12,10 +12,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from shlex import quote
 
-from function.common.errors import FunctionError, TransientError
-from function.sources.credentials import obtain
-from function.sources.fetch import Fetch, Refusal, refused, too_large
+from function.common.errors import FunctionError
+from function.net.transfer import Outage, Refusal, refused, too_large
 from function.sources.locations import Git, label
+from function.sources.remote.fetch import Fetch
 
 # Set when we run inside a git hook, where they would turn git on the user's own repository; and git's tracing, which
 # may print the login.
@@ -29,18 +29,18 @@ _FAILURES = (
     (r"Host key verification failed", FunctionError, "the server's ssh key is not in known_hosts"),
     (r"dubious ownership", FunctionError, "the repository belongs to another user (see git's safe.directory)"),
     (r"(?i)repository .*not found|does not appear to be a git", Refusal, "the git repository was not found"),
-    (r"certificate", TransientError, "the server's certificate is not trusted (see --source-ca-file)"),
-    (r"[Tt]imed out", TransientError, "timed out waiting for the git server"),
-    (r"Could not resolve", TransientError, "cannot connect to the git server: no such host"),
-    (r"(Failed to|Couldn't) connect|Connection refused", TransientError, "cannot connect to the git server"),
+    (r"certificate", Outage, "the server's certificate is not trusted (see --source-ca-file)"),
+    (r"[Tt]imed out", Outage, "timed out waiting for the git server"),
+    (r"Could not resolve", Outage, "cannot connect to the git server: no such host"),
+    (r"(Failed to|Couldn't) connect|Connection refused", Outage, "cannot connect to the git server"),
 )
 
 
-class CommandFailed(TransientError):
+class CommandFailed(Outage):
     """git failed for a reason that has no name here."""
 
 
-class Runner:
+class GitProcess:
     def __init__(self, fetch: Fetch, environment: dict[str, str], host: str, *, with_login: bool) -> None:
         self._fetch = fetch
         self._environment = environment
@@ -79,7 +79,7 @@ class Runner:
                 process.wait(0.1)
             self._fetch.check()
             if limit and time.monotonic() - started > limit:
-                raise TransientError("timed out waiting for the git server")
+                raise Outage("timed out waiting for the git server")
             if max(map(_size, growing)) > largest:
                 raise too_large(largest)
 
@@ -95,7 +95,7 @@ class Runner:
 
 
 @contextmanager
-def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
+def git_process(location: Git, fetch: Fetch) -> Iterator[GitProcess]:
     """The user's git configuration still holds, for proxies, `insteadOf`, credential helpers and ssh."""
     environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "LC_ALL": "C"}
@@ -106,7 +106,7 @@ def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
         ("maintenance.auto", "false"),
         ("fetch.unpackLimit", "1"),
     ]
-    if login := obtain(fetch.access.identity, fetch.silence):
+    if login := fetch.login():
         if re.search(r"[\0\r\n]", login.username + login.password):
             raise FunctionError("git cannot use a user name or password with a line break in it")
         # Unlike a header, a helper for one host is not applied to where that host redirects. The empty value
@@ -114,7 +114,7 @@ def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
         scope = "/".join(location.url.split("/")[:3])
         config += [(f"credential.{scope}.helper", ""), (f"credential.{scope}.helper", _HELPER)]
         environment |= {"KCL_SRC_USERNAME": login.username or "git", "KCL_SRC_PASSWORD": login.password}
-    if fetch.access.insecure:
+    if fetch.insecure:
         environment["GIT_SSL_NO_VERIFY"] = "1"
     elif fetch.settings.ca_files:
         environment["GIT_SSL_CAINFO"] = str(_bundle(fetch))
@@ -129,7 +129,7 @@ def runner(location: Git, fetch: Fetch) -> Iterator[Runner]:
             ssh = environment.get("GIT_SSH_COMMAND", "ssh")
             environment["GIT_SSH_COMMAND"] = f"{ssh} -o IdentitiesOnly=yes -i {quote(key_file.name)}"
         with_login = bool(login or location.ssh_key)
-        yield Runner(fetch, environment, location.host or "the git server", with_login=with_login)
+        yield GitProcess(fetch, environment, location.host or "the git server", with_login=with_login)
 
 
 def _bundle(fetch: Fetch) -> Path:

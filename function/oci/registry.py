@@ -8,23 +8,21 @@ from typing import Any
 
 import httpx
 
-from function.common.errors import FunctionError, TransientError
-from function.sources import web
-from function.sources.credentials import IDENTITY_TOKEN, host_of, obtain
-from function.sources.fetch import Fetch, refused
-from function.sources.locations import Login, Oci
+from function.common.errors import FunctionError
+from function.net import web
+from function.net.transfer import IDENTITY_TOKEN, Login, Outage, Transfer, host_of, refused
 
 _DENIED = (401, 403)
 
 
 class Repository:
-    """One repository of a registry, for the length of one fetch."""
+    """One repository of a registry, for the length of one transfer."""
 
-    def __init__(self, location: Oci, fetch: Fetch) -> None:
-        self.host = location.host
-        self._name = location.repository
-        self._fetch = fetch
-        self._schemes = ["http"] if fetch.access.plain_http else ["https", "http"][: 1 + fetch.access.insecure]
+    def __init__(self, host: str, name: str, transfer: Transfer) -> None:
+        self.host = host
+        self._name = name
+        self.transfer = transfer
+        self._schemes = ["http"] if transfer.plain_http else ["https", "http"][: 1 + transfer.insecure]
         self._challenge = ""
         self._login: Login | None = None
         self._authorization: dict[str, str] = {}
@@ -43,7 +41,7 @@ class Repository:
                     raise web.unexpected(response, self.host)
                 if not web.same_origin(httpx.URL(self._origin), response.url):
                     # Whoever we were redirected to must not be able to ask for the login.
-                    raise TransientError(f"{self.host} redirected to a server that denied access")
+                    raise Outage(f"{self.host} redirected to a server that denied access")
                 self._challenge = response.headers.get("WWW-Authenticate", self._challenge)
             if not logins_left or not self._log_in():
                 break
@@ -57,7 +55,7 @@ class Repository:
     def _send(self, path: str, headers: dict[str, str], method: str) -> Iterator[httpx.Response]:
         with ExitStack() as stack:
             try:
-                response = stack.enter_context(web.request(self._fetch, self._origin + path, headers, method=method))
+                response = stack.enter_context(web.request(self.transfer, self._origin + path, headers, method=method))
             except web.NoConnection:
                 if len(self._schemes) == 1:
                     raise
@@ -68,7 +66,7 @@ class Repository:
 
     def _log_in(self) -> bool:
         """Return whether there is anything new to try."""
-        self._login = obtain(self._fetch.access.identity, self._fetch.silence)
+        self._login = self.transfer.login()
         before = self._authorization
         if bearer := re.search(r"\bbearer\s(.*)", self._challenge, re.IGNORECASE):
             pairs = re.findall(r'(\w+)=(?:"([^"]*)"|([^\s,]*))', bearer[1])
@@ -87,16 +85,16 @@ class Repository:
         asked = {name: challenge.get(name) or value for name, value in asked.items() if value}
         if self._login and self._login.username == IDENTITY_TOKEN:
             form = {"grant_type": "refresh_token", "refresh_token": self._login.password, "client_id": "function-kcl"}
-            asking = web.request(self._fetch, realm, {}, method="POST", form=form | asked)
+            asking = web.request(self.transfer, realm, {}, method="POST", form=form | asked)
         else:
             url = f"{realm}{'&' if '?' in realm else '?'}{httpx.QueryParams(asked)}"
-            asking = web.request(self._fetch, url, {"Authorization": web.basic(self._login)} if self._login else {})
+            asking = web.request(self.transfer, url, {"Authorization": web.basic(self._login)} if self._login else {})
         with asking as response:
             if response.status_code in (400, *_DENIED):
                 raise refused(self.host, with_login=self._login is not None)
             if response.status_code != 200:
                 raise web.unexpected(response, f"the token server of {self.host}")
-            answer = self.parse(web.read(self._fetch, response), "token", "access_token")
+            answer = self.parse(web.read(self.transfer, response), "token", "access_token")
         return str(answer.get("token") or answer.get("access_token"))
 
     def parse(self, body: bytes, *fields: str) -> dict[str, Any]:
@@ -106,4 +104,4 @@ class Repository:
                 return content
         except (ValueError, RecursionError):
             pass
-        raise TransientError(f"{self.host} did not answer as an OCI registry does")
+        raise Outage(f"{self.host} did not answer as an OCI registry does")

@@ -1,8 +1,9 @@
-"""Which version is the highest, by the lenient rules of the Go library that kpm uses."""
+"""Digests, and which tag is the highest version by the lenient rules of the Go library that kpm uses."""
 
 import re
 from collections.abc import Iterable
 
+DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
 _VERSION = re.compile(r"v?([0-9]{1,18}(?:\.[0-9]{1,18})*)(?:-([\w~.-]+)|([A-Za-z~][\w~.-]*))?(?:\+[\w~.-]+)?", re.ASCII)
 
 

@@ -15,16 +15,16 @@ from function.call.program import CompileOptions
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.log import logger
-from function.sources.kclmod import import_name, strings, typed
+from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
+from function.sources.kclmod.manifest import import_name, strings, typed
 from function.sources.locations import safely_quoted
-from function.sources.places import MANIFEST, Disk, Place, naming, read_text
 
 _SETTINGS_FILE = "kcl.yaml"
 _SWITCHES = ("sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check")
 _WORDS = ("y", "n", "yes", "no", "on", "off")
 _IN_PACKAGE = re.compile(r"\$\{(?:([\w.-]+):)?KCL_MOD\}/*(.*)", re.DOTALL)
 
-Written = tuple[Place, str]
+Written = tuple[RealPath, str]
 """A path as it was written, and the folder that it is relative to."""
 
 
@@ -37,7 +37,7 @@ class Layer:
     packages: dict[str, Written] = field(default_factory=dict)
 
 
-def read_profile(disk: Disk, root: Place, profile: dict[str, Any]) -> list[Layer]:
+def read_profile(disk: Disk, root: RealPath, profile: dict[str, Any]) -> list[Layer]:
     with naming(MANIFEST):
         layers = [
             _read_settings(disk, entry, [root]) if entry.endswith(".yaml") else Layer(CompileOptions(), [(root, entry)])
@@ -53,7 +53,7 @@ def read_profile(disk: Disk, root: Place, profile: dict[str, Any]) -> list[Layer
     return [*layers, Layer(options)]
 
 
-def read_settings(disk: Disk, root: Place, names: list[str], folders: list[Place]) -> list[Layer]:
+def read_settings(disk: Disk, root: RealPath, names: list[str], folders: list[RealPath]) -> list[Layer]:
     """Read the named files, each from the first of the folders that has it, or else the package's kcl.yaml."""
     if not names and disk.find(root, _SETTINGS_FILE):
         return [_read_settings(disk, _SETTINGS_FILE, [root])]
@@ -75,7 +75,7 @@ def merge(layers: list[Layer], config: Config) -> CompileOptions:
     return CompileOptions(**merged)
 
 
-def expand_entries(disk: Disk, entries: list[Written], root: Place, packages: Mapping[str, Place]) -> list[Path]:
+def expand_entries(disk: Disk, entries: list[Written], root: RealPath, packages: Mapping[str, RealPath]) -> list[Path]:
     files: list[Path] = []
     for start, entry in entries:
         with naming(f"entry {safely_quoted(entry)}"):
@@ -89,7 +89,7 @@ def expand_entries(disk: Disk, entries: list[Written], root: Place, packages: Ma
     return list(dict.fromkeys(files))
 
 
-def kcl_files(disk: Disk, place: Place) -> list[Path]:
+def kcl_files(disk: Disk, place: RealPath) -> list[Path]:
     """Return a `.k` file, or those of a folder as kcl-lib picks them."""
     if not place.path.is_dir():
         if place.path.suffix != ".k" or not place.path.is_file():
@@ -113,7 +113,7 @@ def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
-def _read_settings(disk: Disk, name: str, folders: list[Place]) -> Layer:
+def _read_settings(disk: Disk, name: str, folders: list[RealPath]) -> Layer:
     with naming(f"settings file {safely_quoted(name)}"):
         if Path(name).is_absolute():
             folders = [folder for folder in folders if folder.tree is None] or folders

@@ -11,7 +11,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -40,7 +40,7 @@ def naming(subject: str) -> Iterator[None]:
     try:
         yield
     except FunctionError as error:
-        raise type(error)(f"{subject}: {error}") from None
+        raise type(error)(f"{subject}: ", *error.parts, kind=error.kind) from None
     except OSError as error:
         raise FunctionError(f"{subject}: {error.strerror}") from None
 
@@ -60,32 +60,32 @@ def read_text(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class Place:
+class RealPath:
     path: Path
     """Absolute, with no links in it."""
     tree: Path | None = None
     """The top of the fetched tree that holds it, which never changes. None for the machine's own files."""
 
     @classmethod
-    def top(cls, tree: Path) -> "Place":
+    def top(cls, tree: Path) -> "RealPath":
         return cls(tree, tree)
 
     @property
-    def parent(self) -> "Place":
+    def parent(self) -> "RealPath":
         """The top of a tree is its own parent."""
-        return self if self.path == self.tree else Place(self.path.parent, self.tree)
+        return self if self.path == self.tree else RealPath(self.path.parent, self.tree)
 
 
-NOWHERE = Place(Path())
+NOWHERE = RealPath(Path())
 """In place of a working directory that has been deleted or cannot be entered. Only absolute paths lead on from it."""
 
 
-def working_directory() -> Place:
+def working_directory() -> RealPath:
     try:
         path = Path.cwd()
     except OSError:
         return NOWHERE
-    return Place(path) if os.access(path, os.X_OK) else NOWHERE
+    return RealPath(path) if os.access(path, os.X_OK) else NOWHERE
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Disk:
             self._settled = False
         return seen is not None
 
-    def find(self, start: Place, name: str) -> Place | None:
+    def find(self, start: RealPath, name: str) -> RealPath | None:
         """Follow a path from a folder. None if nothing is there."""
         path = start.path / name
         if "\0" in name or len(name) > _LONGEST_PATH or not path.is_absolute():
@@ -146,24 +146,35 @@ class Disk:
             if not self.watch(path):
                 return None
             self._closed.check(real)
-            return Place(real)
+            return RealPath(real)
         if Path(name).is_absolute() or not real.is_relative_to(start.tree):
             raise FunctionError("the path leaves the package's own tree")
-        return Place(real, start.tree) if signature(str(real)) else None
+        return RealPath(real, start.tree) if signature(str(real)) else None
 
-    def need(self, start: Place, name: str) -> Place:
+    def need(self, start: RealPath, name: str) -> RealPath:
         if found := self.find(start, name):
             return found
         if not (start.path / name).is_absolute():
             raise FunctionError("the path is relative, and the working directory is gone or cannot be entered")
+        if self._is_dangling(link := start.path / name):
+            raise FunctionError(
+                f"it is a link to {link.readlink()}, which is missing; in a project, `function-kcl models` writes it"
+            )
         raise FunctionError("no such file or folder")
 
-    def names(self, folder: Place) -> list[str]:
+    def _is_dangling(self, link: Path) -> bool:
+        """Where a link in a secret folder points is not told."""
+        with suppress(FunctionError, OSError):
+            self._closed.check(link.parent)
+            return link.is_symlink()
+        return False
+
+    def names(self, folder: RealPath) -> list[str]:
         if folder.tree is None:
             self.watch(folder.path)
         return sorted(child.name for child in folder.path.iterdir()) if folder.path.is_dir() else []
 
-    def match(self, start: Place, pattern: str) -> list[Place]:
+    def match(self, start: RealPath, pattern: str) -> list[RealPath]:
         """Return what a path or a glob leads to. Each place is visited once, however links loop."""
         if found := self.find(start, pattern):
             return [found]
@@ -172,7 +183,7 @@ class Disk:
             places = self._below(places) if part == "**" else self._children(places, part)
         return places
 
-    def _children(self, folders: list[Place], pattern: str) -> list[Place]:
+    def _children(self, folders: list[RealPath], pattern: str) -> list[RealPath]:
         found = (
             self.find(folder, name)
             for folder in folders
@@ -180,14 +191,14 @@ class Disk:
         )
         return list(dict.fromkeys(filter(None, found)))
 
-    def _below(self, folders: list[Place]) -> list[Place]:
+    def _below(self, folders: list[RealPath]) -> list[RealPath]:
         seen, level = set(), folders
         while level:
             seen.update(level)
             level = [place for place in self._children(level, "*") if place not in seen and place.path.is_dir()]
         return sorted(seen, key=lambda place: place.path)
 
-    def root_of(self, place: Place) -> Place:
+    def root_of(self, place: RealPath) -> RealPath:
         """Return the nearest folder with a kcl.mod, else the place's own folder: where imports start."""
         own = folder = place if place.path.is_dir() else place.parent
         while not self.find(folder, MANIFEST):

@@ -24,8 +24,8 @@ import zstandard
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.sources.fetch import too_large
-from function.sources.store import BLOCK, on_disk
+from function.net.transfer import too_large
+from function.sources.store.cache import BLOCK, on_disk
 
 _CHUNK = 256 * 1024
 _DEEPEST = 64
@@ -52,11 +52,18 @@ def unpack(archive: Path, folder: Path, limit: int, check: Callable[[], None] = 
     unpacker.finish()
 
 
+def extract(archive: Path, name: str, folder: Path, limit: int, check: Callable[[], None]) -> bool:
+    """Unpack one file, and return whether it was there. The rest may be anything, as in a container's image."""
+    Unpacker(folder, limit, check, only=name).add(archive)
+    return (folder / name).is_file()
+
+
 class Unpacker:
     """Fills an empty folder from one archive or several. `check` raises when time is up."""
 
-    def __init__(self, folder: Path, limit: int, check: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, limit: int, check: Callable[[], None], only: str = "") -> None:
         self._folder = folder
+        self._only = only
         self._limit = limit
         self._check = check
         self._size = 0
@@ -134,6 +141,8 @@ class Unpacker:
         """Return where a member goes, with the folders above it made. None is for one to skip."""
         self._check()
         relative = PurePosixPath(below, name)
+        if self._only:
+            return self._folder / self._only if str(relative).lstrip("/") == self._only else None
         if relative.is_absolute() or ".." in relative.parts:
             raise FunctionError(f"the file {quoted(name)} leaves the package's own tree")
         if len(relative.parts) > _DEEPEST:

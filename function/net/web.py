@@ -15,10 +15,9 @@ from typing import IO
 import certifi
 import httpx
 
-from function.common.errors import FunctionError, TransientError
+from function.common.errors import FunctionError
 from function.common.units import format_size
-from function.sources.fetch import Fetch, too_large
-from function.sources.locations import Login, is_loopback
+from function.net.transfer import Login, Outage, Transfer, is_loopback, too_large
 
 _MOST_REDIRECTS = 10
 _LARGEST_DOCUMENT = 4 * 2**20  # The OCI limit for a manifest.
@@ -27,13 +26,13 @@ for _library in ("httpx", "httpcore"):
     logging.getLogger(_library).setLevel(logging.WARNING)  # They log whole URLs, and those may be signed.
 
 
-class NoConnection(TransientError):
+class NoConnection(Outage):
     """Nothing was sent."""
 
 
 @contextmanager
 def request(
-    fetch: Fetch, url: str, headers: dict[str, str], *, method: str = "GET", form: dict[str, str] | None = None
+    transfer: Transfer, url: str, headers: dict[str, str], *, method: str = "GET", form: dict[str, str] | None = None
 ) -> Iterator[httpx.Response]:
     """Yield the answer, after redirects, with its body still unread."""
     host = "the server"
@@ -41,18 +40,18 @@ def request(
         first = target = httpx.URL(url)
         host = host_and_port(first)
         for _ in range(_MOST_REDIRECTS):
-            fetch.check()
+            transfer.check()
             if not same_origin(first, target):
                 headers = {name: value for name, value in headers.items() if name != "Authorization"}
             with (
-                _client(fetch, target) as client,
+                _client(transfer, target) as client,
                 client.stream(method, target, headers=headers, data=form) as response,
             ):
                 if form or not response.has_redirect_location:
                     yield response
                     return
-                target = _redirected(fetch, response)
-        raise TransientError(f"{host} redirects too many times")
+                target = _redirected(transfer, response)
+        raise Outage(f"{host} redirects too many times")
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         raise _explain(error, host) from None
 
@@ -72,21 +71,21 @@ def basic(login: Login) -> str:
 
 def unexpected(response: httpx.Response, host: str) -> FunctionError:
     status = response.status_code
-    kind = TransientError if status >= 500 or status in (408, 425, 429) else FunctionError
+    kind = Outage if status >= 500 or status in (408, 425, 429) else FunctionError
     return kind(f"{host} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip())
 
 
-def read(fetch: Fetch, response: httpx.Response) -> bytes:
+def read(transfer: Transfer, response: httpx.Response) -> bytes:
     body = io.BytesIO()
-    if not _copy(fetch, response, body, _LARGEST_DOCUMENT):
+    if not _copy(transfer, response, body, _LARGEST_DOCUMENT):
         raise FunctionError(f"the server's answer is larger than {format_size(_LARGEST_DOCUMENT)}")
     return body.getvalue()
 
 
-def save(fetch: Fetch, response: httpx.Response) -> Path:
-    path, limit = fetch.scratch / "download", fetch.settings.max_package_size
+def save(transfer: Transfer, response: httpx.Response) -> Path:
+    path, limit = transfer.scratch / "download", transfer.settings.max_package_size
     with path.open("wb") as file:
-        if not _copy(fetch, response, file, limit):
+        if not _copy(transfer, response, file, limit):
             raise too_large(limit)
     return path
 
@@ -96,33 +95,33 @@ def file_digest(path: Path, algorithm: str) -> str:
         return hashlib.file_digest(file, algorithm).hexdigest()
 
 
-def _client(fetch: Fetch, url: httpx.URL) -> httpx.Client:
+def _client(transfer: Transfer, url: httpx.URL) -> httpx.Client:
     try:
         return httpx.Client(
             headers={"User-Agent": "function-kcl-py", "Accept-Encoding": "identity"},
-            verify=False if fetch.access.insecure else _trust(fetch.settings.ca_files),
-            timeout=fetch.silence,
+            verify=False if transfer.insecure else _trust(transfer.settings.ca_files),
+            timeout=transfer.silence,
             trust_env=not is_loopback(host_and_port(url)),  # As in Go, a proxy is never for this machine.
         )
     except (ImportError, ValueError):
-        raise TransientError("HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must name an http or https proxy") from None
+        raise Outage("HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must name an http or https proxy") from None
 
 
-def _copy(fetch: Fetch, response: httpx.Response, file: IO[bytes], limit: int) -> bool:
+def _copy(transfer: Transfer, response: httpx.Response, file: IO[bytes], limit: int) -> bool:
     """Return False, as early as can be, if the body passes the limit."""
     if int(response.headers.get("Content-Length", "0")) > limit:
         return False
     for chunk in response.iter_bytes():
-        fetch.check()
+        transfer.check()
         if file.tell() + len(chunk) > limit:
             return False
         file.write(chunk)
     return True
 
 
-def _redirected(fetch: Fetch, response: httpx.Response) -> httpx.URL:
+def _redirected(transfer: Transfer, response: httpx.Response) -> httpx.URL:
     target = response.url.join(response.headers["Location"])
-    if target.scheme not in (response.url.scheme, "https") and not fetch.access.insecure:
+    if target.scheme not in (response.url.scheme, "https") and not transfer.insecure:
         raise FunctionError(f"{host_and_port(response.url)} redirects to an address that is not https")
     return target
 
@@ -140,11 +139,11 @@ def _explain(error: Exception, host: str) -> FunctionError:
     if isinstance(error, httpx.ConnectTimeout):
         return NoConnection(f"timed out connecting to {host}")
     if isinstance(error, httpx.TimeoutException):
-        return TransientError(f"timed out waiting for {host}")
+        return Outage(f"timed out waiting for {host}")
     if isinstance(error, httpx.InvalidURL | httpx.UnsupportedProtocol | httpx.LocalProtocolError | UnicodeError):
         return FunctionError(f"a URL or a token for {host} is not valid")
     if not isinstance(error, httpx.ConnectError | httpx.ProxyError):
-        return TransientError(f"the answer from {host} was cut off or garbled")
+        return Outage(f"the answer from {host} was cut off or garbled")
     cause: BaseException | None = error
     while cause and not isinstance(cause, OSError):
         cause = cause.__cause__ or cause.__context__

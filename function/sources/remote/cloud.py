@@ -5,8 +5,8 @@ import functools
 import logging
 import re
 
-from function.common.errors import FunctionError, TransientError
-from function.sources.locations import Login
+from function.common.errors import FunctionError
+from function.net.transfer import Login, Outage
 
 _REGISTRIES = {
     "aws": re.compile(r"[0-9]{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.com(?:\.cn)?|on\.aws)"),
@@ -27,9 +27,7 @@ def login(provider: str, host: str, timeout: float) -> Login:
         # Their messages hold request ids and parts of answers; the kind of error is enough to act on.
         response = getattr(error, "response", None)
         kind = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
-        raise TransientError(
-            f"cannot log in with the pod's {provider} identity: {kind or type(error).__name__}"
-        ) from None
+        raise Outage(f"cannot log in with the pod's {provider} identity: {kind or type(error).__name__}") from None
 
 
 def _aws(host: str, timeout: float) -> Login:

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from function.common.errors import FunctionError
-from function.sources.environment import Kpm
-from function.sources.kclmod import import_name
+from function.sources.disk import naming
+from function.sources.kclmod.kpm import Kpm
+from function.sources.kclmod.manifest import import_name
 from function.sources.locations import Git, Http, Local, Oci, Part, Reference, is_inline, label, parse_source
-from function.sources.places import naming
 
 
 class Replacements:

@@ -10,20 +10,19 @@ from urllib.parse import unquote
 import httpx
 
 from function.common.errors import FunctionError, TransientError
-from function.sources import web
-from function.sources.archive import Damaged, unpack
-from function.sources.credentials import obtain
-from function.sources.fetch import Fetch, Refusal, Release, refused
+from function.net import web
+from function.net.transfer import Outage, Refusal, refused
+from function.sources.disk import naming
 from function.sources.locations import Http
-from function.sources.places import naming
-from function.sources.store import digest_of
+from function.sources.remote.fetch import Fetch, Release
+from function.sources.store.archive import Damaged, unpack
+from function.sources.store.cache import digest_of
 
 _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}  # By the length of their hexadecimal form.
 _NO_PROGRAM = re.compile(rb"(\xef\xbb\xbf)?\s*(<|\Z)")
 
 
 def look_up(location: Http, fetch: Fetch) -> Release | None:
-    """Return None if the known revision is still the one."""
     checksum = _expected_checksum(location, fetch)
     with _get(location, location.url, fetch, {"If-None-Match": fetch.known} if fetch.known else {}) as response:
         if response.status_code == 304:
@@ -43,7 +42,7 @@ def look_up(location: Http, fetch: Fetch) -> Release | None:
         try:
             unpack(file, folder, fetch.settings.max_package_size, fetch.check)
         except Damaged as error:
-            raise (error if checksum else TransientError(str(error))) from None
+            raise (error if checksum else Outage(str(error))) from None
 
     return Release(revision, digest_of("file", location.file_name, web.file_digest(file, "sha256")), fill)
 
@@ -52,7 +51,7 @@ def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool
     """The first half of a program may well compile, and would then compose too few resources."""
     body = file.read_bytes()
     if _NO_PROGRAM.match(body):
-        raise TransientError(f"{location.host} answered with a web page or with nothing, not with a program")
+        raise Outage(f"{location.host} answered with a web page or with nothing, not with the file")
     if has_length:
         return
     # Such an answer ends when the connection does, so a cut shows only by comparison.
@@ -63,7 +62,7 @@ def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool
     with _get(location, location.url, fetch, {}) as response:
         again = web.save(fetch, response).read_bytes()
     if again != body or (before and before.startswith(body)):
-        raise TransientError(f"the answer from {location.host} has no length and seems cut off; add ?checksum=")
+        raise Outage(f"the answer from {location.host} has no length and seems cut off; add ?checksum=")
 
 
 @contextmanager
@@ -79,7 +78,7 @@ def _get(location: Http, url: str, fetch: Fetch, headers: dict[str, str]) -> Ite
     with_login = "Authorization" in headers
     # Some servers hide a private file behind a 404.
     may_log_in = status in (401, 403, 404) and is_own_host and not with_login
-    if not may_log_in or not (login := obtain(fetch.access.identity, fetch.silence)):
+    if not may_log_in or not (login := fetch.login()):
         if status in (401, 403):
             raise refused(host, with_login=with_login)
         raise Refusal(str(failure)) if status in (404, 410) else failure

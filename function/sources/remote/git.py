@@ -12,16 +12,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from function.common.errors import FunctionError, TransientError
+from function.common.errors import FunctionError
 from function.common.log import logger
 from function.common.wording import quoted
-from function.sources.archive import Unpacker, unpack
-from function.sources.fetch import Fetch, Refusal, Release
-from function.sources.gitrun import CommandFailed, Runner, runner
+from function.net.transfer import Outage, Refusal
+from function.sources.disk import MANIFEST, naming
+from function.sources.kclmod.monorepo import needed_folders
 from function.sources.locations import Git, Part, git_location, label
-from function.sources.monorepo import needed_folders
-from function.sources.places import MANIFEST, naming
-from function.sources.store import digest_of, on_disk
+from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.git_process import CommandFailed, GitProcess, git_process
+from function.sources.store.archive import Unpacker, unpack
+from function.sources.store.cache import digest_of, on_disk
 
 _COMMIT = re.compile("[0-9a-f]{4,40}")
 _LINK, _SUBMODULE = "120000", "160000"
@@ -39,26 +40,24 @@ class _Commit:
 
 
 def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> Release | None:
-    """Return None if the known revision is still the one.
-
-    `asker` stands for the reference and the credentials, and keeps their trees apart: a public repository may have
-    a private submodule.
+    """`asker` stands for the reference and the credentials, and keeps their trees apart: a public repository may
+    have a private submodule.
     """
-    with runner(location, fetch) as git:
+    with git_process(location, fetch) as git:
         commit = _resolve(git, location, fetch)
     if commit == fetch.known:
         return None
     return Release(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
 
 
-def _resolve(git: Runner, location: Git, fetch: Fetch) -> str:
+def _resolve(git: GitProcess, location: Git, fetch: Fetch) -> str:
     ref = location.ref or "HEAD"
     tag, branch = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"], [f"refs/heads/{ref}"]
     names = [*(branch + tag if location.is_branch else tag + branch), f"{ref}^{{}}", ref]
     output = git.run(fetch.scratch / "none", "ls-remote", "--", _url(location), limit=fetch.silence)
     commits: dict[str, str] = {name: id for id, name in re.findall(r"^([0-9a-f]+)\t(.*)$", _text(output), re.MULTILINE)}
     if not commits:  # git takes a web page for a repository with no branches.
-        raise TransientError("the repository is empty, or the server did not answer as git does")
+        raise Outage("the repository is empty, or the server did not answer as git does")
     if found := next((commits[name] for name in names if name in commits), None):
         return found
     if _COMMIT.fullmatch(ref.lower()):
@@ -67,7 +66,7 @@ def _resolve(git: Runner, location: Git, fetch: Fetch) -> str:
 
 
 def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> None:
-    with runner(location, fetch) as git:
+    with git_process(location, fetch) as git:
         commit = _fetch(git, location, id, fetch)
         paths = _needed_paths(git, commit, part, fetch)
         # A source's entries and `file.read` may reach any file of its repository. Only a source has a subdir.
@@ -75,7 +74,7 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
             try:
                 _unpack(git, location, commit, [], fetch, folder)
                 return
-            except TransientError:
+            except Outage:
                 raise
             except FunctionError as error:  # A bad link or submodule elsewhere need not be this package's problem.
                 logger().warning("Unpacking only the package", source=label(location.url), reason=str(error))
@@ -84,7 +83,7 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
         _unpack(git, location, commit, paths, fetch, folder)
 
 
-def _unpack(git: Runner, location: Git, commit: _Commit, paths: list[str], fetch: Fetch, folder: Path) -> None:
+def _unpack(git: GitProcess, location: Git, commit: _Commit, paths: list[str], fetch: Fetch, folder: Path) -> None:
     """No paths stand for the whole repository."""
     unpacker = Unpacker(folder, fetch.settings.max_package_size, fetch.check)
     if paths:
@@ -94,7 +93,7 @@ def _unpack(git: Runner, location: Git, commit: _Commit, paths: list[str], fetch
     unpacker.finish()
 
 
-def _fetch(git: Runner, location: Git, id: str, fetch: Fetch) -> _Commit:
+def _fetch(git: GitProcess, location: Git, id: str, fetch: Fetch) -> _Commit:
     repository = Path(tempfile.mkdtemp(dir=fetch.scratch))
     git.run(repository, "init", "--quiet", "--bare", "--template=")
     (repository / "info").mkdir()
@@ -113,7 +112,7 @@ def _fetch(git: Runner, location: Git, id: str, fetch: Fetch) -> _Commit:
     return _Commit(repository, id, files, sum(on_disk(int(size)) for _, _, size, _ in entries if size.isdigit()))
 
 
-def _needed_paths(git: Runner, commit: _Commit, part: Part, fetch: Fetch) -> list[str]:
+def _needed_paths(git: GitProcess, commit: _Commit, part: Part, fetch: Fetch) -> list[str]:
     """Return the paths that are enough for one package of a monorepo, or none if it takes the whole repository.
 
     kcl-lang/modules holds hundreds of megabytes, and most of its packages are a few kilobytes.
@@ -136,7 +135,9 @@ def _needed_paths(git: Runner, commit: _Commit, part: Part, fetch: Fetch) -> lis
     return [*all_manifests, *(f":(literal){folder}" for folder in present)]
 
 
-def _add_whole(git: Runner, location: Git, commit: _Commit, unpacker: Unpacker, fetch: Fetch, above: list[str]) -> None:
+def _add_whole(
+    git: GitProcess, location: Git, commit: _Commit, unpacker: Unpacker, fetch: Fetch, above: list[str]
+) -> None:
     unpacker.add(_export(git, commit, []), "/".join(above))
     for path, url in _submodules(git, commit).items():
         with naming(f"submodule {quoted(path)}"):
@@ -150,7 +151,7 @@ def _add_whole(git: Runner, location: Git, commit: _Commit, unpacker: Unpacker, 
             _add_whole(git, child, _fetch(git, child, commit.files[path][1], fetch), unpacker, fetch, [*above, path])
 
 
-def _submodules(git: Runner, commit: _Commit) -> dict[str, str]:
+def _submodules(git: GitProcess, commit: _Commit) -> dict[str, str]:
     """Return the URL of each submodule, by its path."""
     paths = {path for path, (mode, _) in commit.files.items() if mode == _SUBMODULE}
     if not paths or ".gitmodules" not in commit.files:
@@ -176,7 +177,7 @@ def _join(base: str, url: str) -> str:
     return base + url
 
 
-def _export(git: Runner, commit: _Commit, paths: list[str]) -> Path:
+def _export(git: GitProcess, commit: _Commit, paths: list[str]) -> Path:
     return git.run(commit.repository, "archive", "--format=tar", commit.id, "--", *paths)
 
 

@@ -12,13 +12,15 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
-from function.common.errors import FunctionError, TransientError
+from function.common.errors import FunctionError
 from function.common.log import logger
+from function.net.transfer import Outage, Refusal, timed_out
 from function.settings.sources import SourceSettings
-from function.sources.fetch import Access, Fetch, Refusal, Release, timed_out
+from function.sources.disk import Closed
 from function.sources.locations import Git, Http, Oci, Part, Remote
-from function.sources.places import Closed
-from function.sources.store import Lease, Store
+from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.keychain import Access, obtain
+from function.sources.store.cache import Lease, Store
 
 PATIENCE = 5.0
 """How long a call that has an old copy to fall back on waits for servers to say whether it is still current."""
@@ -27,7 +29,7 @@ _GRACE = 1.0  # For a fetch to notice that its time is up, and say what it was w
 
 
 @dataclass(frozen=True)
-class Caller:
+class Waiter:
     deadline: float
     wanted: Callable[[], bool]
     patience: float = field(default_factory=lambda: time.monotonic() + PATIENCE)
@@ -36,7 +38,7 @@ class Caller:
         until = min(until, self.deadline)
         while not event.wait(min(0.25, until - time.monotonic())):
             if not self.wanted():
-                raise TransientError("the call was cancelled while this was being fetched")
+                raise Outage("the call was cancelled while this was being fetched")
             if time.monotonic() >= until:
                 return False
         return True
@@ -78,7 +80,7 @@ class Pin:
         return self.tree == tree and not self.forgotten
 
 
-class Remotes:
+class Pins:
     def __init__(self, settings: SourceSettings, store: Store, closed: Closed) -> None:
         self._settings = settings
         self._store = store
@@ -103,7 +105,7 @@ class Remotes:
                 self._timer.start()
             return self._pins.setdefault(key, pin)
 
-    def lease(self, pin: Pin, caller: Caller, *, has_stand_in: bool) -> Lease | None:
+    def lease(self, pin: Pin, waiter: Waiter, *, has_stand_in: bool) -> Lease | None:
         """Return the pin's tree. With a stand-in for it, return None rather than fail."""
         held = self._store.open(pin.tree) if pin.tree else None
         if pin.tree and not held:
@@ -113,13 +115,13 @@ class Remotes:
         if can_do_without and pin.settled:
             return held
         job = self._start(pin)
-        if can_do_without and not caller.wait(job.answered, caller.patience):
+        if can_do_without and not waiter.wait(job.answered, waiter.patience):
             pin.settled = True
             logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
             return held
         try:
             # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
-            return self._wait(job, caller) or held or self.lease(pin, caller, has_stand_in=has_stand_in)
+            return self._wait(job, waiter) or held or self.lease(pin, waiter, has_stand_in=has_stand_in)
         except FunctionError as error:
             if held and not isinstance(error, Refusal):
                 return held
@@ -138,10 +140,10 @@ class Remotes:
             if (job := pin.job) and isinstance(pin.location, Git):
                 job.done.wait(_GRACE)  # It must kill its git. A job that only waits on a socket can be left.
 
-    def _wait(self, job: _Job, caller: Caller) -> Lease | None:
-        if not caller.wait(job.done, job.deadline + _GRACE):
-            if caller.deadline < job.deadline:
-                raise TransientError("the call timed out while this was being fetched")
+    def _wait(self, job: _Job, waiter: Waiter) -> Lease | None:
+        if not waiter.wait(job.done, job.deadline + _GRACE):
+            if waiter.deadline < job.deadline:
+                raise Outage("the call timed out while this was being fetched")
             raise timed_out(self._settings)
         if job.failure:
             raise job.failure
@@ -176,7 +178,9 @@ class Remotes:
             fetch = Fetch(
                 settings=self._settings,
                 closed=self._closed,
-                access=pin.access,
+                login_within=lambda seconds: obtain(pin.access.identity, seconds),
+                insecure=pin.access.insecure,
+                plain_http=pin.access.plain_http,
                 scratch=scratch,
                 deadline=job.deadline,
                 stopped=self._stopped,
@@ -228,17 +232,17 @@ def _look_up(pin: Pin, fetch: Fetch) -> Release | None:
     # Imported here, since most processes fetch nothing and httpx is slow to load.
     match pin.location:
         case Oci():
-            from function.sources import oci
+            from function.sources.remote import oci
 
             return oci.look_up(pin.location, fetch)
         case Git():
-            from function.sources import git
+            from function.sources.remote import git
 
             return git.look_up(pin.location, pin.part, fetch, pin.name)
         case Http():
-            from function.sources import download
+            from function.sources.remote import http
 
-            return download.look_up(pin.location, fetch)
+            return http.look_up(pin.location, fetch)
 
 
 def _is_immutable(pin: Pin) -> bool:

@@ -2,14 +2,15 @@
 
 import hashlib
 import shutil
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from function.call.program import INLINE_FILE
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.sources.fetch import too_large
-from function.sources.places import MANIFEST, Place
-from function.sources.store import Lease, Store, digest_of
+from function.net.transfer import too_large
+from function.sources.disk import MANIFEST, RealPath
+from function.sources.store.cache import Lease, Store, digest_of
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 512
@@ -19,7 +20,12 @@ _MOST_FILES = 10_000
 
 def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
     # Without a kcl.mod of its own, the engine would resolve imports from any that it finds further up.
-    contents = {MANIFEST: "", **_checked(files), INLINE_FILE: source}
+    return of_texts(store, {MANIFEST: "", **_checked(files), INLINE_FILE: source})
+
+
+def of_texts(store: Store, contents: Mapping[str, str]) -> Lease:
+    if leaving := [name for name in contents if name.startswith("/") or ".." in name.split("/")]:
+        raise FunctionError(f"the path {quoted(leaving[0])} leaves its folder")
 
     def fill(folder: Path) -> None:
         for name, text in contents.items():
@@ -30,7 +36,7 @@ def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
 
 
 def local_archive(store: Store, archive: Path, limit: int) -> Lease:
-    from function.sources.archive import unpack  # Its libraries are slow to load.
+    from function.sources.store.archive import unpack  # Its libraries are slow to load.
 
     if archive.stat().st_size > limit:
         raise too_large(limit)
@@ -39,7 +45,7 @@ def local_archive(store: Store, archive: Path, limit: int) -> Lease:
     return store.ensure(digest_of("file", "", digest), lambda folder: unpack(archive, folder, limit))
 
 
-def with_manifest(store: Store, tree: Path, root: Place) -> Lease:
+def with_manifest(store: Store, tree: Path, root: RealPath) -> Lease:
     """Copy a tree, adding an empty kcl.mod at the root, so that the engine takes none from above the cache."""
     inner = root.path.relative_to(tree)
 

@@ -20,8 +20,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from function.common.errors import FunctionError, TransientError
-from function.sources.places import Signature, signature
+from function.common.errors import FunctionError
+from function.net.transfer import Outage
+from function.sources.disk import Signature, signature
 
 FORMAT = "v1"
 BLOCK = 4096  # The least that a file or a folder takes on disk.
@@ -83,11 +84,11 @@ class Store:
             self._verified.pop(key, None)
             return None
         except OSError as error:
-            raise TransientError(f"cannot read the package cache: {error.strerror}") from None
+            raise Outage(f"cannot read the package cache: {error.strerror}") from None
         self._leases[key] = lease
         return lease
 
-    def ensure(self, key: str, fill: Callable[[Path], None], check: Callable[[], None] = lambda: None) -> Lease:
+    def ensure(self, key: str, fill: Callable[[Path], object], check: Callable[[], None] = lambda: None) -> Lease:
         """Return a tree, made by `fill` if need be. `check` raises to stop waiting for whoever else is making it."""
         if lease := self.open(key):
             return lease
@@ -101,7 +102,7 @@ class Store:
             with tempfile.TemporaryDirectory(dir=self._tmp, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)
         except OSError as error:
-            raise TransientError(f"cannot write to the package cache: {error.strerror}") from None
+            raise Outage(f"cannot write to the package cache: {error.strerror}") from None
 
     def read_ref(self, name: str) -> tuple[str, str, float] | None:
         """Return the tree and the revision that a reference last led to, and when."""
@@ -161,7 +162,7 @@ class Store:
             finally:
                 path.unlink(missing_ok=True)
 
-    def _make(self, key: str, fill: Callable[[Path], None], staged: Path) -> Lease:
+    def _make(self, key: str, fill: Callable[[Path], object], staged: Path) -> Lease:
         # A tree that is made again gets a new path: a running engine's permissions are tied to the old folder.
         name = secrets.token_hex(4)
         (staged / name).mkdir(parents=True)
@@ -176,7 +177,7 @@ class Store:
                 staged.rename(self._trees / key)
             lease = self.open(key)
         if lease is None:
-            raise TransientError("the package cache was changed while a package was being added")
+            raise Outage("the package cache was changed while a package was being added")
         self._make_room(entry["size"])
         return lease
 

@@ -9,6 +9,7 @@ import tomli
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.common.wording import type_name
+from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
 from function.sources.locations import (
     Local,
     Oci,
@@ -20,7 +21,6 @@ from function.sources.locations import (
     parse_oci,
     safely_quoted,
 )
-from function.sources.places import MANIFEST, Disk, Place, naming, read_text
 
 _KEYS = ("path", "git", "oci", "repo", "reg", "tag", "commit", "branch", "package", "version")
 _LARGEST = 128 * 1024
@@ -43,7 +43,7 @@ class Dependency:
 
 
 @dataclass(frozen=True)
-class Manifest:
+class KclMod:
     profile: dict[str, Any] = field(default_factory=dict)
     dependencies: tuple[Dependency, ...] = ()
 
@@ -52,12 +52,12 @@ def import_name(key: str) -> str:
     return key.replace("-", "_")
 
 
-def read_manifest(disk: Disk, folder: Place) -> Manifest:
+def read_manifest(disk: Disk, folder: RealPath) -> KclMod:
     """A folder without a kcl.mod has an empty one."""
     with naming(MANIFEST):
         file = disk.find(folder, MANIFEST)
         content = parse_toml(read_text(file.path)) if file else {}
-        return Manifest(typed(content, "profile", dict), _dependencies(typed(content, "dependencies", dict)))
+        return KclMod(typed(content, "profile", dict), _dependencies(typed(content, "dependencies", dict)))
 
 
 def parse_dependencies(text: str) -> tuple[Dependency, ...]:

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -11,17 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from function.call.input import Credentials
-from function.common.errors import FunctionError, TransientError
+from function.common.errors import FunctionError
 from function.common.log import logger
-from function.sources import cloud
-from function.sources.environment import Kpm, read_json, user_folder
-from function.sources.kclmod import typed
-from function.sources.locations import SHORTHAND_HOSTS, Login, is_loopback
-from function.sources.places import Disk, naming
+from function.net.transfer import DOCKER_HUB, IDENTITY_TOKEN, Login, Outage, host_of, is_loopback
+from function.sources.disk import Disk, naming
+from function.sources.kclmod.kpm import Kpm, read_json, user_folder
+from function.sources.kclmod.manifest import typed
+from function.sources.locations import SHORTHAND_HOSTS, Oci, Remote
+from function.sources.remote import cloud
 
-IDENTITY_TOKEN = "<token>"  # Docker's user name for a password that is an OAuth refresh token.
 _FIELDS = ("url", "username", "password")
-_DOCKER_HUB = ("docker.io", "index.docker.io", "registry-1.docker.io")
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,15 @@ class Cloud:
 
 Identity = Login | Helper | Cloud
 """Who a caller is. It stays the same while the tokens that a helper or a cloud hands out change."""
+
+
+@dataclass(frozen=True)
+class Access:
+    """How one caller reaches one host. Callers that differ in this never share what they fetched."""
+
+    identity: Identity | None = None
+    insecure: bool = False
+    plain_http: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +76,7 @@ class Keychain:
 
     def __init__(self, spec: Credentials, step: Given, environment: Given, kpm: Kpm, source_host: str) -> None:
         self._provider = spec.provider
-        self._kpm_home = kpm.home
+        self._kpm = kpm
         self._operators_host = host_of(environment.url)
         self._named_host = host_of(step.url or spec.url)
         # Where a login without a url belongs. The operator's is not for whichever host an input gets its source from.
@@ -85,6 +92,14 @@ class Keychain:
             )
         ]
 
+    def access(self, disk: Disk, location: Remote, *, insecure: bool) -> Access:
+        if isinstance(location, Oci):
+            identity = self.identity(disk, location.host, is_registry=True)
+            return Access(identity, insecure, self._kpm.is_plain_http(location.host))
+        if location.login and location.login.password:
+            return Access(location.login, insecure)
+        return Access(self.identity(disk, location.host, is_registry=False) or location.login, insecure)
+
     def identity(self, disk: Disk, host: str, *, is_registry: bool) -> Identity | None:
         host = host_of(host)
         if not host:
@@ -98,7 +113,7 @@ class Keychain:
         if password:
             return Login(username, password)
         docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
-        for file in (self._kpm_home / ".kpm/config/config.json", docker / "config.json"):
+        for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
             with naming("Docker's config.json"):
                 if disk.watch(file) and (saved := _saved_identity(file, host, is_registry)):
                     return saved
@@ -115,13 +130,6 @@ class Keychain:
         return False
 
 
-def host_of(url: str) -> str:
-    """Return the host and port of a URL, which may lack its scheme, in one spelling."""
-    host = re.split("[/?#]", url.strip().lower().rpartition("://")[2])[0].rpartition("@")[2]
-    host = re.sub(":(443|80)$", "", host)
-    return _DOCKER_HUB[0] if host in _DOCKER_HUB else host
-
-
 def obtain(identity: Identity | None, timeout: float) -> Login | None:
     """Return a current login. This may run a program or call a cloud."""
     if isinstance(identity, Helper):
@@ -134,7 +142,7 @@ def obtain(identity: Identity | None, timeout: float) -> Login | None:
 def _saved_identity(file: Path, host: str, is_registry: bool) -> Identity | None:
     config = read_json(file)
     helpers, auths = typed(config, "credHelpers", dict), typed(config, "auths", dict)
-    server = "https://index.docker.io/v1/" if host == _DOCKER_HUB[0] else host
+    server = "https://index.docker.io/v1/" if host == DOCKER_HUB[0] else host
     for name in helpers:
         if host_of(name) == host and typed(helpers, name, str):
             return Helper(helpers[name], server)
@@ -171,4 +179,4 @@ def _ask_helper(helper: Helper, timeout: float) -> Login | None:
         return Login(str(answer["Username"]), str(answer["Secret"])) if answer["Secret"] else None
     except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError):
         # What it printed may be a secret.
-        raise TransientError(f"{name} gave no login for {helper.server}") from None
+        raise Outage(f"{name} gave no login for {helper.server}") from None

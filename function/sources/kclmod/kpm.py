@@ -1,14 +1,16 @@
-"""kpm's settings, from the variables and the file that kpm reads."""
+"""What kpm leaves on a machine: its settings, and the packages that `kcl mod` has downloaded."""
 
 import json
 import os
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from function.common.errors import FunctionError
-from function.sources.kclmod import typed
-from function.sources.locations import Oci, oci_location
-from function.sources.places import naming, read_text
+from function.oci.names import highest
+from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
+from function.sources.kclmod.manifest import Dependency, typed
+from function.sources.locations import Git, Oci, oci_location
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,34 @@ def read_json(file: Path) -> dict[str, object]:
     if not isinstance(content, dict):
         raise FunctionError("not a JSON object")
     return content
+
+
+def downloaded(disk: Disk, folder: RealPath | None, dependency: Dependency, location: Oci | Git) -> RealPath | None:
+    """Return the dependency's copy, which kpm names `<name>_<tag or ref>`, if a vendor folder or its home has one."""
+    present = disk.names(folder) if folder else []
+    if not folder or not present or (isinstance(location, Oci) and location.digest):
+        return None
+    part = dependency.reference.part
+    address, ref = (location.repository, location.tag) if isinstance(location, Oci) else (location.url, location.ref)
+    repository = re.split("[/:]", address.rstrip("/"))[-1].removesuffix(".git")
+    for name in filter(None, (repository, part.package, dependency.key)):
+        suffixes = [child.removeprefix(f"{name}_") for child in present if child.startswith(f"{name}_")]
+        for suffix in (ref, part.version) if ref or part.version else _unpinned(suffixes):
+            found = suffix and suffix in suffixes and disk.find(folder, f"{name}_{suffix}")
+            if found and (part.package or disk.find(found, MANIFEST)):
+                return found
+    return None
+
+
+def is_pinned(location: Oci | Git) -> bool:
+    return bool(location.tag) if isinstance(location, Oci) else bool(location.ref) and not location.is_branch
+
+
+def is_commit(location: Oci | Git) -> bool:
+    return isinstance(location, Git) and is_pinned(location) and bool(re.fullmatch("[0-9a-f]{7,40}", location.ref))
+
+
+def _unpinned(suffixes: list[str]) -> list[str]:
+    """For a dependency with no version, kpm wrote the highest one, or the default branch's commit."""
+    commits = [suffix for suffix in suffixes if re.fullmatch("[0-9a-f]{7,40}", suffix)]
+    return commits if len(commits) == 1 else [highest(set(suffixes) - set(commits)) or ""]

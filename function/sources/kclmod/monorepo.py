@@ -7,13 +7,13 @@ from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
-from function.sources.kclmod import parse_toml, read_manifest, typed
+from function.oci.names import highest
+from function.sources.disk import MANIFEST, Closed, Disk, RealPath, naming, read_text
+from function.sources.kclmod.manifest import parse_toml, read_manifest, typed
 from function.sources.locations import Local, Part, safely_quoted
-from function.sources.places import MANIFEST, Closed, Disk, Place, naming, read_text
-from function.sources.versions import highest
 
 
-def select(disk: Disk, top: Place, part: Part) -> Place:
+def select(disk: Disk, top: RealPath, part: Part) -> RealPath:
     """Return the folder, or the file, that a reference means."""
     if part.subdir:
         with naming(part.subdir):
@@ -24,7 +24,7 @@ def select(disk: Disk, top: Place, part: Part) -> Place:
             return first
     if not part.package:
         return top
-    versions: dict[str, Place] = {}
+    versions: dict[str, RealPath] = {}
     others = []
     for folder, name, version in _packages(disk, top):
         if name == part.package and version == part.version != "":
@@ -44,8 +44,8 @@ def select(disk: Disk, top: Place, part: Part) -> Place:
 
 def needed_folders(skeleton: Path, part: Part) -> set[str]:
     """Given a tree with nothing but its kcl.mod files, name the package's folder and those of its path dependencies."""
-    disk, top = Disk(Closed(skeleton)), Place.top(skeleton)
-    start = Place(skeleton / part.subdir, skeleton) if part.subdir else select(disk, top, part)
+    disk, top = Disk(Closed(skeleton)), RealPath.top(skeleton)
+    start = RealPath(skeleton / part.subdir, skeleton) if part.subdir else select(disk, top, part)
     needed, waiting = {start.path}, [disk.root_of(start)]
     visited = set()
     while waiting:
@@ -63,11 +63,11 @@ def needed_folders(skeleton: Path, part: Part) -> set[str]:
     return {path.relative_to(skeleton).as_posix() for path in needed}
 
 
-def _packages(disk: Disk, top: Place) -> Iterator[tuple[Place, str, str]]:
+def _packages(disk: Disk, top: RealPath) -> Iterator[tuple[RealPath, str, str]]:
     for path, folders, files in os.walk(top.path):
         folders[:] = sorted(set(folders) - {".git"})
         if MANIFEST in files:
-            folder = Place(Path(path), top.tree)
+            folder = RealPath(Path(path), top.tree)
             with suppress(FunctionError, OSError):  # Another package's broken kcl.mod is not this one's problem.
                 package = typed(parse_toml(read_text(disk.need(folder, MANIFEST).path)), "package", dict)
                 yield folder, typed(package, "name", str), typed(package, "version", str)

@@ -1,0 +1,1 @@
+"""What kpm would do: kcl.mod, its profile and dependencies, and the packages that are on disk already."""

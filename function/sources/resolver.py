@@ -1,0 +1,272 @@
+"""From an input to a program: its root, its entries, its options, and one flat table of dependencies."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from function.call.input import Spec
+from function.call.program import INLINE_FILE, Program
+from function.common.errors import FunctionError
+from function.common.log import logger
+from function.net.transfer import is_loopback
+from function.settings.sources import SourceSettings
+from function.sources.disk import MANIFEST, NOWHERE, Closed, Disk, RealPath, naming
+from function.sources.kclmod import profile
+from function.sources.kclmod.kpm import Kpm, downloaded, is_commit, is_pinned
+from function.sources.kclmod.manifest import Dependency, parse_dependencies, read_manifest
+from function.sources.kclmod.monorepo import select
+from function.sources.kclmod.replacements import Replacements
+from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, label
+from function.sources.remote.keychain import Keychain
+from function.sources.remote.pins import Pin, Pins, Waiter
+from function.sources.store import trees
+from function.sources.store.cache import Lease, Store
+
+_MOST_PACKAGES = 500
+_DEEPEST = 50
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all calls have in common."""
+
+    settings: SourceSettings
+    kpm: Kpm
+    closed: Closed
+    store: Store
+    pins: Pins
+    replacements: Replacements
+
+
+@dataclass(frozen=True)
+class Found:
+    place: RealPath
+    from_afar: bool = False
+    """Whether it came from another machine, and so has no business naming this one's repositories."""
+
+
+@dataclass
+class Locator:
+    """Finds folders for one input: a replacement, a local path, a copy on disk, or a fetched tree."""
+
+    shared: Shared
+    disk: Disk
+    here: RealPath
+    """The working directory."""
+    keychain: Keychain
+    insecure: bool
+    prefers_vendor: bool
+    waiter: Waiter
+    supplied: Mapping[Path, Path]
+    leases: list[Lease] = field(default_factory=list)
+    pins: list[tuple[Pin, str | None]] = field(default_factory=list)
+
+    def hold(self, lease: Lease) -> RealPath:
+        self.leases.append(lease)
+        return RealPath.top(lease.folder)
+
+    def source(self, reference: Reference, label: str) -> Found:
+        return self._replaced(reference) or self._locate(reference, Found(self.here), label)
+
+    def dependency(self, dependency: Dependency, parent: Found, root: RealPath) -> Found:
+        reference, label = dependency.reference, dependency.label
+        if replaced := self._replaced(reference, dependency.key):
+            return replaced
+        if not isinstance(location := reference.location, Oci | Git):
+            return self._locate(reference, parent, label)
+        copy, is_trusted = self._copy_on_disk(dependency, location, [root, parent.place])
+        if copy and is_trusted:
+            return Found(select(self.disk, copy, reference.part), parent.from_afar)
+        return self._locate(reference, parent, label, stand_in=copy)
+
+    def _replaced(self, reference: Reference, key: str = "") -> Found | None:
+        if not (replacement := self.shared.replacements.find(reference, key)):
+            return None
+        path, part = replacement
+        folder = self.disk.need(RealPath(path), ".")
+        if part.package and self.disk.find(folder, MANIFEST):
+            with suppress(FunctionError):  # A fork may go by another name.
+                return Found(select(self.disk, folder, part))
+            return Found(folder)
+        return Found(select(self.disk, folder, part))
+
+    def _copy_on_disk(
+        self, dependency: Dependency, location: Oci | Git, packages: list[RealPath]
+    ) -> tuple[RealPath | None, bool]:
+        """Return a copy, and whether to use it without asking the server.
+
+        The name of a folder under KCL_PKG_PATH says neither which registry it came from nor how old a branch is.
+        """
+        for package in packages:
+            if copy := downloaded(self.disk, self.disk.find(package, "vendor"), dependency, location):
+                return copy, self.prefers_vendor or is_pinned(location)
+        try:
+            home = self.disk.find(RealPath(self.shared.kpm.home), ".")
+        except FunctionError:  # It lies in a secret folder, such as /dev/shm, which must not stop the fetch.
+            return None, False
+        copy = downloaded(self.disk, home, dependency, location)
+        is_trusted = (dependency.short_form and is_pinned(location)) or is_commit(location)
+        return copy and RealPath.top(copy.path), is_trusted
+
+    def _locate(self, reference: Reference, parent: Found, label: str, stand_in: RealPath | None = None) -> Found:
+        location, from_afar = reference.location, parent.from_afar
+        if isinstance(location, Local):
+            top = self._supplied(parent.place, location.path) or self.disk.need(parent.place, location.path)
+            if location.path.endswith(ARCHIVE_SUFFIXES) and top.path.is_file():
+                top = self.hold(trees.local_archive(self.shared.store, top.path, self.shared.settings.max_package_size))
+        else:
+            if isinstance(location, Git) and location.is_local:
+                location = replace(location, url=self._repository(location.url, parent))
+            else:
+                from_afar |= not is_loopback(location.host)
+            top = self._fetched(location, reference.part, label, stand_in)
+        return Found(select(self.disk, top, reference.part), from_afar)
+
+    def _supplied(self, start: RealPath, name: str) -> RealPath | None:
+        if not self.supplied or start.tree or "\0" in name:
+            return None
+        self.disk.watch(start.path)  # It holds the link, which may be pointed elsewhere.
+        tree = self.supplied.get(Path(os.path.realpath(start.path / name)))
+        return RealPath.top(tree) if tree else None
+
+    def _repository(self, path: str, parent: Found) -> str:
+        if parent.from_afar:
+            raise FunctionError("a fetched package may not name a repository on this machine")
+        start = RealPath(Path("/")) if path.startswith("/") else parent.place
+        # One that has gone still has its last good copy. Its files are not watched, as it is refreshed like any other.
+        disk = Disk(self.shared.closed)
+        found = disk.need(start, path) if start is NOWHERE else disk.find(start, path)
+        repository = str(found.path if found else start.path / path)
+        self.shared.closed.check_repository(repository)
+        return repository
+
+    def _fetched(self, location: Remote, part: Part, label: str, stand_in: RealPath | None) -> RealPath:
+        pin = self.shared.pins.pin(
+            location, part, self.keychain.access(self.disk, location, insecure=self.insecure), label
+        )
+        lease = self.shared.pins.lease(pin, self.waiter, has_stand_in=stand_in is not None)
+        self.pins.append((pin, lease.key if lease else None))
+        place = self.hold(lease) if lease else stand_in
+        assert place is not None
+        return place
+
+
+Declared = tuple[Dependency, Found]
+"""A dependency, and the package that declares it."""
+Table = dict[str, tuple[str, RealPath]]
+"""The key and the folder of each dependency, by its import name."""
+
+
+def resolve(locator: Locator, spec: Spec, reference: Reference | None, common: list[Declared]) -> Program:
+    """`reference` is None for an inline source, and `common` holds the dependencies that every program gets."""
+    here = locator.here
+    with naming("spec.dependencies"):
+        own = [(dependency, Found(here)) for dependency in parse_dependencies(spec.dependencies)]
+    by_key = {declared[0].key: declared for declared in common + own}
+    extra = [by_key[key] for key in sorted(by_key)]
+    if reference is None:
+        root = locator.hold(trees.inline(locator.shared.store, spec.source, spec.files))
+        source = Found(RealPath(root.path / INLINE_FILE, root.tree))
+        return _program(locator, spec, source, root if spec.files else here, extra)
+    if spec.files:
+        raise FunctionError("spec.files needs an inline source, and this one is a location")
+    with naming(f"source {label(spec.source)}"):
+        source = _rooted(locator, locator.source(reference, label(spec.source)))
+        # A folder that stands in for a fetched package must behave like it.
+        is_local = spec.source.startswith(("/", ".")) and source.place.tree is None
+        return _program(locator, spec, source, here if is_local else locator.disk.root_of(source.place), extra)
+
+
+def _rooted(locator: Locator, source: Found) -> Found:
+    tree, root = source.place.tree, locator.disk.root_of(source.place)
+    if tree is None or locator.disk.find(root, MANIFEST):
+        return source
+    copy = locator.hold(trees.with_manifest(locator.shared.store, tree, root))
+    return replace(source, place=RealPath(copy.path / source.place.path.relative_to(tree), copy.tree))
+
+
+def _program(locator: Locator, spec: Spec, source: Found, cwd: RealPath, extra: list[Declared]) -> Program:
+    disk = locator.disk
+    root = disk.root_of(source.place)
+    manifest = read_manifest(disk, root)
+    own = profile.read_profile(disk, root, manifest.profile)
+    settings = profile.read_settings(disk, root, spec.config.settings, [cwd, locator.here, root])
+
+    packages: dict[str, RealPath] = {}
+    for layer in own + settings:
+        for name, (start, path) in layer.packages.items():
+            with naming(f"package_maps: {label(name)}"):
+                packages[name] = disk.need(start, path)
+    walk = _Walk(locator, root)
+    table = walk.table(extra, {})
+    declared = [(dependency, replace(source, place=root)) for dependency in manifest.dependencies]
+    _add(table, walk.table(declared, {root: "the source"}))
+    packages |= {name: place for name, (_, place) in table.items()}
+
+    listed = [file for layer in settings for file in layer.files] or [file for layer in own for file in layer.files]
+    if listed and source.place == root:
+        entries = profile.expand_entries(disk, listed, root, packages)
+    else:
+        entries = profile.kcl_files(disk, source.place)
+    # With each folder goes its whole tree, since a monorepo's package may link to a file beside it.
+    fixed = (path for place in (root, *packages.values()) if place.tree for path in (place.path, place.tree))
+    return Program(
+        root=root.path,
+        entries=tuple(entries),
+        cwd=root.path if cwd is NOWHERE else cwd.path,
+        packages=tuple((name, packages[name].path) for name in sorted(packages)),
+        options=profile.merge(own + settings, spec.config),
+        fixed=tuple(dict.fromkeys(fixed)),
+    )
+
+
+class _Walk:
+    """Visits dependencies as kpm does: depth first and in key order, and of two with one name the later wins."""
+
+    def __init__(self, locator: Locator, root: RealPath) -> None:
+        self._locator = locator
+        self._root = root
+        self._tables: dict[Found, Table] = {}
+
+    def table(self, declared: list[Declared], chain: dict[RealPath, str]) -> Table:
+        table: Table = {}
+        for dependency, parent in declared:
+            dependency = self._completed(dependency)
+            with naming(f"dependency {dependency.key} ({dependency.label})"):
+                found = self._locator.dependency(dependency, parent, self._root)
+                _add(table, {dependency.import_name: (dependency.key, found.place)})
+                below = self._below(found, dependency.key, chain)
+            _add(table, below)
+        return table
+
+    def _below(self, package: Found, key: str, chain: dict[RealPath, str]) -> Table:
+        if package.place in chain:
+            keys = list(chain.values())[list(chain).index(package.place) :]
+            raise FunctionError(f"the dependencies form a cycle: {' -> '.join([*keys, key])}")
+        if package not in self._tables:
+            if len(chain) >= _DEEPEST or len(self._tables) >= _MOST_PACKAGES:
+                raise FunctionError(f"more than {_MOST_PACKAGES} packages, or dependencies more than {_DEEPEST} deep")
+            if not self._locator.disk.find(package.place, MANIFEST):
+                raise FunctionError("it has no kcl.mod, which KCL needs to import a package")
+            declared = [(child, package) for child in read_manifest(self._locator.disk, package.place).dependencies]
+            self._tables[package] = self.table(declared, {**chain, package.place: key})
+        return self._tables[package]
+
+    def _completed(self, dependency: Dependency) -> Dependency:
+        if not isinstance(dependency.reference.location, Oci):
+            return dependency
+        at = self._locator.shared.kpm.complete(dependency.reference.location, short_form=dependency.short_form)
+        shown = f"oci://{at.host}/{at.repository}{at.tag and ':' + at.tag}{at.digest and '@' + at.digest}"
+        return replace(dependency, reference=replace(dependency.reference, location=at), label=label(shown))
+
+
+def _add(table: Table, later: Table) -> None:
+    for name, (key, place) in later.items():
+        earlier_key, earlier = table.get(name, (key, place))
+        if earlier_key != key:
+            raise FunctionError(f"the dependencies {earlier_key} and {key} would both be imported as {name}")
+        if earlier != place:
+            logger().info("Two packages have one name; the one visited last is used", dependency=key)
+        table[name] = key, place
