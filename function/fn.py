@@ -2,7 +2,6 @@
 
 import copy
 import functools
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call.caller import Call
 from function.call.input import DEFAULT_TTL
+from function.call.program import Program
 from function.call.steps import Step, Steps
 from function.common.errors import FunctionError, TransientError, places
 from function.common.log import logger
@@ -20,6 +20,7 @@ from function.compose import response
 from function.compose.items import unwrap
 from function.engine import params
 from function.engine.output import Output
+from function.engine.reads import Reads
 from function.engine.runner import Engine
 from function.objects import structs
 from function.objects.values import Object
@@ -45,7 +46,7 @@ class Function:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
         call = call or Call()
         call.on_print = call.on_print or functools.partial(_log_print, req)
-        ttl = DEFAULT_TTL
+        call.failure, ttl = None, DEFAULT_TTL
         try:
             step = self._steps.read(req.input)
             ttl = step.input.spec.ttl
@@ -54,23 +55,32 @@ class Function:
             return rsp
         except FunctionError as error:
             call.failure = error
-            return response.fatal(req, error, ttl)
         except RecursionError:
-            return response.fatal(req, structs.too_deep("the request or the output", self.settings.max_depth), ttl)
+            call.failure = structs.too_deep("the request or the output", self.settings.max_depth)
         except Exception as error:
             logger().error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=places(error))
-            return response.fatal(
-                req, TransientError(f"internal error ({type(error).__name__}); see the function's log")
-            )
+            call.failure = TransientError(f"internal error ({type(error).__name__}); see the function's log")
+        return response.fatal(req, call.failure, ttl)
+
+    def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
+        """Return what the request's program can read of its options, without running it. When in doubt, everything."""
+        call, step = call or Call(), self._steps.read(req.input)
+        if not step.input.spec.source:
+            return Reads()
+        return self._engine.reads(self._program(req, step, call), self._engine.version(step.input.spec.engine), call)
 
     def _output(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> Output | None:
         """Run the program, if there is one."""
         version = self._engine.version(step.input.spec.engine)
         if not step.input.spec.source:
             return None
-        program = self._sources.program(step.input, _registry_login(req), call.deadline, call.wanted)
         options = functools.partial(params.options, req, step, self.settings.max_depth)
-        return self._engine.run(program, version, options, call)
+        return self._engine.run(self._program(req, step, call), version, options, call)
+
+    def _program(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> Program:
+        name = params.REGISTRY_CREDENTIAL
+        login = dict(req.credentials[name].credential_data.data) if name in req.credentials else None
+        return self._sources.program(step.input, login, call.deadline, call.wanted)
 
     def _respond(
         self, req: pb.RunFunctionRequest, step: Step, output: Output | None, call: Call
@@ -91,7 +101,8 @@ class Function:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):
             raise FunctionError(
                 f"the response would be larger than {format_size(limit)} (--max-response-size), "
-                "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources"
+                "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources",
+                kind="limit",
             )
 
     def start(self) -> None:
@@ -118,11 +129,6 @@ def _items(step: Step, output: Output | None) -> list[Object]:
     if not output:
         return copy.deepcopy(step.manifests)
     return unwrap(output.documents(), step.input.spec.target, assigns_items=output.assigns_items)
-
-
-def _registry_login(req: pb.RunFunctionRequest) -> Mapping[str, bytes] | None:
-    name = params.REGISTRY_CREDENTIAL
-    return dict(req.credentials[name].credential_data.data) if name in req.credentials else None
 
 
 def _log_print(req: pb.RunFunctionRequest, text: str) -> None:

@@ -37,6 +37,11 @@ class Program:
     fixed: tuple[Path, ...] = ()
     """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
 
+    @property
+    def is_inline(self) -> bool:
+        """Whether the files under its root are `spec.source` and `spec.files`."""
+        return self.root in self.fixed and self.entries == (self.root / INLINE_FILE,)
+
     def editable(self) -> list[Path]:
         """Return its files and folders that a person may change."""
         own = (self.root, *self.entries, *(folder for _, folder in self.packages))

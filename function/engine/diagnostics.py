@@ -1,25 +1,15 @@
-"""Turns KCL's diagnostics, which are laid out for a terminal, into a message for an XR's status."""
+"""Turns a run that failed into a failure with a kind and places, whose message suits an XR's status."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from function.call.program import Program
+from function.common.errors import FunctionError, Kind, Place
+from function.engine import protocol_pb2 as protocol
+from function.engine import remarks
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-# A place, an excerpt of the source, and a message that runs to the closing bar.
-_REMARK = re.compile(
-    r"^ *--> (?P<file>[^\n]+?):(?P<line>\d+)(?::\d+)?\n *\|\n\d+ \|[^\n]*\n *\| *\^* ?(?P<text>.*?)\n *\|$"
-    r"(?:\nnote: (?!backtrace)(?P<note>[^\n]+))?",
-    re.MULTILINE | re.DOTALL,
-)
-# The same when the engine finds no such line on disk.
-_BARE_REMARK = re.compile(r"^---> File (?P<file>[^\n]+?):(?P<line>\d+)(?::\d+)?: ?(?P<text>.*)(?P<note>)", re.MULTILINE)
 _MISSING_PACKAGE = re.compile(r"pkgpath (\S+) not found in the program|Cannot find the module (\S+) from .*")
-_FRAME = re.compile(r"^\t\tat (?P<file>.+?):(?P<line>\d+)(?::\d+)?$", re.MULTILINE)
-_CLUTTER = re.compile(
-    r"^(suggestion: .*|(error\[\w+\]: \w+|EvaluationError)$| *\|$)|^note: backtrace:(\n\t.*)*", re.MULTILINE
-)
+_KINDS: dict[int, Kind] = {protocol.Result.COMPILE: "compile", protocol.Result.REFUSAL: "refusal"}
 
 _MOST_PLACES = 5
 _LONGEST_REMARK = 2000
@@ -27,62 +17,47 @@ _DENIED = "(os error 13)"
 _DENIAL = "A program can read only its own packages and the paths given by --allow-read, and can write nothing."
 
 
-@dataclass(frozen=True)
-class _Place:
-    file: Path
-    line: int
-
-
-def message(diagnostics: str, program: Program, backtrace: str = "") -> str:
-    """Return `file:line: what is wrong`, once for each place. `backtrace` is the same failure in debug mode."""
-    text = _COLOUR.sub("", diagnostics)
-    remarks: dict[_Place, list[str]] = {}
-    for match in _remarks(text):
-        said = remarks.setdefault(_place(match), [])
-        remark = _MISSING_PACKAGE.sub(
-            r"cannot find the package \1\2; is it among the dependencies?", match["text"].strip()
-        )
-        said += [each for each in (remark, match["note"]) if each and each not in said]
-    lines = [
-        f"{place.file}:{place.line}: {_cut('; '.join(said)) or 'assertion failed'}" for place, said in remarks.items()
+def failure(result: protocol.Result, program: Program, backtrace: str = "") -> FunctionError:
+    """Say `file:line: what is wrong`, once for each place. `backtrace` is the same failure in debug mode."""
+    said: dict[tuple[Path, int], dict[str, None]] = {}
+    for file, line, text, note in remarks.placed(result.error):
+        text = _MISSING_PACKAGE.sub(r"cannot find the package \1\2; is it among the dependencies?", text)
+        said.setdefault((file, line), {}).update(dict.fromkeys(filter(None, (text, note))))
+    lines: list[list[str | Place]] = [
+        [_place(*at, program), f": {_tidy('; '.join(texts), program) or 'assertion failed'}"]
+        for at, texts in said.items()
     ]
     if len(lines) > _MOST_PLACES:
-        lines[_MOST_PLACES:] = [f"and {len(lines) - _MOST_PLACES} more"]
-    # What has no place, such as an import cycle or an unreadable file.
-    rest = _CLUTTER.sub("", _BARE_REMARK.sub("", _REMARK.sub("", text)))
-    lines += filter(None, [_cut(" ".join(dict.fromkeys(filter(None, map(str.strip, rest.splitlines())))))])
-    frames = [_place(match) for match in _FRAME.finditer(_COLOUR.sub("", backtrace or diagnostics))]
-    if lines and not any(_is_own(place, program) for place in remarks):
-        lines[0] = (
-            "".join([f"{each.file}:{each.line}: in " for each in frames if _is_own(each, program)][:1]) + lines[0]
-        )
-    if _DENIED in text:
-        lines.append(_DENIAL)
-    return _without_folders("\n".join(lines), program) or "the program failed"
+        lines[_MOST_PLACES:] = [[f"and {len(lines) - _MOST_PLACES} more"]]
+    if rest := remarks.unplaced(result.error):
+        lines.append([_tidy(rest, program)])
+    own = [frame for frame in remarks.frames(backtrace or result.error) if _is_own(frame.file, program)]
+    if lines and own and not any(_is_own(file, program) for file, _ in said):
+        lines[0][:0] = _place(own[0].file, own[0].line, program), ": in "
+    if _DENIED in result.error:
+        lines.append([_DENIAL])
+    parts = [part for line in lines for part in ("\n", *line)][1:] or ["the program failed"]
+    return FunctionError(*parts, kind=_KINDS.get(result.failure, "crash"))
 
 
-def only_names_dependencies(diagnostics: str, program: Program) -> bool:
+def only_names_dependencies(result: protocol.Result, program: Program) -> bool:
     """Return whether a run failed inside a dependency, with no word of the user's line that led there."""
-    text = _COLOUR.sub("", diagnostics)
-    places = [_place(match) for match in _remarks(text)]
-    return text.startswith("EvaluationError") and bool(places) and not any(_is_own(place, program) for place in places)
+    files = [remark.file for remark in remarks.placed(result.error)]
+    return result.failure != result.COMPILE and bool(files) and not any(_is_own(file, program) for file in files)
 
 
-def _remarks(text: str) -> list[re.Match[str]]:
-    return [*_REMARK.finditer(text), *_BARE_REMARK.finditer(text)]
+def _place(file: Path, line: int, program: Program) -> Place:
+    from_input = program.is_inline and file.is_relative_to(program.root)
+    return Place(_without_folders(str(file), program), line, None if from_input else file)
 
 
-def _place(match: re.Match[str]) -> _Place:
-    return _Place(Path(match["file"]), int(match["line"]))
-
-
-def _is_own(place: _Place, program: Program) -> bool:
+def _is_own(file: Path, program: Program) -> bool:
     inside = [folder for _, folder in program.packages if not program.root.is_relative_to(folder)]
-    return place.file.is_relative_to(program.root) and not any(map(place.file.is_relative_to, inside))
+    return file.is_relative_to(program.root) and not any(map(file.is_relative_to, inside))
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}..."
+def _tidy(text: str, program: Program) -> str:
+    return _without_folders(text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}...", program)
 
 
 def _without_folders(text: str, program: Program) -> str:

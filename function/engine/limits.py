@@ -39,7 +39,9 @@ class Limits:
     def check(self, pid: int | None) -> None:
         if time.monotonic() - self.started >= self.settings.timeout:
             limit = format_duration(self.settings.timeout)
-            raise TransientError(f"the program timed out: it passed the time limit of {limit} (--timeout)")
+            raise TransientError(
+                f"the program timed out: it passed the time limit of {limit} (--timeout)", kind="limit"
+            )
         check_caller(self.call, "the program was running")
         if pid and not self.settings.forks and resident(pid) > self.settings.memory_limit:
             raise self.death(-signal.SIGABRT)
@@ -48,10 +50,12 @@ class Limits:
         """Explain a process that ended without an answer."""
         if status == -signal.SIGABRT:  # What Rust does when an allocation fails.
             limit = format_size(self.settings.memory_limit)
-            return FunctionError(f"the program ran out of memory: the memory limit is {limit} (--memory-limit)")
+            return FunctionError(
+                f"the program ran out of memory: the memory limit is {limit} (--memory-limit)", kind="limit"
+            )
         if status in (-signal.SIGSEGV, -signal.SIGBUS, -signal.SIGILL):
             return FunctionError(
-                "the program crashed the KCL engine, most likely by runaway recursion (stack overflow)"
+                "the program crashed the KCL engine, most likely by runaway recursion (stack overflow)", kind="crash"
             )
         if status and status > 0:
             return TransientError("internal error: the KCL engine's process failed outside the program")

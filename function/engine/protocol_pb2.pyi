@@ -152,17 +152,27 @@ class Layout(_message.Message):
     def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined")
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure")
+    class Failure(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        CRASH: _ClassVar[Result.Failure]
+        COMPILE: _ClassVar[Result.Failure]
+        REFUSAL: _ClassVar[Result.Failure]
+    CRASH: Result.Failure
+    COMPILE: Result.Failure
+    REFUSAL: Result.Failure
     OUTPUT_FIELD_NUMBER: _ClassVar[int]
     PRINTED_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     OVERSIZE_FIELD_NUMBER: _ClassVar[int]
     ASSIGNS_ITEMS_FIELD_NUMBER: _ClassVar[int]
     DECLINED_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
     output: bytes
     printed: str
     error: str
     oversize: int
     assigns_items: bool
     declined: bool
-    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ...) -> None: ...
+    failure: Result.Failure
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ...) -> None: ...

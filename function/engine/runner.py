@@ -16,7 +16,7 @@ from function.engine.options import OptionSource
 from function.engine.output import Output, parse
 from function.engine.parked import ParkedPrograms
 from function.engine.plans import Plan, Plans
-from function.engine.reads import EVERYTHING
+from function.engine.reads import EVERYTHING, Reads
 from function.engine.turns import Workers
 from function.engine.zygote import Zygote
 from function.settings.engine import EngineSettings
@@ -71,6 +71,11 @@ class Engine:
             self._results.put(key, output, len(output.text) + len(output.printed))
         return output
 
+    def reads(self, program: Program, version: str, call: Call) -> Reads:
+        jobs = Jobs(self._pool, self._zygotes[version], program, call)
+        plan = self._plans.get(version, program, jobs.inspect, call)
+        return plan.reads if plan and not plan.outline.obstacle else EVERYTHING
+
     def stats(self) -> dict[str, float]:
         counts, parked = self._pool.counts, self._pool.parked
         running, waiting = self._pool.workers.load()
@@ -96,8 +101,8 @@ class Engine:
 
     def _plan(self, version: str, jobs: Jobs) -> Plan | None:
         """Return the plan, or say in the call why there is only the plain run."""
-        if self._settings.plain or not self._settings.forks:
-            jobs.call.why = "--plain is set" if self._settings.plain else "forking is unsafe on this platform"
+        if (plain := self._settings.plain or jobs.call.plain) or not self._settings.forks:
+            jobs.call.why = "--plain is set" if plain else "forking is unsafe on this platform"
             return None
         plan = self._plans.get(version, jobs.program, jobs.inspect, jobs.call)
         jobs.call.why = plan.outline.obstacle if plan else "its files are still changing"
@@ -119,17 +124,18 @@ class Engine:
     def _finish(self, result: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> Output:
         jobs.call.printed(result.printed)
         if result.error:
-            backtrace = self._backtrace(result.error, jobs, version, source)
-            raise FunctionError(diagnostics.message(result.error, jobs.program, backtrace))
+            raise diagnostics.failure(result, jobs.program, self._backtrace(result, jobs, version, source))
         if result.oversize:
             limit = format_size(self._settings.max_output_size)
-            raise FunctionError(f"the program's output is larger than the limit of {limit} (--max-output-size)")
+            raise FunctionError(
+                f"the program's output is larger than the limit of {limit} (--max-output-size)", kind="limit"
+            )
         return Output(result.output, result.printed, result.assigns_items)
 
-    def _backtrace(self, error: str, jobs: Jobs, version: str, source: OptionSource) -> str:
+    def _backtrace(self, failed: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> str:
         """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
         program = jobs.program
-        if program.options.debug or not diagnostics.only_names_dependencies(error, program):
+        if program.options.debug or not diagnostics.only_names_dependencies(failed, program):
             return ""
         program = replace(program, options=replace(program.options, debug=True))
         jobs = replace(jobs, program=program, call=replace(jobs.call))

@@ -17,6 +17,7 @@ class Answer(NamedTuple):
     printed: str
     way: str
     why: str
+    call: Call
 
     @property
     def fatal(self):
@@ -42,7 +43,7 @@ def giving(expression, before=""):
 def send(function, req, **call):
     printed = []
     call = Call(on_print=printed.append, **call)
-    return Answer(function.run(req, call), "".join(printed), call.way, call.why)
+    return Answer(function.run(req, call), "".join(printed), call.way, call.why, call)
 
 
 def run(function, source, xr=None, **fields):

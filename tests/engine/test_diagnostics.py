@@ -1,6 +1,9 @@
 import pytest
 
-from tests.engine.calls import run, write
+from function.common.errors import Place
+from function.engine.reads import EVERYTHING
+from tests.engine.calls import giving, run, send, write
+from tests.server.running import request
 
 _CASES = {
     "an assert": ('a = 1\nassert a > 2, "too small"', "prog.k:2: too small"),
@@ -48,3 +51,45 @@ def test_an_import_cycle_names_no_folder(fast):
     message = run(fast, "import a\nitems = [a.x]", spec={"files": {"a.k": "import b\nx = 1", "b.k": "import a"}}).fatal
     assert "cyclic import" in message
     assert "/" not in message
+
+
+_KINDS = {
+    'assert not _x, "no"': "refusal",
+    'assert not _x, "invalid size ${_x.n} here"': "refusal",
+    'assert not _x, "{} is invalid".format(_x.n) + "!"': "refusal",
+    '_m = "nope"\nassert not _x, _m': "refusal",
+    '_f = lambda x {\n    not x\n}\nassert _f(_x), "no"': "refusal",
+    '_f = lambda x {\n    assert not x, "no"\n}\na = _f(_x)': "refusal",
+    'assert not _x, \\\n    """one\n    two"""': "refusal",
+    "assert not _x": "crash",
+    'assert _x.a.b, "no"': "crash",
+    'assert _x.a.b, "invalid"': "crash",
+    'assert _x.a.b, "${_x} a"': "crash",
+    '_m = "nope"\nassert _x.a.b, _m': "crash",
+    'assert _x, "no"\na = _x.a.b': "crash",
+    'assert nope, "no"': "compile",
+    "a = (": "compile",
+}
+
+
+@pytest.mark.parametrize("source", _KINDS)
+def test_kind(fast, engine, source):
+    req = request(f'_x = option("params").x\n{source}\nitems = []', spec={"engine": engine, "params": {"x": {"n": 1}}})
+    assert [send(fast, req, plain=plain).call.failure.kind for plain in (False, True)] == [_KINDS[source]] * 2
+
+
+def test_a_place_has_a_path_unless_its_text_is_in_the_input(fast, tmp_path):
+    write(tmp_path, {"kcl.mod": '[package]\nname = "dep"', "t.k": "f = lambda x {\n    x.a.b\n}"})
+    spec = {"dependencies": f'dep = {{ path = "{tmp_path}" }}'}
+    parts = run(fast, "import dep\nitems = [dep.f({})]", spec=spec).call.failure.parts
+    assert parts[:3] == (Place("prog.k", 2), ": in ", Place("dep/t.k", 2, tmp_path / "t.k"))
+
+
+def test_one_call_can_ask_for_the_plain_run(fast):
+    assert [send(fast, request(giving("41")), plain=plain).way for plain in (False, True)] == ["parked", "plain"]
+
+
+def test_a_tool_can_ask_what_a_program_reads(plain):
+    reads = plain.reads(request(giving('option("params").oxr.spec.size')))
+    assert list(reads.under("params").under("oxr").under("spec").keys) == ["size"]
+    assert plain.reads(request("a = (")) == EVERYTHING

@@ -1,5 +1,6 @@
 """The calls into kcl-lib."""
 
+import contextlib
 import glob
 import json
 from collections.abc import Sequence
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from kcl_lib import api
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker import syntax
+from function.engine import remarks
+from function.engine.worker import refusal, syntax
 
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
 
@@ -57,10 +59,17 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     except MemoryError:
         raise
     except Exception as error:  # Compile errors raise; runtime errors only set err_message.
-        return protocol.Result(error=str(error)[:_MOST_TEXT] or "the program does not compile")
-    return protocol.Result(
+        text = str(error)[:_MOST_TEXT] or "the program does not compile"
+        return protocol.Result(error=text, failure=protocol.Result.COMPILE)
+    result = protocol.Result(
         output=ran.json_result.encode(), printed=ran.log_message[:_MOST_TEXT], error=ran.err_message[:_MOST_TEXT]
     )
+    if result.error:
+        with contextlib.suppress(Exception):  # No place, or a file that is gone: then it is a crash.
+            remark = remarks.placed(result.error)[0]
+            if refusal.is_refusal(remark, parse_file(str(remark.file))):
+                result.failure = protocol.Result.REFUSAL
+    return result
 
 
 def is_blank(result: protocol.Result) -> bool:
