@@ -16,7 +16,7 @@ import grpc
 import psutil
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.server.metrics import memory
+from function.server.telemetry.metrics import memory
 from function.settings.sources import CACHE_DIR_VARIABLE
 from tests.server.calls import EARLIER_STEPS, descendants, ended
 from tests.server.running import request, running

@@ -9,8 +9,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call.caller import Call
 from function.call.input import DEFAULT_TTL
+from function.call.parsed import ParsedInput, ParsedInputs
 from function.call.program import Program
-from function.call.steps import Step, Steps
 from function.common.errors import FunctionError, TransientError, places
 from function.common.log import logger
 from function.common.lru import Lru
@@ -33,7 +33,7 @@ class Function:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._steps = Steps(settings)
+        self._inputs = ParsedInputs(settings)
         engine = settings.engine
         self._sources = Sources(settings.sources, secret_paths(engine.secret_paths), absolute(engine.allow_read))
         # The cache holds packages that were fetched with other people's credentials.
@@ -48,7 +48,7 @@ class Function:
         call.on_print = call.on_print or functools.partial(_log_print, req)
         call.failure, ttl = None, DEFAULT_TTL
         try:
-            step = self._steps.read(req.input)
+            step = self._inputs.read(req.input)
             ttl = step.input.spec.ttl
             rsp = self._respond(req, step, self._output(req, step, call), call)
             self._check_size(rsp)
@@ -64,12 +64,12 @@ class Function:
 
     def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
         """Return what the request's program can read of its options, without running it. When in doubt, everything."""
-        call, step = call or Call(), self._steps.read(req.input)
+        call, step = call or Call(), self._inputs.read(req.input)
         if not step.input.spec.source:
             return Reads()
         return self._engine.reads(self._program(req, step, call), self._engine.version(step.input.spec.engine), call)
 
-    def _output(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> Output | None:
+    def _output(self, req: pb.RunFunctionRequest, step: ParsedInput, call: Call) -> Output | None:
         """Run the program, if there is one."""
         version = self._engine.version(step.input.spec.engine)
         if not step.input.spec.source:
@@ -77,13 +77,13 @@ class Function:
         options = functools.partial(params.options, req, step, self.settings.max_depth)
         return self._engine.run(self._program(req, step, call), version, options, call)
 
-    def _program(self, req: pb.RunFunctionRequest, step: Step, call: Call) -> Program:
+    def _program(self, req: pb.RunFunctionRequest, step: ParsedInput, call: Call) -> Program:
         name = params.REGISTRY_CREDENTIAL
         login = dict(req.credentials[name].credential_data.data) if name in req.credentials else None
         return self._sources.program(step.input, login, call.deadline, call.wanted)
 
     def _respond(
-        self, req: pb.RunFunctionRequest, step: Step, output: Output | None, call: Call
+        self, req: pb.RunFunctionRequest, step: ParsedInput, output: Output | None, call: Call
     ) -> pb.RunFunctionResponse:
         """Compose, or repeat the answer to a cached output if nothing else that it rested on has changed."""
         key = (step.token, output.token, response.basis(req)) if output and call.way == "cached" else None
@@ -125,7 +125,7 @@ class Function:
         self.close()
 
 
-def _items(step: Step, output: Output | None) -> list[Object]:
+def _items(step: ParsedInput, output: Output | None) -> list[Object]:
     if not output:
         return copy.deepcopy(step.manifests)
     return unwrap(output.documents(), step.input.spec.target, assigns_items=output.assigns_items)

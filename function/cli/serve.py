@@ -102,7 +102,8 @@ def serve(
     )
     leave_pid_1()
 
-    from function.server import lifecycle, logs  # Slow to import, and `--help` needs neither.
+    from function.server import lifecycle  # Slow to import, and `--help` needs neither.
+    from function.server.telemetry import logs  # Slow to import, and `--help` needs neither.
 
     logs.configure(debug=debug)
     lifecycle.serve(settings, server_settings)

@@ -12,7 +12,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct, Value
 
 from function.call.input import KCLInput
-from function.call.steps import Step
+from function.call.parsed import ParsedInput
 from function.engine.reads import ENTRY, EVERYTHING, Reads
 from function.objects import structs
 from function.objects.values import Object
@@ -27,7 +27,7 @@ _UNREAD = {"\0unread": None}
 _URL_SECRET = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[?&]sshkey=)[^&\s\"']*")
 
 
-def options(req: pb.RunFunctionRequest, step: Step, max_depth: int, reads: Reads) -> Object:
+def options(req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, reads: Reads) -> Object:
     """Return the options that come from the request, without those that are never read."""
     params, items = _params(req, step.input), step.manifests
     views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}

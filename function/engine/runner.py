@@ -9,16 +9,17 @@ from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.lru import Lru
 from function.common.units import format_size
-from function.engine import access, capacity, diagnostics, options, versions
+from function.engine import arguments, diagnostics, versions
 from function.engine import protocol_pb2 as protocol
-from function.engine.jobs import Jobs, NotParkedError, Pool
-from function.engine.options import OptionSource
+from function.engine.analyses import Analyses, Analysis
+from function.engine.arguments import OptionSource
 from function.engine.output import Output, parse
-from function.engine.parked import ParkedPrograms
-from function.engine.plans import Plan, Plans
+from function.engine.processes import access, capacity
+from function.engine.processes.jobs import Jobs, NotParkedError, Pool
+from function.engine.processes.parked import ParkedPrograms
+from function.engine.processes.turns import Workers
+from function.engine.processes.zygote import Zygote
 from function.engine.reads import EVERYTHING, Reads
-from function.engine.turns import Workers
-from function.engine.zygote import Zygote
 from function.settings.engine import EngineSettings
 
 _DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
@@ -34,7 +35,7 @@ class Engine:
         }
         budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
         self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
-        self._plans = Plans(on_outdated=lambda plan: self._pool.parked.discard_plan(plan.token))
+        self._analyses = Analyses(on_outdated=lambda analysis: self._pool.parked.discard_analysis(analysis.token))
         self._results = Lru[Output](settings.cache_bytes, settings.cache_entries)
 
     def version(self, wanted: str) -> str:
@@ -47,11 +48,11 @@ class Engine:
 
     def run(self, program: Program, version: str, source: OptionSource, call: Call) -> Output:
         jobs = Jobs(self._pool, self._zygotes[version], program, call)
-        plan = self._plan(version, jobs)
-        if not plan:
+        analysis = self._analysis(version, jobs)
+        if not analysis:
             return self._finish(self._run_plain(jobs, source), jobs, version, source)
-        given = options.split(program, source(plan.reads), self._environment, plan.reads)
-        key = None if plan.outline.impurity else (plan.token, given.digest())
+        given = arguments.split(program, source(analysis.reads), self._environment, analysis.reads)
+        key = None if analysis.outline.impurity else (analysis.token, given.digest())
         if (
             key
             and (cached := self._results.get(key))
@@ -62,19 +63,19 @@ class Engine:
             call.printed(cached.printed)
             return cached
         self._pool.count("misses")
-        result = self._run_parked(jobs, plan, given) or self._run_plain(jobs, source)
-        if call.way == "parked" and not _reads_held(plan, result):
+        result = self._run_parked(jobs, analysis, given) or self._run_plain(jobs, source)
+        if call.way == "parked" and not _reads_held(analysis, result):
             call.why = "`items` is not a list, so the other variables count as output"
             result = self._run_plain(jobs, source)
         output = self._finish(result, jobs, version, source)
-        if key and (call.way == "parked" or (_reads_held(plan, result) and plan.snapshot.is_current())):
+        if key and (call.way == "parked" or (_reads_held(analysis, result) and analysis.files.unchanged())):
             self._results.put(key, output, len(output.text) + len(output.printed))
         return output
 
     def reads(self, program: Program, version: str, call: Call) -> Reads:
         jobs = Jobs(self._pool, self._zygotes[version], program, call)
-        plan = self._plans.get(version, program, jobs.inspect, call)
-        return plan.reads if plan and not plan.outline.obstacle else EVERYTHING
+        analysis = self._analyses.get(version, program, jobs.inspect, call)
+        return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
 
     def stats(self) -> dict[str, float]:
         counts, parked = self._pool.counts, self._pool.parked
@@ -99,27 +100,29 @@ class Engine:
         for zygote in self._zygotes.values():
             zygote.close()
 
-    def _plan(self, version: str, jobs: Jobs) -> Plan | None:
-        """Return the plan, or say in the call why there is only the plain run."""
+    def _analysis(self, version: str, jobs: Jobs) -> Analysis | None:
+        """Return the analysis, or say in the call why there is only the plain run."""
         if (plain := self._settings.plain or jobs.call.plain) or not self._settings.forks:
             jobs.call.why = "--plain is set" if plain else "forking is unsafe on this platform"
             return None
-        plan = self._plans.get(version, jobs.program, jobs.inspect, jobs.call)
-        jobs.call.why = plan.outline.obstacle if plan else "its files are still changing"
-        return None if jobs.call.why else plan
+        analysis = self._analyses.get(version, jobs.program, jobs.inspect, jobs.call)
+        jobs.call.why = analysis.outline.obstacle if analysis else "its files are still changing"
+        return None if jobs.call.why else analysis
 
-    def _run_parked(self, jobs: Jobs, plan: Plan, given: options.Split) -> protocol.Result | None:
+    def _run_parked(self, jobs: Jobs, analysis: Analysis, given: arguments.Split) -> protocol.Result | None:
         jobs.call.way = "parked"
-        jobs.call.why = f"{impurity} is never cached" if (impurity := plan.outline.impurity) else "no result is cached"
+        jobs.call.why = (
+            f"{impurity} is never cached" if (impurity := analysis.outline.impurity) else "no result is cached"
+        )
         try:
-            return jobs.run_parked(plan, given)
+            return jobs.run_parked(analysis, given)
         except NotParkedError as reason:
             jobs.call.why = str(reason)
             return None
 
     def _run_plain(self, jobs: Jobs, source: OptionSource) -> protocol.Result:
         jobs.call.way = "plain"
-        return jobs.run_plain(options.whole(jobs.program, source(EVERYTHING), self._environment))
+        return jobs.run_plain(arguments.whole(jobs.program, source(EVERYTHING), self._environment))
 
     def _finish(self, result: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> Output:
         jobs.call.printed(result.printed)
@@ -140,17 +143,17 @@ class Engine:
         program = replace(program, options=replace(program.options, debug=True))
         jobs = replace(jobs, program=program, call=replace(jobs.call))
         with contextlib.suppress(FunctionError):
-            if plan := self._plan(version, jobs):
-                given = options.split(program, source(plan.reads), self._environment, plan.reads)
-                if result := self._run_parked(jobs, plan, given):
+            if analysis := self._analysis(version, jobs):
+                given = arguments.split(program, source(analysis.reads), self._environment, analysis.reads)
+                if result := self._run_parked(jobs, analysis, given):
                     return result.error
             return self._run_plain(jobs, source).error
         return ""
 
 
-def _reads_held(plan: Plan, result: protocol.Result) -> bool:
-    """Return whether nothing but the plan's reads can have reached the output."""
-    if not plan.outline.reads_need_items or result.error or result.output.startswith(b'{"items": ['):
+def _reads_held(analysis: Analysis, result: protocol.Result) -> bool:
+    """Return whether nothing but the analysis's reads can have reached the output."""
+    if not analysis.outline.reads_need_items or result.error or result.output.startswith(b'{"items": ['):
         return True
     documents = parse(result.output)
     return len(documents) == 1 and isinstance(documents[0], dict) and isinstance(documents[0].get("items"), list)

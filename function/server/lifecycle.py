@@ -9,8 +9,9 @@ import grpc
 import structlog
 
 from function.fn import Function
-from function.server import monitoring, transport
+from function.server.listener import transport
 from function.server.service import Service
+from function.server.telemetry import monitoring
 from function.settings import Settings
 from function.settings.server import ServerSettings
 

@@ -13,10 +13,11 @@ from function.common.errors import FunctionError, TransientError
 from function.common.units import format_size
 from function.compose import response
 from function.fn import Function
-from function.server import logs, unparsed
+from function.server import unparsed
 from function.server.admission import Admission, QueueFullError
-from function.server.metrics import Metrics
 from function.server.peek import text_at
+from function.server.telemetry import logs
+from function.server.telemetry.metrics import Metrics
 from function.settings.server import ServerSettings
 
 log = structlog.get_logger()

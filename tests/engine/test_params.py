@@ -2,7 +2,7 @@
 
 import json
 
-from function.call.steps import Steps
+from function.call.parsed import ParsedInputs
 from function.engine import params
 from function.engine.reads import ANY, EVERYTHING, from_paths
 from function.settings import Settings
@@ -13,7 +13,7 @@ _EMPTY = {name: {} for name in ("ctx", "dcds", "extraResources", "ocds", "requir
 
 
 def options(req, reads=EVERYTHING):
-    return params.options(req, Steps(Settings()).read(req.input), Settings.max_depth, reads)
+    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, reads)
 
 
 def test_every_part_of_a_request():

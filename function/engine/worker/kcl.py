@@ -10,7 +10,7 @@ from kcl_lib import api
 
 from function.engine import protocol_pb2 as protocol
 from function.engine import remarks
-from function.engine.worker import refusal, syntax
+from function.engine.worker.analysis import refusal, syntax
 
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
 

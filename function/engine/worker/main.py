@@ -17,14 +17,14 @@ def main(mode: str, descriptor: int, command: list[str]) -> NoReturn:
     """Be a forker (`fork`), a forker whose children start afresh with `command` (`exec`), or such a child (`job`)."""
     channel = socket.socket(fileno=descriptor)
     try:
-        from function.engine.worker import jobs
+        from function.engine.worker import dispatch
     except Exception as error:  # The folder given to --engine may hold anything.
         wire.send(channel, protocol.Reply(ready=protocol.Ready(error=f"{type(error).__name__}: {error}")))
         sys.exit(1)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     if mode != "job":
         sandbox.prepare()
-        jobs.warm_up()
+        dispatch.warm_up()
         # A collection would write to every object, and so copy the pages that children share.
         gc.collect()
         gc.disable()
@@ -33,4 +33,4 @@ def main(mode: str, descriptor: int, command: list[str]) -> NoReturn:
     if mode == "exec":
         channel.set_inheritable(True)
         os.execv(command[0], [*command, "job", str(channel.fileno())])
-    jobs.do(channel)
+    dispatch.do(channel)

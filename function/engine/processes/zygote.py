@@ -18,8 +18,8 @@ from function.call.caller import Call
 from function.common.errors import FunctionError, TransientError
 from function.common.log import logger
 from function.engine import protocol_pb2 as protocol
-from function.engine.forks import Child, Forker, ForkerGoneError, receive
-from function.engine.limits import TICK, Limits
+from function.engine.processes.forks import Child, Forker, ForkerGoneError, receive
+from function.engine.processes.limits import TICK, Limits
 from function.settings.engine import EngineSettings
 
 _START = """

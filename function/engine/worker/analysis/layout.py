@@ -4,14 +4,14 @@ import functools
 import re
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker import syntax
-from function.engine.worker.syntax import MAIN, Node
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import MAIN, Node
 
 _IMPORTABLE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 _DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 
 
-def plan(
+def decide(
     packages: dict[str, list[Node]], references: dict[str, set[tuple[str, ...]]], build: protocol.Build
 ) -> protocol.Layout:
     main = packages[MAIN]

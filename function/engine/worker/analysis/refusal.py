@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from function.engine.remarks import Remark
-from function.engine.worker import syntax
-from function.engine.worker.syntax import Node
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import Node
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|[{}]")
 # How the engine's own messages start. Needed only where an assert's message starts with a variable.

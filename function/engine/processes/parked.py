@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from function.engine.forks import Forker
+from function.engine.processes.forks import Forker
 
 # A parked program's waiting child, its page tables, and the pages that the two come to copy.
 _OVERHEAD = 3 * 2**20
 _MOST_PROGRAMS = 256  # Each takes two of the process's descriptors, of which there may be only 1,024.
 
-Key = tuple[object, Hashable]  # A plan's token, and the options that were fixed when the program was parked.
+Key = tuple[object, Hashable]  # An analysis's token, and the options that were fixed when the program was parked.
 
 
 @dataclass(eq=False)
@@ -74,7 +74,7 @@ class ParkedPrograms:
             for key in [key for key, each in self._programs.items() if each is parked]:
                 self._evict(key)
 
-    def discard_plan(self, token: object) -> None:
+    def discard_analysis(self, token: object) -> None:
         with self._lock:
             for key in [key for key in self._programs if key[0] is token]:
                 self._evict(key)

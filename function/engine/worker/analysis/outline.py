@@ -4,9 +4,10 @@ from pathlib import Path
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.reads import ANY
-from function.engine.worker import flow, kcl, layout, purity, syntax
-from function.engine.worker.bindings import Bindings, bound_names
-from function.engine.worker.syntax import MAIN, Node
+from function.engine.worker import kcl
+from function.engine.worker.analysis import flow, layout, purity, syntax
+from function.engine.worker.analysis.bindings import Bindings, bound_names
+from function.engine.worker.analysis.syntax import MAIN, Node
 
 # The differential test passes on these. The fast ways lean on details that change even between patch releases.
 _KNOWN_ENGINES = ("0.12.3", "0.12.4", "0.12.5", "0.13.0", "0.13.1", "0.13.2")
@@ -33,7 +34,7 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     outline = protocol.Outline(
         watch=watch,
         impurity=purity.impurity(packages, references),
-        layout=layout.plan(packages, references, build),
+        layout=layout.decide(packages, references, build),
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     reached = _reached_by_options(packages, references)

@@ -19,7 +19,7 @@ _GROWTH = 3
 _MODEL_SIZE = 4096
 
 
-class Step(NamedTuple):
+class ParsedInput(NamedTuple):
     """Shared between calls, so never changed."""
 
     input: KCLInput
@@ -28,19 +28,19 @@ class Step(NamedTuple):
     """The same for every call with this input."""
 
 
-class Steps:
+class ParsedInputs:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._known = Lru[Step](_MOST_BYTES)
+        self._known = Lru[ParsedInput](_MOST_BYTES)
 
-    def read(self, raw: Struct) -> Step:
+    def read(self, raw: Struct) -> ParsedInput:
         key = raw.SerializeToString(deterministic=True)
         if not (step := self._known.get(key)):
             step = self._parse(structs.to_dict(raw))
             self._known.put(key, step, len(key) * _GROWTH + _MODEL_SIZE)
         return step
 
-    def _parse(self, raw: Object) -> Step:
+    def _parse(self, raw: Object) -> ParsedInput:
         settings = self._settings
         structs.check_depth([raw], settings.max_depth, "the input", slack=4)
         input = parse_input(raw, settings.default_source)
@@ -55,4 +55,4 @@ class Steps:
             )
         objects = manifests.parse(spec.manifests, spec.target, is_output=not spec.source) if spec.manifests else []
         structs.check_depth(objects, settings.max_depth, "spec.manifests")
-        return Step(input, objects, object())
+        return ParsedInput(input, objects, object())

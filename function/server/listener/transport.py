@@ -15,7 +15,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from function.common.errors import FunctionError
-from function.server import addresses, tls
+from function.server.listener import addresses, tls
 from function.settings.server import ServerSettings
 
 _RUNNERS = [module.DESCRIPTOR.services_by_name["FunctionRunnerService"].full_name for module in (v1, v1beta1)]

@@ -1,6 +1,6 @@
 import pytest
 
-from function.server import addresses
+from function.server.listener import addresses
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 Only what is known to be pure is listed, so that a builtin that a later engine adds is never cached by mistake.
 """
 
-from function.engine.worker import syntax
-from function.engine.worker.syntax import Node
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import Node
 
 _PURE_MEMBERS = {
     "base32": "decode encode",

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from function.engine import capacity
+from function.engine.processes import capacity
 from tests.engine.calls import write
 
 _CASES = {

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from function.call.caller import Call
-from function.engine.limits import check_caller, patience
+from function.engine.processes.limits import check_caller, patience
 
 SLOW = 0.25  # Seconds after which a job no longer keeps other programs waiting. Ordinary ones take milliseconds.
 

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from function.common.errors import FunctionError
-from function.server import tls
+from function.server.listener import tls
 from tests.programs import need
 from tests.server.calls import ECHO, echoed, failure
 from tests.server.running import PATIENCE, RUN_FUNCTION, request, running

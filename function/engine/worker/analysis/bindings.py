@@ -8,9 +8,9 @@ definitions has its name.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from function.engine.worker import syntax
-from function.engine.worker.laziness import Laziness
-from function.engine.worker.syntax import Node
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.laziness import Laziness
+from function.engine.worker.analysis.syntax import Node
 
 _Name = tuple[str, str]  # A package, and a name in it.
 

@@ -5,7 +5,7 @@ import pytest
 
 from function.call.caller import Call
 from function.common.errors import TransientError
-from function.engine import turns
+from function.engine.processes import turns
 from tests.server.running import eventually
 
 

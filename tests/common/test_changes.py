@@ -1,9 +1,9 @@
 import os
-import time
 
 import pytest
 
-from function.engine import inotify, watch
+from function.common import inotify
+from function.common.changes import Stamps
 from tests.engine.calls import write
 from tests.server.running import eventually
 
@@ -38,12 +38,22 @@ def by_moving_a_folder_above(folder):
 def test_an_edit_is_seen_at_once(tmp_path, count, edit):
     write(tmp_path, {f"lib/{n}.k": "a = 1" for n in range(count)} | {"elsewhere/new": "a = 2"})
     (tmp_path / "elsewhere/link").hardlink_to(tmp_path / "lib/0.k")
-    snapshot = watch.Snapshot(map(str, [tmp_path / "lib", *tmp_path.glob("lib/*")]))
-    eventually(lambda: snapshot.was_settled_at(time.time_ns()))
+    paths = [str(path) for path in (tmp_path / "lib", *tmp_path.glob("lib/*"))]
+    eventually(lambda: Stamps(paths).settled)
+    stamps = Stamps(paths)
     (tmp_path / "lib/0.k").read_text()
-    assert snapshot.is_current()
+    assert stamps.unchanged()
     edit(tmp_path)
-    assert [snapshot.is_current(), snapshot.is_current()] == [False, False]
+    assert [stamps.unchanged(), stamps.unchanged()] == [False, False]
+
+
+def test_a_file_written_during_the_work_is_never_taken_for_unchanged(tmp_path):
+    stamps = Stamps()
+    assert not stamps.add(str(tmp_path / "a.k"))
+    assert stamps.unchanged()
+    stamps = Stamps()
+    assert stamps.add(str(write(tmp_path, {"a.k": ""}) / "a.k"))
+    assert not stamps.unchanged()
 
 
 def test_alarms_are_limited_and_given_back(tmp_path):

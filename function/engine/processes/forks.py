@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
-from function.engine.limits import Limits, patience
+from function.engine.processes.limits import Limits, patience
 
 _CONTROL_TIMEOUT = 5.0  # A forker answers at once. One that does not is given up for dead.
 _CHUNK = 2**16

@@ -11,7 +11,7 @@ from typing import Any
 import structlog
 from prometheus_client import CollectorRegistry, generate_latest
 
-from function.server import addresses
+from function.server.listener import addresses
 
 log = structlog.get_logger()
 

@@ -10,15 +10,15 @@ from function.call.caller import Call
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.units import format_size
-from function.engine import access
 from function.engine import protocol_pb2 as protocol
-from function.engine.forks import Child, Forker, ForkerGoneError
-from function.engine.limits import Limits
-from function.engine.options import Pairs, Split
-from function.engine.parked import Parked, ParkedPrograms, size_of
-from function.engine.plans import Plan
-from function.engine.turns import Workers, holding
-from function.engine.zygote import Zygote
+from function.engine.analyses import Analysis
+from function.engine.arguments import Pairs, Split
+from function.engine.processes import access
+from function.engine.processes.forks import Child, Forker, ForkerGoneError
+from function.engine.processes.limits import Limits
+from function.engine.processes.parked import Parked, ParkedPrograms, size_of
+from function.engine.processes.turns import Workers, holding
+from function.engine.processes.zygote import Zygote
 from function.settings.engine import EngineSettings
 
 
@@ -57,9 +57,9 @@ class Jobs:
             self.pool.count("compiles")
             return self._answer(self.zygote, protocol.Job(run=self._build(options))).result
 
-    def run_parked(self, plan: Plan, options: Split) -> protocol.Result:
+    def run_parked(self, analysis: Analysis, options: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
-            with self._parked(plan, options.fixed) as parked:
+            with self._parked(analysis, options.fixed) as parked:
                 try:
                     result = self._answer(parked.forker, protocol.Job(resume=options.fields)).result
                 except ForkerGoneError:
@@ -72,22 +72,22 @@ class Jobs:
         raise NotParkedError("its parked process keeps dying")
 
     @contextlib.contextmanager
-    def _parked(self, plan: Plan, options: Pairs) -> Iterator[Parked]:
+    def _parked(self, analysis: Analysis, options: Pairs) -> Iterator[Parked]:
         """Hold a worker and the parked program, compiling it if no other call does.
 
         Only a call that has a worker holds a program, or a queue could keep any number of evicted ones alive.
         """
-        programs, key = self.pool.parked, (plan.token, options)
+        programs, key = self.pool.parked, (analysis.token, options)
         while True:
             with contextlib.ExitStack() as right_to_compile:
                 if may_compile := key not in programs:
-                    right_to_compile.enter_context(holding(plan.parking, self.call))
+                    right_to_compile.enter_context(holding(analysis.parking, self.call))
                     if key in programs:
                         continue
-                    if plan.unparkable:
-                        raise NotParkedError(plan.unparkable)
+                    if analysis.unparkable:
+                        raise NotParkedError(analysis.unparkable)
                 with self._turn():
-                    parked = programs.add(key, self._park(plan, options)) if may_compile else programs.acquire(key)
+                    parked = programs.add(key, self._park(analysis, options)) if may_compile else programs.acquire(key)
                     right_to_compile.close()
                     if not parked:
                         continue  # It was evicted while we waited.
@@ -97,19 +97,19 @@ class Jobs:
                         programs.release(parked)
                     return
 
-    def _park(self, plan: Plan, options: Pairs) -> Parked:
+    def _park(self, analysis: Analysis, options: Pairs) -> Parked:
         self.pool.count("compiles")
-        job = protocol.Job(park=protocol.Park(build=self._build(options), layout=plan.outline.layout))
+        job = protocol.Job(park=protocol.Park(build=self._build(options), layout=analysis.outline.layout))
         reply, child = self._run(self.zygote, job)
         size = size_of(child.pid or 0)
         if not reply.parked:
-            plan.unparkable = "it fails before the point where it would be parked"
+            analysis.unparkable = "it fails before the point where it would be parked"
         elif size > self.pool.parked.budget:
-            plan.unparkable = f"it takes {format_size(size)} compiled, which is more than --parked-memory"
-        elif plan.snapshot.is_current():
+            analysis.unparkable = f"it takes {format_size(size)} compiled, which is more than --parked-memory"
+        elif analysis.files.unchanged():
             return Parked(Forker(child.channel), size)
         child.channel.close()
-        raise NotParkedError(plan.unparkable or "its files changed while it was compiled")
+        raise NotParkedError(analysis.unparkable or "its files changed while it was compiled")
 
     def _turn(self) -> contextlib.AbstractContextManager[None]:
         return self.pool.workers.turn(self.program.entries, self.call)

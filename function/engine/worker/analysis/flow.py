@@ -16,9 +16,9 @@ from itertools import dropwhile
 from typing import Any, Literal
 
 from function.engine.reads import ANY, ENTRY, KeyPath
-from function.engine.worker import syntax
-from function.engine.worker.bindings import Bindings
-from function.engine.worker.syntax import MAIN, Node
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.bindings import Bindings
+from function.engine.worker.analysis.syntax import MAIN, Node
 
 Paths = frozenset[KeyPath]
 _NOTHING: Paths = frozenset()

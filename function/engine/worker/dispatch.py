@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker import answer, kcl, outline, parking, sandbox, syntax
+from function.engine.worker import answer, kcl, parking, sandbox
+from function.engine.worker.analysis import outline, syntax
 
 _PANIC = re.compile(r"panicked at .*:\n(.+)")
 

@@ -1,0 +1,1 @@
+"""What a program's syntax tree tells of it."""
