@@ -5,7 +5,7 @@ into Python values, and only those that it changes are written back.
 """
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -19,6 +19,7 @@ from function.compose.state import Draft, State
 from function.compose.step import compose
 from function.objects.structs import ANY_DEPTH, fill, to_dict, to_python
 from function.objects.values import Object
+from function.settings.releases import Release
 
 _READY = {True: pb.READY_TRUE, False: pb.READY_FALSE, None: pb.READY_UNSPECIFIED}
 _READINESS = {ready: value for value, ready in _READY.items()}
@@ -29,7 +30,12 @@ V = TypeVar("V")
 
 
 def respond(
-    req: pb.RunFunctionRequest, input: KCLInput, items: list[Object], max_depth: int = ANY_DEPTH
+    req: pb.RunFunctionRequest,
+    input: KCLInput,
+    items: list[Object],
+    max_depth: int = ANY_DEPTH,
+    like: Release | None = None,
+    warnings: Sequence[str] = (),
 ) -> tuple[pb.RunFunctionResponse, bool]:
     """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
 
@@ -37,6 +43,9 @@ def respond(
     """
     observed = _Lazy(req.observed.resources, _body)
     state = _read(req, observed)
+    state.like = like
+    for warning in warnings:
+        state.instructions.warn(warning)
     compose(state, input.spec, items)
     rsp = _unchanged(req, input.spec.ttl)
     _write_desired(rsp.desired, state, max_depth)

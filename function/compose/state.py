@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from function.compose.instructions import Instructions
 from function.objects.values import Object
+from function.settings.releases import Release
 
 V = TypeVar("V")
 
@@ -68,6 +69,8 @@ class State:
     answered: Mapping[str, Collection[str]]
     """By kind of instruction, the requirements that the request answers. A kind that never will be is left out."""
 
+    like: Release | None = None
+    """The function-kcl release to answer as."""
     instructions: Instructions = field(default_factory=Instructions)
     annotations: defaultdict[str, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))
     """What was taken off this step's bases and items: by annotation and then by key, the values in order."""

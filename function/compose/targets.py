@@ -16,6 +16,15 @@ from function.compose.state import State
 from function.objects.values import Object, dig, merged, text_at
 
 
+class DuplicateKeyError(FunctionError):
+    def __init__(self, first: Item, second: Item) -> None:
+        super().__init__(
+            f"two items have the key {quoted(first.key)}: {first} and {second}; "
+            f"give one of them another metadata.name, or its own key in the annotation {KEY}"
+        )
+        self.identical = first.body == second.body
+
+
 def _default(state: State, items: list[Item], _spec: Spec) -> None:
     composed = []
     for item in items:
@@ -94,10 +103,7 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
     for item in items:
         _follow_function_kcl(state, item)
         if item.key in by_key:
-            raise FunctionError(
-                f"two items have the key {quoted(item.key)}: {by_key[item.key]} and {item}; "
-                f"give one of them another metadata.name, or its own key in the annotation {KEY}"
-            )
+            raise DuplicateKeyError(by_key[item.key], item)
         if not item.key:
             state.instructions.warn(f'{item} has the key ""; give it a metadata.name or the annotation {KEY}')
         by_key[item.key] = item
