@@ -25,6 +25,7 @@ def _well_known() -> list[Path]:
         "TLS_SERVER_CERTS_DIR",
         "DOCKER_CONFIG",
         "KUBECONFIG",
+        "NETRC",
         "AWS_WEB_IDENTITY_TOKEN_FILE",
         "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
         "AWS_SHARED_CREDENTIALS_FILE",
@@ -36,6 +37,6 @@ def _well_known() -> list[Path]:
     return [
         Path(kpm, ".kpm"),  # Its saved logins.
         *map(Path, ("/proc", "/sys", "/dev", "/run/secrets", "/var/run/secrets", "/tls")),
-        *(home / name for name in (".docker", ".ssh", ".aws", ".kube", ".config/gcloud")),
+        *(home / name for name in (".docker", ".netrc", ".git-credentials", ".ssh", ".aws", ".kube", ".config/gcloud")),
         *(Path(path) for name in variables for path in os.environ.get(name, "").split(os.pathsep) if path),
     ]

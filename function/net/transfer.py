@@ -1,5 +1,6 @@
 """One exchange with a server: its limits, its login, and the ways in which it fails."""
 
+import base64
 import ipaddress
 import re
 import threading
@@ -28,10 +29,18 @@ class Refusal(FunctionError):
     """The server's clear no: access is denied, or what was asked for is not there. It ends the use of a cached copy."""
 
 
+class Denied(Refusal):
+    """The server does not even say whether the repository exists, so another login may do better."""
+
+
 @dataclass(frozen=True)
 class Login:
     username: str = field(repr=False)
     password: str = field(repr=False)
+
+    @property
+    def basic(self) -> str:
+        return "Basic " + base64.b64encode(f"{self.username}:{self.password}".encode(errors="surrogateescape")).decode()
 
 
 @dataclass(frozen=True)
@@ -84,7 +93,7 @@ def too_large(limit: int) -> FunctionError:
     return FunctionError(f"the package is larger than {format_size(limit)} (--max-package-size)")
 
 
-def refused(host: str, *, with_login: bool) -> Refusal:
+def refused(host: str, *, with_login: bool) -> Denied:
     if with_login:
-        return Refusal(f"{host} refused the login: the credentials are wrong, or give no access to this")
-    return Refusal(f"{host} denied access: this is private or does not exist, and no credentials are for {host}")
+        return Denied(f"{host} refused the login: the credentials are wrong, or give no access to this")
+    return Denied(f"{host} denied access: this is private or does not exist, and no credentials are for {host}")

@@ -1,7 +1,5 @@
 """HTTP for registries and downloads: bounded in size and time, with credentials kept to their own host."""
 
-import base64
-import functools
 import hashlib
 import io
 import logging
@@ -12,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-import certifi
 import httpx
 
 from function.common.errors import FunctionError
 from function.common.units import format_size
-from function.net.transfer import Login, Outage, Transfer, is_loopback, too_large
+from function.net import trust
+from function.net.transfer import Outage, Transfer, is_loopback, too_large
 
 _MOST_REDIRECTS = 10
 _LARGEST_DOCUMENT = 4 * 2**20  # The OCI limit for a manifest.
@@ -56,6 +54,13 @@ def request(
         raise _explain(error, host) from None
 
 
+def parse_url(text: str) -> httpx.URL:
+    try:
+        return httpx.URL(text)
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise _explain(error, "the server") from None
+
+
 def host_and_port(url: httpx.URL) -> str:
     return url.netloc.decode()
 
@@ -63,10 +68,6 @@ def host_and_port(url: httpx.URL) -> str:
 def same_origin(first: httpx.URL, other: httpx.URL) -> bool:
     """A move from http to https on the same host counts as staying."""
     return first.netloc == other.netloc and other.scheme in (first.scheme, "https")
-
-
-def basic(login: Login) -> str:
-    return "Basic " + base64.b64encode(f"{login.username}:{login.password}".encode(errors="surrogateescape")).decode()
 
 
 def unexpected(response: httpx.Response, host: str) -> FunctionError:
@@ -99,7 +100,7 @@ def _client(transfer: Transfer, url: httpx.URL) -> httpx.Client:
     try:
         return httpx.Client(
             headers={"User-Agent": "function-kcl-py", "Accept-Encoding": "identity"},
-            verify=False if transfer.insecure else _trust(transfer.settings.ca_files),
+            verify=False if transfer.insecure else trust.context(transfer.settings.ca_files, trust.folders()),
             timeout=transfer.silence,
             trust_env=not is_loopback(host_and_port(url)),  # As in Go, a proxy is never for this machine.
         )
@@ -124,14 +125,6 @@ def _redirected(transfer: Transfer, response: httpx.Response) -> httpx.URL:
     if target.scheme not in (response.url.scheme, "https") and not transfer.insecure:
         raise FunctionError(f"{host_and_port(response.url)} redirects to an address that is not https")
     return target
-
-
-@functools.cache
-def _trust(ca_files: tuple[Path, ...]) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    for file in (Path(certifi.where()), *ca_files):  # Python has no roots of its own on macOS.
-        context.load_verify_locations(file)
-    return context
 
 
 def _explain(error: Exception, host: str) -> FunctionError:

@@ -1,9 +1,11 @@
-"""Keeps the values of Secrets off the screen, also where one is embedded in another object or quoted in an error."""
+"""Keeps the values of Secrets off the screen and out of files, also where one is embedded in another object."""
 
 import base64
+import hmac
 import json
 import re
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -13,8 +15,14 @@ from function.objects.values import Object
 
 MASK = "***"
 _FIELDS = ("data", "stringData")
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _GO_BYTES = re.compile(r"\[\]byte\{[^}]*\}?|\[\d+(?: \d+)+\]")
+_DIGEST_PREFIX = "redacted-secret-"  # Part of the snapshot's and the recording's formats. 30 hexadecimal digits follow.
+_DIGEST = re.compile(f"(?<={_DIGEST_PREFIX})[0-9a-f]{{30}}")
+_ENCODED_DIGEST = re.compile("cmVkYWN0ZWQtc2VjcmV0L[A-Za-z0-9+/]{41}==")
+# The prefix, and its base64 for each of the three places at which it can start.
+_DIGEST_TRACES = re.compile(f"{_DIGEST_PREFIX}|cmVkYWN0ZWQtc2VjcmV0|ZGFjdGVkLXNlY3JldC|ZWRhY3RlZC1zZWNyZXQt")
+_OTHER_DIGITS = str.maketrans("0123456789abcdef", "123456789abcdef0")
 _SHORT = 8  # A shorter value may be part of an innocent word.
 
 
@@ -37,22 +45,67 @@ class Masked(str):
     __hash__ = str.__hash__
 
 
+class Redactor:
+    """Replaces secret values by digests. Equal values get equal ones. The key is not kept, so none can be guessed."""
+
+    def __init__(self) -> None:
+        self._key = secrets.token_bytes(32)
+
+    def digest(self, secret: bytes) -> bytes:
+        """An empty value stays empty, since programs test for that."""
+        return secret and _DIGEST_PREFIX.encode() + hmac.digest(self._key, secret, "sha256")[:15].hex().encode()
+
+    def redacted(self, value: Any) -> Any:
+        """Return a copy with a digest for each secret value. What was base64 is the digest in base64."""
+        return _replaced(value, self._hide)
+
+    def _hide(self, value: Any, is_base64: bool) -> Any:
+        if value is None:
+            return None
+        secret = str(value).encode(errors="surrogatepass")
+        if not is_base64:
+            return self.digest(secret).decode()
+        with suppress(ValueError):
+            secret = base64.b64decode(secret, validate=True)
+        return base64.b64encode(self.digest(secret)).decode()
+
+
+def holds_digest(value: Any) -> bool:
+    """Say whether a digest is anywhere in the value, also as part of a text or of its base64."""
+    return bool(_DIGEST_TRACES.search(value if isinstance(value, str) else json.dumps(value)))
+
+
+def with_other_digests(value: Any) -> Any:
+    """Return a copy as another key would have redacted it. What then comes out differently depends on a secret."""
+    if isinstance(value, dict):
+        return {key: with_other_digests(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_other_digests(item) for item in value]
+    if isinstance(value, str) and _ENCODED_DIGEST.fullmatch(value):
+        return _encode(with_other_digests(base64.b64decode(value).decode(errors="replace")))
+    return _DIGEST.sub(lambda digits: digits[0].translate(_OTHER_DIGITS), value) if isinstance(value, str) else value
+
+
 def masked(value: Any) -> Any:
     """Return a copy in which each secret value is Masked."""
+    return _replaced(value, lambda item, _: Masked(item))
+
+
+def _replaced(value: Any, hide: Callable[[Any, bool], Any]) -> Any:
+    """`hide` is also told whether the value is in base64."""
     if isinstance(value, list):
-        return [masked(item) for item in value]
+        return [_replaced(item, hide) for item in value]
     if not isinstance(value, dict):
         return value
-    copy: Object = {key: Masked(item) if key == _LAST_APPLIED else masked(item) for key, item in value.items()}
+    copy = {key: hide(item, False) if key == LAST_APPLIED else _replaced(item, hide) for key, item in value.items()}
     if _is_secret(value):
         for field in filter(value.get, _FIELDS):
-            items = value[field]
-            copy[field] = (
-                {key: Masked(item) for key, item in items.items()} if isinstance(items, dict) else Masked(items)
-            )
+            items, is_base64 = value[field], field == "data"
+            is_map = isinstance(items, dict)
+            copy[field] = {key: hide(each, is_base64) for key, each in items.items()} if is_map else hide(items, False)
         with suppress(AttributeError, KeyError, TypeError):  # Other tools also keep a copy in an annotation.
-            notes = copy["metadata"]["annotations"]
-            notes |= {key: Masked(text) for key, text in notes.items() if str(text).startswith("{")}
+            notes = value["metadata"]["annotations"].items()
+            copy["metadata"]["annotations"] |= {key: hide(text, False) for key, text in notes if str(text)[:1] == "{"}
     return copy
 
 

@@ -1,16 +1,23 @@
-"""Digests, and which tag is the highest version by the lenient rules of the Go library that kpm uses."""
+"""Digests, and which tag is the highest version."""
 
 import re
 from collections.abc import Iterable
 
 DIGEST = re.compile(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}")
+# The lenient rule of the Go library that kpm uses. To it, the commit 9f3a9c2 is a pre-release of version 9.
 _VERSION = re.compile(r"v?([0-9]{1,18}(?:\.[0-9]{1,18})*)(?:-([\w~.-]+)|([A-Za-z~][\w~.-]*))?(?:\+[\w~.-]+)?", re.ASCII)
+_COMMIT = re.compile(r"(?=[0-9]*[a-f])[0-9a-f]{6,}(?![0-9a-z])")
+_SURELY_A_VERSION = re.compile(r"v|[0-9]+\.[0-9]|[0-9]{1,2}$")  # Unlike a date or a build's number.
 
 
 def highest(versions: Iterable[str]) -> str | None:
-    """Pre-releases count. What is no version, such as `latest` or a signature's tag, does not."""
-    ranked = [(_rank(match), version) for version in versions if (match := _VERSION.fullmatch(version[:256]))]
-    return max(ranked)[1] if ranked else None
+    """Pre-releases count. What is no version, such as `latest`, a commit or a signature's tag, does not."""
+    ranked = [
+        (bool(_SURELY_A_VERSION.match(version)), _rank(match), version)
+        for version in versions
+        if (match := _VERSION.fullmatch(version[:256])) and not _COMMIT.match(version)
+    ]
+    return max(ranked)[-1] if ranked else None
 
 
 def _rank(match: re.Match[str]) -> tuple[list[int], bool, list[tuple[bool, int, str]]]:

@@ -74,7 +74,7 @@ class Repository:
             self._authorization = {"Authorization": f"Bearer {token}"}
             return True
         if self._login:
-            self._authorization = {"Authorization": web.basic(self._login)}
+            self._authorization = {"Authorization": self._login.basic}
         return self._authorization != before
 
     def _token(self, challenge: dict[str, str]) -> str:
@@ -88,7 +88,7 @@ class Repository:
             asking = web.request(self.transfer, realm, {}, method="POST", form=form | asked)
         else:
             url = f"{realm}{'&' if '?' in realm else '?'}{httpx.QueryParams(asked)}"
-            asking = web.request(self.transfer, url, {"Authorization": web.basic(self._login)} if self._login else {})
+            asking = web.request(self.transfer, url, {"Authorization": self._login.basic} if self._login else {})
         with asking as response:
             if response.status_code in (400, *_DENIED):
                 raise refused(self.host, with_login=self._login is not None)

@@ -12,7 +12,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from function.common.errors import FunctionError
@@ -62,9 +62,11 @@ def read_text(path: Path) -> str:
 @dataclass(frozen=True)
 class RealPath:
     path: Path
-    """Absolute, with no links in it."""
+    """Absolute, with no links in it, unless it is a file that Kubernetes has mounted."""
     tree: Path | None = None
     """The top of the fetched tree that holds it, which never changes. None for the machine's own files."""
+    written: Path | None = field(default=None, compare=False)
+    """How a local path was reached, with its links. kpm takes a `..` to lead up from there."""
 
     @classmethod
     def top(cls, tree: Path) -> "RealPath":
@@ -73,7 +75,8 @@ class RealPath:
     @property
     def parent(self) -> "RealPath":
         """The top of a tree is its own parent."""
-        return self if self.path == self.tree else RealPath(self.path.parent, self.tree)
+        above = self.written.parent if self.written and self.written.name == self.path.name else None
+        return self if self.path == self.tree else RealPath(self.path.parent, self.tree, above)
 
 
 NOWHERE = RealPath(Path())
@@ -141,15 +144,22 @@ class Disk:
         path = start.path / name
         if "\0" in name or len(name) > _LONGEST_PATH or not path.is_absolute():
             return None
-        real = _real(path)
         if start.tree is None:
-            if not self.watch(path):
-                return None
-            self._closed.check(real)
-            return RealPath(real)
+            written = Path(os.path.normpath((start.written or start.path) / name))
+            return (self._local(written, written) if ".." in name.split("/") else None) or self._local(path, written)
+        real = _real(path)
         if Path(name).is_absolute() or not real.is_relative_to(start.tree):
             raise FunctionError("the path leaves the package's own tree")
         return RealPath(real, start.tree) if signature(str(real)) else None
+
+    def _local(self, path: Path, written: Path) -> RealPath | None:
+        if not self.watch(path):
+            return None
+        real, folder = _real(path), _real(path.parent)
+        self._closed.check(real)
+        # Each file of a mounted ConfigMap is a link into a hidden folder, which the next update deletes.
+        is_mounted = real.parent.parent == folder and real.parent.name.startswith("..") and real.is_file()
+        return RealPath(folder / path.name if is_mounted else real, None, written)
 
     def need(self, start: RealPath, name: str) -> RealPath:
         if found := self.find(start, name):

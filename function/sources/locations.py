@@ -3,7 +3,7 @@
 import base64
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from function.common.errors import FunctionError
@@ -21,6 +21,7 @@ _ALMOST_A_LOCATION = re.compile(
     r"""[\s\ufeff]*(\w[\w.+-]*(::|://|(:[^\s"'#;]*)?@)|(github\.com|gitlab\.com|bitbucket\.org)/\S*\s*\Z)"""
 )
 _LONGEST = 16 * 1024  # Room for an ssh key.
+_DEEPEST_GROUP = 20  # GitLab's limit.
 _HOST = re.compile(r"(\w[\w.-]*|\[[0-9a-f:.]+\])(:[0-9]{1,5})?", re.ASCII | re.IGNORECASE)
 _REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
 _TAG = re.compile(r"\w[\w.-]{0,127}", re.ASCII)
@@ -109,6 +110,8 @@ class Part:
 class Reference:
     location: Local | Remote
     part: Part = Part()
+    shorthand: "tuple[Reference, ...]" = field(default=(), compare=False)
+    """For a git source in shorthand, all that it may mean, itself first. GitLab has groups within groups."""
 
 
 def is_inline(source: str) -> bool:
@@ -211,19 +214,32 @@ def file_location(url: str) -> Http:
 def _parse_git(text: str) -> Reference:
     address, subdir, query = _split_subdir(text)
     parameters = _parameters(query, "ref", "depth", "sshkey")
-    if address.startswith(SHORTHAND_HOSTS):
-        host, *path = address.rstrip("/").split("/")
-        if host not in SHORTHAND_HOSTS or len(path) < 2:
-            raise FunctionError("expected HOST/OWNER/REPOSITORY, optionally followed by /FOLDER and ?ref=REF")
-        address = f"https://{host}/{path[0]}/{path[1].removesuffix('.git')}.git"
-        subdir = "/".join([*path[2:], subdir])
-    if set(subdir) & set("*?["):
-        raise FunctionError("the folder of a git source cannot be a pattern")
     try:
         ssh_key = base64.b64decode(parameters.get("sshkey", ""), validate=True).decode()
     except ValueError:
         raise FunctionError("sshkey is not a private key in base64") from None
-    return Reference(git_location(address, parameters.get("ref", ""), ssh_key=ssh_key), folder_part(subdir))
+
+    def reference(url: str, folder: str) -> Reference:
+        if set(folder) & set("*?["):
+            raise FunctionError("the folder of a git source cannot be a pattern")
+        return Reference(git_location(url, parameters.get("ref", ""), ssh_key=ssh_key), folder_part(folder))
+
+    if not address.startswith(SHORTHAND_HOSTS):
+        return reference(address, subdir)
+    host, *path = address.rstrip("/").split("/")
+    if host not in SHORTHAND_HOSTS or len(path) < 2:
+        raise FunctionError("expected HOST/OWNER/REPOSITORY, optionally followed by /FOLDER and ?ref=REF")
+    readings = tuple(
+        reference(f"https://{host}/{'/'.join(path[:end]).removesuffix('.git')}.git", "/".join([*path[end:], subdir]))
+        for end in (_gitlab_ends(path) if host == "gitlab.com" else [2])
+    )
+    return replace(readings[0], shorthand=readings)
+
+
+def _gitlab_ends(path: list[str]) -> list[int]:
+    """Return where the repository's name may end. At most one is right, as a group cannot be named like a project."""
+    ends = range(2, min(len(path), _DEEPEST_GROUP + 1) + 1)
+    return [end for end in ends if path[end - 1].endswith(".git")][:1] or [2, *reversed(ends[1:])]
 
 
 def _parse_http(text: str) -> Reference:

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,13 +12,14 @@ from function.call.input import KCLInput
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.log import logger
+from function.net.transfer import Refusal
 from function.settings.sources import SourceSettings
 from function.sources.disk import Closed, Disk, RealPath, naming, read_text, working_directory
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.kclmod.replacements import Replacements
 from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
-from function.sources.remote.keychain import Given, Keychain
+from function.sources.remote.keychain import Given, Keychain, unused_credentials
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.resolver import Declared, Found, Locator, Shared, resolve
 from function.sources.store.cache import Store
@@ -66,11 +67,13 @@ class Sources:
         deadline: float,
         wanted: Callable[[], bool] = lambda: True,
         supplied: Mapping[Path, Path] | None = None,
+        credential_names: Iterable[str] = (),
     ) -> Program:
         """Return the input's program: the same object for the same input object, for as long as nothing changes.
 
-        `credentials` is the data of the step credential `kcl-registry`. The wait for a fetch ends at `deadline`, or
-        when `wanted` turns false. The program's folders are safe from eviction until this thread calls again.
+        `credentials` is the data of the step credential `kcl-registry`, and `credential_names` are those of all the
+        step's. The wait for a fetch ends at `deadline`, or when `wanted` turns false. The program's folders are safe
+        from eviction until this thread calls again.
         `supplied` holds trees of the cache that stand in for local folders, by their real paths, which need not exist.
         """
         step = Given.from_secret(credentials) if credentials else _NOTHING_GIVEN
@@ -79,12 +82,19 @@ class Sources:
             before = known.get(key)
         if before and self._still_holds(before):
             return before.program
-        resolved = self._resolve(input, step, Waiter(deadline, wanted), supplied or {})
+        try:
+            resolved = self._resolve(input, step, Waiter(deadline, wanted), supplied or {})
+        except Refusal as error:
+            raise Refusal(*error.parts, unused_credentials(credential_names, step)) from None
         if before and before.program == resolved.program:
             resolved = replace(resolved, program=before.program)
         with self._lock:
             known[key] = resolved
         return resolved.program
+
+    def replacement(self, name: str) -> Path | None:
+        """Return the folder that `--replace` gives for a bare name, which then counts as used."""
+        return self._shared.replacements.named(name)
 
     def stats(self) -> dict[str, float]:
         cache = {"source_cache_bytes": self._store.size, "source_cache_evictions_total": self._store.evictions}

@@ -10,7 +10,7 @@ from function.call.input import Spec
 from function.call.program import INLINE_FILE, Program
 from function.common.errors import FunctionError
 from function.common.log import logger
-from function.net.transfer import is_loopback
+from function.net.transfer import Denied, is_loopback
 from function.settings.sources import SourceSettings
 from function.sources.disk import MANIFEST, NOWHERE, Closed, Disk, RealPath, naming
 from function.sources.kclmod import profile
@@ -19,7 +19,7 @@ from function.sources.kclmod.manifest import Dependency, parse_dependencies, rea
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, label
-from function.sources.remote.keychain import Keychain
+from function.sources.remote.keychain import Access, Keychain
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.store import trees
 from function.sources.store.cache import Lease, Store
@@ -68,7 +68,11 @@ class Locator:
         return RealPath.top(lease.folder)
 
     def source(self, reference: Reference, label: str) -> Found:
-        return self._replaced(reference) or self._locate(reference, Found(self.here), label)
+        if replaced := self._replaced(reference):
+            return replaced
+        if reference.shorthand:
+            return self._first_granted(reference.shorthand, label)
+        return self._locate(reference, Found(self.here), label)
 
     def dependency(self, dependency: Dependency, parent: Found, root: RealPath) -> Found:
         reference, label = dependency.reference, dependency.label
@@ -121,7 +125,7 @@ class Locator:
                 location = replace(location, url=self._repository(location.url, parent))
             else:
                 from_afar |= not is_loopback(location.host)
-            top = self._fetched(location, reference.part, label, stand_in)
+            top = self._fetched(self._pin(location, reference.part, label), stand_in)
         return Found(select(self.disk, top, reference.part), from_afar)
 
     def _supplied(self, start: RealPath, name: str) -> RealPath | None:
@@ -142,10 +146,24 @@ class Locator:
         self.shared.closed.check_repository(repository)
         return repository
 
-    def _fetched(self, location: Remote, part: Part, label: str, stand_in: RealPath | None) -> RealPath:
-        pin = self.shared.pins.pin(
-            location, part, self.keychain.access(self.disk, location, insecure=self.insecure), label
-        )
+    def _first_granted(self, readings: tuple[Reference, ...], label: str) -> Found:
+        """Try each reading with its host's login, and then with one that names another host. A cached one is first."""
+        pins = [self._pin(each.location, each.part, label) for each in readings if isinstance(each.location, Git)]
+        if login := self.keychain.whatever_its_url():
+            access = Access(login, self.insecure)
+            pins += [self.shared.pins.pin(pin.location, pin.part, access, label) for pin in pins]
+        for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.tree):
+            try:
+                return Found(select(self.disk, self._fetched(pin), pin.part), from_afar=True)
+            except Denied as error:
+                denial = error
+        raise denial
+
+    def _pin(self, location: Remote, part: Part, label: str) -> Pin:
+        access = self.keychain.access(self.disk, location, insecure=self.insecure)
+        return self.shared.pins.pin(location, part, access, label)
+
+    def _fetched(self, pin: Pin, stand_in: RealPath | None = None) -> RealPath:
         lease = self.shared.pins.lease(pin, self.waiter, has_stand_in=stand_in is not None)
         self.pins.append((pin, lease.key if lease else None))
         place = self.hold(lease) if lease else stand_in

@@ -16,9 +16,9 @@ def _own_world(tmp_path, monkeypatch):
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name.startswith(("GIT_", "OCI_")):
+        if name.lower().endswith("_proxy") or name.startswith(("GIT_", "OCI_", "SSL_CERT_")):
             monkeypatch.delenv(name)
-    for name in ("KCL_PKG_PATH", "DOCKER_CONFIG", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"):
+    for name in ("KCL_PKG_PATH", "DOCKER_CONFIG", "NETRC", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
 
 

@@ -60,6 +60,7 @@ class Server:
     def __init__(self, answer, tls=None):
         self.answer = answer
         self.requests = []
+        self.tunnel = None
         self.closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
@@ -96,6 +97,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(reply.body[: reply.cut_at])
+
+    def do_CONNECT(self):
+        """As a proxy, play the host that is asked for."""
+        self.send_response(200)
+        self.end_headers()
+        with self.server.owner.tunnel.wrap_socket(self.connection, server_side=True) as inner:
+            _Handler(inner, self.client_address, self.server)
 
     do_HEAD = do_POST = do_GET
 

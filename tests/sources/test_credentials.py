@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from function.net.transfer import Login
 from function.sources.disk import Closed, Disk
 from function.sources.kclmod.kpm import Kpm
 from function.sources.remote.keychain import Cloud, Given, Keychain
-from tests.sources.packages import failure, imports, load, package, says, write
+from tests.sources.packages import failure, imports, kcl_input, load, package, says, write
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, with_password
 
 LOGIN = {"username": USER, "password": PASSWORD}
@@ -37,6 +38,39 @@ def test_from_the_input_or_the_step(sources, private_registry, source, url):
     assert says(load(sources, source, credentials=login)) == "app 1.0.0"
     secret = {name: f"{value}\n" for name, value in login.items()}
     assert says(load(sources, source, credentials={"password": "old"}, secret=secret)) == "app 1.0.0"
+
+
+@pytest.mark.parametrize(
+    ("key", "config"),
+    [
+        (".dockerconfigjson", {"auths": {"HOST": {"auth": AUTH}}}),
+        (".dockerconfigjson", {"auths": {"HOST/other": {"password": "no"}, "https://HOST/v1/": LOGIN}}),
+        (".dockerconfigjson", {"auths": {"HOST": {"password": "no"}, "HOST/team": LOGIN}}),
+        (".dockerconfigjson", {"auths": {"local*:PORT": LOGIN}, "credsStore": "never-run"}),
+        (".dockercfg", {"HOST": {"auth": AUTH}}),
+    ],
+)
+def test_from_a_pull_secret(sources, private_registry, source, key, config):
+    text = json.dumps(config).replace("HOST", private_registry.host).replace("PORT", str(private_registry.port))
+    assert says(load(sources, source, secret={key: text})) == "app 1.0.0"
+    assert imports(load(sources, dependencies=f'x.oci = "{source}"', secret={key: text})) == {"x": "app 1.0.0"}
+    assert "no credentials are for" in failure(sources, source, secret={key: text.replace("local", "other")})
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "end"),
+    [
+        ("registry", None, 'credential "registry" was not used: name it kcl-registry'),
+        ("kcl-registry", {"token": b"s3cr3t"}, "it has no key password, and no login under the key .dockerconfigjson"),
+        ("kcl-registry", {".dockerconfigjson": b"s3cr3t"}, "was not used: its .dockerconfigjson: not a JSON object"),
+        ("kcl-registry", {"password": b"wrong"}, "give no access to this"),
+    ],
+)
+def test_a_refusal_names_the_credential_that_was_not_used(sources, registry, source, name, data, end):
+    sources.program(kcl_input(f"oci://{registry.host}/team/app:1"), data, math.inf, credential_names=[name])
+    with pytest.raises(FunctionError) as caught:
+        sources.program(kcl_input(source), data, math.inf, credential_names=[name])
+    assert str(caught.value).endswith(end)
 
 
 def test_from_the_environment_for_a_dependency(start, private_registry, source, monkeypatch):

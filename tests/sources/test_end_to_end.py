@@ -1,6 +1,7 @@
 """Fetched and local packages on the real engine."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -72,6 +73,38 @@ def test_an_entry_may_come_from_a_dependency(function, tmp_path):
     files = {"app/kcl.mod": manifest, "app/main.k": names("_base", "lib.name", imports="import lib")}
     files |= {"app/lib/lib.k": 'name = "own"'} | package("base", says='_base = "base"', under="base/")
     assert run(function, write(tmp_path / "work", files) / "app") == ["base", "own"]
+
+
+def mount(folder, files, version):
+    """Write files as the kubelet does for a ConfigMap, or update them."""
+    write(folder / f"..{version}", files)
+    old = (folder / "..data").resolve()
+    (folder / "..data_tmp").symlink_to(f"..{version}")
+    (folder / "..data_tmp").rename(folder / "..data")
+    if old.name == "..data":
+        write(folder, {top: Link(f"..data/{top}") for top in {name.split("/")[0] for name in files}})
+    else:
+        shutil.rmtree(old)
+
+
+@pytest.mark.parametrize(
+    ("under", "source", "path"),
+    [("", "main.k", "../lib"), ("", "", "../lib"), ("in/", "in/main.k", "../../lib"), ("in/", "in", "../../lib")],
+)
+def test_a_mounted_package_finds_the_mount_beside_it(function, tmp_path, under, source, path):
+    for version in ("2026_01", "2026_02"):
+        main = names("lib.name", f'"app-{version}"', imports="import lib")
+        mount(tmp_path / "app", package("app", "1", f'lib.path = "{path}"', says=main, under=under), version)
+        mount(tmp_path / "lib", package("lib", says=f'name = "lib-{version}"'), version)
+        assert run(function, tmp_path / "app" / source) == [f"app-{version}", f"lib-{version}"]
+
+
+def test_above_a_linked_folder_is_first_the_links_place_and_then_its_targets(function, tmp_path):
+    app = package("app", "1", 'lib.path = "../lib"', says=names("lib.name", imports="import lib"), under="far/app/")
+    write(tmp_path, app | package("lib", says='name = "far"', under="far/lib/") | {"near/app": Link("../far/app")})
+    assert run(function, tmp_path / "near/app") == ["far"]
+    write(tmp_path, package("lib", says='name = "near"', under="near/lib/"))
+    assert run(function, tmp_path / "near/app") == ["near"]
 
 
 def test_a_link_to_a_common_file_of_the_repository(function, tmp_path):

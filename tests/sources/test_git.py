@@ -2,17 +2,19 @@ import base64
 import getpass
 import math
 import os
+import ssl
 import subprocess
 from pathlib import Path
 from urllib.parse import quote
 
 import psutil
 import pytest
+import trustme
 
 from function.common.errors import TransientError
 from tests.programs import need
-from tests.sources.packages import INSECURE, Link, Repo, failure, imports, kcl_input, load, package, says, trees
-from tests.sources.servers import PASSWORD, USER, Reply, daemon, eventually, git_backend, with_password
+from tests.sources.packages import INSECURE, Link, Repo, failure, imports, kcl_input, load, package, says, trees, write
+from tests.sources.servers import PASSWORD, USER, Reply, basic, daemon, eventually, git_backend, with_password
 
 LOGIN = {"username": USER, "password": PASSWORD}
 
@@ -129,6 +131,60 @@ def test_a_package_from_another_machine_cannot_name_a_local_repository(sources, 
     Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text(f'[url "{repos}/"]\ninsteadOf = https://git.invalid/')
     assert imports(load(sources, f"git::{repos}/org/far.git")) == {"x": "first"}
     assert "may not name a repository on this machine" in failure(sources, "git::https://git.invalid/org/far.git")
+
+
+@pytest.fixture
+def gitlab(serve, repos, authority, ca_file):
+    """A proxy on loopback that plays gitlab.com, where only a login shows whether a repository exists."""
+    Repo(repos / "group/sub/repo.git", package("app", says="top") | package("app", says="inner", under="dir/"))
+    Repo(repos / "group/flat.git", package("app", says="flat", under="sub/dir/"))
+    proxy = serve(with_password(git_backend(repos)))
+    proxy.tunnel = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("gitlab.com").configure_cert(proxy.tunnel)
+    Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text(f"[http]\nproxy = {proxy.url}\nsslCAInfo = {ca_file}")
+    return proxy
+
+
+def test_a_shorthand_may_name_a_subgroup(start, gitlab, tmp_path):
+    expected = {"sub/repo": "top", "sub/repo.git/dir": "inner", "sub/repo//dir?ref=main": "inner"}
+    expected |= {"sub/repo/dir": "inner", "flat/sub/dir": "flat"}
+    for answer in (gitlab.answer, lambda _: Reply(503)):
+        gitlab.answer, sources = answer, start()
+        gitlab.requests.clear()
+        found = {path: says(load(sources, f"gitlab.com/group/{path}", credentials=LOGIN)) for path in expected}
+        assert found == expected
+    assert gitlab.requests == []
+    local = start(replacements=(("gitlab.com/group/sub/repo", write(tmp_path / "own", {"dir/main.k": "own"})),))
+    assert says(load(local, "gitlab.com/group/sub/repo/dir")) == "own"
+
+
+def test_a_shorthand_gets_a_login_whatever_its_url(start, gitlab, monkeypatch):
+    source, elsewhere = "gitlab.com/group/flat/sub/dir", LOGIN | {"url": "https://registry.example.org"}
+    assert says(load(start(), source, secret=elsewhere)) == "flat"
+    assert "no credentials are for" in failure(start(), "git::https://gitlab.com/group/flat.git", secret=elsewhere)
+    assert '"x" was not found' in failure(start(), "gitlab.com/group/sub/repo?ref=x", secret=elsewhere)
+    for name, value in elsewhere.items():
+        monkeypatch.setenv(f"KCL_SRC_{name.upper()}", value)
+    assert says(load(start(), f"{source}?ref=main")) == "flat"
+
+
+def test_a_server_that_never_asks_gets_the_login_and_one_that_rejects_it_gets_none(sources, serve, repos, repo):
+    backend = git_backend(repos)
+    hiding = serve(lambda request: backend(request) if request.authorization == basic() else Reply(404))
+    public = serve(lambda request: Reply(401) if request.authorization else backend(request))
+    moved = serve(lambda request: Reply(301, headers={"Location": public.url + request.path}))
+    for server in (hiding, public, moved):
+        assert says(load(sources, f"git::{server.url}/app", credentials=LOGIN)) == "first"
+
+
+def test_ssl_cert_dir_adds_to_gits_own_authorities(start, serve, repos, repo, tls, ca_file, tmp_path, monkeypatch):
+    source = f"git::{serve(git_backend(repos), tls).url}/app"
+    write(tmp_path, {"a/README": "text", "a/ca": ca_file.read_bytes(), "b/ca": trustme.CA().cert_pem.bytes()})
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "a"))
+    assert says(load(start(), source)) == "first"
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "b"))
+    Path(os.environ["GIT_CONFIG_GLOBAL"]).write_text(f"[http]\nsslCAInfo = {ca_file}")
+    assert says(load(start(), f"{source}?ref=main")) == "first"
 
 
 def test_https_with_a_password(start, serve, repos, repo, tls, ca_file, tmp_path):

@@ -1,9 +1,12 @@
 import hashlib
+import os
+from pathlib import Path
 
 import pytest
+import trustme
 
 from function.common.errors import TransientError
-from tests.sources.packages import INSECURE, failure, load, package, says, tar, trees, zipped
+from tests.sources.packages import INSECURE, failure, load, package, says, tar, trees, write, zipped
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, static, with_password
 
 CODE = b"a = 1"
@@ -76,15 +79,48 @@ def test_https_is_verified_and_never_left(start, serve, tls, ca_file):
     assert says(load(start(), source, annotations=INSECURE)) == "a = 1"
 
 
-def test_a_login_is_sent_when_asked_for_and_not_across_a_redirect(sources, serve):
+def test_a_login_is_sent_at_once_and_not_across_a_redirect(sources, serve):
     storage = serve(static(FILES))
     server = serve(with_password(lambda request: Reply(302, headers={"Location": f"{storage.url}/main.k"})))
     source = f"{server.url}/main.k"
     assert says(load(sources, source, credentials={"username": USER, "password": PASSWORD})) == "a = 1"
-    assert [request.authorization for request in server.requests + storage.requests] == [None, basic(), None]
+    assert [request.authorization for request in server.requests + storage.requests] == [basic(), None]
     assert "denied access" in failure(sources, source)
     message = failure(sources, f"http://{USER}:wrong@{server.host}/main.k")
     assert message.startswith(f"source http://***@{server.host}/main.k: {server.host} refused the login")
+
+
+@pytest.mark.parametrize("stranger", [Reply(404), Reply(body=b"<html>Sign in"), Reply(302, headers={"Location": "/"})])
+def test_a_server_that_never_asks_gets_the_login(sources, serve, stranger):
+    server = serve(lambda request: Reply(body=CODE) if request.authorization == basic() else stranger)
+    assert says(load(sources, f"{server.url}/main.k", credentials={"username": USER, "password": PASSWORD})) == "a = 1"
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404])
+def test_a_public_file_is_fetched_although_its_server_rejects_the_login(sources, serve, status):
+    server = serve(lambda request: Reply(status) if request.authorization else Reply(body=CODE))
+    assert says(load(sources, f"{server.url}/main.k", credentials={"password": "for another service"})) == "a = 1"
+
+
+def test_netrc(start, serve, monkeypatch, tmp_path):
+    server = serve(with_password(static(FILES), basic("me", "s3cr3t")))
+    source, file = f"{server.url}/main.k", Path(os.environ["NETRC"])
+    for text in (f"machine other login a password b\nmachine {server.host} login me", "default login me"):
+        file.write_text(f"{text} password s3cr3t\n")
+        assert says(load(start(), source)) == "a = 1"
+    assert "refused the login" in failure(start(), source, credentials={"password": "comes first"})
+    file.write_text("s3cr3t")
+    assert "no credentials are for" in failure(start(), source)
+    monkeypatch.delenv("NETRC")
+    monkeypatch.setenv("HOME", str(write(tmp_path, {".netrc": "default login me password s3cr3t"})))
+    assert says(load(start(cache_dir=tmp_path / "other"), source)) == "a = 1"
+
+
+def test_every_file_in_ssl_cert_dir_is_read(sources, serve, tls, ca_file, tmp_path, monkeypatch):
+    files = {"a/README": "text", "a/other.crt": trustme.CA().cert_pem.bytes(), "b/company": ca_file.read_bytes()}
+    write(tmp_path, files)
+    monkeypatch.setenv("SSL_CERT_DIR", f"{tmp_path}/a:{tmp_path}/missing:{tmp_path}/b")
+    assert says(load(sources, f"{serve(static(FILES), tls).url}/main.k")) == "a = 1"
 
 
 def test_a_url_is_refreshed_by_its_etag(start, serve):

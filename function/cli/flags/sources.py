@@ -47,8 +47,8 @@ _OPTIONS = (
         metavar="NAME=DIR",
         multiple=True,
         callback=_parse_replacements,
-        help="Use a local folder for a source (NAME is its reference without tag or ref) or a dependency "
-        "(NAME is its key). Repeatable.",
+        help="Use a local folder for a source (NAME is its reference without tag or ref), a dependency (its key), "
+        "or outside the server the program inside a function (the Function's name). Repeatable.",
     ),
     click.option(
         "--cache-dir",

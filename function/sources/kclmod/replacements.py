@@ -15,17 +15,23 @@ class Replacements:
         self._folders: dict[tuple[str, str], tuple[str, Path]] = {}
         for name, folder in replacements:
             with naming(f"--replace {label(name)}"):
-                key = ("", import_name(name)) if is_inline(name) else _key(_unversioned(name, kpm))
-                self._folders[key] = label(name), folder.absolute()
+                keys = [("", import_name(name))] if is_inline(name) else map(_key, _unversioned(name, kpm))
+                self._folders |= dict.fromkeys(keys, (label(name), folder.absolute()))
         self.unused = {name for name, _ in self._folders.values()}
+
+    def named(self, name: str) -> Path | None:
+        shown, folder = self._folders.get(("", import_name(name)), ("", None))
+        self.unused.discard(shown)
+        return folder
 
     def find(self, reference: Reference, dependency: str = "") -> tuple[Path, Part] | None:
         """Return the folder that stands in, and what is left to select in it. Its version does not matter."""
         if not self._folders:
             return None
-        address, subdir = _key(reference)
         by_name = Part(package=reference.part.package)
-        choices = {(address, ""): replace(by_name, subdir=subdir), (address, subdir): by_name}
+        choices: dict[tuple[str, str], Part] = {}
+        for address, subdir in map(_key, reference.shorthand or [reference]):
+            choices |= {(address, ""): replace(by_name, subdir=subdir), (address, subdir): by_name}
         choices["", import_name(dependency)] = by_name
         for key in reversed(choices):
             if key in self._folders:
@@ -35,13 +41,13 @@ class Replacements:
         return None
 
 
-def _unversioned(name: str, kpm: Kpm) -> Reference:
+def _unversioned(name: str, kpm: Kpm) -> tuple[Reference, ...]:
     reference = parse_source(name)
     match reference.location:
         case Oci(tag="", digest="") as location:
-            return Reference(kpm.complete(location))
+            return (Reference(kpm.complete(location)),)
         case Local() | Git(ref="") | Http():
-            return reference
+            return reference.shorthand or (reference,)
     raise FunctionError("name the source without its tag, digest or ref")
 
 

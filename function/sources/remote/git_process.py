@@ -9,11 +9,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from shlex import quote
 
+import certifi
+
 from function.common.errors import FunctionError
-from function.net.transfer import Outage, Refusal, refused, too_large
+from function.net import trust
+from function.net.transfer import Denied, Login, Outage, refused, too_large
 from function.sources.locations import Git, label
 from function.sources.remote.fetch import Fetch
 
@@ -24,11 +28,13 @@ _FOREIGN = re.compile(
 )
 _HELPER = r'!f() { printf "username=%s\npassword=%s\n" "$KCL_SRC_USERNAME" "$KCL_SRC_PASSWORD"; }; f'
 _DENIED = re.compile(r"Authentication failed|could not read (Username|Password)|error: 40[13]|Permission denied \(")
+_CERTIFICATE = re.compile(rb"-----BEGIN [A-Z0-9 ]*CERTIFICATE-----[^-]*-----END [A-Z0-9 ]*-----")
+_TURNED_AWAY = re.compile(r"(error:|HTTP) (30[0-9]|400)")
 # git's own words hold times and paths, so they are matched rather than passed on.
 _FAILURES = (
     (r"Host key verification failed", FunctionError, "the server's ssh key is not in known_hosts"),
     (r"dubious ownership", FunctionError, "the repository belongs to another user (see git's safe.directory)"),
-    (r"(?i)repository .*not found|does not appear to be a git", Refusal, "the git repository was not found"),
+    (r"(?i)repository .*not found|does not appear to be a git", Denied, "the git repository was not found"),
     (r"certificate", Outage, "the server's certificate is not trusted (see --source-ca-file)"),
     (r"[Tt]imed out", Outage, "timed out waiting for the git server"),
     (r"Could not resolve", Outage, "cannot connect to the git server: no such host"),
@@ -41,9 +47,10 @@ class CommandFailed(Outage):
 
 
 class GitProcess:
-    def __init__(self, fetch: Fetch, environment: dict[str, str], host: str, *, with_login: bool) -> None:
+    def __init__(self, fetch: Fetch, environments: list[dict[str, str]], host: str, *, with_login: bool) -> None:
+        """If the server denies access or redirects, the next of the environments is tried."""
         self._fetch = fetch
-        self._environment = environment
+        self._environments = environments
         self._denied = refused(host, with_login=with_login)
 
     def run(self, repository: Path, *arguments: str, limit: float | None = None) -> Path:
@@ -54,7 +61,7 @@ class GitProcess:
                 process = subprocess.Popen(
                     ["git", f"--git-dir={repository}", *arguments],
                     cwd=self._fetch.scratch,
-                    env=self._environment,
+                    env=self._environments[0],
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
                     stderr=stderr,
@@ -68,9 +75,14 @@ class GitProcess:
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)  # Its helpers and ssh too.
                 process.wait()
-        if process.returncode:
-            raise self._explain(errors.read_bytes()[-8192:].decode(errors="replace"))
-        return output
+        if not process.returncode:
+            return output
+        text = errors.read_bytes()[-8192:].decode(errors="replace")
+        failure = self._explain(text)
+        if len(self._environments) > 1 and (isinstance(failure, Denied) or _TURNED_AWAY.search(text)):
+            del self._environments[0]
+            return self.run(repository, *arguments, limit=limit)
+        raise failure
 
     def _wait(self, process: subprocess.Popen[bytes], growing: list[Path], limit: float | None) -> None:
         started, largest = time.monotonic(), self._fetch.settings.max_package_size
@@ -100,6 +112,7 @@ def git_process(location: Git, fetch: Fetch) -> Iterator[GitProcess]:
     environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "LC_ALL": "C"}
     environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh:git:file"
+    scope = "/".join(location.url.split("/")[:3])
     config = [
         ("core.hooksPath", os.devnull),
         ("core.autocrlf", "false"),
@@ -107,38 +120,56 @@ def git_process(location: Git, fetch: Fetch) -> Iterator[GitProcess]:
         ("fetch.unpackLimit", "1"),
     ]
     if login := fetch.login():
+        login = Login(login.username or "git", login.password)
         if re.search(r"[\0\r\n]", login.username + login.password):
             raise FunctionError("git cannot use a user name or password with a line break in it")
         # Unlike a header, a helper for one host is not applied to where that host redirects. The empty value
         # switches the user's helpers off for it, since they would store the password.
-        scope = "/".join(location.url.split("/")[:3])
         config += [(f"credential.{scope}.helper", ""), (f"credential.{scope}.helper", _HELPER)]
-        environment |= {"KCL_SRC_USERNAME": login.username or "git", "KCL_SRC_PASSWORD": login.password}
+        environment |= {"KCL_SRC_USERNAME": login.username, "KCL_SRC_PASSWORD": login.password}
     if fetch.insecure:
         environment["GIT_SSL_NO_VERIFY"] = "1"
-    elif fetch.settings.ca_files:
-        environment["GIT_SSL_CAINFO"] = str(_bundle(fetch))
-    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    environment["GIT_CONFIG_COUNT"] = str(first + len(config))
-    for number, (key, value) in enumerate(config, first):
-        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    elif authorities := [*fetch.settings.ca_files, *trust.files_in(os.environ.get(trust.FOLDERS_VARIABLE, ""))]:
+        environment["GIT_SSL_CAINFO"] = str(_bundle(fetch, environment, scope, authorities))
     with ExitStack() as stack:
         if location.ssh_key:
             key_file = stack.enter_context(tempfile.NamedTemporaryFile("w"))
             print(location.ssh_key, file=key_file, flush=True)
             ssh = environment.get("GIT_SSH_COMMAND", "ssh")
             environment["GIT_SSH_COMMAND"] = f"{ssh} -o IdentitiesOnly=yes -i {quote(key_file.name)}"
+        ways = [[*config, *_unasked(scope, login)], config] if login else [config]
+        environments = [_configured(environment, way) for way in ways]
         with_login = bool(login or location.ssh_key)
-        yield GitProcess(fetch, environment, location.host or "the git server", with_login=with_login)
+        yield GitProcess(fetch, environments, location.host or "the git server", with_login=with_login)
 
 
-def _bundle(fetch: Fetch) -> Path:
-    """git takes one file of authorities, in place of the system's."""
-    import certifi
+def _unasked(scope: str, login: Login) -> list[tuple[str, str]]:
+    """git logs in only after a 401, which a server that hides its repositories never sends.
 
-    system = os.environ.get("GIT_SSL_CAINFO") or ssl.get_default_verify_paths().cafile or certifi.where()
+    A header would go along with a redirect, so none is followed while it is set.
+    """
+    return [(f"http.{scope}.extraHeader", f"Authorization: {login.basic}"), (f"http.{scope}.followRedirects", "false")]
+
+
+def _configured(environment: dict[str, str], config: list[tuple[str, str]]) -> dict[str, str]:
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    added = {"GIT_CONFIG_COUNT": str(first + len(config))}
+    for number, (key, value) in enumerate(config, first):
+        added |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return environment | added
+
+
+def _bundle(fetch: Fetch, environment: dict[str, str], url: str, authorities: list[Path]) -> Path:
+    """git takes one file of authorities, in place of the one that it would have used."""
+    usual = environment.get("GIT_SSL_CAINFO", "")
+    with suppress(FunctionError):  # It is not set.
+        asking = "config", "--path", "--get-urlmatch", "http.sslCAInfo", url
+        git = GitProcess(fetch, [environment], "", with_login=False)
+        usual = usual or os.fsdecode(git.run(fetch.scratch / "none", *asking).read_bytes()).strip()
+    files = Path(usual or ssl.get_default_verify_paths().cafile or certifi.where()), *authorities
     bundle = fetch.scratch / "authorities.pem"
-    bundle.write_bytes(b"\n".join(file.read_bytes() for file in (Path(system), *fetch.settings.ca_files)))
+    found = (_CERTIFICATE.findall(file.read_bytes()) for file in files if file.is_file())
+    bundle.write_bytes(b"\n".join(chain.from_iterable(found)))
     return bundle
 
 

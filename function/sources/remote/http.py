@@ -67,23 +67,26 @@ def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool
 
 @contextmanager
 def _get(location: Http, url: str, fetch: Fetch, headers: dict[str, str]) -> Iterator[httpx.Response]:
-    """Asks without the login first, since servers of public and of signed URLs reject one that they do not know."""
-    with web.request(fetch, url, headers) as response:
-        host, status = web.host_and_port(httpx.URL(url)), response.status_code
-        if status == 200 or (status == 304 and "If-None-Match" in headers):
-            yield response
-            return
-        failure = web.unexpected(response, host)
-        is_own_host = web.same_origin(httpx.URL(location.url), httpx.URL(url))
-    with_login = "Authorization" in headers
-    # Some servers hide a private file behind a 404.
-    may_log_in = status in (401, 403, 404) and is_own_host and not with_login
-    if not may_log_in or not (login := fetch.login()):
+    """The login goes with the first request, since a server that hides a private file never asks for it.
+
+    If it is rejected, the request is sent again without, since servers of public and of signed URLs reject one that
+    they do not know.
+    """
+    login = fetch.login() if web.same_origin(web.parse_url(location.url), web.parse_url(url)) else None
+    failures = []
+    for authorization in ({"Authorization": login.basic}, {}) if login else ({},):
+        with web.request(fetch, url, headers | authorization) as response:
+            host, status = web.host_and_port(web.parse_url(url)), response.status_code
+            if status == 200 or (status == 304 and "If-None-Match" in headers):
+                yield response
+                return
+            failure = web.unexpected(response, host)
         if status in (401, 403):
-            raise refused(host, with_login=with_login)
-        raise Refusal(str(failure)) if status in (404, 410) else failure
-    with _get(location, url, fetch, {**headers, "Authorization": web.basic(login)}) as response:
-        yield response
+            failure = refused(host, with_login=bool(login))
+        failures.append(Refusal(*failure.parts) if status in (404, 410) else failure)
+        if status not in (400, 401, 403, 404):
+            break
+    raise next((each for each in failures if isinstance(each, Refusal | Outage)), failures[0])
 
 
 def _expected_checksum(location: Http, fetch: Fetch) -> str:

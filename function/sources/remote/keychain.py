@@ -2,23 +2,30 @@
 
 import base64
 import json
+import netrc
 import os
+import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from function.call.input import Credentials
 from function.common.errors import FunctionError
 from function.common.log import logger
+from function.common.wording import listed, quoted
 from function.net.transfer import DOCKER_HUB, IDENTITY_TOKEN, Login, Outage, host_of, is_loopback
 from function.sources.disk import Disk, naming
 from function.sources.kclmod.kpm import Kpm, read_json, user_folder
 from function.sources.kclmod.manifest import typed
-from function.sources.locations import SHORTHAND_HOSTS, Oci, Remote
+from function.sources.locations import SHORTHAND_HOSTS, Http, Oci, Remote
 from function.sources.remote import cloud
 
+STEP_CREDENTIAL = "kcl-registry"
+_PULL_SECRET_KEYS = (".dockerconfigjson", ".dockercfg", "config.json")
 _FIELDS = ("url", "username", "password")
 
 
@@ -58,17 +65,45 @@ class Given:
     url: str = ""
     username: str = field(default="", repr=False)
     password: str = field(default="", repr=False)
+    docker_config: bytes = field(default=b"", repr=False)
+    """A pull secret's file."""
 
     @classmethod
     def from_environment(cls) -> "Given":
-        return cls(*(os.environ.get(f"KCL_SRC_{name.upper()}", "") for name in _FIELDS))
+        url, username, password = (os.environ.get(f"KCL_SRC_{name.upper()}", "") for name in _FIELDS)
+        return cls(url, username, password)
 
     @classmethod
-    def from_secret(cls, data: Mapping[str, bytes] | None) -> "Given":
-        if not data or "password" not in data:
-            return cls()
+    def from_secret(cls, data: Mapping[str, bytes]) -> "Given":
         # A Secret made with `echo` ends with a newline.
-        return cls(*(data.get(name, b"").decode(errors="surrogateescape").rstrip("\r\n") for name in _FIELDS))
+        login = data if "password" in data else {}
+        url, user, password = (login.get(name, b"").decode(errors="surrogateescape").rstrip("\r\n") for name in _FIELDS)
+        return cls(url, user, password, next((data[name] for name in _PULL_SECRET_KEYS if name in data), b""))
+
+    def pull_secret(self) -> dict[str, Login]:
+        """Return the logins by registry. Its credential helpers are not heeded, as an input may run no program."""
+        try:
+            config = dict(json.loads(self.docker_config or "{}"))
+        except (ValueError, TypeError, RecursionError):
+            raise FunctionError("not a JSON object") from None
+        auths = typed(config, "auths", dict) or config  # .dockercfg has the bare table.
+        logins = {name: _saved_login(entry) for name, entry in auths.items() if isinstance(entry, dict)}
+        return {name: login for name, login in logins.items() if login}
+
+
+def unused_credentials(names: Iterable[str], step: Given) -> str:
+    """Return the end of a refusal's message, which says what the step was given in vain."""
+    names = sorted(names)
+    if STEP_CREDENTIAL not in names:
+        unused = f"; the step's credential {listed(map(quoted, names))} was not used: name it {STEP_CREDENTIAL}"
+        return unused if names else ""
+    try:
+        if step.password or step.pull_secret():
+            return ""
+        problem = "it has no key password, and no login under the key .dockerconfigjson"
+    except FunctionError as error:
+        problem = f"its .dockerconfigjson: {error}"
+    return f"; the step's credential {STEP_CREDENTIAL} was not used: {problem}"
 
 
 class Keychain:
@@ -77,6 +112,7 @@ class Keychain:
     def __init__(self, spec: Credentials, step: Given, environment: Given, kpm: Kpm, source_host: str) -> None:
         self._provider = spec.provider
         self._kpm = kpm
+        self._step = step
         self._operators_host = host_of(environment.url)
         self._named_host = host_of(step.url or spec.url)
         # Where a login without a url belongs. The operator's is not for whichever host an input gets its source from.
@@ -94,24 +130,28 @@ class Keychain:
 
     def access(self, disk: Disk, location: Remote, *, insecure: bool) -> Access:
         if isinstance(location, Oci):
-            identity = self.identity(disk, location.host, is_registry=True)
+            identity = self.identity(disk, location.host, is_registry=True, path=location.repository)
             return Access(identity, insecure, self._kpm.is_plain_http(location.host))
         if location.login and location.login.password:
             return Access(location.login, insecure)
-        return Access(self.identity(disk, location.host, is_registry=False) or location.login, insecure)
+        identity = self.identity(disk, location.host, is_registry=False) or location.login
+        if not identity and isinstance(location, Http):  # git reads the file itself.
+            identity = _netrc_login(disk, location.host)
+        return Access(identity, insecure)
 
-    def identity(self, disk: Disk, host: str, *, is_registry: bool) -> Identity | None:
+    def whatever_its_url(self) -> Login | None:
+        """Return the login that function-kcl gives to a git source in shorthand, where it takes no notice of `url`."""
+        return _joined(given for given, _ in self._layers)
+
+    def identity(self, disk: Disk, host: str, *, is_registry: bool, path: str = "") -> Identity | None:
         host = host_of(host)
         if not host:
             return None
         if is_registry and self._provider != "basic" and self._is_for_cloud(host):
             return Cloud(self._provider, host)
-        username = password = ""
-        for given, hosts in self._layers:
-            if host in hosts:
-                username, password = given.username or username, given.password or password
-        if password:
-            return Login(username, password)
+        layers = [given for given, hosts in self._layers if host in hosts]
+        if login := _joined(layers) or _pulled(self._step, host, path):
+            return login
         docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
         for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
             with naming("Docker's config.json"):
@@ -137,6 +177,35 @@ def obtain(identity: Identity | None, timeout: float) -> Login | None:
     if isinstance(identity, Cloud):
         return cloud.login(identity.provider, identity.host, timeout)
     return identity
+
+
+def _joined(layers: Iterable[Given]) -> Login | None:
+    username = password = ""
+    for given in layers:
+        username, password = given.username or username, given.password or password
+    return Login(username, password) if password else None
+
+
+def _pulled(step: Given, host: str, path: str) -> Login | None:
+    """As for the kubelet, an entry may have a * in its host and a path after it, and the longest that fits wins."""
+    fitting = []
+    with suppress(FunctionError):  # Public packages need none. A refusal tells what is wrong with it.
+        for name, login in step.pull_secret().items():
+            prefix = re.sub(r"^/v[12](/|$)", "/", "/" + name.rpartition("://")[2].partition("/")[2]).rstrip("/")
+            pattern = host_of(name)
+            if pattern.count(".") == host.count(".") and (pattern == host or fnmatchcase(host, pattern)):
+                fitting.append(((f"/{path}/".startswith(f"{prefix}/"), len(prefix), pattern == host), login))
+    return max(fitting, key=lambda pair: pair[0])[1] if fitting else None
+
+
+def _netrc_login(disk: Disk, host: str) -> Login | None:
+    file = Path(os.environ.get("NETRC") or user_folder(".netrc"))
+    try:
+        entry = netrc.netrc(file).authenticators(host) if disk.watch(file) and file.is_file() else None
+    except (OSError, ValueError, netrc.NetrcParseError):  # Its message may quote a password.
+        logger().warning("Skipping a .netrc file that cannot be read", file=str(file))
+        return None
+    return Login(entry[0], entry[2]) if entry else None
 
 
 def _saved_identity(file: Path, host: str, is_registry: bool) -> Identity | None:
