@@ -9,29 +9,18 @@ import fnmatch
 import json
 import os
 import stat
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from function.common.changes import Stamps, stamp
 from function.common.errors import FunctionError
 from function.common.units import format_size
 
 MANIFEST = "kcl.mod"
 _LARGEST_FILE = 2**20
 _LONGEST_PATH = 1024
-_CLOCK_TICK_NS = 50_000_000  # A second edit this soon after the first may leave the same time stamp.
-
-Signature = tuple[int, int, int] | None
-
-
-def signature(path: str) -> Signature:
-    try:
-        status = os.stat(path)  # noqa: PTH116 - this runs on every call, and pathlib doubles its cost.
-    except (OSError, ValueError):
-        return None
-    return status.st_ctime_ns, status.st_ino, status.st_size
 
 
 @contextmanager
@@ -124,20 +113,15 @@ class Disk:
     def __init__(self, closed: Closed, on_path: Callable[[Path], None] = lambda _: None) -> None:
         self._closed = closed
         self._on_path = on_path
-        self._seen: dict[str, Signature] = {}
-        self._settled = True
-        """False if `unchanged` could miss a change."""
+        self._stamps = Stamps()
 
     def unchanged(self) -> bool:
-        return self._settled and all(signature(path) == seen for path, seen in self._seen.items())
+        return self._stamps.unchanged()
 
     def watch(self, path: Path) -> bool:
         """Note the state of a file, or of a folder's listing, and return whether it exists."""
         self._on_path(path)
-        seen = self._seen.setdefault(str(path), signature(str(path)))
-        if seen and abs(time.time_ns() - seen[0]) < _CLOCK_TICK_NS:
-            self._settled = False
-        return seen is not None
+        return self._stamps.add(str(path))
 
     def find(self, start: RealPath, name: str) -> RealPath | None:
         """Follow a path from a folder. None if nothing is there."""
@@ -150,7 +134,7 @@ class Disk:
         real = _real(path)
         if Path(name).is_absolute() or not real.is_relative_to(start.tree):
             raise FunctionError("the path leaves the package's own tree")
-        return RealPath(real, start.tree) if signature(str(real)) else None
+        return RealPath(real, start.tree) if stamp(real) else None
 
     def _local(self, path: Path, written: Path) -> RealPath | None:
         if not self.watch(path):

@@ -20,9 +20,9 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
+from function.common.changes import Stamp, stamp
 from function.common.errors import FunctionError
 from function.net.transfer import Outage
-from function.sources.disk import Signature, signature
 
 FORMAT = "v1"
 BLOCK = 4096  # The least that a file or a folder takes on disk.
@@ -40,7 +40,7 @@ class Lease:
     def __init__(self, key: str, descriptor: int, folder: Path) -> None:
         self.key = key
         self.folder = folder
-        self.signature = signature(str(folder))
+        self.stamp = stamp(folder)
         self._descriptor = descriptor
 
     def __del__(self) -> None:
@@ -67,7 +67,7 @@ class Store:
         self._room = 0
         """How much more may be added before the folder is measured again."""
         self._leases: WeakValueDictionary[str, Lease] = WeakValueDictionary()
-        self._verified: dict[str, tuple[Path, Signature]] = {}
+        self._verified: dict[str, tuple[Path, Stamp]] = {}
         self._sweeping = threading.Lock()
 
     def has(self, key: str) -> bool:
@@ -76,7 +76,7 @@ class Store:
     def open(self, key: str) -> Lease | None:
         """Return None if the tree is missing or damaged."""
         lease = self._leases.get(key)
-        if lease and signature(str(lease.folder)) == lease.signature:
+        if lease and stamp(lease.folder) == lease.stamp:
             return lease
         try:
             lease = self._lease(key)
@@ -137,7 +137,7 @@ class Store:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
             folder, seen = self._verified.get(key, (self.folder, None))
-            if seen is None or signature(str(folder)) != seen:
+            if seen is None or stamp(folder) != seen:
                 entry = json.loads(os.read(descriptor, BLOCK))
                 folder = self._trees / key / entry["folder"]
                 if _measure(folder)["listing"] != entry["listing"]:
@@ -146,7 +146,7 @@ class Store:
             os.close(descriptor)
             raise
         lease = Lease(key, descriptor, folder)
-        self._verified[key] = folder, lease.signature
+        self._verified[key] = folder, lease.stamp
         return lease
 
     @contextmanager
