@@ -44,6 +44,12 @@ class Model(BaseModel):
         return {key: value for key, value in data.items() if value is not None or key not in known}
 
 
+class Foreign(Model):
+    """The part that we read of a type that belongs to another project."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 

@@ -1,16 +1,18 @@
 """Kubernetes objects as plain data: what identifies one, and which must come before which."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import quote
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.objects.values import Object
+from function.objects.values import Object, dig, merged, text_at
 
 GroupKind = tuple[str, str]
+
+KEY_ANNOTATION = "crossplane.io/composition-resource-name"
 
 NAMESPACE = ("", "Namespace")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
@@ -58,8 +60,7 @@ class Ref:
 
     @classmethod
     def of(cls, obj: Object) -> Self:
-        metadata = obj["metadata"]
-        return cls.to(obj["apiVersion"], obj["kind"], metadata.get("namespace") or "", metadata["name"])
+        return cls.to(*type_of(obj), meta(obj, "namespace"), meta(obj, "name"))
 
     @property
     def api_version(self) -> str:
@@ -95,6 +96,24 @@ class Ref:
         return f"{self.full_kind} {self.full_name}"
 
 
+def type_of(obj: Any) -> tuple[str, str]:
+    return text_at(obj, "apiVersion"), text_at(obj, "kind")
+
+
+def meta(obj: Any, name: str) -> str:
+    return text_at(obj, "metadata", name)
+
+
+def opened(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Yield the value, or if it is a List, as `kubectl get -o yaml` makes, its items. Each comes with the way to it."""
+    kind = text_at(value, "kind")
+    if kind.endswith("List") and isinstance(items := value.get("items", None if kind == "List" else ""), list | None):
+        for index, item in enumerate(items or ()):
+            yield from opened(item, (*path, "items", index))
+    else:
+        yield path, value
+
+
 def path_segment(name: str) -> str:
     """A name such as `..` or an empty one would turn a request for one object into one for its whole namespace."""
     if re.search(r"\A\.{0,2}\Z|[/%]", name) or not name.isprintable():
@@ -123,11 +142,31 @@ def with_metadata(obj: Object, **fields: Any) -> Object:
 
 
 def annotations(obj: Object) -> dict[str, str]:
-    return obj["metadata"].get("annotations") or {}
+    return dig(obj, "metadata", "annotations") or {}
+
+
+def labels(obj: Object) -> dict[str, str]:
+    return dig(obj, "metadata", "labels") or {}
 
 
 def owner_references(obj: Object) -> list[Object]:
-    return obj["metadata"].get("ownerReferences") or []
+    return dig(obj, "metadata", "ownerReferences") or []
+
+
+def controller_of(obj: Object) -> Object | None:
+    return next((owner for owner in owner_references(obj) if dig(owner, "controller")), None)
+
+
+def conditions_of(obj: Any) -> list[Object]:
+    conditions = dig(obj, "status", "conditions")
+    return [entry for entry in conditions if isinstance(entry, dict)] if isinstance(conditions, list) else []
+
+
+def with_conditions(obj: Object, *conditions: Object) -> Object:
+    """Set conditions by type. One that is already there keeps its position."""
+    by_type = {str(entry.get("type")): entry for entry in (*conditions_of(obj), *conditions)}
+    updated: Object = merged(obj, {"status": {"conditions": list(by_type.values())}})
+    return updated
 
 
 def without_owner(obj: Object, uid: str) -> Object:

@@ -29,3 +29,12 @@ def merged(earlier: Any, later: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(later, dict):
         return earlier | {key: merged(earlier.get(key), value) for key, value in later.items()}
     return later
+
+
+def merge_patch(value: Any, patch: Any) -> Any:
+    """Apply a JSON merge patch: maps merge, null removes, and anything else replaces."""
+    if not isinstance(patch, dict):
+        return patch
+    base = value if isinstance(value, dict) else {}
+    changed = {key: merge_patch(base.get(key), item) for key, item in patch.items() if item is not None}
+    return {key: item for key, item in base.items() if key not in patch} | changed
