@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The newest engine, which the image ships beside the default one.
 SECOND_ENGINE := 0.13.2
 
-.PHONY: setup demo test lint generate bench soak
+.PHONY: setup demo test test-crossplane lint generate bench soak
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -22,7 +22,11 @@ demo: setup
 	@$(BIN)/python scripts/demo.py
 
 test: .venv/.developing
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+
+# Needs CROSSPLANE_CORE and CROSSPLANE_CLI (docs/crossplane.md).
+test-crossplane: .venv/.developing
+	$(BIN)/pytest tests/real_crossplane
 
 lint: .venv/.developing
 	$(BIN)/ruff check

@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH
+from function.cli.flags.pipeline import PATH, use_engine
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
-from function.testing import report
-from function.testing.suite import run_tests
+from function.tools.test import report
+from function.tools.test.suite import run_tests
 
 _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
@@ -22,8 +22,11 @@ _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 @click.option("-k", "match", metavar="TEXT", default="", help="Run only tests with this text in their name or path.")
 @click.option("--update", is_flag=True, help="Write the golden files instead of comparing with them.")
 @click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
+@use_engine
 @runtime_options
-def test(settings: Settings, paths: tuple[Path, ...], match: str, update: bool, junit: Path | None) -> None:
+def test(
+    settings: Settings, paths: tuple[Path, ...], match: str, update: bool, junit: Path | None, default_engine: str
+) -> None:
     """Run the tests of Compositions: the given files, and every *.test.yaml in or below the given folders.
 
     Exits with 1 if a test fails, and with 2 if one could not run or there is none.
@@ -31,7 +34,7 @@ def test(settings: Settings, paths: tuple[Path, ...], match: str, update: bool, 
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
     verdicts = []
     with Function(settings) as function:
-        for verdict in run_tests(paths, function, match=match, update=update):
+        for verdict in run_tests(paths, function, match=match, update=update, engine=default_engine):
             click.echo(report.describe(verdict), color=colour)
             verdicts.append(verdict)
     click.echo(f"\n{report.summary(verdicts)}")

@@ -53,7 +53,7 @@ def read_text(path: Path | str) -> str:
         raise FunctionError(f"{path}: cannot read it: {getattr(error, 'strerror', error)}") from None
     if len(data) > MAX_FILE_SIZE:
         raise FunctionError(f"{path}: larger than {format_size(MAX_FILE_SIZE)}")
-    return _decode(data, str(path))
+    return decode(data, str(path))
 
 
 def parse(data: str | bytes, name: str, *, unique_keys: bool = False) -> list[Document]:
@@ -61,7 +61,7 @@ def parse(data: str | bytes, name: str, *, unique_keys: bool = False) -> list[Do
 
     A repeated key takes its last value, as in Kubernetes, unless `unique_keys` makes it an error.
     """
-    text = _decode(data, name)
+    text = decode(data, name)
     documents = None if unique_keys else _parse_json(text)
     if documents is None:
         documents = _Builder(text, name, unique_keys).documents()
@@ -126,7 +126,7 @@ def _scalar_event(value: Any) -> yaml.Event:
     return yaml.ScalarEvent(None, None, (True, True), text, style=style)
 
 
-def _decode(data: str | bytes, name: str) -> str:
+def decode(data: str | bytes, name: str) -> str:
     try:
         text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

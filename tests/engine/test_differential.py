@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from function.common import yamlio
-from function.testing.suite import run_tests
+from function.tools.test.suite import run_tests
 from tests import cases
 from tests.engine import generate
 from tests.engine.calls import send

@@ -1,16 +1,15 @@
 """The flags that every command that runs a pipeline shares with `crossplane render`."""
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from function.common import yamlio
-from function.common.wording import printable
 
-if TYPE_CHECKING:  # It brings the engine, which `cluster -f` does not need.
-    from function.render.rendered import Rendered
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path, readable=False)  # The loaders say in one line why a file cannot be read.
 
@@ -25,6 +24,21 @@ def _pairs(convert: Callable[[str, str], Any]) -> Callable[..., dict[str, Any]]:
     return parse
 
 
+def _skipped(context: click.Context, parameter: click.Parameter, names: tuple[str, ...]) -> dict[str, Any]:
+    if not names:
+        return {}
+    from function.crossplane.builtin.stand_in import StandIn  # It brings the model, which `cluster -f` does not need.
+
+    return dict.fromkeys(names, StandIn())
+
+
+use_engine = click.option(
+    "--use-engine",
+    "default_engine",
+    metavar="VERSION",
+    default="",
+    help="The KCL version for steps with no spec.engine.",
+)
 _OPTIONS = (
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(
@@ -54,22 +68,43 @@ _OPTIONS = (
         callback=_pairs(lambda _, text: text),
         help="An annotation to set on every Function. Repeatable.",
     ),
+    use_engine,
+)
+# Not for `cluster`, which has real objects to read, and would delete what a skipped step composes.
+_FIXTURES = (
+    click.option(
+        "--skip-step",
+        "stand_ins",
+        metavar="NAME",
+        multiple=True,
+        callback=_skipped,
+        help="Leave out this step, whose function is not at hand. Repeatable.",
+    ),
+    click.option(
+        "-e",
+        "--required-resources",
+        "--extra-resources",
+        "required",
+        type=PATH,
+        multiple=True,
+        help="Resources that steps may ask for. Repeatable.",
+    ),
+    click.option(
+        "-s",
+        "--schemas",
+        "--required-schemas",
+        "schemas",
+        type=PATH,
+        multiple=True,
+        help="CRDs, XRDs or OpenAPI v3 documents, in a file or a folder. Repeatable.",
+    ),
 )
 
 
-def pipeline_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the flags. Each reaches the command under the name of its field in `Inputs`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+def _adding(options: tuple[Decorator, ...]) -> Decorator:
+    return lambda command: functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
 
 
-def show_print(text: str) -> None:
-    """Pass on what a program printed."""
-    click.echo(printable(text.removesuffix("\n")), err=True)
-
-
-def show_warnings(rendered: "Rendered") -> None:
-    for event in rendered.events:
-        if event.severity == "Warning":
-            click.echo(printable(f"Warning: {event.message}"), err=True)
+# Each flag reaches the command under the name of its field in `Inputs`.
+pipeline_options = _adding(_OPTIONS)
+fixture_options = _adding(_FIXTURES)

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from function.common.errors import FunctionError
-from function.objects.kubernetes import Ref, without_owner
+from function.objects.kubernetes import KEY_ANNOTATION, Ref, without_owner
 from function.objects.values import Object, dig
-from function.render.objects import KEY_ANNOTATION
 from function.tools.cluster.applying import check_applicable
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, appliers, unmarked
 

@@ -1,27 +1,38 @@
 """Renders an XR against a cluster, where it may exist or not, and Crossplane may manage it or not."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.compose.lifecycle.ordering import HELD_BACK
+from function.crossplane.composite import uid_of
+from function.crossplane.errors import PipelineError
+from function.crossplane.pipelines import machinery
+from function.crossplane.rounds import Round, XrState
 from function.fn import Function
 from function.kube.client import Cluster, each
 from function.kube.transport import ApiError
-from function.objects.kubernetes import Ref, annotations, content, with_metadata, without_owner
+from function.objects.kubernetes import (
+    KEY_ANNOTATION,
+    Ref,
+    annotations,
+    conditions_of,
+    content,
+    controller_of,
+    with_metadata,
+    without_owner,
+)
 from function.objects.values import Object, dig, merged
-from function.render.composite import uid_of
-from function.render.job import Job
-from function.render.objects import KEY_ANNOTATION, controller_of
-from function.render.rendered import Rendered, conditions_of
-from function.render.xrd import MACHINERY
+from function.schemas.xrd import MACHINERY
 from function.tools.cluster.desired import Desired, prepare
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
 from function.tools.cluster.report import Report
 from function.tools.cluster.world import LiveWorld
+from function.workspace.jobs import Job
+from function.workspace.remarks import explained
 
 _FINALIZER = "composite.apiextensions.crossplane.io"
 
@@ -30,14 +41,17 @@ class Composite:
     def __init__(
         self, cluster: Cluster, job: Job, function: Function, report: Report, *, namespace: str, has_xrd: bool
     ) -> None:
-        if job.xr is None:
-            raise FunctionError(f"{job.pipeline.path}: an Operation owns nothing; render it and pass the result to -f")
+        if job.state is None:
+            raise FunctionError(
+                f"the Operation {quoted(job.pipeline.name)} owns nothing; render it and pass the result to -f"
+            )
         self._cluster, self._job, self._function, self._report = cluster, job, function, report
-        given = Ref.of(job.xr)
+        given = Ref.of(job.state.xr)
         kind = cluster.served(given)
-        self._given = job.xr
+        self._given = job.state.xr
         if kind:
-            self._given = with_metadata(job.xr, namespace=kind.namespaced and (given.namespace or namespace))
+            self._given = with_metadata(job.state.xr, namespace=kind.namespaced and (given.namespace or namespace))
+        self._legacy = job.state.legacy
         self._needs_defaults = kind is not None and not has_xrd
         self.ref = Ref.of(self._given)
         self.owner = Owner(self.ref.namespace or namespace, f"{self.ref.full_kind}/{self.ref.name}")
@@ -57,7 +71,9 @@ class Composite:
         """Render for our own applying, with what we applied before as the observed resources."""
         observed = _by_key(live for live in inventory.objects().values() if live and not foreign_controller(live))
         xr = self._xr | {"status": (self._xr.get("status") or {}) | inventory.status}
-        rendered = self._render(xr, observed, self._warn_of_scope)
+        rendered = self._render(xr, observed, any_scope=True)
+        for kind in dict.fromkeys(rendered.resources[key]["kind"] for key in rendered.misplaced):
+            self._report.warn(f"{kind} is cluster-scoped, so Crossplane would not let a namespaced XR compose it")
         # The garbage collector deletes an object whose owner does not exist, and the XR need not.
         resources = {key: without_owner(resource, self.uid) for key, resource in rendered.resources.items()}
         return self._desired(replace(rendered, resources=resources))
@@ -71,26 +87,25 @@ class Composite:
         ]
         found = filter(None, each(self._cluster.get, refs))
         observed = _by_key(live for live in found if dig(controller_of(live), "uid") in (None, self.uid))
-        rendered = self._render(self._xr, observed, None)
-        unwanted = {Ref.of(live): live for key, live in observed.items() if key not in rendered.resources}
-        return self._desired(rendered), unwanted
+        rendered = self._render(self._xr, observed, any_scope=False)
+        return self._desired(rendered), {Ref.of(live): live for live in rendered.deleted.values()}
 
-    def _render(self, xr: Object, observed: Mapping[str, Object], on_scope: Callable[[str], None] | None) -> Rendered:
-        world = LiveWorld(self._cluster, observed, self._job.world, on_scope)
-        legacy = self._job.legacy or dig(self._live, "spec", "resourceRefs") is not None
-        rendered = replace(self._job, xr=xr, world=world, legacy=legacy).run(self._function, self._report.remark)
+    def _render(self, xr: Object, observed: Mapping[str, Object], *, any_scope: bool) -> Round:
+        state = XrState(xr, observed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
+        job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)
+        try:
+            rendered = job.run(self._function, lambda call: setattr(call, "on_print", self._report.remark))
+        except PipelineError as error:
+            raise PipelineError(explained(job, error)) from None
         for event in rendered.events:
             if event.severity == "Warning":
                 self._report.warn(event.message)
         return rendered
 
-    def _desired(self, rendered: Rendered) -> Desired:
+    def _desired(self, rendered: Round) -> Desired:
         placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
         objects = prepare(self._cluster, placed, self.owner.namespace)
         return Desired(objects, rendered.xr["status"], _unready(rendered), rendered.context.get(HELD_BACK) or ())
-
-    def _warn_of_scope(self, kind: str) -> None:
-        self._report.warn(f"{kind} is cluster-scoped, so Crossplane would not let a namespaced XR compose it")
 
     @cached_property
     def _xr(self) -> Object:
@@ -120,8 +135,8 @@ def _over(live: Object, xr: Object) -> Object:
 
 
 def _references(live: Object | None) -> list[Object] | None:
-    modern: list[Object] | None = dig(live, "spec", "crossplane", "resourceRefs")
-    return dig(live, "spec", "resourceRefs") if modern is None else modern
+    references = machinery(live, "resourceRefs")
+    return references if isinstance(references, list) else None
 
 
 def _by_key(composed: Iterable[Object]) -> dict[str, Object]:
@@ -134,7 +149,7 @@ def _by_key(composed: Iterable[Object]) -> dict[str, Object]:
     return keyed
 
 
-def _unready(rendered: Rendered) -> str:
+def _unready(rendered: Round) -> str:
     if rendered.ready:
         return ""
     failing = [entry for entry in conditions_of(rendered.xr) if entry.get("type") in ("Ready", "DependenciesReady")]

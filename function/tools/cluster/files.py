@@ -8,7 +8,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.objects.values import Object
-from function.render.objects import parse_objects, read_objects
+from function.workspace.documents import parse_objects, read_objects
 
 STDIN = "-"
 _STDIN_NAME = "standard input"
@@ -31,9 +31,9 @@ def _read(path: str, recursive: bool) -> list[tuple[str, Object]]:
     if path == STDIN:
         if len(data := sys.stdin.buffer.read(yamlio.MAX_FILE_SIZE + 1)) > yamlio.MAX_FILE_SIZE:
             raise FunctionError(f"{_STDIN_NAME}: larger than {format_size(yamlio.MAX_FILE_SIZE)}")
-        return parse_objects(data, _STDIN_NAME)
+        return [found[:2] for found in parse_objects(yamlio.decode(data, _STDIN_NAME), _STDIN_NAME)]
     files = _files_in(Path(path), recursive) if Path(path).is_dir() else [Path(path)]
-    return [found for file in files for found in read_objects(file)]
+    return [found[:2] for file in files for found in read_objects(file)]
 
 
 def _files_in(folder: Path, recursive: bool) -> list[Path]:

@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 
 from function.common.errors import FunctionError
-from function.objects.kubernetes import Ref, annotations, owner_references, with_metadata
+from function.objects.kubernetes import Ref, annotations, controller_of, owner_references, with_metadata
 from function.objects.values import Object
-from function.render.objects import controller_of
 
 FIELD_MANAGER = "function-kcl"
 OWNER = "cluster.krm.kcl.dev/owner"

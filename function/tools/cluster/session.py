@@ -45,8 +45,8 @@ def execute(
         if paths:
             # The engine and the pipeline are slow to import, and manifests need neither.
             from function.fn import Function
-            from function.render.job import Inputs, load_job
             from function.tools.cluster.composite import Composite
+            from function.workspace.jobs import Inputs, load_job
 
             job = load_job(Inputs(*paths, **pipeline))  # type: ignore[arg-type]
             function = stack.enter_context(Function(settings))

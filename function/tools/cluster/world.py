@@ -1,26 +1,21 @@
 """Answers a pipeline's questions from a live cluster."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
+from function.crossplane.world import Selector, World
 from function.kube.client import Cluster, api_path
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
-from function.render.schemas import find_schema
-from function.render.world import Selector, World
+from function.schemas.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
 class LiveWorld:
     cluster: Cluster
-    composed: Mapping[str, Object]
     files: World
     """Credentials from the command line, which come before the cluster's."""
-    on_cluster_scoped: Callable[[str], None] | None
-    """Told of a cluster-scoped kind under a namespaced XR. Without it that fails the render, as in Crossplane."""
-
-    def observed(self) -> Mapping[str, Object]:
-        return self.composed
+    _catalogues: dict[str, Catalogue] = field(default_factory=dict)
 
     def select(self, selector: Selector) -> Sequence[Object]:
         is_secret = (selector.api_version, selector.kind) == ("v1", "Secret")
@@ -38,13 +33,12 @@ class LiveWorld:
         return [named] if named else []
 
     def schema(self, api_version: str, kind: str) -> Object | None:
-        document = self.cluster.read(f"/openapi/v3{api_path(api_version)}")
-        return document and find_schema([document], api_version, kind)
+        if api_version not in self._catalogues:
+            document = self.cluster.read(path := f"/openapi/v3{api_path(api_version)}")
+            self._catalogues[api_version] = Catalogue([(path, document or {})])
+        found = self._catalogues[api_version].find(api_version, kind)
+        return found.schema if found else None
 
     def namespaced(self, api_version: str, kind: str) -> bool:
         served = self.cluster.served(Ref.to(api_version, kind))
-        if served is None or served.namespaced:
-            return True
-        if self.on_cluster_scoped:
-            self.on_cluster_scoped(kind)
-        return bool(self.on_cluster_scoped)
+        return served is None or served.namespaced

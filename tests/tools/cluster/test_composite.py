@@ -124,7 +124,7 @@ def test_an_operation_is_refused(box):
         yamlio.dump([resource("ops.crossplane.io/v1alpha1", "Operation", "o", spec={"pipeline": pipeline})])
     )
     Path("functions.yaml").write_text("")
-    assert box.run("apply", "op.yaml", "functions.yaml").err.startswith("Error: op.yaml: an Operation owns nothing")
+    assert box.run("apply", "op.yaml", "functions.yaml").err.startswith("Error: the Operation")
 
 
 def test_select_narrows_an_xr(box):

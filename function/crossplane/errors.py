@@ -1,0 +1,23 @@
+"""Failures that are a round's answer, as opposed to a file that cannot be used."""
+
+from collections.abc import Sequence
+
+from function.common.errors import FunctionError, Kind, Place
+from function.crossplane.world import Requirement
+
+
+class PipelineError(FunctionError):
+    """Crossplane would fail this reconcile too, and change nothing."""
+
+    def __init__(self, *parts: str | Place, kind: Kind = "other", excerpt: Sequence[str] = ()) -> None:
+        super().__init__(*parts, kind=kind)
+        self.excerpt = excerpt
+        """The program's lines at the message's places."""
+        self.step = ""
+        """The name of the step that failed, if one did."""
+        self.requirements: Sequence[Requirement] = ()
+        """What the steps had asked for by then."""
+
+
+class RejectedError(FunctionError):
+    """The API server would refuse this XR."""

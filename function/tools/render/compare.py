@@ -1,0 +1,73 @@
+"""What answering with another engine, or as function-kcl does, would change in a round."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from function.call.caller import Call
+from function.common.errors import FunctionError
+from function.common.wording import printable, quoted
+from function.crossplane.errors import PipelineError
+from function.crossplane.rounds import Round
+from function.fn import Function
+from function.objects.diff import ABSENT, diff_by_key, format_changes
+from function.objects.redaction import masked
+from function.objects.values import Object, merged
+from function.workspace.jobs import Job
+from function.workspace.remarks import explained
+from function.workspace.runners import KCL, identify
+
+
+def on_engine(job: Job, engine: str) -> Job:
+    """Return the job with every KCL step on this engine, also one that names its own."""
+    steps = tuple(
+        step.model_copy(update={"input": merged(step.input, {"spec": {"engine": engine}})})
+        if identify(step, job.wiring) == KCL
+        else step
+        for step in job.pipeline.steps
+    )
+    return replace(job, pipeline=replace(job.pipeline, steps=steps))
+
+
+def compare(before: Job, after: Job, function: Function, on_call: Callable[[Call], None]) -> list[str]:
+    """Return the lines of a report, or none if nothing would change."""
+    if not any(identify(step, before.wiring) == KCL for step in before.pipeline.steps):
+        raise FunctionError("no step runs KCL, so there is nothing to compare")
+    old, new = (_attempt(job, function, on_call) for job in (before, after))
+    if isinstance(old, str) and isinstance(new, str):
+        raise FunctionError(f"nothing to compare, since the pipeline fails both ways: {old}")
+    if isinstance(new, str):
+        return [f"the pipeline would fail: {new}"]
+    lines = []
+    if isinstance(old, str):  # A failure changes nothing, so what is observed is what there is.
+        lines = [f"the pipeline would no longer fail: {old}"]
+        observed = before.state.composed if before.state else {}
+        old = {_name(key): new.get(_name(key)) for key in observed} | {
+            name: value for name, value in new.items() if not name.startswith("resource ")
+        }
+    for name, changes in diff_by_key(old, new).items():
+        if changes[0].path:
+            lines += [f"{name} would change:", *format_changes(changes)]
+        else:
+            lines.append(f"{name} would be {'created' if changes[0].old is ABSENT else 'DELETED'}")
+    return lines
+
+
+def _attempt(job: Job, function: Function, on_call: Callable[[Call], None]) -> Object | str:
+    try:
+        return _parts(job.run(function, on_call))
+    except PipelineError as error:
+        return printable(explained(job, error))
+
+
+def _parts(round_: Round) -> Object:
+    details = {name: value.decode(errors="backslashreplace") for name, value in round_.connection_details.items()}
+    return {
+        round_.xr["kind"]: round_.xr,
+        "connection details": masked({"kind": "Secret", "data": details})["data"],
+        "readiness": {key: True for key in round_.resources if key not in round_.unready},
+        **{_name(key): masked(resource) for key, resource in round_.resources.items()},
+    }
+
+
+def _name(key: str) -> str:
+    return f"resource {quoted(key)}"

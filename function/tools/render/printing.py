@@ -1,0 +1,91 @@
+"""Documents and comparisons go to standard output, and all else to standard error. Each action gives its exit code."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import click
+
+from function.call.caller import Call
+from function.common import yamlio
+from function.common.wording import printable
+from function.crossplane.composite import connection_secret
+from function.crossplane.errors import PipelineError
+from function.crossplane.rounds import Round
+from function.fn import Function
+from function.objects.kubernetes import type_of
+from function.objects.values import Object, dig
+from function.tools.render.compare import compare, on_engine
+from function.workspace.definitions import describe
+from function.workspace.jobs import Job, Workspace
+from function.workspace.remarks import explained, remarks, stood_in
+from function.workspace.runners import check_engine
+
+
+def render(workspace: Workspace, function: Function, *, secret: bool, **include: bool) -> int:
+    """Print no document unless every XR renders: a pipe must not take a part for the whole."""
+    documents, code = [], 0
+    for label, job in _jobs(workspace):
+        try:
+            round_ = job.run(function, _pass_on_prints)
+        except PipelineError as error:
+            say(f"Error: {label}{explained(job, error)}")
+            code = 1
+            continue
+        events = [] if include["results"] else [each.message for each in round_.events if each.severity == "Warning"]
+        for warning in (*events, *remarks(job, round_)):
+            say(f"Warning: {label}{warning}")
+        documents += round_.documents(**include) + (_secret(workspace, job, round_, label) if secret else [])
+    if not code:
+        click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
+    return code
+
+
+def compare_engine(workspace: Workspace, function: Function, engine: str) -> int:
+    check_engine(function, engine)
+    return _compare(workspace, function, f"KCL {engine}", lambda job: (job, on_engine(job, engine)))
+
+
+def compare_like(workspace: Workspace, function: Function, release: str) -> int:
+    def sides(job: Job) -> tuple[Job, Job]:
+        return replace(job, wiring=replace(job.wiring, like=release, plain=True)), job
+
+    return _compare(workspace, function, f"Leaving function-kcl {release}", sides)
+
+
+def say(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def _compare(workspace: Workspace, function: Function, change: str, sides: Callable[[Job], tuple[Job, Job]]) -> int:
+    report = []
+    for label, job in _jobs(workspace):
+        lines = compare(*sides(job), function, _pass_on_prints)
+        report += [printable(label.strip()), *lines] if label and lines else lines
+    click.echo("\n".join(report) or f"{change} changes nothing.")
+    return 1 if report else 0
+
+
+def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
+    """Return each job, after its name if there are several."""
+    jobs = list(workspace.jobs())
+    if others := workspace.passed_over():
+        say(f"Warning: not rendered, as no Composition is for their type: {describe(others)}")
+    for remark in stood_in(workspace.wiring.stand_ins):
+        say(f"Warning: {remark}")
+    labels = [f"{describe([each])}: " for each in workspace.subjects()] if len(jobs) > 1 else [""]
+    return list(zip(labels, jobs, strict=True))
+
+
+def _pass_on_prints(call: Call) -> None:
+    call.on_print = lambda text: say(text.removesuffix("\n"))
+
+
+def _secret(workspace: Workspace, job: Job, round_: Round, label: str) -> list[Object]:
+    if not job.state:
+        return []
+    xrd = workspace.catalogue.xrd(*type_of(job.state.xr))
+    allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
+    secret, is_published = connection_secret(job.state.xr, job.pipeline, round_, allowed or ())
+    if not is_published or (xrd and not xrd.legacy):
+        say(f"Warning: {label}Crossplane writes this Secret only for a legacy XR with a writeConnectionSecretToRef")
+    return [secret]

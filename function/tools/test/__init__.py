@@ -1,0 +1,1 @@
+"""Do these rounds give what was expected?"""

@@ -1,0 +1,63 @@
+"""Picks out what is to be rendered: XRs or an Operation, their Compositions, and the Functions that the steps name."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from function.common.decoding import validate
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.crossplane.pipelines import TypeReference, is_operation
+from function.objects.kubernetes import annotations, meta
+from function.objects.values import Object, dig
+from function.workspace.documents import Found, Origin, read_objects
+
+_ORDER = "the order is XR, COMPOSITION, FUNCTIONS"
+_CROSSPLANE_GROUPS = ("apiextensions.crossplane.io/", "pkg.crossplane.io/", "ops.crossplane.io/")
+
+
+class Installed(NamedTuple):
+    """What a Function object says about how to run it."""
+
+    package: str = ""
+    annotations: Mapping[str, object] = {}
+
+
+def subjects_in(found: Sequence[Found], origin: Origin) -> list[Found]:
+    """Return what may be an XR or a claim, or else the one Operation."""
+    if len(found) == 1 and is_operation(found[0].value):
+        return list(found)
+    candidates = [each for each in found if not each.value["apiVersion"].startswith(_CROSSPLANE_GROUPS)]
+    if not candidates:
+        raise FunctionError(f"{origin}: expected an XR, found {_kinds(found)}{f'; {_ORDER}' if found else ''}")
+    # Examples often bring their Namespace or a Secret.
+    return [each for each in candidates if "." in each.value["apiVersion"]] or candidates
+
+
+def compositions_in(found: Sequence[Found], path: Path) -> list[Found]:
+    compositions = [each for each in found if each.value["kind"] == "Composition"]
+    if not compositions:
+        raise FunctionError(f"{path}: expected a Composition, found {_kinds(found)}{f'; {_ORDER}' if found else ''}")
+    for each in compositions:
+        validate(TypeReference, dig(each.value, "spec", "compositeTypeRef"), f"{each.place}: spec.compositeTypeRef")
+    return compositions
+
+
+def load_functions(path: Path) -> dict[str, Installed]:
+    found = read_objects(path)
+    functions = {
+        meta(each.value, "name"): Installed(str(dig(each.value, "spec", "package") or ""), annotations(each.value))
+        for each in found
+        if each.value["kind"] == "Function" and each.value["apiVersion"].startswith("pkg.crossplane.io/")
+    }
+    if found and not functions:
+        raise FunctionError(f"{path}: expected Functions, found {_kinds(found)}; {_ORDER}")
+    return functions
+
+
+def describe(objects: Iterable[Object]) -> str:
+    return listed(f"{each['kind']} {quoted(meta(each, 'name'))}" for each in objects)
+
+
+def _kinds(found: Sequence[Found]) -> str:
+    return describe(each.value for each in found) or "an empty file"

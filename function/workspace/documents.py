@@ -1,0 +1,76 @@
+"""Kubernetes objects from files and folders, each with its place for messages."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.objects.fieldpath import format_path
+from function.objects.header import check_object
+from function.objects.kubernetes import opened
+from function.objects.values import Object
+
+
+class Inline(NamedTuple):
+    """An object that has no file of its own."""
+
+    place: str
+    value: Object
+
+    def __str__(self) -> str:
+        return self.place
+
+
+Origin = Path | Inline
+
+
+class Position(NamedTuple):
+    """Where an object stands in a file, so that a failure can show its line."""
+
+    path: Path
+    text: str
+    document: int
+    inside: tuple[str | int, ...]
+    """The way to it, if the document is a List."""
+
+
+class Found(NamedTuple):
+    """Shared by all who read the same file, so never changed."""
+
+    place: str
+    value: Object
+    position: Position | None = None
+
+
+def read_objects(origin: Origin) -> list[Found]:
+    """Return the objects of a file, or of a folder's own YAML files."""
+    if isinstance(origin, Inline):
+        return [_found(origin.place, inside, value, None) for inside, value in opened(origin.value)]
+    files = [origin]
+    if origin.is_dir():
+        files = sorted(file for pattern in ("*.yaml", "*.yml") for file in origin.glob(pattern))
+        if not files:
+            raise FunctionError(f"{origin}: the folder has no .yaml or .yml file")
+    return [found for file in files for found in parse_objects(yamlio.read_text(file), str(file))]
+
+
+@functools.lru_cache(maxsize=64)  # The tests of a suite name the same few files.
+def parse_objects(text: str, name: str) -> tuple[Found, ...]:
+    return tuple(
+        _found(f"{name}: line {document.line}", inside, value, Position(Path(name), text, document.number, inside))
+        for document in yamlio.parse(text, name)
+        for inside, value in opened(document.value)
+    )
+
+
+def read_one(origin: Origin) -> Object:
+    found = read_objects(origin)
+    if len(found) != 1:
+        raise FunctionError(f"{origin}: expected one resource, found {len(found)}")
+    return found[0].value
+
+
+def _found(place: str, inside: tuple[str | int, ...], value: object, position: Position | None) -> Found:
+    place = f"{place}: {format_path(inside)}" if inside else place
+    return Found(place, check_object(value, place), position)

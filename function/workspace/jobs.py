@@ -1,0 +1,219 @@
+"""From the files that a user names to jobs: everything that the model needs for one XR or Operation."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from function.call.caller import Call
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import listed
+from function.crossplane.builtin.stand_in import StandIn
+from function.crossplane.claims import xr_for
+from function.crossplane.composite import reconcile
+from function.crossplane.operation import operate, watching
+from function.crossplane.pipelines import Pipeline, choose_composition, composed_type, is_operation, parse_pipeline
+from function.crossplane.rounds import Round, XrState
+from function.crossplane.world import Store, World
+from function.fn import Function
+from function.objects.kubernetes import meta, type_of, with_metadata
+from function.objects.values import Object
+from function.schemas.catalogue import XRD_KIND, Catalogue
+from function.schemas.xrd import Xrd
+from function.workspace import definitions
+from function.workspace.documents import Found, Origin, read_objects, read_one
+from function.workspace.fixtures import observed_by_key
+from function.workspace.runners import Wiring, runners_for
+from function.workspace.schemas import read_schemas
+from function.workspace.validating import admitted
+
+
+@dataclass(frozen=True)
+class Job:
+    pipeline: Pipeline
+    wiring: Wiring
+    state: XrState | None
+    """None for an Operation."""
+    world: World
+    context: Object = field(default_factory=dict)
+    any_scope: bool = False
+    """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
+
+    def run(self, function: Function, on_call: Callable[[Call], None] = lambda _: None) -> Round:
+        """Play one round. `on_call` sees each call of KCL before it is made, and may keep it to see how it went."""
+        runners = runners_for(self.pipeline, self.wiring, function, on_call)
+        if not (state := self.state):
+            return operate(self.pipeline, runners, self.world, self.context)
+        # A cluster holds the XR and its resources already.
+        world = Store([*state.composed.values(), state.xr], self.world) if isinstance(self.world, Store) else self.world
+        return reconcile(state, self.pipeline, runners, world, self.context, any_scope=self.any_scope)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What the user gave, on the command line or in a test."""
+
+    subject: Origin | None
+    """The XRs, claims or Operation. None where a tool makes its own XRs."""
+    composition: Path | None = None
+    functions: Path | None = None
+    xrd: Path | None = None
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    context: Object = field(default_factory=dict)
+    context_files: Mapping[str, Path] = field(default_factory=dict)
+    credentials: Sequence[Origin] = ()
+    observed: Sequence[Origin] = ()
+    required: Sequence[Origin] = ()
+    schemas: Sequence[Path] = ()
+    watched: Origin | None = None
+    stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    base: Path = Path()
+    """Where to look first for a source that is a relative path."""
+    like: str | None = None
+    default_engine: str = ""
+    validate: bool = False
+
+    def paths(self) -> list[Path]:
+        single = (self.subject, self.composition, self.functions, self.xrd, self.watched)
+        many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
+        return [path for path in (*single, *many) if isinstance(path, Path)]
+
+
+class Workspace:
+    """The content of the inputs' files, read and checked once."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        given = read_objects(inputs.subject) if inputs.subject else []
+        self._subjects = definitions.subjects_in(given, inputs.subject) if inputs.subject else []
+        self.operation = next((each for each in self._subjects if is_operation(each.value)), None)
+        _check_arguments(inputs, is_operation=bool(self.operation))
+        # On the command line, an Operation's FUNCTIONS stand where an XR's COMPOSITION does.
+        path = None if self.operation else inputs.composition
+        functions = inputs.functions or (inputs.composition if self.operation else None)
+        beside = read_objects(path) if path else []
+        self.compositions = definitions.compositions_in(beside, path) if path else []
+        xrds = [*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given]
+        known = Catalogue((str(_file(each)), each.value) for each in xrds if each.value["kind"] == XRD_KIND)
+        self.catalogue = read_schemas(inputs.schemas, known)
+        fixtures = (found.value for each in (*inputs.required, *inputs.credentials) for found in read_objects(each))
+        self.store = Store(fixtures, KnownKinds(self.catalogue))
+        self.context = {
+            key: yamlio.parse_one(yamlio.read_text(file), str(file)) for key, file in inputs.context_files.items()
+        } | inputs.context
+        self.wiring = Wiring(
+            functions=definitions.load_functions(functions) if functions else {},
+            annotations=inputs.annotations,
+            base=inputs.base,
+            stand_ins=inputs.stand_ins,
+            like=inputs.like,
+            engine=inputs.default_engine,
+        )
+        self._observed = [found for origin in inputs.observed for found in read_objects(origin)]
+
+    def subjects(self) -> list[Object]:
+        """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
+        given = [each.value for each in self._subjects]
+        return [each for each in given if self._candidates(self._as_xr(each))] or given
+
+    def passed_over(self) -> list[Object]:
+        subjects = self.subjects()
+        return [each.value for each in self._subjects if each.value not in subjects]
+
+    def jobs(self) -> Iterator[Job]:
+        return map(self.job, self.subjects())
+
+    def only_subject(self) -> Object:
+        first, *others = subjects = self.subjects()
+        if others:
+            raise FunctionError(f"{self.inputs.subject}: expected one XR, found {definitions.describe(subjects)}")
+        return first
+
+    def job(self, subject: Object) -> Job:
+        """Return the job for the Operation, or for any XR or claim. Raise RejectedError if its XRD refuses it."""
+        if self.operation:
+            return self._operation_job(self.operation)
+        place = self.inputs.subject or "the XR"
+        if not meta(subject, "name"):
+            raise FunctionError(f"{place}: the XR has no metadata.name")
+        xr = self._as_xr(subject)
+        xrd = self.catalogue.xrd(*type_of(xr))
+        composition = self._composition(xr, xrd, place)
+        pipeline = parse_pipeline(composition.value, str(_file(composition)))
+        xr = admitted(xr, self.catalogue, place, self.inputs.xrd, strict=self.inputs.validate)
+        subjects = self.subjects()
+        others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
+        observed = observed_by_key(xr, self._observed, others, self.store)
+        # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
+        legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
+        wiring = replace(self.wiring, position=composition.position)
+        return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
+
+    def _operation_job(self, operation: Found) -> Job:
+        pipeline, world = parse_pipeline(operation.value, str(self.inputs.subject)), self.store
+        if self.inputs.watched:
+            watched = read_one(self.inputs.watched)
+            pipeline, world = watching(pipeline, watched), Store([watched], world)
+        return Job(pipeline, replace(self.wiring, position=operation.position), None, world, self.context)
+
+    def _as_xr(self, subject: Object) -> Object:
+        xrd = self.catalogue.xrd(*type_of(subject))
+        xr = xr_for(subject, xrd.kind) if xrd and subject["kind"] != xrd.kind else subject
+        return (
+            xr if not meta(xr, "namespace") or self.store.namespaced(*type_of(xr)) else with_metadata(xr, namespace="")
+        )
+
+    def _candidates(self, xr: Object) -> list[Found]:
+        return [each for each in self.compositions if composed_type(each.value) == type_of(xr)]
+
+    def _composition(self, xr: Object, xrd: Xrd | None, place: object) -> Found:
+        if not (candidates := self._candidates(xr)):
+            types = dict.fromkeys(composed_type(each.value) for each in self.compositions)
+            may_be_claim = not xrd and any(api_version == xr["apiVersion"] for api_version, _ in types)
+            raise FunctionError(
+                f"{place}: the XR is {' '.join(type_of(xr))}, but {self.inputs.composition} composes "
+                f"{listed(map(' '.join, types))} (spec.compositeTypeRef)"
+                + ("; a claim needs its XRD, from --xrd" if may_be_claim else "")
+            )
+        preferred = {"default": xrd.default_composition, "enforced": xrd.enforced_composition} if xrd else {}
+        try:
+            chosen = choose_composition(xr, [each.value for each in candidates], **preferred)
+        except FunctionError as error:
+            raise FunctionError(f"{place}: {error}") from None
+        return next(each for each in candidates if each.value is chosen)
+
+
+@dataclass(frozen=True)
+class KnownKinds:
+    """A catalogue, as the model asks it."""
+
+    catalogue: Catalogue
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        found = self.catalogue.find(api_version, kind)
+        return found.schema if found else None
+
+    def namespaced(self, api_version: str, kind: str) -> bool:
+        return self.catalogue.is_namespaced(api_version, kind) is not False
+
+
+def load_job(inputs: Inputs) -> Job:
+    """Return the job of inputs that hold one XR or Operation."""
+    workspace = Workspace(inputs)
+    return workspace.job(workspace.only_subject())
+
+
+def _file(found: Found) -> object:
+    return found.position.path if found.position else found.place
+
+
+def _check_arguments(inputs: Inputs, *, is_operation: bool) -> None:
+    if is_operation:
+        if not isinstance(inputs.subject, Path):
+            raise FunctionError(f"{inputs.subject}: an Operation must be in a file of its own")
+        if (inputs.composition and inputs.functions) or inputs.observed or inputs.xrd:
+            raise FunctionError(f"{inputs.subject}: an Operation takes no Composition, XRD or observed resources")
+    elif not inputs.composition:
+        raise FunctionError(f"{inputs.subject}: an XR needs its Composition as the next argument")
+    elif inputs.watched:
+        raise FunctionError(f"{inputs.subject}: this is an XR, and only an Operation has a watched resource")

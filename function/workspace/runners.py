@@ -1,0 +1,210 @@
+"""Decides how each step runs: in our own engine, built in, over gRPC, or stood in for. None is skipped unasked."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.call.caller import Call
+from function.common.errors import FunctionError
+from function.common.wording import listed, nearest, quoted
+from function.crossplane.builtin import BUILT_IN
+from function.crossplane.builtin.stand_in import StandIn
+from function.crossplane.pipelines import Pipeline, Step
+from function.crossplane.steps import Runner
+from function.fn import Function
+from function.objects import structs
+from function.objects.kubernetes import type_of
+from function.objects.values import dig, merged
+from function.workspace.definitions import Installed
+from function.workspace.documents import Position
+from function.workspace.places import located
+
+KCL = "kcl"
+_RUNTIME = "render.crossplane.io/runtime"
+_TARGET = "render.crossplane.io/runtime-development-target"
+_DEFAULT_TARGET = "localhost:9443"
+_INPUT_GROUPS = {
+    "krm.kcl.dev": KCL,
+    "autoready.fn.crossplane.io": "auto-ready",
+    "extra-resources.fn.crossplane.io": "extra-resources",
+    "environmentconfigs.fn.crossplane.io": "environment-configs",
+}
+# Crossplane names a dependency after its whole repository, as in crossplane-contrib-function-auto-ready.
+_NAME = re.compile(rf"(?:^|function-|crossplane-)({'|'.join(_INPUT_GROUPS.values())})(?:-py|-function)?$")
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What runs a pipeline's steps here, where a cluster would have its installed functions."""
+
+    position: Position | None = None
+    """Where the pipeline is written."""
+    functions: Mapping[str, Installed] = field(default_factory=dict)
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    """Set on every Function."""
+    base: Path = Path()
+    """Where to look first for a source that is a relative path."""
+    programs: Mapping[str, Path] = field(default_factory=dict)
+    """By a Function's name, the KCL program inside its image."""
+    stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    """By a step's name."""
+    like: str | None = None
+    """The function-kcl release to answer as, in place of the settings'."""
+    engine: str = ""
+    """The KCL version for the steps that name none."""
+    plain: bool = False
+
+
+def runners_for(
+    pipeline: Pipeline, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+) -> list[Runner]:
+    """Return a runner for each step, or fail before any has run. `on_call` sees each KCL call before it is made."""
+    names = [step.step for step in pipeline.steps]
+    for name in wiring.stand_ins.keys() - names:
+        raise FunctionError(f"there is no step {quoted(name)} to stand in for; the nearest is {nearest(name, names)}")
+    if wiring.engine or wiring.like:
+        check_engine(function, wiring.engine, wiring.like)
+    called = {step.function_ref.name for step in pipeline.steps if _has_no_program(step)}
+    replaced = {name: folder for name in called if (folder := dict(function.settings.sources.replacements).get(name))}
+    wiring = replace(wiring, programs={**wiring.programs, **replaced})
+    _check_default_source(pipeline, wiring, function)
+    return [_runner(pipeline, index, wiring, function, on_call) for index in range(len(names))]
+
+
+def check_engine(function: Function, engine: str, like: str | None = None) -> None:
+    """An engine that is missing must not read as a Composition that fails."""
+    req = fnv1.RunFunctionRequest()
+    structs.fill(req.input, {"spec": {"engine": engine, "manifests": "{kind: List, items: []}"}})
+    function.run(req, call := Call(like=like))
+    if call.failure:
+        raise FunctionError(*call.failure.parts)
+
+
+def identify(step: Step, wiring: Wiring) -> str | None:
+    """Return which of the functions that we can run this step calls: by its input, its package, or else its name."""
+    if step.function_ref.name in wiring.programs:
+        return KCL
+    api_version, kind = type_of(step.input or {})
+    if kind in ("KCLInput", "KCLRun"):
+        return KCL
+    if known := _INPUT_GROUPS.get(api_version.partition("/")[0]):
+        return known
+    package = _installed(step, wiring).package
+    # A mirror or a fork keeps the last part of the repository.
+    if by_package := _named(re.split("[:@]", package.rpartition("/")[2])[0]):
+        return by_package
+    if api_version or kind:
+        return None
+    by_name = _named(step.function_ref.name)
+    # An image with a KCL program inside is named after that program, so it does not contradict the name.
+    return by_name if by_name == KCL or not package else None
+
+
+def source_candidates(step: Step, wiring: Wiring) -> list[Path]:
+    """Return where to look for a source that is a path.
+
+    In a cluster it is relative to the server's folder. Here there is no server, and its usual stand-ins are the
+    working folder, the Composition's folder, and the root of the repository somewhere above that.
+    """
+    if _has_no_program(step) and (program := wiring.programs.get(step.function_ref.name)):
+        return [program]
+    source = dig(step.input, "spec", "source")
+    if not isinstance(source, str) or not source.startswith(("/", ".")):
+        return []
+    folders = (wiring.position.path.parent, *wiring.position.path.absolute().parents) if wiring.position else ()
+    return [folder / source for folder in (wiring.base, *folders)]
+
+
+def _installed(step: Step, wiring: Wiring) -> Installed:
+    return wiring.functions.get(step.function_ref.name, Installed())
+
+
+def _named(name: str) -> str | None:
+    match = _NAME.search(name)
+    return match[1] if match else None
+
+
+def _has_no_program(step: Step) -> bool:
+    return not dig(step.input, "spec", "source") and not dig(step.input, "spec", "manifests")
+
+
+def _target(step: Step, wiring: Wiring) -> str | None:
+    """Return the address of the step's function, if it is to be called over gRPC."""
+    annotations = {**_installed(step, wiring).annotations, **wiring.annotations}
+    runtime, target, known = annotations.get(_RUNTIME), annotations.get(_TARGET), identify(step, wiring)
+    if known == KCL:
+        is_remote = bool(target) and runtime != "Docker"
+    else:
+        is_remote = runtime == "Development" and (bool(target) or not known)
+    return str(target or _DEFAULT_TARGET) if is_remote else None
+
+
+def _check_default_source(pipeline: Pipeline, wiring: Wiring, function: Function) -> None:
+    """Each image has a default source of its own, and this process has one for them all."""
+    images = {
+        _installed(step, wiring).package or step.function_ref.name: step.function_ref.name
+        for step in pipeline.steps
+        if step.step not in wiring.stand_ins and step.function_ref.name not in wiring.programs
+        if identify(step, wiring) == KCL and _has_no_program(step) and not _target(step, wiring)
+    }
+    if len(images) > 1 and function.settings.default_source:
+        raise FunctionError(
+            f"the functions {listed(map(quoted, images.values()))} each bring their own program, and "
+            "FUNCTION_KCL_DEFAULT_SOURCE can be only one; give each its folder with --replace FUNCTION=DIR"
+        )
+
+
+def _runner(
+    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+) -> Runner:
+    step = pipeline.steps[index]
+    if stand_in := wiring.stand_ins.get(step.step):
+        return stand_in
+    if target := _target(step, wiring):
+        from function.workspace.remote import call_remote  # gRPC is slow to import.
+
+        return partial(call_remote, target, function.settings.engine.timeout)
+    known = identify(step, wiring)
+    if known == KCL:
+        return _kcl_runner(pipeline, index, wiring, function, on_call)
+    if known:
+        return BUILT_IN[known]
+    package, input_type = _installed(step, wiring).package, " ".join(type_of(step.input)).strip()
+    clue = f"package {quoted(package)}" if package else input_type and f"input {quoted(input_type)}"
+    raise FunctionError(
+        f"pipeline step {quoted(step.step)} calls {quoted(step.function_ref.name)}{clue and f' ({clue})'}, "
+        "which is not built in. Leave it out with --skip-step, or stand in for it under `steps:` in a test file; "
+        f"or start it with --insecure, and give its Function in FUNCTIONS the annotation {_RUNTIME}: Development "
+        f"(and {_TARGET}, unless it listens on {_DEFAULT_TARGET})"
+    )
+
+
+def _kcl_runner(
+    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+) -> Runner:
+    step = pipeline.steps[index]
+    source = next(filter(os.path.exists, source_candidates(step, wiring)), None)
+    fields = {"source": str(source.absolute())} if source else {}
+    if wiring.engine and not dig(step.input, "spec", "engine"):
+        fields["engine"] = wiring.engine
+
+    def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+        if fields:
+            structs.fill(req.input, merged(step.input, {"spec": fields}))
+        on_call(call := Call(plain=wiring.plain, like=wiring.like))
+        rsp = function.run(req, call)
+        if call.failure:
+            # An outage says nothing of the Composition.
+            raise (
+                call.failure
+                if call.failure.kind == "outage"
+                else located(call.failure, pipeline, index, wiring.position)
+            )
+        return rsp
+
+    return run
