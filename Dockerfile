@@ -14,8 +14,10 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-venv \
     && python3 -m venv /tools \
     && python3 -m venv --without-pip /opt/function-kcl/venv
-# The second engine, for `spec.engine`. The default one is a dependency of the project.
-RUN /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.13 kcl-lib==0.13.2
+# More engines: 0.13 for `spec.engine`, and 0.11 for `--like`. The default one is a dependency of the project.
+RUN /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.13 kcl-lib==0.13.2 \
+    && /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.11.1 kcl-lib==0.11.1 \
+    && /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.11.2 kcl-lib==0.11.2
 COPY . /source
 RUN /tools/bin/pip --python /opt/function-kcl/venv/bin/python install --no-cache-dir '/source[aws,gcp]'
 
@@ -26,7 +28,8 @@ RUN groupadd --gid 2000 function \
     && ln -s /opt/function-kcl/venv/bin/function-kcl /usr/local/bin/function-kcl \
     && ln -s /opt/function-kcl/venv/bin/function-kcl /function
 COPY --from=build /opt/function-kcl /opt/function-kcl
-ENV FUNCTION_KCL_ENGINES=/opt/function-kcl/engines/0.13
+# A project's build adds FUNCTION_KCL_DEFAULT_SOURCE and KCL_PKG_PATH after these, without replacing any.
+ENV FUNCTION_KCL_ENGINES=/opt/function-kcl/engines/0.13:/opt/function-kcl/engines/0.11.1:/opt/function-kcl/engines/0.11.2
 WORKDIR /
 USER 2000:2000
 EXPOSE 9443 8080

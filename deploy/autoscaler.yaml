@@ -8,7 +8,8 @@ spec:
   scaleTargetRef:
     apiVersion: apps/v1
     kind: Deployment
-    name: function-kcl
+    # The Deployment is named after the Function's revision, so fill this in again after each upgrade.
+    name: REVISION
   minReplicas: 2
   maxReplicas: 8
   metrics:
@@ -35,11 +36,13 @@ spec:
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: crossplane-system
+    objectSelector:
+      matchLabels:
+        app.kubernetes.io/name: function-kcl
     resourceRules:
       - apiGroups: [apps]
         apiVersions: [v1]
         resources: [deployments]
-        resourceNames: [function-kcl]
         operations: [UPDATE]
   failurePolicy: Ignore
   reinvocationPolicy: Never

@@ -5,8 +5,9 @@ metadata:
 spec:
   deploymentTemplate:
     metadata:
-      # An autoscaler needs a name that outlasts upgrades.
-      name: function-kcl
+      # No name: each revision of the package needs a Deployment of its own, since a selector cannot change.
+      labels:
+        app.kubernetes.io/name: function-kcl
     spec:
       replicas: 2
       selector: {}
@@ -39,9 +40,13 @@ spec:
               args:
                 - --cache-dir=/tmp/packages
                 # Kubernetes kills the whole container at its memory limit. This leaves room for the server, the
-                # compiled programs, and a runaway program on each of the two workers.
+                # compiled programs, and four runaway programs: two workers, and two more beside slow runs.
                 - --parked-memory=1536Mi
                 - --memory-limit=1Gi
+              env:
+                # The function-kcl release that you are leaving; see docs/migrating.md.
+                - name: FUNCTION_KCL_LIKE
+                  value: "0.12.2"
               # The CPU limit sets the number of workers. The memory request holds about 100 untyped programs, or 40
               # typed with `k8s` (docs/operations.md).
               resources:
@@ -50,7 +55,7 @@ spec:
                   memory: 1Gi
                 limits:
                   cpu: "2"
-                  memory: 4Gi
+                  memory: 6Gi
               # Kubernetes' gRPC probes cannot present a client certificate, so these use the metrics port.
               startupProbe:
                 httpGet: {path: /readyz, port: metrics}
