@@ -41,6 +41,14 @@ class Document(NamedTuple):
     """Where its content starts, from 1."""
 
 
+class YamlError(FunctionError):
+    def __init__(self, name: str, line: int, fault: str) -> None:
+        super().__init__(f"{name}: {fault}")
+        self.line = line
+        self.fault = fault
+        """The message without the file's name."""
+
+
 def read(path: Path | str) -> list[Document]:
     return parse(read_text(path), str(path))
 
@@ -128,10 +136,10 @@ def _scalar_event(value: Any) -> yaml.Event:
 
 def decode(data: str | bytes, name: str) -> str:
     try:
-        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1  # type: ignore[arg-type]
-        raise FunctionError(f"{name}: line {line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+        text = data if isinstance(data, str) else yaml.reader.Reader(data).buffer.removesuffix("\0")
+    except yaml.reader.ReaderError as error:
+        line = data[: error.position].count(b"\n") + 1  # type: ignore[arg-type]
+        raise YamlError(name, line, f"line {line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
     # Files joined with `cat` keep their byte order marks.
     return text.replace("\n\ufeff", "\n").removeprefix("\ufeff")
 
@@ -187,15 +195,15 @@ class _Builder:
                     self._next()
                     documents.append(Document(value, len(documents) + 1, line))
         except yaml.MarkedYAMLError as error:
-            place, problem = f"document {len(documents) + 1}, line {self._blame(error)}", self._explain(error)
+            line, problem = self._blame(error), self._explain(error)
         except yaml.reader.ReaderError as error:
-            line = self._data.count(b"\n", 0, error.position) + 1
-            place, problem = f"line {line}", f"not YAML text: {error.reason}"
+            line = self._data.count(b"\n", 0, error.position) + 1  # The reader runs ahead of the documents.
+            raise YamlError(self._name, line, f"line {line}: not YAML text: {error.reason}") from None
         except ValueError as error:
-            place, problem = f"document {len(documents) + 1}, line {self._line}", str(error)
+            line, problem = self._line, str(error)
         else:
             return documents
-        raise FunctionError(f"{self._name}: {place}: {problem}")
+        raise YamlError(self._name, line, f"document {len(documents) + 1}, line {line}: {problem}")
 
     def _blame(self, error: yaml.MarkedYAMLError) -> int:
         """An unclosed quote or bracket is noticed long after the line that needs the fix."""

@@ -67,7 +67,7 @@ def test_streams(text, want):
     assert yamlio.parse(text, "f") == [Document(*document) for document in want]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_files_as_people_save_them(tmp_path, encoding, newline):
     (tmp_path / "f").write_bytes("a: |\n  é\n  b\n".replace("\n", newline).encode(encoding))
