@@ -122,3 +122,13 @@ def test_extra_resources_under_another_key(render):
     assert render(step, required=CONFIGS).context == {"mine": {"a": [CONFIGS[0]]}}
     with pytest.raises(PipelineError, match='Required extra resource "a" not found'):
         render(step)
+
+
+def test_a_label_from_the_environment_so_far(render):
+    label = {"key": "tier", "type": "FromEnvironmentFieldPath", "valueFromFieldPath": "wanted.tier"}
+    step = builtin(
+        "environment-configs", environmentConfigs=[{"type": "Selector", "selector": {"matchLabels": [label]}}]
+    )
+    configs = [config("a", {"size": 1}, tier="gold"), config("b", {"size": 2}, tier="tin")]
+    rendered = render(step, required=configs, context={ENVIRONMENT: {"wanted": {"tier": "tin"}}})
+    assert rendered.context[ENVIRONMENT]["size"] == 2

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from function.common.changes import stamp
 from function.settings.sources import SourceSettings
 
 _INTERVAL = 0.2
@@ -50,10 +51,9 @@ def _entry(path: Path) -> object:
     with suppress(OSError, ValueError):
         if path.is_dir():
             return _visible(child.name for child in path.iterdir())
-        stat = path.stat()
         # Our own output may be redirected into a watched folder, and must not start the next render.
-        if not any(os.path.samestat(stat, os.fstat(descriptor)) for descriptor in (1, 2)):
-            return stat.st_mtime_ns, stat.st_size, stat.st_ino
+        if not any(os.path.samestat(path.stat(), os.fstat(descriptor)) for descriptor in (1, 2)):
+            return stamp(path)
     return None
 
 
