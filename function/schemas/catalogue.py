@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from function.common.errors import FunctionError
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig, text_at
-from function.schemas import openapi
-from function.schemas.scopes import known_scope
+from function.schemas import native, openapi
+from function.schemas.scopes import is_native, known_scope
 from function.schemas.structure import Node
 from function.schemas.xrd import Xrd, versions_of
 
@@ -33,11 +33,18 @@ class KindSchema:
     """Whether the status is a subresource, which a write of the object itself leaves alone."""
     from_openapi: bool = False
 
+    @property
+    def is_native(self) -> bool:
+        return is_native(self.api_version.rpartition("/")[0])
+
     @cached_property
     def root(self) -> Node:
         if not self.schema:
             raise FunctionError(f"{self.place}: the CRD of {self.api_version} {self.kind} has no openAPIV3Schema")
-        return Node(self.schema, self.place, is_resource=True)
+        schema = native.corrected(self.schema) if self.is_native else self.schema
+        if self.from_openapi and isinstance(properties := schema.get("properties"), dict):
+            schema = schema | {"properties": properties | {"metadata": {}}}  # It has checks of its own.
+        return Node(schema, self.place, is_resource=True)
 
 
 class Catalogue:
@@ -75,6 +82,13 @@ class Catalogue:
     def find(self, api_version: str, kind: str) -> KindSchema | None:
         group, _, version = api_version.rpartition("/")
         return self.versions(group, kind).get(version)
+
+    def find_or_native(self, api_version: str, kind: str) -> KindSchema | None:
+        """Fall back on the schemas of Kubernetes' own kinds that come with this program."""
+        found = self.find(api_version, kind)
+        if found is None and is_native(api_version.rpartition("/")[0]):
+            return _natives().find(api_version, kind)
+        return found
 
     def versions(self, group: str, kind: str) -> dict[str, KindSchema]:
         key = group, kind
@@ -127,10 +141,16 @@ class Catalogue:
         group, version, kind = found
         schema = openapi.inlined(openapi.schemas_of(document), name)
         paths = openapi.paths_of(document, found)
-        namespaced = any("{namespace}" in path for path in paths) if paths else None
+        namespaced = any("{namespace}" in path for path in paths) if paths else known_scope(group, kind)
         has_status = not paths or any(path.endswith("/status") for path in paths)
         api_version = f"{group}/{version}".removeprefix("/")
         self._keep(KindSchema(api_version, kind, schema, place, namespaced, has_status, from_openapi=True))
+
+
+@cache
+def _natives() -> Catalogue:
+    place, definitions = native.bundled()
+    return Catalogue([(place, {"swagger": "2.0", **definitions})])
 
 
 def _defined_by(crd: Object) -> GroupKind:

@@ -16,7 +16,7 @@ def is_openapi(document: Any) -> bool:
 
 
 def schemas_of(document: Object) -> Object:
-    schemas = dig(document, "components", "schemas") or document.get("definitions")
+    schemas = dig(document, "components", "schemas") or document.get("definitions") or document.get("$defs")
     return schemas if isinstance(schemas, dict) else {}
 
 
@@ -35,8 +35,8 @@ def paths_of(document: Object, wanted: tuple[str, str, str]) -> list[str]:
     return [path for path, methods in entries if _type_of(dig(methods, "get", _KINDS)) == wanted]
 
 
-def inlined(schemas: Object, root: str, *, recursion: Object | None = None) -> Object:
-    """Return a schema with no references. `recursion` stands where a schema holds itself."""
+def inlined(schemas: Object, root: str) -> Object:
+    """Return a schema with no references. Where a schema holds itself, any object will do."""
     budget = _MOST_VALUES
 
     def inline(value: Any, inside: tuple[str, ...], depth: int) -> Any:
@@ -54,7 +54,7 @@ def inlined(schemas: Object, root: str, *, recursion: Object | None = None) -> O
         if name not in schemas:
             raise FunctionError(f"the schema {root} refers to {name}, which its OpenAPI document lacks")
         if name in inside:
-            return recursion or {"type": "object"}
+            return {"type": "object"}
         return inline(schemas[name], (*inside, name), depth + 1)
 
     schema: Object = inline(schemas[root], (root,), 0)
@@ -70,5 +70,5 @@ def _reference(schema: Object) -> str | None:
     wrapped = schema.get("allOf")
     for candidate in (schema, *(wrapped if isinstance(wrapped, list) else ())):
         if isinstance(reference := dig(candidate, "$ref"), str):
-            return reference.removeprefix("#/components/schemas/").removeprefix("#/definitions/")
+            return reference.rpartition("/")[2]
     return None

@@ -35,6 +35,11 @@ _NAMESPACED_GROUPS = (
 )
 
 
+def is_native(group: str) -> bool:
+    """Whether the group is built into Kubernetes. Others under k8s.io, such as the Gateway API's, are CRDs."""
+    return known_scope(group, "") is not None and not group.endswith(".crossplane.io")
+
+
 def known_scope(group: str, kind: str) -> bool | None:
     """Return whether one of Kubernetes' or Crossplane's own kinds is namespaced, and None for any other."""
     if group in _CLUSTER_SCOPED:

@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from function.objects.values import Object
+from function.schemas.checks.metadata import OBJECT_META
 from function.schemas.structure import RESOURCE_FIELDS, Node
 from function.schemas.violations import Steps, Violation
 
@@ -60,7 +61,9 @@ def _pruned(node: Node | None, value: Any, path: Steps, unknown: list[Violation]
         child = node and node.field(key)
         if child and entry is None and not child.nullable and child.default is None:
             continue
-        if node and node.is_resource and key in RESOURCE_FIELDS:
+        if node and node.is_resource and key == "metadata":
+            result[key] = _metadata(entry, (*path, key), unknown)
+        elif node and node.is_resource and key in RESOURCE_FIELDS:
             result[key] = _copy(entry)
         elif child or (node and "additionalProperties" in node.keywords):
             result[key] = _pruned(child, entry, (*path, key), unknown, False)
@@ -69,6 +72,14 @@ def _pruned(node: Node | None, value: Any, path: Steps, unknown: list[Violation]
         else:
             unknown.append(unknown_field((*path, key), entry, node.properties if node else {}))
     return result
+
+
+def _metadata(value: Any, path: Steps, unknown: list[Violation]) -> Any:
+    """It passes through Go's type, which leaves out what is empty."""
+    known = defaulted(OBJECT_META, _pruned(OBJECT_META, {} if value is None else value, path, unknown, False))
+    if not isinstance(known, dict):
+        return known
+    return {key: entry for key, entry in known.items() if entry not in ("", [], {})}
 
 
 def _copy(value: Any) -> Any:

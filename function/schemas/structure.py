@@ -12,6 +12,7 @@ from function.objects.values import Object, same
 from function.schemas.violations import Steps
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean")
+RULES = "x-kubernetes-validations"
 RESOURCE_FIELDS = ("apiVersion", "kind", "metadata")
 
 
@@ -31,9 +32,21 @@ _KEYWORDS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("minimum", "maximum", "multipleOf"), _is(int, float)),
     **{f"{end}{what}": _is(int, float) for end in ("min", "max") for what in ("Length", "Items", "Properties")},
     **dict.fromkeys(("required", "x-kubernetes-list-map-keys"), _list_of(str)),
-    **dict.fromkeys(("allOf", "anyOf", "oneOf"), _list_of(dict)),
+    **dict.fromkeys(("allOf", "anyOf", "oneOf", RULES), _list_of(dict)),
     "enum": _is(list),
 }
+
+
+def _has_rules(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return False
+    properties = schema.get("properties")
+    below = (
+        *(properties.values() if isinstance(properties, dict) else ()),
+        schema.get("items"),
+        schema.get("additionalProperties"),
+    )
+    return bool(schema.get(RULES)) or any(map(_has_rules, below))
 
 
 class Node:
@@ -94,11 +107,19 @@ class Node:
         schemas = self.properties.items()
         return {key: own["default"] for key, own in schemas if isinstance(own, dict) and own.get("default") is not None}
 
-    def identity(self, item: Any) -> str:
+    @cached_property
+    def has_rules(self) -> bool:
+        """Whether there is a CEL rule here or below."""
+        return _has_rules(self.keywords)
+
+    def keys_of(self, item: Any) -> Any:
         """Return what tells an item of this list from the others."""
         if self.list_type == "map":
-            item = {key: item[key] for key in self.list_keys if key in item} if isinstance(item, dict) else {}
-        return json.dumps(item, sort_keys=True)
+            return {key: item[key] for key in self.list_keys if key in item} if isinstance(item, dict) else {}
+        return item
+
+    def identity(self, item: Any) -> str:
+        return json.dumps(self.keys_of(item), sort_keys=True)
 
     def children(self, value: Any, old: Any = ABSENT) -> Iterator[tuple[str | int, "Node", Any, Any]]:
         """Yield the step to each entry that has a schema, the schema, the entry, and what it was before or ABSENT.

@@ -15,17 +15,33 @@ Fault = Literal[
 CEL rule, and `transition` one that reads `oldSelf`, or a field that is immutable in another way."""
 
 
+KEYWORD_FAULTS = ("type", "required", "enum", "too-long", "value", "duplicate")
+"""These are worded as JSON Schema validators word them. Users' test files match on that, so it must stay."""
+
+_LONGEST = 300
+
+
+def shortened(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}...{text[-_LONGEST // 2 :]}"
+
+
 class Violation(NamedTuple):
     path: Steps
     value: Any
     """ABSENT where the field is missing. A Secret's value is masked."""
     rule: str
-    """What the field must be, in words."""
+    """What is wrong, in words."""
     fault: Fault
 
     def __str__(self) -> str:
-        found = "" if self.value is ABSENT else f" (found {quoted(self.value)})"
-        return printable(f"{format_path(self.path)}: {self.rule}{found}".removeprefix(": "))
+        if self.value is ABSENT:
+            text = self.rule
+        elif self.fault in KEYWORD_FAULTS:
+            text = f"{shortened(self.value)} {self.rule}"
+        else:
+            text = f"{self.rule} (found {quoted(self.value)})"
+        return printable(f"{format_path(self.path)}: {text}".removeprefix(": "))
 
 
 class Unchecked(NamedTuple):
@@ -33,10 +49,9 @@ class Unchecked(NamedTuple):
 
     path: Steps
     rule: str
+    """Empty for all of the object's CEL rules."""
     reason: str
-    stopped: bool = False
-    """It ran for too long. The API server has a budget too, and refuses an object that exceeds it."""
 
     def __str__(self) -> str:
-        text = f"{format_path(self.path)}: the rule {quoted(self.rule)} was not checked: {self.reason}"
-        return printable(text.removeprefix(": "))
+        what = f"the rule {quoted(self.rule)} was" if self.rule else "the CEL rules were"
+        return printable(f"{format_path(self.path)}: {what} not checked: {self.reason}".removeprefix(": "))

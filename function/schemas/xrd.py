@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from function.objects.values import Object, dig, text_at
+from function.schemas.structure import RULES
 
 # Crossplane adds these to every XR's spec: the first since version 2, the others for a legacy XR.
 MACHINERY = (
@@ -12,7 +13,6 @@ MACHINERY = (
     *("publishConnectionDetailsTo", "writeConnectionSecretToRef"),
 )
 _LONGEST_NAME = 63  # An XR's name is used as a label's value.
-_RULES = "x-kubernetes-validations"
 _STRING = {"type": "string"}
 _TIME = {"type": "string", "format": "date-time"}
 
@@ -65,7 +65,7 @@ class Xrd:
         spec |= _only(_map(own, "properties", "spec"), "x-kubernetes-preserve-unknown-fields")
         status = _part(own, "status", _status_fields(legacy=claim or self.legacy))
         fields = {"apiVersion": _STRING, "kind": _STRING, "metadata": _object({"name": name})}
-        return _object(fields | {"spec": spec, "status": status}, "spec") | _only(own, "description", _RULES)
+        return _object(fields | {"spec": spec, "status": status}, "spec") | _only(own, "description", RULES)
 
     def _xr_fields(self) -> Object:
         reference = _strings("apiVersion", "kind", "name", *(() if self.scope == "Namespaced" else ("namespace",)))
@@ -107,7 +107,7 @@ def _only(schema: Object, *keywords: str) -> Object:
 
 def _part(root: Object, name: str, added: Object) -> Object:
     own = _map(root, "properties", name)
-    return _object(_map(own, "properties") | added) | _only(own, "description", "required", "oneOf", _RULES)
+    return _object(_map(own, "properties") | added) | _only(own, "description", "required", "oneOf", RULES)
 
 
 def _object(properties: Object, *required: str) -> Object:

@@ -6,21 +6,27 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from function.common.errors import FunctionError
-from function.common.wording import listed, quoted
 from function.objects.diff import ABSENT
 from function.objects.values import same
-from function.schemas.checks import patterns
+from function.schemas.cel.evaluator import evaluate
+from function.schemas.cel.jobs import Result, Search
+from function.schemas.checks import formats, patterns
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Violation
+from function.schemas.violations import Steps, Unchecked, Violation, shortened
 
-_Check = Callable[[Node, Any, Steps], Iterator[Violation]]
+_Check = Callable[[Node, Any, Steps], Iterator[Violation | Unchecked]]
 
 _INT64 = 2**63
+_SAFE_STEPS = 20_000_000
 _ROUNDING = 1e-9  # The relative error that the API server forgives in a whole number.
+_SIZES: dict[type, tuple[str, str, str]] = {
+    list: ("Items", "is too short", "is too long"),
+    dict: ("Properties", "does not have enough properties", "has too many properties"),
+}
 _NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
-def violations(node: Node, value: Any, old: Any = ABSENT, path: Steps = ()) -> list[Violation]:
+def violations(node: Node, value: Any, old: Any = ABSENT, path: Steps = ()) -> list[Violation | Unchecked]:
     found = [violation for check in node.once(_checks) for violation in check(node, value, path)]
     if isinstance(value, dict | list):
         for step, child, entry, past in node.children(value, old):
@@ -32,13 +38,12 @@ def duplicates(node: Node, value: Any, path: Steps = ()) -> Iterator[Violation]:
     """Yield the second of each set of items that a set, or a list with keys, cannot tell apart."""
     if isinstance(value, list) and node.list_type in ("set", "map"):
         seen: Counter[str] = Counter()
-        rule = f"is a duplicate by {listed(node.list_keys)}" if node.list_type == "map" else "is a duplicate"
         for index, item in enumerate(value):
             if node.list_type == "map" and not isinstance(item, dict | None):
                 break  # Its type is wrong, which has been said.
             seen[identity := node.identity(item)] += 1
             if seen[identity] == 2:
-                yield Violation((*path, index), item, rule, "duplicate")
+                yield Violation((*path, index), node.keys_of(item), "is a duplicate", "duplicate")
     for step, child, entry, _ in node.children(value):
         if isinstance(entry, dict | list):
             yield from duplicates(child, entry, (*path, step))
@@ -49,6 +54,7 @@ def _checks(node: Node) -> list[_Check]:
         _type: ("type", "x-kubernetes-int-or-string"),
         _alternatives: ("allOf", "anyOf", "oneOf", "not"),
         _string: ("maxLength", "minLength", "pattern"),
+        _format: ("format", "x-decoded-as"),
         _number: ("minimum", "maximum", "multipleOf"),
         _size: ("minItems", "maxItems", "minProperties", "maxProperties"),
         _enum: ("enum",),
@@ -63,37 +69,57 @@ def _type(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
         name = "number"
     is_allowed = name in node.types or (name == "integer" and "number" in node.types)
     if node.types and not is_allowed and not (value is None and node.nullable):
-        yield Violation(path, value, f"must be of type {' or '.join(node.types)}", "type")
+        yield Violation(path, value, f"is not of type {', '.join(map(repr, node.types))}", "type")
 
 
-def _string(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
+def _string(node: Node, value: Any, path: Steps) -> Iterator[Violation | Unchecked]:
     if not isinstance(value, str):
         return
     get = node.keywords.get
     if len(value) > get("maxLength", math.inf):
-        yield Violation(path, value, f"must have at most {get('maxLength')} characters", "too-long")
+        yield Violation(path, value, _too_many(get("maxLength"), "is too long"), "too-long")
     elif len(value) < get("minLength", 0):
-        yield Violation(path, value, f"must have at least {get('minLength')} characters", "value")
+        yield Violation(path, value, _too_few(get("minLength"), "is too short"), "value")
     elif pattern := get("pattern"):
         try:
-            if not patterns.matches(pattern, value):
-                yield Violation(path, value, f"must match '{pattern}'", "value")
+            result = _search(pattern, value)
         except ValueError as error:
             raise FunctionError(f"{node.place}: {error}") from None
+        if result.kind != "value":
+            yield Unchecked(path, pattern, f"the search was stopped: {result.value}")
+        elif not result.value:
+            yield Violation(path, value, f"does not match {pattern!r}", "value")
+
+
+def _search(pattern: str, text: str) -> Result:
+    """At worst, RE2 takes a step for each instruction and character."""
+    if patterns.compiled(pattern).programsize * len(text) < _SAFE_STEPS:
+        return Result("value", patterns.matches(pattern, text))
+    return evaluate([Search(pattern, text)])[0]
+
+
+def _format(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
+    decoded = node.keywords.get("x-decoded-as")
+    name = decoded or node.keywords["format"]
+    if isinstance(value, str) and not formats.accepts(name, value, native=bool(decoded)):
+        yield Violation(path, value, f"must have the format {name}", "format")
+    elif decoded == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**31:
+        yield Violation(path, value, "must fit in 32 bits", "format")
 
 
 def _number(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     if type(value) not in (int, float):
         return
     get = node.keywords.get
-    for keyword, sign, words in (("Minimum", -1, ("at least", "more than")), ("Maximum", 1, ("at most", "less than"))):
+    for keyword, sign, words in (("Minimum", -1, "less than"), ("Maximum", 1, "greater than")):
         if (limit := get(keyword.lower())) is not None:
             is_exclusive = bool(get(f"exclusive{keyword}"))
             excess = sign * (value - _as_compared(limit, value))
             if excess > 0 or (is_exclusive and excess == 0):
-                yield Violation(path, value, f"must be {words[is_exclusive]} {limit}", "value")
+                relation = f"{words} or equal to" if is_exclusive else words
+                yield Violation(path, value, f"is {relation} the {keyword.lower()} of {limit}", "value")
     if (factor := get("multipleOf")) is not None and not _is_multiple(value, _as_compared(factor, value)):
-        yield Violation(path, value, f"must be a multiple of {factor}", "value")
+        yield Violation(path, value, f"is not a multiple of {factor}", "value")
 
 
 def _as_compared(limit: float, value: float) -> float:
@@ -112,17 +138,25 @@ def _is_multiple(value: float, factor: float) -> bool:
 
 def _size(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     if isinstance(value, dict | list):
-        keyword, noun = ("Items", "items") if isinstance(value, list) else ("Properties", "fields")
+        keyword, few, many = _SIZES[type(value)]
         if len(value) < (least := node.keywords.get(f"min{keyword}", 0)):
-            yield Violation(path, value, f"must have at least {least} {noun}", "value")
+            yield Violation(path, value, _too_few(least, few), "value")
         if len(value) > (most := node.keywords.get(f"max{keyword}", math.inf)):
-            yield Violation(path, value, f"must have at most {most} {noun}", "too-long")
+            yield Violation(path, value, _too_many(most, many), "too-long")
+
+
+def _too_few(least: Any, words: str) -> str:
+    return "should be non-empty" if least == 1 else f"{words} (at least {least})"
+
+
+def _too_many(most: Any, words: str) -> str:
+    return "is expected to be empty" if most == 0 else f"{words} (at most {most})"
 
 
 def _enum(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     allowed = node.keywords["enum"]
     if allowed and (value is None or not any(same(value, option) for option in allowed)):
-        yield Violation(path, value, f"must be one of {listed(map(quoted, allowed))}", "enum")
+        yield Violation(path, value, f"is not one of {shortened(allowed)}", "enum")
 
 
 def _fields(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
@@ -130,10 +164,12 @@ def _fields(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
         return
     for key in node.keywords.get("required", ()):
         if key not in value:
-            yield Violation((*path, key), ABSENT, "is a required property", "required")
+            yield Violation((*path, key), ABSENT, f"{key!r} is a required property", "required")
     if node.keywords.get("additionalProperties") is False:
         for key in sorted(value.keys() - node.properties.keys()):
-            yield Violation((*path, key), value[key], "is a forbidden property", "value")
+            yield Violation(
+                (*path, key), ABSENT, f"Additional properties are not allowed ({key!r} was unexpected)", "value"
+            )
 
 
 def _branches(node: Node) -> dict[str, list[Node]]:
@@ -144,18 +180,25 @@ def _branches(node: Node) -> dict[str, list[Node]]:
     return found | {"not": [node.below(node.keywords["not"], "not")] if "not" in node.keywords else []}
 
 
-def _alternatives(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
+def _alternatives(node: Node, value: Any, path: Steps) -> Iterator[Violation | Unchecked]:
     if value is None:
         return
     for keyword, branches in node.once(_branches).items():
         results = [violations(branch, value, path=path) for branch in branches]
         passed = results.count([])
-        if keyword == "allOf":
+        if unknown := [found for result in results for found in result if isinstance(found, Unchecked)]:
+            yield from unknown
+        elif keyword == "allOf":
             yield from (violation for result in results for violation in result)
         elif keyword == "not" and passed:
-            yield Violation(path, value, f"must not match {quoted(node.keywords['not'])}", "value")
+            yield Violation(path, value, f"should not be valid under {shortened(node.keywords['not'])}", "value")
         elif keyword == "oneOf" and passed > 1:
-            yield Violation(path, value, f"must match only one of {quoted(node.keywords[keyword])} (oneOf)", "value")
+            first, *others = (
+                schema for schema, result in zip(node.keywords[keyword], results, strict=True) if not result
+            )
+            yield Violation(
+                path, value, f"is valid under each of {', '.join(map(shortened, [*others, first]))}", "value"
+            )
         elif keyword != "not" and results and not passed:
-            yield Violation(path, value, f"must match one of {quoted(node.keywords[keyword])} ({keyword})", "value")
+            yield Violation(path, value, f"is not valid under any of the given schemas ({keyword})", "value")
             yield from min(results, key=len)

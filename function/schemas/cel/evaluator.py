@@ -1,0 +1,88 @@
+"""Runs CEL expressions, and long searches, in one process that is kept for the next.
+
+The library cannot be interrupted, has no limit on memory, and leaks the arguments of each function that we add to it.
+"""
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from function.schemas.cel.jobs import CPU_SECONDS, Expression, Result, Search
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from function.schemas.cel.worker import main; main()"
+_LIFETIME = 32 * 2**20  # Bytes of jobs, after which the process is replaced.
+
+
+def evaluate(jobs: Sequence[Expression | Search]) -> list[Result]:
+    """Return a result for each job. Those after one that is stopped are not run."""
+    if not jobs:
+        return []
+    results = _evaluator(os.getpid()).run(jobs)
+    return results + [Result("unchecked", "an earlier rule was stopped")] * (len(jobs) - len(results))
+
+
+class _Evaluator:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._sent = 0
+
+    def run(self, jobs: Sequence[Expression | Search]) -> list[Result]:
+        request = pickle.dumps(jobs)
+        with self._lock:
+            if self._process and (self._sent > _LIFETIME or self._process.poll() is not None):
+                self.close()
+            results: list[Result] = []
+            try:
+                self._exchange(request, len(jobs), results)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                if self.close() == -signal.SIGPROF:
+                    results.append(Result("stopped", f"it ran for more than {CPU_SECONDS} s"))
+                else:
+                    results += [Result("unchecked", "the process that evaluates it failed")] * (
+                        len(jobs) - len(results)
+                    )
+            finally:
+                if len(results) < len(jobs):  # As after Ctrl-C: what is left would answer the next request.
+                    self.close()
+            return results
+
+    def _exchange(self, request: bytes, count: int, results: list[Result]) -> None:
+        if self._process is None:
+            folders = [str(Path(__file__).parents[3]), *filter(None, sys.path)]
+            command = [sys.executable, "-I", "-S", "-c", _START, *folders]
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+            )
+        assert self._process.stdin and self._process.stdout
+        self._sent += len(request)
+        self._process.stdin.write(request)
+        self._process.stdin.flush()
+        while len(results) < count and not (results and results[-1].kind == "stopped"):
+            results.append(pickle.load(self._process.stdout))
+
+    def close(self) -> int | None:
+        """End the process, and return its exit status."""
+        process, self._process, self._sent = self._process, None, 0
+        if process is None:
+            return None
+        with suppress(OSError), process:
+            process.kill()
+        return process.wait()
+
+
+@cache
+def _evaluator(pid: int) -> _Evaluator:
+    """Each process has its own, so that a fork does not read its parent's answers."""
+    evaluator = _Evaluator()
+    atexit.register(lambda: os.getpid() == pid and evaluator.close())
+    return evaluator

@@ -1,0 +1,23 @@
+"""What passes between the validator and the process that evaluates for it."""
+
+from typing import Any, Literal, NamedTuple
+
+CPU_SECONDS = 2  # For one object. The API server's budget for its rules is about a second's work.
+MEMORY = 2**30
+
+
+class Expression(NamedTuple):
+    text: str
+    variables: dict[str, Any]
+
+
+class Search(NamedTuple):
+    pattern: str
+    text: str
+
+
+class Result(NamedTuple):
+    kind: Literal["value", "error", "unchecked", "stopped"]
+    """An error is the expression's own, which the API server would meet too. Stopped is by a limit above."""
+    value: Any
+    """A boolean or a string; for the other kinds, the reason."""

@@ -1,0 +1,152 @@
+"""Finds the rules that apply to an object, and turns their results into violations."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from function.common.wording import quoted
+from function.objects.diff import ABSENT
+from function.objects.values import Object, dig, text_at
+from function.schemas.cel.evaluator import evaluate
+from function.schemas.cel.jobs import Expression, Result
+from function.schemas.cel.values import converted, spellings
+from function.schemas.structure import RULES, Node
+from function.schemas.violations import Steps, Unchecked, Violation
+
+_LONGEST_MESSAGE = 5 * 2**10
+_TEXT = re.compile(r"""[rR](?:"[^"]*"|'[^']*')|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//.*""")
+_WITH_OLD_SELF = re.compile(r"\b(?:self|oldSelf)((?:\.\w+)*)\s*[!=]=\s*(?:self|oldSelf)\1(?![\w.])")
+_ORDERED = re.compile(r"(\w+)\s*(?:[!=]=|\+)(?!\s*\[\s*\])")
+_FIELD_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
+
+
+class _Rule(NamedTuple):
+    text: str
+    message: str
+    message_expression: str
+    field: Steps
+    reads_old: bool
+    old_is_optional: bool
+    obstacle: str
+    """Why it cannot be evaluated faithfully, if so."""
+
+
+class _Use(NamedTuple):
+    """A rule at one place in an object."""
+
+    rule: _Rule
+    path: Steps
+    value: Any
+    variables: Object
+    is_forgiven: bool
+
+    def job(self, text: str) -> Expression:
+        if self.rule.old_is_optional:  # It travels as a list of one value or none.
+            text = f"[oldSelf[?0]].map(oldSelf, {text}\n)[0]"
+        return Expression(text, self.variables)
+
+
+def findings(root: Node, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
+    uses = []
+    for found in _uses(root, obj, old, (), None):
+        if isinstance(found, Unchecked):
+            yield found
+        else:
+            uses.append(found)
+    results = evaluate([use.job(use.rule.text) for use in uses])
+    failed = []
+    for use, result in zip(uses, results, strict=True):
+        if result.kind != "value":
+            yield _trouble(use, result)
+        elif result.value is not True and (use.rule.reads_old or not use.is_forgiven):
+            failed.append(use)
+    messages = iter(evaluate([use.job(text) for use in failed if (text := use.rule.message_expression)]))
+    for use in failed:
+        yield _violation(use, next(messages) if use.rule.message_expression else None)
+
+
+def _trouble(use: _Use, result: Result) -> Violation | Unchecked:
+    if result.kind == "unchecked":
+        return Unchecked(use.path, use.rule.text, result.value)
+    what = "was stopped" if result.kind == "stopped" else "could not be evaluated"
+    return Violation(use.path, _shown(use.value), f"the rule {quoted(use.rule.text)} {what}: {result.value}", "rule")
+
+
+def _violation(use: _Use, computed: Result | None) -> Violation:
+    rule = use.rule
+    message = (
+        computed.value.strip() if computed and computed.kind == "value" and isinstance(computed.value, str) else ""
+    )
+    if not message or "\n" in message or len(message) > _LONGEST_MESSAGE:
+        message = rule.message or f"failed rule: {' '.join(rule.text.split())}"
+    value = use.value
+    for key in rule.field:
+        value = value.get(key, ABSENT) if isinstance(value, dict) else ABSENT
+    return Violation((*use.path, *rule.field), _shown(value), message, "transition" if rule.reads_old else "rule")
+
+
+def _shown(value: Any) -> Any:
+    return ABSENT if isinstance(value, dict) else value  # A whole spec would bury the message.
+
+
+def _uses(
+    node: Node, value: Any, old: Any, path: Steps, parent: tuple[Node, Any, Any] | None
+) -> Iterator[_Use | Unchecked]:
+    """`parent` is the nearest value that has a past. A fault is forgiven if that has not changed."""
+    if value is None:
+        return
+    nearest = (node, value, old) if old is not ABSENT else parent
+    has_past = old is not ABSENT and old is not None
+    if rules := [rule for rule in node.once(_rules) if has_past or rule.old_is_optional or not rule.reads_old]:
+        is_forgiven = nearest is not None and nearest[0].is_unchanged(*nearest[1:])
+        try:
+            new = {"self": converted(node, value)}
+            past = [converted(node, old, value)] if has_past and any(rule.reads_old for rule in rules) else []
+        except (ValueError, OverflowError):
+            yield from (Unchecked(path, rule.text, "it reads a value that cannot be converted") for rule in rules)
+            rules = []
+        for rule in rules:
+            if rule.obstacle:
+                yield Unchecked(path, rule.text, rule.obstacle)
+            elif not path and "metadata" in rule.text and not dig(value, "metadata", "name"):
+                yield Unchecked(path, rule.text, "the resource has no name yet")
+            else:
+                variables = {"oldSelf": past} if rule.old_is_optional else {"oldSelf": past[0]} if past else {}
+                yield _Use(rule, path, value, new | variables, is_forgiven)
+    for step, child, entry, before in node.children(value, old):
+        if child.has_rules:
+            yield from _uses(child, entry, before, (*path, step), nearest)
+
+
+def _rules(node: Node) -> list[_Rule]:
+    return [_rule(node, entry) for entry in node.keywords.get(RULES, ()) if text_at(entry, "rule").strip()]
+
+
+def _rule(node: Node, entry: Object) -> _Rule:
+    code = _TEXT.sub("''", entry["rule"])
+    operands = set(_ORDERED.findall(_WITH_OLD_SELF.sub("", code)))
+    is_order_blind = bool(operands) and not operands.isdisjoint(_unordered_lists(node.keywords, ("self", "oldSelf")))
+    reads_old = bool(re.search(r"(?<![.\w])oldSelf\b", code))
+    return _Rule(
+        text=entry["rule"],
+        message=text_at(entry, "message").strip(),
+        message_expression=text_at(entry, "messageExpression"),
+        field=tuple(
+            name or re.sub(r"\\(.)", r"\1", key) for name, key in _FIELD_STEP.findall(text_at(entry, "fieldPath"))
+        ),
+        reads_old=reads_old,
+        old_is_optional=reads_old and bool(entry.get("optionalOldSelf")),
+        obstacle="it compares or joins a set or a list with keys, where order does not count" if is_order_blind else "",
+    )
+
+
+def _unordered_lists(schema: Any, names: tuple[str, ...]) -> Iterator[str]:
+    """Yield the names by which a rule can reach a set, or a list with keys."""
+    if dig(schema, "x-kubernetes-list-type") in ("set", "map"):
+        yield from names
+    if isinstance(properties := dig(schema, "properties"), dict):
+        for key, child in properties.items():
+            yield from _unordered_lists(child, spellings(key))
+    for keyword in ("items", "additionalProperties"):
+        if child := dig(schema, keyword):
+            yield from _unordered_lists(child, ())

@@ -1,0 +1,59 @@
+"""The process that evaluates: reads lists of jobs, and writes a result for each."""
+
+import pickle
+import re
+import resource
+import signal
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from function.common.units import format_size
+from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Expression, Result, Search
+from function.schemas.cel.library import environment
+from function.schemas.checks import patterns
+
+_STATUS = re.compile(r"^[A-Z_]+: (ERROR: <input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
+
+
+def main() -> None:
+    with suppress(ValueError, OSError):  # macOS has no such limit.
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    with suppress(EOFError):
+        while jobs := pickle.load(sys.stdin.buffer):
+            signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)  # The signal ends this process, wherever it is.
+            for job in jobs:
+                sys.stdout.buffer.write(pickle.dumps(_result(job)))
+                sys.stdout.buffer.flush()
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _result(job: Expression | Search) -> Result:
+    try:
+        if isinstance(job, Search):
+            return Result("value", patterns.matches(*job))
+        value = _compiled(job.text).eval(data=job.variables)
+    except MemoryError:
+        return Result("stopped", f"it took more than {format_size(MEMORY)} of memory")
+    except RuntimeError as error:
+        if "Iteration budget exceeded" in str(error):
+            return Result("unchecked", "it was stopped at the limit of 10,000 iterations")
+        return Result("unchecked", f"it cannot be compiled here: {_reason(str(error))}")
+    match value.type().name():
+        case "BOOL" | "STRING":
+            return Result("value", value.value())
+        case "ERROR":
+            return Result("error", _reason(value.value()))
+    return Result("unchecked", "its result is not a boolean")
+
+
+@lru_cache(maxsize=4096)
+def _compiled(text: str) -> Any:
+    return environment().compile(text)
+
+
+def _reason(message: str) -> str:
+    return _STATUS.sub("", message.partition("\n")[0]).replace("Key not found in map : ", "no such key: ")

@@ -1,0 +1,43 @@
+"""Kubernetes' kinds of name. Each check returns what the name must be, or nothing if it is that."""
+
+import re
+from collections.abc import Callable
+
+NameCheck = Callable[[str], str]
+
+_LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_VALUE = "[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?"
+_ENDS = "and start and end with a letter or digit"
+
+
+def _check(pattern: str, longest: int, words: str) -> NameCheck:
+    rule = f"must have at most {longest} {words}"
+    return lambda name: "" if len(name) <= longest and re.fullmatch(pattern, name) else rule
+
+
+dns_label = _check(_LABEL, 63, f"lower-case letters, digits or '-', {_ENDS}")
+dns_1035_label = _check(
+    f"(?=[a-z]){_LABEL}", 63, "lower-case letters, digits or '-', start with a letter, and not end with '-'"
+)
+dns_subdomain = _check(rf"{_LABEL}(?:\.{_LABEL})*", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+label_value = _check(f"(?:{_VALUE})?", 63, f"letters, digits, '-', '_' or '.', {_ENDS}")
+data_key = _check(r"(?!\.\.|\.\Z)[-._a-zA-Z0-9]+", 253, "letters, digits, '-', '_' or '.', and not start with '..'")
+_unprefixed = _check(_VALUE, 63, f"letters, digits, '-', '_' or '.', {_ENDS}")
+
+
+def qualified_name(name: str) -> str:
+    prefix, slash, rest = name.rpartition("/")
+    if slash and (rule := dns_subdomain(prefix)):
+        return f"before its '/' {rule}"
+    return _unprefixed(rest)
+
+
+def path_segment(name: str) -> str:
+    return "must not be '.' or '..', or hold '/' or '%'" if re.search(r"\A\.\.?\Z|[/%]", name) else ""
+
+
+def as_prefix(check: NameCheck) -> NameCheck:
+    """Return the check of a `generateName`, which may end with a dash."""
+    if check is path_segment:
+        return lambda name: path_segment(f"{name}a")
+    return lambda name: check(f"{name[:-2]}a" if len(name) > 1 and name.endswith("-") else name)
