@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, fixture_options, pipeline_options
+from function.cli.flags.pipeline import PATH, fixture_options, pipeline_options, validate_option
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
@@ -40,6 +40,7 @@ _IGNORED = (
     "-x", "--include-full-xr", "--include-full-operation", "full_xr", is_flag=True, help="Print the whole XR."
 )
 @click.option("--include-connection-secret", "secret", is_flag=True, help="Also print the XR's connection Secret.")
+@validate_option
 @click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
 @click.option("--compare-engine", "version", metavar="VERSION", help="Print only what this KCL version would change.")
 @click.option(
@@ -63,7 +64,7 @@ def render(
 
     For an Operation, give OPERATION [FUNCTIONS]. Resources may be in a file or in a folder of files.
 
-    Exits with 1 if the pipeline fails or a comparison finds a change, and with 2 if it could not run.
+    Exits with 1 if the pipeline or --validate fails or a comparison finds a change, and with 2 if it could not run.
     """
     if version is not None and release is not None:
         raise FunctionError("give either --compare-engine or --compare-like")

@@ -32,6 +32,7 @@ class KindSchema:
     has_status: bool = True
     """Whether the status is a subresource, which a write of the object itself leaves alone."""
     from_openapi: bool = False
+    served: bool = True
 
     @property
     def is_native(self) -> bool:
@@ -122,11 +123,10 @@ class Catalogue:
 
     def _read_xrd(self, xrd: Xrd, kind: str) -> None:
         is_claim = kind != xrd.kind
-        for version in xrd.versions:
+        for version, entry in versions_of(xrd.document).items():
             schema = xrd.schema(version, claim=is_claim)
-            self._keep(
-                KindSchema(f"{xrd.group}/{version}", kind, schema, xrd.place, is_claim or xrd.scope == "Namespaced")
-            )
+            namespaced, served = is_claim or xrd.scope == "Namespaced", entry.get("served") is not False
+            self._keep(KindSchema(f"{xrd.group}/{version}", kind, schema, xrd.place, namespaced, served=served))
 
     def _read_crds(self, crds: Iterable[Placed]) -> None:
         for place, crd in crds:
@@ -135,7 +135,8 @@ class Catalogue:
             for version, entry in versions_of(crd).items():
                 schema = dig(entry, "schema", "openAPIV3Schema") or {}
                 has_status = dig(entry, "subresources", "status") is not None
-                self._keep(KindSchema(f"{group}/{version}", kind, schema, place, namespaced, has_status))
+                served = entry.get("served") is not False
+                self._keep(KindSchema(f"{group}/{version}", kind, schema, place, namespaced, has_status, served=served))
 
     def _read_openapi(self, place: str, document: Object, found: tuple[str, str, str], name: str) -> None:
         group, version, kind = found

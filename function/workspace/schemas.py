@@ -8,12 +8,10 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.objects.kubernetes import GroupKind
-from function.objects.values import text_at
+from function.objects.kubernetes import GroupKind, opened
 from function.schemas.catalogue import Catalogue, Placed
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -66,12 +64,5 @@ def _crd_kind(part: str) -> GroupKind | None:
 
 def _parsed(text: str, start: int, length: int, name: str) -> list[Placed]:
     padded = "\n" * text.count("\n", 0, start) + text[start : start + length]  # So that errors name the file's line.
-    return [(name, obj) for document in yamlio.parse(padded, name) for obj in _opened(document.value)]
-
-
-def _opened(value: Any) -> Iterator[dict[str, Any]]:
-    if text_at(value, "kind").endswith("List") and isinstance(value.get("items"), list):
-        for item in value["items"]:
-            yield from _opened(item)
-    elif isinstance(value, dict):
-        yield value
+    values = (value for document in yamlio.parse(padded, name) for _, value in opened(document.value))
+    return [(name, value) for value in values if isinstance(value, dict)]

@@ -1,43 +1,170 @@
-"""Holds an XR against its XRD, as the API server does before any function sees it."""
+"""Holds an XR, and what a round makes of it, against their schemas.
 
+With `--validate` (strict), any violation is a failure. Without it, only the XRD that the user named can refuse an XR,
+only by OpenAPI's keywords, and the XR is not pruned: tests that were written before the other checks must still pass.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.log import logger
-from function.common.wording import listed
+from function.common.wording import listed, quoted
 from function.crossplane.errors import RejectedError
-from function.objects.fieldpath import format_path
-from function.objects.kubernetes import type_of
-from function.objects.values import Object
-from function.schemas.catalogue import Catalogue
+from function.crossplane.rounds import Round, XrState
+from function.objects.diff import ABSENT
+from function.objects.kubernetes import meta, type_of
+from function.objects.values import Object, merged
+from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.shaping import defaulted
-from function.schemas.validation import admit
-from function.schemas.violations import Violation
+from function.schemas.validation import Verdict, admit, admit_applied, admit_xr_status
+from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Violation
+
+_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
+_NEED_THE_WHOLE = ("required", "rule", "transition")
 
 
 def admitted(xr: Object, catalogue: Catalogue, place: object, named: Path | None, *, strict: bool) -> Object:
-    """Return the XR with its defaults. Only an XRD that the user `named` may refuse it, with RejectedError."""
-    xrd, kind = catalogue.xrd(*type_of(xr)), catalogue.find(*type_of(xr))
+    """Return the XR as the program gets it, or raise RejectedError."""
+    xrd, kind, version = catalogue.xrd(*type_of(xr)), catalogue.find(*type_of(xr)), xr["apiVersion"].rpartition("/")[2]
     if named and not xrd:
         raise FunctionError(f"{named}: found no CompositeResourceDefinition for {' '.join(type_of(xr))}")
-    if named and not kind:
-        raise FunctionError(f"{named}: the XRD has no version {xr['apiVersion'].rpartition('/')[2]}, which the XR uses")
-    if not xrd or not kind:
-        return xr
-    violations = admit(kind, {"spec": {}} | xr).violations
-    if faults := sorted(_worded(each) for each in violations if each.fault != "unknown"):
-        message = f"{place}: the XR is not valid for {xrd.place}: {listed(faults, '; ')}"
-        if named or strict:
-            raise RejectedError(message)
-        logger().warning(message)
-    if unknown := [format_path(each.path) for each in violations if each.fault == "unknown"]:
-        logger().warning(f"{place}: a cluster would drop or refuse what {xrd.place} does not define: {listed(unknown)}")
-    result: Object = defaulted(kind.root, xr)
+    if xrd and not kind and (named or strict):
+        raise FunctionError(f"{xrd.place}: the XRD has no version {version}, which the XR uses")
+    if kind and strict:
+        return _admitted_strictly(xr, kind, place)
+    if kind and xrd:
+        return _admitted_leniently(xr, kind, xrd.versions.get(version) or _ANYTHING, place, may_refuse=bool(named))
+    return xr
+
+
+def _admitted_strictly(xr: Object, kind: KindSchema, place: object) -> Object:
+    verdict = admit(kind, xr)
+    if verdict.violations:
+        raise RejectedError(_refusal(place, kind, listed(map(str, verdict.violations), "; ")))
+    for unchecked in verdict.unchecked:
+        logger().warning(f"{place}: {unchecked}")
+    return verdict.value | {key: value for key, value in defaulted(kind.root, xr).items() if key == "status"}
+
+
+def _admitted_leniently(xr: Object, kind: KindSchema, own: Object, place: object, *, may_refuse: bool) -> Object:
+    """`own` is the author's schema. What Crossplane adds to it refuses nothing here."""
+    authors = KindSchema(kind.api_version, kind.kind, own, kind.place)
+    result: Object = defaulted(kind.root, defaulted(authors.root, xr))
+    verdict = admit(kind, result)
+    faults = [found for found in verdict.violations if may_refuse and found.fault in KEYWORD_FAULTS]
+    by_author = admit(authors, result).violations if faults else []
+    if faults := [found for found in faults if found in by_author]:
+        # A missing field is named at its parent, as users' test files expect under `failure`.
+        lines = (str(found._replace(path=found.path[:-1]) if found.fault == "required" else found) for found in faults)
+        raise RejectedError(_refusal(place, kind, listed(sorted(lines), "; ")))
+    for violation in verdict.violations:
+        logger().warning(_refusal(place, kind, violation))
+    for unchecked in () if verdict.violations else verdict.unchecked:
+        logger().warning(f"{place}: {unchecked}")
     return result
 
 
-def _worded(violation: Violation) -> str:
-    """Test files expect this text under `failure`."""
-    if violation.fault != "required":
-        return str(violation)
-    return f"{format_path(violation.path[:-1])}: {violation.path[-1]!r} is a required property"
+def _refusal(place: object, kind: KindSchema, faults: object) -> str:
+    return f"{place}: the XR is not valid for {kind.place}: {faults}"
+
+
+@dataclass
+class Validation:
+    """Checks rounds, and keeps count of what it could not check. Each violation is a line that names its resource."""
+
+    catalogue: Catalogue
+    strict: bool
+    _no_schema: Counter[str] = field(default_factory=Counter)
+    _unchecked: dict[str, None] = field(default_factory=dict)
+
+    def of_round(self, state: XrState | None, round_: Round, *, played: bool = False) -> list[str]:
+        """Check the resources and the XR's status. `played` says that the model made the state, and not a user."""
+        found = []
+        for key, resource in round_.resources.items():
+            name = f"resource {quoted(key)} ({_name(resource)})"
+            found += self._lines(name, partial(self._composed, key, resource, state, played))
+        if state and (kind := self.catalogue.find(*type_of(state.xr))):
+            found += self._lines(f"the XR ({_name(state.xr)})", partial(admit_xr_status, kind, round_.xr, state.xr))
+        checked = [*([state.xr] if state else []), *round_.resources.values()]
+        self._no_schema |= Counter(" ".join(type_of(each)) for each in checked if not self._kind(each))
+        return found
+
+    def of_edit(self, old: Object, new: Object) -> list[str]:
+        """Check the rules that compare an XR with its former self. `admitted` has checked the others."""
+        if not (kind := self.catalogue.find(*type_of(new))):
+            return []
+        changes = [found for found in admit(kind, new, old).violations if found.fault == "transition"]
+        return [f"the XR ({_name(new)}): {found}" for found in changes]
+
+    def gaps(self) -> list[str]:
+        """Return what has not been checked so far."""
+        kinds = (f"{name} ({count})" for name, count in sorted(self._no_schema.items()))
+        line = f"{self._no_schema.total()} unchecked, for lack of a schema: {listed(kinds)}; --schemas takes their CRDs"
+        return [*self._unchecked, *([line] if self.strict and self._no_schema else [])]
+
+    def _kind(self, obj: Object) -> KindSchema | None:
+        return (self.catalogue.find_or_native if self.strict else self.catalogue.find)(*type_of(obj))
+
+    def _lines(self, name: str, judge: Callable[[], Verdict]) -> list[str]:
+        try:
+            verdict = judge()
+        except FunctionError as error:
+            if self.strict:
+                raise
+            self._unchecked[f"unchecked, as its schema is broken: {error}"] = None
+            return []
+        self._unchecked |= dict.fromkeys(f"{name}: {unchecked}" for unchecked in verdict.unchecked)
+        return [f"{name}: {violation}" for violation in verdict.violations]
+
+    def _composed(self, key: str, resource: Object, state: XrState | None, played: bool) -> Verdict:
+        kind = self._kind(resource)
+        misfits = list(self._misfits(resource, kind, state))
+        if not kind and not self.strict:
+            return Verdict(resource, misfits, [])
+        kind = kind or _without_schema(*type_of(resource))
+        if not state:
+            verdict = _as_patch(admit(kind, resource))
+        elif played and key in state.composed:
+            verdict = admit(kind, merged(state.foreign.get(key, {}), resource), state.composed[key])
+        else:
+            verdict = admit_applied(kind, resource, state.composed.get(key))
+        return verdict._replace(violations=misfits + verdict.violations)
+
+    def _misfits(self, resource: Object, kind: KindSchema | None, state: XrState | None) -> Iterator[Violation]:
+        """Yield why the API server has no URL for the resource."""
+        api_version, name = type_of(resource)
+        if self.strict and not (api_version and name):
+            yield Violation(("kind" if api_version else "apiVersion",), ABSENT, "must be set", "required")
+        group, _, version = api_version.rpartition("/")
+        versions = self.catalogue.versions(group, name)
+        served = [each for each, found in versions.items() if found.served]
+        if version not in served and any(not found.from_openapi for found in versions.values()):
+            yield Violation(
+                ("apiVersion",), api_version, f"is not served; {name} has {listed(served) or 'no version'}", "value"
+            )
+        xrd = state and self.catalogue.xrd(*type_of(state.xr))
+        if kind and kind.namespaced and not meta(resource, "namespace") and xrd and xrd.scope != "Namespaced":
+            yield Violation(("metadata", "namespace"), ABSENT, "must be set, as the XR has none to give", "metadata")
+
+
+def _as_patch(verdict: Verdict) -> Verdict:
+    """An Operation may apply a few fields to an object that has the rest."""
+    doubtful = [found for found in verdict.violations if found.fault in _NEED_THE_WHOLE]
+    notes = [Unchecked(found.path, found.rule, "it fails unless the object exists and meets it") for found in doubtful]
+    return Verdict(
+        verdict.value, [found for found in verdict.violations if found not in doubtful], verdict.unchecked + notes
+    )
+
+
+@lru_cache
+def _without_schema(api_version: str, kind: str) -> KindSchema:
+    """Any kind has rules for its metadata."""
+    return KindSchema(api_version, kind, _ANYTHING)
+
+
+def _name(resource: Object) -> str:
+    return f"{type_of(resource)[1]} {meta(resource, 'name')}".strip()

@@ -84,9 +84,8 @@ def test_every_fault_is_named_in_one_line(here):
     with pytest.raises(RejectedError) as caught:
         admit(properties, {"a": ["y"], "b": True, "c": {"d": None}, "e": "b"})
     assert str(caught.value) == (
-        'xr.yaml: the XR is not valid for xrd.yaml: spec.a[0]: must be one of "x" (found "y"); '
-        "spec.b: must be of type integer (found true); spec.c: 'd' is a required property; "
-        "spec.e: must match '^a' (found \"b\")"
+        "xr.yaml: the XR is not valid for xrd.yaml: spec.a[0]: 'y' is not one of ['x']; "
+        "spec.b: True is not of type 'integer'; spec.c: 'd' is a required property; spec.e: 'b' does not match '^a'"
     )
 
 
@@ -94,7 +93,7 @@ def test_an_unknown_field_gets_a_warning(here):
     properties = {"known": HOLDER, "open": {"x-kubernetes-preserve-unknown-fields": True}}
     with capture_logs() as logs:
         admit(properties, {"known": {"b": 1}, "open": {"b": 1}, "typo": 1, "crossplane": {}})
-    assert [log["event"].rpartition(": ")[2] for log in logs] == ["spec.known.b, spec.typo"]
+    assert [log["event"].split(": ")[2] for log in logs] == ["spec.known.b", "spec.typo"]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ use_engine = click.option(
     default="",
     help="The KCL version for steps with no spec.engine.",
 )
+validate_option = click.option("--validate", is_flag=True, help="Fail on whatever the API server would refuse.")
 _OPTIONS = (
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(

@@ -9,7 +9,7 @@ from function.call.caller import Call
 from function.common import yamlio
 from function.common.wording import printable
 from function.crossplane.composite import connection_secret
-from function.crossplane.errors import PipelineError
+from function.crossplane.errors import PipelineError, RejectedError
 from function.crossplane.rounds import Round
 from function.fn import Function
 from function.objects.kubernetes import type_of
@@ -19,12 +19,21 @@ from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
 from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import check_engine
+from function.workspace.validating import Validation
 
 
 def render(workspace: Workspace, function: Function, *, secret: bool, **include: bool) -> int:
     """Print no document unless every XR renders: a pipe must not take a part for the whole."""
     documents, code = [], 0
-    for label, job in _jobs(workspace):
+    validation = Validation(workspace.catalogue, workspace.inputs.validate)
+    try:
+        jobs = _jobs(workspace)
+    except RejectedError as error:
+        if not validation.strict:
+            raise
+        say(f"Error: {error}")
+        return 1
+    for label, job in jobs:
         try:
             round_ = job.run(function, _pass_on_prints)
         except PipelineError as error:
@@ -34,7 +43,12 @@ def render(workspace: Workspace, function: Function, *, secret: bool, **include:
         events = [] if include["results"] else [each.message for each in round_.events if each.severity == "Warning"]
         for warning in (*events, *remarks(job, round_)):
             say(f"Warning: {label}{warning}")
+        for violation in validation.of_round(job.state, round_):
+            say(f"{'Error' if validation.strict else 'Warning'}: {label}{violation}")
+            code = 1 if validation.strict else code
         documents += round_.documents(**include) + (_secret(workspace, job, round_, label) if secret else [])
+    for gap in validation.gaps():
+        say(f"Warning: {gap}")
     if not code:
         click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
     return code

@@ -85,7 +85,8 @@ class Setup(Model):
     observed: Resources | None = None
     required: Resources | None = None
     credentials: Resources | None = None
-    schemas: str | None = None
+    schemas: Annotated[list[str], _ONE_OR_MORE] | None = None
+    validating: bool | None = Field(default=None, alias="validate")
     watched: Given | None = None
     context: Object | None = None
     steps: dict[str, StepStandIn] | None = None

@@ -19,23 +19,37 @@ from function.tools.test.golden import Updater, mismatches
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.remarks import explained, remarks
+from function.workspace.validating import Validation
 
 
 def play(
-    case: Case, path: Path, function: Function, updater: Updater | None, on_call: Callable[[Call], None]
+    case: Case,
+    path: Path,
+    function: Function,
+    updater: Updater | None,
+    on_call: Callable[[Call], None],
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> list[str]:
-    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
+    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written.
+
+    `on_note` gets what a test that passes should say too: violations that do not fail it, and what was not checked.
+    """
     workspace = Workspace(_inputs(case, path))
     given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
     state: XrState | None = None
+    validation = Validation(workspace.catalogue, workspace.inputs.validate)
+    problems: list[str] = []
     for number, planned in enumerate(case.rounds or [CaseRound(expect=case.expect)], start=1):
         xr, expect, job = merge_patch(xr, planned.patch), planned.expect, None
         if planned.required is not None:
             workspace = Workspace(replace(workspace.inputs, required=_origins(planned.required, path, "required")))
         try:
             job = workspace.job(check_object(xr, str(workspace.inputs.subject)))
+            if state and job.state and planned.patch:
+                _heed(validation, validation.of_edit(state.xr, job.state.xr), on_note)
             state = job.state and _with_others_writes(replace(state or job.state, xr=job.state.xr), planned)
             round_ = replace(job, state=state).run(function, on_call)
+            _heed(validation, validation.of_round(state, round_, played=number > 1), on_note)
         except (PipelineError, RejectedError) as error:
             problems = _unexpected(error, job, expect.failure if expect else "")
         else:
@@ -48,8 +62,18 @@ def play(
             problems += (printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ()))
             state, xr = state and state.after(round_), xr | {"status": round_.xr["status"]}
         if problems:
-            return [f"in round {number}:", *problems] if case.rounds else problems
-    return []
+            problems = [f"in round {number}:", *problems] if case.rounds else problems
+            break
+    for gap in validation.gaps():
+        on_note(printable(gap))
+    return problems
+
+
+def _heed(validation: Validation, violations: list[str], on_note: Callable[[str], None]) -> None:
+    if violations and validation.strict:
+        raise RejectedError("\n  ".join(["the API server would refuse this:", *violations]))
+    for violation in violations:
+        on_note(printable(f"the API server would refuse {violation}"))
 
 
 def _with_others_writes(state: XrState, planned: CaseRound) -> XrState:
@@ -84,12 +108,13 @@ def _inputs(case: Case, path: Path) -> Inputs:
         credentials=_origins(case.credentials, path, "credentials"),
         observed=_origins(case.observed, path, "observed"),
         required=_origins(case.required, path, "required"),
-        schemas=[path.parent / case.schemas] if case.schemas else [],
+        schemas=[path.parent / name for name in case.schemas or ()],
         watched=_origin(case.watched, path, "watched") if case.watched else None,
         stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},
         base=path.parent,
         like=case.like,
         default_engine=case.engine or "",
+        validate=bool(case.validating),
     )
 
 
