@@ -1,9 +1,10 @@
 """A small client for the API server, and waiting for its controllers."""
 
-import json
+import os
 import time
 
-PATIENCE = 240  # Seconds. Crossplane retries a failure after up to a minute, and the machine may be busy.
+# Seconds. Crossplane retries a failure after up to a minute, and the machine may be busy.
+PATIENCE = int(os.environ.get("CROSSPLANE_PATIENCE", 240))
 
 
 def wait(check, explain=lambda: ""):
@@ -36,12 +37,12 @@ class Api:
     def apply(self, obj):
         headers = {"Content-Type": "application/apply-patch+yaml"}
         query = {"fieldManager": "tests", "force": "true"}
-        return _body(self.http.patch(self.path(obj), content=json.dumps(obj), headers=headers, params=query))
+        return _body(self.http.patch(self.path(obj), json=obj, headers=headers, params=query))
 
     def patch(self, obj, changes, subresource=""):
         headers = {"Content-Type": "application/merge-patch+json"}
         path = f"{self.path(obj)}/{subresource}".rstrip("/")
-        return _body(self.http.patch(path, content=json.dumps(changes), headers=headers))
+        return _body(self.http.patch(path, json=changes, headers=headers))
 
     def get(self, obj):
         """Return the object as it is now, or None."""

@@ -1,11 +1,12 @@
-"""The types that every test shares. Their spec and status take any field."""
+"""The types that every test shares. A spec takes any field, and so does an XR's `status.out`."""
 
 GROUP = "test.example.org"
 API = f"{GROUP}/v1"
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+_OUT = {"type": "object", "properties": {"out": ANYTHING}}  # Crossplane closes the status itself.
 
 
-def xrd(kind, scope="Namespaced", *, group=GROUP, spec=ANYTHING, status=ANYTHING, claim=None):
+def xrd(kind, scope="Namespaced", *, group=GROUP, spec=ANYTHING, status=_OUT, claim=None):
     schema = {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec, "status": status}}}
     return {
         "apiVersion": f"apiextensions.crossplane.io/{'v1' if scope == 'LegacyCluster' else 'v2'}",
