@@ -11,7 +11,7 @@ from function.crossplane.rounds import Event
 from function.crossplane.world import Kinds
 from function.objects.header import Header
 from function.objects.kubernetes import KEY_ANNOTATION, controller_of, meta, owner_references, type_of
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, dig
 
 COMPOSITE_LABEL = "crossplane.io/composite"
 CLAIM_LABELS = ("crossplane.io/claim-name", "crossplane.io/claim-namespace")
@@ -54,8 +54,21 @@ def dress(key: str, desired: Object, observed: Object | None, xr: Object, kinds:
         metadata["name"] = generated_name(metadata["generateName"], meta(xr, "uid"), key)
     _check_name(key, metadata["name"], desired)
     metadata["ownerReferences"] = _owners(key, desired, xr)
-    additions = {"labels": labels, "annotations": {KEY_ANNOTATION: key}} if key else {"labels": labels}
-    return desired | {"metadata": merged(metadata, additions)}
+    metadata["labels"] = _text_map(desired, "labels") | labels
+    if key:
+        metadata["annotations"] = _text_map(desired, "annotations") | {KEY_ANNOTATION: key}
+    return desired | {"metadata": metadata}
+
+
+def not_text(resource: Object, field: str) -> list[str]:
+    """Return the labels or annotations that are no strings. For one such, Crossplane silently drops them all."""
+    entries = dig(resource, "metadata", field) or {}
+    return [name for name, value in entries.items() if not isinstance(value, str | None)]
+
+
+def _text_map(resource: Object, field: str) -> Object:
+    entries = {} if not_text(resource, field) else dig(resource, "metadata", field) or {}
+    return {name: value or "" for name, value in entries.items()}
 
 
 def generated_name(prefix: str, uid: str, key: str) -> str:

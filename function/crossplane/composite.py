@@ -7,14 +7,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.wording import quoted
-from function.crossplane.composed import COMPOSITE_LABEL, dress
+from function.crossplane.composed import COMPOSITE_LABEL, dress, not_text
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline
-from function.crossplane.rounds import Event, Round, XrState, condition
+from function.crossplane.rounds import Event, Round, Stripped, XrState, condition
 from function.crossplane.steps import Answers, Runner, run_steps
 from function.crossplane.world import World, read_secret
 from function.objects import structs
-from function.objects.kubernetes import conditions_of, meta, type_of, with_conditions
+from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
 from function.objects.values import Object, dig, merged, text_at
 
 _SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
@@ -44,18 +44,15 @@ def reconcile(
     selected = Event("Normal", "SelectComposition", f"Successfully selected composition: {composition.name}")
     events = [selected, *answers.events]
     desired = dict(sorted(answers.desired.resources.items()))
-    resources = {
-        key: dress(key, structs.to_dict(wanted.resource), state.composed.get(key), live, world, events)
-        for key, wanted in desired.items()
-    }
+    bare = {key: structs.to_dict(wanted.resource) for key, wanted in desired.items()}
+    resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in bare.items()}
     misplaced = tuple(key for key, each in resources.items() if meta(xr, "namespace") and not meta(each, "namespace"))
     if misplaced and not any_scope:
         raise PipelineError(misplacement(misplaced[0], resources[misplaced[0]]))
     unready = tuple(key for key, wanted in desired.items() if wanted.ready != fnv1.READY_TRUE)
-    events += [
-        Event("Normal", "ComposeResources", f"Composed resource {quoted(key)} is not yet ready") for key in unready
-    ]
-    readiness = _readiness(answers.desired.composite.ready, unready)
+    names = [key or "0" for key in unready]  # Crossplane calls a resource with no key by its position.
+    events += [Event("Normal", "ComposeResources", f"Composed resource {quoted(n)} is not yet ready") for n in names]
+    readiness = _readiness(answers.desired.composite.ready, names)
     updated = _identity(xr) | _machinery({"resourceRefs": _references(xr, resources.values())}, state.legacy)
     return Round(
         given=xr,
@@ -67,6 +64,13 @@ def reconcile(
         context=answers.context,
         requirements=answers.requirements,
         deleted={key: state.composed[key] for key in sorted(state.composed) if key not in resources},
+        abandoned={key: old for key, old in sorted(state.composed.items()) if _other_kind(old, resources.get(key))},
+        stripped=[
+            Stripped(key, field, culprits)
+            for key, each in bare.items()
+            for field in ("labels", "annotations")
+            if (culprits := not_text(each, field))
+        ],
         ready=readiness["status"] == "True",
         unready=unready,
         connection_details=dict(answers.desired.composite.connection_details),
@@ -136,6 +140,10 @@ def _observe(resource: Object, world: World) -> fnv1.Resource:
     return observed
 
 
+def _other_kind(observed: Object, desired: Object | None) -> bool:
+    return desired is not None and Ref.to(*type_of(observed), "", "") != Ref.to(*type_of(desired), "", "")
+
+
 def _identity(xr: Object) -> Object:
     metadata = {field: meta(xr, field) for field in ("name", "namespace") if meta(xr, field)}
     return {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "metadata": metadata}
@@ -163,7 +171,7 @@ def _status(live: Object, answers: Answers) -> Object:
     return with_conditions(desired, *conditions_of(live), *conditions)
 
 
-def _readiness(verdict: int, unready: tuple[str, ...]) -> Object:
+def _readiness(verdict: int, unready: Sequence[str]) -> Object:
     if verdict == fnv1.READY_FALSE:
         return condition("Ready", "False", "Creating")
     if verdict == fnv1.READY_TRUE or not unready:

@@ -19,6 +19,14 @@ class Event(NamedTuple):
     message: str
 
 
+class Stripped(NamedTuple):
+    """A resource whose own labels, or annotations, Crossplane drops, because some are no strings."""
+
+    key: str
+    field: str
+    culprits: list[str]
+
+
 @dataclass(frozen=True)
 class Round:
     """What one reconcile of an XR, or one run of an Operation, does."""
@@ -34,6 +42,9 @@ class Round:
     requirements: Sequence[Requirement] = ()
     deleted: Mapping[str, Object] = field(default_factory=dict)
     """By key, the observed resources that are no longer desired."""
+    abandoned: Mapping[str, Object] = field(default_factory=dict)
+    """By key, the observed resources whose key now has another kind. Crossplane forgets them, and deletes none."""
+    stripped: Sequence[Stripped] = ()
     ready: bool = True
     unready: tuple[str, ...] = ()
     """The keys of the resources that are not ready."""
@@ -44,7 +55,7 @@ class Round:
     def documents(self, *, full_xr: bool = False, results: bool = False, context: bool = False) -> list[Object]:
         """Return what Crossplane's CLI prints."""
         first = merged(self.given, self.xr) if full_xr else self.xr
-        documents = [_timeless(resource) for resource in (first, *self.resources.values())]
+        documents = [{"apiVersion": "", "kind": ""} | _timeless(each) for each in (first, *self.resources.values())]
         if results:
             documents += [{"apiVersion": RENDER_API, "kind": "Result", **event._asdict()} for event in self.events]
         if context:
@@ -78,11 +89,13 @@ class XrState:
 
     def after(self, round_: Round) -> Self:
         """Return the state once Crossplane has applied the round's resources, deleted the rest, and set the status."""
-        foreign = {key: fields for key, fields in self.foreign.items() if key in round_.resources}
+        staying = round_.resources.keys() - round_.abandoned.keys()
+        foreign = {key: fields for key, fields in self.foreign.items() if key in staying}
         composed = {}
         for key, resource in round_.resources.items():
             applied = {name: value for name, value in resource.items() if name != "status"}
-            status = {name: value for name, value in self.composed.get(key, {}).items() if name == "status"}
+            before = self.composed.get(key, {}) if key in staying else {}
+            status = {name: value for name, value in before.items() if name == "status"}
             composed[key] = merged(foreign.get(key, {}), applied) | status
         return replace(self, xr=self.xr | {"status": round_.xr["status"]}, composed=composed, foreign=foreign)
 

@@ -119,15 +119,17 @@ def _settle(runner: Runner, first: fnv1.RunFunctionRequest, fetcher: _Fetcher) -
         if rsp.requirements == previous:
             return rsp
         previous, fetcher.fetched = rsp.requirements, dict(bootstrap)
-        req = fnv1.RunFunctionRequest()
+        sent, req = req, fnv1.RunFunctionRequest()
         req.CopyFrom(first)
-        req.context.CopyFrom(rsp.context)
         for name, selector in sorted(previous.extra_resources.items()):
             fetcher.resources(req.extra_resources[name], name, _selector(selector))
         for name, selector in sorted(previous.resources.items()):
             fetcher.resources(req.required_resources[name], name, _selector(selector))
         for name, kind in previous.schemas.items():
             fetcher.schema(req.required_schemas[name], kind.api_version, kind.kind)
+        if sent is first and req == first:  # The step's own requirements had answered everything.
+            return rsp
+        req.context.CopyFrom(rsp.context)
     raise PipelineError(
         f"failed: requirements didn't stabilize after the maximum number of iterations ({_MOST_REPEATS})"
     )

@@ -4,6 +4,7 @@ import pytest
 
 from function.crossplane.composed import generated_name
 from function.crossplane.errors import PipelineError
+from function.crossplane.rounds import XrState
 from function.workspace.jobs import Inputs, load_job
 from tests.files import (
     NAMESPACED_XR,
@@ -136,6 +137,24 @@ def test_an_item_with_no_kind_or_key_is_shown(render):
     rendered = render(emits({"metadata": {}, "debug": 1}))
     assert rendered.resources[""]["debug"] == 1
     assert "annotations" not in rendered.resources[""]["metadata"]
+    xr, item = rendered.documents()
+    assert (item["apiVersion"], item["kind"]) == ("", "")
+    assert xr["status"]["conditions"][-1]["message"] == "Unready resources: 0"
+
+
+def test_one_label_that_is_no_string_drops_them_all(render):
+    rendered = render(emits(wanted("a", labels={"team": "shop", "port": 80}), wanted("b", labels={"empty": None})))
+    ours = {"crossplane.io/composite": "my-bucket"}
+    assert [each["metadata"]["labels"] for each in rendered.resources.values()] == [ours, ours | {"empty": ""}]
+    assert rendered.stripped == [("a", "labels", ["port"])]
+
+
+def test_a_key_that_changes_its_kind_abandons_the_old_resource(render):
+    old = {key: existing(key, key, fields={"status": {"id": 1}}) for key in "ab"}
+    step = emits(wanted("a", kind="Other"), wanted("b", api_version="example.org/v2"))
+    rendered = render(step, observed=old.values())
+    assert (rendered.abandoned, rendered.deleted) == ({"a": old["a"]}, {})
+    assert ["status" in each for each in XrState(XR, old).after(rendered).composed.values()] == [False, True]
 
 
 def test_rbac_names_may_hold_colons(render):

@@ -56,6 +56,12 @@ def test_bootstrap_requirements_are_there_on_every_call(render):
     assert seen(render(step, required=STORE)) == ["a", 2]
 
 
+def test_a_step_whose_own_requirements_answer_it_is_called_once(render):
+    wants = [{"requirementName": "r", "apiVersion": "example.org/v1", "kind": "Thing", "name": "a"}]
+    items = asks('name = "a"') + f', {{{META}, kind = "Context", data.again = True}}'
+    assert seen(render(reports("p.ctx", items, requirements={"requiredResources": wants}), required=STORE)) == {}
+
+
 def counting(limit):
     """Asks for something new on each call, up to the limit."""
     count = f"min([(p.ctx.count or 0) + 1, {limit}])"
