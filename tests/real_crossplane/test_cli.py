@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from function.common import yamlio
-from function.render.builtin import BUILT_IN
+from function.crossplane.builtin import BUILT_IN
 from tests.programs import ROOT
 from tests.real_crossplane.harness import renders
 from tests.server.running import running

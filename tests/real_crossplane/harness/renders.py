@@ -38,7 +38,7 @@ def documents(run):
     """Return what a render printed. Crossplane reports unready resources in random order, so those are sorted."""
     assert run.returncode == 0, run.stderr
     printed = [each for each in yaml.safe_load_all(run.stdout) if each]
-    unready = [each for each in printed if each["kind"] == "Result" and "is not yet ready" in each["message"]]
+    unready = [each for each in printed if each.get("kind") == "Result" and "is not yet ready" in each["message"]]
     in_order = iter(sorted(unready, key=lambda each: each["message"]))
     return [next(in_order) if each in unready else each for each in printed]
 

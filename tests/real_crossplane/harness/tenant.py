@@ -138,7 +138,7 @@ class Tenant(Api):
         namespace = xr["metadata"].get("namespace")
         references = machinery(xr).get("resourceRefs") or []
         live = (self.get(ref | {"metadata": {"namespace": namespace, **ref}}) for ref in references)
-        return {obj["metadata"]["annotations"][KEY]: obj for obj in live if obj}
+        return by_key(filter(None, live))
 
     def composed(self, xr, *keys):
         """Return the XR's live resources by key, once it has at least these."""
@@ -178,6 +178,10 @@ class Tenant(Api):
         """Delete the XRs, which would otherwise be reconciled for ever."""
         for obj in [*self._xrs, *self._compositions.values()]:
             self.delete(obj)
+
+
+def by_key(resources):
+    return {each["metadata"]["annotations"][KEY]: each for each in resources}
 
 
 def machinery(xr):
