@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The newest engine, which the image ships beside the default one.
 SECOND_ENGINE := 0.13.2
+# Engines of other function-kcl releases, for the tests of --like.
+LIKE_ENGINES := 0.11.2 0.12.5
 
 .PHONY: setup demo test test-crossplane lint generate bench soak
 
@@ -16,6 +18,9 @@ setup: .venv/.installed
 .venv/.developing: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	$(BIN)/pip install --quiet --no-deps --upgrade --target .engines/0.13 kcl-lib==$(SECOND_ENGINE)
+	for version in $(LIKE_ENGINES); do \
+		$(BIN)/pip install --quiet --no-deps --upgrade --target .engines-like/$$version kcl-lib==$$version || exit; \
+	done
 	touch $@
 
 demo: setup
