@@ -1,7 +1,6 @@
 """Every fast way gives what the plain run gives: the whole response, with its error lines, and what was printed."""
 
-import os
-import random
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,8 @@ import pytest
 from function.common import yamlio
 from function.tools.test.suite import run_tests
 from tests import cases
-from tests.engine import generate
-from tests.engine.calls import send
+from tests.engine.generated import cases as generated
+from tests.engine.generated.cases import same_both_ways
 from tests.programs import ROOT
 from tests.server.running import request
 
@@ -29,17 +28,6 @@ _XRS = [
     {"maps": {}, "list": []},
     {"name": "only"},
 ]
-_SEEDS = range(*map(int, os.environ.get("DIFFERENTIAL_SEEDS", "0,60").split(",")))
-
-
-def same_both_ways(fast, plain, req):
-    """Return the first fast answer. The second may reuse its output, and the third the whole response."""
-    reference = send(plain, req)
-    answers = [send(fast, req) for _ in range(3)]
-    for answer in answers:
-        assert (answer.response, answer.printed) == (reference.response, reference.printed), (answer.way, answer.why)
-    assert "internal error" not in str(reference.response.results)
-    return answers[0]
 
 
 @pytest.mark.parametrize("name", _PROGRAMS)
@@ -67,17 +55,12 @@ def test_every_example(fast, plain):
     assert {verdict.state for verdict in verdicts} == {"passed"}
 
 
-@pytest.mark.parametrize("seed", _SEEDS)
-def test_generated_program(fast, plain, engine, seed):
-    rng = random.Random(seed)
-    spec = generate.spec(rng) | {"engine": engine}
-    for _ in range(5):
-        same_both_ways(fast, plain, request("", spec=spec, **generate.state(rng)))
-
-
-def test_generated_programs_mostly_run_parked(fast):
-    """Or the test above would compare the plain run with itself, or only error messages."""
-    rngs = map(random.Random, range(40))
-    answers = [send(fast, request("", spec=generate.spec(rng), **generate.state(rng))) for rng in rngs]
-    assert sum(answer.way != "plain" for answer in answers) >= 30
-    assert sum("out" in answer.response.desired.resources for answer in answers) >= 16
+@pytest.mark.parametrize("family", generated.FAMILIES)
+def test_generated_programs(fast, plain, engine, family, tmp_path):
+    seeds = range(12) if engine == "0.12.3" else range(12, 20)
+    counts = sum(
+        (generated.run(fast, plain, family, seed, engine, tmp_path / str(seed), 5) for seed in seeds), Counter()
+    )
+    # Or this would compare the plain run with itself, or only error messages.
+    assert counts["parked"] + counts["cached"] > counts["cases"] * 0.6
+    assert counts["rendered"] > counts["cases"] * 0.3

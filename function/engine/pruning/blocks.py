@@ -18,8 +18,11 @@ _INSIDE_BRACKETS = re.compile(rb"(?:%b|\n)*+" % _PLAIN, re.DOTALL)
 _DEPTH = {b"(": 1, b"[": 1, b"{": 1, b")": -1, b"]": -1, b"}": -1}
 _REST = rb"(?:\s|%b)*+\Z" % _COMMENT
 _NAME = rb"[A-Za-z_]\w*+"
-_SCHEMA = re.compile(rb"(?:schema|mixin|protocol) +\$?(%b)(?= *[:(\[]| +for )" % _NAME)
-# The parser takes two statements on one line, so an alias has no room for a call or an assignment.
+# The parser takes two statements on one line. So a header ends its line, and an alias has no room for a call or a `=`.
+_SCHEMA = re.compile(
+    rb"""(?:schema|mixin|protocol) +\$?(%b) *(?:\[[^\n#"']*\])? *(?:\([\w. ]*\)| for [\w. ]+)? *: *(?:%b)?\r?\n"""
+    % (_NAME, _COMMENT)
+)
 _ALIAS = re.compile(rb"""type +(%b) *=(?:[\w .:|\[\]{}]|"[^"$\\\n]*")++%b""" % (_NAME, _REST))
 _IMPORT = re.compile(rb"import +(\.*+(?:%b\.)*(%b))(?: +as +(%b))?%b" % (_NAME, _NAME, _NAME, _REST))
 _TEXT = re.compile(rb"(?:r?(?:%b))?%b" % (_STRING, _REST), re.DOTALL)

@@ -1,4 +1,7 @@
-"""Seeded programs that reach into their options in many ways, and states for them to reach into."""
+"""Programs that do many things to values of every type, for what the read analysis believes of each operation."""
+
+from tests.engine.generated import draft
+from tests.engine.generated.draft import MARK, Draft
 
 _KEYS = ("a", "b", "c")
 _LOCALS = ("k", "v", "w")  # Few, so that scopes often reuse a name.
@@ -22,7 +25,7 @@ def state(rng):
     def resources():
         return {key: {"resource": mapping(rng)} for key in _KEYS if rng.random() < 0.6}
 
-    xr = {"apiVersion": "example.org/v1", "kind": "XApp", "metadata": {"name": "demo"}, "spec": mapping(rng, 4)}
+    xr = draft.xr(mapping(rng, 4))
     return {
         "observed": {"composite": {"resource": xr}, "resources": resources()},
         "desired": {"composite": {"resource": {"status": mapping(rng, 1)}}, "resources": resources()},
@@ -31,8 +34,7 @@ def state(rng):
     }
 
 
-def spec(rng):
-    """Return an input's `spec`."""
+def program(rng):
     library = _Writer(rng)
     library.statements(rng.randrange(3), public=True)
     main = _Writer(rng)
@@ -41,17 +43,14 @@ def spec(rng):
         imports.append("import lib")
         main.values += [f"lib.{name}" for name in library.values]
         main.lambdas += [f"lib.{name}" for name in library.lambdas]
-    ending = rng.choice(["items = [{}]"] * 4 + ["manifests.yaml_stream([{}])", "{}", "[{}]"])
-    main.statements(rng.randrange(6), public="items" in ending or rng.random() < 0.2)
-    fields = ", ".join(f"f{index} = {main.result(2)}" for index in range(rng.randint(1, 3)))
-    resource = f'{{apiVersion = "x/v1", kind = "K", metadata.name = "out", {fields}}}'
-    flags = {flag: True for flag in ("showHidden", "disableNone", "sortKeys") if rng.random() < 0.1}
-    return {
-        "source": "\n".join([*imports, *main.lines, ending.replace("{}", resource), ""]),
-        "files": {"lib/lib.k": "\n".join(["import json", *library.lines, "zero = 0", ""])},
-        "params": {"mine": mapping(rng)},
-        "config": flags,
-    }
+    main.statements(rng.randrange(6), public=rng.random() < 0.6)
+    values = [main.result(2) for _ in range(rng.randint(1, 3))] + [MARK]
+    return Draft(
+        source="\n".join([*imports, *main.lines, draft.ending(rng, [draft.resource(values)]), ""]),
+        state=lambda: state(rng),
+        files={"lib/lib.k": "\n".join(["import json", *library.lines, "zero = 0", ""])},
+        spec={"params": {"mine": mapping(rng)}, "config": draft.flags(rng)},
+    )
 
 
 class _Writer:
@@ -72,7 +71,7 @@ class _Writer:
         parameter, local = self.rng.choice(_LOCALS), self.rng.choice(["_t", "_u"])
         first = f"{local} = {self.part(1, [parameter] * 3)}"
         last = self.rng.choice([self.part, self.part, self.result])(1, [parameter, local] * 3)
-        annotation = self.rng.choice(["", "", ": any", ": {str:}"])
+        annotation = self.rng.choice(["", "", "", ": any", ": {str:}", ": []", ": {str:{str:}}", " = {}"])
         self.lines.append(f"{name} = lambda {parameter}{annotation} {{\n    {first}\n    {last}\n}}")
         self.lambdas.append(name)
 
@@ -86,6 +85,7 @@ class _Writer:
                     f"if {self.part(1)}:\n    {name} = {self.part(1)}",
                     f'if typeof({name}) == "dict":\n    {name}.a = {self.result(0)}',
                     f"{name} = {name}?.a if typeof({name}) == 'dict' else {self.part(0)}",
+                    f'if typeof({name}) == "dict":\n    {name} |= {{b = {self.part(0)}}}',
                     f"print({self.result(1)})",
                     f'assert {self.part(1)} != 2.5, "unlucky"',
                 ]
@@ -149,6 +149,12 @@ class _Writer:
             lambda: f"{rng.choice(['typeof', 'bool', 'isnullish'])}({part()})",
             lambda: f"({{a = 1}} | {{**({part()} or {{}})}})",
             lambda: f"(lambda {one} {{ {one} }})({part()})",
+            lambda: f'"${{{part().replace(chr(34), chr(39))}}}"',
+            lambda: f"[*({part()} or []), 1]",
+            lambda: f"{{**({part()} or {{}}), {rng.choice(_KEYS)} {rng.choice('=:')} {{b = 1}}}}?.{rng.choice(_KEYS)}",
+            lambda: f"({part()} or [1])[{rng.choice(['0', '-1', ':1', '::-1'])}]",
+            lambda: f"({part()} is {rng.choice(['None', 'not None', 'Undefined', 'True'])})",
+            lambda: f"{rng.choice(['str', 'sorted', 'all_true', 'isunique'])}({part()} or [])",
         ]
         if depth > 0:
             forms += [
