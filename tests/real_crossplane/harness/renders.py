@@ -1,6 +1,7 @@
 """The same render by Crossplane's CLI and by ours."""
 
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from function.common import yamlio
 from tests.programs import FUNCTION_KCL
 from tests.real_crossplane.harness.api import PATIENCE
 from tests.real_crossplane.harness.control_plane import binary
+
+_ABOUT_A_RESOURCE = re.compile("Composed resource |cannot create composed resource ")
 
 
 def cli(*arguments, cwd=None):
@@ -35,12 +38,12 @@ def _run(command, cwd, env=None):
 
 
 def documents(run):
-    """Return what a render printed. Crossplane reports unready resources in random order, so those are sorted."""
+    """Return what a render printed. Crossplane's own results about resources come in random order, and are sorted."""
     assert run.returncode == 0, run.stderr
     printed = [each for each in yaml.safe_load_all(run.stdout) if each]
-    unready = [each for each in printed if each.get("kind") == "Result" and "is not yet ready" in each["message"]]
-    in_order = iter(sorted(unready, key=lambda each: each["message"]))
-    return [next(in_order) if each in unready else each for each in printed]
+    unordered = [each for each in printed if _ABOUT_A_RESOURCE.match(str(each.get("message")))]
+    in_order = iter(sorted(unordered, key=lambda each: each["message"]))
+    return [next(in_order) if each in unordered else each for each in printed]
 
 
 def write_functions(path, addresses):
