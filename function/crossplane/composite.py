@@ -44,8 +44,8 @@ def reconcile(
     selected = Event("Normal", "SelectComposition", f"Successfully selected composition: {composition.name}")
     events = [selected, *answers.events]
     desired = dict(sorted(answers.desired.resources.items()))
-    bare = {key: structs.to_dict(wanted.resource) for key, wanted in desired.items()}
-    resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in bare.items()}
+    asked = {key: structs.to_dict(wanted.resource) for key, wanted in desired.items()}
+    resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in asked.items()}
     misplaced = tuple(key for key, each in resources.items() if meta(xr, "namespace") and not meta(each, "namespace"))
     if misplaced and not any_scope:
         raise PipelineError(misplacement(misplaced[0], resources[misplaced[0]]))
@@ -63,11 +63,12 @@ def reconcile(
         events=events,
         context=answers.context,
         requirements=answers.requirements,
+        asked=asked,
         deleted={key: state.composed[key] for key in sorted(state.composed) if key not in resources},
         abandoned={key: old for key, old in sorted(state.composed.items()) if _other_kind(old, resources.get(key))},
         stripped=[
             Stripped(key, field, culprits)
-            for key, each in bare.items()
+            for key, each in asked.items()
             for field in ("labels", "annotations")
             if (culprits := not_text(each, field))
         ],

@@ -1,6 +1,6 @@
 """An XR's life: its state between two reconciles, what one reconcile gives, and the state that follows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -40,6 +40,8 @@ class Round:
     events: list[Event]
     context: Object
     requirements: Sequence[Requirement] = ()
+    asked: Mapping[str, Object] = field(default_factory=dict)
+    """By key, the resources as the pipeline gave them."""
     deleted: Mapping[str, Object] = field(default_factory=dict)
     """By key, the observed resources that are no longer desired."""
     abandoned: Mapping[str, Object] = field(default_factory=dict)
@@ -87,12 +89,17 @@ class XrState:
         """Return the state once a resource's controller has replaced its status."""
         return replace(self, composed={**self.composed, key: self.composed[key] | {"status": status}})
 
-    def after(self, round_: Round) -> Self:
-        """Return the state once Crossplane has applied the round's resources, deleted the rest, and set the status."""
+    def after(self, round_: Round, pending: Collection[str] = ()) -> Self:
+        """Return the state once Crossplane has applied the round's resources, deleted the rest, and set the status.
+
+        The `pending` ones are not created yet, as when the API server refuses them at first.
+        """
         staying = round_.resources.keys() - round_.abandoned.keys()
         foreign = {key: fields for key, fields in self.foreign.items() if key in staying}
         composed = {}
         for key, resource in round_.resources.items():
+            if key in pending and key not in self.composed:
+                continue
             applied = {name: value for name, value in resource.items() if name != "status"}
             before = self.composed.get(key, {}) if key in staying else {}
             status = {name: value for name, value in before.items() if name == "status"}

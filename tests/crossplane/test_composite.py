@@ -89,6 +89,13 @@ def test_an_observed_resource_keeps_its_identity(render):
     rendered = render(emits(wanted("a", "new", namespace="new")), observed=[existing("a", "old", generateName="o-")])
     metadata = rendered.resources["a"]["metadata"]
     assert [metadata.get(field) for field in ("name", "namespace", "generateName")] == ["old", None, "o-"]
+    assert rendered.asked["a"]["metadata"] == {"name": "new", "namespace": "new"}
+
+
+def test_a_pending_resource_is_not_created_but_stays_if_it_exists(render):
+    old = existing("a", "a")
+    rendered = render(emits(*map(wanted, "abc")), observed=[old])
+    assert list(XrState(XR, {"a": old}).after(rendered, pending=["a", "b"]).composed) == ["a", "c"]
 
 
 def test_a_namespaced_xr_forces_its_namespace(render):
