@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.composite import misplacement
@@ -21,6 +22,10 @@ def remarks(job: Job, round_: Round) -> Iterator[str]:
     yield from _unmet(job, round_.requirements)
     for key in round_.misplaced:
         yield f"Crossplane would fail: {misplacement(key, round_.resources[key])}"
+    for key, field, culprits in round_.stripped:
+        yield f"Crossplane would drop all {field} of the resource {quoted(key)}, since {listed(culprits)} is not a string"
+    for key, resource in round_.abandoned.items():
+        yield f"the resource {quoted(key)} changes its kind, and Crossplane would leave the old {resource['kind']} behind"
     for key, resource in round_.deleted.items():
         name = f"{resource['kind']} {Ref.of(resource).full_name}".rstrip()
         yield f"Crossplane would delete the resource {quoted(key)} ({name}), which is observed and no longer desired"
@@ -35,7 +40,7 @@ def explained(job: Job | None, error: FunctionError) -> str:
 def _unmet(job: Job, requirements: Iterable[Requirement]) -> Iterator[str]:
     """Say, for each requirement that found nothing, what was asked for and how the nearest fixture differs."""
     for step, name, selector, found in requirements:
-        if found or name.startswith("krm.kcl.dev/"):  # Those are the function's own questions.
+        if found or name.startswith(OWN_PREFIX):  # Those are the function's own questions.
             continue
         asked = f"pipeline step {quoted(step)} requires {quoted(name)}, {_wanted(selector)}, and there is none"
         fixtures = job.world.objects() if isinstance(job.world, Store) else []
