@@ -23,9 +23,9 @@ def remarks(job: Job, round_: Round) -> Iterator[str]:
     for key in round_.misplaced:
         yield f"Crossplane would fail: {misplacement(key, round_.resources[key])}"
     for key, field, culprits in round_.stripped:
-        yield f"Crossplane would drop all {field} of the resource {quoted(key)}, since {listed(culprits)} is not a string"
+        yield f"Crossplane would drop all {field} of {quoted(key)}, since {listed(culprits)} is not a string"
     for key, resource in round_.abandoned.items():
-        yield f"the resource {quoted(key)} changes its kind, and Crossplane would leave the old {resource['kind']} behind"
+        yield f"{quoted(key)} changes its kind, and Crossplane would leave the old {resource['kind']} behind"
     for key, resource in round_.deleted.items():
         name = f"{resource['kind']} {Ref.of(resource).full_name}".rstrip()
         yield f"Crossplane would delete the resource {quoted(key)} ({name}), which is observed and no longer desired"
