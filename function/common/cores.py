@@ -1,0 +1,42 @@
+"""Spreads a tool's work over the machine's cores. Composing is Python, so threads would share one."""
+
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+_CHUNK = 16
+_worker: dict[str, Any] = {}
+
+
+def spread(
+    prepare: Callable[[], AbstractContextManager[Callable[[In], Out]]], items: Sequence[In], cores: int
+) -> Iterator[Out]:
+    """Like `map`, with a function that each process prepares for itself. It forks, so start no thread before."""
+    cores = min(cores, len(items) // (2 * _CHUNK)) if sys.platform == "linux" else 1
+    if cores <= 1:
+        with prepare() as work:
+            yield from map(work, items)
+        return
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start, (prepare,))
+    try:
+        yield from pool.map(_work, items, chunksize=_CHUNK)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(prepare: Callable[[], AbstractContextManager[Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    _worker.update(prepare=prepare, stack=ExitStack())
+
+
+def _work(item: Any) -> Any:
+    if "work" not in _worker:  # Not in `_start`, whose errors would be lost.
+        _worker["work"] = _worker["stack"].enter_context(_worker["prepare"]())
+    return _worker["work"](item)
