@@ -3,10 +3,13 @@
 import copy
 import functools
 from dataclasses import replace
+from itertools import filterfalse
+from pathlib import Path
 from typing import Any, Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
+from function.call import credentials
 from function.call.caller import Call
 from function.call.input import DEFAULT_TTL
 from function.call.parsed import ParsedInput, ParsedInputs
@@ -17,14 +20,17 @@ from function.common.lru import Lru
 from function.common.secret_paths import absolute, secret_paths
 from function.common.units import format_size
 from function.compose import response
-from function.compose.items import unwrap
+from function.compose.targets import DuplicateKeyError
 from function.engine import params
 from function.engine.output import Output
 from function.engine.reads import Reads
 from function.engine.runner import Engine
+from function.engine.versions import repeated_append_hint, repeats_appends
 from function.objects import structs
 from function.objects.values import Object
+from function.parity import differences, items, sanitizing
 from function.settings import Settings
+from function.settings.releases import Release, release
 from function.sources import Sources
 
 
@@ -46,56 +52,97 @@ class Function:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
         call = call or Call()
         call.on_print = call.on_print or functools.partial(_log_print, req)
-        call.failure, ttl = None, DEFAULT_TTL
+        call.failure, call.in_program, ttl = None, False, DEFAULT_TTL
         try:
-            step = self._inputs.read(req.input)
-            ttl = step.input.spec.ttl
-            rsp = self._respond(req, step, self._output(req, step, call), call)
+            parsed = self._inputs.read(req.input)
+            ttl = parsed.input.spec.ttl
+            rsp = self._respond(req, parsed, self._output(req, parsed, call), call)
             self._check_size(rsp)
             return rsp
         except FunctionError as error:
-            call.failure = error
+            call.failure = credentials.hide_in_failure(error, req)
         except RecursionError:
             call.failure = structs.too_deep("the request or the output", self.settings.max_depth)
         except Exception as error:
             logger().error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=places(error))
             call.failure = TransientError(f"internal error ({type(error).__name__}); see the function's log")
+        if call.in_program and self.settings.sanitizing:
+            return response.fatal(req, sanitizing.for_users(call.failure, self.settings.sanitizing), ttl)
         return response.fatal(req, call.failure, ttl)
 
-    def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
-        """Return what the request's program can read of its options, without running it. When in doubt, everything."""
-        call, step = call or Call(), self._inputs.read(req.input)
-        if not step.input.spec.source:
-            return Reads()
-        return self._engine.reads(self._program(req, step, call), self._engine.version(step.input.spec.engine), call)
-
-    def _output(self, req: pb.RunFunctionRequest, step: ParsedInput, call: Call) -> Output | None:
+    def _output(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call, engine: str = "") -> Output | None:
         """Run the program, if there is one."""
-        version = self._engine.version(step.input.spec.engine)
-        if not step.input.spec.source:
+        spec, like = parsed.input.spec, self._like(call)
+        version = self._engine.version(engine or spec.engine, like)
+        if not spec.source:
             return None
-        options = functools.partial(params.options, req, step, self.settings.max_depth)
-        return self._engine.run(self._program(req, step, call), version, options, call)
+        call.in_program = True
+        program = self._program(req, parsed, call)
+        options = functools.partial(params.options, req, parsed, self.settings.max_depth, like)
+        output = self._engine.run(program, version, options, call)
+        if items.needs_all_variables(output, spec, like):
+            output = self._engine.run(program, version, options, replace(call, plain=True, on_print=None))
+            call.way, call.why = "plain", "with --like, it matters whether a variable follows `items`"
+        call.in_program = False
+        return output
 
-    def _program(self, req: pb.RunFunctionRequest, step: ParsedInput, call: Call) -> Program:
-        name = params.REGISTRY_CREDENTIAL
-        login = dict(req.credentials[name].credential_data.data) if name in req.credentials else None
-        return self._sources.program(step.input, login, call.deadline, call.wanted)
+    def _program(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> Program:
+        login = credentials.registry_login(req)
+        program = self._sources.program(
+            parsed.input, login, call.deadline, call.wanted, call.supplied, credential_names=req.credentials
+        )
+        return items.as_run(program, parsed.input.spec, self._like(call))
 
     def _respond(
-        self, req: pb.RunFunctionRequest, step: ParsedInput, output: Output | None, call: Call
+        self, req: pb.RunFunctionRequest, parsed: ParsedInput, output: Output | None, call: Call
     ) -> pb.RunFunctionResponse:
         """Compose, or repeat the answer to a cached output if nothing else that it rested on has changed."""
-        key = (step.token, output.token, response.basis(req)) if output and call.way == "cached" else None
+        like = self._like(call)
+        key = (parsed.token, output.token, like, response.basis(req)) if output and call.way == "cached" else None
         if key and (known := self._responses.get(key)):
             rsp = pb.RunFunctionResponse.FromString(known)
             rsp.meta.tag = req.meta.tag
-            return rsp
-        rsp, reusable = response.respond(req, step.input, _items(step, output), self.settings.max_depth)
-        if key and reusable:
-            known = rsp.SerializeToString()
-            self._responses.put(key, known, len(known))
+        else:
+            try:
+                rsp, reusable = self._compose(req, parsed, output, like)
+            except DuplicateKeyError as error:
+                raise self._explained(error, req, parsed, call) from None
+            if key and reusable:
+                self._responses.put(key, rsp.SerializeToString(), rsp.ByteSize())
+        if call.compare and output and not like:
+            call.differences = differences.find(rsp, parsed, lambda like: self._compose(req, parsed, output, like)[0])
         return rsp
+
+    def _compose(
+        self, req: pb.RunFunctionRequest, parsed: ParsedInput, output: Output | None, like: Release | None
+    ) -> tuple[pb.RunFunctionResponse, bool]:
+        made, warnings = (
+            items.read(output, parsed.input.spec, like) if output else (copy.deepcopy(parsed.manifests), [])
+        )
+        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings)
+
+    def _explained(
+        self, error: DuplicateKeyError, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call
+    ) -> FunctionError:
+        """Blame the engine for a duplicate if it may have run a statement twice, and no mended engine does the same."""
+        spec, like, call = parsed.input.spec, self._like(call), replace(call, on_print=None)
+        version = self._engine.version(spec.engine, like)
+        if not (error.identical and spec.source):
+            return error
+        if not self._engine.may_repeat_appends(self._program(req, parsed, call), version, call):
+            return error
+        mended = next(filterfalse(repeats_appends, self._engine.versions()), "")
+        try:
+            if mended:
+                self._compose(req, parsed, self._output(req, parsed, call, mended), like)
+        except DuplicateKeyError:
+            return error
+        except FunctionError:
+            mended = ""
+        return FunctionError(*error.parts, ". ", repeated_append_hint(version, mended))
+
+    def _like(self, call: Call) -> Release | None:
+        return release(self.settings.like if call.like is None else call.like)
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):
@@ -105,9 +152,27 @@ class Function:
                 kind="limit",
             )
 
+    def evaluate(self, spec: Object, call: Call) -> list[Any]:
+        """Run a program that is no Composition's, such as a test, and return its documents. Raises FunctionError."""
+        req = pb.RunFunctionRequest()
+        structs.fill(req.input, {"spec": spec})
+        output = self._output(req, self._inputs.read(req.input), call)
+        return output.documents() if output else []
+
+    def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
+        """Return what the request's program can read of its options, without running it. When in doubt, everything."""
+        call, parsed = call or Call(), self._inputs.read(req.input)
+        version = self._engine.version(parsed.input.spec.engine, self._like(call))
+        return (
+            self._engine.reads(self._program(req, parsed, call), version, call) if parsed.input.spec.source else Reads()
+        )
+
+    def replacement(self, name: str) -> Path | None:
+        return self._sources.replacement(name)
+
     def start(self) -> None:
         """Start the engine now and not at the first call."""
-        self._engine.start()
+        self._engine.start(self._engine.version("", release(self.settings.like)))
 
     def stats(self) -> dict[str, float]:
         stats = self._engine.stats() | self._sources.stats()
@@ -125,11 +190,5 @@ class Function:
         self.close()
 
 
-def _items(step: ParsedInput, output: Output | None) -> list[Object]:
-    if not output:
-        return copy.deepcopy(step.manifests)
-    return unwrap(output.documents(), step.input.spec.target, assigns_items=output.assigns_items)
-
-
 def _log_print(req: pb.RunFunctionRequest, text: str) -> None:
-    logger().info("the program printed", tag=req.meta.tag, text=text.removesuffix("\n"))
+    logger().info("the program printed", tag=req.meta.tag, text=credentials.hidden_in(text.removesuffix("\n"), req))

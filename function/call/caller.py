@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from function.common.errors import FunctionError
 
@@ -20,8 +21,16 @@ class Call:
     """Take the plain run, whatever the settings say."""
     like: str | None = None
     """The function-kcl release to answer as, in place of the settings'. Empty is none."""
+    compare: bool = False
+    """Unless it answers as a release of function-kcl, work out `differences`, which takes composing twice."""
+    supplied: Mapping[Path, Path] = field(default_factory=dict)
+    """Folders in the cache that stand in for local dependencies, by the dependency's real path."""
+    differences: list[str] = field(default_factory=list)
+    """Set by the function: how its answer differs from function-kcl's, one resource a line."""
     failure: FunctionError | None = None
     """Set by the function: what its fatal result was made from."""
+    in_program: bool = False
+    """Set by the function: the failure came from fetching or running the program, and not from its input or items."""
     way: str = "none"
     """Set by the function: `cached`, `parked`, `plain`, or `none` when no program ran."""
     why: str = ""

@@ -32,6 +32,10 @@ class FunctionError(Exception):
         self.parts = parts
         self.kind = kind
 
+    def reworded(self, *parts: str | Place) -> "FunctionError":
+        """Return the same failure with another message."""
+        return (TransientError if isinstance(self, TransientError) else FunctionError)(*parts, kind=self.kind)
+
 
 class TransientError(FunctionError):
     """A failure that may pass by itself (network, time limit, a dead worker), so Crossplane must not cache it."""

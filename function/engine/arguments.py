@@ -40,6 +40,10 @@ def split(program: Program, given: Mapping[str, Any], environment: Mapping[str, 
     return Split(_pairs(program, fixed, environment.get("PATH", "")), _json(maps).encode())
 
 
+def as_json(program: Program, given: Mapping[str, Any]) -> str:
+    return _json([program.options.arguments, given])
+
+
 def _is_whole(reads: Reads, name: str) -> bool:
     return bool((under := reads.under(name)) and under.whole)
 

@@ -24,7 +24,7 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
         text = _MISSING_PACKAGE.sub(r"cannot find the package \1\2; is it among the dependencies?", text)
         said.setdefault((file, line), {}).update(dict.fromkeys(filter(None, (text, note))))
     lines: list[list[str | Place]] = [
-        [_place(*at, program), f": {_tidy('; '.join(texts), program) or 'assertion failed'}"]
+        [_place(*at, program), ": ", _tidy("; ".join(texts), program) or "assertion failed"]
         for at, texts in said.items()
     ]
     if len(lines) > _MOST_PLACES:

@@ -11,13 +11,13 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct, Value
 
+from function.call.credentials import REGISTRY_CREDENTIAL
 from function.call.input import KCLInput
 from function.call.parsed import ParsedInput
 from function.engine.reads import ENTRY, EVERYTHING, Reads
 from function.objects import structs
 from function.objects.values import Object
-
-REGISTRY_CREDENTIAL = "kcl-registry"
+from function.settings.releases import Release
 
 # How far down in each option a resource can lie. The depth limit is on resources.
 _RESOURCE_LEVEL = {"items": 1, "params": 4, "resource_list": 7}
@@ -27,9 +27,13 @@ _UNREAD = {"\0unread": None}
 _URL_SECRET = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[?&]sshkey=)[^&\s\"']*")
 
 
-def options(req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, reads: Reads) -> Object:
+def options(
+    req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, like: Release | None, reads: Reads
+) -> Object:
     """Return the options that come from the request, without those that are never read."""
     params, items = _params(req, step.input), step.manifests
+    if like and like.before("0.12.2") and not req.required_resources:
+        del params["requiredResources"]
     views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}
     values = {name: _convert(view, under) for name, view in views.items() if (under := reads.under(name))}
     for name, value in values.items():

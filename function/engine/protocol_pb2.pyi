@@ -102,7 +102,7 @@ class Park(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
-    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable")
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "hazards", "items_last")
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     IMPURITY_FIELD_NUMBER: _ClassVar[int]
@@ -110,6 +110,8 @@ class Outline(_message.Message):
     READS_NEED_ITEMS_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     UNPARKABLE_FIELD_NUMBER: _ClassVar[int]
+    HAZARDS_FIELD_NUMBER: _ClassVar[int]
+    ITEMS_LAST_FIELD_NUMBER: _ClassVar[int]
     obstacle: str
     watch: _containers.RepeatedScalarFieldContainer[str]
     impurity: str
@@ -117,7 +119,19 @@ class Outline(_message.Message):
     reads_need_items: bool
     layout: Layout
     unparkable: str
-    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ...) -> None: ...
+    hazards: Hazards
+    items_last: bool
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., hazards: _Optional[_Union[Hazards, _Mapping]] = ..., items_last: _Optional[bool] = ...) -> None: ...
+
+class Hazards(_message.Message):
+    __slots__ = ("underscored", "may_hide", "appends_under_if")
+    UNDERSCORED_FIELD_NUMBER: _ClassVar[int]
+    MAY_HIDE_FIELD_NUMBER: _ClassVar[int]
+    APPENDS_UNDER_IF_FIELD_NUMBER: _ClassVar[int]
+    underscored: _containers.RepeatedScalarFieldContainer[str]
+    may_hide: bool
+    appends_under_if: bool
+    def __init__(self, underscored: _Optional[_Iterable[str]] = ..., may_hide: _Optional[bool] = ..., appends_under_if: _Optional[bool] = ...) -> None: ...
 
 class Read(_message.Message):
     __slots__ = ("keys", "whole")
@@ -152,7 +166,7 @@ class Layout(_message.Message):
     def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure")
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short")
     class Failure(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         CRASH: _ClassVar[Result.Failure]
@@ -168,6 +182,7 @@ class Result(_message.Message):
     ASSIGNS_ITEMS_FIELD_NUMBER: _ClassVar[int]
     DECLINED_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
+    CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
     output: bytes
     printed: str
     error: str
@@ -175,4 +190,5 @@ class Result(_message.Message):
     assigns_items: bool
     declined: bool
     failure: Result.Failure
-    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ...) -> None: ...
+    cut_short: bool
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ...) -> None: ...

@@ -2,18 +2,20 @@
 
 import contextlib
 import time
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from function.call.caller import Call
 from function.call.program import Program
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, TransientError
 from function.common.lru import Lru
 from function.common.units import format_size
 from function.engine import arguments, diagnostics, versions
 from function.engine import protocol_pb2 as protocol
 from function.engine.analyses import Analyses, Analysis
 from function.engine.arguments import OptionSource
-from function.engine.output import Output, parse
+from function.engine.output import KEEP_KEYS, Output, parse, underscored
 from function.engine.processes import access, capacity
 from function.engine.processes.jobs import Jobs, NotParkedError, Pool
 from function.engine.processes.parked import ParkedPrograms
@@ -21,6 +23,7 @@ from function.engine.processes.turns import Workers
 from function.engine.processes.zygote import Zygote
 from function.engine.reads import EVERYTHING, Reads
 from function.settings.engine import EngineSettings
+from function.settings.releases import Release
 
 _DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
 
@@ -38,19 +41,26 @@ class Engine:
         self._analyses = Analyses(on_outdated=lambda analysis: self._pool.parked.discard_analysis(analysis.token))
         self._results = Lru[Output](settings.cache_bytes, settings.cache_entries)
 
-    def version(self, wanted: str) -> str:
+    def version(self, wanted: str, like: Release | None = None) -> str:
         """Return the installed version that `spec.engine` means."""
-        return versions.choose(wanted, self._zygotes)
+        return (
+            versions.of_release(like, self._zygotes) if like and not wanted else versions.choose(wanted, self._zygotes)
+        )
 
-    def start(self) -> None:
-        """Start the default engine now and not at the first call. The others wait until they are asked for."""
-        self._zygotes[self.version("")].start()
+    def versions(self) -> list[str]:
+        return list(self._zygotes)
+
+    def start(self, version: str) -> None:
+        """Start one engine now and not at the first call. The others wait until they are asked for."""
+        self._zygotes[version].start()
 
     def run(self, program: Program, version: str, source: OptionSource, call: Call) -> Output:
         jobs = Jobs(self._pool, self._zygotes[version], program, call)
+        source = _remembering(source)
         analysis = self._analysis(version, jobs)
         if not analysis:
-            return self._finish(self._run_plain(jobs, source), jobs, version, source)
+            output = self._finish(self._run_plain(jobs, source), jobs, version, source)
+            return self._with_hidden(output, jobs, version, source, self._advice(version, jobs))
         given = arguments.split(program, source(analysis.reads), self._environment, analysis.reads)
         key = None if analysis.outline.impurity else (analysis.token, given.digest())
         if (
@@ -68,14 +78,21 @@ class Engine:
             call.why = "`items` is not a list, so the other variables count as output"
             result = self._run_plain(jobs, source)
         output = self._finish(result, jobs, version, source)
-        if key and (call.way == "parked" or (_reads_held(analysis, result) and analysis.files.unchanged())):
-            self._results.put(key, output, len(output.text) + len(output.printed))
+        held = call.way == "parked" or _reads_held(analysis, result)
+        partial = held and analysis.outline.reads_need_items and not analysis.outline.items_last
+        output = self._with_hidden(replace(output, partial=partial), jobs, version, source, analysis)
+        if key and (call.way == "parked" or (held and analysis.files.unchanged())):
+            self._results.put(key, output, len(output.text) + len(output.printed) + len(output.whole or b""))
         return output
 
     def reads(self, program: Program, version: str, call: Call) -> Reads:
         jobs = Jobs(self._pool, self._zygotes[version], program, call)
         analysis = self._analyses.get(version, program, jobs.inspect, call)
         return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
+
+    def may_repeat_appends(self, program: Program, version: str, call: Call) -> bool:
+        analysis = self._advice(version, Jobs(self._pool, self._zygotes[version], program, call))
+        return versions.repeats_appends(version) and bool(analysis and analysis.outline.hazards.appends_under_if)
 
     def stats(self) -> dict[str, float]:
         counts, parked = self._pool.counts, self._pool.parked
@@ -109,6 +126,33 @@ class Engine:
         jobs.call.why = analysis.outline.obstacle if analysis else "its files are still changing"
         return None if jobs.call.why else analysis
 
+    def _advice(self, version: str, jobs: Jobs) -> Analysis | None:
+        """Return the analysis where only a message rests on it, so that the plain run never fails for its sake."""
+        with contextlib.suppress(FunctionError):
+            return self._analyses.get(version, jobs.program, jobs.inspect, jobs.call)
+        return None
+
+    def _with_hidden(
+        self, output: Output, jobs: Jobs, version: str, source: OptionSource, analysis: Analysis | None
+    ) -> Output:
+        """Run again with the keys that start with `_` shown, if there may be any. The first run stays the answer."""
+        program = jobs.program
+        if program.options.show_hidden:
+            return output
+        hazards = analysis.outline.hazards if analysis else protocol.Hazards()
+        reads = analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
+        spelled = frozenset({*hazards.underscored, *underscored(arguments.as_json(program, source(reads)))})
+        if not (spelled or hazards.may_hide or KEEP_KEYS.encode() in output.text):
+            return output
+        shown = replace(program, options=replace(program.options, show_hidden=True))
+        try:
+            whole = self.run(shown, version, source, replace(jobs.call, on_print=None)).text
+        except TransientError:
+            raise
+        except FunctionError:
+            whole = b""
+        return replace(output, whole=whole, spelled=spelled)
+
     def _run_parked(self, jobs: Jobs, analysis: Analysis, given: arguments.Split) -> protocol.Result | None:
         jobs.call.way = "parked"
         jobs.call.why = (
@@ -133,7 +177,7 @@ class Engine:
             raise FunctionError(
                 f"the program's output is larger than the limit of {limit} (--max-output-size)", kind="limit"
             )
-        return Output(result.output, result.printed, result.assigns_items)
+        return Output(result.output, result.printed, result.assigns_items, result.cut_short)
 
     def _backtrace(self, failed: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> str:
         """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
@@ -149,6 +193,18 @@ class Engine:
                     return result.error
             return self._run_plain(jobs, source).error
         return ""
+
+
+def _remembering(source: OptionSource) -> OptionSource:
+    """Convert the request once, however many runs a call takes."""
+    known: list[tuple[Reads, Mapping[str, Any]]] = []
+
+    def remembered(reads: Reads) -> Mapping[str, Any]:
+        if not known or known[-1][0] is not reads:
+            known.append((reads, source(reads)))
+        return known[-1][1]
+
+    return remembered
 
 
 def _reads_held(analysis: Analysis, result: protocol.Result) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from function.common.errors import FunctionError
+from function.settings.releases import Release
 
 
 def installed(folders: Iterable[Path]) -> dict[str, Path | None]:
@@ -31,6 +32,29 @@ def choose(wanted: str, versions: Collection[str]) -> str:
         "matches several engines, so give more of the version" if matches else "is not installed (--engine adds one)"
     )
     raise FunctionError(f"spec.engine: KCL {wanted[:40]!r} {problem}. Installed: {', '.join(versions)}")
+
+
+def of_release(like: Release, versions: Collection[str]) -> str:
+    if like.engine not in versions:
+        raise FunctionError(
+            f"function-kcl {like.name} runs KCL {like.engine}, which is not installed. Get it with "
+            f"`pip install --no-deps --target DIR kcl-lib=={like.engine}`, and give --engine DIR "
+            f"(or FUNCTION_KCL_ENGINES). Installed: {', '.join(versions)}"
+        )
+    return like.engine
+
+
+def repeats_appends(version: str) -> bool:
+    return [int(number) for number in re.findall(r"\d+", version)] < [0, 12, 5]
+
+
+def repeated_append_hint(version: str, mended: str) -> str:
+    """`mended` is an installed engine that was seen not to give the duplicate, if there is one."""
+    way_out = f'set spec.engine to "{mended}"' if mended else "move to KCL 0.12.5 or later (spec.engine, --engine)"
+    return (
+        f"The two are the same, {'because' if mended else 'most likely because'} KCL {version} runs a `+=` inside "
+        f"a nested `if` twice: build the list in one expression, as in [a, if x: b], or {way_out}"
+    )
 
 
 def _version(folder: Path) -> str:

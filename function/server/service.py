@@ -18,6 +18,7 @@ from function.server.admission import Admission, QueueFullError
 from function.server.peek import text_at
 from function.server.telemetry import logs
 from function.server.telemetry.metrics import Metrics
+from function.server.telemetry.notices import SwapNotices
 from function.settings.server import ServerSettings
 
 log = structlog.get_logger()
@@ -28,6 +29,7 @@ class Service:
         self._function = function
         self._max_request_size = settings.max_request_size
         self._admission = Admission(settings.max_queue)
+        self._notices = SwapNotices(enabled=not function.settings.like)
         self.metrics = Metrics(lambda: {**function.stats(), "calls_under_way": self.under_way()})
         self.out_of_time = threading.Event()
         """Set to end the calls that would outlast the shutdown."""
@@ -52,11 +54,13 @@ class Service:
             except FunctionError as error:
                 return _refuse(data, error, context)
             logs.current_request.set(req)
+            call.compare = self._notices.wants(req)
             outcome, rsp = self._answer(req, call)
+            self._notices.tell(req, call.differences)
             log.debug("call ended", way=call.way, why=call.why, seconds=round(time.monotonic() - started, 6))
             if outcome != "success":
                 outcome = outcome if context.is_active() else "cancelled"
-                log.warning("call failed", outcome=outcome, error=rsp.results[0].message)
+                log.warning("call failed", outcome=outcome, error=str(call.failure or rsp.results[0].message))
             return rsp.SerializeToString()
         finally:
             logs.current_request.set(None)
@@ -81,7 +85,9 @@ class Service:
         if not rsp.results or rsp.results[0].severity != pb.SEVERITY_FATAL:
             return "success", rsp
         if self.out_of_time.is_set():
-            late = TransientError("the function was shut down before the call finished (--shutdown-grace)")
+            call.failure = late = TransientError(
+                "the function was shut down before the call finished (--shutdown-grace)"
+            )
             return "cancelled", response.fatal(req, late)
         return "fatal", rsp
 

@@ -17,8 +17,10 @@ _ENGINES = {
     "0.12.0": "0.12.3",
     "0.12.1": "0.12.3",
     "0.12.2": "0.12.3",
+    "0.12.3": "0.12.5",
 }
-LATEST = "0.12.2"
+BUNDLED = "0.12.2"
+"""The latest release that has the default engine, and so needs no other installed."""
 
 
 @dataclass(frozen=True)

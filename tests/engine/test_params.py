@@ -13,7 +13,7 @@ _EMPTY = {name: {} for name in ("ctx", "dcds", "extraResources", "ocds", "requir
 
 
 def options(req, reads=EVERYTHING):
-    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, reads)
+    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, None, reads)
 
 
 def test_every_part_of_a_request():

@@ -13,8 +13,9 @@ from function.cli.flags.sources import source_options
 from function.cli.flags.types import DURATION, SIZE
 from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
-from function.settings import Settings
+from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
+from function.settings.releases import release
 
 _DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
 
@@ -23,6 +24,13 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
     if value is not None and value <= 0:
         raise click.BadParameter("must be more than 0")
     return value
+
+
+def _release(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    try:
+        return found.name if (found := release((value or "").strip())) else ""
+    except FunctionError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _size(flag: str, name: str, default: int, help: str) -> Callable[..., Any]:
@@ -67,6 +75,14 @@ _OPTIONS = (
         help="Folder with another KCL version, for spec.engine. Repeatable.",
     ),
     click.option(
+        "--like",
+        metavar="VERSION",
+        envvar="FUNCTION_KCL_LIKE",
+        show_envvar=True,
+        callback=_release,
+        help="Answer as this release of function-kcl does, with its KCL engine and its quirks.",
+    ),
+    click.option(
         "--allow-env",
         metavar="NAME",
         multiple=True,
@@ -108,7 +124,9 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_settings(*args: Any, **kwargs: Any) -> Any:
         engine = EngineSettings(**_take(EngineSettings, kwargs), **_render_cache())
         default_source = os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE", "")
-        settings = Settings(engine=engine, default_source=default_source, **_take(Settings, kwargs))
+        settings = Settings(
+            engine=engine, default_source=default_source, sanitizing=_sanitizing(), **_take(Settings, kwargs)
+        )
         return command(*args, settings=settings, **kwargs)
 
     decorated = source_options(with_settings)
@@ -120,6 +138,17 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def _take(settings: type, given: dict[str, Any]) -> dict[str, Any]:
     values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(settings)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _sanitizing() -> Sanitizing | None:
+    """Read function-kcl's variables. As there, anything that Go does not read as true is off."""
+    switch, marker, message = (
+        os.environ.get(f"FUNCTION_KCL_{name}", "").strip()
+        for name in ("SANITIZE_ERRORS", "USER_ERROR_MARKER", "SANITIZED_ERROR_MESSAGE")
+    )
+    if switch not in ("1", "t", "T", "true", "True", "TRUE"):
+        return None
+    return Sanitizing(marker or Sanitizing.marker, message or Sanitizing.message)
 
 
 def _render_cache() -> dict[str, Any]:

@@ -3,8 +3,9 @@
 import contextlib
 import glob
 import json
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kcl_lib import api
 
@@ -15,6 +16,12 @@ from function.engine.worker.analysis import refusal, syntax
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
 
 _api = api.API(plugin_agent=0)  # As in function-kcl, programs have no plugins.
+# Before 0.12 these had an underscore in their names.
+_ExecProgram, _ParseProgram, _ParseFile = (
+    getattr(api, f"{name}Args", None) or getattr(api, f"{name}_Args")
+    for name in ("ExecProgram", "ParseProgram", "ParseFile")
+)
+_BLOCK_START = re.compile(r"[:-] \|\d?\+?$")
 
 
 class Parsed(NamedTuple):
@@ -39,7 +46,7 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
 
     A result with neither output nor error must not be trusted: see `is_blank`.
     """
-    arguments = api.ExecProgramArgs(
+    arguments = _ExecProgram(
         work_dir=build.root,
         k_filename_list=files,
         k_code_list=code,
@@ -64,12 +71,25 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     result = protocol.Result(
         output=ran.json_result.encode(), printed=ran.log_message[:_MOST_TEXT], error=ran.err_message[:_MOST_TEXT]
     )
+    result.cut_short = not result.error and _is_cut_short(ran.json_result, ran.yaml_result)
     if result.error:
         with contextlib.suppress(Exception):  # No place, or a file that is gone: then it is a crash.
             remark = remarks.placed(result.error)[0]
             if refusal.is_refusal(remark, parse_file(str(remark.file))):
                 result.failure = protocol.Result.REFUSAL
     return result
+
+
+def _is_cut_short(as_json: str, as_yaml: str) -> bool:
+    """From 0.12.4 on, a stream's JSON is made from YAML whose last newline is gone already."""
+    if not as_json.rstrip("]}\n").endswith('"') or " |" not in as_yaml:
+        return False
+    last: Any = json.loads(as_json.rstrip("\n").rpartition("\n")[2])
+    while isinstance(last, dict | list) and last:
+        last = [*(last.values() if isinstance(last, dict) else last)][-1]
+    lines = str(last).split("\n")
+    header, *block = as_yaml.split("\n")[-len(lines) - 1 :]
+    return bool(_BLOCK_START.search(header)) and [*map(str.lstrip, block)] == [*map(str.lstrip, lines)]
 
 
 def is_blank(result: protocol.Result) -> bool:
@@ -79,7 +99,7 @@ def is_blank(result: protocol.Result) -> bool:
 
 def parse(build: protocol.Build) -> Parsed:
     try:
-        parsed = _api.parse_program(api.ParseProgramArgs(paths=entries(build), external_pkgs=_packages(build)))
+        parsed = _api.parse_program(_ParseProgram(paths=entries(build), external_pkgs=_packages(build)))
     except MemoryError:
         raise
     except Exception:
@@ -91,7 +111,7 @@ def parse(build: protocol.Build) -> Parsed:
 
 
 def parse_file(path: str) -> syntax.Node:
-    module: syntax.Node = json.loads(_api.parse_file(api.ParseFileArgs(path=path)).ast_json, object_hook=syntax.unwrap)
+    module: syntax.Node = json.loads(_api.parse_file(_ParseFile(path=path)).ast_json, object_hook=syntax.unwrap)
     return module
 
 

@@ -51,7 +51,8 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
             else:
                 items, kind = json.loads(arguments)
                 if items.startswith("["):
-                    finish(protocol.Result(output=f'{{"items": {items}, "kind": {kind}}}'.encode()))
+                    before = f'"kind": {kind}, ' if layout.assigns_kind else ""
+                    finish(protocol.Result(output=f'{{{before}"items": {items}}}'.encode()))
                 reply = b"null"
         return ctypes.cast(ctypes.c_char_p(reply), ctypes.c_void_p).value
 

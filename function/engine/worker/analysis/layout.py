@@ -30,6 +30,14 @@ def shown_variables(main: list[Node], build: protocol.Build) -> set[str]:
     return {name for name in syntax.variables(main) if build.show_hidden or not name.startswith("_")}
 
 
+def ends_in_items(main: list[Node], build: protocol.Build) -> bool:
+    """Return whether `items` comes last in the output, where variables stand in the order of their first statement."""
+    shown = shown_variables(main, build)
+    statements = (statement for module in main for statement in syntax.statements(module["body"]))
+    order = list(dict.fromkeys(name for each in statements for name in syntax.assigned(each) if name in shown))
+    return (sorted(order) if build.sort_keys else order)[-1:] == ["items"]
+
+
 def bare_expressions(main: list[Node]) -> list[Node]:
     """Return the top-level expressions whose values are merged into the output, which a call's is not."""
     statements = (statement for module in main for statement in syntax.statements(module["body"]))

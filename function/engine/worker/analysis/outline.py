@@ -5,7 +5,7 @@ from pathlib import Path
 from function.engine import protocol_pb2 as protocol
 from function.engine.reads import ANY
 from function.engine.worker import kcl
-from function.engine.worker.analysis import flow, layout, purity, syntax
+from function.engine.worker.analysis import flow, hazards, layout, purity, syntax
 from function.engine.worker.analysis.bindings import Bindings, bound_names
 from function.engine.worker.analysis.syntax import MAIN, Node
 
@@ -17,18 +17,15 @@ _STRUCTURE = {"items", "kind", "functionConfig"}
 
 
 def inspect(build: protocol.Build) -> protocol.Outline:
-    if (version := kcl.version()) not in _KNOWN_ENGINES:
-        return protocol.Outline(obstacle=f"the fast ways have not been tested on KCL {version}")
-    if build.overrides:
-        return protocol.Outline(obstacle="config.overrides rewrites the program")
-    if build.debug and build.strict_range_check:
-        return protocol.Outline(obstacle="with config.debug, config.strictRangeCheck also checks what is not read")
+    if obstacle := _ruled_out(version := kcl.version(), build):
+        found = hazards.find([kcl.parse_file(entry) for entry in build.entries])
+        return protocol.Outline(obstacle=obstacle, watch=build.entries, hazards=found)
     files, root, packages = kcl.parse(build)
     routes = {package: _route(package, root, build) for package in packages if package != MAIN}
     folders = [Path(file).parent for file in files] + [step for route in routes.values() for step in route]
     watch = sorted({build.root, *build.entries, *(each.value for each in build.packages), *files, *map(str, folders)})
     if obstacle := _obstacle(packages, routes):
-        return protocol.Outline(obstacle=obstacle, watch=watch)
+        return protocol.Outline(obstacle=obstacle, watch=watch, hazards=hazards.find(packages.get(MAIN, [])))
 
     references = {package: syntax.references(modules) for package, modules in packages.items()}
     outline = protocol.Outline(
@@ -38,6 +35,8 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     reached = _reached_by_options(packages, references)
+    outline.hazards.CopyFrom(hazards.find([module for modules in reached.values() for module in modules]))
+    outline.items_last = layout.ends_in_items(packages[MAIN], build)
     elsewhere = {
         name for package in packages.keys() - reached.keys() for each in references[package] for name in each[:2]
     }
@@ -49,6 +48,16 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     if not version.startswith("0.12."):
         _mind_0_13(outline, packages)
     return outline
+
+
+def _ruled_out(version: str, build: protocol.Build) -> str:
+    if version not in _KNOWN_ENGINES:
+        return f"the fast ways have not been tested on KCL {version}"
+    if build.overrides:
+        return "config.overrides rewrites the program"
+    if build.debug and build.strict_range_check:
+        return "with config.debug, config.strictRangeCheck also checks what is not read"
+    return ""
 
 
 def _mind_0_13(outline: protocol.Outline, packages: dict[str, list[Node]]) -> None:

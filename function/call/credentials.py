@@ -1,0 +1,33 @@
+"""A step's credentials: one is the function's own login, and the rest are for the program."""
+
+import base64
+from collections.abc import Mapping
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function.common.errors import FunctionError
+from function.objects.redaction import scrubbed
+
+REGISTRY_CREDENTIAL = "kcl-registry"
+_SHORTEST_SECRET = 6  # Masking `true` or a port would only garble messages.
+
+
+def registry_login(req: pb.RunFunctionRequest) -> Mapping[str, bytes] | None:
+    name = REGISTRY_CREDENTIAL
+    return dict(req.credentials[name].credential_data.data) if name in req.credentials else None
+
+
+def hidden_in(text: str, req: pb.RunFunctionRequest) -> str:
+    """Mask the credentials that a program can read, and so quote: in an `assert`, a `print` or a type error."""
+    values = [
+        base64.b64encode(value).decode()
+        for name, credential in req.credentials.items()
+        for value in credential.credential_data.data.values()
+        if name != REGISTRY_CREDENTIAL and len(value) >= _SHORTEST_SECRET
+    ]
+    return scrubbed(text, {"kind": "Secret", "data": dict(zip(values, values, strict=True))}) if values else text
+
+
+def hide_in_failure(error: FunctionError, req: pb.RunFunctionRequest) -> FunctionError:
+    parts = tuple(hidden_in(part, req) if isinstance(part, str) else part for part in error.parts)
+    return error if parts == error.parts else error.reworded(*parts)

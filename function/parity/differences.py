@@ -1,0 +1,60 @@
+"""What a swap from function-kcl would change in one answer."""
+
+from collections.abc import Callable
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function.call.parsed import ParsedInput
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.objects.diff import ABSENT, diff_by_key
+from function.objects.fieldpath import format_path
+from function.objects.structs import to_dict
+from function.objects.values import Object, dig
+from function.parity.items import takes_short_cut
+from function.settings.releases import BUNDLED, Release, release
+
+
+def find(
+    ours: pb.RunFunctionResponse, parsed: ParsedInput, compose: Callable[[Release | None], pb.RunFunctionResponse]
+) -> list[str]:
+    """Compare with the release that has our default engine. Values are left out, since this goes to a log."""
+    spec, like = parsed.input.spec, release(BUNDLED)
+    try:
+        found = _between(compose(like), ours)
+    except FunctionError:  # What fails there has no resources that the swap could change.
+        return []
+    if spec.config.arguments and takes_short_cut(spec, like):
+        found.append("the program gets config.arguments only here")
+    return found
+
+
+def _between(theirs: pb.RunFunctionResponse, ours: pb.RunFunctionResponse) -> list[str]:
+    if theirs.desired == ours.desired:
+        return []
+    found = []
+    for name, changes in diff_by_key(_resources(theirs), _resources(ours)).items():
+        if not changes[0].path:
+            found.append(f"{name} exists only {'here' if changes[0].old is ABSENT else 'there'}")
+        else:
+            found.append(f"{name} differs in {listed(_field(*change) for change in changes)}")
+    return found
+
+
+def _field(path: tuple[str | int, ...], old: object, new: object) -> str:
+    return format_path(path) + (" (its last newline)" if isinstance(old, str) and new == f"{old}\n" else "")
+
+
+def _resources(rsp: pb.RunFunctionResponse) -> Object:
+    composed = {f"resource {quoted(key)}": _content(each) for key, each in sorted(rsp.desired.resources.items())}
+    return {"the XR": _content(rsp.desired.composite), **composed}
+
+
+def _content(resource: pb.Resource) -> Object:
+    body = to_dict(resource.resource)
+    # Crossplane adds to both maps, so an empty one changes nothing.
+    if dig(body, "metadata", "annotations") == {}:
+        del body["metadata"]["annotations"]
+    if body.get("metadata") == {}:
+        del body["metadata"]
+    return body | {"readiness": resource.ready, "connectionDetails": dict(resource.connection_details)}

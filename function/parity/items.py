@@ -1,0 +1,60 @@
+"""From a program's output to its items and the warnings about them, read as function-kcl does or as we do."""
+
+from dataclasses import replace
+
+from function.call.input import Spec
+from function.call.program import Program
+from function.common.errors import FunctionError
+from function.compose.items import unwrap
+from function.engine.output import Output, parse
+from function.objects.values import Object, dig
+from function.parity import newlines, underscores
+from function.settings.releases import Release
+from function.sources.locations import is_inline
+
+
+def read(output: Output, spec: Spec, like: Release | None) -> tuple[list[Object], list[str]]:
+    documents = output.documents()
+    if like and output.cut_short:
+        newlines.mend_end(documents)
+    if takes_short_cut(spec, like) and not output.partial:
+        newlines.cut_end(documents)
+    items = unwrap(documents, spec.target, assigns_items=output.assigns_items)
+    if like:
+        newlines.cut_between(items, documents)
+    return items, underscores.settle(items, _whole(output, spec), output.spelled)
+
+
+def takes_short_cut(spec: Spec, like: Release | None) -> bool:
+    """From 0.12.2 on, function-kcl runs inline text by a way of its own, which loses more."""
+    return bool(like and not like.before("0.12.2") and not spec.config.vendor and is_inline(spec.source))
+
+
+def as_run(program: Program, spec: Spec, like: Release | None) -> Program:
+    """The short cut does not pass `config.arguments`."""
+    if not spec.config.arguments or not takes_short_cut(spec, like):
+        return program
+    given = {tuple(argument.split("=", 1)) for argument in spec.config.arguments}
+    rest = tuple(pair for pair in program.options.arguments if pair not in given)
+    return replace(program, options=replace(program.options, arguments=rest))
+
+
+def needs_all_variables(output: Output, spec: Spec, like: Release | None) -> bool:
+    """Return whether it matters if any variable follows `items`, which only the plain run can tell."""
+    if not output.partial or b'\\n"' not in output.text or not takes_short_cut(spec, like):
+        return False
+    return newlines.ends_in_block(dig(output.documents()[0], "items"))
+
+
+def _whole(output: Output, spec: Spec) -> list[Object] | None:
+    if output.whole is None:
+        return None
+    documents = parse(output.whole)
+    shown = output.documents()
+    if len(documents) == len(shown) == 1 and isinstance(documents[0], dict) and "items" not in shown[0]:
+        # The lone item is the program's variables, of which those with `_` are private by any reading.
+        documents[0] = {name: value for name, value in documents[0].items() if not name.startswith("_")}
+    try:
+        return unwrap(documents, spec.target, assigns_items=False)
+    except FunctionError:
+        return []

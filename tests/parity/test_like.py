@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+
+from function.common.errors import FunctionError
+from function.fn import Function
+from function.settings import Settings
+from tests.engine.calls import function, giving, send
+from tests.parity.answers import ITEM, every_way, resources
+from tests.server.running import request
+
+_DEDENTED_LATER = giving('"A" + """ b"""')
+_APPENDS = f'{ITEM}_i = []\nif _k:\n    if _k:\n        _i += [_k("a", {{}})]\n    if not _k:\n        _i += [{{}}]\n'
+
+
+def test_a_release_brings_its_engine(with_others):
+    req = request(_DEDENTED_LATER)
+    assert [send(with_others, req, like=like).value for like in ("0.11.6", "v0.12.2", "0.12.3")] == ["A b", "A b", "Ab"]
+    assert send(with_others, request(_DEDENTED_LATER, spec={"engine": "0.12.3"}), like="0.12.3").value == "A b"
+
+
+def test_an_old_engine_gives_places_and_kinds(with_others):
+    failure = send(with_others, request('a = 1\nassert a > 1, "no"'), like="0.11.6").call.failure
+    assert (str(failure), failure.kind) == ("prog.k:2: no", "refusal")
+
+
+def test_no_other_engine_is_taken_in_silence(fn):
+    assert "pip install --no-deps --target DIR kcl-lib==0.11.1" in send(fn, request(giving(1)), like="0.11.4").fatal
+    assert 'function-kcl "0.9.4"' in send(fn, request(giving(1)), like="0.9.4").fatal
+    with Function(Settings(like="0.11.4")) as it, pytest.raises(FunctionError, match=r"runs KCL 0\.11\.1"):
+        it.start()
+
+
+def test_a_call_overrides_the_setting(fn, monkeypatch):
+    monkeypatch.setattr(fn, "settings", replace(fn.settings, like="0.12.2"))
+    assert [send(fn, request(giving('"x\\n"')), like=like).value for like in (None, "")] == ["x", "x\n"]
+
+
+@pytest.mark.parametrize(
+    ("like", "vendor", "value"), [("", False, 1), ("0.12.1", False, 1), ("0.12.2", False, None), ("0.12.2", True, 1)]
+)
+def test_arguments_of_an_inline_program(fn, like, vendor, value):
+    spec = {"config": {"arguments": ["n=1"], "vendor": vendor}}
+    assert every_way(fn, giving('option("n")'), spec=spec, like=like).value == value
+
+
+def test_older_releases_have_no_required_resources(fn):
+    source = giving('"requiredResources" in option("params")')
+    assert [every_way(fn, source, like=like).value for like in ("0.12.1", "0.12.2")] == [False, True]
+
+
+def test_differences_name_the_field_and_no_value(fn):
+    source = f'{ITEM}items = [_k("a", {{data.script = "secret\\n"}}), _k("b", {{}})]'
+    answer = every_way(fn, source, compare=True)
+    assert resources(answer)["a"]["data"] == {"script": "secret\n"}
+    assert answer.call.differences == ['resource "a" differs in data.script (its last newline)']
+    assert every_way(fn, source, compare=True, like="0.12.2").call.differences == []
+
+
+def test_an_emptied_annotations_map_is_no_difference(fn):
+    source = f'{ITEM}items = [_k("a", {{metadata.annotations = {{"krm.kcl.dev/ready" = "True"}}}})]'
+    assert every_way(fn, source, compare=True).call.differences == []
+
+
+def test_a_duplicate_that_the_engine_made_names_the_way_out(fn):
+    assert "because KCL 0.12.3 runs a `+=` inside a nested `if` twice" in every_way(fn, f"{_APPENDS}items = _i").fatal
+    assert 'set spec.engine to "0.13.2"' in every_way(fn, f"{_APPENDS}items = _i").fatal
+    assert list(resources(every_way(fn, f"{_APPENDS}items = _i", spec={"engine": "0.13"}))) == ["a"]
+    with function() as alone:
+        assert "move to KCL 0.12.5 or later" in send(alone, request(f"{_APPENDS}items = _i")).fatal
+
+
+@pytest.mark.parametrize("source", [f"{_APPENDS}items = _i + _i", f'{ITEM}items = [_k("a", {{}}), _k("a", {{}})]'])
+def test_an_authors_duplicate_is_not_blamed_on_the_engine(fn, source):
+    message = every_way(fn, source).fatal
+    assert "two items have the key" in message
+    assert "KCL" not in message

@@ -1,0 +1,75 @@
+import pytest
+
+from tests.engine.calls import write
+from tests.parity.answers import ITEM, every_way, resources, warnings
+
+_PRIVATE = "schema S:\n    _id: int = 1\n    n: int = _id\n"
+_XR = {"doc": {"_id": 1}, "names": ["_a"], "text": "k: 1\n_b: 2\n"}
+
+
+def item(rest, before=""):
+    return f'import yaml\n{before}{ITEM}_s = option("params").oxr.spec\nitems = [_k("a", {{{rest}}})]'
+
+
+@pytest.mark.parametrize(
+    ("rest", "path"),
+    [
+        ('data = {"_helpers.tpl" = "x", b = "y"}', "data[_helpers.tpl]"),
+        ('data = {_FLAG = "x"}', "data._FLAG"),
+        ('spec.rules = [{"_id" = 1}]', "spec.rules[0]._id"),
+        ("spec = _s.doc", "spec._id"),
+        ("spec = {n = 1 for n in _s.names}", "spec._a"),
+        ("spec = yaml.decode(_s.text)", "spec._b"),
+    ],
+)
+def test_lost_data_is_named(fn, rest, path):
+    answer = every_way(fn, item(rest), _XR)
+    assert "_" not in str(resources(answer))
+    (warning,) = warnings(answer)
+    assert warning.startswith(f'K "a" loses {path},')
+    assert "krm.kcl.dev/keep-keys" in warning
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        item("spec = S {_id = 2}", _PRIVATE),
+        item("spec = {_n = 2, m = _n}"),
+        item('spec.name = "_a"'),
+        '_x = "_x"\napiVersion = "v1"\nkind = "K"\nmetadata = {name = "a"}',
+    ],
+)
+def test_private_names_go_without_a_word(fn, source):
+    answer = every_way(fn, source, _XR)
+    assert (list(resources(answer)), warnings(answer)) == (["a"], [])
+
+
+def test_the_annotation_keeps_only_what_it_names(fn):
+    rest = 'metadata.annotations = {"krm.kcl.dev/keep-keys" = "_*.tpl"}, data = {"_h.tpl" = "x\\n"}, spec = S {}'
+    answer = every_way(fn, item(rest, _PRIVATE))
+    kept = resources(answer)["a"]
+    assert (kept["metadata"], kept["data"], kept["spec"]) == ({"name": "a"}, {"_h.tpl": "x\n"}, {"n": 1})
+    assert warnings(answer) == []
+
+
+def test_nothing_is_lost_with_show_hidden_or_in_a_stream(fn):
+    stream = f'import manifests\n{ITEM}manifests.yaml_stream([_k("a", {{data = {{"_h" = "x"}}}})])'
+    shown = every_way(fn, item('data = {"_h" = "x"}'), spec={"config": {"showHidden": True}})
+    for answer in (every_way(fn, stream), shown):
+        assert (resources(answer)["a"]["data"], warnings(answer)) == ({"_h": "x"}, [])
+
+
+def test_a_key_from_a_file_or_a_dependency(fn, tmp_path):
+    write(tmp_path, {"kcl.mod": '[package]\nname = "dep"', "t.k": 'f = lambda { {"_d" = "x"} }'})
+    spec = {"dependencies": f'dep = {{ path = "{tmp_path}" }}'}
+    assert "data._d" in warnings(every_way(fn, item("data = dep.f()", "import dep\n"), spec=spec))[0]
+    source = item('data = yaml.decode(file.read("d.yaml"))', "import file\n")
+    assert "data._f" in warnings(every_way(fn, source, spec={"files": {"d.yaml": "_f: x"}}))[0]
+
+
+def test_an_old_engine_warns_too(with_others):
+    assert "data._h" in warnings(every_way(with_others, item('data = {"_h" = "x"}'), like="0.11.6"))[0]
+
+
+def test_a_program_prints_once(fn):
+    assert every_way(fn, item('data = {"_h" = "x"}', 'print("hi")\n')).printed == "hi\n"
