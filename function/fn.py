@@ -52,7 +52,7 @@ class Function:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
         call = call or Call()
         call.on_print = call.on_print or functools.partial(_log_print, req)
-        call.failure, call.in_program, ttl = None, False, DEFAULT_TTL
+        call.request, call.failure, call.in_program, ttl = req, None, False, DEFAULT_TTL
         try:
             parsed = self._inputs.read(req.input)
             ttl = parsed.input.spec.ttl
@@ -166,6 +166,11 @@ class Function:
         return (
             self._engine.reads(self._program(req, parsed, call), version, call) if parsed.input.spec.source else Reads()
         )
+
+    def program(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Program | None:
+        """Return the request's program on disk, if it has one."""
+        parsed = self._inputs.read(req.input)
+        return self._program(req, parsed, call or Call()) if parsed.input.spec.source else None
 
     def replacement(self, name: str) -> Path | None:
         return self._sources.replacement(name)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
 from function.common.errors import FunctionError
 
 
@@ -25,6 +27,8 @@ class Call:
     """Unless it answers as a release of function-kcl, work out `differences`, which takes composing twice."""
     supplied: Mapping[Path, Path] = field(default_factory=dict)
     """Folders in the cache that stand in for local dependencies, by the dependency's real path."""
+    request: pb.RunFunctionRequest | None = None
+    """Set by the function: the request that it answered."""
     differences: list[str] = field(default_factory=list)
     """Set by the function: how its answer differs from function-kcl's, one resource a line."""
     failure: FunctionError | None = None
