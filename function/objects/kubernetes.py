@@ -131,7 +131,7 @@ def batches(refs: Iterable[Ref]) -> list[list[Ref]]:
 
 def content(obj: Object) -> Object:
     """Return the object without its status and the server's bookkeeping."""
-    metadata = {key: value for key, value in obj["metadata"].items() if key not in _SET_BY_SERVER}
+    metadata = {key: value for key, value in (obj.get("metadata") or {}).items() if key not in _SET_BY_SERVER}
     return {key: value for key, value in obj.items() if key != "status"} | {"metadata": metadata}
 
 
@@ -174,7 +174,7 @@ def without_owner(obj: Object, uid: str) -> Object:
 
 
 def is_being_deleted(obj: Object) -> bool:
-    return "deletionTimestamp" in obj["metadata"]
+    return bool(meta(obj, "deletionTimestamp"))
 
 
 def defined_kinds(definition: Object) -> list[Ref]:
