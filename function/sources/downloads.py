@@ -25,14 +25,14 @@ from function.sources.locations import (
 from function.sources.remote.keychain import Given, Keychain
 from function.sources.remote.pins import Pins, Waiter
 from function.sources.store import trees
-from function.sources.store.cache import Lease, Store
+from function.sources.store.cache import Lease, PackageCache
 
 
 class Downloads:
     """Safe to use from many threads. Each path that it returns is safe from eviction until it is closed."""
 
     def __init__(self, settings: SourceSettings) -> None:
-        self._store = Store(settings.cache_dir, settings.cache_size)
+        self._store = PackageCache(settings.cache_dir, settings.cache_size)
         self._closed = Closed(self._store.folder)
         self._pins = Pins(settings, self._store, self._closed)
         self._kpm = Kpm.from_environment()

@@ -107,10 +107,10 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Reference:
+class PackageRef:
     location: Local | Remote
     part: Part = Part()
-    shorthand: "tuple[Reference, ...]" = field(default=(), compare=False)
+    shorthand: "tuple[PackageRef, ...]" = field(default=(), compare=False)
     """For a git source in shorthand, all that it may mean, itself first. GitLab has groups within groups."""
 
 
@@ -141,11 +141,11 @@ def safely_quoted(value: str) -> str:
     return quoted(label(value) if "@" in value or "/" in value else value)
 
 
-def parse_source(source: str) -> Reference:
+def parse_source(source: str) -> PackageRef:
     """Read a source that is not inline."""
     text = _one_line(source.rstrip())  # A YAML block ends with a newline.
     if text.startswith(("/", ".")):
-        return Reference(Local(text))
+        return PackageRef(Local(text))
     if text.startswith("oci://"):
         return parse_oci(text)
     if text.startswith(("http://", "https://")):
@@ -153,7 +153,7 @@ def parse_source(source: str) -> Reference:
     return _parse_git(text.removeprefix("git::"))
 
 
-def parse_oci(text: str) -> Reference:
+def parse_oci(text: str) -> PackageRef:
     address, _, query = _one_line(text).removeprefix("oci://").partition("?")
     parameters = _parameters(query, "tag", "digest", "mod")
     host, _, path = address.partition("/")
@@ -164,7 +164,7 @@ def parse_oci(text: str) -> Reference:
             raise FunctionError(f"it has two {name}s")
     package, _, version = parameters.get("mod", "").partition(":")
     location = oci_location(host, repository, parameters.get("tag", ""), parameters.get("digest", ""))
-    return Reference(location, Part("", package, version))
+    return PackageRef(location, Part("", package, version))
 
 
 def parse_image(text: str) -> Oci:
@@ -211,7 +211,7 @@ def file_location(url: str) -> Http:
     return Http(address, name or "download", "", login)
 
 
-def _parse_git(text: str) -> Reference:
+def _parse_git(text: str) -> PackageRef:
     address, subdir, query = _split_subdir(text)
     parameters = _parameters(query, "ref", "depth", "sshkey")
     try:
@@ -219,10 +219,10 @@ def _parse_git(text: str) -> Reference:
     except ValueError:
         raise FunctionError("sshkey is not a private key in base64") from None
 
-    def reference(url: str, folder: str) -> Reference:
+    def reference(url: str, folder: str) -> PackageRef:
         if set(folder) & set("*?["):
             raise FunctionError("the folder of a git source cannot be a pattern")
-        return Reference(git_location(url, parameters.get("ref", ""), ssh_key=ssh_key), folder_part(folder))
+        return PackageRef(git_location(url, parameters.get("ref", ""), ssh_key=ssh_key), folder_part(folder))
 
     if not address.startswith(SHORTHAND_HOSTS):
         return reference(address, subdir)
@@ -242,7 +242,7 @@ def _gitlab_ends(path: list[str]) -> list[int]:
     return [end for end in ends if path[end - 1].endswith(".git")][:1] or [2, *reversed(ends[1:])]
 
 
-def _parse_http(text: str) -> Reference:
+def _parse_http(text: str) -> PackageRef:
     address, subdir, query = _split_subdir(text.partition("#")[0])
     address, login = _split_login(address)
     ours = re.compile("(archive|checksum|filename)=")
@@ -261,7 +261,7 @@ def _parse_http(text: str) -> Reference:
                 "or put git:: before a repository's URL"
             )
     url = f"{address}?{theirs}" if theirs else address
-    return Reference(Http(url, name, parameters.get("checksum", ""), login), folder_part(subdir))
+    return PackageRef(Http(url, name, parameters.get("checksum", ""), login), folder_part(subdir))
 
 
 def _one_line(text: str) -> str:

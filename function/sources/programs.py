@@ -18,11 +18,11 @@ from function.sources.disk import Closed, Disk, RealPath, naming, read_text, wor
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import Local, Oci, Reference, check_inline, is_inline, label, parse_source
+from function.sources.locations import Local, Oci, PackageRef, check_inline, is_inline, label, parse_source
 from function.sources.remote.keychain import Given, Keychain, unused_credentials
 from function.sources.remote.pins import Pin, Pins, Waiter
-from function.sources.resolver import Declared, Found, Locator, Shared, resolve
-from function.sources.store.cache import Store
+from function.sources.resolver import Declared, Located, Locator, Shared, resolve
+from function.sources.store.cache import PackageCache
 
 _INSECURE = "krm.kcl.dev/allow-insecure-source"
 _MOST_CREDENTIALS = 32  # For one input. Each rotation of a Secret leaves one behind.
@@ -50,7 +50,7 @@ class Sources:
         self._common = _read_dependencies(settings.dependencies_file)
         self._environment = Given.from_environment()
         replacements = Replacements(settings.replacements, kpm)
-        self._store = Store(settings.cache_dir, settings.cache_size)
+        self._store = PackageCache(settings.cache_dir, settings.cache_size)
         closed = Closed(self._store.folder, secrets, allowed)
         self._shared = Shared(settings, kpm, closed, self._store, Pins(settings, self._store, closed), replacements)
         self._by_input: dict[int, tuple[weakref.ref[KCLInput], LRUCache[Hashable, _Resolved]]] = {}
@@ -150,7 +150,7 @@ class Sources:
         trees = [(lease.key, lease.folder) for lease in locator.leases]
         return _Resolved(program, locator.disk, locator.here, locator.pins, trees)
 
-    def _reference(self, source: str) -> Reference | None:
+    def _reference(self, source: str) -> PackageRef | None:
         if is_inline(source):
             check_inline(source)
             return None
@@ -165,7 +165,7 @@ def _read_dependencies(file: Path | None) -> list[Declared]:
     if file is None:
         return []
     with naming(f"--dependencies {file}"):
-        beside = Found(RealPath(file.parent.resolve()))
+        beside = Located(RealPath(file.parent.resolve()))
         return [(dependency, beside) for dependency in parse_dependencies(read_text(file))]
 
 

@@ -18,11 +18,11 @@ from function.sources.kclmod.kpm import Kpm, downloaded, is_commit, is_pinned
 from function.sources.kclmod.manifest import Dependency, parse_dependencies, read_manifest
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, Part, Reference, Remote, label
+from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, PackageRef, Part, Remote, label
 from function.sources.remote.keychain import Access, Keychain
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.store import trees
-from function.sources.store.cache import Lease, Store
+from function.sources.store.cache import Lease, PackageCache
 
 _MOST_PACKAGES = 500
 _DEEPEST = 50
@@ -35,13 +35,13 @@ class Shared:
     settings: SourceSettings
     kpm: Kpm
     closed: Closed
-    store: Store
+    store: PackageCache
     pins: Pins
     replacements: Replacements
 
 
 @dataclass(frozen=True)
-class Found:
+class Located:
     place: RealPath
     from_afar: bool = False
     """Whether it came from another machine, and so has no business naming this one's repositories."""
@@ -67,14 +67,14 @@ class Locator:
         self.leases.append(lease)
         return RealPath.top(lease.folder)
 
-    def source(self, reference: Reference, label: str) -> Found:
+    def source(self, reference: PackageRef, label: str) -> Located:
         if replaced := self._replaced(reference):
             return replaced
         if reference.shorthand:
             return self._first_granted(reference.shorthand, label)
-        return self._locate(reference, Found(self.here), label)
+        return self._locate(reference, Located(self.here), label)
 
-    def dependency(self, dependency: Dependency, parent: Found, root: RealPath) -> Found:
+    def dependency(self, dependency: Dependency, parent: Located, root: RealPath) -> Located:
         reference, label = dependency.reference, dependency.label
         if replaced := self._replaced(reference, dependency.key):
             return replaced
@@ -82,19 +82,19 @@ class Locator:
             return self._locate(reference, parent, label)
         copy, is_trusted = self._copy_on_disk(dependency, location, [root, parent.place])
         if copy and is_trusted:
-            return Found(select(self.disk, copy, reference.part), parent.from_afar)
+            return Located(select(self.disk, copy, reference.part), parent.from_afar)
         return self._locate(reference, parent, label, stand_in=copy)
 
-    def _replaced(self, reference: Reference, key: str = "") -> Found | None:
+    def _replaced(self, reference: PackageRef, key: str = "") -> Located | None:
         if not (replacement := self.shared.replacements.find(reference, key)):
             return None
         path, part = replacement
         folder = self.disk.need(RealPath(path), ".")
         if part.package and self.disk.find(folder, MANIFEST):
             with suppress(FunctionError):  # A fork may go by another name.
-                return Found(select(self.disk, folder, part))
-            return Found(folder)
-        return Found(select(self.disk, folder, part))
+                return Located(select(self.disk, folder, part))
+            return Located(folder)
+        return Located(select(self.disk, folder, part))
 
     def _copy_on_disk(
         self, dependency: Dependency, location: Oci | Git, packages: list[RealPath]
@@ -114,7 +114,7 @@ class Locator:
         is_trusted = (dependency.short_form and is_pinned(location)) or is_commit(location)
         return copy and RealPath.top(copy.path), is_trusted
 
-    def _locate(self, reference: Reference, parent: Found, label: str, stand_in: RealPath | None = None) -> Found:
+    def _locate(self, reference: PackageRef, parent: Located, label: str, stand_in: RealPath | None = None) -> Located:
         location, from_afar = reference.location, parent.from_afar
         if isinstance(location, Local):
             top = self._supplied(parent.place, location.path) or self.disk.need(parent.place, location.path)
@@ -126,7 +126,7 @@ class Locator:
             else:
                 from_afar |= not is_loopback(location.host)
             top = self._fetched(self._pin(location, reference.part, label), stand_in)
-        return Found(select(self.disk, top, reference.part), from_afar)
+        return Located(select(self.disk, top, reference.part), from_afar)
 
     def _supplied(self, start: RealPath, name: str) -> RealPath | None:
         if not self.supplied or start.tree or "\0" in name:
@@ -135,7 +135,7 @@ class Locator:
         tree = self.supplied.get(Path(os.path.realpath(start.path / name)))
         return RealPath.top(tree) if tree else None
 
-    def _repository(self, path: str, parent: Found) -> str:
+    def _repository(self, path: str, parent: Located) -> str:
         if parent.from_afar:
             raise FunctionError("a fetched package may not name a repository on this machine")
         start = RealPath(Path("/")) if path.startswith("/") else parent.place
@@ -146,7 +146,7 @@ class Locator:
         self.shared.closed.check_repository(repository)
         return repository
 
-    def _first_granted(self, readings: tuple[Reference, ...], label: str) -> Found:
+    def _first_granted(self, readings: tuple[PackageRef, ...], label: str) -> Located:
         """Try each reading with its host's login, and then with one that names another host. A cached one is first."""
         pins = [self._pin(each.location, each.part, label) for each in readings if isinstance(each.location, Git)]
         if login := self.keychain.whatever_its_url():
@@ -154,7 +154,7 @@ class Locator:
             pins += [self.shared.pins.pin(pin.location, pin.part, access, label) for pin in pins]
         for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.tree):
             try:
-                return Found(select(self.disk, self._fetched(pin), pin.part), from_afar=True)
+                return Located(select(self.disk, self._fetched(pin), pin.part), from_afar=True)
             except Denied as error:
                 denial = error
         raise denial
@@ -171,22 +171,22 @@ class Locator:
         return place
 
 
-Declared = tuple[Dependency, Found]
+Declared = tuple[Dependency, Located]
 """A dependency, and the package that declares it."""
 Table = dict[str, tuple[str, RealPath]]
 """The key and the folder of each dependency, by its import name."""
 
 
-def resolve(locator: Locator, spec: Spec, reference: Reference | None, common: list[Declared]) -> Program:
+def resolve(locator: Locator, spec: Spec, reference: PackageRef | None, common: list[Declared]) -> Program:
     """`reference` is None for an inline source, and `common` holds the dependencies that every program gets."""
     here = locator.here
     with naming("spec.dependencies"):
-        own = [(dependency, Found(here)) for dependency in parse_dependencies(spec.dependencies)]
+        own = [(dependency, Located(here)) for dependency in parse_dependencies(spec.dependencies)]
     by_key = {declared[0].key: declared for declared in common + own}
     extra = [by_key[key] for key in sorted(by_key)]
     if reference is None:
         root = locator.hold(trees.inline(locator.shared.store, spec.source, spec.files))
-        source = Found(RealPath(root.path / INLINE_FILE, root.tree))
+        source = Located(RealPath(root.path / INLINE_FILE, root.tree))
         return _program(locator, spec, source, root if spec.files else here, extra)
     if spec.files:
         raise FunctionError("spec.files needs an inline source, and this one is a location")
@@ -197,7 +197,7 @@ def resolve(locator: Locator, spec: Spec, reference: Reference | None, common: l
         return _program(locator, spec, source, here if is_local else locator.disk.root_of(source.place), extra)
 
 
-def _rooted(locator: Locator, source: Found) -> Found:
+def _rooted(locator: Locator, source: Located) -> Located:
     tree, root = source.place.tree, locator.disk.root_of(source.place)
     if tree is None or locator.disk.find(root, MANIFEST):
         return source
@@ -205,7 +205,7 @@ def _rooted(locator: Locator, source: Found) -> Found:
     return replace(source, place=RealPath(copy.path / source.place.path.relative_to(tree), copy.tree))
 
 
-def _program(locator: Locator, spec: Spec, source: Found, cwd: RealPath, extra: list[Declared]) -> Program:
+def _program(locator: Locator, spec: Spec, source: Located, cwd: RealPath, extra: list[Declared]) -> Program:
     disk = locator.disk
     root = disk.root_of(source.place)
     manifest = read_manifest(disk, root)
@@ -246,7 +246,7 @@ class _Walk:
     def __init__(self, locator: Locator, root: RealPath) -> None:
         self._locator = locator
         self._root = root
-        self._tables: dict[Found, Table] = {}
+        self._tables: dict[Located, Table] = {}
 
     def table(self, declared: list[Declared], chain: dict[RealPath, str]) -> Table:
         table: Table = {}
@@ -259,7 +259,7 @@ class _Walk:
             _add(table, below)
         return table
 
-    def _below(self, package: Found, key: str, chain: dict[RealPath, str]) -> Table:
+    def _below(self, package: Located, key: str, chain: dict[RealPath, str]) -> Table:
         if package.place in chain:
             keys = list(chain.values())[list(chain).index(package.place) :]
             raise FunctionError(f"the dependencies form a cycle: {' -> '.join([*keys, key])}")

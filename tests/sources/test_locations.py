@@ -13,8 +13,8 @@ from function.sources.locations import (
     Local,
     Login,
     Oci,
+    PackageRef,
     Part,
-    Reference,
     check_inline,
     is_inline,
     label,
@@ -74,7 +74,7 @@ def test_anything_without_a_known_prefix_is_a_program(source):
 )
 def test_reads_a_location(source, location, part):
     assert not is_inline(source)
-    assert parse_source(source) == Reference(location, part)
+    assert parse_source(source) == PackageRef(location, part)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
 from function.sources.locations import (
     Local,
     Oci,
+    PackageRef,
     Part,
-    Reference,
     git_location,
     label,
     oci_location,
@@ -31,7 +31,7 @@ _T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
 @dataclass(frozen=True)
 class Dependency:
     key: str
-    reference: Reference
+    reference: PackageRef
     label: str = ""
     """How a message names it. An OCI dependency has none until the default registry has been filled in."""
     short_form: bool = False
@@ -118,7 +118,7 @@ def _dependency(key: str, entry: object) -> Dependency:
     package, version = given["package"], given["version"]
     part = Part("", package or key, version) if package or version else Part()
     if given["path"]:
-        return Dependency(key, Reference(Local(given["path"]), part), label(given["path"]))
+        return Dependency(key, PackageRef(Local(given["path"]), part), label(given["path"]))
     if given["git"]:
         return _git_dependency(key, given, part)
     if given["oci"]:
@@ -126,11 +126,11 @@ def _dependency(key: str, entry: object) -> Dependency:
         assert isinstance(parsed.location, Oci)
         at = parsed.location
         location = oci_location(at.host, at.repository, given["tag"] or at.tag, at.digest)
-        return Dependency(key, Reference(location, part if part.package else parsed.part))
+        return Dependency(key, PackageRef(location, part if part.package else parsed.part))
     if given["repo"]:
-        return Dependency(key, Reference(oci_location(given["reg"], given["repo"], given["tag"]), part))
+        return Dependency(key, PackageRef(oci_location(given["reg"], given["repo"], given["tag"]), part))
     location = oci_location("", package or key, given["tag"] or version)
-    return Dependency(key, Reference(location, part), short_form=True)
+    return Dependency(key, PackageRef(location, part), short_form=True)
 
 
 def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
@@ -139,4 +139,4 @@ def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
         raise FunctionError("give at most one of tag, commit and branch")
     url = re.sub("^git://", "https://", given["git"])
     location = git_location(url, "".join(refs), is_branch=bool(given["branch"]))
-    return Dependency(key, Reference(location, part), label(f"{url}?ref={refs[0]}" if refs else url))
+    return Dependency(key, PackageRef(location, part), label(f"{url}?ref={refs[0]}" if refs else url))

@@ -7,7 +7,7 @@ from function.common.errors import FunctionError
 from function.sources.disk import naming
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import import_name
-from function.sources.locations import Git, Http, Local, Oci, Part, Reference, is_inline, label, parse_source
+from function.sources.locations import Git, Http, Local, Oci, PackageRef, Part, is_inline, label, parse_source
 
 
 class Replacements:
@@ -24,7 +24,7 @@ class Replacements:
         self.unused.discard(shown)
         return folder
 
-    def find(self, reference: Reference, dependency: str = "") -> tuple[Path, Part] | None:
+    def find(self, reference: PackageRef, dependency: str = "") -> tuple[Path, Part] | None:
         """Return the folder that stands in, and what is left to select in it. Its version does not matter."""
         if not self._folders:
             return None
@@ -41,17 +41,17 @@ class Replacements:
         return None
 
 
-def _unversioned(name: str, kpm: Kpm) -> tuple[Reference, ...]:
+def _unversioned(name: str, kpm: Kpm) -> tuple[PackageRef, ...]:
     reference = parse_source(name)
     match reference.location:
         case Oci(tag="", digest="") as location:
-            return (Reference(kpm.complete(location)),)
+            return (PackageRef(kpm.complete(location)),)
         case Local() | Git(ref="") | Http():
             return reference.shorthand or (reference,)
     raise FunctionError("name the source without its tag, digest or ref")
 
 
-def _key(reference: Reference) -> tuple[str, str]:
+def _key(reference: PackageRef) -> tuple[str, str]:
     match reference.location:
         case Oci(host=host, repository=repository):
             address = f"oci://{host}/{repository}"

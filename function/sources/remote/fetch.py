@@ -19,7 +19,7 @@ class Fetch(Transfer):
 
 
 @dataclass(frozen=True)
-class Release:
+class RemoteTree:
     """What a reference points at now."""
 
     revision: str

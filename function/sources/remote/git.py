@@ -19,7 +19,7 @@ from function.net.transfer import Outage, Refusal
 from function.sources.disk import MANIFEST, naming
 from function.sources.kclmod.monorepo import needed_folders
 from function.sources.locations import Git, Part, git_location, label
-from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.remote.git_process import CommandFailed, GitProcess, git_process
 from function.sources.store.archive import Unpacker, unpack
 from function.sources.store.cache import digest_of, on_disk
@@ -39,7 +39,7 @@ class _Commit:
     """What its files take on disk, without those of submodules."""
 
 
-def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> Release | None:
+def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> RemoteTree | None:
     """`asker` stands for the reference and the credentials, and keeps their trees apart: a public repository may
     have a private submodule.
     """
@@ -47,7 +47,7 @@ def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> Release | No
         commit = _resolve(git, location, fetch)
     if commit == fetch.known:
         return None
-    return Release(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
+    return RemoteTree(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
 
 
 def _resolve(git: GitProcess, location: Git, fetch: Fetch) -> str:

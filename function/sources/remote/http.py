@@ -14,7 +14,7 @@ from function.net import web
 from function.net.transfer import Outage, Refusal, refused
 from function.sources.disk import naming
 from function.sources.locations import Http
-from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.store.archive import Damaged, unpack
 from function.sources.store.cache import digest_of
 
@@ -22,7 +22,7 @@ _ALGORITHMS = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}  # By the len
 _NO_PROGRAM = re.compile(rb"(\xef\xbb\xbf)?\s*(<|\Z)")
 
 
-def look_up(location: Http, fetch: Fetch) -> Release | None:
+def look_up(location: Http, fetch: Fetch) -> RemoteTree | None:
     checksum = _expected_checksum(location, fetch)
     with _get(location, location.url, fetch, {"If-None-Match": fetch.known} if fetch.known else {}) as response:
         if response.status_code == 304:
@@ -44,7 +44,7 @@ def look_up(location: Http, fetch: Fetch) -> Release | None:
         except Damaged as error:
             raise (error if checksum else Outage(str(error))) from None
 
-    return Release(revision, digest_of("file", location.file_name, web.file_digest(file, "sha256")), fill)
+    return RemoteTree(revision, digest_of("file", location.file_name, web.file_digest(file, "sha256")), fill)
 
 
 def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool) -> None:

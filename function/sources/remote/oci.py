@@ -9,17 +9,17 @@ from function.oci.images import Descriptor
 from function.oci.names import highest
 from function.oci.registry import Repository
 from function.sources.locations import Oci, Tags, Xpkg
-from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.store.archive import extract, unpack
 from function.sources.store.cache import digest_of
 
 
-def look_up(location: Oci, fetch: Fetch) -> Release | None:
+def look_up(location: Oci, fetch: Fetch) -> RemoteTree | None:
     repository = Repository(location.host, location.repository, fetch)
     if isinstance(location, Tags):
         text = json.dumps(images.tags(repository))
         key = digest_of("tags", location.host, location.repository, text)
-        return Release(key, key, lambda folder: (folder / Tags.FILE).write_text(text))
+        return RemoteTree(key, key, lambda folder: (folder / Tags.FILE).write_text(text))
     name = location.digest or location.tag or _highest_tag(repository)
     if fetch.known and images.peek(repository, name) == fetch.known:
         return None
@@ -27,11 +27,13 @@ def look_up(location: Oci, fetch: Fetch) -> Release | None:
     if isinstance(location, Xpkg):
         revision, layers = images.layers(repository, name, "linux/amd64")  # As Crossplane chooses.
         key = digest_of("xpkg", location.host, location.repository, revision)
-        return Release(revision, key, lambda folder: _extract_package_yaml(repository, layers, fetch, folder))
+        return RemoteTree(revision, key, lambda folder: _extract_package_yaml(repository, layers, fetch, folder))
     revision, layers = images.layers(repository, name)
     layer = _kcl_layer(layers)
     key, limit = digest_of("oci", location.host, location.repository, layer.digest), fetch.settings.max_package_size
-    return Release(revision, key, lambda folder: unpack(images.download(repository, layer), folder, limit, fetch.check))
+    return RemoteTree(
+        revision, key, lambda folder: unpack(images.download(repository, layer), folder, limit, fetch.check)
+    )
 
 
 def _highest_tag(repository: Repository) -> str:

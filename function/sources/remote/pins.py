@@ -18,9 +18,9 @@ from function.net.transfer import Outage, Refusal, timed_out
 from function.settings.sources import SourceSettings
 from function.sources.disk import Closed
 from function.sources.locations import Git, Http, Oci, Part, Remote
-from function.sources.remote.fetch import Fetch, Release
+from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.remote.keychain import Access, obtain
-from function.sources.store.cache import Lease, Store
+from function.sources.store.cache import Lease, PackageCache
 
 PATIENCE = 5.0
 """How long a call that has an old copy to fall back on waits for servers to say whether it is still current."""
@@ -81,7 +81,7 @@ class Pin:
 
 
 class Pins:
-    def __init__(self, settings: SourceSettings, store: Store, closed: Closed) -> None:
+    def __init__(self, settings: SourceSettings, store: PackageCache, closed: Closed) -> None:
         self._settings = settings
         self._store = store
         self._closed = closed
@@ -228,7 +228,7 @@ class Pins:
         return can_change and not pin.job and not 0 <= time.time() - pin.checked < self._settings.refresh_interval
 
 
-def _look_up(pin: Pin, fetch: Fetch) -> Release | None:
+def _look_up(pin: Pin, fetch: Fetch) -> RemoteTree | None:
     # Imported here, since most processes fetch nothing and httpx is slow to load.
     match pin.location:
         case Oci():

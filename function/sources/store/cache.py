@@ -49,7 +49,7 @@ class Lease:
         os.close(self._descriptor)
 
 
-class Store:
+class PackageCache:
     def __init__(self, folder: Path | None, limit: int) -> None:
         self._is_default = folder is None
         try:

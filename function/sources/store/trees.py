@@ -10,7 +10,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.net.transfer import too_large
 from function.sources.disk import MANIFEST, RealPath
-from function.sources.store.cache import Lease, Store, digest_of
+from function.sources.store.cache import Lease, PackageCache, digest_of
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 512
@@ -18,12 +18,12 @@ _DEEPEST = 64
 _MOST_FILES = 10_000
 
 
-def inline(store: Store, source: str, files: dict[str, str]) -> Lease:
+def inline(store: PackageCache, source: str, files: dict[str, str]) -> Lease:
     # Without a kcl.mod of its own, the engine would resolve imports from any that it finds further up.
     return of_texts(store, {MANIFEST: "", **_checked(files), INLINE_FILE: source})
 
 
-def of_texts(store: Store, contents: Mapping[str, str]) -> Lease:
+def of_texts(store: PackageCache, contents: Mapping[str, str]) -> Lease:
     if leaving := [name for name in contents if name.startswith("/") or ".." in name.split("/")]:
         raise FunctionError(f"the path {quoted(leaving[0])} leaves its folder")
 
@@ -35,7 +35,7 @@ def of_texts(store: Store, contents: Mapping[str, str]) -> Lease:
     return store.ensure(digest_of("inline", sorted(contents.items())), fill)
 
 
-def local_archive(store: Store, archive: Path, limit: int) -> Lease:
+def local_archive(store: PackageCache, archive: Path, limit: int) -> Lease:
     from function.sources.store.archive import unpack  # Its libraries are slow to load.
 
     if archive.stat().st_size > limit:
@@ -45,7 +45,7 @@ def local_archive(store: Store, archive: Path, limit: int) -> Lease:
     return store.ensure(digest_of("file", "", digest), lambda folder: unpack(archive, folder, limit))
 
 
-def with_manifest(store: Store, tree: Path, root: RealPath) -> Lease:
+def with_manifest(store: PackageCache, tree: Path, root: RealPath) -> Lease:
     """Copy a tree, adding an empty kcl.mod at the root, so that the engine takes none from above the cache."""
     inner = root.path.relative_to(tree)
 
