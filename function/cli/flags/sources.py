@@ -16,7 +16,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
-def _parse_replacements(
+def parse_replacements(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> tuple[tuple[str, Path], ...]:
     replacements: dict[str, Any] = {}
@@ -46,7 +46,7 @@ _OPTIONS = (
         "replacements",
         metavar="NAME=DIR",
         multiple=True,
-        callback=_parse_replacements,
+        callback=parse_replacements,
         help="Use a local folder for a source (NAME is its reference without tag or ref), a dependency (its key), "
         "or outside the server the program inside a function (the Function's name). Repeatable.",
     ),
