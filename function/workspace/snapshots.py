@@ -258,7 +258,7 @@ def _check_whole(value: Any, place: str) -> None:
 
 
 def _documents(path: Path) -> Iterator[tuple[str, Any, bytes]]:
-    """Yield each one's place, value and line of JSON. From the first in another style on, the YAML reader takes over."""
+    """Yield each one's place, value and line of JSON. From the first in another style on, YAML takes over."""
     try:
         with path.open("rb") as file:
             chunks = islice(iter(partial(file.read, _CHUNK), b""), MAX_SIZE // _CHUNK + 1)
