@@ -19,7 +19,8 @@ from function.common.log import logger
 from function.common.lru import Lru
 from function.common.secret_paths import absolute, secret_paths
 from function.common.units import format_size
-from function.compose import response
+from function.compose import aliases, response
+from function.compose.aliases import Aliases
 from function.compose.targets import DuplicateKeyError
 from function.engine import params
 from function.engine.output import Output
@@ -56,7 +57,7 @@ class Function:
         try:
             parsed = self._inputs.read(req.input)
             ttl = parsed.input.spec.ttl
-            rsp = self._respond(req, parsed, self._output(req, parsed, call), call)
+            rsp = aliases.answer(req, lambda seen, keys: self._respond(seen, keys, parsed, call))
             self._check_size(rsp)
             return rsp
         except FunctionError as error:
@@ -94,32 +95,38 @@ class Function:
         return items.as_run(program, parsed.input.spec, self._like(call))
 
     def _respond(
-        self, req: pb.RunFunctionRequest, parsed: ParsedInput, output: Output | None, call: Call
+        self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, call: Call
     ) -> pb.RunFunctionResponse:
-        """Compose, or repeat the answer to a cached output if nothing else that it rested on has changed."""
-        like = self._like(call)
-        key = (parsed.token, output.token, like, response.basis(req)) if output and call.way == "cached" else None
+        """Run and compose, or repeat the answer to a cached output if nothing else that it rested on has changed."""
+        like, output = self._like(call), self._output(req, parsed, call)
+        compose = functools.partial(self._compose, req, keys, parsed)
+        key = (parsed.token, output.token, like, response.basis(req, keys)) if output and call.way == "cached" else None
         if key and (known := self._responses.get(key)):
             rsp = pb.RunFunctionResponse.FromString(known)
             rsp.meta.tag = req.meta.tag
         else:
             try:
-                rsp, reusable = self._compose(req, parsed, output, like)
+                rsp, reusable = compose(output, like)
             except DuplicateKeyError as error:
                 raise self._explained(error, req, parsed, call) from None
             if key and reusable:
                 self._responses.put(key, rsp.SerializeToString(), rsp.ByteSize())
         if call.compare and output and not like:
-            call.differences = differences.find(rsp, parsed, lambda like: self._compose(req, parsed, output, like)[0])
+            call.differences = differences.find(rsp, parsed, lambda like: compose(output, like)[0])
         return rsp
 
     def _compose(
-        self, req: pb.RunFunctionRequest, parsed: ParsedInput, output: Output | None, like: Release | None
+        self,
+        req: pb.RunFunctionRequest,
+        keys: Aliases,
+        parsed: ParsedInput,
+        output: Output | None,
+        like: Release | None,
     ) -> tuple[pb.RunFunctionResponse, bool]:
         made, warnings = (
             items.read(output, parsed.input.spec, like) if output else (copy.deepcopy(parsed.manifests), [])
         )
-        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings)
+        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys)
 
     def _explained(
         self, error: DuplicateKeyError, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call
@@ -134,9 +141,11 @@ class Function:
         mended = next(filterfalse(repeats_appends, self._engine.versions()), "")
         try:
             if mended:
-                self._compose(req, parsed, self._output(req, parsed, call, mended), like)
+                self._compose(req, aliases.NO_ALIASES, parsed, self._output(req, parsed, call, mended), like)
         except DuplicateKeyError:
             return error
+        except aliases.RekeyError:
+            pass
         except FunctionError:
             mended = ""
         return FunctionError(*error.parts, ". ", repeated_append_hint(version, mended))

@@ -1,11 +1,15 @@
-"""The annotations that this function reads. They are taken off resources, so they never reach a cluster."""
+"""This function's annotations. Those that it reads are taken off resources, so they never reach a cluster."""
 
+import json
 from collections.abc import Iterable
+from contextlib import suppress
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted, type_name
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, merged
 
 KEY = "krm.kcl.dev/composition-resource-name"
 READY = "krm.kcl.dev/ready"
@@ -15,17 +19,32 @@ SELECT = "krm.kcl.dev/select"
 KEEP = "krm.kcl.dev/keep"
 RESTART_ON = "krm.kcl.dev/restart-on"
 COMPOSED = "krm.kcl.dev/composed"
+KEEP_KEYS = "krm.kcl.dev/keep-keys"
+MOVED_FROM = "krm.kcl.dev/moved-from"
+REPLACE_ON = "krm.kcl.dev/replace-on"
+
+# These the function writes.
+CHECKSUM = "krm.kcl.dev/checksum"
+KNOWN_AS = "krm.kcl.dev/known-as"
+REPLACE_CHECKSUMS = "krm.kcl.dev/replace-checksums"
+RETAINED = "krm.kcl.dev/retained"
 
 DESCRIPTIONS = {
     KEY: "the item's key, in place of metadata.name. Example: bucket",
     READY: 'the readiness of the resource or XR: "True", "False" or "Unspecified"',
     READY_WHEN: "JMESPath over the observed resource; truthy is ready. Example: status.phase == 'Active'",
-    DEPENDS_ON: "keys that must be ready before this resource is created. Example: db, cache",
+    DEPENDS_ON: "keys or globs that must be ready before this resource is created. Example: db, subnet-*",
     SELECT: "JMESPath over each desired resource; the item patches every match. Example: kind == 'Bucket'",
     KEEP: "field paths whose observed value stays. Example: spec.replicas, spec.ports[*].nodePort",
     RESTART_ON: "keys whose content rolls this workload's pods when it changes. Example: config, secret",
     COMPOSED: '"true" makes the item a composed resource although it has the kind of the XR',
+    KEEP_KEYS: "keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl",
+    MOVED_FROM: "the resource's former keys; the live object is kept. Example: bucket",
+    REPLACE_ON: "field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region",
 }
+# KCL's other tools put these on their own objects, which a program may compose.
+_OF_OTHER_TOOLS = ("krm.kcl.dev/version", "krm.kcl.dev/type", "krm.kcl.dev/allow-insecure-source")
+_KNOWN = {*DESCRIPTIONS, CHECKSUM, KNOWN_AS, REPLACE_CHECKSUMS, RETAINED, *_OF_OTHER_TOOLS}
 
 
 def take(resource: Object, names: Iterable[str] = DESCRIPTIONS) -> Object:
@@ -39,6 +58,19 @@ def take(resource: Object, names: Iterable[str] = DESCRIPTIONS) -> Object:
     return taken
 
 
+def put(resource: Object, name: str, value: str) -> None:
+    resource.update(merged({"metadata": resource.get("metadata")}, {"metadata": {"annotations": {name: value}}}))
+
+
+def misspelt(name: str) -> str | None:
+    """Return what was most likely meant, if the name looks like one of ours and is not."""
+    if "kcl" not in name.lower() or name in _KNOWN:
+        return None
+    prefix, _, last = name.rpartition("/")
+    meant = "krm.kcl.dev/" + nearest(last, [known.rpartition("/")[2] for known in _KNOWN - {*_OF_OTHER_TOOLS}])
+    return meant if prefix == "krm.kcl.dev" or get_close_matches(name.lower(), [meant], cutoff=0.8) else None
+
+
 def subject(key: str) -> str:
     return f"resource {quoted(key)}"
 
@@ -48,6 +80,13 @@ def fault(who: str, annotation: str, problem: object) -> FunctionError:
 
 
 def text(who: str, annotation: str, value: Any) -> str:
+    if annotation in (MOVED_FROM, REPLACE_ON):  # These may also be lists, or look like one.
+        if isinstance(value, list):
+            return ", ".join(text(who, annotation, entry) for entry in value)
+        if isinstance(value, str) and value.strip().startswith("["):
+            with suppress(ValueError):
+                return text(who, annotation, json.loads(value))
+            return value.strip()[1:].removesuffix("]")
     if not isinstance(value, str):
         raise fault(who, annotation, f"must be a string, not {type_name(value)}")
     return value
@@ -58,7 +97,15 @@ def split_keys(values: list[str]) -> list[str]:
     return sorted({key.strip() for value in values for key in value.split(",")} - {""})
 
 
+def is_glob(pattern: str) -> bool:
+    return any(char in pattern for char in "*?[")
+
+
+def matching(pattern: str, keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if key == pattern or fnmatchcase(key, pattern)]
+
+
 def unknown_key(key: str, known: Iterable[str]) -> str:
     others = list(known)
     hint = f"; the nearest is {quoted(nearest(key, others))}" if others else ""
-    return f"no desired resource has the key {quoted(key)}{hint}"
+    return f"no desired resource has {'a key like' if is_glob(key) else 'the key'} {quoted(key)}{hint}"

@@ -58,7 +58,7 @@ def _structural(schema: Object, definitions: Object) -> Object:
     result = {name: schema[name] for name in ("type", "enum") if name in schema}
     if "description" in schema:
         result["description"] = " ".join(schema["description"].split())
-    if "enum" in schema or schema.get("default") is True:
+    if schema.get("default") is True or ("enum" in schema and schema["default"]):
         result["default"] = schema["default"]
     if "items" in schema:
         result["items"] = _structural(schema["items"], definitions)

@@ -117,7 +117,7 @@ class Spec(Model):
     credentials: Credentials = Credentials()
     """The login for a private source. The step credential kcl-registry takes precedence."""
     ttl: Duration = DEFAULT_TTL
-    """How long the answer holds, as a Go duration; 60s by default. Example: 1h30m."""
+    """How long the answer holds, as a Go duration; 60s by default. With 0s Crossplane never polls. Example: 1h30m."""
     overwrite: bool = True
     """When false, a patch that would change a value is fatal. Example: false."""
     files: dict[str, Text] = Field(default_factory=dict)
@@ -132,7 +132,11 @@ class Spec(Model):
     usages: bool = False
     """Add a Usage for each depends-on pair that exists, so that deletion runs in reverse order. Example: true."""
     protect: Entries[str] = Field(default_factory=list)
-    """Keys or globs. An observed resource that matches and is no longer desired is fatal. Example: ["db-*"]."""
+    """Keys or globs. An observed resource that matches and would be deleted or replaced is fatal.
+    Example: ["db-*"]."""
+    validation: Literal["Warn", "Fatal"] | None = Field(default=None, alias="validate")
+    """Check what the step composes, and the XR's status, against the cluster's schemas. Off by default.
+    Warn: a violation is a Warning. Fatal: it fails the step, so nothing is applied."""
 
 
 class KCLInput(Model):

@@ -1,7 +1,6 @@
 """`spec.manifests`: plain YAML or JSON as items, each with a key that does not depend on its position."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from function.call.annotations import KEY, SELECT
@@ -9,13 +8,13 @@ from function.call.input import INSTRUCTION_API
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
+from function.objects.kubernetes import opened
 from function.objects.values import Object, dig, text_at
 
 _NAME = "spec.manifests"
-_MOST_REREADS = 10  # Finding another syntax error, or the line of a List's entry, reads the whole text again.
+# Finding another syntax error, or the line of a List's entry, reads the whole text again. Only a failure pays for it.
+_MOST_REREADS = 10
 _DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
-
-Place = tuple[str | int, ...]
 
 
 def parse(text: str, target: str = "Default", *, is_output: bool = False) -> list[Object]:
@@ -29,7 +28,9 @@ def parse(text: str, target: str = "Default", *, is_output: bool = False) -> lis
     objects = []
     first_with: dict[str, int] = {}
     for document in documents:
-        for place, value in _opened(document.value, ()):
+        for place, value in opened(document.value):
+            if value in (None, {}):
+                continue
             try:
                 key = _give_key(value, target)
                 if key in first_with and target in ("Default", "Resources"):
@@ -55,14 +56,11 @@ def _read(text: str) -> tuple[str, list[yamlio.Document], list[tuple[int, str]]]
     while len(faults) < _MOST_REREADS:
         try:
             return text, yamlio.parse(text, _NAME), faults
-        except FunctionError as error:
-            fault = str(error).removeprefix(f"{_NAME}: ")
-        found = re.search(r"line (\d+)", fault)
-        line = int(found[1]) if found else 0
-        if faults and line <= faults[-1][0]:
-            break
-        faults.append((line, fault))
-        text = _without_document_at(text, line)
+        except yamlio.YamlError as error:
+            if faults and error.line <= faults[-1][0]:
+                break
+            faults.append((error.line, error.fault))
+            text = _without_document_at(text, error.line)
     return text, [], faults
 
 
@@ -75,15 +73,6 @@ def _without_document_at(text: str, line: int) -> str:
             chunks[index] = ("--- ~" if index else "~") + "\n" * chunk.count("\n")
             break
     return "".join(chunks)
-
-
-def _opened(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
-    kind, entries = text_at(value, "kind"), dig(value, "items")
-    if (kind == "List" and entries is None) or (kind.endswith("List") and isinstance(entries, list)):
-        for index, entry in enumerate(entries or []):
-            yield from _opened(entry, (*place, "items", index))
-    elif value not in (None, {}):
-        yield place, value
 
 
 def _give_key(value: Any, target: str) -> str | None:

@@ -1,103 +1,124 @@
 """Items that are not resources, but tell the function to do something.
 
-As in function-kcl, unknown fields are ignored, a `status` other than True and False is Unknown, and a `target` other
-than CompositeAndClaim is Composite.
+As in function-kcl, a `status` other than True and False is Unknown, a `target` other than CompositeAndClaim is
+Composite, and unknown fields are ignored, except in a requirement.
 """
 
 import base64
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from function.call.input import INSTRUCTION_API
-from function.common.decoding import Entries, Model, Text, validate
+from function.common.decoding import Entries, Foreign, Text, keys_of, validate
 from function.common.errors import FunctionError
-from function.common.wording import quoted, type_name
+from function.common.wording import listed, nearest, quoted, type_name
 from function.objects.values import Object, merged
+from function.settings.releases import Release
 
+EXTRA, RESOURCES, SCHEMAS = "ExtraResources", "RequiredResources", "RequiredSchemas"
+
+_NOT_FUNCTION_KCLS = (SCHEMAS, "Output", "Remove")
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
+_SYNONYMS = {"name": "matchName", "namespace": "matchNamespace", "matchName": "name", "matchNamespace": "namespace"}
+_BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
-class _Lenient(Model):
-    model_config = ConfigDict(extra="ignore")
-
-
-class Selector(_Lenient):
+class Requirement(Foreign):
     api_version: str
     kind: str
     name: str = ""
     namespace: str = ""
     match_labels: dict[str, Text] = Field(default_factory=dict)
 
+    @classmethod
+    def of(cls, api_version: str, kind: str, **fields: Any) -> Self:
+        return cls.model_construct(api_version=api_version, kind=kind, **fields)
 
-class _ExtraSelector(Selector):
+
+Requirements = dict[str, dict[str, Requirement]]
+"""By kind of instruction, then by name."""
+
+
+class _ExtraRequirement(Requirement):
     name: str = Field(default="", alias="matchName")
     namespace: str = Field(default="", alias="matchNamespace")
 
 
-class Condition(_Lenient):
+class Condition(Foreign):
     type: str = ""
     status: str = ""
     reason: str = ""
     message: str | None = None
 
 
-class ConditionEntry(_Lenient):
+class ConditionEntry(Foreign):
     target: str = ""
     force: bool = False
     condition: Condition = Field(default_factory=Condition)
 
 
-class Event(_Lenient):
+class Result(Foreign):
     type: Literal["Normal", "Warning"] = "Normal"
     reason: str | None = None
     message: str = ""
 
 
-class EventEntry(_Lenient):
+class ResultEntry(Foreign):
     target: str = ""
-    event: Event = Field(default_factory=Event)
+    event: Result = Field(default_factory=Result)
 
 
-class _Requirements(_Lenient):
-    requirements: dict[str, Selector | None]
+class _Requirements(Foreign):
+    requirements: dict[str, Requirement | None]
 
 
-class _ExtraRequirements(_Lenient):
-    requirements: dict[str, _ExtraSelector | None]
+class _ExtraRequirements(Foreign):
+    requirements: dict[str, _ExtraRequirement | None]
 
 
-class _Conditions(_Lenient):
+class _Conditions(Foreign):
     conditions: Entries[ConditionEntry]
 
 
-class _Events(_Lenient):
-    events: Entries[EventEntry]
+class _Events(Foreign):
+    events: Entries[ResultEntry]
 
 
-class _Data(_Lenient):
+class _Data(Foreign):
     data: Object
+
+
+class _Keys(Foreign):
+    keys: Entries[str]
 
 
 @dataclass
 class Instructions:
-    """The sum of a step's instructions. The function adds its own warnings and conditions to it."""
+    """The sum of a step's instructions. The function adds its own results and conditions to it."""
 
+    like: Release | None = None
     connection_details: dict[str, bytes] = field(default_factory=dict)
-    requirements: defaultdict[str, dict[str, Selector]] = field(default_factory=lambda: defaultdict(dict))
-    """By kind of instruction, then by name."""
+    requirements: Requirements = field(default_factory=lambda: defaultdict(dict))
     conditions: list[ConditionEntry] = field(default_factory=list)
-    condition_types: set[str] = field(default_factory=set)
-    events: list[EventEntry] = field(default_factory=list)
+    events: list[ResultEntry] = field(default_factory=list)
+    """The program's."""
+    remarks: list[ResultEntry] = field(default_factory=list)
+    """The function's."""
     context: list[Object] = field(default_factory=list)
     output: Object | None = None
+    removals: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
-        self.events.append(EventEntry(event=Event(type="Warning", message=message)))
+        self.remarks.append(ResultEntry(event=Result(type="Warning", message=message)))
+
+    def inform(self, reason: str, message: str) -> None:
+        self.remarks.append(ResultEntry(event=Result(reason=reason, message=message)))
 
     def add(self, item: Object) -> None:
         kind = item.get("kind")
@@ -109,54 +130,88 @@ class Instructions:
             add(self, item)
 
 
+def is_instruction(item: Object, target: str, like: Release | None) -> bool:
+    # function-kcl sets its own instructions on the XR, like any other item.
+    is_patch = like and target == "XR" and item.get("kind") not in _NOT_FUNCTION_KCLS
+    return item.get("apiVersion") == INSTRUCTION_API and not is_patch
+
+
 def _add_connection_details(into: Instructions, item: Object) -> None:
     data = item.get("data") or {}
     if not isinstance(data, dict):
         into.warn(f"CompositeConnectionDetails is skipped: data must be a map, not {type_name(data)}")
         return
+    if into.like and (odd := [quoted(name) for name, value in data.items() if not isinstance(value, str)]):
+        into.warn(f"CompositeConnectionDetails is skipped, as by function-kcl: {listed(odd)} must be base64 text")
+        return
     for name, value in data.items():
-        if (decoded := _decode(value)) is not None:
-            into.connection_details[name] = decoded
-        elif value is not None:
-            into.warn(f"connection detail {quoted(name)} is skipped: it is not base64 text; use base64.encode")
-
-
-def _decode(value: Any) -> bytes | None:
-    if not isinstance(value, str):
-        return None
-    text = value.replace("\r", "").replace("\n", "")  # Go's decoder skips line breaks.
-    try:
-        return None if len(text) % 4 else base64.b64decode(text, validate=True)
-    except ValueError:
-        return None
+        text = re.sub("[\r\n]", "", value) if isinstance(value, str) else None  # Go's decoder skips line breaks.
+        valid = _BASE64.match(text or "")[0]  # type: ignore[index]
+        if valid == text or into.like:
+            into.connection_details[name] = base64.b64decode(valid)
+        if valid != text and value is not None:
+            fate = "cut short, as by function-kcl" if into.like else "skipped"
+            into.warn(f"connection detail {quoted(name)} is {fate}: it is not base64 text; use base64.encode")
 
 
 def _add_requirements(model: type[_Requirements | _ExtraRequirements], into: Instructions, item: Object) -> None:
     kind = item["kind"]
-    for name, selector in validate(model, item, kind).requirements.items():
-        if selector is None:
+    for name, wanted in validate(model, item, kind).requirements.items():
+        if wanted is None:
             continue
         if name in into.requirements[kind]:
             raise FunctionError(f"{kind}: duplicate requirement: the name {quoted(name)} is given twice")
-        into.requirements[kind][name] = selector
+        into.requirements[kind][name] = wanted
+        _check_fields(into, kind, name, item["requirements"][name])
+        if kind == EXTRA and wanted.namespace and into.like and into.like.before("0.11.6"):
+            into.requirements[kind][name] = wanted.model_copy(update={"namespace": ""})
+            into.warn(f"{kind}: {quoted(name)}: matchNamespace is ignored, as by function-kcl {into.like.name}")
+
+
+def _check_fields(into: Instructions, kind: str, name: str, given: Object) -> None:
+    wanted = into.requirements[kind][name]
+    known = keys_of(type(wanted))
+    if not (unknown := [key for key, value in given.items() if key not in known and value is not None]):
+        return
+    likely = {key: nearest(key, [*known, *_SYNONYMS]) for key in unknown}
+    faults = (
+        f"{quoted(key)} is an unknown field (did you mean {word if word in known else _SYNONYMS[word]}?)"
+        for key, word in likely.items()
+    )
+    message = f"{kind}: requirement {quoted(name)}: {listed(faults)}"
+    if kind != SCHEMAS and not wanted.name and not wanted.match_labels:
+        message += f", so it would select every {wanted.kind}"
+        if not into.like:
+            raise FunctionError(message)
+    into.warn(message)
 
 
 def _add_conditions(into: Instructions, item: Object) -> None:
+    if into.like:
+        into.conditions.clear()
+    types = {entry.condition.type for entry in into.conditions}
     for entry in validate(_Conditions, item, "Conditions").conditions:
         name = entry.condition.type
         if name in _RESERVED_CONDITIONS:
             raise FunctionError(f"Conditions: the type {name} is reserved for Crossplane; choose another")
-        if entry.force or name not in into.condition_types:
+        if entry.force or name not in types:
             into.conditions.append(entry)
-            into.condition_types.add(name)
+            types.add(name)
 
 
 def _add_events(into: Instructions, item: Object) -> None:
+    if into.like:
+        into.events.clear()
     into.events += validate(_Events, item, "Events").events
 
 
 def _add_context(into: Instructions, item: Object) -> None:
-    into.context.append(validate(_Data, item, "Context").data)
+    data = validate(_Data, item, "Context").data
+    into.context.append(into.context.pop() | data if into.like and into.context else data)
+
+
+def _add_removals(into: Instructions, item: Object) -> None:
+    into.removals += validate(_Keys, item, "Remove").keys
 
 
 def _add_output(into: Instructions, item: Object) -> None:
@@ -165,11 +220,12 @@ def _add_output(into: Instructions, item: Object) -> None:
 
 _KINDS: dict[str, tuple[str, Callable[[Instructions, Object], None]]] = {
     "CompositeConnectionDetails": ("data", _add_connection_details),
-    "ExtraResources": ("requirements", partial(_add_requirements, _ExtraRequirements)),
-    "RequiredResources": ("requirements", partial(_add_requirements, _Requirements)),
-    "RequiredSchemas": ("requirements", partial(_add_requirements, _Requirements)),
+    EXTRA: ("requirements", partial(_add_requirements, _ExtraRequirements)),
+    RESOURCES: ("requirements", partial(_add_requirements, _Requirements)),
+    SCHEMAS: ("requirements", partial(_add_requirements, _Requirements)),
     "Conditions": ("conditions", _add_conditions),
     "Events": ("events", _add_events),
     "Context": ("data", _add_context),
     "Output": ("data", _add_output),
+    "Remove": ("keys", _add_removals),
 }

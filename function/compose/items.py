@@ -1,11 +1,16 @@
 """From the documents that a program outputs to its items, by function-kcl's rules."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
 from function.call import annotations
+from function.call.annotations import KEY, READY
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
+from function.compose import like
+from function.compose.state import State
+from function.objects.kubernetes import meta
 from function.objects.values import Object, dig, text_at
 
 # function-kcl passes items through kyaml, which takes these for its own.
@@ -14,6 +19,7 @@ _KYAML_ANNOTATIONS = (
     "internal.config.kubernetes.io/index",
     "internal.config.kubernetes.io/seqindent",
 )
+_NOT_FUNCTION_KCLS = [name for name in annotations.DESCRIPTIONS if name not in (KEY, READY)]
 
 
 @dataclass
@@ -25,7 +31,7 @@ class Item:
 
     def __str__(self) -> str:
         """Name the item as its author would: `Service "web"`."""
-        name = text_at(self.body, "metadata", "name") or self.key
+        name = meta(self.body, "name") or self.key
         return f"{text_at(self.body, 'kind') or 'item'} {quoted(name) if name else 'without a name'}"
 
 
@@ -50,14 +56,36 @@ def unwrap(documents: list[Any], target: str, *, assigns_items: bool) -> list[Ob
     return [entry for entry in entries if entry]
 
 
-def read_item(body: Object) -> Item:
-    """Take this function's annotations off the body, and find its key."""
-    _tidy_metadata(body)
-    item = Item(body, annotations.take(body), text_at(body, "metadata", "name"))
-    if annotations.KEY in item.annotations:
-        key = item.annotations[annotations.KEY]
-        item.key = "" if key is None else annotations.text(str(item), annotations.KEY, key)
-    return item
+def read_items(state: State, bodies: list[Object], target: str) -> list[Item]:
+    """Take this function's annotations off the bodies, and find their keys."""
+    items = []
+    for body in bodies:
+        _tidy_metadata(body)
+        item = Item(body, take_annotations(state, body), meta(body, "name"))
+        if state.like and target != "XR":
+            item.annotations |= like.take(body, KEY, state.like)
+        if KEY in item.annotations:
+            key = item.annotations[KEY]
+            item.key = "" if key is None else annotations.text(str(item), KEY, key)
+        items.append(item)
+    warn_of_misspelt(state, items)
+    return items
+
+
+def take_annotations(state: State, body: Object) -> Object:
+    """Under `--like`, function-kcl's own two stay until the point at which it reads them."""
+    return annotations.take(body, _NOT_FUNCTION_KCLS if state.like else annotations.DESCRIPTIONS)
+
+
+def warn_of_misspelt(state: State, items: list[Item]) -> None:
+    carriers = defaultdict(list)
+    for item in items:
+        for name in found if isinstance(found := dig(item.body, "metadata", "annotations"), dict) else ():
+            carriers[name].append(item)
+    for name, some in carriers.items():
+        if meant := annotations.misspelt(name):
+            problem = f"the annotation {quoted(name)} is unknown and has no effect; did you mean {meant}?"
+            state.instructions.warn(f"{listed(map(str, some))}: {problem}")
 
 
 def _is_list_kind(document: Any) -> bool:

@@ -5,8 +5,8 @@ into Python values, and only those that it changes are written back.
 """
 
 import hashlib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
@@ -14,7 +14,18 @@ from google.protobuf.struct_pb2 import Struct
 
 from function.call.input import DEFAULT_TTL, KCLInput
 from function.common.errors import FunctionError, TransientError
-from function.compose.instructions import ConditionEntry, EventEntry, Instructions, Selector
+from function.compose.aliases import NO_ALIASES, Aliases, annotation_of
+from function.compose.calls import Calls
+from function.compose.instructions import (
+    EXTRA,
+    RESOURCES,
+    SCHEMAS,
+    ConditionEntry,
+    Instructions,
+    Requirement,
+    Requirements,
+    ResultEntry,
+)
 from function.compose.state import Draft, State
 from function.compose.step import compose
 from function.objects.structs import ANY_DEPTH, fill, to_dict, to_python
@@ -36,14 +47,14 @@ def respond(
     max_depth: int = ANY_DEPTH,
     like: Release | None = None,
     warnings: Sequence[str] = (),
+    aliases: Aliases = NO_ALIASES,
 ) -> tuple[pb.RunFunctionResponse, bool]:
     """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
 
-    Also returns whether the answer holds for every request with the same `basis`.
+    Also returns whether the answer holds for every request with the same `basis`. Call it within `aliases.answer`.
     """
-    observed = _Lazy(req.observed.resources, _body)
-    state = _read(req, observed)
-    state.like = like
+    consulted: set[str] = set()
+    state = _read(req, aliases, like, consulted)
     for warning in warnings:
         state.instructions.warn(warning)
     compose(state, input.spec, items)
@@ -51,15 +62,18 @@ def respond(
     _write_desired(rsp.desired, state, max_depth)
     _write_fields(rsp.context, state.context, max_depth)
     _write_instructions(rsp, state.instructions, max_depth)
-    return rsp, not observed.consulted
+    _write_requirements(rsp, state.instructions.requirements)
+    _write_requirements(rsp, state.calls.own)
+    return rsp, not consulted and aliases is NO_ALIASES
 
 
-def basis(req: pb.RunFunctionRequest) -> bytes:
-    """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and observed resources."""
-    answered = {kind: sorted(names) for kind, names in _answered(req).items()}
+def basis(req: pb.RunFunctionRequest, aliases: Aliases = NO_ALIASES) -> bytes:
+    """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and what is `consulted`."""
+    answered = {kind: sorted(names) for kind, names in _answers(req).items()}
     parts = [message.SerializeToString(deterministic=True) for message in (req.desired, req.context)]
-    shape = (_xr_type(req), answered, req.HasField("desired"), req.HasField("context"), len(parts[0]))
-    return hashlib.sha256(b"".join([repr(shape).encode(), *parts])).digest()
+    shape = (_xr_type(req), answered, list(req.meta.capabilities), aliases is NO_ALIASES)
+    present = (req.HasField("desired"), req.HasField("context"), len(parts[0]))
+    return hashlib.sha256(b"".join([repr((shape, present)).encode(), *parts])).digest()
 
 
 def fatal(req: pb.RunFunctionRequest, error: FunctionError, ttl: float = DEFAULT_TTL) -> pb.RunFunctionResponse:
@@ -73,15 +87,17 @@ def fatal(req: pb.RunFunctionRequest, error: FunctionError, ttl: float = DEFAULT
 class _Lazy(Mapping[str, V], Generic[V]):
     """A protobuf map whose values are converted once, when first read."""
 
-    def __init__(self, source: Mapping[str, Any], convert: Callable[[Any], V]) -> None:
-        self.consulted = False
+    def __init__(
+        self, source: Mapping[str, Any], convert: Callable[[Any], V], on_read: Callable[[], None] = lambda: None
+    ) -> None:
         self._map = source
         self._convert = convert
+        self._on_read = on_read
         self._converted: dict[str, V] = {}
 
     @property
     def _source(self) -> Mapping[str, Any]:
-        self.consulted = True
+        self._on_read()
         return self._map
 
     def __contains__(self, key: object) -> bool:
@@ -101,17 +117,35 @@ class _Lazy(Mapping[str, V], Generic[V]):
         return len(self._source)
 
 
-def _read(req: pb.RunFunctionRequest, observed: Mapping[str, Object]) -> State:
+def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, consulted: set[str]) -> State:
+    """What is read of the observed state and of the answers to requirements is noted in `consulted`."""
+
+    @cache
+    def read_xr() -> Object:
+        consulted.add("xr")
+        return _body(req.observed.composite)
+
+    def answer(found: pb.Resources | pb.Schema) -> Any:
+        consulted.add("answers")
+        return found.openapi_v3 if isinstance(found, pb.Schema) else [_body(item) for item in found.items]
+
+    context, instructions = _Lazy(req.context.fields, to_python), Instructions(like)
+    answers = {kind: _Lazy(by_name, answer) for kind, by_name in _answers(req).items()}
     return State(
         xr_type=_xr_type(req),
-        observed=observed,
+        read_xr=read_xr,
+        observed=_Lazy(req.observed.resources, _body, partial(consulted.add, "resources")),
+        aliases=aliases,
         desired=Draft(_Lazy(req.desired.resources, _body)),
         ready=Draft(_Lazy(req.desired.resources, _readiness)),
         xr=Draft(_Lazy(req.desired.composite.resource.fields, to_python)),
-        xr_ready=_readiness(req.desired.composite),
-        context=Draft(_Lazy(req.context.fields, to_python)),
+        xr_ready=None if like else _readiness(req.desired.composite),  # function-kcl drops it.
+        context=Draft(context),
         earlier_with=partial(_keys_with, req.desired.resources),
-        answered=_answered(req),
+        # No Crossplane says that it seeds requirements, but those that do all say what else they can do.
+        calls=Calls(context, answers, instructions.requirements, seeded=not _is_silent(req)),
+        like=like,
+        instructions=instructions,
     )
 
 
@@ -129,26 +163,21 @@ def _readiness(resource: pb.Resource) -> bool | None:
 
 
 def _keys_with(resources: Mapping[str, pb.Resource], annotation: str) -> list[str]:
-    def has_it(resource: pb.Resource) -> bool:
-        fields = resource.resource.fields
-        for name in ("metadata", "annotations"):
-            if name not in fields:
-                return False
-            fields = fields[name].struct_value.fields
-        return annotation in fields
-
-    return sorted(key for key in resources if has_it(resources[key]))
+    return sorted(key for key in resources if annotation_of(resources[key], annotation) is not None)
 
 
-def _answered(req: pb.RunFunctionRequest) -> dict[str, Collection[str]]:
-    answered: dict[str, Collection[str]] = {"ExtraResources": req.extra_resources}
-    capabilities = req.meta.capabilities
-    silent = pb.CAPABILITY_CAPABILITIES not in capabilities  # Before 2.2, Crossplane does not say what it can do.
-    if silent or pb.CAPABILITY_REQUIRED_RESOURCES in capabilities:
-        answered["RequiredResources"] = req.required_resources
-    if silent or pb.CAPABILITY_REQUIRED_SCHEMAS in capabilities:
-        answered["RequiredSchemas"] = req.required_schemas
-    return answered
+def _is_silent(req: pb.RunFunctionRequest) -> bool:
+    """Before 2.2, Crossplane does not say what it can do."""
+    return pb.CAPABILITY_CAPABILITIES not in req.meta.capabilities
+
+
+def _answers(req: pb.RunFunctionRequest) -> dict[str, Mapping[str, Any]]:
+    answers: dict[str, Mapping[str, Any]] = {EXTRA: req.extra_resources}
+    if _is_silent(req) or pb.CAPABILITY_REQUIRED_RESOURCES in req.meta.capabilities:
+        answers[RESOURCES] = req.required_resources
+    if _is_silent(req) or pb.CAPABILITY_REQUIRED_SCHEMAS in req.meta.capabilities:
+        answers[SCHEMAS] = req.required_schemas
+    return answers
 
 
 def _unchanged(req: pb.RunFunctionRequest, ttl: float) -> pb.RunFunctionResponse:
@@ -187,21 +216,24 @@ def _write_fields(struct: Struct, draft: Draft[Any], max_depth: int) -> None:
         del struct.fields[name]
 
 
+def _write_requirements(rsp: pb.RunFunctionResponse, requirements: Requirements) -> None:
+    """Touch `rsp.requirements` only to add one: an empty message makes Crossplane call again."""
+    for name, wanted in requirements.get(EXTRA, {}).items():
+        rsp.requirements.extra_resources[name].CopyFrom(_selector(wanted))
+    for name, wanted in requirements.get(RESOURCES, {}).items():
+        rsp.requirements.resources[name].CopyFrom(_selector(wanted))
+    for name, wanted in requirements.get(SCHEMAS, {}).items():
+        rsp.requirements.schemas[name].CopyFrom(pb.SchemaSelector(api_version=wanted.api_version, kind=wanted.kind))
+
+
 def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions, max_depth: int) -> None:
-    """Touch `requirements` only to add one: an empty message makes Crossplane call again."""
-    for name, selector in instructions.requirements["ExtraResources"].items():
-        rsp.requirements.extra_resources[name].CopyFrom(_selector(selector))
-    for name, selector in instructions.requirements["RequiredResources"].items():
-        rsp.requirements.resources[name].CopyFrom(_selector(selector))
-    for name, selector in instructions.requirements["RequiredSchemas"].items():
-        rsp.requirements.schemas[name].CopyFrom(pb.SchemaSelector(api_version=selector.api_version, kind=selector.kind))
     rsp.conditions.extend(map(_condition, instructions.conditions))
-    rsp.results.extend(map(_result, instructions.events))
+    rsp.results.extend(map(_result, instructions.events + instructions.remarks))
     if instructions.output is not None:
         fill(rsp.output, instructions.output, max_depth)
 
 
-def _selector(selector: Selector) -> pb.ResourceSelector:
+def _selector(selector: Requirement) -> pb.ResourceSelector:
     return pb.ResourceSelector(
         api_version=selector.api_version,
         kind=selector.kind,
@@ -222,7 +254,7 @@ def _condition(entry: ConditionEntry) -> pb.Condition:
     )
 
 
-def _result(entry: EventEntry) -> pb.Result:
+def _result(entry: ResultEntry) -> pb.Result:
     event = entry.event
     return pb.Result(
         severity=_SEVERITY[event.type], reason=event.reason, message=event.message, target=_target(entry.target)

@@ -32,7 +32,9 @@ def set_leaves(resource: Object, patch: Object, who: str, *, overwrite: bool = T
 
 
 def _set(old: Any, new: Any, path: Path, overwrite: bool) -> Any:
-    """Return what belongs at the path."""
+    """Return what belongs at the path. `...` in a list leaves that entry as it is."""
+    if new is ...:
+        return old
     if not isinstance(new, dict | list):
         if not overwrite and old is not None and not same(old, new):
             raise _ClashError(path, old, new)

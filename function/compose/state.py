@@ -5,10 +5,12 @@ records which of their entries changed.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from function.compose.aliases import Aliases
+from function.compose.calls import Calls
 from function.compose.instructions import Instructions
 from function.objects.values import Object
 from function.settings.releases import Release
@@ -54,9 +56,13 @@ class Draft(MutableMapping[str, V]):
 
 @dataclass
 class State:
+    """Keys are the program's, until `moves.restore_keys`."""
+
     xr_type: Object
     """The observed XR's `apiVersion` and `kind`. Empty in an Operation, which has no XR."""
+    read_xr: Callable[[], Object]
     observed: Mapping[str, Object]
+    aliases: Aliases
     desired: Draft[Object]
     ready: Draft[bool | None]
     """Desired readiness by key. None is unspecified."""
@@ -66,21 +72,38 @@ class State:
     context: Draft[Any]
     earlier_with: Callable[[str], Iterable[str]]
     """Finds the keys of the request's desired resources that have an annotation, without converting them."""
-    answered: Mapping[str, Collection[str]]
-    """By kind of instruction, the requirements that the request answers. A kind that never will be is left out."""
-
-    like: Release | None = None
+    calls: Calls
+    like: Release | None
     """The function-kcl release to answer as."""
-    instructions: Instructions = field(default_factory=Instructions)
+    instructions: Instructions
+
     annotations: defaultdict[str, dict[str, list[Any]]] = field(default_factory=lambda: defaultdict(dict))
     """What was taken off this step's bases and items: by annotation and then by key, the values in order."""
     placed: list[str] = field(default_factory=list)
     """The keys of the whole resources that this step made, as against those that it patched."""
-    held_earlier: frozenset[str] = frozenset()
-    """The keys that earlier steps held back."""
-    provisional: bool = False
-    """A requirement is unanswered, so Crossplane will discard this answer and call again, unless it is fatal."""
+    held: set[str] = field(default_factory=set)
+    """The keys that this step or an earlier one holds back."""
+    replacing: set[str] = field(default_factory=set)
+    """The keys whose resources this step or an earlier one is replacing."""
+    successors: dict[str, str] = field(default_factory=dict)
+    """Crossplane's keys for the replacements that this step creates beside the old resource."""
+    newcomers: dict[str, Object] = field(default_factory=dict)
+    """What will replace an observed resource, now or once that is gone."""
+    retained: set[str] = field(default_factory=set)
+    """The keys that are desired only to put off their deletion."""
+
+    @property
+    def observed_xr(self) -> Object:
+        return self.read_xr()
+
+    def live_key(self, key: str) -> str:
+        """Return Crossplane's key for an observed resource."""
+        return self.aliases.observed.get(key, key)
+
+    def hold(self, key: str) -> None:
+        del self.desired[key]
+        self.held.add(key)
 
     def may_come_later(self, key: str) -> bool:
         """Whether a key that is not desired is merely early, rather than a mistake."""
-        return self.provisional or key in self.held_earlier
+        return key in self.held or self.calls.wait()

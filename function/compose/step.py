@@ -1,25 +1,30 @@
 """One pipeline step, from items to the answer. The order of these lines decides how the features interact."""
 
 from function.call import annotations
-from function.call.input import INSTRUCTION_API, Spec
-from function.compose.items import read_item
-from function.compose.lifecycle import ordering, readiness
+from function.call.annotations import RETAINED
+from function.call.input import Spec
+from function.common.wording import listed, quoted
+from function.compose.instructions import is_instruction
+from function.compose.items import read_items
+from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
 from function.compose.lifecycle.keep import keep_observed
-from function.compose.lifecycle.protect import check_protected
+from function.compose.lifecycle.ordering import HELD_BACK
+from function.compose.lifecycle.replace import REPLACING
 from function.compose.lifecycle.restart import add_checksums
-from function.compose.lifecycle.usages import add_usages
 from function.compose.state import State
 from function.compose.targets import TARGETS
-from function.objects.values import Object, merged
+from function.objects.values import Object, dig, merged
 
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
-    """Apply the items to the state. Both are changed, so after a FunctionError neither is of any use."""
+    """Apply the items to the state. Both are changed, so after an exception neither is of any use."""
     state.xr.update(state.xr_type)
-    state.held_earlier = ordering.held_earlier(state.context)
-    _follow_instructions(state, [item for item in items if _is_instruction(item)])
-    TARGETS[spec.target](state, [read_item(item) for item in items if not _is_instruction(item)], spec)
-    _warn_of_untyped(state)
+    state.held, state.replacing = state.calls.listed(HELD_BACK), state.calls.listed(REPLACING)
+    rest = _follow_instructions(state, spec, items)
+    lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
+    TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
+    moves.follow_moves(state)  # Before anything reads an observed resource by its key.
+    _warn(state, spec)
 
     keep_observed(state)
     add_checksums(state)  # After keep, since a kept value is content. Before anything is held back.
@@ -29,31 +34,58 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
         readiness.mark_healthy(state)
 
     graph = ordering.dependencies(state)
+    replace.replace_changed(state)
     ordering.hold_back(state, graph)
+    replace.wait_for_predecessors(state)  # After holding back, since what is held may be of a kind not yet installed.
+    if spec.validation:
+        from function.compose.validation import validate
+
+        validate(state, fatal=spec.validation == "Fatal")
     if spec.usages:
-        add_usages(state, graph)
-    if spec.protect and not state.provisional:
-        check_protected(state, spec.protect)
+        usages.add_usages(state, graph)
+    if spec.protect:
+        deletion.check_protected(state, spec.protect)
+    if spec.usages or lost_usages or state.calls.listed(RETAINED):
+        usages.retain_in_use(state)
+
+    held = {key for key in state.held if key not in state.desired}
+    if held and state.xr_type:
+        state.xr_ready = False
+    moves.restore_keys(state)
+    state.calls.finish(state.context, {HELD_BACK: held, REPLACING: state.replacing, RETAINED: state.retained})
 
 
-def _is_instruction(item: Object) -> bool:
-    return item.get("apiVersion") == INSTRUCTION_API
-
-
-def _follow_instructions(state: State, items: list[Object]) -> None:
+def _follow_instructions(state: State, spec: Spec, items: list[Object]) -> list[Object]:
+    """Return the other items."""
+    rest = []
     for item in items:
-        state.instructions.add(item)
+        if is_instruction(item, spec.target, state.like):
+            state.instructions.add(item)
+        else:
+            rest.append(item)
     for data in state.instructions.context:
         for name, value in data.items():
             state.context[name] = merged(state.context.get(name), value)
-    asked = state.instructions.requirements
-    state.provisional = any(name not in answers for kind, answers in state.answered.items() for name in asked[kind])
+    return rest
 
 
-def _warn_of_untyped(state: State) -> None:
+def _warn(state: State, spec: Spec) -> None:
     for key in state.placed:
         if missing := [name for name in ("apiVersion", "kind") if not state.desired[key].get(name)]:
             state.instructions.warn(
                 f"{annotations.subject(key)} has no {' and no '.join(missing)}; "
                 "Crossplane will refuse it unless a later step completes it"
             )
+    for key, resource in state.desired.written.items():
+        for part in ("labels", "annotations"):
+            values = found if isinstance(found := dig(resource, "metadata", part), dict) else {}
+            if odd := [quoted(name) for name, value in values.items() if not isinstance(value, str | None)]:
+                state.instructions.warn(
+                    f"{annotations.subject(key)}: the value of {listed(odd)} in metadata.{part} is not a string, "
+                    f"so Crossplane drops all of its {part}; put it in quotes"
+                )
+    if spec.ttl == 0 and state.xr_type:
+        state.instructions.warn(
+            "spec.ttl is 0s, which Crossplane takes as no limit: unless another step gives a ttl, "
+            "it never polls this XR. To poll often, give a short one, such as 10s"
+        )

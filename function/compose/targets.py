@@ -1,19 +1,21 @@
 """The five targets: what an item does to the desired state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 
 from function.call import annotations
-from function.call.annotations import COMPOSED, DEPENDS_ON, KEEP, KEY, READY, READY_WHEN, RESTART_ON, SELECT
+from function.call.annotations import COMPOSED, DEPENDS_ON, KEEP_KEYS, KEY, READY, SELECT
 from function.call.input import Spec, Target
 from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
-from function.compose.items import Item
+from function.compose import like
+from function.compose.items import Item, take_annotations, warn_of_misspelt
 from function.compose.lifecycle import readiness
-from function.compose.select import selected
 from function.compose.setting import set_leaves
 from function.compose.state import State
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.expressions import predicate
+from function.objects.kubernetes import meta
+from function.objects.values import Object, dig, merged
 
 
 class DuplicateKeyError(FunctionError):
@@ -34,31 +36,37 @@ def _default(state: State, items: list[Item], _spec: Spec) -> None:
         else:
             composed.append(item)
     for item in _as_resources(state, composed):
+        if state.like:
+            item.annotations |= like.take(item.body, READY, state.like)
         _place(state, item.key, item.body, item.annotations)
 
 
 def _resources(state: State, items: list[Item], _spec: Spec) -> None:
     for item in _as_resources(state, items):
         # Without the resource that it lies over, the item would be created early and in part.
-        if item.key not in state.held_earlier or DEPENDS_ON in item.annotations:
+        if item.key not in state.held or DEPENDS_ON in item.annotations:
             _place(state, item.key, state.desired.get(item.key, {}) | item.body, item.annotations)
-    readiness.take_from_earlier(state)
+    readiness.take_from_resources(state)
 
 
 def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
-    readiness.take_from_earlier(state)
+    if not state.like:
+        readiness.take_from_resources(state)
     for item in items:
-        keys = _patched_keys(state, item)
-        patch = _without_identity(item.body)
-        for key in keys:
-            set_leaves(state.desired.edit(key), patch, annotations.subject(key), overwrite=spec.overwrite)
+        for key in _patched_keys(state, item):
+            who = annotations.subject(key)
+            for patch in _patches(state, item, who):
+                set_leaves(state.desired.edit(key), _without_identity(patch), who, overwrite=spec.overwrite)
             _record(state, key, item.annotations)
+    if state.like:
+        readiness.take_from_resources(state)
 
 
 def _patch_resources(state: State, items: list[Item], spec: Spec) -> None:
     for key, shared in {resource.name: resource.base for resource in spec.resources}.items():
         base = deepcopy(shared or {})
-        _place(state, key, base, annotations.take(base))
+        _place(state, key, base, take_annotations(state, base))
+    warn_of_misspelt(state, [Item(state.desired[key], {}, key) for key in state.placed])
     _patch_desired(state, items, spec)
 
 
@@ -68,7 +76,8 @@ def _xr(state: State, items: list[Item], spec: Spec) -> None:
         _refuse_select(str(item), item.annotations)
         if item.body.get("metadata") == {}:
             del item.body["metadata"]
-        set_leaves(xr, item.body, "the XR", overwrite=spec.overwrite)
+        for patch in _patches(state, item, "the XR"):
+            set_leaves(xr, patch, "the XR", overwrite=spec.overwrite)
         readiness.mark_xr(state, item.annotations)
     state.xr.update(xr)
 
@@ -101,11 +110,18 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
     """Settle the keys of items that are whole resources, and check that they differ."""
     by_key: dict[str, Item] = {}
     for item in items:
-        _follow_function_kcl(state, item)
+        if not state.like:
+            _follow_function_kcl(state, item)
         if item.key in by_key:
-            raise DuplicateKeyError(by_key[item.key], item)
+            error = DuplicateKeyError(by_key[item.key], item)
+            if not state.like or not state.like.before("0.11.3"):
+                raise error
+            state.instructions.warn(f"{error}. The last one wins, as in function-kcl {state.like.name}")
         if not item.key:
-            state.instructions.warn(f'{item} has the key ""; give it a metadata.name or the annotation {KEY}')
+            state.instructions.warn(
+                f'{item} has the key "", with which Crossplane fails once it exists; '
+                f"give it a metadata.name or the annotation {KEY}"
+            )
         by_key[item.key] = item
     return items
 
@@ -118,7 +134,7 @@ def _follow_function_kcl(state: State, item: Item) -> None:
     others = dig(item.body, "metadata", "annotations") or {}
     others.update({name: "" for name, value in others.items() if value is None})
     if not all(isinstance(value, str | None) for value in (*others.values(), item.annotations.get(READY))):
-        name = text_at(item.body, "metadata", "name")
+        name = meta(item.body, "name")
         if name in state.observed and item.key not in state.observed:
             item.key = name
 
@@ -135,7 +151,7 @@ def _record(state: State, key: str, taken: Object) -> None:
     for name, value in taken.items():
         if name == READY:
             state.annotations[name].setdefault(key, []).append(value)
-        elif name in (READY_WHEN, DEPENDS_ON, KEEP, RESTART_ON) and value is not None:
+        elif name not in (KEY, SELECT, COMPOSED, KEEP_KEYS) and value is not None:
             state.annotations[name].setdefault(key, []).append(annotations.text(annotations.subject(key), name, value))
 
 
@@ -146,7 +162,7 @@ def _refuse_select(who: str, taken: Object) -> None:
 
 def _patched_keys(state: State, item: Item) -> list[str]:
     if item.annotations.get(SELECT) is not None:
-        return selected(state, item)
+        return _selected(state, item)
     if item.key in state.desired:
         return [item.key]
     if state.may_come_later(item.key):
@@ -156,7 +172,27 @@ def _patched_keys(state: State, item: Item) -> list[str]:
     raise FunctionError(f"cannot patch with {item}: give it a metadata.name, or the annotation {KEY} or {SELECT}")
 
 
+def _selected(state: State, item: Item) -> list[str]:
+    who = str(item)
+    keys = []
+    try:
+        matches = predicate(annotations.text(who, SELECT, item.annotations[SELECT]))
+        for key in state.desired:
+            who = f"{item}, on {annotations.subject(key)}"
+            if matches(state.desired[key]):
+                keys.append(key)
+    except ValueError as error:
+        raise annotations.fault(who, SELECT, error) from None
+    return keys
+
+
+def _patches(state: State, item: Item, who: str) -> Iterable[Object]:
+    return like.leaves(item.body, who) if state.like else [item.body]
+
+
 def _without_identity(body: Object) -> Object:
     patch = {name: value for name, value in body.items() if name not in ("apiVersion", "kind", "metadata")}
-    metadata = {name: value for name, value in body.get("metadata", {}).items() if name != "name"}
+    metadata = body.get("metadata")
+    if isinstance(metadata, dict):
+        metadata = {name: value for name, value in metadata.items() if name != "name"}
     return patch | {"metadata": metadata} if metadata else patch

@@ -7,6 +7,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function.call.parsed import ParsedInput
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
+from function.compose.aliases import RekeyError
 from function.objects.diff import ABSENT, diff_by_key
 from function.objects.fieldpath import format_path
 from function.objects.structs import to_dict
@@ -22,7 +23,7 @@ def find(
     spec, like = parsed.input.spec, release(BUNDLED)
     try:
         found = _between(compose(like), ours)
-    except FunctionError:  # What fails there has no resources that the swap could change.
+    except (FunctionError, RekeyError):  # What fails there has no resources that the swap could change.
         return []
     if spec.config.arguments and takes_short_cut(spec, like):
         found.append("the program gets config.arguments only here")

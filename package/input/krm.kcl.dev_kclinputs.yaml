@@ -24,11 +24,14 @@ spec:
           - krm.kcl.dev/composition-resource-name: the item's key, in place of metadata.name. Example: bucket
           - krm.kcl.dev/ready: the readiness of the resource or XR: "True", "False" or "Unspecified"
           - krm.kcl.dev/ready-when: JMESPath over the observed resource; truthy is ready. Example: status.phase == 'Active'
-          - krm.kcl.dev/depends-on: keys that must be ready before this resource is created. Example: db, cache
+          - krm.kcl.dev/depends-on: keys or globs that must be ready before this resource is created. Example: db, subnet-*
           - krm.kcl.dev/select: JMESPath over each desired resource; the item patches every match. Example: kind == 'Bucket'
           - krm.kcl.dev/keep: field paths whose observed value stays. Example: spec.replicas, spec.ports[*].nodePort
           - krm.kcl.dev/restart-on: keys whose content rolls this workload's pods when it changes. Example: config, secret
           - krm.kcl.dev/composed: "true" makes the item a composed resource although it has the kind of the XR
+          - krm.kcl.dev/keep-keys: keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl
+          - krm.kcl.dev/moved-from: the resource's former keys; the live object is kept. Example: bucket
+          - krm.kcl.dev/replace-on: field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region
         properties:
           apiVersion:
             description: 'Any value. Example: krm.kcl.dev/v1alpha1.'
@@ -146,7 +149,7 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               protect:
                 description: 'Keys or globs. An observed resource that matches and
-                  is no longer desired is fatal. Example: ["db-*"].'
+                  would be deleted or replaced is fatal. Example: ["db-*"].'
                 items:
                   type: string
                 type: array
@@ -185,12 +188,20 @@ spec:
                 type: string
               ttl:
                 description: 'How long the answer holds, as a Go duration; 60s by
-                  default. Example: 1h30m.'
+                  default. With 0s Crossplane never polls. Example: 1h30m.'
                 type: string
               usages:
                 description: 'Add a Usage for each depends-on pair that exists, so
                   that deletion runs in reverse order. Example: true.'
                 type: boolean
+              validate:
+                description: 'Check what the step composes, and the XR''s status,
+                  against the cluster''s schemas. Off by default. Warn: a violation
+                  is a Warning. Fatal: it fails the step, so nothing is applied.'
+                enum:
+                - Warn
+                - Fatal
+                type: string
             type: object
         type: object
     served: true

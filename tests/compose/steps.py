@@ -6,8 +6,10 @@ import pytest
 
 from function.call.input import parse_input
 from function.common.errors import FunctionError
+from function.compose import aliases
 from function.compose.response import respond
 from function.objects.structs import to_dict
+from function.settings.releases import release
 from tests.cases import request, summary
 
 HEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
@@ -33,11 +35,20 @@ NEEDS_VPC = instruction("RequiredResources", requirements={"vpc": THING | {"name
 VPC_REQUIREMENT = {"resources": {"vpc": THING | {"matchName": "main"}}}
 
 
-def step(items, spec=None, **state):
+def answer(req, items, like=""):
+    def run(seen, known):
+        output = deepcopy(items(seen) if callable(items) else items)
+        return respond(seen, parse_input(to_dict(req.input), ""), output, like=release(like), aliases=known)[0]
+
+    return aliases.answer(req, run)
+
+
+def step(items, spec=None, like="", **state):
+    """`items` may be a function of the request, which stands for a program."""
     req = request({"source": "unused"} | (spec or {}), **state)
     before = deepcopy(req)
     try:
-        return summary(respond(req, parse_input(to_dict(req.input), ""), deepcopy(items))[0])
+        return summary(answer(req, items, like))
     finally:
         assert req == before
 

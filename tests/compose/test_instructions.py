@@ -51,7 +51,7 @@ def test_requirements(kind, name, namespace, field):
     labels = {"matchLabels": {"a": "b"}}
     items = [
         instruction(kind, requirements={"named": THING | labels | {name: "a", namespace: "n"}, "skipped": None}),
-        instruction(kind, requirements={"labelled": THING | labels | {name: None}, "all": THING | {"unknown": 1}}),
+        instruction(kind, requirements={"labelled": THING | labels | {name: None}, "all": THING}),
     ]
     selectors = {
         "named": THING | {"matchName": "a", "namespace": "n"},
@@ -101,7 +101,7 @@ def test_context_and_output_merge_deeply():
         "an unknown kind": (
             instruction("Event"),
             'meta.krm.kcl.dev/v1alpha1 has no kind "Event"; the kinds are CompositeConnectionDetails, '
-            "ExtraResources, RequiredResources, RequiredSchemas, Conditions, Events, Context, Output",
+            "ExtraResources, RequiredResources, RequiredSchemas, Conditions, Events, Context, Output, Remove",
         ),
         "a name twice": (
             instruction("RequiredSchemas", requirements={"a": THING}),

@@ -1,8 +1,8 @@
 import pytest
 
 from function.common.errors import FunctionError
-from function.compose.items import read_item, unwrap
-from tests.compose.steps import notes, table, thing
+from function.compose.items import unwrap
+from tests.compose.steps import failure, notes, step, table, thing
 
 A, B = thing("a"), thing("b")
 WAY_OUT = "assign the resources to items, or write items = [] for none"
@@ -83,8 +83,7 @@ def test_a_patch_needs_no_kind(target):
     },
 )
 def test_keys(metadata, key, body):
-    item = read_item({"metadata": metadata})
-    assert (item.key, item.body) == (key, body)
+    assert step([{"metadata": metadata}])["resources"] == {key: body}
 
 
 @table(
@@ -102,6 +101,4 @@ def test_keys(metadata, key, body):
     },
 )
 def test_wrong_shapes(metadata, message):
-    with pytest.raises(FunctionError) as caught:
-        read_item({"kind": "Thing", "metadata": metadata})
-    assert str(caught.value) == message
+    assert failure([{"kind": "Thing", "metadata": metadata}]) == message

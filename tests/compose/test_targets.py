@@ -101,7 +101,7 @@ def test_annotations_arrive_through_select_and_lists_add_up():
 
 
 def test_an_unmatched_patch_waits_for_requirements():
-    assert step([thing("ghost"), NEEDS_VPC], PATCH) == {"requirements": VPC_REQUIREMENT}
+    assert step([thing("ghost"), NEEDS_VPC], PATCH)["requirements"] == VPC_REQUIREMENT
 
 
 @pytest.mark.parametrize("spec", [{}, RESOURCES])
@@ -109,7 +109,8 @@ def test_incomplete_resources_are_passed_on_with_warnings(spec):
     assert step([THING, {"metadata": {"name": "a"}}], spec) == {
         "resources": {"": THING, "a": {"metadata": {"name": "a"}}},
         "results": [
-            f'WARNING Thing without a name has the key ""; give it a metadata.name or the annotation {KEY}',
+            f'WARNING Thing without a name has the key "", with which Crossplane fails once it exists; '
+            f"give it a metadata.name or the annotation {KEY}",
             'WARNING resource "a" has no apiVersion and no kind; '
             "Crossplane will refuse it unless a later step completes it",
         ],
@@ -128,7 +129,7 @@ def test_an_earlier_resource_completes_an_item():
 def test_a_resource_stays_where_function_kcl_put_it(value, observed, key):
     item = thing("name", composition_resource_name="key", wave=value, empty=None)
     answer = step([item], observed=dict.fromkeys(observed, THING))
-    assert answer == {"resources": {key: thing("name", wave=value, empty="")}}
+    assert answer["resources"] == {key: thing("name", wave=value, empty="")}
 
 
 DUPLICATE = (

@@ -4,9 +4,12 @@
 `is_healthy` mends those spots, and is what `autoReady` and `depends-on` go by.
 """
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+from function.objects.kubernetes import conditions_of, is_being_deleted, type_of
 from function.objects.values import Object, dig, text_at
 
 # Kinds that never get a Ready condition, by API group. "No status yet" cannot stand in for this list, since a
@@ -37,25 +40,29 @@ _READY_ON_SIGHT = {
 }
 _PROVIDER_CONFIGS = ("ProviderConfig", "ClusterProviderConfig")  # Each provider has them in a group of its own.
 _WORKLOADS = {("apps/v1", kind) for kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")}
+_V1_CONDITIONS = ("metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
 _POD_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "currentNumberScheduled", "numberReady")
 
 
 def is_healthy(resource: Object) -> bool:
-    if _is_stale(resource):
+    if _is_stale(resource) or is_being_deleted(resource):
         return False
-    return passes_auto_ready(resource) or _is_scaled_to_zero(resource) or _needs_no_condition(resource)
+    check = _MENDED.get(type_of(resource), passes_auto_ready)
+    return (
+        check(resource) or _is_true(resource, "Ready") or _is_scaled_to_zero(resource) or _needs_no_condition(resource)
+    )
 
 
 def passes_auto_ready(resource: Object) -> bool:
-    check = _CHECKS.get(_type(resource))
+    check = _CHECKS.get(type_of(resource))
     return bool(check and check(resource)) or _is_true(resource, "Ready")
 
 
 def _is_stale(resource: Object) -> bool:
     """Whether the status describes an earlier spec. A workload's controller always says which one it saw."""
     seen = [_status(resource, "observedGeneration")]
-    seen += [each.get("observedGeneration") for each in _conditions(resource) if each.get("type") == "Ready"]
-    if _type(resource) in _WORKLOADS:
+    seen += [each.get("observedGeneration") for each in conditions_of(resource) if each.get("type") == "Ready"]
+    if type_of(resource) in _WORKLOADS:
         seen[0] = _number(seen[0])
     generation = _number(dig(resource, "metadata", "generation"))
     return any(_number(each, generation) < generation for each in seen)
@@ -63,21 +70,21 @@ def _is_stale(resource: Object) -> bool:
 
 def _is_scaled_to_zero(resource: Object) -> bool:
     """Kubernetes leaves out counts of zero, which the checks below take for a status that is not there yet."""
-    if _type(resource) not in _WORKLOADS or not dig(resource, "status"):
+    if type_of(resource) not in _WORKLOADS or not dig(resource, "status"):
         return False
     wanted = _status(resource, "desiredNumberScheduled") if resource["kind"] == "DaemonSet" else _replicas(resource)
     return wanted == 0 and not any(_status(resource, count) for count in _POD_COUNTS)
 
 
 def _needs_no_condition(resource: Object) -> bool:
-    api_version, kind = _type(resource)
+    api_version, kind = type_of(resource)
     group = api_version.rpartition("/")[0]
     if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
         return _is_true(resource, "Established")
     if (group, kind) == ("", "PersistentVolume"):
         return _status(resource, "phase") in ("Available", "Bound")
     listed = kind in _PROVIDER_CONFIGS or kind in _READY_ON_SIGHT.get(group, ())
-    return listed and all(each.get("type") != "Ready" for each in _conditions(resource))
+    return listed and all(each.get("type") != "Ready" for each in conditions_of(resource))
 
 
 def _exists(_resource: Object) -> bool:
@@ -158,8 +165,53 @@ _CHECKS: dict[tuple[str, str], Callable[[Object], bool]] = {
 }
 
 
-def _type(resource: Object) -> tuple[str, str]:
-    return text_at(resource, "apiVersion"), text_at(resource, "kind")
+def _rolled_out(resource: Object) -> bool:
+    """While an old pod is left, it may be the one that is available."""
+    return _deployment(resource) and _number(_status(resource, "replicas")) <= _replicas(resource)
+
+
+def _stateful_set_rolled_out(resource: Object) -> bool:
+    """With a partition or OnDelete, some pods stay at the old revision on purpose."""
+    wanted, strategy = _replicas(resource), dig(resource, "spec", "updateStrategy")
+    partition = _number(dig(strategy, "rollingUpdate", "partition"))
+    if _number(_status(resource, "availableReplicas"), wanted) < wanted:  # Behind `readyReplicas` by minReadySeconds.
+        return False
+    if dig(strategy, "type") != "OnDelete" and not partition:
+        return _stateful_set(resource)
+    updated = not partition or _number(_status(resource, "updatedReplicas")) >= wanted - partition
+    return updated and _all_equal(resource, wanted, "readyReplicas")
+
+
+def _daemon_set_rolled_out(resource: Object) -> bool:
+    if dig(resource, "spec", "updateStrategy", "type") != "OnDelete":
+        return _daemon_set(resource)
+    return _all_equal(resource, _status(resource, "desiredNumberScheduled"), "numberReady", "numberAvailable")
+
+
+def _completed(resource: Object) -> bool:
+    return _is_true(resource, "Complete") and not _is_true(resource, "Failed")
+
+
+def _scaling(resource: Object) -> bool:
+    """Failures are reasons of `AbleToScale` and `ScalingActive` being False, beside which the others go stale."""
+    if type_of(resource)[0] == "autoscaling/v1":
+        with suppress(ValueError):
+            resource = {"status": {"conditions": json.loads(text_at(resource, *_V1_CONDITIONS))}}
+    failing = [each for each in conditions_of(resource) if each.get("type") in ("AbleToScale", "ScalingActive")]
+    # `ScalingDisabled` means that the target was scaled to zero.
+    if reasons := [each.get("reason") for each in failing if each.get("status") == "False"]:
+        return reasons == ["ScalingDisabled"]
+    return _autoscaler(resource)
+
+
+_MENDED: dict[tuple[str, str], Callable[[Object], bool]] = {
+    ("apps/v1", "DaemonSet"): _daemon_set_rolled_out,
+    ("apps/v1", "Deployment"): _rolled_out,
+    ("apps/v1", "StatefulSet"): _stateful_set_rolled_out,
+    ("autoscaling/v1", "HorizontalPodAutoscaler"): _scaling,
+    ("autoscaling/v2", "HorizontalPodAutoscaler"): _scaling,
+    ("batch/v1", "Job"): _completed,
+}
 
 
 def _status(resource: Object, name: str) -> Any:
@@ -178,13 +230,8 @@ def _all_equal(resource: Object, wanted: Any, *names: str) -> bool:
     return wanted is not None and all(_status(resource, name) == wanted for name in names)
 
 
-def _conditions(resource: Object) -> list[Object]:
-    conditions = _status(resource, "conditions")
-    return [each for each in conditions if isinstance(each, dict)] if isinstance(conditions, list) else []
-
-
 def _first_true(resource: Object, *types: str) -> str | None:
-    true = (each.get("type") for each in _conditions(resource) if each.get("status") == "True")
+    true = (each.get("type") for each in conditions_of(resource) if each.get("status") == "True")
     return next((name for name in true if name in types), None)
 
 

@@ -5,20 +5,26 @@ from typing import Any
 from function.call import annotations
 from function.call.annotations import READY, READY_WHEN
 from function.common.wording import quoted
+from function.compose import like
 from function.compose.lifecycle.health import is_healthy
 from function.compose.state import State
 from function.objects.expressions import predicate
-from function.objects.values import Object, dig
+from function.objects.kubernetes import is_being_deleted
+from function.objects.values import Object
 
 _READINESS = {"True": True, "False": False, "Unspecified": None}
 
 
-def take_from_earlier(state: State) -> None:
+def take_from_resources(state: State) -> None:
     """Read `ready` on the resources of earlier steps too. Where an item says otherwise, the item wins."""
-    for key in state.earlier_with(READY):
-        if READY in (dig(state.desired[key], "metadata", "annotations") or {}):
-            value = annotations.take(state.desired.edit(key), [READY])[READY]
-            state.annotations[READY].setdefault(key, [value])
+    if state.like and state.like.before("0.11.6"):
+        return
+    for key in sorted({*state.earlier_with(READY), *(state.desired.written if state.like else ())}):
+        if key in state.desired:
+            resource = state.desired.edit(key)
+            taken = like.take(resource, READY, state.like) if state.like else annotations.take(resource, [READY])
+            if taken:
+                state.annotations[READY].setdefault(key, [taken[READY]])
 
 
 def mark_xr(state: State, taken: Object) -> None:
@@ -29,13 +35,17 @@ def mark_xr(state: State, taken: Object) -> None:
 def mark_resources(state: State) -> None:
     stated = {key: _parse(annotations.subject(key), values[-1]) for key, values in state.annotations[READY].items()}
     state.ready.update(stated)
-    for key, expressions in state.annotations[READY_WHEN].items():
-        try:
-            holds = predicate(expressions[-1])
-            if stated.get(key) is None:
-                state.ready[key] = key in state.observed and holds(state.observed[key])
-        except ValueError as error:
-            raise annotations.fault(annotations.subject(key), READY_WHEN, error) from None
+    for key in state.annotations[READY_WHEN]:
+        holds = _holds(state, key, state.observed.get(key) if stated.get(key) is None else None)
+        if stated.get(key) is None:
+            state.ready[key] = holds
+
+
+def judge(state: State, key: str, observed: Object) -> bool:
+    """Judge a resource that the program does not see, so that its `ready` says nothing of it."""
+    if key in state.annotations[READY_WHEN]:
+        return not is_being_deleted(observed) and _holds(state, key, observed)
+    return is_healthy(observed)
 
 
 def mark_healthy(state: State) -> None:
@@ -48,6 +58,14 @@ def mark_healthy(state: State) -> None:
 def is_ready(state: State, key: str) -> bool:
     desired = state.ready.get(key)
     return (key in state.observed and is_healthy(state.observed[key])) if desired is None else desired
+
+
+def _holds(state: State, key: str, observed: Object | None) -> bool:
+    try:
+        holds = predicate(state.annotations[READY_WHEN][key][-1])
+        return observed is not None and holds(observed)
+    except ValueError as error:
+        raise annotations.fault(annotations.subject(key), READY_WHEN, error) from None
 
 
 def _parse(who: str, value: Any) -> bool | None:

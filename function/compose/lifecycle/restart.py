@@ -8,27 +8,51 @@ from hashlib import sha256
 from typing import Any
 
 from function.call import annotations
-from function.call.annotations import RESTART_ON
+from function.call.annotations import CHECKSUM, REPLACE_ON, RESTART_ON
 from function.compose.setting import set_leaves
 from function.compose.state import State
+from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
 
-CHECKSUM = "krm.kcl.dev/checksum"
 _WORKLOADS = ("DaemonSet", "Deployment", "Job", "ReplicaSet", "StatefulSet")
+_FUTILE = {
+    (
+        "batch",
+        "Job",
+    ): f"a Job's pod template is immutable, so the change will be refused; add {REPLACE_ON}: spec.template",
+    ("apps", "ReplicaSet"): "a ReplicaSet restarts no pod when its template changes; use a Deployment",
+    (
+        "",
+        "ReplicationController",
+    ): "a ReplicationController restarts no pod when its template changes; use a Deployment",
+}
 
 
 def add_checksums(state: State) -> None:
     # All are computed before any is written, since one workload may list another.
     checksums = {key: _checksum(state, key, values) for key, values in state.annotations[RESTART_ON].items()}
-    for key, checksum in checksums.items():
-        if checksum is None:
+    for key, digest in checksums.items():
+        if digest is None:
             continue
         who = annotations.subject(key)
         workload = _unwrapped(state.desired.edit(key))
-        patch: Object = {"metadata": {"annotations": {CHECKSUM: checksum}}}
+        patch: Object = {"metadata": {"annotations": {CHECKSUM: digest}}}
         for step in reversed(_template_path(workload, who)):
             patch = {step: patch}
         set_leaves(workload, patch, f"{who}: annotation {RESTART_ON}")
+        if (problem := _futility(workload)) and key not in state.annotations[REPLACE_ON]:
+            state.instructions.warn(str(annotations.fault(who, RESTART_ON, problem)))
+
+
+def checksum(value: Any) -> str:
+    return sha256(json.dumps(_as_doubles(value), sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def _futility(workload: Object) -> str | None:
+    ref = Ref.of(workload)
+    if ref.group == "apps" and dig(workload, "spec", "updateStrategy", "type") == "OnDelete":
+        return f"a {ref.kind} with the update strategy OnDelete restarts no pod when its template changes"
+    return _FUTILE.get(ref.group_kind)
 
 
 def _checksum(state: State, key: str, values: list[str]) -> str | None:
@@ -42,8 +66,7 @@ def _checksum(state: State, key: str, values: list[str]) -> str | None:
             raise annotations.fault(
                 annotations.subject(key), RESTART_ON, annotations.unknown_key(source, state.desired)
             )
-    text = json.dumps(_as_doubles(contents), sort_keys=True, separators=(",", ":"))
-    return sha256(text.encode()).hexdigest() if sources else None
+    return checksum(contents) if sources else None
 
 
 def _as_doubles(value: Any) -> Any:

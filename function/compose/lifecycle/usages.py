@@ -3,73 +3,136 @@
 Keys and names are function-sequencer's, so a Composition that moves from it keeps its Usages.
 """
 
+from dataclasses import replace
 from hashlib import sha256
-from typing import NamedTuple
 
 from function.call import annotations
 from function.call.annotations import DEPENDS_ON
 from function.common.wording import quoted
-from function.compose.lifecycle.ordering import Graph
+from function.compose.instructions import RESOURCES, Requirement
+from function.compose.lifecycle.deletion import retain
+from function.compose.lifecycle.ordering import Graph, is_usage
 from function.compose.state import State
-from function.objects.values import Object, text_at
+from function.objects.kubernetes import Ref, controller_of, is_being_deleted, meta
+from function.objects.values import Object, dig, merged, text_at
 
 _API_VERSION = "protection.crossplane.io/v1beta1"
+_SUFFIX = "-dependency"
 _LONGEST_NAME = 63
-
-
-class _Identity(NamedTuple):
-    api_version: str
-    kind: str
-    name: str
-    namespace: str
-
-    def reference(self) -> Object:
-        return {"apiVersion": self.api_version, "kind": self.kind, "resourceRef": {"name": self.name}}
 
 
 def add_usages(state: State, graph: Graph) -> None:
     for by_key, needs in graph.items():
         by = _identity(state, by_key)
-        if by is None or _is_usage(state.desired[by_key]):
+        if by is None or is_usage(state.desired[by_key]):
             continue
         for of_key in needs:
             if of := _identity(state, of_key):
-                key = f"{by_key}-{of_key}-usage"
-                if key in state.desired.written or (key in state.desired and not _is_usage(state.desired[key])):
+                usage = _usage(by, of)
+                key = _key(state, f"{state.live_key(by_key)}-{state.live_key(of_key)}-usage", Ref.of(usage))
+                if key in state.desired.written or (key in state.desired and not is_usage(state.desired[key])):
                     problem = f"its Usage of {quoted(of_key)} needs the key {quoted(key)}, which is taken"
                     raise annotations.fault(annotations.subject(by_key), DEPENDS_ON, problem)
-                state.desired[key] = _usage(by, of)
+                state.desired[key] = usage
                 state.ready[key] = True
 
 
-def _identity(state: State, key: str) -> _Identity | None:
+def drop_usages(state: State, removed: set[str]) -> bool:
+    """Take out earlier steps' Usages of and by these resources, and return whether there were any."""
+    gone = {Ref.of(state.observed[key]) for key in removed if key in state.observed}
+    dropped = False
+    for key in state.desired if gone else ():
+        if _is_ours(usage := state.desired[key]) and any(_forms(end) & gone for end in _ends(usage)):
+            del state.desired[key]
+            dropped = True
+    return dropped
+
+
+def retain_in_use(state: State) -> None:
+    """Keep a dropped dependency until its dropped dependent is gone.
+
+    A Usage does not order this, since Crossplane would delete it along with the two.
+    """
+    usages = [key for key in sorted(state.observed) if key not in state.desired and _is_ours(state.observed[key])]
+    keys = {Ref.of(state.observed[key]): key for key in state.observed} if usages else {}
+    desired = set(state.desired) if usages else set()
+    for key in usages:
+        by, of = _ends(state.observed[key])
+        by_key, of_key = (next((keys[form] for form in _forms(end) if form in keys), None) for end in (by, of))
+        if by_key in desired or of_key is None:
+            continue
+        why = f"until {by.kind} {by.name} is gone"
+        # The dependency outlives the Usage by one reconcile, or the Usage could refuse its deletion.
+        if of_key not in desired:
+            retain(state, of_key, state.observed[of_key], why)
+        if by_key is not None or _lingers(state, by):
+            retain(state, key, state.observed[key], why)
+
+
+def _lingers(state: State, ref: Ref) -> bool:
+    """Crossplane stops observing a resource as soon as it has begun to delete it, so ask."""
+    wanted = Requirement.of(ref.api_version, ref.kind, name=ref.name, namespace=ref.namespace)
+    found = state.calls.ask(RESOURCES, f"{ref.full_kind}/{ref.full_name}", wanted)
+    uid = meta(state.observed_xr, "uid")
+    return found is None or any(is_being_deleted(each) or text_at(controller_of(each), "uid") == uid for each in found)
+
+
+def _identity(state: State, key: str) -> Ref | None:
     """Identify a resource that exists. Crossplane may have chosen its name and namespace."""
     if key not in state.observed or key not in state.desired:
         return None
-    paths = (("apiVersion",), ("kind",), ("metadata", "name"), ("metadata", "namespace"))
-    identity = _Identity(*(text_at(state.observed[key], *path) or text_at(state.desired[key], *path) for path in paths))
-    return identity if identity.name else None
+    observed = state.observed[key]
+    # An API server's object is whole, and has no namespace if its kind has none, whatever the program says.
+    ref = Ref.of(observed if meta(observed, "uid") else merged(state.desired[key], observed))
+    return ref if ref.name else None
 
 
-def _is_usage(resource: Object) -> bool:
-    group = text_at(resource, "apiVersion").partition("/")[0]
-    return group.endswith(".crossplane.io") and resource.get("kind") in ("Usage", "ClusterUsage")
+def _key(state: State, key: str, usage: Ref) -> str:
+    """A key cannot change its namespace or kind, so a Usage that is in the wrong place gives way to another key."""
+    other = f"{key}-{usage.namespace or 'cluster'}"
+    there = Ref.of(state.observed[key]) if key in state.observed and is_usage(state.observed[key]) else usage
+    return other if other in state.observed or there.namespace != usage.namespace else key
 
 
-def _usage(by: _Identity, of: _Identity) -> Object:
+def _usage(by: Ref, of: Ref) -> Object:
+    """A Usage looks for `by` in its own namespace or in none, and for `of` in its own unless told otherwise."""
+    namespace = by.namespace or of.namespace
+    elsewhere = {"namespace": of.namespace} if of.namespace != namespace else {}
     return {
         "apiVersion": _API_VERSION,
-        "kind": "Usage" if of.namespace else "ClusterUsage",
-        "metadata": {"name": _name(by, of)} | ({"namespace": of.namespace} if of.namespace else {}),
-        # Without the replay, a refused deletion waits for the garbage collector's back-off.
-        "spec": {"by": by.reference(), "of": of.reference(), "reason": "dependency", "replayDeletion": True},
+        "kind": "Usage" if namespace else "ClusterUsage",
+        "metadata": {"name": _name(by, of, **elsewhere)} | ({"namespace": namespace} if namespace else {}),
+        "spec": {
+            "by": {"apiVersion": by.api_version, "kind": by.kind, "resourceRef": {"name": by.name}},
+            "of": {"apiVersion": of.api_version, "kind": of.kind, "resourceRef": {"name": of.name} | elsewhere},
+            "reason": "dependency",
+            "replayDeletion": True,  # Without it, a refused deletion waits for the garbage collector's back-off.
+        },
     }
 
 
-def _name(by: _Identity, of: _Identity) -> str:
+def _name(by: Ref, of: Ref, namespace: str = "") -> str:
     base = f"{by.kind}-{by.name}-{of.kind}-{of.name}".lower()
-    suffix = f"-{sha256(base.encode()).hexdigest()[:6]}-dependency"
+    suffix = f"-{sha256((base + (namespace and f'/{namespace}')).encode()).hexdigest()[:6]}{_SUFFIX}"
     if len(base + suffix) > _LONGEST_NAME:
         base = base[: _LONGEST_NAME - len(suffix)].removesuffix("-")
     # RBAC names may hold colons, and the cut may end on a dot. Neither is valid in a Usage's name.
     return base.replace(":", "-").removesuffix(".") + suffix
+
+
+def _is_ours(resource: Object) -> bool:
+    named = all(text_at(resource, "spec", end, "resourceRef", "name") for end in ("by", "of"))
+    return is_usage(resource) and named and dig(resource, "spec", "reason") == "dependency"
+
+
+def _ends(usage: Object) -> tuple[Ref, Ref]:
+    def end(part: Object) -> Ref:
+        namespace = part["resourceRef"].get("namespace", meta(usage, "namespace"))
+        return Ref.to(text_at(part, "apiVersion"), text_at(part, "kind"), str(namespace), part["resourceRef"]["name"])
+
+    return end(usage["spec"]["by"]), end(usage["spec"]["of"])
+
+
+def _forms(end: Ref) -> set[Ref]:
+    """A Usage does not say whether a kind has namespaces."""
+    return {end, replace(end, namespace="")}

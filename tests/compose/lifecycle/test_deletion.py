@@ -34,7 +34,7 @@ def test_usages_count_as_desired():
 )
 def test_it_waits_until_every_requirement_is_answered(kind, field):
     items = [instruction(kind, requirements={"a": THING, "b": THING})]
-    assert list(step(items, PROTECT, observed=OBSERVED, **{field: {"a": {}}})) == ["requirements"]
+    assert list(step(items, PROTECT, observed=OBSERVED, **{field: {"a": {}}})) == ["context", "requirements"]
     assert "would be deleted" in failure(items, PROTECT, observed=OBSERVED, **{field: {"a": {}, "b": {}}})
 
 

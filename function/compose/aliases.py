@@ -1,0 +1,155 @@
+"""Resources that a program knows by another key than Crossplane does.
+
+Crossplane deletes whatever it observes under a key that is not desired, so a live object can never change its key. One
+that was moved keeps the old key, and says in an annotation what programs call it. A replacement needs a second key
+while both exist, and then keeps it. A step runs on a request with the program's keys; `moves` changes them back.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function.call.annotations import KNOWN_AS, RETAINED
+from function.call.input import CALLS
+from function.common.errors import FunctionError
+from function.compose.calls import Calls
+from function.objects.kubernetes import is_being_deleted
+from function.objects.structs import to_dict, to_python
+from function.objects.values import Object, text_at
+
+_REPLACEMENT = re.compile(r"(.*)~([0-9]{1,9})-[0-9a-f]{8}", re.DOTALL)
+_MOST_RUNS = 20
+
+
+@dataclass(frozen=True)
+class Aliases:
+    """Each map is by the program's key, and holds only what is out of the ordinary."""
+
+    observed: Mapping[str, str] = field(default_factory=dict)
+    """Crossplane's key for the observed resource."""
+    desired: Mapping[str, str] = field(default_factory=dict)
+    """Crossplane's key for what an earlier step desired."""
+    others: Mapping[str, Mapping[str, Object]] = field(default_factory=dict)
+    """The other generations that exist during a replacement, by Crossplane's key. Programs do not see them."""
+
+
+NO_ALIASES = Aliases()
+
+
+class RekeyError(Exception):
+    """The program must run again, since its items show that it knows a resource by another key."""
+
+    def __init__(self, moved: Mapping[str, str], promoted: frozenset[str] = frozenset()) -> None:
+        """`moved` gives the program's key by Crossplane's. `promoted` are the replacements that take over."""
+        self.moved = moved
+        self.promoted = promoted
+
+
+def answer(
+    req: pb.RunFunctionRequest, respond: Callable[[pb.RunFunctionRequest, Aliases], pb.RunFunctionResponse]
+) -> pb.RunFunctionResponse:
+    """Call `respond` with a request that has the program's keys."""
+    moved: dict[str, str] = {}
+    promoted: set[str] = set()
+    for _ in range(_MOST_RUNS):
+        try:
+            return respond(*_rekeyed(req, moved, promoted))
+        except RekeyError as found:
+            moved |= found.moved
+            promoted |= found.promoted
+    raise FunctionError(f"the items still move resources to other keys after {_MOST_RUNS} runs of the program")
+
+
+def program_key(key: str, resource: Object) -> str:
+    """Return what programs call the resource that Crossplane has under the key."""
+    return _known_as(key, text_at(resource, "metadata", "annotations", KNOWN_AS))
+
+
+def generation(key: str) -> tuple[str, int]:
+    """Split one of Crossplane's keys into what it was made from and its generation, which is 1 until it is replaced."""
+    found = _REPLACEMENT.fullmatch(key) if "~" in key else None
+    return (found[1], int(found[2])) if found else (key, 1)
+
+
+def annotation_of(resource: pb.Resource, name: str) -> str | None:
+    """Read an annotation without converting the resource."""
+    fields = resource.resource.fields
+    for step in ("metadata", "annotations"):
+        if step not in fields:
+            return None
+        fields = fields[step].struct_value.fields
+    return fields[name].string_value if name in fields else None
+
+
+def _known_as(key: str, annotation: str | None) -> str:
+    """The annotation names Crossplane's key too, so a copy of it on another resource means nothing."""
+    try:
+        known = text_at(json.loads(annotation), key) if annotation else ""
+    except (ValueError, RecursionError):
+        known = ""
+    return known or generation(key)[0]
+
+
+def _program_keys(resources: Mapping[str, pb.Resource]) -> dict[str, str]:
+    return {key: _known_as(key, annotation_of(resources[key], KNOWN_AS)) for key in resources}
+
+
+def _rekeyed(
+    req: pb.RunFunctionRequest, moved: Mapping[str, str], promoted: set[str]
+) -> tuple[pb.RunFunctionRequest, Aliases]:
+    observed, desired = _program_keys(req.observed.resources), _program_keys(req.desired.resources)
+    retained = _retained(req)
+    if not moved and not retained and all(key == known for keys in (observed, desired) for key, known in keys.items()):
+        return req, NO_ALIASES
+    # What earlier steps merely retain, this step works out again. What they desire is the latest word on its key.
+    desired = {key: known for key, known in desired.items() if key not in retained}
+    observed |= {key: known for key, known in desired.items() if key in observed}
+    # A key that is in use by itself is no alias, or one of the two resources would be dropped unseen.
+    observed |= {key: generation(key)[0] for key, known in observed.items() if observed.get(known) == known != key}
+    desired |= {key: known for key, known in moved.items() if key in desired}
+
+    rekeyed = pb.RunFunctionRequest()
+    rekeyed.CopyFrom(req)
+    rekeyed.observed.resources.clear()
+    rekeyed.desired.resources.clear()
+    wanted = {known: key for key, known in sorted(desired.items(), key=lambda pair: generation(pair[0])[1])}
+    for known, key in wanted.items():
+        rekeyed.desired.resources[known].CopyFrom(req.desired.resources[key])
+
+    groups = defaultdict(list)
+    for key, known in {**observed, **moved}.items():
+        groups[known].append(key)
+    live, others = {}, {}
+    for known, keys in groups.items():
+        live[known] = keys[0]
+        if len(keys) > 1:
+            others[known] = {key: to_dict(req.observed.resources[key].resource) for key in keys}
+            taken_over = promoted | (set() if retained.intersection(keys) else desired.keys())
+            live[known] = _current(others[known], taken_over)
+            del others[known][live[known]]
+        rekeyed.observed.resources[known].CopyFrom(req.observed.resources[live[known]])
+    return rekeyed, Aliases(_differing(live), _differing(wanted), others)
+
+
+def _retained(req: pb.RunFunctionRequest) -> set[str]:
+    """The annotation alone will not do, since functions copy annotations."""
+    if RETAINED not in req.context.fields and CALLS not in req.context.fields:
+        return set()
+    context = {name: to_python(req.context.fields[name]) for name in (RETAINED, CALLS) if name in req.context.fields}
+    listed, desired = Calls(context, {}, {}, seeded=False).listed(RETAINED), req.desired.resources
+    return {key for key in listed if key in desired and annotation_of(desired[key], RETAINED) is not None}
+
+
+def _current(generations: Mapping[str, Object], taken_over: set[str]) -> str:
+    """The oldest generation serves until a newer one takes over, or until its own deletion has begun."""
+    if chosen := taken_over.intersection(generations):
+        return max(chosen, key=lambda key: (generation(key)[1], key))
+    return min(generations, key=lambda key: (is_being_deleted(generations[key]), generation(key)[1], key))
+
+
+def _differing(keys: Mapping[str, str]) -> dict[str, str]:
+    return {known: key for known, key in sorted(keys.items()) if known != key}

@@ -1,0 +1,79 @@
+"""Crossplane deletes what is observed and not desired. These bring that about, forbid it, or put it off."""
+
+import json
+from copy import deepcopy
+from typing import Any
+
+from function.call import annotations
+from function.call.annotations import RETAINED
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.compose.state import State
+from function.objects.kubernetes import content
+from function.objects.values import Object, dig, text_at
+
+_FIELD_MANAGER = "apiextensions.crossplane.io/composed"
+_IDENTITY = ("name", "namespace")
+
+
+def remove_earlier(state: State) -> set[str]:
+    """Follow the instruction `Remove`, and return the keys that it took out."""
+    known = [*state.desired, *state.held] if state.instructions.removals else []
+    removed = set()
+    for pattern in state.instructions.removals:
+        if not (keys := annotations.matching(pattern, known)) and not annotations.is_glob(pattern):
+            state.instructions.warn(f"Remove: {annotations.unknown_key(pattern, known)}")
+        removed.update(keys)
+    for key in removed:
+        del state.desired[key]
+    state.held -= removed
+    return removed
+
+
+def check_protected(state: State, patterns: list[str]) -> None:
+    fates = {key: "deleted, being observed but no longer desired" for key in state.observed if key not in state.desired}
+    fates |= {key: f"replaced ({annotations.REPLACE_ON})" for key in state.replacing if key in state.observed}
+    doomed = {key for pattern in patterns for key in annotations.matching(pattern, fates)}
+    # Moving a resource does not take it out of a pattern that still names its old key.
+    doomed |= {key for key in fates for pattern in patterns if annotations.matching(pattern, [state.live_key(key)])}
+    if doomed and not state.calls.wait():
+        faults = (
+            f"{listed(quoted(key) for key in sorted(doomed) if fates[key] == fate)} would be {fate}"
+            for fate in sorted({fates[key] for key in doomed})
+        )
+        raise FunctionError(f"spec.protect: {'; '.join(faults)}; if that is intended, change spec.protect")
+
+
+def retain(state: State, key: str, observed: Object, why: str) -> None:
+    """Desire a resource as it is, so that it is not deleted yet."""
+    state.desired[key], state.ready[key] = applied(observed), True
+    annotations.put(state.desired[key], RETAINED, why)
+    state.retained.add(key)
+
+
+def applied(observed: Object) -> Object:
+    """Return what Crossplane last applied. Less would remove fields, and more would take them from their owners."""
+    resource = content(observed) if isinstance(observed.get("metadata"), dict) else observed | {"metadata": {}}
+    for entry in dig(observed, "metadata", "managedFields") or ():
+        if text_at(entry, "manager").startswith(_FIELD_MANAGER) and not entry.get("subresource"):
+            resource = _owned(resource, entry.get("fieldsV1"))
+            break
+    metadata = {name: value for name in ("labels", "annotations") if (value := dig(resource, "metadata", name))}
+    metadata |= {name: value for name in _IDENTITY if (value := dig(observed, "metadata", name))}
+    kind = {name: observed[name] for name in ("apiVersion", "kind") if name in observed}
+    return deepcopy(resource | kind | {"metadata": metadata})
+
+
+def _owned(value: Any, fields: Any) -> Any:
+    """Cut a value down to a set of managed fields, in which `f:` is a field, and `k:` and `v:` are a list's entries."""
+    if not fields or not isinstance(value, dict | list):
+        return value
+    if isinstance(value, dict):
+        return {name: _owned(part, fields[f"f:{name}"]) for name, part in value.items() if f"f:{name}" in fields}
+    owned = [(name[0], json.loads(name[2:]), under) for name, under in fields.items() if name[:2] in ("k:", "v:")]
+    return [
+        _owned(entry, under)
+        for entry in value
+        for how, identity, under in owned
+        if (entry == identity if how == "v" else all(dig(entry, name) == part for name, part in identity.items()))
+    ]

@@ -1,0 +1,164 @@
+"""`replace-on`: when one of these fields changes, make a new resource in place of the old one.
+
+Each call works out the stage from what exists, so a failure or a restart at any point loses nothing.
+"""
+
+import json
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from function.call import annotations
+from function.call.annotations import REPLACE_CHECKSUMS, REPLACE_ON
+from function.common.wording import listed, quoted
+from function.compose.aliases import RekeyError, generation
+from function.compose.instructions import RESOURCES, Requirement
+from function.compose.lifecycle.deletion import applied
+from function.compose.lifecycle.readiness import judge
+from function.compose.lifecycle.restart import checksum
+from function.compose.setting import set_leaves
+from function.compose.state import State
+from function.objects.fieldpath import EVERY, Path, format_path, parse_paths
+from function.objects.kubernetes import Ref, is_being_deleted, meta
+from function.objects.values import Object, dig, same, text_at
+
+REPLACING = "krm.kcl.dev/replacing"  # The context lists these keys for later steps.
+_EXTERNAL_NAME = ("metadata", "annotations", "crossplane.io/external-name")
+# Finds a resource whose name Crossplane chose, once Crossplane has begun to delete it and no longer observes it.
+_LABEL = "krm.kcl.dev/replace-id"
+
+
+def replace_changed(state: State) -> None:
+    promoted = set()
+    for key in state.annotations[REPLACE_ON]:
+        desired, old = state.desired.edit(key), state.observed.get(key)
+        changed = _changed(state, key, old) if old else []
+        _stamp(state, key)
+        live, others = state.live_key(key), state.aliases.others.get(key, {})
+        if changed or any(generation(other)[1] < generation(live)[1] for other in others):
+            state.replacing.add(key)
+        if not old or not changed:
+            continue
+        state.newcomers[key] = desired
+        if _is_exclusive(desired, old):
+            _delete_first(state, key, old, changed)
+            continue
+        values = [_at(desired, path) for path in _paths(state, key)]
+        successor = f"{key}~{generation(live)[1] + 1}-{checksum(values)[:8]}"
+        if successor in others and judge(state, key, others[successor]):
+            promoted.add(successor)
+        state.successors[key] = successor
+        state.ready[key] = False
+        _report(state, key, f"{listed(changed)} changed; the old one is deleted once {quoted(successor)} is ready")
+    if promoted:
+        raise RekeyError({}, frozenset(promoted))
+
+
+def wait_for_predecessors(state: State) -> None:
+    """Hold a resource back while its predecessor is there. Applying it would change that one while it is deleted."""
+    for key in state.annotations[REPLACE_ON]:
+        if key not in state.desired or key in state.observed or not state.xr_type:
+            continue
+        desired = state.desired[key]
+        ref, label = Ref.of(desired), text_at(desired, "metadata", "labels", _LABEL)
+        namespace = meta(state.observed_xr, "namespace") or ref.namespace
+        selectors = {"name": {"name": ref.name}} if ref.name else {}
+        selectors |= {"label": {"match_labels": {_LABEL: label}}} if label else {}  # type: ignore[dict-item]
+        found: list[Object] = []
+        for how, selector in selectors.items() if ref.kind else ():
+            wanted = Requirement.of(ref.api_version, ref.kind, namespace=namespace, **selector)
+            found += state.calls.ask(RESOURCES, f"{how}/{key}/{checksum(wanted.model_dump())[:8]}", wanted) or []
+        # Crossplane answers from a cache, which may not show the deletion yet.
+        if any(is_being_deleted(each) or _changed(state, key, each) for each in found):
+            state.hold(key)
+            state.replacing.add(key)
+            _report(state, key, "it is created once the old one is gone")
+
+
+def _is_exclusive(new: Object, old: Object) -> bool:
+    """Whether the two would be one object, or would manage one external resource."""
+    now, was = Ref.of(new), Ref.of(old)
+    same_name = now.name and (now.name, now.namespace or was.namespace) == (was.name, was.namespace)
+    same_external_name = text_at(new, *_EXTERNAL_NAME) and dig(new, *_EXTERNAL_NAME) == dig(old, *_EXTERNAL_NAME)
+    return bool(same_external_name or (same_name and now.group_kind == was.group_kind))
+
+
+def _delete_first(state: State, key: str, old: Object, changed: list[str]) -> None:
+    label = dig(state.desired[key], "metadata", "labels", _LABEL)
+    if meta(state.desired[key], "name") == meta(old, "name") or dig(old, "metadata", "labels", _LABEL) == label:
+        state.hold(key)
+    else:
+        state.desired[key], state.ready[key] = applied(old), False
+        set_leaves(state.desired[key], {"metadata": {"labels": {_LABEL: label}}}, annotations.subject(key))
+    _report(state, key, f"{listed(changed)} changed and its name is fixed, so the old one is deleted first")
+
+
+def _report(state: State, key: str, stage: str) -> None:
+    state.instructions.inform("Replacing", f"{annotations.subject(key)} is being replaced: {stage}")
+
+
+def _paths(state: State, key: str) -> list[Path]:
+    try:
+        return [path for value in state.annotations[REPLACE_ON][key] for path in parse_paths(value)]
+    except ValueError as error:
+        raise annotations.fault(annotations.subject(key), REPLACE_ON, error) from None
+
+
+def _changed(state: State, key: str, old: Object) -> list[str]:
+    """Go by what was last applied where that is known, since servers and providers default and rewrite values."""
+    changed, recorded = [], _recorded(old)
+    for path in _paths(state, key):
+        name, now, was = format_path(path), _at(state.desired[key], path), _at(old, path)
+        if now is None:  # Most often a value that another resource has not reported yet.
+            continue
+        if name in recorded:
+            differs = recorded[name] != _short(now) and checksum(now) != checksum(was)
+        else:
+            differs = was is not None and not _is_part(now, was)
+        if differs:
+            changed.append(name)
+    return changed
+
+
+def _stamp(state: State, key: str) -> None:
+    desired, recorded = state.desired[key], _recorded(state.observed.get(key))
+    values = {format_path(path): deepcopy(_at(desired, path)) for path in _paths(state, key)}
+    sums = {name: recorded.get(name, "") if value is None else _short(value) for name, value in values.items()}
+    annotations.put(desired, REPLACE_CHECKSUMS, json.dumps(sums, sort_keys=True))
+    if text_at(desired, *_EXTERNAL_NAME):
+        label = checksum([meta(state.observed_xr, "uid"), key])[:32]
+        set_leaves(desired, {"metadata": {"labels": {_LABEL: label}}}, annotations.subject(key))
+
+
+def _recorded(resource: Object | None) -> Object:
+    with suppress(ValueError):
+        if isinstance(sums := json.loads(text_at(resource, "metadata", "annotations", REPLACE_CHECKSUMS)), dict):
+            return sums
+    return {}
+
+
+def _short(value: Any) -> str:
+    return checksum(value)[:16]
+
+
+def _at(value: Any, path: Path) -> Any:
+    for depth, step in enumerate(path):
+        if isinstance(step, str):
+            value = dig(value, step)
+        elif not isinstance(value, list):
+            return None
+        elif step is EVERY:
+            found = [_at(entry, path[depth + 1 :]) for entry in value]
+            return found if any(each is not None for each in found) else None
+        else:
+            value = value[step] if step < len(value) else None
+    return value
+
+
+def _is_part(part: Any, whole: Any) -> bool:
+    """Whether the whole is the part with defaults filled in. Servers leave out what is empty."""
+    if isinstance(part, dict) and isinstance(whole, dict):
+        return all(_is_part(value, whole.get(name)) for name, value in part.items())
+    if isinstance(part, list) and isinstance(whole, list):
+        return len(part) == len(whole) and all(map(_is_part, part, whole))
+    return part is None or same(part, whole) or (whole is None and not part)
