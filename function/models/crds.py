@@ -1,0 +1,104 @@
+"""One kind of a CRD as a KCL file: a schema for the kind, and one for each object with properties inside it."""
+
+from collections.abc import Iterator
+
+from function.models import text
+from function.models.builtin import META
+from function.models.names import full_name, go_name
+from function.objects.values import Object
+
+_UNCHECKED_FORMATS = ("date", "datetime", "uuid", "bsonobjectid", "base64", "duration")
+_SIZES = {"maxLength": "<=", "minLength": ">=", "minItems": ">=", "maxItems": "<="}
+
+
+def kind_file(api_version: str, kind: str, root: Object) -> str:
+    """`root` is the CRD version's `openAPIV3Schema`."""
+    fixed = [
+        text.Attribute("apiVersion", text.literal(api_version), required=True, default=api_version),
+        text.Attribute("kind", text.literal(kind), required=True, default=kind),
+        text.Attribute("metadata", "v1.ObjectMeta"),
+    ]
+    file = _File()
+    file.add(kind, full_name(api_version, kind), root, fixed)
+    imports = f"import {META}\n" + ("import regex as _regex\n" if file.has_patterns else "")
+    return "\n".join([text.HEADER + imports, *file.schemas.values()])
+
+
+class _File:
+    def __init__(self) -> None:
+        self.schemas: dict[str, str] = {}
+        self.has_patterns = False
+
+    def add(self, name: str, stem: str, node: Object, fixed: list[text.Attribute]) -> str:
+        """Write a schema and return its name. The names of those inside it start from `stem`."""
+        while name in self.schemas:  # As with `a.bC` and `aB.c`.
+            name += "_"
+        self.schemas[name] = ""
+        attributes, checks = list(fixed), []
+        for key, child in sorted((node.get("properties") or {}).items()):
+            if any(key == attribute.name for attribute in fixed):
+                continue
+            required = key in (node.get("required") or ())
+            attributes.append(self._attribute(stem, key, child or {}, required))
+            if text.is_name(key):
+                checks += self._checks(text.attribute_name(key), child or {}, required)
+        self.schemas[name] = text.schema(name, node.get("description") or "", attributes, checks)
+        return name
+
+    def _attribute(self, stem: str, key: str, node: Object, required: bool) -> text.Attribute:
+        if node.get("properties"):
+            # `kcl import` loses the default of such an object, so a providerConfigRef that is left out stays out.
+            return text.Attribute(
+                key, self._nested(stem + go_name(key), node), required, None, node.get("description") or ""
+            )
+        kcl_type = self._type(stem, key, node)
+        return text.Attribute(
+            key, _choices(node) or kcl_type, required, node.get("default"), node.get("description") or ""
+        )
+
+    def _nested(self, words: str, node: Object) -> str:
+        return self.add(go_name(words), go_name(words), node, [])
+
+    def _type(self, stem: str, key: str, node: Object, suffix: str = "") -> str:
+        if node.get("x-kubernetes-int-or-string") or node.get("format") == "int-or-string":
+            return "int | str"
+        if node.get("type") == "number" and node.get("format") in ("int", "int8", "int16", "int32"):
+            return "int"
+        if node.get("type") in text.SCALARS:
+            return text.SCALARS[node["type"]]
+        if node.get("type") == "array":
+            return f"[{self._type(stem, key, node.get('items') or {}, 'items0')}]"
+        if node.get("properties"):
+            return self._nested(f"{stem} {go_name(f'{key} {suffix}')}", node)
+        if (values := node.get("additionalProperties")) not in (None, False):
+            return f"{{str:{'any' if values is True else self._type(stem, key, values, 'Anon')}}}"
+        return "any"
+
+    def _checks(self, name: str, node: Object, required: bool) -> Iterator[str]:
+        """An optional text or list that is empty is not checked, as with `kcl import`."""
+        if_set, if_filled = ("", "") if required else (f" if {name} not in [None, Undefined]", f" if {name}")
+        for key, sign, exclusive in (("maximum", "<", "exclusiveMaximum"), ("minimum", ">", "exclusiveMinimum")):
+            if key in node:
+                yield f"{name} {sign}{'' if node.get(exclusive) else '='} {text.literal(node[key])}{if_set}"
+        for condition in self._conditions(name, node):
+            yield condition + if_filled
+
+    def _conditions(self, name: str, node: Object) -> Iterator[str]:
+        if node.get("format") not in _UNCHECKED_FORMATS:
+            yield from (f"len({name}) {sign} {text.literal(node[key])}" for key, sign in _SIZES.items() if key in node)
+            if node.get("pattern"):
+                self.has_patterns = True
+                yield f"_regex.match(str({name}), {text.literal(node['pattern'])})"
+        if node.get("uniqueItems"):
+            yield f"isunique({name})"
+        if "multipleOf" in node:
+            yield f"multiplyof(int({name}), int({text.literal(node['multipleOf'])}))"
+        entry = f"{name.lstrip('$')}_entry"
+        for variables, inner in ((entry, node.get("items")), (f"_, {entry}", node.get("additionalProperties"))):
+            for check in self._checks(entry, inner, required=False) if isinstance(inner, dict) else ():
+                yield f"all {variables} in {name} {{ {check} }}"
+
+
+def _choices(node: Object) -> str:
+    values = [value for value in node.get("enum") or () if value is not None]
+    return "" if any(isinstance(value, dict | list) for value in values) else " | ".join(map(text.literal, values))

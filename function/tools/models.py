@@ -1,0 +1,63 @@
+"""Writes the package `models` into a checkout, for editors and for the tools that build a project."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from function.common.errors import FunctionError
+from function.common.wording import listed
+from function.models import text, tree
+from function.sources.downloads import Downloads
+from function.workspace.projects.layout import PROJECT_FILES, find_project
+from function.workspace.projects.schemas import OFFLINE_ADVICE, ProjectSchemas
+from function.workspace.schemas import read_schemas
+
+
+class Written(NamedTuple):
+    folder: Path
+    files: int
+    warnings: list[str]
+
+
+def write_models(start: Path, given: Sequence[Path], output: Path | None, downloads: Downloads) -> Written:
+    """Nothing is written unless every model can be made."""
+    warnings = []
+    if project := find_project(start):
+        schemas = ProjectSchemas(project, given, downloads)
+        failures = schemas.fetch()
+        if failures and not given:
+            raise FunctionError(f"{project.file}: {listed(map(str, failures), '; ')}; {OFFLINE_ADVICE}")
+        warnings = [f"{project.file}: {failure}; only --schemas stands in for its models" for failure in failures]
+        catalogue, folder = schemas.catalogue, output or project.models
+        if not output and not _is_inside(folder, project.root):
+            raise FunctionError(f"{folder}: a link leads out of the project; remove it, or give --output")
+    elif given:
+        catalogue, folder = read_schemas(given), output or Path("models")
+    else:
+        raise FunctionError(f"{start}: found no {' or '.join(PROJECT_FILES)} here or above; give CRDs with --schemas")
+    files = tree.all_files(catalogue)
+    try:
+        _replace(folder, files)
+    except OSError as error:
+        raise FunctionError(f"{error.filename or folder}: cannot write it: {error.strerror}") from None
+    return Written(folder, sum(name.endswith(".k") for name in files), warnings)
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def _replace(folder: Path, files: tree.Files) -> None:
+    """Other tools' models stay, unless one of ours has the same path. Our own earlier ones go."""
+    if outside := next((name for name in files if not _is_inside(folder / name, folder)), None):
+        raise FunctionError(f"{folder / outside}: a link leads out of {folder}; remove it")
+    header = text.HEADER.encode()
+    for old in list(folder.rglob("*.k")):
+        if old.is_file() and old.read_bytes().startswith(header):
+            old.unlink()
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith(".k") or not path.exists():
+            path.write_bytes(content.encode())

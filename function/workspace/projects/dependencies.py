@@ -1,0 +1,118 @@
+"""Fetches the CRDs and OpenAPI documents that a project depends on, and those that its packages depend on."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import nodesemver
+from pydantic import ConfigDict, Field
+
+from function.common import yamlio
+from function.common.decoding import Entries, Model, validate
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.oci.names import DIGEST
+from function.schemas.catalogue import Catalogue
+from function.sources.downloads import Downloads
+from function.workspace.projects.layout import PROJECT_FILES, ApiDependency, Package, Project, split_registry
+from function.workspace.schemas import add_text, read_schemas
+
+KUBERNETES_URL = "https://raw.githubusercontent.com/kubernetes/kubernetes/v{}/api/openapi-spec/v3/{}_openapi.json"
+# The groups that the usual tools make models of.
+_KUBERNETES_GROUPS = (
+    "apps",
+    "autoscaling",
+    "batch",
+    "networking.k8s.io",
+    "policy",
+    "rbac.authorization.k8s.io",
+    "storage.k8s.io",
+)
+_DEFAULT_REGISTRIES = dict(zip(PROJECT_FILES, ("xpkg.upbound.io", "xpkg.crossplane.io"), strict=True))
+_PACKAGE_META = re.compile(r"""(?m)^apiVersion: ["']?meta\.pkg\.crossplane\.io/""")
+_MOST_PACKAGES = 500
+_AT_ONCE = 8
+
+
+class _PackageSpec(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    depends_on: Entries[Package] = Field(default_factory=list)
+
+
+def add_dependencies(catalogue: Catalogue, project: Project, downloads: Downloads) -> list[FunctionError]:
+    """Add what can be had, nearest first, and return the failures: a program may not need what is missing."""
+    failures = []
+    level = project.dependencies()
+    seen = {each.xpkg.repository for each in level if each.xpkg}
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        while level:
+            fetches, level = [pool.submit(_fetch, each, project, downloads) for each in level], []
+            for fetch in fetches:
+                try:
+                    needs = [
+                        package for name, path in fetch.result().items() for package in _add(catalogue, name, path)
+                    ]
+                except FunctionError as error:
+                    failures.append(error)
+                    continue
+                for package in needs:
+                    if package.repository not in seen:
+                        seen.add(package.repository)
+                        level.append(ApiDependency(xpkg=package))
+            if len(seen) > _MOST_PACKAGES:
+                raise FunctionError(f"{project.file}: it depends on more than {_MOST_PACKAGES} packages")
+    return failures
+
+
+def choose_tag(constraint: str, tags: list[str]) -> str | None:
+    """Return the highest tag within a constraint such as `v2`, `>=v1.2.0, <v2` or `~1.4`, as Crossplane does."""
+    excluded = re.findall(r"!=\s*v?([\w.+-]+)", constraint)
+    npm_range = re.sub(r"!=\s*[\w.+-]+|,", " ", constraint).strip()
+    versions = [tag for tag in tags if nodesemver.valid(tag, False) and tag.removeprefix("v") not in excluded]
+    tag: str | None = nodesemver.max_satisfying(versions, npm_range)
+    return tag
+
+
+def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) -> dict[str, Path]:
+    """Return files and folders by the names that messages give them."""
+    if package := dependency.xpkg:
+        reference = _reference(package, project, downloads)
+        return {reference: downloads.package_yaml(reference)}
+    if git := dependency.git:
+        return {git.path: downloads.git(git.repository, git.ref, git.path)}
+    if http := dependency.http:
+        path = downloads.url(http.url)
+        return {path.name: path}
+    assert dependency.kubernetes
+    version = dependency.kubernetes.version.removeprefix("v")
+    names = ("api__v1", *(f"apis__{group}__v1" for group in _KUBERNETES_GROUPS))
+    return {name: downloads.url(KUBERNETES_URL.format(version, name)) for name in names}
+
+
+def _reference(package: Package, project: Project, downloads: Downloads) -> str:
+    host, path = split_registry(package.repository)
+    repository = project.rewritten(f"{host or _DEFAULT_REGISTRIES[project.file.name]}/{path}")
+    version = package.version.strip()
+    if DIGEST.fullmatch(version):
+        return f"{repository}@{version}"
+    if nodesemver.valid(version, False) and version.startswith("v"):
+        return f"{repository}:{version}"
+    tags = downloads.tags(repository)
+    if tag := choose_tag(version, tags) or (version in tags and version):
+        return f"{repository}:{tag}"
+    newest = listed(nodesemver.rsort([tag for tag in tags if nodesemver.valid(tag, False)], False)[:5]) or "none"
+    raise FunctionError(f"package {repository}: no version matches {quoted(version)}; the newest are {newest}")
+
+
+def _add(catalogue: Catalogue, name: str, path: Path) -> list[Package]:
+    """Add a dependency's definitions, and return the packages that it depends on."""
+    if path.name != "package.yaml":
+        read_schemas([path], catalogue)
+        return []
+    text = path.read_text(errors="replace")  # It may be larger than any file that a person would give us.
+    add_text(catalogue, text, name)
+    meta = next((part for part in text.split("\n---") if _PACKAGE_META.search(part)), None)
+    if meta is None:
+        raise FunctionError(f"package {name}: its package.yaml has no Provider, Configuration or Function")
+    return validate(_PackageSpec, yamlio.parse(meta, name)[0].value.get("spec") or {}, f"package {name}").depends_on

@@ -1,0 +1,213 @@
+"""Finds and reads `upbound.yaml` or `crossplane-project.yaml`, and says where a project keeps what."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from function.common import yamlio
+from function.common.decoding import Entries, Model, validate
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.values import Object, dig
+
+KCL = "KCL"
+PROJECT_FILES = ("upbound.yaml", "crossplane-project.yaml")
+_LANGUAGES = {
+    "kcl.mod": KCL,
+    "main.py": "Python",
+    "pyproject.toml": "Python",
+    "go.mod": "Go",
+    "package.json": "TypeScript",
+    "*tmpl": "Go templates",
+}
+
+
+class _Read(Model):
+    """The part that we read of another tool's type."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Package(_Read):
+    """A Crossplane package that a project, or another package, depends on."""
+
+    package: str = ""
+    provider: str = ""
+    configuration: str = ""
+    function: str = ""
+    version: str = ""
+
+    @property
+    def repository(self) -> str:
+        return self.package or self.provider or self.configuration or self.function
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.repository:
+            raise ValueError("it names no package")
+        return self
+
+
+class _Git(_Read):
+    repository: str
+    ref: str = ""
+    path: str = ""
+
+
+class _Http(_Read):
+    url: str
+
+
+class _Kubernetes(_Read):
+    version: str
+
+
+class ApiDependency(_Read):
+    """Somewhere that CRDs or OpenAPI documents come from."""
+
+    xpkg: Package | None = None
+    git: _Git | None = None
+    http: _Http | None = None
+    kubernetes: _Kubernetes | None = Field(None, alias="k8s")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.xpkg or self.git or self.http or self.kubernetes):
+            raise ValueError("it has none of xpkg, git, http and k8s")
+        return self
+
+
+class _Prefix(_Read):
+    prefix: str
+
+
+class _ImageRule(_Read):
+    match_images: Entries[_Prefix] = Field(default_factory=list)
+    rewrite_image: _Prefix | None = None
+
+
+class _ImageConfig(_Read):
+    spec: _ImageRule = _ImageRule()
+
+
+class _Paths(_Read):
+    apis: str = ""
+    functions: str = ""
+    examples: str = ""
+    tests: str = ""
+    operations: str = ""
+    schemas: str = ""
+
+
+class _Spec(_Read):
+    repository: str = ""
+    paths: _Paths = _Paths()
+    functions: Entries[Object] = Field(default_factory=list)
+    dependencies: Entries[ApiDependency] = Field(default_factory=list)
+    image_configs: Entries[_ImageConfig] = Field(default_factory=list)
+    # The same three, as upbound.yaml has them.
+    depends_on: Entries[Package] = Field(default_factory=list)
+    api_dependencies: Entries[ApiDependency] = Field(default_factory=list)
+    image_config: Entries[_ImageRule] = Field(default_factory=list)
+
+
+class _File(_Read):
+    spec: _Spec = _Spec()
+
+
+class Embedded(NamedTuple):
+    """A function that is built from the project's own files."""
+
+    folder: Path
+    language: str
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    spec: _Spec
+
+    @property
+    def root(self) -> Path:
+        return self.file.parent
+
+    def folder(self, purpose: str) -> Path:
+        """`purpose` is apis, functions, examples, tests, operations or schemas."""
+        path = Path(getattr(self.spec.paths, purpose).lstrip("/") or purpose)
+        if ".." in path.parts:
+            raise FunctionError(
+                f"{self.file}: spec.paths.{purpose} must be inside the project, not {quoted(str(path))}"
+            )
+        return self.root / path
+
+    @property
+    def models(self) -> Path:
+        """Where the project's own tool writes KCL models, and so where each `model` link leads."""
+        return self.root / ".up/kcl/models" if self.file.name == PROJECT_FILES[0] else self.folder("schemas") / "kcl"
+
+    def yaml_files(self, purpose: str) -> list[Path]:
+        """Return those of a folder, at any depth. `apis` has XRDs and Compositions, and `examples` has XRs."""
+        folder = self.folder(purpose)
+        found = (file for pattern in ("*.yaml", "*.yml") for file in folder.rglob(pattern) if file.is_file())
+        return sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
+
+    def dependencies(self) -> list[ApiDependency]:
+        packages = [ApiDependency(xpkg=package) for package in self.spec.depends_on]
+        return [*self.spec.api_dependencies, *packages, *self.spec.dependencies]
+
+    def functions(self) -> dict[str, Embedded]:
+        """Return the embedded functions by the name that a step's functionRef gives."""
+        top = self.folder("functions")
+        if self.spec.functions:
+            named = (dig(entry, source, "name") for entry in self.spec.functions for source in ("directory", "tarball"))
+            folders = [top / Path(name).name for name in named if isinstance(name, str)]
+        else:
+            folders = sorted(folder for folder in top.glob("[!.]*") if folder.is_dir())
+        path = split_registry(self.spec.repository)[1]
+        return {dns_label(f"{path}_{folder.name}"): Embedded(folder, language_of(folder)) for folder in folders}
+
+    def rewritten(self, image: str) -> str:
+        """Return where an image is pulled from. As in Crossplane, the longest prefix wins."""
+        rules = [*self.spec.image_config, *(config.spec for config in self.spec.image_configs)]
+        prefixes = {
+            match.prefix: rule.rewrite_image.prefix
+            for rule in reversed(rules)
+            for match in rule.match_images
+            if rule.rewrite_image and image.startswith(match.prefix)
+        }
+        longest = max(prefixes, key=len, default="")
+        return prefixes.get(longest, "") + image.removeprefix(longest)
+
+
+def find_project(path: Path) -> Project | None:
+    """Return the nearest project at or above a file or folder. Its paths are relative if the given one is."""
+    folders = [path, *path.parents] if ".." not in path.parts else []
+    folders += [path.resolve(), *path.resolve().parents]
+    return next(filter(None, map(project_at, folders)), None)
+
+
+def project_at(folder: Path) -> Project | None:
+    for file in (folder / name for name in PROJECT_FILES):
+        for document in yamlio.read(file) if file.is_file() else ():
+            if dig(document.value, "kind") == "Project":  # People also keep a Provider in a file of that name.
+                return Project(file, validate(_File, document.value, str(file)).spec)
+    return None
+
+
+def language_of(folder: Path) -> str:
+    """Return the language of a function's or a test's folder, or nothing."""
+    return next((language for pattern, language in _LANGUAGES.items() if any(folder.glob(pattern))), "")
+
+
+def split_registry(image: str) -> tuple[str, str]:
+    """Return the host, which is empty if none is named, and the rest."""
+    host, _, path = image.partition("/")
+    return (host, path) if path and (host == "localhost" or re.search("[.:]", host)) else ("", image)
+
+
+def dns_label(text: str) -> str:
+    """Crossplane's name for a package. It cuts the text first, and only then drops what a name may not hold."""
+    return re.sub("[^a-z0-9-]", "", re.sub("[./:]", "-", text[:63])).strip("-")
