@@ -1,0 +1,6 @@
+[package]
+name = "storage"
+version = "0.0.1"
+
+[dependencies]
+models = { path = "./model" }
