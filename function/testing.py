@@ -24,7 +24,7 @@ def check(
     engines: Iterable[str | os.PathLike[str]] = (),
     replace: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> None:
-    """Do what `function-kcl test PATH...` does, and raise AssertionError with its report unless every test passes.
+    """Do what `function-kcl test PATH...` does, and raise AssertionError with its report unless that would exit with 0.
 
     The keywords are its flags `-k`, `--update`, `--engine` and `--replace`.
     """
@@ -42,5 +42,6 @@ def check(
             verdicts = list(run_tests([Path(path) for path in paths], function, match=match, update=update))
         except FunctionError as error:
             raise AssertionError(str(error)) from None
-    if problems := [report.describe(verdict) for verdict in verdicts if verdict.state != "passed"]:
+    if report.exit_code(verdicts):
+        problems = [report.describe(verdict) for verdict in verdicts if verdict.state != "passed"]
         raise AssertionError(click.unstyle("\n".join([report.summary(verdicts), *problems])))

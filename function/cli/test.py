@@ -3,18 +3,17 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, use_engine
+from function.cli.flags.pipeline import PATH, use_engine, validate_option
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
 from function.tools.test import report
 from function.tools.test.suite import run_tests
-
-_EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
 
 @click.command()
@@ -22,19 +21,23 @@ _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 @click.option("-k", "match", metavar="TEXT", default="", help="Run only tests with this text in their name or path.")
 @click.option("--update", is_flag=True, help="Write the golden files instead of comparing with them.")
 @click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
+@validate_option
+@click.option(
+    "--schemas", metavar="PATH", type=PATH, multiple=True, help="CRDs, XRDs or OpenAPI, in a file or folder. Repeatable."
+)
 @use_engine
 @runtime_options
 def test(
-    settings: Settings, paths: tuple[Path, ...], match: str, update: bool, junit: Path | None, default_engine: str
+    settings: Settings, paths: tuple[Path, ...], junit: Path | None, default_engine: str, **flags: Any
 ) -> None:
-    """Run the tests of Compositions: the given files, and every *.test.yaml in or below the given folders.
+    """Run the given tests, and those in or below the given folders: *.test.yaml, a project's tests/*/, and *_test.k.
 
-    Exits with 1 if a test fails, and with 2 if one could not run or there is none.
+    Exits with 1 if a test fails, and with 2 if one could not run or none ran.
     """
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
     verdicts = []
     with Function(settings) as function:
-        for verdict in run_tests(paths, function, match=match, update=update, engine=default_engine):
+        for verdict in run_tests(paths, function, engine=default_engine, **flags):
             click.echo(report.describe(verdict), color=colour)
             verdicts.append(verdict)
     click.echo(f"\n{report.summary(verdicts)}")
@@ -44,4 +47,4 @@ def test(
             junit.write_bytes(report.junit(verdicts))
         except OSError as error:
             raise FunctionError(f"{junit}: cannot write it: {error.strerror}") from None
-    sys.exit(max(_EXIT_CODES[verdict.state] for verdict in verdicts))
+    sys.exit(report.exit_code(verdicts))

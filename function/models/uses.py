@@ -18,9 +18,14 @@ class Use(NamedTuple):
     """False in a comment or a string, where it counts only inside `${}`."""
 
 
+def without_text(source: str) -> str:
+    """Return KCL with blanks in place of its comments and strings."""
+    return _NOT_CODE.sub(lambda match: re.sub(".", " ", match[0]), source)
+
+
 def uses_in(text: str, models: str) -> Iterator[Use]:
     """`models` is the name by which the file imports them."""
-    code = _NOT_CODE.sub(lambda match: re.sub(".", " ", match[0]), text)
+    code = without_text(text)
     packages = {
         alias or path.rpartition(".")[2]: path.replace("$", "").removeprefix(f"{models}.")
         for path, alias in _IMPORT.findall(code)

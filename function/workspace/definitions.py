@@ -34,7 +34,7 @@ def subjects_in(found: Sequence[Found], origin: Origin) -> list[Found]:
     return [each for each in candidates if "." in each.value["apiVersion"]] or candidates
 
 
-def compositions_in(found: Sequence[Found], path: Path) -> list[Found]:
+def compositions_in(found: Sequence[Found], path: Origin) -> list[Found]:
     compositions = [each for each in found if each.value["kind"] == "Composition"]
     if not compositions:
         raise FunctionError(f"{path}: expected a Composition, found {_kinds(found)}{f'; {_ORDER}' if found else ''}")

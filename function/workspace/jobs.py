@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from function.call.caller import Call
@@ -12,7 +13,7 @@ from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import reconcile
 from function.crossplane.operation import operate, watching
-from function.crossplane.pipelines import Pipeline, choose_composition, composed_type, is_operation, parse_pipeline
+from function.crossplane.pipelines import Pipeline, Step, choose_composition, composed_type, is_operation, parse_pipeline
 from function.crossplane.rounds import Round, XrState
 from function.crossplane.world import Store, World
 from function.fn import Function
@@ -23,7 +24,9 @@ from function.schemas.xrd import Xrd
 from function.workspace import definitions
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
-from function.workspace.runners import Wiring, runners_for
+from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
+from function.workspace.projects.schemas import add_apis, lacks_any, schemas_for
+from function.workspace.runners import Wiring, may_be_embedded, runners_for
 from function.workspace.schemas import read_schemas
 from function.workspace.validating import admitted
 
@@ -55,9 +58,9 @@ class Inputs:
 
     subject: Origin | None
     """The XRs, claims or Operation. None where a tool makes its own XRs."""
-    composition: Path | None = None
+    composition: Origin | None = None
     functions: Path | None = None
-    xrd: Path | None = None
+    xrd: Origin | None = None
     annotations: Mapping[str, str] = field(default_factory=dict)
     context: Object = field(default_factory=dict)
     context_files: Mapping[str, Path] = field(default_factory=dict)
@@ -72,11 +75,22 @@ class Inputs:
     like: str | None = None
     default_engine: str = ""
     validate: bool = False
+    tested: Project | None = None
+    """The project, for one of its own tests. As with its own runner, only `xrd` gives defaults, and it refuses no XR."""
 
     def paths(self) -> list[Path]:
         single = (self.subject, self.composition, self.functions, self.xrd, self.watched)
         many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
         return [path for path in (*single, *many) if isinstance(path, Path)]
+
+    def project_paths(self) -> list[Path]:
+        """Return what else a render may rest on, inside a project or once one has been mended."""
+        start = next((path for path in (self.composition, self.subject) if isinstance(path, Path)), Path())
+        try:
+            project = find_project(start)
+            return [project.file, project.folder("apis"), project.folder("functions")] if project else []
+        except FunctionError:
+            return [folder / name for folder in start.absolute().parents for name in PROJECT_FILES]
 
 
 class Workspace:
@@ -95,21 +109,38 @@ class Workspace:
         self.compositions = definitions.compositions_in(beside, path) if path else []
         xrds = [*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given]
         known = Catalogue((str(_file(each)), each.value) for each in xrds if each.value["kind"] == XRD_KIND)
-        self.catalogue = read_schemas(inputs.schemas, known)
+        self.catalogue = read_schemas(() if inputs.tested else inputs.schemas, known)
         fixtures = (found.value for each in (*inputs.required, *inputs.credentials) for found in read_objects(each))
         self.store = Store(fixtures, KnownKinds(self.catalogue))
         self.context = {
             key: yamlio.parse_one(yamlio.read_text(file), str(file)) for key, file in inputs.context_files.items()
         } | inputs.context
         self.wiring = Wiring(
-            functions=definitions.load_functions(functions) if functions else {},
+            functions=definitions.load_functions(functions) if isinstance(functions, Path) else {},
             annotations=inputs.annotations,
             base=inputs.base,
             stand_ins=inputs.stand_ins,
             like=inputs.like,
             engine=inputs.default_engine,
+            schemas=inputs.schemas,
         )
+        self._join_project([self.operation] if self.operation else self.compositions)
         self._observed = [found for origin in inputs.observed for found in read_objects(origin)]
+
+    @cached_property
+    def project(self) -> Project | None:
+        """Read only when it is needed, so that a broken project file fails no Composition that stands alone."""
+        start = self.inputs.subject if self.operation else self.inputs.composition
+        return self.inputs.tested or (find_project(start) if isinstance(start, Path) else None)
+
+    def fetch_schemas(self, function: Function, round_: Round) -> list[str]:
+        """Before validating a round, add the project's dependencies if it needs them. Return what went wrong."""
+        if not (self.inputs.validate and self.project) or not lacks_any(self.catalogue, round_.resources.values()):
+            return []
+        return list(map(str, schemas_for(function, self.project, self.inputs.schemas).fetch_into(self.catalogue)))
+
+    def wiring_of(self, pipeline: Found) -> Wiring:
+        return replace(self.wiring, position=pipeline.position)
 
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
@@ -140,21 +171,31 @@ class Workspace:
         xrd = self.catalogue.xrd(*type_of(xr))
         composition = self._composition(xr, xrd, place)
         pipeline = parse_pipeline(composition.value, str(_file(composition)))
-        xr = admitted(xr, self.catalogue, place, self.inputs.xrd, strict=self.inputs.validate)
+        named = self.inputs.xrd if isinstance(self.inputs.xrd, Path) and not self.inputs.tested else None
+        xr = admitted(xr, self.catalogue, place, named, strict=self.inputs.validate)
         subjects = self.subjects()
         others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
         observed = observed_by_key(xr, self._observed, others, self.store)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
-        wiring = replace(self.wiring, position=composition.position)
-        return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
+        state = XrState(xr, observed, legacy)
+        return Job(pipeline, self.wiring_of(composition), state, self.store, self.context, any_scope=True)
+
+    def _join_project(self, pipelines: Sequence[Found]) -> None:
+        """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
+        steps = [step for each in pipelines for step in _steps(each) if may_be_embedded(step, self.wiring)]
+        if (steps or self.inputs.validate) and (project := self.project):
+            self.wiring = replace(self.wiring, project=project)
+            is_called = any(step.function_ref.name in project.functions for step in steps)
+            if (is_called or self.inputs.validate) and not self.inputs.tested:
+                add_apis(self.catalogue, project)
 
     def _operation_job(self, operation: Found) -> Job:
         pipeline, world = parse_pipeline(operation.value, str(self.inputs.subject)), self.store
         if self.inputs.watched:
             watched = read_one(self.inputs.watched)
             pipeline, world = watching(pipeline, watched), Store([watched], world)
-        return Job(pipeline, replace(self.wiring, position=operation.position), None, world, self.context)
+        return Job(pipeline, self.wiring_of(operation), None, world, self.context)
 
     def _as_xr(self, subject: Object) -> Object:
         xrd = self.catalogue.xrd(*type_of(subject))
@@ -203,13 +244,20 @@ def load_job(inputs: Inputs) -> Job:
     return workspace.job(workspace.only_subject())
 
 
+def _steps(found: Found) -> Sequence[Step]:
+    try:
+        return parse_pipeline(found.value, found.place).steps
+    except FunctionError:  # It is reported if an XR chooses this Composition.
+        return ()
+
+
 def _file(found: Found) -> object:
     return found.position.path if found.position else found.place
 
 
 def _check_arguments(inputs: Inputs, *, is_operation: bool) -> None:
     if is_operation:
-        if not isinstance(inputs.subject, Path):
+        if not isinstance(inputs.subject, Path) and not inputs.tested:
             raise FunctionError(f"{inputs.subject}: an Operation must be in a file of its own")
         if (inputs.composition and inputs.functions) or inputs.observed or inputs.xrd:
             raise FunctionError(f"{inputs.subject}: an Operation takes no Composition, XRD or observed resources")

@@ -1,6 +1,7 @@
 """Turns the `prog.k:3` of a KCL error into a place that an editor can open, and shows that line."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 from function.call.program import INLINE_FILE
@@ -17,13 +18,23 @@ _WIDEST = 200
 
 def located(failure: FunctionError, pipeline: Pipeline, index: int, position: Position | None) -> PipelineError:
     """Return the failure of the step at `index`, with its places in the user's own files."""
+    return _located(failure, lambda place: _in_input(place, pipeline, index, position))
+
+
+def in_files(failure: FunctionError) -> str:
+    """Return the failure of a package on disk that is no pipeline's step, and below it the lines that it names."""
+    error = _located(failure, lambda place: ([place], ""))
+    return "\n  ".join([str(error), *error.excerpt])
+
+
+def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str | Place], str]]) -> PipelineError:
     parts: list[str | Place] = []
     shown: dict[str, str] = {}
     for part in failure.parts:
         if isinstance(part, str):
             parts.append(part)
             continue
-        where, code = _on_disk(part) if part.path else _in_input(part, pipeline, index, position)
+        where, code = _on_disk(part) if part.path else in_input(part)
         parts += where
         if code:
             shown["".join(map(str, where))] = code.strip()[:_WIDEST]

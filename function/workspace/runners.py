@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -20,9 +20,12 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import type_of
 from function.objects.values import dig, merged
+from function.settings.releases import BUNDLED
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.places import located
+from function.workspace.projects import layout
+from function.workspace.projects.schemas import schemas_for
 
 KCL = "kcl"
 _RUNTIME = "render.crossplane.io/runtime"
@@ -51,6 +54,10 @@ class Wiring:
     """Where to look first for a source that is a relative path."""
     programs: Mapping[str, Path] = field(default_factory=dict)
     """By a Function's name, the KCL program inside its image."""
+    project: layout.Project | None = None
+    """Whose embedded functions the steps may call."""
+    schemas: Sequence[Path] = ()
+    """More CRDs to make the project's models from."""
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     """By a step's name."""
     like: str | None = None
@@ -70,7 +77,7 @@ def runners_for(
     if wiring.engine or wiring.like:
         check_engine(function, wiring.engine, wiring.like)
     called = {step.function_ref.name for step in pipeline.steps if _has_no_program(step)}
-    replaced = {name: folder for name in called if (folder := dict(function.settings.sources.replacements).get(name))}
+    replaced = {name: folder for name in called if (folder := function.replacement(name))}
     wiring = replace(wiring, programs={**wiring.programs, **replaced})
     _check_default_source(pipeline, wiring, function)
     return [_runner(pipeline, index, wiring, function, on_call) for index in range(len(names))]
@@ -85,10 +92,21 @@ def check_engine(function: Function, engine: str, like: str | None = None) -> No
         raise FunctionError(*call.failure.parts)
 
 
+def project_like(function: Function) -> str:
+    """Return the release to answer as in a project, whose own tools build it on function-kcl."""
+    return function.settings.like or BUNDLED
+
+
+def may_be_embedded(step: Step, wiring: Wiring) -> bool:
+    return _has_no_program(step) and identify(step, wiring) in (None, KCL)
+
+
 def identify(step: Step, wiring: Wiring) -> str | None:
     """Return which of the functions that we can run this step calls: by its input, its package, or else its name."""
-    if step.function_ref.name in wiring.programs:
+    if _program(step, wiring):
         return KCL
+    if _embedded(step, wiring):
+        return None
     api_version, kind = type_of(step.input or {})
     if kind in ("KCLInput", "KCLRun"):
         return KCL
@@ -111,7 +129,7 @@ def source_candidates(step: Step, wiring: Wiring) -> list[Path]:
     In a cluster it is relative to the server's folder. Here there is no server, and its usual stand-ins are the
     working folder, the Composition's folder, and the root of the repository somewhere above that.
     """
-    if _has_no_program(step) and (program := wiring.programs.get(step.function_ref.name)):
+    if _has_no_program(step) and (program := _program(step, wiring)):
         return [program]
     source = dig(step.input, "spec", "source")
     if not isinstance(source, str) or not source.startswith(("/", ".")):
@@ -122,6 +140,17 @@ def source_candidates(step: Step, wiring: Wiring) -> list[Path]:
 
 def _installed(step: Step, wiring: Wiring) -> Installed:
     return wiring.functions.get(step.function_ref.name, Installed())
+
+
+def _embedded(step: Step, wiring: Wiring) -> layout.Embedded | None:
+    return wiring.project.functions.get(step.function_ref.name) if wiring.project else None
+
+
+def _program(step: Step, wiring: Wiring) -> Path | None:
+    """Return the KCL program inside the step's image."""
+    embedded = _embedded(step, wiring)
+    own = embedded.folder if embedded and embedded.language == layout.KCL else None
+    return wiring.programs.get(step.function_ref.name, own)
 
 
 def _named(name: str) -> str | None:
@@ -149,7 +178,7 @@ def _check_default_source(pipeline: Pipeline, wiring: Wiring, function: Function
     images = {
         _installed(step, wiring).package or step.function_ref.name: step.function_ref.name
         for step in pipeline.steps
-        if step.step not in wiring.stand_ins and step.function_ref.name not in wiring.programs
+        if step.step not in wiring.stand_ins and not _program(step, wiring)
         if identify(step, wiring) == KCL and _has_no_program(step) and not _target(step, wiring)
     }
     if len(images) > 1 and function.settings.default_source:
@@ -174,14 +203,25 @@ def _runner(
         return _kcl_runner(pipeline, index, wiring, function, on_call)
     if known:
         return BUILT_IN[known]
-    package, input_type = _installed(step, wiring).package, " ".join(type_of(step.input)).strip()
-    clue = f"package {quoted(package)}" if package else input_type and f"input {quoted(input_type)}"
+    clue = _clue(step, wiring)
     raise FunctionError(
         f"pipeline step {quoted(step.step)} calls {quoted(step.function_ref.name)}{clue and f' ({clue})'}, "
         "which is not built in. Leave it out with --skip-step, or stand in for it under `steps:` in a test file; "
         f"or start it with --insecure, and give its Function in FUNCTIONS the annotation {_RUNTIME}: Development "
         f"(and {_TARGET}, unless it listens on {_DEFAULT_TARGET})"
     )
+
+
+def _clue(step: Step, wiring: Wiring) -> str:
+    if embedded := _embedded(step, wiring):
+        return f"{embedded.folder}, written in {embedded.language or 'something other than KCL'}"
+    if package := _installed(step, wiring).package:
+        return f"package {quoted(package)}"
+    if input_type := " ".join(type_of(step.input)).strip():
+        return f"input {quoted(input_type)}"
+    if wiring.project and wiring.project.functions:
+        return f"the functions of {wiring.project.file} are named {listed(wiring.project.functions)}"
+    return ""
 
 
 def _kcl_runner(
@@ -192,11 +232,15 @@ def _kcl_runner(
     fields = {"source": str(source.absolute())} if source else {}
     if wiring.engine and not dig(step.input, "spec", "engine"):
         fields["engine"] = wiring.engine
+    like = project_like(function) if wiring.like is None and _embedded(step, wiring) else wiring.like
+    supplied = {}
+    if source and wiring.project:
+        supplied = schemas_for(function, wiring.project, wiring.schemas).supplied(source)
 
     def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
         if fields:
             structs.fill(req.input, merged(step.input, {"spec": fields}))
-        on_call(call := Call(plain=wiring.plain, like=wiring.like))
+        on_call(call := Call(plain=wiring.plain, like=like, supplied=supplied))
         rsp = function.run(req, call)
         if call.failure:
             # An outage says nothing of the Composition.

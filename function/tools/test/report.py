@@ -9,10 +9,11 @@ from xml.etree import ElementTree
 import click
 
 from function.common.wording import printable
-from function.tools.test.suite import Verdict
+from function.tools.test.verdicts import Verdict
 
-_LABELS = {"passed": ("PASS ", "green"), "failed": ("FAIL ", "red"), "error": ("ERROR", "red")}
-_JUNIT_TAGS = {"failed": "failure", "error": "error"}
+_LABELS = {"passed": ("PASS ", "green"), "failed": ("FAIL ", "red"), "error": ("ERROR", "red"), "skipped": ("SKIP ", "yellow")}
+_JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+_EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
 
 def describe(verdict: Verdict) -> str:
@@ -31,8 +32,16 @@ def describe(verdict: Verdict) -> str:
 def summary(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(verdict.state for verdict in verdicts)
     errors = f", {counts['error']} could not run" if counts["error"] else ""
+    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     seconds = sum(verdict.seconds for verdict in verdicts)
-    return f"{counts['passed']} passed, {counts['failed']} failed{errors} in {seconds:.2f}s"
+    none_ran = "; no test ran" if counts["skipped"] == len(verdicts) else ""
+    return f"{counts['passed']} passed, {counts['failed']} failed{errors}{skipped} in {seconds:.2f}s{none_ran}"
+
+
+def exit_code(verdicts: Sequence[Verdict]) -> int:
+    """A run in which everything was skipped has checked nothing, and does not pass."""
+    ran = (verdict for verdict in verdicts if verdict.state != "skipped")
+    return max((_EXIT_CODES[verdict.state] for verdict in ran), default=_EXIT_CODES["error"])
 
 
 def junit(verdicts: Sequence[Verdict]) -> bytes:
@@ -60,5 +69,6 @@ def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
         "tests": str(len(verdicts)),
         "failures": str(counts["failed"]),
         "errors": str(counts["error"]),
+        "skipped": str(counts["skipped"]),
         "time": seconds,
     }

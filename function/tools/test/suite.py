@@ -1,60 +1,107 @@
-"""Finds test files and runs their tests. A broken file or test does not stop the others."""
+"""Finds tests of every kind and runs them. A broken file or test does not stop the others."""
 
 import functools
 import os
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from function.common.errors import FunctionError
-from function.common.wording import listed, printable, quoted
+from function.common.wording import listed, quoted
 from function.fn import Function
+from function.tools.test import project_tests, unit_tests
 from function.tools.test.cases import Case, load_cases
 from function.tools.test.golden import Updater
 from function.tools.test.rounds import play
+from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged, unusable
+from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
 from function.workspace.remarks import stood_in
 
 _SUFFIXES = (".test.yaml", ".test.yml")
 
 Replacements = tuple[tuple[str, Path], ...]
-State = Literal["passed", "failed", "error"]
+Tests = Callable[[], Iterator[Verdict]]
 
 
-@dataclass(frozen=True)
-class Verdict:
-    file: Path
-    name: str
-    """Empty when the file itself cannot be used."""
-    state: State
-    """An error is a test that could not run."""
-    problems: Sequence[str] = ()
-    printed: str = ""
-    seconds: float = 0.0
-    notes: Sequence[str] = ()
-    """Shown whatever the state: what the test did not cover."""
+def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterator[Verdict]:
+    """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
+    options = RunOptions(**flags)
+    run = _Run(function, options, Updater() if options.update else None)
+    found = {path: tests for given in paths or [Path()] for path, tests in run.find(given).items()}
+    ran = False
+    for path, tests in found.items():
+        try:
+            for verdict in tests():
+                ran = True
+                yield verdict
+        except FunctionError as error:
+            ran = True
+            yield unusable(path, error)
+    if not ran:
+        wanted = f"has {quoted(options.match)} in its name or path," if options.match else "is defined"
+        raise FunctionError(f"no test {wanted} in {listed(map(str, found))}")
 
 
 @dataclass
 class _Run:
     function: Function
-    match: str
+    options: RunOptions
     updater: Updater | None
-    engine: str
 
-    def file(self, file: Path) -> Iterator[Verdict]:
+    def find(self, path: Path) -> dict[Path, Tests]:
+        if path.name in PROJECT_FILES and path.is_file() and project_at(path.parent):
+            path = path.parent
+        if not path.is_dir():
+            return self._named(path)
+        projects: list[Project] = []
+        with suppress(FunctionError):  # Below, it is reported if it is among what was asked for.
+            projects += filter(None, [find_project(path)])
+        found: dict[Path, Tests] = {}
+        for name, folders, files in os.walk(path):
+            folders[:] = sorted(each for each in folders if not each.startswith(".") and each != "node_modules")
+            found |= self._in_folder(Path(name), sorted(each for each in files if each[0] != "."), projects)
+        if not found:
+            find_project(path)
+            raise FunctionError(
+                f"{path}: found no test file; their names end in {_SUFFIXES[0]} or {unit_tests.SUFFIX}, "
+                "and a project keeps its own in tests/*/"
+            )
+        return found
+
+    def _named(self, file: Path) -> dict[Path, Tests]:
+        if file.name.endswith(unit_tests.SUFFIX):
+            return {file: functools.partial(unit_tests.run_file, file, self.function, self.options)}
+        if project_tests.is_part(file):
+            if not (project := find_project(file)):
+                raise FunctionError(f"{file}: this test needs its project, and there is no {' or '.join(PROJECT_FILES)} above it")
+            path = file.parent if file.suffix == ".k" else file
+            return {path: functools.partial(project_tests.run_path, path, project, self.function, self.options)}
+        return {file: functools.partial(self._test_file, file)}
+
+    def _in_folder(self, folder: Path, files: list[str], projects: list[Project]) -> dict[Path, Tests]:
+        """`projects` holds those seen so far, and gains the one at this folder."""
+        found: dict[Path, Tests] = {}
         try:
-            cases = load_cases(file)
+            projects += filter(None, [project_at(folder)])
+            owner = next((each for each in projects if each.folder("tests").resolve() == folder.resolve().parent), None)
         except FunctionError as error:
-            yield Verdict(file, "", "error", [printable(str(error))])
-            return
+            found[folder], owner = functools.partial(iter, [unusable(folder, error)]), None
+        if owner and (path := project_tests.found_in(folder)):
+            found[path] = functools.partial(project_tests.run_path, path, owner, self.function, self.options)
+        for name in files:
+            # A vendored package's own tests are not this repository's.
+            if name.endswith(_SUFFIXES) or (name.endswith(unit_tests.SUFFIX) and "vendor" not in folder.parts):
+                found |= self._named(folder / name)
+        return found
+
+    def _test_file(self, file: Path) -> Iterator[Verdict]:
         with ExitStack() as stack:
             replacing = functools.cache(lambda folders: stack.enter_context(self._replacing(folders)))
-            for case in cases:
-                if self.match.casefold() in f"{file}: {case.name}".casefold():
-                    yield self._case(case, file, replacing)
+            for case in load_cases(file):
+                if self.options.selects(file, case.name):
+                    yield judged(file, case.name, functools.partial(self._case, case, file, replacing))
 
     def _replacing(self, folders: Replacements) -> Function:
         """The command line's own --replace comes last, and wins."""
@@ -65,44 +112,9 @@ class _Run:
         sources = replace(settings.sources, replacements=(*folders, *settings.sources.replacements))
         return Function(replace(settings, sources=sources))
 
-    def _case(self, case: Case, file: Path, replacing: Callable[[Replacements], Function]) -> Verdict:
-        printed: list[str] = []
-        started = time.monotonic()
-        state: State
-        try:
-            folders = tuple((name, (file.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
-            function = replacing(folders) if folders else self.function
-            case = case.model_copy(update={"engine": self.engine or case.engine})
-            problems = play(case, file, function, self.updater, lambda call: setattr(call, "on_print", printed.append))
-            state = "failed" if problems else "passed"
-        except FunctionError as error:
-            problems, state = [printable(str(error))], "error"
-        seconds, notes = time.monotonic() - started, [printable(each) for each in stood_in(case.steps or ())]
-        return Verdict(file, case.name, state, problems, "".join(printed), seconds, notes)
-
-
-def run_tests(
-    paths: Sequence[Path], function: Function, *, match: str, update: bool, engine: str = ""
-) -> Iterator[Verdict]:
-    """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
-    files = dict.fromkeys(file for path in paths or [Path()] for file in _find(path))
-    run = _Run(function, match, Updater() if update else None, engine)
-    ran = False
-    for file in files:
-        for verdict in run.file(file):
-            ran = True
-            yield verdict
-    if not ran:
-        raise FunctionError(f"no test has {quoted(match)} in its name or path, in {listed(map(str, files))}")
-
-
-def _find(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    found: list[Path] = []
-    for folder, folders, files in os.walk(path):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        found += (Path(folder, name) for name in sorted(files) if name.endswith(_SUFFIXES) and name[0] != ".")
-    if not found:
-        raise FunctionError(f"{path}: found no test file; their names end in {_SUFFIXES[0]}")
-    return found
+    def _case(self, case: Case, file: Path, replacing: Callable[[Replacements], Function], attempt: Attempt) -> list[str]:
+        attempt.notes += stood_in(case.steps or ())
+        folders = tuple((name, (file.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
+        function = replacing(folders) if folders else self.function
+        flags = {"engine": self.options.engine or case.engine, "validating": self.options.validate or case.validating}
+        return play(case.model_copy(update=flags), file, function, self.updater, attempt.on_call, attempt.notes.append)

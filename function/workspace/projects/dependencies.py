@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nodesemver
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
 from function.common import yamlio
-from function.common.decoding import Entries, Model, validate
+from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.oci.names import DIGEST
@@ -34,9 +34,7 @@ _MOST_PACKAGES = 500
 _AT_ONCE = 8
 
 
-class _PackageSpec(Model):
-    model_config = ConfigDict(extra="ignore")
-
+class _PackageSpec(Foreign):
     depends_on: Entries[Package] = Field(default_factory=list)
 
 

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from function.common import yamlio
-from function.common.decoding import Entries, Model, validate
+from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.objects.values import Object, dig
@@ -25,13 +26,7 @@ _LANGUAGES = {
 }
 
 
-class _Read(Model):
-    """The part that we read of another tool's type."""
-
-    model_config = ConfigDict(extra="ignore")
-
-
-class Package(_Read):
+class Package(Foreign):
     """A Crossplane package that a project, or another package, depends on."""
 
     package: str = ""
@@ -51,21 +46,21 @@ class Package(_Read):
         return self
 
 
-class _Git(_Read):
+class _Git(Foreign):
     repository: str
     ref: str = ""
     path: str = ""
 
 
-class _Http(_Read):
+class _Http(Foreign):
     url: str
 
 
-class _Kubernetes(_Read):
+class _Kubernetes(Foreign):
     version: str
 
 
-class ApiDependency(_Read):
+class ApiDependency(Foreign):
     """Somewhere that CRDs or OpenAPI documents come from."""
 
     xpkg: Package | None = None
@@ -80,20 +75,20 @@ class ApiDependency(_Read):
         return self
 
 
-class _Prefix(_Read):
+class _Prefix(Foreign):
     prefix: str
 
 
-class _ImageRule(_Read):
+class _ImageRule(Foreign):
     match_images: Entries[_Prefix] = Field(default_factory=list)
     rewrite_image: _Prefix | None = None
 
 
-class _ImageConfig(_Read):
+class _ImageConfig(Foreign):
     spec: _ImageRule = _ImageRule()
 
 
-class _Paths(_Read):
+class _Paths(Foreign):
     apis: str = ""
     functions: str = ""
     examples: str = ""
@@ -102,7 +97,7 @@ class _Paths(_Read):
     schemas: str = ""
 
 
-class _Spec(_Read):
+class _Spec(Foreign):
     repository: str = ""
     paths: _Paths = _Paths()
     functions: Entries[Object] = Field(default_factory=list)
@@ -114,7 +109,7 @@ class _Spec(_Read):
     image_config: Entries[_ImageRule] = Field(default_factory=list)
 
 
-class _File(_Read):
+class _File(Foreign):
     spec: _Spec = _Spec()
 
 
@@ -158,6 +153,7 @@ class Project:
         packages = [ApiDependency(xpkg=package) for package in self.spec.depends_on]
         return [*self.spec.api_dependencies, *packages, *self.spec.dependencies]
 
+    @cached_property
     def functions(self) -> dict[str, Embedded]:
         """Return the embedded functions by the name that a step's functionRef gives."""
         top = self.folder("functions")

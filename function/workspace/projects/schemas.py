@@ -1,7 +1,8 @@
 """What a project knows of kinds, and the models that its programs get when the checkout has none."""
 
 import os
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +10,11 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError, Place
 from function.common.wording import listed
+from function.fn import Function
 from function.models import builtin, tree
 from function.models.uses import Use, uses_in
-from function.objects.values import text_at
+from function.objects.kubernetes import type_of
+from function.objects.values import Object, text_at
 from function.schemas.catalogue import Catalogue
 from function.sources.downloads import Downloads
 from function.sources.kclmod.manifest import import_name, parse_toml, typed
@@ -35,8 +38,7 @@ class ProjectSchemas:
     def catalogue(self) -> Catalogue:
         """Holds the dependencies' kinds only after `fetch`."""
         catalogue = Catalogue()
-        for file in self.project.yaml_files("apis"):
-            add_text(catalogue, yamlio.read_text(file), str(file))
+        add_apis(catalogue, self.project)
         read_schemas(self._given, catalogue)
         group, version = builtin.TESTS_API_VERSION.split("/")
         for kind, schema in builtin.TEST_KINDS.items():
@@ -48,10 +50,13 @@ class ProjectSchemas:
     def fetch(self) -> list[FunctionError]:
         """Add the dependencies to the catalogue, once. Return the failures of those that cannot be had."""
         if self._failures is None:
-            from function.workspace.projects.dependencies import add_dependencies  # Most runs need no dependency.
-
-            self._failures = add_dependencies(self.catalogue, self.project, self._downloads)
+            self._failures = self.fetch_into(self.catalogue)
         return self._failures
+
+    def fetch_into(self, catalogue: Catalogue) -> list[FunctionError]:
+        from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.
+
+        return add_dependencies(catalogue, self.project, self._downloads)
 
     def supplied(self, package: Path) -> dict[Path, Path]:
         """Return `Call.supplied` for the KCL package in a folder: the models it names, unless it has them already."""
@@ -101,6 +106,28 @@ class ProjectSchemas:
             place,
             f"{subject}; check the name, add its package to {self.project.file}, or give its CRD with --schemas PATH",
         )
+
+
+_kept: weakref.WeakKeyDictionary[Function, dict[object, ProjectSchemas]] = weakref.WeakKeyDictionary()
+
+
+def schemas_for(function: Function, project: Project, given: Sequence[Path]) -> ProjectSchemas:
+    """Return the same one for as long as the function lives, so that a suite reads and fetches everything once."""
+    kept, key = _kept.setdefault(function, {}), tuple(path.absolute() for path in (project.file, *given))
+    if key not in kept:
+        downloads = Downloads(function.settings.sources)
+        weakref.finalize(function, downloads.close)
+        kept[key] = ProjectSchemas(project, given, downloads)
+    return kept[key]
+
+
+def add_apis(catalogue: Catalogue, project: Project) -> None:
+    for file in project.yaml_files("apis"):
+        add_text(catalogue, yamlio.read_text(file), str(file))
+
+
+def lacks_any(catalogue: Catalogue, objects: Iterable[Object]) -> bool:
+    return not all(catalogue.find_or_native(*type_of(each)) for each in objects)
 
 
 def _real(path: Path) -> Path:

@@ -1,0 +1,112 @@
+"""`assertResources`, by the rules of `up test run`: find the resource, then hold it against a Chainsaw assertion tree.
+
+A map may have more keys than expected, and a list must have the same length. A key or a text in parentheses is JMESPath.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jmespath
+
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.objects.diff import ABSENT, Change, format_changes
+from function.objects.fieldpath import format_path
+from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
+from function.objects.values import Object, same
+from function.tools.test.expectations import LEGEND
+
+Path = tuple[str | int, ...]
+
+_EACH = re.compile(r"~\w*\.(.*)")
+_BINDING = re.compile(r"(.*?)\s*->\s*\w+")
+_ESCAPED = re.compile(r"\\(.+)\\")
+_EXPRESSION = re.compile(r"\((?:jp;)?(.+)\)")
+
+
+def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
+    """Yield what is wrong. Only the first resource of that type, name and annotations is compared."""
+    of_type = [each for each in rendered if type_of(each) == type_of(expected)]
+    actual = next((each for each in of_type if _is_meant(expected, each)), None)
+    if actual is None:
+        yield f"{_name(expected)} ({expected['apiVersion']}) was not rendered"
+        if not of_type:
+            yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
+        elif alike := [each for each in of_type if _name(each) == _name(expected) or len(of_type) == 1]:
+            identity = {key: expected["metadata"][key] for key in ("name", "annotations") if expected["metadata"].get(key)}
+            yield f"  the nearest differs {LEGEND}:"
+            yield from format_changes(_changes(("metadata",), identity, alike[0].get("metadata")), "    ")
+        else:
+            yield f"  rendered of that kind: {listed(map(_name, of_type))}"
+    elif changes := list(_changes((), expected, actual)):
+        yield f"{_name(actual)} differs {LEGEND}:"
+        yield from format_changes(changes)
+
+
+def _is_meant(expected: Object, actual: Object) -> bool:
+    is_named = meta(expected, "name") in ("", meta(actual, "name"))
+    return is_named and annotations(expected).items() <= annotations(actual).items()
+
+
+def _name(resource: Object) -> str:
+    name = annotations(resource).get(KEY_ANNOTATION) or meta(resource, "name")
+    return f"{resource['kind']} {quoted(name)}" if name else str(resource["kind"])
+
+
+def _changes(path: Path, expected: Any, actual: Any) -> Iterator[Change]:
+    if isinstance(expected, dict):
+        if not expected and actual is None:
+            yield Change(path, expected, actual)
+        for key, value in expected.items():
+            yield from _entry_changes(path, key, value, actual)
+    elif isinstance(expected, list):
+        if not isinstance(actual, list) or len(expected) != len(actual):
+            yield Change(path, expected, actual)
+            return
+        for index, pair in enumerate(zip(expected, actual, strict=True)):
+            yield from _changes((*path, index), *pair)
+    else:
+        wanted = _read(path, expected, actual)[1] if isinstance(expected, str) else expected
+        if not _holds(wanted, actual):
+            yield Change(path, wanted, actual)
+
+
+def _entry_changes(path: Path, key: str, expected: Any, parent: Any) -> Iterator[Change]:
+    each = _EACH.fullmatch(key)
+    text = each[1] if each else key
+    is_result, actual = _read(path, bound[1] if (bound := _BINDING.fullmatch(text)) else text, parent)
+    if not is_result:
+        actual = parent.get(actual, ABSENT) if isinstance(parent, dict) else ABSENT
+    path = (*path, key)
+    if actual is ABSENT or (each and not isinstance(actual, dict | list)):
+        yield Change(path, expected, actual)
+    elif each:
+        for step, entry in actual.items() if isinstance(actual, dict) else enumerate(actual):
+            yield from _changes((*path, step), expected, entry)
+    else:
+        yield from _changes(path, expected, actual)
+
+
+def _read(path: Path, text: str, value: Any) -> tuple[bool, Any]:
+    """Return whether the text is an expression, and then its result, or else the text that it stands for."""
+    if escaped := _ESCAPED.fullmatch(text):
+        return False, escaped[1]
+    if not (expression := _EXPRESSION.fullmatch(text)):
+        return False, text
+    try:
+        return True, jmespath.search(expression[1], value)
+    except (ValueError, TypeError, RecursionError):  # The library's own message may quote a Secret.
+        raise FunctionError(
+            f"assertResources: {format_path(path) or 'the resource'}: cannot evaluate {quoted(text)}; only standard "
+            "JMESPath is known here, with no CEL, $bindings or Chainsaw functions"
+        ) from None
+
+
+def _holds(wanted: Any, actual: Any) -> bool:
+    """An expression's result is data, so nothing inside it is read as an expression again."""
+    if isinstance(wanted, dict):
+        return isinstance(actual, dict) and all(key in actual and _holds(wanted[key], actual[key]) for key in wanted)
+    if isinstance(wanted, list):
+        return isinstance(actual, list) and len(wanted) == len(actual) and all(map(_holds, wanted, actual))
+    return same(wanted, actual)

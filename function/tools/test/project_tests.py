@@ -1,0 +1,195 @@
+"""A project's own tests, as `up test run` finds and runs them: CompositionTests and OperationTests, in KCL or YAML."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from function.call.caller import Call
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import listed, printable, quoted
+from function.crossplane.errors import PipelineError, RejectedError
+from function.crossplane.rounds import Round
+from function.fn import Function
+from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
+from function.objects.header import check_object
+from function.objects.kubernetes import meta
+from function.objects.values import Object, dig
+from function.schemas.catalogue import KindSchema
+from function.schemas.validation import admit
+from function.tools.test.matching import unmatched
+from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
+from function.workspace.documents import Inline, Origin
+from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.places import in_files
+from function.workspace.projects.layout import KCL, Project, language_of
+from function.workspace.projects.schemas import ProjectSchemas, lacks_any, schemas_for
+from function.workspace.remarks import explained, remarks
+from function.workspace.runners import project_like
+from function.workspace.validating import Validation, admitted
+
+_YAML_FILE = "test.yaml"
+_END_TO_END = "E2ETest"
+_NEEDS_CLUSTER = "an end-to-end test needs a control plane and a cloud"
+_KIND = re.compile(rf"\b({'|'.join(TEST_KINDS)})\b")
+_YAML_KIND = re.compile(rf"""\bkind["']?: *["']?{_KIND.pattern}""")
+_SCHEMAS = {kind: KindSchema(TESTS_API_VERSION, kind, schema) for kind, schema in TEST_KINDS.items()}
+
+
+def found_in(folder: Path) -> Path | None:
+    """Return what holds the tests of one of the folders in a project's tests/: the folder, or its YAML file."""
+    if language_of(folder):
+        return folder
+    file = folder / _YAML_FILE
+    return file if file.is_file() and not _is_ours(file) else None
+
+
+def is_part(file: Path) -> bool:
+    """Return whether a file that the user named belongs to a project's test."""
+    return file.suffix == ".k" or (not _is_ours(file) and bool(_YAML_KIND.search(_text(file))))
+
+
+def run_path(path: Path, project: Project, function: Function, options: RunOptions) -> Iterator[Verdict]:
+    if reason := _reason_to_skip(path):
+        if options.selects(path, path.name):
+            yield Verdict(path, path.resolve().name, "skipped", [reason])
+        return
+    tests = _evaluated(path, project, function, options) if path.is_dir() else _items(yamlio.read(path), path)
+    for number, test in enumerate(tests, start=1):
+        name = meta(test, "name") or f"test {number}"
+        if not options.selects(path, name):
+            continue
+        if dig(test, "kind") == _END_TO_END:
+            yield Verdict(path, name, "skipped", [_NEEDS_CLUSTER])
+        else:
+            yield judged(path, name, functools.partial(_run, test, path, project, function, options))
+
+
+def _text(file: Path) -> str:
+    with contextlib.suppress(FunctionError):  # Running it will say why it cannot be read.
+        return yamlio.read_text(file)
+    return ""
+
+
+def _is_ours(file: Path) -> bool:
+    return bool(re.search(r"""(?m)^\{? *["']?(version|tests)["']?:""", _text(file)))
+
+
+def _reason_to_skip(path: Path) -> str:
+    if not path.is_dir():
+        return ""
+    if (language := language_of(path)) != KCL:
+        return f"it is written in {language or 'no language that a project knows'}; only KCL and YAML tests run here"
+    # Such a program often reads credentials, and names models that no other test needs, so it is not even run.
+    return _NEEDS_CLUSTER if _kinds_named(path) == {_END_TO_END} else ""
+
+
+def _kinds_named(folder: Path) -> set[str]:
+    return {kind for file in folder.glob("*.k") for kind in _KIND.findall(re.sub("(?m)^ *#.*", "", _text(file)))}
+
+
+def _evaluated(folder: Path, project: Project, function: Function, options: RunOptions) -> list[Any]:
+    """Do what `kcl run` does in the folder."""
+    if all(file.name.endswith("_test.k") for file in folder.glob("*.k")):
+        return []
+    supplied = schemas_for(function, project, options.schemas).supplied(folder)
+    spec = {"source": str(folder.absolute()), "engine": options.engine}
+    try:
+        with contextlib.chdir(folder):
+            documents = function.evaluate(spec, Call(like=project_like(function), supplied=supplied, on_print=lambda _: None))
+    except FunctionError as error:
+        raise FunctionError(f"{folder}: {in_files(error)}") from None
+    if not _kinds_named(folder) and not any(dig(each, "items") for each in documents):
+        return []  # A package that the tests share.
+    return _items(documents, folder)
+
+
+def _items(documents: list[Any], path: Path) -> list[Any]:
+    values = [each.value if isinstance(each, yamlio.Document) else each for each in documents]
+    items = values if all(dig(value, "kind") in TEST_KINDS for value in values) else dig(values[0], "items")
+    if not items or not isinstance(items, list) or (items is not values and len(values) > 1):
+        raise FunctionError(f"{path}: expected tests ({listed(TEST_KINDS)}), each a document or in one list `items`")
+    return [item for item in items if item is not None]
+
+
+def _run(test: Any, path: Path, project: Project, function: Function, options: RunOptions, attempt: Attempt) -> list[str]:
+    spec = _checked(test, path)
+    workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
+    job = None
+    try:
+        job = workspace.job(workspace.subjects()[0])
+        round_ = job.run(function, attempt.on_call)
+    except (PipelineError, RejectedError) as error:
+        return [printable(explained(job, error))]
+    rendered = round_.documents(full_xr=True, results=True, context=True)
+    problems = [line for expected in spec.get("assertResources") or () for line in unmatched(expected, rendered)]
+    if options.validate or spec.get("validate"):
+        problems += _violations(job, round_, schemas_for(function, project, options.schemas), attempt)
+    if not spec.get("assertResources"):
+        attempt.notes.append("it has no assertResources, so it shows only that the pipeline does not fail")
+    return problems + [printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ())]
+
+
+def _violations(job: Job, round_: Round, schemas: ProjectSchemas, attempt: Attempt) -> list[str]:
+    """Validating comes after the render, so that it cannot change what the test's assertions see."""
+    if lacks_any(schemas.catalogue, round_.resources.values()):
+        attempt.notes += map(str, schemas.fetch())
+    validation = Validation(schemas.catalogue, strict=True)
+    found = validation.of_round(job.state, round_)
+    try:
+        if job.state:
+            admitted(job.state.xr, schemas.catalogue, "the test", None, strict=True)
+    except RejectedError as error:
+        found.insert(0, str(error))
+    attempt.notes += validation.gaps()
+    return list(map(printable, found))
+
+
+def _checked(test: Any, path: Path) -> Object:
+    """Return the spec. A misspelt `assertResources` must not make a test that passes whatever happens."""
+    kind = check_object(test, str(path))["kind"]
+    if kind not in _SCHEMAS:
+        raise FunctionError(f"{path}: {quoted(kind)} is no kind of test; these are {listed(TEST_KINDS)}")
+    verdict = admit(_SCHEMAS[kind], test | {"metadata": {"name": "any"}})
+    if verdict.violations:
+        raise FunctionError(f"{path}: {listed(map(str, verdict.violations), '; ')}")
+    spec: Object = verdict.value["spec"]
+    for index, expected in enumerate(spec.get("assertResources") or ()):
+        check_object(expected, f"{path}: spec.assertResources[{index}]")
+    return spec
+
+
+def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Function, options: RunOptions) -> Inputs:
+    def file(key: str) -> list[Origin]:
+        return [project.root / spec[key].lstrip("/")] if spec.get(key) else []
+
+    def given(key: str) -> list[Origin]:
+        """The inline resources, and then the file."""
+        value = spec.get(key) or []
+        inline = {f"{key}[{n}]": each for n, each in enumerate(value)} if isinstance(value, list) else {key: value}
+        return [*(Inline(f"{path}: spec.{name}", each) for name, each in inline.items()), *file(f"{key}Path")]
+
+    def one(key: str, *, required: bool = False) -> Origin | None:
+        if len(found := given(key)) > 1 or (required and not found):
+            raise FunctionError(f"{path}: give {'one' if required else 'at most one'} of spec.{key} and spec.{key}Path")
+        return found[0] if found else None
+
+    is_operation = kind == "OperationTest"
+    return Inputs(
+        subject=one("operation" if is_operation else "xr", required=True),
+        composition=one("composition", required=not is_operation),
+        xrd=one("xrd"),
+        context=spec.get("context") or {},
+        credentials=file("functionCredentialsPath"),
+        observed=given("observedResources"),
+        required=[*given("extraResources"), *given("requiredResources")],
+        schemas=options.schemas,
+        watched=one("watchedResource"),
+        base=project.root,
+        like=project_like(function),
+        default_engine=options.engine,
+        tested=project,
+    )

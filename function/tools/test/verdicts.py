@@ -1,0 +1,70 @@
+"""What every kind of test is given, and what it gives back."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from function.call.caller import Call
+from function.common.errors import FunctionError
+from function.common.wording import printable
+
+State = Literal["passed", "failed", "error", "skipped"]
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """The flags of `function-kcl test`."""
+
+    match: str = ""
+    update: bool = False
+    validate: bool = False
+    schemas: Sequence[Path] = ()
+    engine: str = ""
+
+    def selects(self, file: Path, name: str) -> bool:
+        return self.match.casefold() in f"{file}: {name}".casefold()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    file: Path
+    name: str
+    """Empty when the file itself cannot be used."""
+    state: State
+    """An error is a test that could not run."""
+    problems: Sequence[str] = ()
+    """For a skipped test, the reason."""
+    printed: str = ""
+    seconds: float = 0.0
+    notes: Sequence[str] = ()
+    """Shown whatever the state: what the test did not cover."""
+
+
+@dataclass
+class Attempt:
+    """Collects what one test says while it runs."""
+
+    printed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def on_call(self, call: Call) -> None:
+        call.on_print = self.printed.append
+
+
+def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> Verdict:
+    """`run` returns what is wrong, or raises FunctionError if the test cannot run."""
+    attempt, started = Attempt(), time.monotonic()
+    state: State
+    try:
+        problems = run(attempt)
+        state = "failed" if problems else "passed"
+    except FunctionError as error:
+        problems, state = [printable(str(error))], "error"
+    notes = [printable(note) for note in attempt.notes]
+    return Verdict(file, name, state, problems, "".join(attempt.printed), time.monotonic() - started, notes)
+
+
+def unusable(file: Path, error: FunctionError) -> Verdict:
+    return Verdict(file, "", "error", [printable(str(error))])

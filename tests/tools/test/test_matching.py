@@ -1,0 +1,68 @@
+import click
+import pytest
+
+from function.common.errors import FunctionError
+from function.tools.test.matching import unmatched
+from tests.files import existing, thing
+
+SPEC = {"size": 1, "on": True, "none": None, "list": [{"a": 1, "b": 2}, {"a": 1}], "(odd)": "(text)"}
+RENDERED = [existing("a", "a-1", fields={"spec": SPEC}), existing("b", "b-1", fields={"spec": {"size": 2}})]
+
+
+def problems(expected):
+    return click.unstyle("\n".join(unmatched(expected, RENDERED)))
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {},
+        {"size": 1.0, "none": None},
+        {"list": [{"b": 2}, {}]},
+        {"~.list": {"a": 1}},
+        {"(length(list))": 2, "(missing == null)": True},
+        {"(list[?b])": [{"a": 1}]},
+        {"size": "(`1`)"},
+        {"\\(odd)\\": "\\(text)\\"},
+    ],
+)
+def test_matches(spec):
+    assert problems(thing(fields={"spec": spec})) == ""
+
+
+@pytest.mark.parametrize(
+    ("spec", "path"),
+    [
+        ({"size": "1"}, "spec.size"),
+        ({"on": 1}, "spec.on"),
+        ({"missing": None}, "spec.missing"),
+        ({"none": {}}, "spec.none"),
+        ({"size": {"a": 1}}, "spec.size.a"),
+        ({"list": [{"a": 1}]}, "spec.list"),
+        ({"list": [{}, {"b": 2}]}, "spec.list[1].b"),
+        ({"~.list": {"b": 2}}, "[1].b"),
+        ({"(length(list))": 3}, "length(list)"),
+    ],
+)
+def test_differs(spec, path):
+    heading, place, *_ = problems(thing(fields={"spec": spec})).splitlines()
+    assert heading == 'Thing "a" differs (- expected, + rendered):'
+    assert path in place
+
+
+def test_name_and_annotations_choose_the_resource_and_then_the_first_counts():
+    second = {"spec": {"size": 2}}
+    assert problems(thing("b-1", fields=second)) == problems(existing("b", fields=second)) == ""
+    assert problems(thing(fields=second)).startswith('Thing "a" differs')
+
+
+def test_a_resource_that_was_not_rendered():
+    assert problems(thing(kind="Other")) == "Other (example.org/v1) was not rendered\n  rendered: example.org/v1 Thing"
+    assert problems(existing("c")).endswith('rendered of that kind: Thing "a", Thing "b"')
+    assert problems(existing("b", "b-2")).endswith('metadata.name\n      - "b-2"\n      + "b-1"')
+
+
+@pytest.mark.parametrize("key", ["(cel;object.size)", "($name)", "(parse_json(size))"])
+def test_what_cannot_be_evaluated_does_not_pass(key):
+    with pytest.raises(FunctionError, match="cannot evaluate"):
+        problems(thing(fields={"spec": {key: None}}))
