@@ -23,13 +23,15 @@ from function.tools.test.suite import run_tests
 @click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
 @validate_option
 @click.option(
-    "--schemas", metavar="PATH", type=PATH, multiple=True, help="CRDs, XRDs or OpenAPI, in a file or folder. Repeatable."
+    "--schemas",
+    metavar="PATH",
+    type=PATH,
+    multiple=True,
+    help="CRDs, XRDs or OpenAPI, in a file or folder. Repeatable.",
 )
 @use_engine
 @runtime_options
-def test(
-    settings: Settings, paths: tuple[Path, ...], junit: Path | None, default_engine: str, **flags: Any
-) -> None:
+def test(settings: Settings, paths: tuple[Path, ...], junit: Path | None, default_engine: str, **flags: Any) -> None:
     """Run the given tests, and those in or below the given folders: *.test.yaml, a project's tests/*/, and *_test.k.
 
     Exits with 1 if a test fails, and with 2 if one could not run or none ran.

@@ -45,14 +45,18 @@ def compositions_in(found: Sequence[Found], path: Origin) -> list[Found]:
 
 def load_functions(path: Path) -> dict[str, Installed]:
     found = read_objects(path)
-    functions = {
-        meta(each.value, "name"): Installed(str(dig(each.value, "spec", "package") or ""), annotations(each.value))
-        for each in found
-        if each.value["kind"] == "Function" and each.value["apiVersion"].startswith("pkg.crossplane.io/")
-    }
+    functions = functions_in(each.value for each in found)
     if found and not functions:
         raise FunctionError(f"{path}: expected Functions, found {_kinds(found)}; {_ORDER}")
     return functions
+
+
+def functions_in(objects: Iterable[Object]) -> dict[str, Installed]:
+    return {
+        meta(each, "name"): Installed(str(dig(each, "spec", "package") or ""), annotations(each))
+        for each in objects
+        if each["kind"] == "Function" and each["apiVersion"].startswith("pkg.crossplane.io/")
+    }
 
 
 def describe(objects: Iterable[Object]) -> str:

@@ -13,7 +13,14 @@ from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import reconcile
 from function.crossplane.operation import operate, watching
-from function.crossplane.pipelines import Pipeline, Step, choose_composition, composed_type, is_operation, parse_pipeline
+from function.crossplane.pipelines import (
+    Pipeline,
+    Step,
+    choose_composition,
+    composed_type,
+    is_operation,
+    parse_pipeline,
+)
 from function.crossplane.rounds import Round, XrState
 from function.crossplane.world import Store, World
 from function.fn import Function
@@ -139,9 +146,6 @@ class Workspace:
             return []
         return list(map(str, schemas_for(function, self.project, self.inputs.schemas).fetch_into(self.catalogue)))
 
-    def wiring_of(self, pipeline: Found) -> Wiring:
-        return replace(self.wiring, position=pipeline.position)
-
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
         given = [each.value for each in self._subjects]
@@ -178,8 +182,8 @@ class Workspace:
         observed = observed_by_key(xr, self._observed, others, self.store)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
-        state = XrState(xr, observed, legacy)
-        return Job(pipeline, self.wiring_of(composition), state, self.store, self.context, any_scope=True)
+        wiring = replace(self.wiring, position=composition.position)
+        return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
         """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
@@ -195,7 +199,7 @@ class Workspace:
         if self.inputs.watched:
             watched = read_one(self.inputs.watched)
             pipeline, world = watching(pipeline, watched), Store([watched], world)
-        return Job(pipeline, self.wiring_of(operation), None, world, self.context)
+        return Job(pipeline, replace(self.wiring, position=operation.position), None, world, self.context)
 
     def _as_xr(self, subject: Object) -> Object:
         xrd = self.catalogue.xrd(*type_of(subject))

@@ -34,7 +34,9 @@ def run(tmp_path_factory):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
         source = f"import models.{package} as m\nvalue = {expression}"
-        return function.evaluate({"source": source, "dependencies": f'models = {{path = "{folder}"}}'}, Call())[0]["value"]
+        return function.evaluate({"source": source, "dependencies": f'models = {{path = "{folder}"}}'}, Call())[0][
+            "value"
+        ]
 
     with Function(Settings()) as function:
         yield run

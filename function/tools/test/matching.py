@@ -34,7 +34,9 @@ def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
         if not of_type:
             yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
         elif alike := [each for each in of_type if _name(each) == _name(expected) or len(of_type) == 1]:
-            identity = {key: expected["metadata"][key] for key in ("name", "annotations") if expected["metadata"].get(key)}
+            identity = {
+                key: expected["metadata"][key] for key in ("name", "annotations") if expected["metadata"].get(key)
+            }
             yield f"  the nearest differs {LEGEND}:"
             yield from format_changes(_changes(("metadata",), identity, alike[0].get("metadata")), "    ")
         else:

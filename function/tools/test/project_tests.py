@@ -99,7 +99,9 @@ def _evaluated(folder: Path, project: Project, function: Function, options: RunO
     spec = {"source": str(folder.absolute()), "engine": options.engine}
     try:
         with contextlib.chdir(folder):
-            documents = function.evaluate(spec, Call(like=project_like(function), supplied=supplied, on_print=lambda _: None))
+            documents = function.evaluate(
+                spec, Call(like=project_like(function), supplied=supplied, on_print=lambda _: None)
+            )
     except FunctionError as error:
         raise FunctionError(f"{folder}: {in_files(error)}") from None
     if not _kinds_named(folder) and not any(dig(each, "items") for each in documents):
@@ -115,7 +117,9 @@ def _items(documents: list[Any], path: Path) -> list[Any]:
     return [item for item in items if item is not None]
 
 
-def _run(test: Any, path: Path, project: Project, function: Function, options: RunOptions, attempt: Attempt) -> list[str]:
+def _run(
+    test: Any, path: Path, project: Project, function: Function, options: RunOptions, attempt: Attempt
+) -> list[str]:
     spec = _checked(test, path)
     workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
     job = None

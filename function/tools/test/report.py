@@ -11,7 +11,12 @@ import click
 from function.common.wording import printable
 from function.tools.test.verdicts import Verdict
 
-_LABELS = {"passed": ("PASS ", "green"), "failed": ("FAIL ", "red"), "error": ("ERROR", "red"), "skipped": ("SKIP ", "yellow")}
+_LABELS = {
+    "passed": ("PASS ", "green"),
+    "failed": ("FAIL ", "red"),
+    "error": ("ERROR", "red"),
+    "skipped": ("SKIP ", "yellow"),
+}
 _JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 

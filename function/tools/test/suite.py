@@ -75,7 +75,9 @@ class _Run:
             return {file: functools.partial(unit_tests.run_file, file, self.function, self.options)}
         if project_tests.is_part(file):
             if not (project := find_project(file)):
-                raise FunctionError(f"{file}: this test needs its project, and there is no {' or '.join(PROJECT_FILES)} above it")
+                raise FunctionError(
+                    f"{file}: this test needs its project, and there is no {' or '.join(PROJECT_FILES)} above it"
+                )
             path = file.parent if file.suffix == ".k" else file
             return {path: functools.partial(project_tests.run_path, path, project, self.function, self.options)}
         return {file: functools.partial(self._test_file, file)}
@@ -112,7 +114,9 @@ class _Run:
         sources = replace(settings.sources, replacements=(*folders, *settings.sources.replacements))
         return Function(replace(settings, sources=sources))
 
-    def _case(self, case: Case, file: Path, replacing: Callable[[Replacements], Function], attempt: Attempt) -> list[str]:
+    def _case(
+        self, case: Case, file: Path, replacing: Callable[[Replacements], Function], attempt: Attempt
+    ) -> list[str]:
         attempt.notes += stood_in(case.steps or ())
         folders = tuple((name, (file.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
         function = replacing(folders) if folders else self.function

@@ -115,7 +115,12 @@ def test_the_xrd_gives_defaults_only_where_the_test_names_it(project, run):
         (READY, "      kind: Storage\n", "", r"spec.assertResources\[0\]: .* it has no kind"),
         (READY, "kind: CompositionTest", "kind: Test", "expected tests"),
         ("tests/test-storage/main.k", "items =", "item =", "test-storage: expected tests"),
-        ("tests/test-storage/main.k", "validate = True", "validate = 1", r"tests/test-storage/main.k:11 \| validate = 1"),
+        (
+            "tests/test-storage/main.k",
+            "validate = True",
+            "validate = 1",
+            r"tests/test-storage/main.k:11 \| validate = 1",
+        ),
         (UNIT, '"photos") ==', '"photos" ==', f"{UNIT}:2"),
         ("upbound.yaml", "  repository", "\trepository", "upbound.yaml: .*invalid YAML"),
     ],
@@ -143,7 +148,11 @@ def test_a_run_in_which_nothing_ran_does_not_pass(project):
 
 
 def test_a_unit_test_fails_alone_with_its_line_and_its_prints(project, run):
-    change(UNIT, '    assert bucket("shop", "photos") == "shop-photos"', '    print(option("seen"))\n    assert False, "no"')
+    change(
+        UNIT,
+        '    assert bucket("shop", "photos") == "shop-photos"',
+        '    print(option("seen"))\n    assert False, "no"',
+    )
     write("functions/storage/naming/kcl.yaml", {"kcl_options": [{"key": "seen", "value": "from kcl.yaml"}]})
     states, said = run(UNIT)
     assert states == ["failed", "passed"]

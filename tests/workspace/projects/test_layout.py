@@ -52,7 +52,9 @@ def test_crossplanes_own_layout(here):
         paths={"schemas": "gen"},
         functions=[{"source": "Directory", "directory": {"name": "a"}}],
         dependencies=[{"type": "xpkg", "xpkg": {"package": "a.io/acme/p", "version": "v1"}}],
-        imageConfigs=[{"spec": {"matchImages": [{"prefix": a}], "rewriteImage": {"prefix": b}}} for a, b in rules.items()],
+        imageConfigs=[
+            {"spec": {"matchImages": [{"prefix": a}], "rewriteImage": {"prefix": b}}} for a, b in rules.items()
+        ],
     )
     assert (found.models, list(found.functions)) == (Path("gen/kcl"), ["dba"])
     assert [found.rewritten(each.xpkg.repository) for each in found.dependencies()] == ["long/p"]
