@@ -85,7 +85,7 @@ def _watch(inputs: Inputs, settings: Settings, action: Callable[[Workspace, Func
     flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
     while True:
         watch = Watch()
-        watch.add([*inputs.paths(), *map(Path, filter(None, flags))])
+        watch.add([*inputs.paths(), *inputs.project_paths(), *map(Path, filter(None, flags))])
         try:
             workspace = Workspace(inputs)
             for job in workspace.jobs():

@@ -34,7 +34,8 @@ class _File:
         while name in self.schemas:  # As with `a.bC` and `aB.c`.
             name += "_"
         self.schemas[name] = ""
-        attributes, checks = list(fixed), []
+        attributes = list(fixed)
+        checks: list[str] = []
         for key, child in sorted((node.get("properties") or {}).items()):
             if any(key == attribute.name for attribute in fixed):
                 continue
@@ -101,4 +102,6 @@ class _File:
 
 def _choices(node: Object) -> str:
     values = [value for value in node.get("enum") or () if value is not None]
-    return "" if any(isinstance(value, dict | list) for value in values) else " | ".join(map(text.literal, values))
+    literals = list(map(text.literal, values))
+    # Only a scalar can be a type in KCL, and no negative number.
+    return "" if any(literal[0] in "[{-" for literal in literals) else " | ".join(literals)

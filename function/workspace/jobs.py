@@ -83,7 +83,7 @@ class Inputs:
     default_engine: str = ""
     validate: bool = False
     tested: Project | None = None
-    """The project, for one of its own tests. As with its own runner, only `xrd` gives defaults, and it refuses no XR."""
+    """The project, for one of its own tests. As with its own runner, only `xrd` gives defaults, and refuses no XR."""
 
     def paths(self) -> list[Path]:
         single = (self.subject, self.composition, self.functions, self.xrd, self.watched)

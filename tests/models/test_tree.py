@@ -34,9 +34,8 @@ def run(tmp_path_factory):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(text.encode())
         source = f"import models.{package} as m\nvalue = {expression}"
-        return function.evaluate({"source": source, "dependencies": f'models = {{path = "{folder}"}}'}, Call())[0][
-            "value"
-        ]
+        spec = {"source": source, "dependencies": f'models = {{path = "{folder}"}}'}
+        return function.evaluate(spec, Call())[0]["value"]
 
     with Function(Settings()) as function:
         yield run
@@ -105,7 +104,7 @@ def test_takes_what_the_crd_allows(run):
     ["size = 5", "size = -1", 'regex = "x"', '$type = "b"', 'names = ["a"]', "limits.a = 0", "port = []", "other = 1"],
 )
 def test_refuses_what_the_crd_does_not(run, field):
-    with pytest.raises(FunctionError, match=field.split()[0].strip("$").partition(".")[0] + "|Check failed"):
+    with pytest.raises(FunctionError, match=field.split()[0].strip("$").partition(".")[0] + "|Check|expected int"):
         run(crd(CHECKED), f"m.Thing {{spec = {{{field}}}}}")
 
 

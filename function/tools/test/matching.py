@@ -1,6 +1,6 @@
 """`assertResources`, by the rules of `up test run`: find the resource, then hold it against a Chainsaw assertion tree.
 
-A map may have more keys than expected, and a list must have the same length. A key or a text in parentheses is JMESPath.
+A map may have more keys than expected; a list must have the same length. A key or a text in parentheses is JMESPath.
 """
 
 import re

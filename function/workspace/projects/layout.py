@@ -66,7 +66,7 @@ class ApiDependency(Foreign):
     xpkg: Package | None = None
     git: _Git | None = None
     http: _Http | None = None
-    kubernetes: _Kubernetes | None = Field(None, alias="k8s")
+    kubernetes: _Kubernetes | None = Field(default=None, alias="k8s")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

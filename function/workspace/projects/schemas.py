@@ -70,7 +70,8 @@ class ProjectSchemas:
 
     def _scan(self, package: Path) -> tuple[set[Path], dict[Use, Path]]:
         """Return where a package and its local dependencies look for models, and what they name there."""
-        links, uses = set(), {}
+        links: set[Path] = set()
+        uses: dict[Use, Path] = {}
         names = {"models"}
         packages = [package]
         for folder in packages:
