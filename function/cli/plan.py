@@ -1,0 +1,62 @@
+"""`function-kcl plan`: what an edit would do to every XR of a snapshot."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH, fixture_options, use_engine
+from function.cli.flags.sources import parse_replacements
+from function.settings import Settings
+from function.tools.plan import report
+from function.tools.plan.running import Surroundings, Version, make_plan
+
+_FORMATS = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
+
+
+@click.command()
+@click.argument("compositions", metavar="[COMPOSITION]...", nargs=-1, type=PATH)
+@click.option("--snapshot", type=PATH, required=True, help="From `function-kcl snapshot`, or `kubectl get -o yaml`.")
+@click.option("--base", type=PATH, multiple=True, help="The old Compositions. Repeatable.  [default: the snapshot's]")
+@click.option("--base-like", metavar="VERSION", help="--like for the old side; '' is none.  [default: as the new side]")
+@click.option("--base-engine", metavar="VERSION", default="", help="--use-engine for the old side.")
+@click.option(
+    "--base-replace", metavar="NAME=DIR", multiple=True, callback=parse_replacements, help="--replace for the old side."
+)
+@click.option("--output", type=click.Choice(list(_FORMATS)), default="text", show_default=True)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["change", "delete"]),
+    default="change",
+    show_default=True,
+    help="With delete, exit with 1 only for deletions, replacements and failures.",
+)
+@click.option("--functions", type=PATH, help="Functions, as for render, beside the snapshot's.")
+@fixture_options
+@use_engine
+@runtime_options
+def plan(
+    settings: Settings,
+    compositions: tuple[Path, ...],
+    default_engine: str,
+    base: tuple[Path, ...],
+    base_like: str | None,
+    base_engine: str,
+    base_replace: tuple[tuple[str, Path], ...],
+    output: str,
+    fail_on: str,
+    **around: Any,
+) -> None:
+    """Show what edited Compositions would create, update, replace and delete, for every XR that uses them.
+
+    Exits with 0 for no change, 1 for changes and 2 for an error.
+    """
+    like = settings.like if base_like is None else base_like
+    old_settings = replace(settings, like=like, sources=replace(settings.sources, replacements=base_replace))
+    old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
+    plans, warnings = make_plan(old, new, Surroundings(**around))
+    click.echo(_FORMATS[output](plans, warnings))
+    sys.exit(int(any(fail_on == "change" or report.is_risky(effect) for each in plans for effect in each.effects)))

@@ -1,0 +1,1 @@
+"""How do two Compositions' rounds differ, for every XR of a snapshot?"""
