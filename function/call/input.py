@@ -16,7 +16,7 @@ from function.common.wording import type_name
 Target = Literal["Default", "Resources", "PatchDesired", "PatchResources", "XR"]
 
 INSTRUCTION_API = "meta.krm.kcl.dev/v1alpha1"  # The apiVersion of items that are not resources.
-OWN_PREFIX = "krm.kcl.dev/"  # Of the requirements that the function asks for itself. Programs do not see them.
+OWN_PREFIX = "krm.kcl.dev/own/"  # Of the requirements that the function asks for itself. Programs do not see them.
 CALLS = "krm.kcl.dev/calls"  # The context key of a step's note to its own next call. Programs do not see it.
 DEFAULT_TTL = 60.0  # What the SDKs and function-kcl answer.
 

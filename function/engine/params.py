@@ -12,7 +12,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct, Value
 
 from function.call.credentials import REGISTRY_CREDENTIAL
-from function.call.input import KCLInput
+from function.call.input import CALLS, OWN_PREFIX, KCLInput
 from function.call.parsed import ParsedInput
 from function.engine.reads import ENTRY, EVERYTHING, Reads
 from function.objects import structs
@@ -32,7 +32,7 @@ def options(
 ) -> Object:
     """Return the options that come from the request, without those that are never read."""
     params, items = _params(req, step.input), step.manifests
-    if like and like.before("0.12.2") and not req.required_resources:
+    if like and like.before("0.12.2") and not _asked(req.required_resources):
         del params["requiredResources"]
     views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}
     values = {name: _convert(view, under) for name, view in views.items() if (under := reads.under(name))}
@@ -47,15 +47,20 @@ def _params(req: pb.RunFunctionRequest, input: KCLInput) -> Object:
         "dxr": lambda: _desired_xr(req),
         "ocds": _each(req.observed.resources, _observed),
         "dcds": _each(req.desired.resources, _desired),
-        "ctx": req.context,
-        "extraResources": _each(req.extra_resources, _required),
-        "requiredResources": _each(req.required_resources, _required),
+        "ctx": lambda: {key: value for key, value in req.context.fields.items() if key != CALLS},
+        "extraResources": _each(_asked(req.extra_resources), _required),
+        "requiredResources": _each(_asked(req.required_resources), _required),
     }
     if credentials := {name: each for name, each in req.credentials.items() if name != REGISTRY_CREDENTIAL}:
         params["credentials"] = _each(credentials, lambda each: _base64(each.credential_data.data))
-    if req.required_schemas:
-        params["requiredSchemas"] = _each(req.required_schemas, lambda schema: schema.openapi_v3)
+    if schemas := _asked(req.required_schemas):
+        params["requiredSchemas"] = _each(schemas, lambda schema: schema.openapi_v3)
     return params
+
+
+def _asked(answers: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Leave out the answers to the function's own requirements."""
+    return {name: answers[name] for name in answers if not name.startswith(OWN_PREFIX)}
 
 
 def _each(messages: Mapping[str, Any], view: Callable[[Any], Any]) -> Callable[[], Object]:

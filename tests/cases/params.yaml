@@ -17,6 +17,19 @@
       status = {k: v for k, v in option("params") if k not in ["oxr", "dxr"]}
   answer: {xr: {status: {tier: gold, ctx: {}, ocds: {}, dcds: {}, extraResources: {}, requiredResources: {}}}}
 
+- name: what the function asks and notes for itself is hidden
+  context: {krm.kcl.dev/calls: {count: 1}}
+  extraResources: {krm.kcl.dev/own/a: {}}
+  requiredResources: {krm.kcl.dev/own/b: {}}
+  requiredSchemas: {krm.kcl.dev/own/c: {}}
+  spec:
+    target: XR
+    source: |
+      status = {k: v for k, v in option("params") if k not in ["oxr", "dxr"]}
+  answer:
+    xr: {status: {ctx: {}, ocds: {}, dcds: {}, extraResources: {}, requiredResources: {}}}
+    context: {krm.kcl.dev/calls: {count: 2, asked: 4f53cda18c2baa0c0354bb5f9a3ecbe5}}
+
 - name: composed resources
   observed: {db: {status: {port: 5432}}}
   desired: {a: {kind: A}, b: {kind: B}}
