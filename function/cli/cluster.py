@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from function.tools.cluster.commands import Run
 
 Command = Callable[..., None]
-_EXTRA = ("kubernetes", "rich")
+_EXTRA = ("kubernetes", "rich", "tenacity")
 _LONGEST_OWNER = 253
 
 

@@ -1,19 +1,23 @@
 """The verbs of the Kubernetes API for any kind, found through discovery."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from function.common.errors import FunctionError
+from function.common.wording import quoted
 from function.kube.kubeconfig import CONNECTIONS
 from function.kube.transport import JSON, ApiError, Transport
-from function.objects.kubernetes import Ref, path_segment
+from function.objects.kubernetes import Ref, conditions_of, meta
 from function.objects.values import Object
 
 PAGE_SIZE = 500  # As kubectl's.
 _WORTH_A_LIST = 10
+_API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices"
 _METADATA_ONLY = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 
 In = TypeVar("In")
@@ -25,7 +29,7 @@ class UnknownKindError(FunctionError):
 
 
 @dataclass(frozen=True)
-class Kind:
+class ServedKind:
     """A kind in one version that the cluster serves."""
 
     api_version: str
@@ -44,10 +48,11 @@ class Kind:
 
 class Cluster:
     def __init__(self, transport: Transport) -> None:
-        self._request = transport.request
-        self._kinds_by_version: dict[str, dict[str, Kind]] = {}
+        self._transport = transport
+        self._unavailable: dict[str, ApiError] = {}
+        self._kinds_by_version: dict[str, dict[str, ServedKind]] = {}
 
-    def kind(self, ref: Ref) -> Kind:
+    def kind(self, ref: Ref) -> ServedKind:
         """Return the reference's kind in the reference's version."""
         if kind := self._kinds(ref.api_version).get(ref.kind):
             return kind
@@ -55,14 +60,14 @@ class Cluster:
         hint = f"it serves {other.api_version}" if other else "is its CRD installed?"
         raise UnknownKindError(f"the cluster has no kind {ref.kind} in {ref.api_version}; {hint}")
 
-    def served(self, ref: Ref) -> Kind | None:
+    def served(self, ref: Ref) -> ServedKind | None:
         """Return the reference's kind in the reference's version, or failing that in another."""
         if kind := self._kinds(ref.api_version).get(ref.kind):
             return kind
         kinds = self._kinds_of(self.read(f"/apis/{path_segment(ref.group)}") or {}) if ref.group else self._kinds("v1")
         return kinds.get(ref.kind)
 
-    def all_kinds(self) -> list[Kind]:
+    def all_kinds(self) -> list[ServedKind]:
         groups = self._request("GET", "/apis")["groups"]
         return [kind for kinds in (self._kinds("v1"), *each(self._kinds_of, groups)) for kind in kinds.values()]
 
@@ -73,6 +78,7 @@ class Cluster:
 
     def forget_kinds(self) -> None:
         self._kinds_by_version.clear()
+        self._unavailable.clear()
 
     def get(self, ref: Ref) -> Object | None:
         """Return the object in the nearest version that is served, or None if it or its kind does not exist."""
@@ -101,14 +107,28 @@ class Cluster:
                 known |= dict.fromkeys(() if more else group) | {Ref.of(obj): obj for obj in objects}
         return lambda ref: known[ref] if ref in known else self.get(ref)
 
-    def find(self, kind: Kind, namespace: str = "", *, labels: str = "", metadata_only: bool = False) -> list[Object]:
+    def find(
+        self, kind: ServedKind, namespace: str = "", *, labels: str = "", metadata_only: bool = False
+    ) -> list[Object]:
         """List the objects of a kind, in one namespace or in all."""
-        query = {"labelSelector": labels, "limit": PAGE_SIZE, "accept": _METADATA_ONLY if metadata_only else JSON}
-        found, more = self._page(kind, namespace, query)
-        while more:
-            objects, more = self._page(kind, namespace, query | {"continue": more})
-            found += objects
-        return found
+        return list(self.stream(kind, namespace, labels=labels, accept=_METADATA_ONLY if metadata_only else JSON))
+
+    def stream(
+        self, kind: ServedKind, namespace: str = "", *, labels: str = "", accept: str = JSON
+    ) -> Iterator[Object]:
+        """The same, with one page in memory."""
+        query = {"labelSelector": labels, "limit": PAGE_SIZE, "accept": accept, "continue": ""}
+        while True:
+            try:
+                objects, query["continue"] = self._page(kind, namespace, query)
+            except ApiError as error:
+                # A token lasts about five minutes. The refusal has one that goes on from there, in the present state.
+                if error.code != 410 or (token := meta(error.status, "continue")) in ("", query["continue"]):
+                    raise
+                objects, query["continue"] = [], token
+            yield from objects
+            if not query["continue"]:
+                return
 
     def apply(self, obj: Object, manager: str, *, force: bool, dry_run: bool = False) -> Object:
         content_type = "application/apply-patch+yaml"
@@ -134,7 +154,33 @@ class Cluster:
             if error.code != 404:
                 raise
 
-    def _page(self, kind: Kind, namespace: str, query: Object) -> tuple[list[Object], str]:
+    def _request(self, method: str, path: str, body: Any = None, **query: Any) -> Object:
+        api_version = "/".join(path.split("/")[2:4]) if path.startswith("/apis/") else ""
+        if known := self._unavailable.get(api_version):  # Each of its objects would wait out the retries.
+            raise known
+        try:
+            return self._transport.request(method, path, body, **query)
+        except ApiError as error:
+            if error.is_transient and (cause := self._why_unavailable(api_version)):
+                raise self._unavailable.setdefault(api_version, ApiError(cause, error.code)) from None
+            if error.is_transient and path == f"/apis/{api_version}":
+                raise ApiError(f"cannot discover the API {api_version}: {error}", error.code) from None
+            raise
+
+    def _why_unavailable(self, api_version: str) -> str:
+        """Another server answers for an aggregated API. When that is down, only its APIService says why."""
+        group, _, version = api_version.partition("/")
+        with suppress(ApiError):  # We may not be allowed to read it.
+            name = f"{version}.{group}"
+            for condition in conditions_of(
+                self._transport.request("GET", f"{_API_SERVICES}/{name}") if version else {}
+            ):
+                if (condition.get("type"), condition.get("status")) == ("Available", "False"):
+                    why = f"{condition.get('reason')}: {condition.get('message')}"
+                    return f"the API {api_version} is not available ({why}); mend or delete the APIService {name}"
+        return ""
+
+    def _page(self, kind: ServedKind, namespace: str, query: Object) -> tuple[list[Object], str]:
         """Return the objects, and the token for the next page if there is one."""
         page = self._request("GET", kind.path(namespace), **query)
         objects = [item | {"apiVersion": kind.api_version, "kind": kind.name} for item in page.get("items") or []]
@@ -154,15 +200,17 @@ class Cluster:
     def _path(self, ref: Ref) -> str:
         return self.kind(ref).path_to(ref)
 
-    def _kinds_of(self, group: Object) -> dict[str, Kind]:
+    def _kinds_of(self, group: Object) -> dict[str, ServedKind]:
         """The preferred version comes first in a group, and wins."""
         versions = reversed(group.get("versions", []))
         return {name: kind for version in versions for name, kind in self._kinds(version["groupVersion"]).items()}
 
-    def _kinds(self, api_version: str) -> dict[str, Kind]:
+    def _kinds(self, api_version: str) -> dict[str, ServedKind]:
         if (kinds := self._kinds_by_version.get(api_version)) is None:
             kinds = self._kinds_by_version[api_version] = {
-                row["kind"]: Kind(api_version, row["kind"], row["name"], row["namespaced"], tuple(row["verbs"] or ()))
+                row["kind"]: ServedKind(
+                    api_version, row["kind"], row["name"], row["namespaced"], tuple(row["verbs"] or ())
+                )
                 for row in (self.read(api_path(api_version)) or {}).get("resources") or []
                 if "/" not in row["name"]  # A subresource.
             }
@@ -173,6 +221,13 @@ def each(work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
     """Like `map`, with several requests in flight."""
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         yield from pool.map(work, items)
+
+
+def path_segment(name: str) -> str:
+    """A name such as `..` or an empty one would turn a request for one object into one for its whole namespace."""
+    if re.search(r"\A\.{0,2}\Z|[/%]", name) or not name.isprintable():
+        raise FunctionError(f"{quoted(name)} is not a valid name")
+    return quote(name, safe="")
 
 
 def api_path(api_version: str) -> str:

@@ -3,20 +3,24 @@
 import json
 import re
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 from urllib3.exceptions import HTTPError, ProtocolError
 
 from function.common.errors import FunctionError
+from function.common.yamljson import json_as_yaml
 from function.kube.kubeconfig import Connection, NoAccessError
-from function.objects.values import Object, dig
+from function.objects.kubernetes import Ref, meta
+from function.objects.redaction import scrubbed
+from function.objects.values import Object
 
 JSON = "application/json"
-_PAUSES = (0.1, 0.4, 1.0, 2.0, 4.0)
+_ATTEMPTS = 6
+_BACKOFF = wait_exponential(multiplier=0.1, exp_base=3, max=4)
 _LONGEST_PAUSE = 30
 _TIMEOUT = urllib3.Timeout(connect=10, read=70)  # The API server gives up on a request after 60 s.
 # Server-side apply answers a field of the wrong name, type or form with status 500.
@@ -24,16 +28,18 @@ _SCHEMA_MISMATCH = re.compile(
     r"failed to create typed patch object(?: \(.*?\))?: (?:errors: )?"
     r"|failed to convert new object .*? unable to convert unstructured object to .*?Kind=\w+: "
 )
+_WARNING = re.compile(r'299 \S+ "((?:[^"\\]|\\.)*)"')
 _GO_VALUE = re.compile(r"&value\.valueUnstructured\{Value:(.*?)\}")
 
 
 class ApiError(FunctionError):
     """The API server said no."""
 
-    def __init__(self, message: str, code: int = 0, causes: Sequence[Object] = ()) -> None:
+    def __init__(self, message: str, code: int = 0, status: Object | None = None, retry_after: int = 0) -> None:
         super().__init__(message)
         self.code = code
-        self.causes = causes
+        self.status = status or {}
+        self.retry_after = retry_after
 
     @property
     def is_invalid(self) -> bool:
@@ -47,8 +53,10 @@ class ApiError(FunctionError):
 class Transport:
     """Safe for threads. Every request of ours may be sent twice, as each states the result that it wants."""
 
-    def __init__(self, connect: Callable[[], Connection]) -> None:
+    def __init__(self, connect: Callable[[], Connection], on_warning: Callable[[str], None]) -> None:
         self._connect = connect
+        self._on_warning = on_warning
+        self._warnings: set[str] = set()
         self._lock = threading.Lock()
         self.connection = connect()
 
@@ -57,32 +65,50 @@ class Transport:
     ) -> Object:
         parameters = urlencode({name: value for name, value in query.items() if value})
         target = f"{path}?{parameters}" if parameters else path
-        data = None if body is None else json.dumps(body, ensure_ascii=False).translate(_NOT_YAML).encode()
-        headers = {"Accept": accept} | ({"Content-Type": content_type} if data else {})
-        pauses, renewed = list(_PAUSES), False
-        while True:
+        retrying = Retrying(
+            retry=retry_if_exception(_may_pass), stop=stop_after_attempt(_ATTEMPTS), wait=_pause, reraise=True
+        )
+        headers = {"Accept": accept} | ({} if body is None else {"Content-Type": content_type})
+        for is_renewed in (False, True):
             connection = self.connection
             try:
-                response = _send(connection, method, target, data, headers)
+                return retrying(self._send, connection, method, target, headers, body)
             except (HTTPError, OSError) as error:
-                if not (pauses and isinstance(error, ProtocolError)):  # A dropped connection, as in a restart.
-                    raise _no_access(connection, f"cannot be reached: {_cause(error)}") from None
-                time.sleep(pauses.pop(0))
-                continue
-            answer = _decode(response.data)
-            if response.status == 401:
-                if renewed:
-                    raise _no_access(connection, "does not accept the credentials")
+                raise _no_access(connection, f"cannot be reached: {_cause(error)}") from None
+            except ApiError as error:
+                if error.code != 401:
+                    raise
+            if not is_renewed:
                 self._renew(connection)
-                renewed = True
-            elif response.status < 300:
-                if answer is None:
-                    raise _no_access(connection, "does not answer as a Kubernetes API server")
-                return answer
-            elif (refusal := _refusal(response.status, answer or {})).is_transient and pauses:
-                time.sleep(max(pauses.pop(0), _retry_after(response)))
-            else:
-                raise refusal
+        raise _no_access(connection, "does not accept the credentials")
+
+    def _send(self, connection: Connection, method: str, target: str, headers: dict[str, str], body: Any) -> Object:
+        response = connection.pool.urlopen(
+            method,
+            connection.server + target,
+            body=None if body is None else json_as_yaml(body),  # The server reads an apply request as YAML.
+            headers=connection.headers | headers,
+            timeout=_TIMEOUT,
+            retries=False,
+            redirect=False,
+        )
+        answer = _decode(response.data)
+        for quoted in _WARNING.findall(response.headers.get("Warning", "")):
+            self._warn(re.sub(r"\\(.)", r"\1", quoted), body if isinstance(body, dict) else {}, answer)
+        if response.status >= 300:
+            raise _refusal(response, answer or {})
+        if answer is None:
+            raise _no_access(connection, "does not answer as a Kubernetes API server")
+        return answer
+
+    def _warn(self, text: str, sent: Object, answer: Object | None) -> None:
+        """One that a read has drawn is about the whole kind, as when that is deprecated, and needs no object's name."""
+        text = scrubbed(text, sent, answer)
+        with self._lock:
+            message = f"{Ref.of(sent)}: {text}" if meta(sent, "name") and text not in self._warnings else text
+            if message not in self._warnings:
+                self._warnings.add(message)
+                self._on_warning(message)
 
     def _renew(self, stale: Connection) -> None:
         """Get new credentials, as a plugin's may run out during a long wait."""
@@ -94,25 +120,23 @@ class Transport:
                 self.connection = fresh
 
 
-# The server reads an apply request as YAML, where these characters are line breaks or not allowed.
-_NOT_YAML = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)}
+def _may_pass(error: BaseException) -> bool:
+    """A ProtocolError is a dropped connection, as in a restart."""
+    return error.is_transient if isinstance(error, ApiError) else isinstance(error, ProtocolError)
 
 
-def _send(
-    connection: Connection, method: str, target: str, data: bytes | None, headers: dict[str, str]
-) -> urllib3.BaseHTTPResponse:
-    url = connection.server + target
-    return connection.pool.urlopen(
-        method, url, body=data, headers=connection.headers | headers, timeout=_TIMEOUT, retries=False, redirect=False
-    )
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    return max(_BACKOFF(state), error.retry_after if isinstance(error, ApiError) else 0)
 
 
-def _refusal(code: int, status: Object) -> ApiError:
+def _refusal(response: urllib3.BaseHTTPResponse, status: Object) -> ApiError:
     message, mismatches = _SCHEMA_MISMATCH.subn("", " ".join(str(status.get("message", "")).split()))
-    code, message = 422 if mismatches else code, _GO_VALUE.sub(r"\1", message)
+    code, message = 422 if mismatches else response.status, _GO_VALUE.sub(r"\1", message)
     if code == 429 or code >= 500 or not message:
         message = f"the cluster answered {code}: {message}".removesuffix(": ")
-    return ApiError(message, code, dig(status, "details", "causes") or ())
+    seconds = response.headers.get("Retry-After", "")
+    return ApiError(message, code, status, min(int(seconds), _LONGEST_PAUSE) if seconds.isdecimal() else 0)
 
 
 def _decode(data: bytes) -> Object | None:
@@ -121,11 +145,6 @@ def _decode(data: bytes) -> Object | None:
     except ValueError:
         return None
     return answer if isinstance(answer, dict) else None
-
-
-def _retry_after(response: urllib3.BaseHTTPResponse) -> int:
-    seconds = response.headers.get("Retry-After", "")
-    return min(int(seconds), _LONGEST_PAUSE) if seconds.isdecimal() else 0
 
 
 def _no_access(connection: Connection, problem: str) -> NoAccessError:

@@ -1,13 +1,9 @@
-"""Kubernetes objects as plain data: what identifies one, and which must come before which."""
+"""Kubernetes objects as plain data: what identifies one, and the parts that all have."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
-from urllib.parse import quote
 
-from function.common.errors import FunctionError
-from function.common.wording import quoted
 from function.objects.values import Object, dig, merged, text_at
 
 GroupKind = tuple[str, str]
@@ -17,19 +13,6 @@ KEY_ANNOTATION = "crossplane.io/composition-resource-name"
 NAMESPACE = ("", "Namespace")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 XRD = ("apiextensions.crossplane.io", "CompositeResourceDefinition")
-
-# Each tier holds what the later ones live in or refer to.
-_TIERS = (
-    ("Namespace",),
-    ("CustomResourceDefinition",),
-    ("ResourceQuota", "LimitRange", "NetworkPolicy", "PriorityClass", "RuntimeClass", "StorageClass", "IngressClass"),
-    ("ServiceAccount", "PersistentVolume"),
-    ("Secret", "ConfigMap", "PersistentVolumeClaim", "Role", "ClusterRole"),
-    ("RoleBinding", "ClusterRoleBinding", "Service"),
-)
-# These send requests to a workload, so they would block the other objects until it runs.
-_LAST = ("APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
-_RANKS = {kind: rank for rank, kinds in enumerate((*_TIERS, (), _LAST)) for kind in kinds}
 
 _SET_BY_SERVER = (
     "uid",
@@ -78,20 +61,6 @@ class Ref:
     def full_name(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
-    @property
-    def is_built_in(self) -> bool:
-        return "." not in self.group or self.group.endswith(".k8s.io")
-
-    @property
-    def rank(self) -> int:
-        """Its place in the order of applying."""
-        return _RANKS.get(self.kind, len(_TIERS)) if self.is_built_in else len(_TIERS)
-
-    def check(self) -> None:
-        """Raise unless each part can stand in a URL."""
-        for part in (*self.api_version.split("/", 1), self.kind, self.namespace or "-", self.name):
-            path_segment(part)
-
     def __str__(self) -> str:
         return f"{self.full_kind} {self.full_name}"
 
@@ -112,21 +81,6 @@ def opened(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple
             yield from opened(item, (*path, "items", index))
     else:
         yield path, value
-
-
-def path_segment(name: str) -> str:
-    """A name such as `..` or an empty one would turn a request for one object into one for its whole namespace."""
-    if re.search(r"\A\.{0,2}\Z|[/%]", name) or not name.isprintable():
-        raise FunctionError(f"{quoted(name)} is not a valid name")
-    return quote(name, safe="")
-
-
-def batches(refs: Iterable[Ref]) -> list[list[Ref]]:
-    """Return the order of applying: one batch a kind, by rank and then as given."""
-    by_kind: dict[GroupKind, list[Ref]] = {}
-    for ref in refs:
-        by_kind.setdefault(ref.group_kind, []).append(ref)
-    return sorted(by_kind.values(), key=lambda batch: batch[0].rank)
 
 
 def content(obj: Object) -> Object:
@@ -175,17 +129,3 @@ def without_owner(obj: Object, uid: str) -> Object:
 
 def is_being_deleted(obj: Object) -> bool:
     return bool(meta(obj, "deletionTimestamp"))
-
-
-def defined_kinds(definition: Object) -> list[Ref]:
-    """Return a nameless reference for each kind and served version of a CRD or an XRD."""
-    try:
-        spec = definition["spec"]
-        return [
-            Ref(str(spec["group"]), str(version["name"]), str(spec[names]["kind"]), "", "")
-            for names in ("names", "claimNames")
-            for version in spec["versions"]
-            if names in spec and version["served"]
-        ]
-    except (KeyError, TypeError):  # The API server will say what is wrong with it.
-        return []

@@ -7,10 +7,11 @@ from functools import partial
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
 from function.kube.transport import ApiError
-from function.objects.kubernetes import CRD, GroupKind, Ref, batches, defined_kinds, is_being_deleted
+from function.objects.kubernetes import CRD, GroupKind, Ref, is_being_deleted
 from function.objects.values import Object, dig
+from function.tools.cluster.desired import batches, defined_kinds
+from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.outcome import Action, Outcome, attempt
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, RefusedError, without_sharing
 from function.tools.cluster.preview import preview
 
@@ -21,16 +22,16 @@ _POLL = 0.05
 
 def apply_all(
     cluster: Cluster, inventory: Inventory, objects: Mapping[Ref, Object], status: Object, *, adopt: bool
-) -> Iterator[Outcome]:
+) -> Iterator[Effect]:
     redefined: dict[GroupKind, float] = {}
 
-    def apply(get: Callable[[Ref], Object | None], ref: Ref) -> Outcome:
+    def apply(get: Callable[[Ref], Object | None], ref: Ref) -> Effect:
         work = partial(_apply, cluster, inventory.owner, objects[ref], adopt)
         while True:
-            outcome = attempt(get, ref, work, objects[ref])
-            is_invalid = isinstance(outcome.error, ApiError) and outcome.error.is_invalid
+            effect = attempt(get, ref, work, objects[ref])
+            is_invalid = isinstance(effect.error, ApiError) and effect.error.is_invalid
             if not is_invalid or time.monotonic() > redefined.get(ref.group_kind, 0):
-                return outcome
+                return effect
             time.sleep(4 * _POLL)
 
     # The inventory lives in the owner's namespace, so that alone is applied before it is recorded.
@@ -42,13 +43,13 @@ def apply_all(
     inventory.add((ref for batch in order for ref in batch), status)
     turned_down = set()
     for batch in order:
-        for outcome in each(partial(apply, cluster.getter(batch)), [ref for ref in batch if ref != home]):
-            if outcome.ref.group_kind == CRD and outcome.action is Action.CHANGED:
-                kinds = defined_kinds(objects[outcome.ref])
+        for effect in each(partial(apply, cluster.getter(batch)), [ref for ref in batch if ref != home]):
+            if effect.ref.group_kind == CRD and effect.action is Action.CHANGED:
+                kinds = defined_kinds(objects[effect.ref])
                 redefined |= {kind.group_kind: time.monotonic() + _SCHEMA_LAG for kind in kinds}
-            if _wrote_nothing(outcome.error):
-                turned_down.add(outcome.ref)
-            yield outcome
+            if _wrote_nothing(effect.error):
+                turned_down.add(effect.ref)
+            yield effect
     if turned_down - known:
         inventory.remove(turned_down - known)
 
@@ -66,11 +67,11 @@ def _wrote_nothing(error: FunctionError | None) -> bool:
     )
 
 
-def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: Object | None) -> Outcome:
+def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: Object | None) -> Effect:
     ref, desired = Ref.of(desired), owner.mark(desired)
     if live is None:
         cluster.apply(desired, FIELD_MANAGER, force=False)  # Someone may have created it just now.
-        outcome = Outcome(ref, Action.CREATED)
+        effect = Effect(ref, Action.CREATED)
     else:
         check_applicable(owner, live, adopt=adopt)
         # With its uid, the request fails if the object that we checked has been replaced since.
@@ -81,10 +82,10 @@ def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: O
             notes = ["adopted"]
         if changes:
             cluster.apply(desired, FIELD_MANAGER, force=True)
-        outcome = Outcome(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
+        effect = Effect(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
     if ref.group_kind == CRD:
         _wait_until_served(cluster, desired)
-    return outcome
+    return effect
 
 
 def _adopt(cluster: Cluster, desired: Object) -> None:

@@ -13,14 +13,21 @@ from function.kube.client import Cluster
 from function.kube.kubeconfig import NoAccessError
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
-from function.tools.cluster.appliers import Crossplane, Ourselves
 from function.tools.cluster.applying import apply_all
-from function.tools.cluster.bystanders import bystanders
-from function.tools.cluster.deleting import delete_all, in_reverse, leftovers, survey, takes_along, uid, unknown_kinds
+from function.tools.cluster.deleting import (
+    bystanders,
+    delete_all,
+    in_reverse,
+    leftovers,
+    survey,
+    takes_along,
+    uid,
+    unknown_kinds,
+)
 from function.tools.cluster.desired import Desired
-from function.tools.cluster.diffing import Applier, Differ
+from function.tools.cluster.diffing import Applier, Crossplane, Differ, Ourselves
+from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.outcome import Action, Outcome, attempt
 from function.tools.cluster.ownership import Owner, RefusedError
 from function.tools.cluster.report import Report
 
@@ -54,10 +61,10 @@ class Run:
         self.report.add(Differ(self.cluster, applier).diff_all(objects))
         uids = {uid(live) for live in doomed.values()}
 
-        def foretell(ref: Ref, _: Object | None) -> Outcome:
+        def foretell(ref: Ref, _: Object | None) -> Effect:
             others = bystanders(self.cluster, doomed[ref], uids)
             notes = [takes_along(others)] if others else []
-            return Outcome(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
+            return Effect(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
 
         self.report.add(attempt(doomed.get, ref, partial(foretell, ref)) for ref in reversed(list(doomed)))
 
@@ -124,7 +131,7 @@ class Run:
         if unwanted and not self.select:
             self.report.remark(f"Applied earlier, and left alone without --prune: {listed(map(str, unwanted))}")
 
-    def _apply_once(self, adopt: bool) -> tuple[Desired, list[Outcome]]:
+    def _apply_once(self, adopt: bool) -> tuple[Desired, list[Effect]]:
         desired = self._desired()
         (objects,) = self._narrowed(desired.objects)
         return desired, self.report.add(apply_all(self.cluster, self._inventory, objects, desired.status, adopt=adopt))
@@ -134,11 +141,11 @@ class Run:
         was_done = False
         while True:
             status = self._inventory.status
-            desired, outcomes = self._apply_once(adopt)
-            if any(isinstance(outcome.error, RefusedError) for outcome in outcomes):
+            desired, effects = self._apply_once(adopt)
+            if any(isinstance(effect.error, RefusedError) for effect in effects):
                 return desired
             # Readiness was judged before this round's writes, so it counts only if there were none.
-            unsettled = [f"{o.ref} ({o.action.value})" for o in outcomes if o.action is not Action.UNCHANGED]
+            unsettled = [f"{e.ref} ({e.action.value})" for e in effects if e.action is not Action.UNCHANGED]
             is_done = not desired.unready and not unsettled
             # The program reads the XR's status too, so a new one gets another round.
             if is_done and (was_done or desired.status == status):
@@ -151,9 +158,9 @@ class Run:
             if time.monotonic() >= deadline:
                 self.report.error(f"the XR is not ready after {format_duration(timeout)}: {reason}")
                 return desired
-            failures = [f"{o.ref}: {o.notes[0]}" for o in outcomes if o.action is Action.FAILED]
+            failures = [f"{e.ref}: {e.notes[0]}" for e in effects if e.action is Action.FAILED]
             self.report.waiting(f"Waiting: {listed(failures, '; ') or reason}")
-            time.sleep(_SHORT_PAUSE if any(outcome.is_difference for outcome in outcomes) else _PAUSE)
+            time.sleep(_SHORT_PAUSE if any(effect.is_difference for effect in effects) else _PAUSE)
             self.report.next_round()
             self.cluster.forget_kinds()
 

@@ -1,6 +1,6 @@
 """Renders an XR against a cluster, where it may exist or not, and Crossplane may manage it or not."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,18 +9,16 @@ from function.common.wording import quoted
 from function.compose.lifecycle.ordering import HELD_BACK
 from function.crossplane.composite import uid_of
 from function.crossplane.errors import PipelineError
+from function.crossplane.observing import by_key, composed_refs, observed
 from function.crossplane.pipelines import machinery
 from function.crossplane.rounds import Round, XrState
 from function.fn import Function
 from function.kube.client import Cluster, each
 from function.kube.transport import ApiError
 from function.objects.kubernetes import (
-    KEY_ANNOTATION,
     Ref,
-    annotations,
     conditions_of,
     content,
-    controller_of,
     with_metadata,
     without_owner,
 )
@@ -30,7 +28,7 @@ from function.tools.cluster.desired import Desired, prepare
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
 from function.tools.cluster.report import Report
-from function.tools.cluster.world import LiveWorld
+from function.tools.live_world import LiveWorld
 from function.workspace.jobs import Job
 from function.workspace.remarks import explained
 
@@ -65,13 +63,13 @@ class Composite:
     def is_managed(self) -> bool:
         """Whether Crossplane reconciles the live XR."""
         finalizers = dig(self._live, "metadata", "finalizers") or []
-        return _references(self._live) is not None or _FINALIZER in finalizers
+        return machinery(self._live, "resourceRefs") is not None or _FINALIZER in finalizers
 
     def for_owner(self, inventory: Inventory) -> Desired:
         """Render for our own applying, with what we applied before as the observed resources."""
-        observed = _by_key(live for live in inventory.objects().values() if live and not foreign_controller(live))
+        ours = by_key(live for live in inventory.objects().values() if live and not foreign_controller(live))
         xr = self._xr | {"status": (self._xr.get("status") or {}) | inventory.status}
-        rendered = self._render(xr, observed, any_scope=True)
+        rendered = self._render(xr, ours, any_scope=True)
         for kind in dict.fromkeys(rendered.resources[key]["kind"] for key in rendered.misplaced):
             self._report.warn(f"{kind} is cluster-scoped, so Crossplane would not let a namespaced XR compose it")
         # The garbage collector deletes an object whose owner does not exist, and the XR need not.
@@ -80,18 +78,12 @@ class Composite:
 
     def for_crossplane(self) -> tuple[Desired, dict[Ref, Object]]:
         """Return what Crossplane would apply, and the live objects that it would delete."""
-        refs = [
-            Ref.to(entry["apiVersion"], entry["kind"], self.ref.namespace or entry.get("namespace", ""), entry["name"])
-            for entry in _references(self._live) or []
-            if all(dig(entry, field) for field in ("apiVersion", "kind", "name"))
-        ]
-        found = filter(None, each(self._cluster.get, refs))
-        observed = _by_key(live for live in found if dig(controller_of(live), "uid") in (None, self.uid))
-        rendered = self._render(self._xr, observed, any_scope=False)
+        found = filter(None, each(self._cluster.get, composed_refs(self._live or {})))
+        rendered = self._render(self._xr, observed(self._live or {}, found), any_scope=False)
         return self._desired(rendered), {Ref.of(live): live for live in rendered.deleted.values()}
 
-    def _render(self, xr: Object, observed: Mapping[str, Object], *, any_scope: bool) -> Round:
-        state = XrState(xr, observed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
+    def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Round:
+        state = XrState(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
         job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)
         try:
             rendered = job.run(self._function, lambda call: setattr(call, "on_print", self._report.remark))
@@ -132,21 +124,6 @@ def _over(live: Object, xr: Object) -> Object:
     machinery = {key: value for key, value in (live.get("spec") or {}).items() if key in MACHINERY}
     given = {key: xr["metadata"][key] for key in ("labels", "annotations") if xr["metadata"].get(key)}
     return live | {"metadata": merged(live["metadata"], given), "spec": merged(machinery, xr.get("spec") or {})}
-
-
-def _references(live: Object | None) -> list[Object] | None:
-    references = machinery(live, "resourceRefs")
-    return references if isinstance(references, list) else None
-
-
-def _by_key(composed: Iterable[Object]) -> dict[str, Object]:
-    """Two share a key when its kind has changed and the old one is not pruned yet. The later one counts."""
-    keyed = {}
-    for live in composed:
-        if not (key := annotations(live).get(KEY_ANNOTATION)):
-            raise FunctionError(f"the composed resource {Ref.of(live)} has no annotation {KEY_ANNOTATION}")
-        keyed[key] = live
-    return keyed
 
 
 def _unready(rendered: Round) -> str:

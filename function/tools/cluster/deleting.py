@@ -1,16 +1,35 @@
-"""Deletes an owner's objects, and nothing else with them."""
+"""Deletes an owner's objects and nothing else, though a Namespace, a CRD or an XRD would take all that it holds."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import partial
 
 from function.common.wording import listed
-from function.kube.client import Cluster, each
-from function.objects.kubernetes import CRD, Ref, batches, defined_kinds, is_being_deleted
+from function.kube.client import Cluster, ServedKind, each
+from function.kube.transport import ApiError
+from function.objects.kubernetes import (
+    CRD,
+    NAMESPACE,
+    XRD,
+    Ref,
+    annotations,
+    is_being_deleted,
+    owner_references,
+)
 from function.objects.values import Object
-from function.tools.cluster.bystanders import bystanders
+from function.tools.cluster.desired import batches, defined_kinds
+from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.outcome import Action, Outcome, attempt
 from function.tools.cluster.ownership import Owner, RefusedError
+
+# What the cluster puts in a namespace by itself, and what only describes other objects.
+_FIXTURES = {
+    ("ServiceAccount", "default"),
+    ("ConfigMap", "kube-root-ca.crt"),
+    ("ConfigMap", "istio-ca-root-cert"),
+    ("ConfigMap", "openshift-service-ca.crt"),
+}
+_BYPRODUCTS = {("", "Event"), ("events.k8s.io", "Event"), ("", "Endpoints"), ("coordination.k8s.io", "Lease")}
+_TOKEN_OF = "kubernetes.io/service-account.name"
 
 
 def leftovers(cluster: Cluster, inventory: Inventory, wanted: Collection[Ref]) -> dict[Ref, Object | None]:
@@ -39,43 +58,43 @@ def in_reverse(inventory: Inventory, refs: Iterable[Ref]) -> list[Ref]:
 
 def unknown_kinds(
     cluster: Cluster, inventory: Inventory, refs: Iterable[Ref], manifests: Mapping[Ref, Object]
-) -> Iterator[Outcome]:
+) -> Iterator[Effect]:
     """A kind that is not served may have gone with its CRD. One that was never heard of is more likely mistyped."""
     defined = (kind for ref, obj in manifests.items() if ref.group_kind == CRD for kind in defined_kinds(obj))
     heard_of = {ref.group_kind for ref in (*inventory.refs, *defined)}
     for ref in refs:
         if ref.group_kind not in heard_of and not cluster.served(ref):
-            yield Outcome(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
+            yield Effect(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
 
 
 def survey(
     cluster: Cluster, owner: Owner, refs: Iterable[Ref], *, adopt: bool
-) -> tuple[dict[Ref, Object], list[Outcome]]:
-    """Return the live objects that may be deleted, and the outcomes of the others."""
+) -> tuple[dict[Ref, Object], list[Effect]]:
+    """Return the live objects that may be deleted, and the effects of the others."""
     found: dict[Ref, Object] = {}
 
-    def look(ref: Ref, live: Object | None) -> Outcome:
+    def look(ref: Ref, live: Object | None) -> Effect:
         if live is None:
-            return Outcome(ref, Action.GONE)
+            return Effect(ref, Action.GONE)
         owner.check(live, adopt=adopt)
         if is_being_deleted(live):
-            return Outcome(ref, Action.GONE, ["still being deleted"])
+            return Effect(ref, Action.GONE, ["still being deleted"])
         found[ref] = live
-        return Outcome(ref, Action.DELETED)
+        return Effect(ref, Action.DELETED)
 
-    outcomes = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
-    return {o.ref: found[o.ref] for o in outcomes if o.ref in found}, [o for o in outcomes if o.ref not in found]
+    effects = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
+    return {e.ref: found[e.ref] for e in effects if e.ref in found}, [e for e in effects if e.ref not in found]
 
 
 def delete_all(
     cluster: Cluster, inventory: Inventory, doomed: Mapping[Ref, Object], absent: Collection[Ref], *, adopt: bool
-) -> Iterator[Outcome]:
+) -> Iterator[Effect]:
     """Delete the doomed objects in order, and strike them and the absent ones off the inventory."""
     done, uids = set(absent), set[str]()
 
-    def delete(ref: Ref, live: Object | None) -> Outcome:
+    def delete(ref: Ref, live: Object | None) -> Effect:
         if live is None:
-            return Outcome(ref, Action.GONE)
+            return Effect(ref, Action.GONE)
         # The question on the terminal may have been open for a long time.
         if uid(live) != uid(doomed[ref]):
             raise RefusedError("refused: it has been replaced since it was listed")
@@ -87,14 +106,14 @@ def delete_all(
             raise RefusedError(f"refused: {takes_along(others)}")
         cluster.delete(live)
         waits_for = live["metadata"].get("finalizers")
-        return Outcome(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
+        return Effect(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
 
     for ref in doomed:
-        outcome = attempt(cluster.get, ref, partial(delete, ref))
-        if outcome.action is not Action.FAILED:
+        effect = attempt(cluster.get, ref, partial(delete, ref))
+        if effect.action is not Action.FAILED:
             done.add(ref)
             uids.add(uid(doomed[ref]))
-        yield outcome
+        yield effect
     inventory.remove(done)
 
 
@@ -104,3 +123,55 @@ def takes_along(others: Iterable[Ref]) -> str:
 
 def uid(live: Object) -> str:
     return str(live["metadata"]["uid"])
+
+
+def bystanders(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[Ref]:
+    """Return what would go with the object, apart from those with the doomed uids and their dependents."""
+    ref = Ref.of(live)
+    namespace = ref.name if ref.group_kind == NAMESPACE else ""
+
+    def is_accounted_for(owner: Object) -> bool:
+        """An owner inside the Namespace is judged in its own right, or has gone and its dependents will follow."""
+        if owner["uid"] in doomed:
+            return True
+        kind = cluster.served(Ref.to(owner["apiVersion"], owner["kind"])) if namespace else None
+        return bool(kind and kind.namespaced)
+
+    def goes_anyway(obj: Object) -> bool:
+        if obj["metadata"]["uid"] in doomed or is_being_deleted(obj) or _is_fixture(obj):
+            return True
+        return bool(owner_references(obj)) and all(map(is_accounted_for, owner_references(obj)))
+
+    def find(kind: ServedKind) -> list[Object]:
+        try:
+            return cluster.find(kind, namespace, metadata_only=True)
+        except ApiError as error:
+            if error.code == 404:  # Its CRD has just been deleted.
+                return []
+            raise
+
+    try:
+        contents = each(find, _kinds_within(cluster, live))
+        return [Ref.of(obj) for objects in contents for obj in objects if not goes_anyway(obj)]
+    except ApiError as error:
+        raise ApiError(f"cannot tell what would be deleted with it: {error}", error.code) from None
+
+
+def _kinds_within(cluster: Cluster, live: Object) -> list[ServedKind]:
+    group_kind = Ref.of(live).group_kind
+    if group_kind in (CRD, XRD):
+        return list(filter(None, map(cluster.served, dict.fromkeys(defined_kinds(live)))))
+    if group_kind != NAMESPACE:
+        return []
+    return [
+        kind
+        for kind in cluster.all_kinds()
+        if kind.namespaced
+        and {"list", "delete"} <= set(kind.verbs)
+        and Ref.to(kind.api_version, kind.name).group_kind not in _BYPRODUCTS
+    ]
+
+
+def _is_fixture(obj: Object) -> bool:
+    ref = Ref.of(obj)
+    return not ref.group and ((ref.kind, ref.name) in _FIXTURES or _TOKEN_OF in annotations(obj))

@@ -1,7 +1,8 @@
 """What applying would do. Every request here is a read or a dry run."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
@@ -9,12 +10,23 @@ from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
 from function.kube.transport import ApiError
 from function.objects.diff import ABSENT, Change
-from function.objects.kubernetes import CRD, GroupKind, Ref, batches, defined_kinds, with_metadata
+from function.objects.kubernetes import (
+    CRD,
+    KEY_ANNOTATION,
+    GroupKind,
+    Ref,
+    with_metadata,
+    without_owner,
+)
 from function.objects.redaction import masked
-from function.objects.values import Object, merged
-from function.tools.cluster.outcome import Action, Outcome, attempt
-from function.tools.cluster.ownership import FIELD_MANAGER
+from function.objects.values import Object, dig, merged
+from function.tools.cluster.applying import check_applicable
+from function.tools.cluster.desired import batches, defined_kinds
+from function.tools.cluster.effects import Action, Effect, attempt
+from function.tools.cluster.ownership import FIELD_MANAGER, Owner, appliers, unmarked
 from function.tools.cluster.preview import changes, preview
+
+_COMPOSED = "apiextensions.crossplane.io/composed"
 
 
 class Applier(Protocol):
@@ -42,31 +54,31 @@ class Differ:
         self._created: list[Ref] = []
         self._redefined: set[tuple[GroupKind, str]] = set()
 
-    def diff_all(self, objects: Mapping[Ref, Object]) -> Iterator[Outcome]:
-        def diff(get: Callable[[Ref], Object | None], ref: Ref) -> Outcome:
+    def diff_all(self, objects: Mapping[Ref, Object]) -> Iterator[Effect]:
+        def diff(get: Callable[[Ref], Object | None], ref: Ref) -> Effect:
             return attempt(get, ref, partial(self._diff, objects[ref]), objects[ref])
 
         for batch in batches(objects):
-            outcomes = list(each(partial(diff, self._cluster.getter(batch)), batch))
-            for outcome in outcomes:
-                if outcome.action is Action.CREATED:
-                    self._created.append(outcome.ref)
-                if outcome.ref.group_kind == CRD and outcome.is_difference:
-                    self._redefined |= {(kind.group_kind, kind.version) for kind in defined_kinds(objects[outcome.ref])}
-            yield from outcomes
+            effects = list(each(partial(diff, self._cluster.getter(batch)), batch))
+            for effect in effects:
+                if effect.action is Action.CREATED:
+                    self._created.append(effect.ref)
+                if effect.ref.group_kind == CRD and effect.is_difference:
+                    self._redefined |= {(kind.group_kind, kind.version) for kind in defined_kinds(objects[effect.ref])}
+            yield from effects
 
-    def _diff(self, desired: Object, live: Object | None) -> Outcome:
+    def _diff(self, desired: Object, live: Object | None) -> Effect:
         ref, view = Ref.of(desired), self._applier.view
         request, manager = self._applier.request(desired, live)
         if live is None or self._applier.recreates(ref):
             notes = self._check_new(request, manager, replaces=live is not None)
-            return Outcome(ref, Action.CREATED, notes, [Change((), ABSENT, masked(view(desired)))])
+            return Effect(ref, Action.CREATED, notes, [Change((), ABSENT, masked(view(desired)))])
         try:
             found, notes = preview(self._cluster, request, live, manager, view)
         except FunctionError as error:
             notes = [self._excuse(ref, error)]
             found = changes(view(live), view(merged(live, desired)))
-        return Outcome(
+        return Effect(
             ref, Action.CHANGED if found else Action.UNCHANGED, self._applier.objections(live) or notes, found
         )
 
@@ -109,3 +121,50 @@ def _says_missing(message: str, ref: Ref) -> bool:
     """As in `namespaces "x" not found`, `serviceaccount "x" not found` and `no PriorityClass with name x was found`."""
     name = re.escape(ref.name)
     return bool(re.search(rf'(?i){re.escape(ref.kind)}\S* ("{name}" not|with name {name} was) found', message))
+
+
+@dataclass(frozen=True)
+class Ourselves:
+    owner: Owner
+
+    def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
+        return self.owner.mark(desired), FIELD_MANAGER
+
+    def view(self, obj: Object) -> Object:
+        return unmarked(obj)
+
+    def objections(self, live: Object) -> list[str]:
+        try:
+            check_applicable(self.owner, live, adopt=False)
+        except FunctionError as error:
+            return [f"apply would be {error}"]
+        return []
+
+    def recreates(self, ref: Ref) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Crossplane:
+    xr_uid: str
+    deletes: Collection[Ref]
+
+    def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
+        """Only under Crossplane's own name does a dry run remove the fields that the Composition stops setting."""
+        entries = appliers(live) if live else []
+        managers = [entry["manager"] for entry in entries if entry["manager"].startswith(_COMPOSED) or _sets_key(entry)]
+        return desired, next(iter(managers), _COMPOSED)
+
+    def view(self, obj: Object) -> Object:
+        return without_owner(obj, self.xr_uid)
+
+    def objections(self, live: Object) -> list[str]:
+        return []
+
+    def recreates(self, ref: Ref) -> bool:
+        """Crossplane goes by key. An object whose key changes is deleted, although its name is still wanted."""
+        return ref in self.deletes
+
+
+def _sets_key(entry: Object) -> bool:
+    return dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{KEY_ANNOTATION}") is not None

@@ -8,6 +8,8 @@ import json
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 
+from tenacity import Retrying, retry_if_exception, stop_after_attempt
+
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, each
 from function.kube.transport import ApiError
@@ -75,14 +77,14 @@ class Inventory:
         self._change(without)
 
     def _change(self, change: Callable[[_Record], _Record]) -> None:
-        for attempts_left in reversed(range(_ATTEMPTS)):
-            try:
-                return self._store(change(self._record))
-            except ApiError as error:
-                if not (attempts_left and error.code in (404, 409)):  # Another run was quicker.
-                    raise self._error(f"cannot write it: {error}") from None
-            self._load()
-        return None
+        is_overtaken = retry_if_exception(lambda error: isinstance(error, ApiError) and error.code in (404, 409))
+        retrying = Retrying(
+            retry=is_overtaken, stop=stop_after_attempt(_ATTEMPTS), before_sleep=lambda _: self._load(), reraise=True
+        )
+        try:
+            retrying(lambda: self._store(change(self._record)))
+        except ApiError as error:
+            raise self._error(f"cannot write it: {error}") from None
 
     def _store(self, record: _Record) -> None:
         if record.data() == self._record.data():

@@ -7,7 +7,7 @@ from function.kube.transport import ApiError
 from function.objects.diff import Change, diff
 from function.objects.kubernetes import Ref, content
 from function.objects.redaction import masked
-from function.objects.values import Object
+from function.objects.values import Object, dig
 from function.tools.cluster.ownership import applied_fields
 
 _ATTEMPTS = 3
@@ -35,7 +35,8 @@ def _dry_run(cluster: Cluster, desired: Object, manager: str) -> tuple[Object, l
     try:
         return cluster.apply(desired, manager, force=False, dry_run=True), []
     except ApiError as error:
-        conflicts = [cause for cause in error.causes if cause.get("reason") == "FieldManagerConflict"]
+        causes = dig(error.status, "details", "causes") or ()
+        conflicts = [cause for cause in causes if cause.get("reason") == "FieldManagerConflict"]
         if not conflicts:
             raise
     notes = [f"takes over {cause['field'].lstrip('.')} from {_manager(cause)}" for cause in conflicts]

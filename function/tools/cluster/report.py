@@ -1,5 +1,6 @@
 """What the commands print: results on standard output, and all else on standard error."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from function.common import yamlio
 from function.common.wording import printable
 from function.objects.diff import format_changes
 from function.objects.kubernetes import Ref
-from function.tools.cluster.outcome import Action, Outcome
+from function.tools.cluster.effects import Action, Effect
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -25,6 +26,7 @@ class Report:
 
     def __init__(self, *, planned: bool) -> None:
         self._planned = planned
+        self._printing = threading.Lock()
         self._actions: dict[tuple[Ref, bool], Action] = {}
         self._failures: dict[Ref, str] = {}
         self._errors: list[str] = []
@@ -35,18 +37,18 @@ class Report:
     def has_failed(self) -> bool:
         return bool(self._failures or self._errors)
 
-    def add(self, outcomes: Iterable[Outcome]) -> list[Outcome]:
+    def add(self, effects: Iterable[Effect]) -> list[Effect]:
         added = []
-        for outcome in outcomes:
-            added.append(outcome)
-            if outcome.action is Action.FAILED:
-                self._failures[outcome.ref] = outcome.notes[0]
+        for effect in effects:
+            added.append(effect)
+            if effect.action is Action.FAILED:
+                self._failures[effect.ref] = effect.notes[0]
                 continue
-            key = outcome.ref, outcome.action is Action.DELETED
-            if outcome.is_difference or key not in self._actions:
-                self._echo(_plan(outcome) if self._planned else _result(outcome))
+            key = effect.ref, effect.action is Action.DELETED
+            if effect.is_difference or key not in self._actions:
+                self._echo(_plan(effect) if self._planned else _result(effect))
             if self._actions.get(key, Action.UNCHANGED) is Action.UNCHANGED:
-                self._actions[key] = outcome.action
+                self._actions[key] = effect.action
         return added
 
     def next_round(self) -> None:
@@ -107,27 +109,28 @@ class Report:
         return 1 if self._planned and any(counts[action] for action in _PLANNED) else 0
 
     def _echo(self, lines: Sequence[str], *, err: bool = False) -> None:
-        if self._progress:
-            self._progress.stop()
-        for line in lines:
-            click.echo(line, err=err)
-        if self._progress:
-            self._progress.start()
+        with self._printing:  # The server's warnings come from the threads that make the requests.
+            if self._progress:
+                self._progress.stop()
+            for line in lines:
+                click.echo(line, err=err)
+            if self._progress:
+                self._progress.start()
 
 
-def _result(outcome: Outcome) -> list[str]:
-    notes = f" ({'; '.join(outcome.notes)})" if outcome.notes else ""
-    action = click.style(outcome.action.value, fg=_COLOURS.get(outcome.action))
-    return [f"{printable(str(outcome.ref))} {action}{printable(notes)}"]
+def _result(effect: Effect) -> list[str]:
+    notes = f" ({'; '.join(effect.notes)})" if effect.notes else ""
+    action = click.style(effect.action.value, fg=_COLOURS.get(effect.action))
+    return [f"{printable(str(effect.ref))} {action}{printable(notes)}"]
 
 
-def _plan(outcome: Outcome) -> list[str]:
-    if not outcome.is_difference and not outcome.notes:
+def _plan(effect: Effect) -> list[str]:
+    if not effect.is_difference and not effect.notes:
         return []
-    title = printable(f"{_PLANNED.get(outcome.action, '= keep')} {outcome.ref}")
-    lines = [click.style(title, fg=_COLOURS.get(outcome.action), bold=True)]
-    lines += [printable(f"  ! {note}") for note in outcome.notes]
-    if outcome.action is not Action.CREATED:
-        return lines + format_changes(outcome.changes)
-    text = yamlio.dump([outcome.changes[0].new]).removeprefix("---\n")
+    title = printable(f"{_PLANNED.get(effect.action, '= keep')} {effect.ref}")
+    lines = [click.style(title, fg=_COLOURS.get(effect.action), bold=True)]
+    lines += [printable(f"  ! {note}") for note in effect.notes]
+    if effect.action is not Action.CREATED:
+        return lines + format_changes(effect.changes)
+    text = yamlio.dump([effect.changes[0].new]).removeprefix("---\n")
     return lines + [click.style(printable(f"    + {line}"), fg="green") for line in text.splitlines()]

@@ -13,8 +13,7 @@ from function.kube.transport import Transport
 from function.objects.values import Object
 from function.settings import Settings
 from function.tools.cluster.commands import Run
-from function.tools.cluster.desired import Desired, prepare
-from function.tools.cluster.files import read_manifests
+from function.tools.cluster.desired import Desired, prepare, read_manifests
 from function.tools.cluster.ownership import Owner
 from function.tools.cluster.report import Report
 
@@ -36,8 +35,9 @@ def execute(
 ) -> int:
     """Return the exit code. `pipeline` holds the flags that are shared with `render`."""
     manifests = read_manifests(files, recursive=recursive)
-    transport = Transport(partial(connect, kubeconfig, kube_context))
-    cluster, report = Cluster(transport), Report(planned=planned)
+    report = Report(planned=planned)
+    transport = Transport(partial(connect, kubeconfig, kube_context), report.warn)
+    cluster = Cluster(transport)
     home = namespace or transport.connection.namespace
     start = partial(Run, cluster, transport.connection.context, select, report)
     with ExitStack() as stack:

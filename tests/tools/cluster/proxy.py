@@ -52,7 +52,8 @@ def proxying(upstream):
                 return
             if answer is None:
                 response = upstream.request(self.command, self.path, content=request.body, headers=self.headers.items())
-                answer = response.status_code, {}, response.content
+                warnings = {name: value for name, value in response.headers.items() if name == "warning"}
+                answer = response.status_code, warnings, response.content
             status, headers, body = answer
             self.send_response(status)
             for name, value in {**headers, "Content-Length": len(body)}.items():

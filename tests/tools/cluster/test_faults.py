@@ -17,7 +17,8 @@ RBAC = "rbac.authorization.k8s.io"
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr("function.kube.transport._PAUSES", (0, 0))
+    monkeypatch.setattr("function.kube.transport._ATTEMPTS", 3)
+    monkeypatch.setattr("function.kube.transport._BACKOFF", lambda _: 0)
 
 
 def test_a_forbidden_verb(box):
@@ -108,6 +109,50 @@ def test_failed_discovery_does_not_read_as_gone(box, impatient):
     assert box.prune([config_map("a")]).code == 2
     box.proxy.disturb = None
     assert box.prune([config_map("a")]).ok().lines[-1] == "1 unchanged, 1 deleted"
+
+
+def test_a_broken_aggregated_api_is_named_with_its_cause(box, impatient):
+    spec = {"group": box.group, "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    spec["service"] = {"namespace": box.ns, "name": "missing"}
+    broken = resource("apiregistration.k8s.io/v1", "APIService", f"v1.{box.group}", spec=spec)
+    doomed = [namespace(f"{box.ns}-doomed")]
+    box.apply(doomed).ok()
+    box.put(broken)
+    try:
+        until(lambda: "conditions" in box.get(broken)["status"], "the server to try the service")
+        until(lambda: box.server.http.get(f"/apis/{box.group}/v1").status_code == 503, "the API to be registered")
+        cause = (
+            'the API NS.example.org/v1 is not available (ServiceNotFound: service/missing in "NS" is not present); '
+            "mend or delete the APIService v1.NS.example.org\n"
+        )
+        assert (
+            box.delete(doomed).err == f"Error: Namespace NS-doomed: cannot tell what would be deleted with it: {cause}"
+        )
+        assert box.diff([resource(f"{box.group}/v1", "Metric", "m")]).err == f"Error: {cause}"
+        box.apply([config_map("unaffected")]).ok()
+    finally:
+        box.remove(broken)
+        until(lambda: box.group not in box.server.http.get("/apis").text, "the API to go")
+
+
+def test_the_servers_warnings_are_shown_once_and_without_secrets(box):
+    old = crd(box.group, "Widget")
+    old["spec"]["versions"][0] |= {"deprecated": True, "deprecationWarning": 'say "Gadget", please'}
+    box.put(old)
+    widgets = [resource(f"{box.group}/v1", "Widget", name) for name in "ab"]
+    for run in (box.diff, box.apply):
+        assert run(widgets).err == 'Warning: say "Gadget", please\n'
+    external = resource(
+        "v1", "Service", "odd", spec={"type": "ExternalName", "externalName": "a", "externalIPs": ["10.0.0.1"]}
+    )
+    assert (
+        box.apply([*widgets, external]).ok().err.splitlines()[1].startswith("Warning: Service NS/odd: spec.externalIPs")
+    )
+
+    refusal = 403, {"Warning": '299 - "hunter2 is weak"'}, b'{"message": "no"}'
+    box.proxy.disturb = lambda request: refusal if request.method == "PATCH" and "secrets" in request.path else None
+    login = resource("v1", "Secret", "login", stringData={"password": "hunter2"})
+    assert box.apply([login], owner="other").err.startswith("Warning: Secret NS/login: *** is weak\n")
 
 
 def test_two_runs_at_once_both_stay_in_the_inventory(box):

@@ -22,7 +22,7 @@ class Action(Enum):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Effect:
     ref: Ref
     action: Action
     notes: Sequence[str] = ()
@@ -39,10 +39,10 @@ class Outcome:
 def attempt(
     get: Callable[[Ref], Object | None],
     ref: Ref,
-    work: Callable[[Object | None], Outcome],
+    work: Callable[[Object | None], Effect],
     desired: Object | None = None,
-) -> Outcome:
-    """Fetch the live object and work on it. A failure becomes an outcome, so that it does not stop the others."""
+) -> Effect:
+    """Fetch the live object and work on it. A failure becomes an effect, so that it does not stop the others."""
     live = None
     try:
         live = get(ref)
@@ -50,4 +50,4 @@ def attempt(
     except NoAccessError:
         raise
     except FunctionError as error:
-        return Outcome(ref, Action.FAILED, [scrubbed(str(error), desired, live)], error=error)
+        return Effect(ref, Action.FAILED, [scrubbed(str(error), desired, live)], error=error)

@@ -13,13 +13,13 @@ from function.schemas.catalogue import Catalogue
 @dataclass(frozen=True)
 class LiveWorld:
     cluster: Cluster
-    files: World
+    files: World | None = None
     """Credentials from the command line, which come before the cluster's."""
     _catalogues: dict[str, Catalogue] = field(default_factory=dict)
 
     def select(self, selector: Selector) -> Sequence[Object]:
         is_secret = (selector.api_version, selector.kind) == ("v1", "Secret")
-        if is_secret and selector.name and (given := self.files.select(selector)):
+        if is_secret and selector.name and self.files and (given := self.files.select(selector)):
             return given
         kind = self.cluster.kind(Ref.to(selector.api_version, selector.kind))
         if selector.name is None:
