@@ -6,13 +6,13 @@ This module loads without the extra, so that `--help` works. What needs the extr
 import gc
 import sys
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from function.cli.flags.engine import runtime_options
+from function.cli.flags.kube import check_extra, connection_options, not_empty
 from function.cli.flags.pipeline import PATH, pipeline_options
 from function.cli.flags.types import DURATION
 from function.common.errors import FunctionError
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from function.tools.cluster.commands import Run
 
 Command = Callable[..., None]
-_EXTRA = ("kubernetes", "rich", "tenacity")
 _LONGEST_OWNER = 253
 
 
@@ -42,17 +41,19 @@ _SHARED = (
         "files",
         metavar="PATH",
         multiple=True,
+        callback=not_empty,
         help="Manifests instead of an XR: a file, a folder or -. Repeatable.",
     ),
     click.option("-R", "--recursive", is_flag=True, help="Also read the subfolders of -f."),
     click.option("--owner", metavar="NAME", help="Whose objects the manifests are. Required with -f."),
     click.option("--select", metavar="JMESPATH", callback=_compile, help="Only the objects for which this is true."),
-    click.option("--kubeconfig", metavar="PATH", help="Default: $KUBECONFIG, or ~/.kube/config."),
+    connection_options,
     click.option(
-        "--context", "kube_context", metavar="NAME", help="The kubeconfig's context. Default: the current one."
-    ),
-    click.option(
-        "-n", "--namespace", metavar="NAME", help="For the owner, and objects that name none. Default: the context's."
+        "-n",
+        "--namespace",
+        metavar="NAME",
+        callback=not_empty,
+        help="For the owner, and objects that name none. Default: the context's.",
     ),
     pipeline_options,
     runtime_options,
@@ -71,10 +72,7 @@ def _shared_options(command: Command) -> Command:
 @click.group()
 def cluster() -> None:
     """Diff, apply or delete an XR's resources, or manifests, in a cluster."""
-    if not all(map(find_spec, _EXTRA)):
-        raise FunctionError(
-            "this needs the cluster extra: in a checkout of function-kcl-py, run pip install '.[cluster]'"
-        )
+    check_extra()
 
 
 @cluster.command()
@@ -147,9 +145,4 @@ def _run(action: "Callable[[Run], None]", *, planned: bool = False, **options: A
     gc.freeze()
     gc.enable()
     _check_input(options["paths"], options["files"], options["owner"])
-    # An unset variable in a script must not stand for the current folder, cluster or namespace.
-    places = {"--kubeconfig": options["kubeconfig"], "--context": options["kube_context"], "-n": options["namespace"]}
-    for flag, value in (*places.items(), *(("-f", file) for file in options["files"])):
-        if value == "":
-            raise FunctionError(f"{flag} is empty")
     sys.exit(execute(action, planned=planned, **options))

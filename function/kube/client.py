@@ -64,8 +64,11 @@ class Cluster:
         """Return the reference's kind in the reference's version, or failing that in another."""
         if kind := self._kinds(ref.api_version).get(ref.kind):
             return kind
-        kinds = self._kinds_of(self.read(f"/apis/{path_segment(ref.group)}") or {}) if ref.group else self._kinds("v1")
-        return kinds.get(ref.kind)
+        return next((kind for kind in self.kinds_in(ref.group) if kind.name == ref.kind), None)
+
+    def kinds_in(self, group: str) -> list[ServedKind]:
+        kinds = self._kinds_of(self.read(f"/apis/{path_segment(group)}") or {}) if group else self._kinds("v1")
+        return list(kinds.values())
 
     def all_kinds(self) -> list[ServedKind]:
         groups = self._request("GET", "/apis")["groups"]

@@ -69,8 +69,8 @@ class _End(Foreign):
     schemas: Entries[_Query] = Field(default_factory=list)
 
 
-def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], coverage: Coverage) -> None:
-    """Each document is one line of JSON. That is YAML too, and is read far faster than a block."""
+def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], coverage: Coverage) -> int:
+    """Return the count. Each document is one line of JSON, which is YAML too and is read far faster than a block."""
 
     def write(document: Object) -> None:
         file.write(b"---\n%b\n" % json_as_yaml(document))
@@ -92,6 +92,7 @@ def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], co
     end = {"absent": named(coverage.absent), "onlyRequired": named(coverage.only_required), "listed": listed}
     schemas = [query(*kind, value=schema) for kind, schema in sorted(coverage.schemas.items())]
     write(query(*_END) | end | {"schemas": schemas, "objects": count})
+    return count
 
 
 class Snapshot:

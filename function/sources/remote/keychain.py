@@ -18,6 +18,7 @@ from function.common.errors import FunctionError
 from function.common.log import logger
 from function.common.wording import listed, quoted
 from function.net.transfer import DOCKER_HUB, IDENTITY_TOKEN, Login, Outage, host_of, is_loopback
+from function.objects.redaction import holds_digest
 from function.sources.disk import Disk, naming
 from function.sources.kclmod.kpm import Kpm, read_json, user_folder
 from function.sources.kclmod.manifest import typed
@@ -75,6 +76,8 @@ class Given:
 
     @classmethod
     def from_secret(cls, data: Mapping[str, bytes]) -> "Given":
+        if any(holds_digest(value.decode(errors="replace")) for value in data.values()):
+            return cls()  # From a snapshot or a recording. This machine's own logins take its place.
         # A Secret made with `echo` ends with a newline.
         login = data if "password" in data else {}
         url, user, password = (login.get(name, b"").decode(errors="surrogateescape").rstrip("\r\n") for name in _FIELDS)

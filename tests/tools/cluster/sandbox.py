@@ -46,11 +46,11 @@ class Sandbox:
         self.server, self.proxy, self.ns, self.group = server, proxy, ns, f"{ns}.example.org"
         self.put(namespace(ns))
 
-    def run(self, *arguments, stdin=None):
+    def run(self, *arguments, stdin=None, command="cluster"):
         """Run a command. In its output, the test's namespace reads NS."""
         self.proxy.requests.clear()
         try:
-            result = CliRunner().invoke(cli, ["cluster", *map(str, arguments)], input=stdin, catch_exceptions=False)
+            result = CliRunner().invoke(cli, [command, *map(str, arguments)], input=stdin, catch_exceptions=False)
             code, out, err = result.exit_code, result.stdout, result.stderr
         except FunctionError as error:
             code, out, err = 2, "", f"Error: {error}\n"  # As `main` would.

@@ -145,9 +145,7 @@ def test_the_servers_warnings_are_shown_once_and_without_secrets(box):
     external = resource(
         "v1", "Service", "odd", spec={"type": "ExternalName", "externalName": "a", "externalIPs": ["10.0.0.1"]}
     )
-    assert (
-        box.apply([*widgets, external]).ok().err.splitlines()[1].startswith("Warning: Service NS/odd: spec.externalIPs")
-    )
+    assert box.apply([external], owner="odd").ok().err.startswith("Warning: Service NS/odd: spec.externalIPs")
 
     refusal = 403, {"Warning": '299 - "hunter2 is weak"'}, b'{"message": "no"}'
     box.proxy.disturb = lambda request: refusal if request.method == "PATCH" and "secrets" in request.path else None

@@ -1,0 +1,32 @@
+"""The flags of the commands that talk to a cluster."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+import click
+
+from function.common.errors import FunctionError
+
+_EXTRA = ("kubernetes", "rich", "tenacity")
+
+
+def check_extra() -> None:
+    if not all(map(find_spec, _EXTRA)):
+        raise FunctionError(
+            "this needs the cluster extra: in a checkout of function-kcl-py, run pip install '.[cluster]'"
+        )
+
+
+def not_empty(_context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    """An unset variable in a script must not stand for the current folder, cluster or namespace."""
+    if "" in (value if isinstance(value, tuple) else (value,)):
+        raise FunctionError(f"{parameter.opts[0]} is empty")
+    return value
+
+
+def connection_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    context = "The kubeconfig's context. Default: the current one."
+    click.option("--context", "kube_context", metavar="NAME", callback=not_empty, help=context)(command)
+    files = "Default: $KUBECONFIG, or ~/.kube/config."
+    return click.option("--kubeconfig", metavar="PATH", callback=not_empty, help=files)(command)

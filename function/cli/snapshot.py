@@ -1,0 +1,36 @@
+"""`function-kcl snapshot`: saves what a plan needs to know of a cluster."""
+
+from typing import Any
+
+import click
+
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.kube import check_extra, connection_options, not_empty
+from function.cli.flags.pipeline import Decorator
+from function.settings import Settings
+
+
+def _filter(*names: str, metavar: str, help: str) -> Decorator:
+    return click.option(*names, metavar=metavar, multiple=True, callback=not_empty, help=f"{help} Repeatable.")
+
+
+@click.command()
+@click.option("-o", "--output", metavar="FILE", required=True, callback=not_empty, help="The file to write, or -.")
+@_filter("--kind", "kinds", metavar="KIND", help="Only XRs of this kind.")
+@_filter("-n", "--namespace", "namespaces", metavar="NAME", help="Only XRs that are, or whose claim is, in it.")
+@click.option("-l", "--selector", metavar="LABELS", callback=not_empty, help="Only XRs with these labels, as kubectl.")
+@_filter(
+    "--include",
+    "includes",
+    metavar="[NAMESPACE/]KIND[.GROUP]",
+    help="Also all objects of this kind, for an edit that will require them.",
+)
+@connection_options
+@runtime_options
+def snapshot(settings: Settings, output: str, kubeconfig: str | None, kube_context: str | None, **choice: Any) -> None:
+    """Save a cluster's XRs and all that their pipelines read, for `plan`. Only reads; secrets become digests."""
+    check_extra()
+    from function.tools.snapshot.gathering import Choice
+    from function.tools.snapshot.saving import save_snapshot
+
+    save_snapshot(output, kubeconfig, kube_context, Choice(**choice), settings)

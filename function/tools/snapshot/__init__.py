@@ -1,0 +1,1 @@
+"""What would a plan need to know of this cluster?"""

@@ -1,0 +1,142 @@
+"""Reads the chosen XRs, and from them everything that they rest on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from function.common.errors import FunctionError
+from function.common.wording import nearest, quoted
+from function.crossplane.composed import CLAIM_LABELS
+from function.crossplane.observing import composed_refs, connection_secret_ref
+from function.crossplane.world import Selector
+from function.fn import Function
+from function.kube.client import Cluster, ServedKind, each
+from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
+from function.objects.values import text_at
+from function.schemas.scopes import is_native
+from function.schemas.xrd import Xrd
+from function.tools.snapshot.progress import counted, say
+from function.tools.snapshot.recording import Recording
+from function.tools.snapshot.requiring import record_requirements
+from function.workspace.snapshots import CROSSPLANE
+
+_COMPOSITIONS = (Ref.to(f"{CROSSPLANE}/v1", "Composition"), Ref.to(f"{CROSSPLANE}/v1", "CompositionRevision"))
+# An edit often starts to read an EnvironmentConfig, and there are few.
+_EXTRAS = (Ref.to("pkg.crossplane.io/v1", "Function"), Ref.to(f"{CROSSPLANE}/v1beta1", "EnvironmentConfig"))
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Which XRs, and what else. The XRs that a chosen one composes always come along."""
+
+    kinds: Sequence[str] = ()
+    namespaces: Sequence[str] = ()
+    selector: str | None = None
+    includes: Sequence[str] = ()
+
+
+def gather(cluster: Cluster, choice: Choice, function: Function, warn: Callable[[str], None]) -> Recording:
+    recording = Recording(cluster, warn)
+    xrds = _definitions(cluster, recording)
+    included = [_included(cluster, text) for text in choice.includes]
+    xrs: dict[Ref, None] = {}
+    for xrd in _chosen(xrds, choice.kinds):
+        if kind := cluster.served(Ref(xrd.group, xrd.referenceable, xrd.kind, "", "")):
+            refs = [ref for place in _places(kind, choice) for ref in recording.keep(cluster.stream(kind, **place))]
+            xrs |= dict.fromkeys(refs)
+            if refs:
+                say(f"{len(refs):,} of {refs[0].full_kind}")
+    if not xrs:
+        warn("no XR matches" if choice.kinds or choice.namespaces or choice.selector else "the cluster has no XR")
+    xr_kinds = {(xrd.group, xrd.kind) for xrd in xrds}
+    composed = _follow(xrs, xr_kinds, recording)
+    say(f"{len(xrs):,} XRs, nested ones included, have {len(composed):,} composed resources")
+
+    named = filter(None, map(connection_secret_ref, filter(None, map(recording.objects.get, (*xrs, *composed)))))
+    secrets = [Selector("v1", "Secret", ref.namespace, ref.name) for ref in set(named)]
+    counted(each(lambda secret: bool(recording.select(secret)), secrets), len(secrets), "connection Secrets read")
+    _fetch_crds(cluster, recording)
+    record_requirements(list(xrs), recording, function, warn)
+    for selector in included:
+        recording.fetch_list(selector)
+        recording.schema(selector.api_version, selector.kind)
+    _fetch_crds(cluster, recording)
+    recording.coverage.only_required = {ref for kind in xr_kinds for ref in recording.objects.refs(kind)} - xrs.keys()
+    return recording
+
+
+def _definitions(cluster: Cluster, recording: Recording) -> list[Xrd]:
+    if not (served := cluster.served(Ref(XRD[0], "v2", XRD[1], "", ""))):
+        raise FunctionError("the cluster has no CompositeResourceDefinition kind; is Crossplane installed there?")
+    for ref in (Ref.to(served.api_version, served.name), *_COMPOSITIONS):
+        recording.fetch_list(Selector(ref.api_version, ref.kind))
+    for ref in _EXTRAS:
+        with recording.if_allowed(ref.full_kind):
+            if kind := cluster.served(ref):
+                recording.fetch_list(Selector(kind.api_version, kind.name))
+    return [Xrd.of(each, str(Ref.of(each))) for each in recording.objects.of_kind(XRD)]
+
+
+def _chosen(xrds: Sequence[Xrd], kinds: Sequence[str]) -> list[Xrd]:
+    names = [
+        _spellings(xrd.group, xrd.kind, text_at(xrd.document, "spec", "names", "plural"), xrd.claim_kind)
+        for xrd in xrds
+    ]
+    for kind in kinds:
+        if not any(kind.lower() in known for known in names):
+            hint = f"; the nearest is {nearest(kind, (xrd.kind for xrd in xrds))}" if xrds else ""
+            raise FunctionError(f"--kind: no XRD of the cluster defines {quoted(kind)}{hint}")
+    wanted = {kind.lower() for kind in kinds}
+    return [xrd for xrd, known in zip(xrds, names, strict=True) if not wanted or wanted & known]
+
+
+def _spellings(group: str, *names: str) -> set[str]:
+    return {spelling.lower() for name in names if name for spelling in (name, f"{name}.{group}")}
+
+
+def _places(kind: ServedKind, choice: Choice) -> list[dict[str, str]]:
+    """A cluster-scoped XR belongs to the namespace of its claim."""
+    if kind.namespaced or not choice.namespaces:
+        return [
+            {"namespace": each, "labels": choice.selector or ""} for each in dict.fromkeys(choice.namespaces or [""])
+        ]
+    claimed = f"{CLAIM_LABELS[1]} in ({','.join(choice.namespaces)})"
+    return [{"labels": ",".join(filter(None, (choice.selector, claimed)))}]
+
+
+def _follow(xrs: dict[Ref, None], xr_kinds: set[GroupKind], recording: Recording) -> set[Ref]:
+    """Return the composed resources. Those that are XRs join `xrs`."""
+    composed: set[Ref] = set()
+    level = list(xrs)
+    while level:
+        refs = [recording.scoped(ref) for xr in level for ref in composed_refs(recording.objects.get(xr) or {})]
+        recording.fetch_composed(refs)
+        found = [ref for ref in refs if ref not in recording.coverage.absent]
+        composed.update(found)
+        level = [ref for ref in dict.fromkeys(found) if ref.group_kind in xr_kinds and ref not in xrs]
+        xrs |= dict.fromkeys(level)
+    return composed
+
+
+def _included(cluster: Cluster, text: str) -> Selector:
+    namespace, _, name = text.rpartition("/")
+    group = name.lower().partition(".")[2]
+    for kind in cluster.kinds_in(group):
+        if name.lower() in _spellings(group, kind.name, kind.plural):
+            return Selector(kind.api_version, kind.name, namespace if kind.namespaced else "")
+    raise FunctionError(f"--include: the cluster has no kind {quoted(name)}; write it with its group: Deployment.apps")
+
+
+def _fetch_crds(cluster: Cluster, recording: Recording) -> None:
+    """Also for a kind of which none was found, since its scope decides what was asked."""
+
+    def fetch(ref: Ref) -> None:
+        with recording.if_allowed(CRD[1]):
+            if kind := cluster.served(ref):
+                recording.fetch(Ref(CRD[0], "v1", CRD[1], "", f"{kind.plural}.{ref.group}"))
+
+    found = (recording.objects.refs(kind)[0] for kind in recording.objects.group_kinds())
+    in_use = {Ref.to(ref.api_version, ref.kind) for ref in (*found, *recording.coverage.absent)}
+    in_use |= {Ref.to(selector.api_version, selector.kind) for selector in recording.coverage.listed}
+    own = (XRD, *(ref.group_kind for ref in (*_COMPOSITIONS, *_EXTRAS)))
+    custom = [ref for ref in in_use if not is_native(ref.group) and ref.group_kind not in own]
+    counted(each(fetch, custom), len(custom), "CRDs read")

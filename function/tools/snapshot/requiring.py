@@ -1,0 +1,107 @@
+"""Finds out what each XR's pipeline requires, by running it. Only the program knows, and no cluster records it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from function.call.credentials import REGISTRY_CREDENTIAL
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.crossplane.builtin.stand_in import StandIn
+from function.crossplane.pipelines import Pipeline, composed_type, machinery, parse_pipeline
+from function.crossplane.rounds import XrState
+from function.fn import Function
+from function.kube.client import each
+from function.objects.kubernetes import Ref, meta, type_of
+from function.objects.values import Object, dig, text_at
+from function.tools.snapshot.progress import counted
+from function.tools.snapshot.recording import Recording
+from function.workspace.definitions import Installed
+from function.workspace.jobs import Job
+from function.workspace.runners import Wiring, identify
+from function.workspace.snapshots import Snapshot
+
+
+@dataclass
+class _Runnable:
+    pipeline: Pipeline
+    wiring: Wiring
+    failures: dict[Ref, str] = field(default_factory=dict)
+    is_unreachable: bool = False
+
+
+def record_requirements(
+    xrs: Sequence[Ref], recording: Recording, function: Function, warn: Callable[[str], None]
+) -> None:
+    so_far = Snapshot("the cluster", recording.objects, recording.coverage)
+    # Without their annotations: one that is left over from `render` would have us dial the address in it.
+    functions = {meta(each, "name"): Installed(text_at(each, "spec", "package")) for each in so_far.functions}
+    wiring = Wiring(functions=functions, programs=dict(function.settings.sources.replacements))
+    definitions = {(each["kind"], meta(each, "name")): each for each in (*so_far.compositions, *so_far.revisions)}
+    runnables: dict[tuple[str, str], _Runnable | None] = {}
+    work: list[tuple[Ref, _Runnable]] = []
+    for ref in xrs:
+        for key in _pipelines_of(recording.objects.get(ref) or {}, definitions):
+            if key not in runnables:
+                runnables[key] = _runnable(definitions[key], wiring, recording, warn)
+            if runnable := runnables[key]:
+                work.append((ref, runnable))
+
+    def run(item: tuple[Ref, _Runnable]) -> None:
+        (ref, runnable), redact = item, recording.redactor.redacted
+        state = so_far.state(recording.objects.get(ref) or {})
+        redacted = XrState(redact(state.xr), redact(state.composed), state.legacy)
+        try:
+            if not runnable.is_unreachable:
+                job = Job(runnable.pipeline, runnable.wiring, redacted, recording, any_scope=True)
+                job.run(function, lambda call: setattr(call, "on_print", lambda _: None))
+        except FunctionError as error:
+            if recording.fault:
+                raise recording.fault from None
+            runnable.failures[ref] = str(error)
+            runnable.is_unreachable = error.kind == "outage"  # Each XR would wait for it anew.
+
+    counted(each(run, work), len(work), "pipelines run")
+    for runnable in filter(None, runnables.values()):
+        if runnable.failures:
+            first = min(runnable.failures, key=str)
+            others = f" and {len(runnable.failures) - 1:,} more" if len(runnable.failures) > 1 else ""
+            warn(
+                f"the Composition {quoted(runnable.pipeline.name)} fails here for {first}{others}, so what it "
+                f"requires may be missing: {runnable.failures[first]}"
+            )
+
+
+def _pipelines_of(xr: Object, definitions: dict[tuple[str, str], Object]) -> Iterator[tuple[str, str]]:
+    """Yield the XR's Composition, and its revision if that differs. Until Crossplane has chosen, it may be any."""
+    name, revision = (str(machinery(xr, ref, "name") or "") for ref in ("compositionRef", "compositionRevisionRef"))
+    composition, pinned = ("Composition", name), ("CompositionRevision", revision)
+    if not name:
+        yield from (
+            key for key, it in definitions.items() if key[0] == "Composition" and composed_type(it) == type_of(xr)
+        )
+    elif composition in definitions:
+        yield composition
+    if pinned in definitions and _steps(definitions[pinned]) != _steps(definitions.get(composition)):
+        yield pinned
+
+
+def _steps(definition: Object | None) -> object:
+    return dig(definition, "spec", "pipeline")
+
+
+def _runnable(
+    definition: Object, wiring: Wiring, recording: Recording, warn: Callable[[str], None]
+) -> _Runnable | None:
+    try:
+        pipeline = parse_pipeline(definition, f"{definition['kind']} {quoted(meta(definition, 'name'))}")
+    except FunctionError as error:
+        warn(str(error))
+        return None
+    stand_ins = {}
+    for step in pipeline.steps:
+        if not identify(step, wiring):
+            stand_ins[step.step] = StandIn()
+            warn(f"the function {quoted(step.function_ref.name)} cannot run here, so what it requires is not recorded")
+        logins = (each.secret_ref for each in step.credentials if each.name == REGISTRY_CREDENTIAL)
+        recording.logins |= {Ref.to("v1", "Secret", each.namespace, each.name) for each in logins if each}
+    return _Runnable(pipeline, replace(wiring, stand_ins=stand_ins))

@@ -1,0 +1,54 @@
+"""Connects, gathers, and writes the file whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import cache, partial
+from pathlib import Path
+from typing import IO
+
+import click
+
+from function.common.errors import FunctionError
+from function.fn import Function
+from function.kube.client import Cluster
+from function.kube.kubeconfig import connect
+from function.kube.transport import Transport
+from function.settings import Settings
+from function.tools.snapshot.gathering import Choice, gather
+from function.tools.snapshot.hiding import without_secrets
+from function.tools.snapshot.progress import say
+from function.workspace.snapshots import write_snapshot
+
+
+def save_snapshot(output: str, kubeconfig: str | None, context: str | None, choice: Choice, settings: Settings) -> None:
+    warn = cache(lambda text: say(f"Warning: {text}"))
+    with _replacing(output) as file:
+        transport = Transport(partial(connect, kubeconfig, context), warn)
+        about = {"context": transport.connection.context, "takenAt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+        filters = {name: value for name, value in vars(choice).items() if value}
+        say(f"Reading from {about['context']}")
+        with Function(settings) as function:
+            recording = gather(Cluster(transport), choice, function, warn)
+        objects = without_secrets(recording.objects, recording.redactor)
+        count = write_snapshot(file, about | {"filters": filters}, objects, recording.coverage)
+    say(f"Wrote {count:,} objects to {'standard output' if output == '-' else output}")
+
+
+@contextmanager
+def _replacing(output: str) -> Iterator[IO[bytes]]:
+    """The last good snapshot outlives a run that fails."""
+    path = Path(output)
+    try:
+        if output == "-" or (path.exists() and not path.is_file()):
+            with click.open_file(output, "wb") as stream:
+                yield stream
+            return
+        path = path.resolve()
+        with tempfile.TemporaryDirectory(prefix=".snapshot-", dir=path.parent) as folder:
+            with (draft := Path(folder, path.name)).open("wb") as file:
+                yield file
+            draft.replace(path)
+    except OSError as error:
+        raise FunctionError(f"{output}: cannot write it: {error.strerror}") from None
