@@ -15,6 +15,9 @@ _PATH = re.compile(r"(?!\.)(?:[^.\[\]]|\.(?=[^.\[])|\[[^\[\]]+\])*+")
 _SEGMENT = re.compile(r"\[([^\]]+)\]|([^.\[]+)")
 _MOST_ENTRIES = 1024
 
+NO_XR: Object = {"apiVersion": "", "kind": ""}
+"""The desired XR of a request that observes none."""
+
 
 def readable(resource: Object, like: Release) -> Object | None:
     """Return the annotations as Go reads them: null is "", and one number or boolean hides them all."""

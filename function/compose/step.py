@@ -4,6 +4,7 @@ from function.call import annotations
 from function.call.annotations import RETAINED
 from function.call.input import Spec
 from function.common.wording import listed, quoted
+from function.compose import like
 from function.compose.instructions import is_instruction
 from function.compose.items import read_items
 from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
@@ -18,7 +19,7 @@ from function.objects.values import Object, dig, merged
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
     """Apply the items to the state. Both are changed, so after an exception neither is of any use."""
-    state.xr.update(state.xr_type)
+    state.xr.update(like.NO_XR | state.xr_type if state.like else state.xr_type)
     state.held, state.replacing = state.calls.listed(HELD_BACK), state.calls.listed(REPLACING)
     rest = _follow_instructions(state, spec, items)
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))

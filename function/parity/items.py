@@ -1,6 +1,7 @@
 """From a program's output to its items and the warnings about them, read as function-kcl does or as we do."""
 
 from dataclasses import replace
+from typing import Any
 
 from function.call.input import Spec
 from function.call.program import Program
@@ -22,7 +23,8 @@ def read(output: Output, spec: Spec, like: Release | None) -> tuple[list[Object]
     items = unwrap(documents, spec.target, assigns_items=output.assigns_items)
     if like:
         newlines.cut_between(items, documents)
-    return items, underscores.settle(items, _whole(output, spec), output.spelled)
+    warnings = underscores.settle(items, _whole(output, spec), output.spelled)
+    return _with_merges(items) if like and b'"<<"' in output.text else items, warnings
 
 
 def takes_short_cut(spec: Spec, like: Release | None) -> bool:
@@ -58,3 +60,15 @@ def _whole(output: Output, spec: Spec) -> list[Object] | None:
         return unwrap(documents, spec.target, assigns_items=False)
     except FunctionError:
         return []
+
+
+def _with_merges(value: Any) -> Any:
+    """KCL writes the key `<<` without quotes, so function-kcl takes it for YAML's merge key."""
+    if not isinstance(value, dict):
+        return list(map(_with_merges, value)) if isinstance(value, list) else value
+    result: Object = {}
+    for key, inner in zip(value, map(_with_merges, value.values()), strict=True):
+        parts = inner if isinstance(inner, list) else [inner]
+        for part in reversed(parts) if key == "<<" and all(isinstance(p, dict) for p in parts) else [{key: inner}]:
+            result |= part
+    return result

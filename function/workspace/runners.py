@@ -65,6 +65,8 @@ class Wiring:
     engine: str = ""
     """The KCL version for the steps that name none."""
     plain: bool = False
+    kcl_here: bool = False
+    """Run KCL in our own engine, also where its Function names a server."""
 
 
 def runners_for(
@@ -167,7 +169,7 @@ def _target(step: Step, wiring: Wiring) -> str | None:
     annotations = {**_installed(step, wiring).annotations, **wiring.annotations}
     runtime, target, known = annotations.get(_RUNTIME), annotations.get(_TARGET), identify(step, wiring)
     if known == KCL:
-        is_remote = bool(target) and runtime != "Docker"
+        is_remote = bool(target) and runtime != "Docker" and not wiring.kcl_here
     else:
         is_remote = runtime == "Development" and (bool(target) or not known)
     return str(target or _DEFAULT_TARGET) if is_remote else None

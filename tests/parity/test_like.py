@@ -75,3 +75,9 @@ def test_an_authors_duplicate_is_not_blamed_on_the_engine(fn, source):
     message = every_way(fn, source).fatal
     assert "two items have the key" in message
     assert "KCL" not in message
+
+
+def test_the_key_of_a_yaml_merge(fn):
+    source = giving('{a = 0, "<<" = [{a = 1, b = 1, c = 1}, {b = 2, d = 2}], c = 3}')
+    assert every_way(fn, source, like="0.12.2").value == {"a": 1, "b": 1, "c": 3, "d": 2}
+    assert list(every_way(fn, source).value) == ["<<", "a", "c"]

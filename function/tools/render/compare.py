@@ -32,6 +32,8 @@ def compare(before: Job, after: Job, function: Function, on_call: Callable[[Call
     """Return the lines of a report, or none if nothing would change."""
     if not any(identify(step, before.wiring) == KCL for step in before.pipeline.steps):
         raise FunctionError("no step runs KCL, so there is nothing to compare")
+    # A server that a Function names, such as a real function-kcl, is only the old side. As both, it could never differ.
+    after = replace(after, wiring=replace(after.wiring, kcl_here=True))
     old, new = (_attempt(job, function, on_call) for job in (before, after))
     if isinstance(old, str) and isinstance(new, str):
         raise FunctionError(f"nothing to compare, since the pipeline fails both ways: {old}")

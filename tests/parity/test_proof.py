@@ -1,0 +1,33 @@
+"""The command of docs/migrating.md, with a server of ours in the place of function-kcl."""
+
+from click.testing import CliRunner
+
+from function.cli.main import cli
+from tests.files import XR, composition, kcl, write
+from tests.parity.answers import ITEM
+from tests.server.running import request, running
+
+_SOURCE = f'{ITEM}items = [_k("a", {{data.script = "run\\n"}}), _k("b", {{}})]'
+
+
+def test_a_running_server_is_only_the_old_side(tmp_path):
+    files = [
+        str(write(tmp_path / name, each)) for name, each in (("x.yaml", XR), ("c.yaml", composition(kcl(_SOURCE))))
+    ]
+    with running("--like=0.12.2") as old:
+        target = f"render.crossplane.io/runtime-development-target={old.address}"
+        command = ["render", *files, "--compare-like=0.12.2", "-a", target]
+        same, changed = (CliRunner().invoke(cli, [*command, *flags]) for flags in (["--like=0.12.2"], []))
+        assert old.metric("calls_total") == 2
+    assert (same.exit_code, same.stdout) == (0, "Leaving function-kcl 0.12.2 changes nothing.\n")
+    assert changed.exit_code == 1
+    assert changed.stdout == 'resource "a" would change:\n  data.script\n    - "run"\n    + "run\\n"\n'
+
+
+def test_the_server_tells_of_a_difference_once_for_each_composition():
+    with running() as server:
+        for name in ("one", "one", "two", "one", "two"):
+            server.run(request(_SOURCE, {"crossplane": {"compositionRef": {"name": name}}}))
+        server.run(request("items = []", {"compositionRef": {"name": "three"}}))
+        told = [(line["composition"], line["differences"]) for line in server.events() if "differences" in line]
+    assert told == [(name, 'resource "a" differs in data.script (its last newline)') for name in ("one", "two")]
