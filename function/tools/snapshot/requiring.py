@@ -61,12 +61,12 @@ def record_requirements(
             runnable.is_unreachable = error.kind == "outage"  # Each XR would wait for it anew.
 
     counted(each(run, work), len(work), "pipelines run")
-    for runnable in filter(None, runnables.values()):
-        if runnable.failures:
+    for (kind, name), runnable in runnables.items():
+        if runnable and runnable.failures:
             first = min(runnable.failures, key=str)
             others = f" and {len(runnable.failures) - 1:,} more" if len(runnable.failures) > 1 else ""
             warn(
-                f"the Composition {quoted(runnable.pipeline.name)} fails here for {first}{others}, so what it "
+                f"the {kind} {quoted(name)} fails here for {first}{others}, so what it "
                 f"requires may be missing: {runnable.failures[first]}"
             )
 

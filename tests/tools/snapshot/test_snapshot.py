@@ -34,8 +34,8 @@ def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
     box.put(config_map("shop"))
     box.put(config_map("old"))
     own = {"apiVersion": "v1", "kind": "ConfigMap", "namespace": box.ns}
-    platform.composition("app", requiring(own=own | {"matchName": "$XR"}, net=net | {"matchLabels": {"tier": "gold"}}))
-    platform.composition("app-1", requiring(old=own | {"matchName": "old"}), kind="CompositionRevision")
+    platform.composition("app", requiring(own=own | {"name": "$XR"}, net=net | {"matchLabels": {"tier": "gold"}}))
+    platform.composition("app-1", requiring(old=own | {"name": "old"}), kind="CompositionRevision")
     chosen = {"compositionRef": {"name": "app"}, "compositionRevisionRef": {"name": "app-1"}}
     platform.xr("shop", {"part": config_map("shop-part"), "gone": config_map("shop-gone")}, **chosen)
     platform.xr("blog")
