@@ -44,9 +44,9 @@ class Function:
         engine = settings.engine
         self._sources = Sources(settings.sources, secret_paths(engine.secret_paths), absolute(engine.allow_read))
         # The cache holds packages that were fetched with other people's credentials.
-        closed = (*engine.secret_paths, self._sources.cache_dir)
+        closed = (*engine.secret_paths, self._sources.store.folder)
         half = engine.cache_bytes // 2
-        self._engine = Engine(replace(engine, secret_paths=closed, cache_bytes=half))
+        self._engine = Engine(replace(engine, secret_paths=closed, cache_bytes=half), self._sources.store)
         self._responses = Lru[bytes](half)
 
     def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:

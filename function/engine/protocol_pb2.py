@@ -24,39 +24,51 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66unction/engine/protocol.proto\x12\x13\x66unction_kcl.engine\"\xa4\x01\n\x03Job\x12)\n\x03run\x18\x01 \x01(\x0b\x32\x1a.function_kcl.engine.BuildH\x00\x12-\n\x07inspect\x18\x02 \x01(\x0b\x32\x1a.function_kcl.engine.BuildH\x00\x12)\n\x04park\x18\x03 \x01(\x0b\x32\x19.function_kcl.engine.ParkH\x00\x12\x10\n\x06resume\x18\x04 \x01(\x0cH\x00\x42\x06\n\x04kind\"\xc1\x01\n\x05Reply\x12\x11\n\x07started\x18\x01 \x01(\rH\x00\x12+\n\x05ready\x18\x02 \x01(\x0b\x32\x1a.function_kcl.engine.ReadyH\x00\x12-\n\x06result\x18\x03 \x01(\x0b\x32\x1b.function_kcl.engine.ResultH\x00\x12/\n\x07outline\x18\x04 \x01(\x0b\x32\x1c.function_kcl.engine.OutlineH\x00\x12\x10\n\x06parked\x18\x05 \x01(\x08H\x00\x42\x06\n\x04kind\"*\n\x05Ready\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x12\n\nunconfined\x18\x02 \x01(\t\"#\n\x04Pair\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xfc\x02\n\x05\x42uild\x12\x0c\n\x04root\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntries\x18\x02 \x03(\t\x12\x0b\n\x03\x63wd\x18\x03 \x01(\t\x12+\n\x08packages\x18\x04 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12*\n\x07options\x18\x05 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12\x11\n\toverrides\x18\x06 \x03(\t\x12\x16\n\x0epath_selectors\x18\x07 \x03(\t\x12\x11\n\tsort_keys\x18\x08 \x01(\x08\x12\x13\n\x0bshow_hidden\x18\t \x01(\x08\x12\x14\n\x0c\x64isable_none\x18\n \x01(\x08\x12\r\n\x05\x64\x65\x62ug\x18\x0b \x01(\x08\x12\x1a\n\x12strict_range_check\x18\x0c \x01(\x08\x12+\n\x06\x61\x63\x63\x65ss\x18\r \x01(\x0b\x32\x1b.function_kcl.engine.Access\x12\x14\n\x0cmemory_limit\x18\x0e \x01(\x04\x12\x17\n\x0fmax_output_size\x18\x0f \x01(\x04\"<\n\x06\x41\x63\x63\x65ss\x12\x11\n\trequested\x18\x01 \x03(\t\x12\x0f\n\x07trusted\x18\x02 \x03(\t\x12\x0e\n\x06secret\x18\x03 \x03(\t\"^\n\x04Park\x12)\n\x05\x62uild\x18\x01 \x01(\x0b\x32\x1a.function_kcl.engine.Build\x12+\n\x06layout\x18\x02 \x01(\x0b\x32\x1b.function_kcl.engine.Layout\"\x84\x02\n\x07Outline\x12\x10\n\x08obstacle\x18\x01 \x01(\t\x12\r\n\x05watch\x18\x02 \x03(\t\x12\x10\n\x08impurity\x18\x03 \x01(\t\x12(\n\x05reads\x18\x04 \x03(\x0b\x32\x19.function_kcl.engine.Read\x12\x18\n\x10reads_need_items\x18\x05 \x01(\x08\x12+\n\x06layout\x18\x06 \x01(\x0b\x32\x1b.function_kcl.engine.Layout\x12\x12\n\nunparkable\x18\x07 \x01(\t\x12-\n\x07hazards\x18\x08 \x01(\x0b\x32\x1c.function_kcl.engine.Hazards\x12\x12\n\nitems_last\x18\t \x01(\x08\"J\n\x07Hazards\x12\x13\n\x0bunderscored\x18\x01 \x03(\t\x12\x10\n\x08may_hide\x18\x02 \x01(\x08\x12\x18\n\x10\x61ppends_under_if\x18\x03 \x01(\x08\"#\n\x04Read\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\"\xde\x01\n\x06Layout\x12+\n\x08preloads\x18\x01 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12.\n\x04\x65xit\x18\x02 \x01(\x0e\x32 .function_kcl.engine.Layout.Exit\x12\x11\n\tlast_line\x18\x03 \x01(\r\x12\x15\n\rassigns_items\x18\x04 \x01(\x08\x12\x14\n\x0c\x61ssigns_kind\x18\x05 \x01(\x08\"7\n\x04\x45xit\x12\x08\n\x04NONE\x10\x00\x12\t\n\x05ITEMS\x10\x01\x12\n\n\x06STREAM\x10\x02\x12\x0e\n\nEXPRESSION\x10\x03\"\xec\x01\n\x06Result\x12\x0e\n\x06output\x18\x01 \x01(\x0c\x12\x0f\n\x07printed\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x10\n\x08oversize\x18\x04 \x01(\x04\x12\x15\n\rassigns_items\x18\x05 \x01(\x08\x12\x10\n\x08\x64\x65\x63lined\x18\x06 \x01(\x08\x12\x34\n\x07\x66\x61ilure\x18\x07 \x01(\x0e\x32#.function_kcl.engine.Result.Failure\x12\x11\n\tcut_short\x18\x08 \x01(\x08\".\n\x07\x46\x61ilure\x12\t\n\x05\x43RASH\x10\x00\x12\x0b\n\x07\x43OMPILE\x10\x01\x12\x0b\n\x07REFUSAL\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66unction/engine/protocol.proto\x12\x13\x66unction_kcl.engine\"\xd1\x01\n\x03Job\x12)\n\x03run\x18\x01 \x01(\x0b\x32\x1a.function_kcl.engine.BuildH\x00\x12-\n\x07inspect\x18\x02 \x01(\x0b\x32\x1a.function_kcl.engine.BuildH\x00\x12)\n\x04park\x18\x03 \x01(\x0b\x32\x19.function_kcl.engine.ParkH\x00\x12\x10\n\x06resume\x18\x04 \x01(\x0cH\x00\x12+\n\x05prune\x18\x05 \x01(\x0b\x32\x1a.function_kcl.engine.PruneH\x00\x42\x06\n\x04kind\"\xf0\x01\n\x05Reply\x12\x11\n\x07started\x18\x01 \x01(\rH\x00\x12+\n\x05ready\x18\x02 \x01(\x0b\x32\x1a.function_kcl.engine.ReadyH\x00\x12-\n\x06result\x18\x03 \x01(\x0b\x32\x1b.function_kcl.engine.ResultH\x00\x12/\n\x07outline\x18\x04 \x01(\x0b\x32\x1c.function_kcl.engine.OutlineH\x00\x12\x10\n\x06parked\x18\x05 \x01(\x08H\x00\x12-\n\x06pruned\x18\x06 \x01(\x0b\x32\x1b.function_kcl.engine.PrunedH\x00\x42\x06\n\x04kind\"*\n\x05Ready\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x12\n\nunconfined\x18\x02 \x01(\t\"#\n\x04Pair\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xfc\x02\n\x05\x42uild\x12\x0c\n\x04root\x18\x01 \x01(\t\x12\x0f\n\x07\x65ntries\x18\x02 \x03(\t\x12\x0b\n\x03\x63wd\x18\x03 \x01(\t\x12+\n\x08packages\x18\x04 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12*\n\x07options\x18\x05 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12\x11\n\toverrides\x18\x06 \x03(\t\x12\x16\n\x0epath_selectors\x18\x07 \x03(\t\x12\x11\n\tsort_keys\x18\x08 \x01(\x08\x12\x13\n\x0bshow_hidden\x18\t \x01(\x08\x12\x14\n\x0c\x64isable_none\x18\n \x01(\x08\x12\r\n\x05\x64\x65\x62ug\x18\x0b \x01(\x08\x12\x1a\n\x12strict_range_check\x18\x0c \x01(\x08\x12+\n\x06\x61\x63\x63\x65ss\x18\r \x01(\x0b\x32\x1b.function_kcl.engine.Access\x12\x14\n\x0cmemory_limit\x18\x0e \x01(\x04\x12\x17\n\x0fmax_output_size\x18\x0f \x01(\x04\"<\n\x06\x41\x63\x63\x65ss\x12\x11\n\trequested\x18\x01 \x03(\t\x12\x0f\n\x07trusted\x18\x02 \x03(\t\x12\x0e\n\x06secret\x18\x03 \x03(\t\"C\n\x05Prune\x12)\n\x05\x62uild\x18\x01 \x01(\x0b\x32\x1a.function_kcl.engine.Build\x12\x0f\n\x07indexes\x18\x02 \x01(\t\"\xfb\x01\n\x06Pruned\x12\x35\n\x05\x66iles\x18\x01 \x03(\x0b\x32&.function_kcl.engine.Pruned.FilesEntry\x12\r\n\x05watch\x18\x02 \x03(\t\x12\x39\n\x07indexes\x18\x03 \x03(\x0b\x32(.function_kcl.engine.Pruned.IndexesEntry\x12\x12\n\nwhole_size\x18\x04 \x01(\x04\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x1a.\n\x0cIndexesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"^\n\x04Park\x12)\n\x05\x62uild\x18\x01 \x01(\x0b\x32\x1a.function_kcl.engine.Build\x12+\n\x06layout\x18\x02 \x01(\x0b\x32\x1b.function_kcl.engine.Layout\"\x84\x02\n\x07Outline\x12\x10\n\x08obstacle\x18\x01 \x01(\t\x12\r\n\x05watch\x18\x02 \x03(\t\x12\x10\n\x08impurity\x18\x03 \x01(\t\x12(\n\x05reads\x18\x04 \x03(\x0b\x32\x19.function_kcl.engine.Read\x12\x18\n\x10reads_need_items\x18\x05 \x01(\x08\x12+\n\x06layout\x18\x06 \x01(\x0b\x32\x1b.function_kcl.engine.Layout\x12\x12\n\nunparkable\x18\x07 \x01(\t\x12-\n\x07hazards\x18\x08 \x01(\x0b\x32\x1c.function_kcl.engine.Hazards\x12\x12\n\nitems_last\x18\t \x01(\x08\"J\n\x07Hazards\x12\x13\n\x0bunderscored\x18\x01 \x03(\t\x12\x10\n\x08may_hide\x18\x02 \x01(\x08\x12\x18\n\x10\x61ppends_under_if\x18\x03 \x01(\x08\"#\n\x04Read\x12\x0c\n\x04keys\x18\x01 \x03(\t\x12\r\n\x05whole\x18\x02 \x01(\x08\"\xde\x01\n\x06Layout\x12+\n\x08preloads\x18\x01 \x03(\x0b\x32\x19.function_kcl.engine.Pair\x12.\n\x04\x65xit\x18\x02 \x01(\x0e\x32 .function_kcl.engine.Layout.Exit\x12\x11\n\tlast_line\x18\x03 \x01(\r\x12\x15\n\rassigns_items\x18\x04 \x01(\x08\x12\x14\n\x0c\x61ssigns_kind\x18\x05 \x01(\x08\"7\n\x04\x45xit\x12\x08\n\x04NONE\x10\x00\x12\t\n\x05ITEMS\x10\x01\x12\n\n\x06STREAM\x10\x02\x12\x0e\n\nEXPRESSION\x10\x03\"\xec\x01\n\x06Result\x12\x0e\n\x06output\x18\x01 \x01(\x0c\x12\x0f\n\x07printed\x18\x02 \x01(\t\x12\r\n\x05\x65rror\x18\x03 \x01(\t\x12\x10\n\x08oversize\x18\x04 \x01(\x04\x12\x15\n\rassigns_items\x18\x05 \x01(\x08\x12\x10\n\x08\x64\x65\x63lined\x18\x06 \x01(\x08\x12\x34\n\x07\x66\x61ilure\x18\x07 \x01(\x0e\x32#.function_kcl.engine.Result.Failure\x12\x11\n\tcut_short\x18\x08 \x01(\x08\".\n\x07\x46\x61ilure\x12\t\n\x05\x43RASH\x10\x00\x12\x0b\n\x07\x43OMPILE\x10\x01\x12\x0b\n\x07REFUSAL\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'function.engine.protocol_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_PRUNED_FILESENTRY']._loaded_options = None
+  _globals['_PRUNED_FILESENTRY']._serialized_options = b'8\001'
+  _globals['_PRUNED_INDEXESENTRY']._loaded_options = None
+  _globals['_PRUNED_INDEXESENTRY']._serialized_options = b'8\001'
   _globals['_JOB']._serialized_start=56
-  _globals['_JOB']._serialized_end=220
-  _globals['_REPLY']._serialized_start=223
-  _globals['_REPLY']._serialized_end=416
-  _globals['_READY']._serialized_start=418
-  _globals['_READY']._serialized_end=460
-  _globals['_PAIR']._serialized_start=462
-  _globals['_PAIR']._serialized_end=497
-  _globals['_BUILD']._serialized_start=500
-  _globals['_BUILD']._serialized_end=880
-  _globals['_ACCESS']._serialized_start=882
-  _globals['_ACCESS']._serialized_end=942
-  _globals['_PARK']._serialized_start=944
-  _globals['_PARK']._serialized_end=1038
-  _globals['_OUTLINE']._serialized_start=1041
-  _globals['_OUTLINE']._serialized_end=1301
-  _globals['_HAZARDS']._serialized_start=1303
-  _globals['_HAZARDS']._serialized_end=1377
-  _globals['_READ']._serialized_start=1379
-  _globals['_READ']._serialized_end=1414
-  _globals['_LAYOUT']._serialized_start=1417
-  _globals['_LAYOUT']._serialized_end=1639
-  _globals['_LAYOUT_EXIT']._serialized_start=1584
-  _globals['_LAYOUT_EXIT']._serialized_end=1639
-  _globals['_RESULT']._serialized_start=1642
-  _globals['_RESULT']._serialized_end=1878
-  _globals['_RESULT_FAILURE']._serialized_start=1832
-  _globals['_RESULT_FAILURE']._serialized_end=1878
+  _globals['_JOB']._serialized_end=265
+  _globals['_REPLY']._serialized_start=268
+  _globals['_REPLY']._serialized_end=508
+  _globals['_READY']._serialized_start=510
+  _globals['_READY']._serialized_end=552
+  _globals['_PAIR']._serialized_start=554
+  _globals['_PAIR']._serialized_end=589
+  _globals['_BUILD']._serialized_start=592
+  _globals['_BUILD']._serialized_end=972
+  _globals['_ACCESS']._serialized_start=974
+  _globals['_ACCESS']._serialized_end=1034
+  _globals['_PRUNE']._serialized_start=1036
+  _globals['_PRUNE']._serialized_end=1103
+  _globals['_PRUNED']._serialized_start=1106
+  _globals['_PRUNED']._serialized_end=1357
+  _globals['_PRUNED_FILESENTRY']._serialized_start=1265
+  _globals['_PRUNED_FILESENTRY']._serialized_end=1309
+  _globals['_PRUNED_INDEXESENTRY']._serialized_start=1311
+  _globals['_PRUNED_INDEXESENTRY']._serialized_end=1357
+  _globals['_PARK']._serialized_start=1359
+  _globals['_PARK']._serialized_end=1453
+  _globals['_OUTLINE']._serialized_start=1456
+  _globals['_OUTLINE']._serialized_end=1716
+  _globals['_HAZARDS']._serialized_start=1718
+  _globals['_HAZARDS']._serialized_end=1792
+  _globals['_READ']._serialized_start=1794
+  _globals['_READ']._serialized_end=1829
+  _globals['_LAYOUT']._serialized_start=1832
+  _globals['_LAYOUT']._serialized_end=2054
+  _globals['_LAYOUT_EXIT']._serialized_start=1999
+  _globals['_LAYOUT_EXIT']._serialized_end=2054
+  _globals['_RESULT']._serialized_start=2057
+  _globals['_RESULT']._serialized_end=2293
+  _globals['_RESULT_FAILURE']._serialized_start=2247
+  _globals['_RESULT_FAILURE']._serialized_end=2293
 # @@protoc_insertion_point(module_scope)

@@ -8,30 +8,34 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "resume")
+    __slots__ = ("run", "inspect", "park", "resume", "prune")
     RUN_FIELD_NUMBER: _ClassVar[int]
     INSPECT_FIELD_NUMBER: _ClassVar[int]
     PARK_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
+    PRUNE_FIELD_NUMBER: _ClassVar[int]
     run: Build
     inspect: Build
     park: Park
     resume: bytes
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ...) -> None: ...
+    prune: Prune
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("started", "ready", "result", "outline", "parked")
+    __slots__ = ("started", "ready", "result", "outline", "parked", "pruned")
     STARTED_FIELD_NUMBER: _ClassVar[int]
     READY_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     PARKED_FIELD_NUMBER: _ClassVar[int]
+    PRUNED_FIELD_NUMBER: _ClassVar[int]
     started: int
     ready: Ready
     result: Result
     outline: Outline
     parked: bool
-    def __init__(self, started: _Optional[int] = ..., ready: _Optional[_Union[Ready, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., parked: _Optional[bool] = ...) -> None: ...
+    pruned: Pruned
+    def __init__(self, started: _Optional[int] = ..., ready: _Optional[_Union[Ready, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., parked: _Optional[bool] = ..., pruned: _Optional[_Union[Pruned, _Mapping]] = ...) -> None: ...
 
 class Ready(_message.Message):
     __slots__ = ("error", "unconfined")
@@ -92,6 +96,40 @@ class Access(_message.Message):
     trusted: _containers.RepeatedScalarFieldContainer[str]
     secret: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, requested: _Optional[_Iterable[str]] = ..., trusted: _Optional[_Iterable[str]] = ..., secret: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Prune(_message.Message):
+    __slots__ = ("build", "indexes")
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    build: Build
+    indexes: str
+    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ...) -> None: ...
+
+class Pruned(_message.Message):
+    __slots__ = ("files", "watch", "indexes", "whole_size")
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    class IndexesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    WHOLE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.ScalarMap[str, bytes]
+    watch: _containers.RepeatedScalarFieldContainer[str]
+    indexes: _containers.ScalarMap[str, bytes]
+    whole_size: int
+    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., watch: _Optional[_Iterable[str]] = ..., indexes: _Optional[_Mapping[str, bytes]] = ..., whole_size: _Optional[int] = ...) -> None: ...
 
 class Park(_message.Message):
     __slots__ = ("build", "layout")

@@ -13,7 +13,6 @@ from function.common.lru import Lru
 from function.common.units import format_size
 from function.engine import arguments, diagnostics, versions
 from function.engine import protocol_pb2 as protocol
-from function.engine.analyses import Analyses, Analysis
 from function.engine.arguments import OptionSource
 from function.engine.output import KEEP_KEYS, Output, parse, underscored
 from function.engine.processes import access, capacity
@@ -21,16 +20,25 @@ from function.engine.processes.jobs import Jobs, NotParkedError, Pool
 from function.engine.processes.parked import ParkedPrograms
 from function.engine.processes.turns import Workers
 from function.engine.processes.zygote import Zygote
+from function.engine.programs.analyses import Analysis, analyse
+from function.engine.programs.prunings import Pruning, Store, prune
+from function.engine.programs.watched import Watched
 from function.engine.reads import EVERYTHING, Reads
 from function.settings.engine import EngineSettings
 from function.settings.releases import Release
 
 _DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
+_MEMORY_FOR_A_BYTE = 64  # To compile a provider's models, with a margin.
+
+
+class _MisprunedError(Exception):
+    """The program compiles only with its dependencies whole."""
 
 
 class Engine:
-    def __init__(self, settings: EngineSettings) -> None:
+    def __init__(self, settings: EngineSettings, store: Store) -> None:
         self._settings = settings
+        self._store = store
         self._environment = access.environment(settings.allow_env)
         self._zygotes = {
             version: Zygote(folder, self._environment, settings)
@@ -38,7 +46,8 @@ class Engine:
         }
         budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
         self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
-        self._analyses = Analyses(on_outdated=lambda analysis: self._pool.parked.discard_analysis(analysis.token))
+        self._analyses = Watched[Analysis](lambda analysis: self._pool.parked.discard_analysis(analysis.token))
+        self._prunings = Watched[Pruning]()
         self._results = Lru[Output](settings.cache_bytes, settings.cache_entries)
 
     def version(self, wanted: str, like: Release | None = None) -> str:
@@ -57,6 +66,16 @@ class Engine:
     def run(self, program: Program, version: str, source: OptionSource, call: Call) -> Output:
         jobs = Jobs(self._pool, self._zygotes[version], program, call)
         source = _remembering(source)
+        if self._settings.plain or call.plain or not (pruned := self._pruned(version, jobs)).pruning:
+            return self._run(jobs, version, source)
+        with contextlib.suppress(_MisprunedError):
+            output = self._run(pruned, version, source)
+            if call.way == "cached" or pruned.pruning.holds():  # An edit after the pruning may name what is gone.
+                return output
+        return self._run(jobs, version, source)
+
+    def _run(self, jobs: Jobs, version: str, source: OptionSource) -> Output:
+        program, call = jobs.program, jobs.call
         analysis = self._analysis(version, jobs)
         if not analysis:
             output = self._finish(self._run_plain(jobs, source), jobs, version, source)
@@ -86,8 +105,9 @@ class Engine:
         return output
 
     def reads(self, program: Program, version: str, call: Call) -> Reads:
-        jobs = Jobs(self._pool, self._zygotes[version], program, call)
-        analysis = self._analyses.get(version, program, jobs.inspect, call)
+        analysis = self._analysed(
+            version, self._pruned(version, Jobs(self._pool, self._zygotes[version], program, call))
+        )
         return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
 
     def may_repeat_appends(self, program: Program, version: str, call: Call) -> bool:
@@ -117,19 +137,31 @@ class Engine:
         for zygote in self._zygotes.values():
             zygote.close()
 
+    def _pruned(self, version: str, jobs: Jobs) -> Jobs:
+        """Return the jobs that compile only what the program can reach, if any dependency can be cut down."""
+        program = jobs.program
+        if jobs.pruning or not program.packages:
+            return jobs
+        pruning = self._prunings.get((version, program), lambda: prune(program, jobs.prune, self._store), jobs.call)
+        return replace(jobs, pruning=pruning) if pruning and pruning.copies and pruning.whole_error != "" else jobs
+
+    def _analysed(self, version: str, jobs: Jobs) -> Analysis | None:
+        key = version, jobs.program, jobs.copies
+        return self._analyses.get(key, lambda: analyse(jobs.compiled(), jobs.inspect), jobs.call)
+
     def _analysis(self, version: str, jobs: Jobs) -> Analysis | None:
         """Return the analysis, or say in the call why there is only the plain run."""
         if (plain := self._settings.plain or jobs.call.plain) or not self._settings.forks:
             jobs.call.why = "--plain is set" if plain else "forking is unsafe on this platform"
             return None
-        analysis = self._analyses.get(version, jobs.program, jobs.inspect, jobs.call)
+        analysis = self._analysed(version, jobs)
         jobs.call.why = analysis.outline.obstacle if analysis else "its files are still changing"
         return None if jobs.call.why else analysis
 
     def _advice(self, version: str, jobs: Jobs) -> Analysis | None:
         """Return the analysis where only a message rests on it, so that the plain run never fails for its sake."""
         with contextlib.suppress(FunctionError):
-            return self._analyses.get(version, jobs.program, jobs.inspect, jobs.call)
+            return self._analysed(version, self._pruned(version, jobs))
         return None
 
     def _with_hidden(
@@ -166,7 +198,24 @@ class Engine:
 
     def _run_plain(self, jobs: Jobs, source: OptionSource) -> protocol.Result:
         jobs.call.way = "plain"
-        return jobs.run_plain(arguments.whole(jobs.program, source(EVERYTHING), self._environment))
+        options = arguments.whole(jobs.program, source(EVERYTHING), self._environment)
+        result = jobs.run_plain(options)
+        if not jobs.pruning or result.failure != result.COMPILE:
+            return result
+        if jobs.pruning.whole_error is None:
+            whole = self._run_whole(jobs, jobs.pruning, options) or result
+            jobs.pruning.whole_error = whole.error if whole.failure == whole.COMPILE else ""
+        if not jobs.pruning.whole_error:
+            raise _MisprunedError
+        return protocol.Result(error=jobs.pruning.whole_error, failure=result.COMPILE)
+
+    def _run_whole(self, jobs: Jobs, pruning: Pruning, options: arguments.Pairs) -> protocol.Result | None:
+        """Return what the whole packages give, unless they cannot be compiled within the limits."""
+        room = min(self._settings.memory_limit, (capacity.memory() or 2**63) // 2)
+        if pruning.whole_size * _MEMORY_FOR_A_BYTE <= room:
+            with contextlib.suppress(FunctionError):
+                return replace(jobs, pruning=None).run_plain(options)
+        return None
 
     def _finish(self, result: protocol.Result, jobs: Jobs, version: str, source: OptionSource) -> Output:
         jobs.call.printed(result.printed)

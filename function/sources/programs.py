@@ -50,15 +50,14 @@ class Sources:
         self._common = _read_dependencies(settings.dependencies_file)
         self._environment = Given.from_environment()
         replacements = Replacements(settings.replacements, kpm)
-        self._store = PackageCache(settings.cache_dir, settings.cache_size)
-        closed = Closed(self._store.folder, secrets, allowed)
-        self._shared = Shared(settings, kpm, closed, self._store, Pins(settings, self._store, closed), replacements)
+        self.store = PackageCache(settings.cache_dir, settings.cache_size)
+        """Holds packages fetched with other callers' credentials, so no program may read it at large."""
+        closed = Closed(self.store.folder, secrets, allowed)
+        self._shared = Shared(settings, kpm, closed, self.store, Pins(settings, self.store, closed), replacements)
         self._by_input: dict[int, tuple[weakref.ref[KCLInput], LRUCache[Hashable, _Resolved]]] = {}
         self._lock = threading.Lock()
         self._in_use = threading.local()
         self._has_resolved = False
-        self.cache_dir = self._store.folder
-        """Holds packages fetched with other callers' credentials, so no program may read it at large."""
 
     def program(
         self,
@@ -97,7 +96,7 @@ class Sources:
         return self._shared.replacements.named(name)
 
     def stats(self) -> dict[str, float]:
-        cache = {"source_cache_bytes": self._store.size, "source_cache_evictions_total": self._store.evictions}
+        cache = {"source_cache_bytes": self.store.size, "source_cache_evictions_total": self.store.evictions}
         return {**self._shared.pins.stats(), **cache}
 
     def close(self) -> None:
@@ -123,7 +122,7 @@ class Sources:
             return False
         leases = []
         for key, folder in resolved.trees:
-            leases.append(lease := self._store.open(key))
+            leases.append(lease := self.store.open(key))
             if lease is None or lease.folder != folder:
                 return False
         self._in_use.leases = leases

@@ -122,4 +122,4 @@ def failure(sources, source="items = []", *, kind=FunctionError, **spec):
 
 
 def trees(sources):
-    return sorted(path.name for path in (sources.cache_dir / "trees").iterdir())
+    return sorted(path.name for path in (sources.store.folder / "trees").iterdir())

@@ -125,7 +125,7 @@ def test_the_least_recently_used_trees_go_when_the_cache_is_full(start):
         assert says(load(sources, filler(number))) == filler(number)
         assert load(sources, filler("favourite")) == favourite
         time.sleep(0.01)
-    assert sum(file.stat().st_size for file in sources.cache_dir.rglob("*.k")) <= 500_000
+    assert sum(file.stat().st_size for file in sources.store.folder.rglob("*.k")) <= 500_000
     assert sources.stats()["source_cache_evictions_total"] == 13 - len(trees(sources)) >= 9
 
 

@@ -142,7 +142,7 @@ def test_no_login_is_in_a_message_a_log_or_the_cache(sources, source):
     with capture_logs() as logs:
         load(sources, source, credentials=LOGIN)
         message = failure(sources, source, credentials=LOGIN | {"username": "other"})
-    cache = "".join(f"{file}{file.is_file() and file.read_text()}" for file in sources.cache_dir.rglob("*"))
+    cache = "".join(f"{file}{file.is_file() and file.read_text()}" for file in sources.store.folder.rglob("*"))
     assert logs and not any(secret in f"{logs}{message}{cache}" for secret in ("s3cr3t", AUTH))
 
 

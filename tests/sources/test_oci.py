@@ -101,7 +101,7 @@ def test_a_faulty_registry_leaves_the_cache_intact(sources, registry, front, fir
     front.answer = lambda request: (fault if where in request.path else lambda reply: reply)(registry.forward(request))
     message = failure(sources, source, kind=TransientError)
     assert message.startswith(f"source {source}: ") and problem in message
-    assert trees(sources) == list((sources.cache_dir / "tmp").iterdir()) == []
+    assert trees(sources) == list((sources.store.folder / "tmp").iterdir()) == []
     front.answer = registry.forward
     assert says(load(sources, source)) == "app 0.9.0"
 

@@ -1,17 +1,17 @@
-"""The three things that engine processes do for one program: inspect it, run it plainly, or run it parked."""
+"""What engine processes do for one program: prune it, inspect it, run it plainly, or run it parked."""
 
 import contextlib
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from function.call.caller import Call
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.engine import protocol_pb2 as protocol
-from function.engine.analyses import Analysis
 from function.engine.arguments import Pairs, Split
 from function.engine.processes import access
 from function.engine.processes.forks import Child, Forker, ForkerGoneError
@@ -19,6 +19,8 @@ from function.engine.processes.limits import Limits
 from function.engine.processes.parked import Parked, ParkedPrograms, size_of
 from function.engine.processes.turns import Workers, holding
 from function.engine.processes.zygote import Zygote
+from function.engine.programs.analyses import Analysis
+from function.engine.programs.prunings import Pruning
 from function.settings.engine import EngineSettings
 
 
@@ -47,6 +49,24 @@ class Jobs:
     zygote: Zygote
     program: Program
     call: Call
+    pruning: Pruning | None = None
+    """Its copies stand in for the dependencies."""
+
+    @property
+    def copies(self) -> tuple[Path, ...]:
+        return (self.pruning.tree.folder,) if self.pruning and self.pruning.tree else ()
+
+    def compiled(self) -> Program:
+        """Return the program as the engine is given it."""
+        if not self.pruning:
+            return self.program
+        packages = tuple((name, self.pruning.copies.get(name, folder)) for name, folder in self.program.packages)
+        return replace(self.program, packages=packages, fixed=(*self.program.fixed, *self.copies))
+
+    def prune(self, indexes: Path) -> protocol.Pruned:
+        with self._turn():
+            job = protocol.Job(prune=protocol.Prune(build=self._build(()), indexes=str(indexes)))
+            return self._answer(self.zygote, job).pruned
 
     def inspect(self) -> protocol.Outline:
         with self._turn():
@@ -117,6 +137,8 @@ class Jobs:
     def _answer(self, forker: Zygote | Forker, job: protocol.Job) -> protocol.Reply:
         reply, child = self._run(forker, job)
         child.channel.close()
+        if self.pruning and reply.result.error:
+            reply.result.error = self.pruning.restore(reply.result.error, self.program)
         return reply
 
     def _run(self, forker: Zygote | Forker, job: protocol.Job) -> tuple[protocol.Reply, Child]:
@@ -127,7 +149,7 @@ class Jobs:
             raise
 
     def _build(self, options: Pairs) -> protocol.Build:
-        program, settings = self.program, self.pool.settings
+        program, settings = self.compiled(), self.pool.settings
         return protocol.Build(
             root=str(program.root),
             entries=map(str, program.entries),
@@ -141,7 +163,7 @@ class Jobs:
             disable_none=program.options.disable_none,
             debug=program.options.debug,
             strict_range_check=program.options.strict_range_check,
-            access=access.readable(program, settings),
+            access=access.readable(replace(self.program, fixed=program.fixed), settings),
             memory_limit=settings.memory_limit if settings.forks else 0,
             max_output_size=settings.max_output_size,
         )

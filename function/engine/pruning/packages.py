@@ -29,9 +29,8 @@ class Package:
 
 
 class Loader:
-    def __init__(self, root: Path, entries: Sequence[Path], dependencies: Mapping[str, Path], index: Index) -> None:
+    def __init__(self, dependencies: Mapping[str, Path], index: Index) -> None:
         self.roots = {name: folder.resolve() for name, folder in dependencies.items()}
-        self.roots[OWN] = _root(root, entries)
         self.packages: list[Package] = []
         self.watch: set[Path] = {*dependencies.values()}
         """The paths whose change may change what is found."""
@@ -40,7 +39,14 @@ class Loader:
         self._index = index
         self._found: dict[tuple[str, tuple[str, ...]], Package | None] = {}
         self._owners: dict[Path, str] = {}
+
+    def load(self, root: Path, entries: Sequence[Path]) -> None:
+        self.roots[OWN] = _root(root, entries)
+        self.watch |= {self.roots[OWN], *(entry.parent for entry in entries)}
         self._load(OWN, [entry.resolve() for entry in entries])
+
+    def size(self) -> int:
+        return sum(file.size for package in self.packages for file in package.files)
 
     def _load(self, dependency: str, paths: list[Path]) -> Package:
         self.watch.update(paths)

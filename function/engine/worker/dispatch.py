@@ -1,5 +1,6 @@
 """Does the one job of an engine process."""
 
+import contextlib
 import json
 import os
 import re
@@ -8,6 +9,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
+from function.engine.pruning import reach
+from function.engine.pruning.blocks import UncertainError
+from function.engine.pruning.index import Index
+from function.engine.pruning.packages import Loader
 from function.engine.worker import answer, kcl, parking, sandbox
 from function.engine.worker.analysis import outline, syntax
 
@@ -27,10 +32,26 @@ def do(channel: socket.socket) -> NoReturn:
             job.park.build.access.trusted.append(os.fspath(parking.PACKAGE))
             sandbox.confine(job.park.build)
             parking.park(channel, job.park)
+        if job.HasField("prune"):
+            answer.reply(channel, protocol.Reply(pruned=_prune(job.prune)))
         if job.HasField("inspect"):
             answer.reply(channel, protocol.Reply(outline=_inspect(job.inspect)))
         sandbox.confine(job.run)
         answer.result(channel, _run(job.run), job.run)
+
+
+def _prune(job: protocol.Prune) -> protocol.Pruned:
+    build, index = job.build, Index(Path(job.indexes))
+    if outline.ruled_out(kcl.version(), build):
+        return protocol.Pruned()
+    build.access.trusted.append(job.indexes)
+    sandbox.confine(build)
+    loader, files = Loader({each.name: Path(each.value) for each in build.packages}, index), {}
+    with contextlib.suppress(UncertainError, OSError, ValueError, RecursionError):
+        loader.load(Path(build.root), list(map(Path, build.entries)))
+        files = reach.pruned(loader)
+    watch = {*build.entries, *map(str, loader.watch)}
+    return protocol.Pruned(files=files, watch=watch, indexes=index.made, whole_size=loader.size())
 
 
 def _inspect(build: protocol.Build) -> protocol.Outline:

@@ -17,7 +17,7 @@ _STRUCTURE = {"items", "kind", "functionConfig"}
 
 
 def inspect(build: protocol.Build) -> protocol.Outline:
-    if obstacle := _ruled_out(version := kcl.version(), build):
+    if obstacle := ruled_out(version := kcl.version(), build):
         found = hazards.find([kcl.parse_file(entry) for entry in build.entries])
         return protocol.Outline(obstacle=obstacle, watch=build.entries, hazards=found)
     files, root, packages = kcl.parse(build)
@@ -50,7 +50,7 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     return outline
 
 
-def _ruled_out(version: str, build: protocol.Build) -> str:
+def ruled_out(version: str, build: protocol.Build) -> str:
     if version not in _KNOWN_ENGINES:
         return f"the fast ways have not been tested on KCL {version}"
     if build.overrides:

@@ -1,0 +1,73 @@
+"""The cut-down copies of a program's dependencies, which function/engine/pruning/ makes and the cache holds."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from function.call.program import Program
+from function.common.changes import Stamp, Stamps, stamp
+from function.common.errors import FunctionError
+from function.engine import protocol_pb2 as protocol
+from function.engine.programs.watched import stamps
+from function.engine.pruning import index
+
+
+class Tree(Protocol):
+    """Stays in the cache for as long as this object lives."""
+
+    folder: Path
+    stamp: Stamp
+
+
+class Store(Protocol):
+    folder: Path
+
+    def ensure(self, key: str, fill: Callable[[Path], object]) -> Tree: ...
+
+
+@dataclass(eq=False)
+class Pruning:
+    files: Stamps
+    tree: Tree | None = None
+    copies: Mapping[str, Path] = field(default_factory=dict)
+    """By the dependency's name. Empty if nothing is pruned."""
+    whole_size: int = 0
+    """The bytes that the engine would otherwise compile."""
+    whole_error: str | None = None
+    """The compile error that stands for the whole packages, once one has been looked for. Empty if they have none."""
+
+    def holds(self) -> bool:
+        return self.files.unchanged() and (not self.tree or stamp(self.tree.folder) == self.tree.stamp)
+
+    def restore(self, text: str, program: Program) -> str:
+        """Name the real files in the engine's words."""
+        for name, folder in program.packages:
+            text = text.replace(f"{self.copies[name]}/", f"{folder.resolve()}/") if name in self.copies else text
+        return text
+
+
+def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: Store) -> Pruning:
+    """`cut` is given the folder of the indexes."""
+    started, indexes = time.time_ns(), store.folder / "indexes"
+    pruned = cut(indexes)
+    if pruned.indexes:
+        index.keep(indexes, pruned.indexes)
+    files = stamps(pruned.watch, program, started)
+    if pruned.files and files.settled:
+        key = hashlib.sha256(repr(("pruned", sorted(pruned.files.items()))).encode()).hexdigest()
+        with contextlib.suppress(FunctionError):  # With a full disk, the whole packages still give the answer.
+            tree = store.ensure(key, lambda folder: _write(folder, pruned.files))
+            names = {path.partition("/")[0] for path in pruned.files}
+            return Pruning(files, tree, {name: tree.folder / name for name in names}, pruned.whole_size)
+    return Pruning(files)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    for parent in {(folder / name).parent for name in files}:
+        parent.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (folder / name).write_bytes(text)

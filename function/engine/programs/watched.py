@@ -1,0 +1,72 @@
+"""A cache of answers that rest on a program's files."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from cachetools import LRUCache
+
+from function.call.caller import Call
+from function.call.program import Program
+from function.common.changes import STEP_NS, Stamps
+from function.engine.processes.turns import holding
+
+_MOST_KEPT = 1024
+
+
+class _Answer(Protocol):
+    def holds(self) -> bool: ...
+
+
+A = TypeVar("A", bound=_Answer)
+
+
+@dataclass
+class _Entry(Generic[A]):
+    answer: A | None = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Watched(Generic[A]):
+    def __init__(self, on_outdated: Callable[[A], None] = lambda _: None) -> None:
+        self._on_outdated = on_outdated
+        self._lock = threading.Lock()
+        self._entries = LRUCache[Hashable, _Entry[A]](_MOST_KEPT)
+
+    def get(self, key: Hashable, make: Callable[[], A], call: Call) -> A | None:
+        """Return the answer for the files as they are now, or None while they keep changing."""
+        entry = self._entry(key)
+        if (answer := entry.answer) and answer.holds():
+            return answer
+        with holding(entry.lock, call):
+            if entry.answer and not entry.answer.holds():
+                self._on_outdated(entry.answer)
+                entry.answer = None
+            entry.answer = entry.answer or _settled(make)
+            return entry.answer
+
+    def _entry(self, key: Hashable) -> _Entry[A]:
+        with self._lock:
+            if entry := self._entries.get(key):
+                return entry
+            oldest = self._entries.popitem()[1] if len(self._entries) == _MOST_KEPT else None
+            entry = self._entries[key] = _Entry()
+        if oldest and oldest.answer:
+            self._on_outdated(oldest.answer)
+        return entry
+
+
+def _settled(make: Callable[[], A]) -> A | None:
+    for attempt in range(2):
+        time.sleep(attempt * STEP_NS / 1e9)
+        if (answer := make()).holds():
+            return answer
+    return None
+
+
+def stamps(paths: Iterable[str], program: Program, started: int) -> Stamps:
+    """Only an engine process can say which files count, so they are looked at after it has read them."""
+    fixed = tuple(f"{folder}/" for folder in program.fixed)
+    return Stamps((path for path in paths if not f"{path}/".startswith(fixed)), started)
