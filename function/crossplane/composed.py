@@ -54,9 +54,9 @@ def dress(key: str, desired: Object, observed: Object | None, xr: Object, kinds:
         metadata["name"] = generated_name(metadata["generateName"], meta(xr, "uid"), key)
     _check_name(key, metadata["name"], desired)
     metadata["ownerReferences"] = _owners(key, desired, xr)
-    metadata["labels"] = _text_map(desired, "labels") | labels
+    metadata["labels"] = text_map(desired, "labels") | labels
     if key:
-        metadata["annotations"] = _text_map(desired, "annotations") | {KEY_ANNOTATION: key}
+        metadata["annotations"] = text_map(desired, "annotations") | {KEY_ANNOTATION: key}
     return desired | {"metadata": metadata}
 
 
@@ -66,7 +66,7 @@ def not_text(resource: Object, field: str) -> list[str]:
     return [name for name, value in entries.items() if not isinstance(value, str | None)]
 
 
-def _text_map(resource: Object, field: str) -> Object:
+def text_map(resource: Object, field: str) -> Object:
     entries = {} if not_text(resource, field) else dig(resource, "metadata", field) or {}
     return {name: value or "" for name, value in entries.items()}
 

@@ -52,7 +52,7 @@ def reconcile(
     unready = tuple(key for key, wanted in desired.items() if wanted.ready != fnv1.READY_TRUE)
     names = [key or "0" for key in unready]  # Crossplane calls a resource with no key by its position.
     events += [Event("Normal", "ComposeResources", f"Composed resource {quoted(n)} is not yet ready") for n in names]
-    readiness = _readiness(answers.desired.composite.ready, names)
+    readiness = readiness_of(answers.desired.composite.ready, names)
     updated = _identity(xr) | _machinery({"resourceRefs": _references(xr, resources.values())}, state.legacy)
     return Round(
         given=xr,
@@ -167,12 +167,15 @@ def _references(xr: Object, resources: Iterable[Object]) -> list[Object]:
 def _status(live: Object, answers: Answers) -> Object:
     """The desired status replaces the observed one, apart from the conditions."""
     desired = {"status": structs.to_dict(answers.desired.composite.resource).get("status")}
+    return with_conditions(desired, *conditions_of(live), *custom_conditions(answers))
+
+
+def custom_conditions(answers: Answers) -> list[Object]:
     custom = [entry for entry in answers.conditions if entry.type not in _SYSTEM_CONDITIONS]
-    conditions = [condition(c.type, _STATUS.get(c.status, "Unknown"), c.reason, c.message) for c in custom]
-    return with_conditions(desired, *conditions_of(live), *conditions)
+    return [condition(c.type, _STATUS.get(c.status, "Unknown"), c.reason, c.message) for c in custom]
 
 
-def _readiness(verdict: int, unready: Sequence[str]) -> Object:
+def readiness_of(verdict: int, unready: Sequence[str]) -> Object:
     if verdict == fnv1.READY_FALSE:
         return condition("Ready", "False", "Creating")
     if verdict == fnv1.READY_TRUE or not unready:

@@ -51,7 +51,7 @@ def _object(**properties: Object) -> Object:
 def _rendering_test(**own: Object) -> Object:
     spec = _object(
         assertResources=_OBJECTS,
-        context={"type": "object", "additionalProperties": _ANY},
+        context=_ANY,  # It was a list at first, and older tests still say `context = []`.
         functionCredentialsPath=_TEXT,
         timeoutSeconds=_SECONDS | {"default": 30},
         **own,

@@ -24,15 +24,16 @@ from function.crossplane.pipelines import (
 from function.crossplane.rounds import Round, XrState
 from function.crossplane.world import Store, World
 from function.fn import Function
-from function.objects.kubernetes import meta, type_of, with_metadata
+from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of, with_metadata
 from function.objects.values import Object
 from function.schemas.catalogue import XRD_KIND, Catalogue
+from function.schemas.shaping import defaulted
 from function.schemas.xrd import Xrd
 from function.workspace import definitions
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
-from function.workspace.projects.schemas import add_apis, lacks_any, schemas_for
+from function.workspace.projects.schemas import ProjectSchemas, add_apis, lacks_any, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
 from function.workspace.schemas import read_schemas
 from function.workspace.validating import admitted
@@ -83,7 +84,7 @@ class Inputs:
     default_engine: str = ""
     validate: bool = False
     tested: Project | None = None
-    """The project, for one of its own tests. As with its own runner, only `xrd` gives defaults, and refuses no XR."""
+    """The project, for its own tests. As with its own runner, only `xrd` gives defaults, and no input is refused."""
 
     def paths(self) -> list[Path]:
         single = (self.subject, self.composition, self.functions, self.xrd, self.watched)
@@ -146,6 +147,11 @@ class Workspace:
             return []
         return list(map(str, schemas_for(function, self.project, self.inputs.schemas).fetch_into(self.catalogue)))
 
+    def dependencies(self, function: Function) -> ProjectSchemas | None:
+        """Return where a validation looks for the kinds that the catalogue lacks."""
+        project = self.project if self.inputs.validate else None
+        return schemas_for(function, project, self.inputs.schemas) if project else None
+
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
         given = [each.value for each in self._subjects]
@@ -175,11 +181,16 @@ class Workspace:
         xrd = self.catalogue.xrd(*type_of(xr))
         composition = self._composition(xr, xrd, place)
         pipeline = parse_pipeline(composition.value, str(_file(composition)))
-        named = self.inputs.xrd if isinstance(self.inputs.xrd, Path) and not self.inputs.tested else None
-        xr = admitted(xr, self.catalogue, place, named, strict=self.inputs.validate)
-        subjects = self.subjects()
-        others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
-        observed = observed_by_key(xr, self._observed, others, self.store)
+        if self.inputs.tested:
+            kind = self.catalogue.find(*type_of(xr))
+            xr = defaulted(kind.root, xr) if kind else xr
+            observed = {str(annotations(each.value).get(KEY_ANNOTATION, "")): each.value for each in self._observed}
+        else:
+            named = self.inputs.xrd if isinstance(self.inputs.xrd, Path) else None
+            xr = admitted(xr, self.catalogue, place, named, strict=self.inputs.validate)
+            subjects = self.subjects()
+            others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
+            observed = observed_by_key(xr, self._observed, others, self.store)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
         wiring = replace(self.wiring, position=composition.position)
@@ -204,9 +215,8 @@ class Workspace:
     def _as_xr(self, subject: Object) -> Object:
         xrd = self.catalogue.xrd(*type_of(subject))
         xr = xr_for(subject, xrd.kind) if xrd and subject["kind"] != xrd.kind else subject
-        return (
-            xr if not meta(xr, "namespace") or self.store.namespaced(*type_of(xr)) else with_metadata(xr, namespace="")
-        )
+        is_kept = not meta(xr, "namespace") or self.inputs.tested or self.store.namespaced(*type_of(xr))
+        return xr if is_kept else with_metadata(xr, namespace="")
 
     def _candidates(self, xr: Object) -> list[Found]:
         return [each for each in self.compositions if composed_type(each.value) == type_of(xr)]
@@ -220,6 +230,8 @@ class Workspace:
                 f"{listed(map(' '.join, types))} (spec.compositeTypeRef)"
                 + ("; a claim needs its XRD, from --xrd" if may_be_claim else "")
             )
+        if self.inputs.tested and len(candidates) == 1:
+            return candidates[0]
         preferred = {"default": xrd.default_composition, "enforced": xrd.enforced_composition} if xrd else {}
         try:
             chosen = choose_composition(xr, [each.value for each in candidates], **preferred)

@@ -34,11 +34,8 @@ def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
         if not of_type:
             yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
         elif alike := [each for each in of_type if _name(each) == _name(expected) or len(of_type) == 1]:
-            identity = {
-                key: expected["metadata"][key] for key in ("name", "annotations") if expected["metadata"].get(key)
-            }
             yield f"  the nearest differs {LEGEND}:"
-            yield from format_changes(_changes(("metadata",), identity, alike[0].get("metadata")), "    ")
+            yield from format_changes(_mistaken_identity(expected, alike[0]), "    ")
         else:
             yield f"  rendered of that kind: {listed(map(_name, of_type))}"
     elif changes := list(_changes((), expected, actual)):
@@ -47,8 +44,18 @@ def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
 
 
 def _is_meant(expected: Object, actual: Object) -> bool:
-    is_named = meta(expected, "name") in ("", meta(actual, "name"))
-    return is_named and annotations(expected).items() <= annotations(actual).items()
+    """No name is a name too: it means a resource that leaves its name to Crossplane."""
+    return (
+        meta(expected, "name") == meta(actual, "name") and annotations(expected).items() <= annotations(actual).items()
+    )
+
+
+def _mistaken_identity(expected: Object, actual: Object) -> Iterator[Change]:
+    if meta(expected, "name") != meta(actual, "name"):
+        yield Change(("metadata", "name"), meta(expected, "name") or ABSENT, meta(actual, "name") or ABSENT)
+    for key, value in annotations(expected).items():
+        if value != (found := annotations(actual).get(key, ABSENT)):
+            yield Change(("metadata", "annotations", key), value, found)
 
 
 def _name(resource: Object) -> str:

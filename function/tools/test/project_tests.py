@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +13,6 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import PipelineError, RejectedError
-from function.crossplane.rounds import Round
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
 from function.objects.header import check_object
@@ -20,6 +20,7 @@ from function.objects.kubernetes import meta
 from function.objects.values import Object, dig
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
+from function.tools.test import project_render
 from function.tools.test.matching import unmatched
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.documents import Inline, Origin
@@ -28,13 +29,14 @@ from function.workspace.places import in_files
 from function.workspace.projects.layout import KCL, Project, language_of
 from function.workspace.projects.schemas import ProjectSchemas, lacks_any, schemas_for
 from function.workspace.remarks import explained, remarks
-from function.workspace.runners import project_like
+from function.workspace.runners import project_like, runners_for
 from function.workspace.validating import Validation, admitted
 
 _YAML_FILE = "test.yaml"
 _END_TO_END = "E2ETest"
 _NEEDS_CLUSTER = "an end-to-end test needs a control plane and a cloud"
 _KIND = re.compile(rf"\b({'|'.join(TEST_KINDS)})\b")
+_REMARK = re.compile(r'(?m)^ *#.*|"{3}(?s:.*?)"{3}')
 _YAML_KIND = re.compile(rf"""\bkind["']?: *["']?{_KIND.pattern}""")
 _SCHEMAS = {kind: KindSchema(TESTS_API_VERSION, kind, schema) for kind, schema in TEST_KINDS.items()}
 
@@ -88,7 +90,7 @@ def _reason_to_skip(path: Path) -> str:
 
 
 def _kinds_named(folder: Path) -> set[str]:
-    return {kind for file in folder.glob("*.k") for kind in _KIND.findall(re.sub("(?m)^ *#.*", "", _text(file)))}
+    return {kind for file in folder.glob("*.k") for kind in _KIND.findall(_REMARK.sub("", _text(file)))}
 
 
 def _evaluated(folder: Path, project: Project, function: Function, options: RunOptions) -> list[Any]:
@@ -104,7 +106,8 @@ def _evaluated(folder: Path, project: Project, function: Function, options: RunO
             )
     except FunctionError as error:
         raise FunctionError(f"{folder}: {in_files(error)}") from None
-    if not _kinds_named(folder) and not any(dig(each, "items") for each in documents):
+    listing = [dig(each, "items") for each in documents]
+    if listing == [[]] or not (any(listing) or _kinds_named(folder)):
         return []  # A package that the tests share.
     return _items(documents, folder)
 
@@ -122,23 +125,27 @@ def _run(
 ) -> list[str]:
     spec = _checked(test, path)
     workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
-    job = None
+    schemas = schemas_for(function, project, options.schemas)
+    job = workspace.job(workspace.subjects()[0])
     try:
-        job = workspace.job(workspace.subjects()[0])
-        round_ = job.run(function, attempt.on_call)
-    except (PipelineError, RejectedError) as error:
+        runners = runners_for(job.pipeline, job.wiring, function, attempt.on_call)
+        round_, rendered = project_render.render(job, runners, schemas.find)
+    except PipelineError as error:
         return [printable(explained(job, error))]
-    rendered = round_.documents(full_xr=True, results=True, context=True)
     problems = [line for expected in spec.get("assertResources") or () for line in unmatched(expected, rendered)]
     if options.validate or spec.get("validate"):
-        problems += _violations(job, round_, schemas_for(function, project, options.schemas), attempt)
+        problems += _violations(job, function, schemas, attempt)
     if not spec.get("assertResources"):
         attempt.notes.append("it has no assertResources, so it shows only that the pipeline does not fail")
     return problems + [printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ())]
 
 
-def _violations(job: Job, round_: Round, schemas: ProjectSchemas, attempt: Attempt) -> list[str]:
-    """Validating comes after the render, so that it cannot change what the test's assertions see."""
+def _violations(job: Job, function: Function, schemas: ProjectSchemas, attempt: Attempt) -> list[str]:
+    """Render again, as a cluster would: with names and a uid, which the test's assertions must not see."""
+    try:
+        round_ = job.run(function, Attempt().on_call)
+    except PipelineError as error:
+        return [printable(f"in a cluster: {explained(job, error)}")]
     if lacks_any(schemas.catalogue, round_.resources.values()):
         attempt.notes += map(str, schemas.fetch())
     validation = Validation(schemas.catalogue, strict=True)
@@ -161,6 +168,8 @@ def _checked(test: Any, path: Path) -> Object:
     if verdict.violations:
         raise FunctionError(f"{path}: {listed(map(str, verdict.violations), '; ')}")
     spec: Object = verdict.value["spec"]
+    if not isinstance(spec.get("context") or {}, dict):
+        raise FunctionError(f"{path}: spec.context must be a map from each key to its value")
     for index, expected in enumerate(spec.get("assertResources") or ()):
         check_object(expected, f"{path}: spec.assertResources[{index}]")
     return spec
@@ -168,7 +177,8 @@ def _checked(test: Any, path: Path) -> Object:
 
 def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Function, options: RunOptions) -> Inputs:
     def file(key: str) -> list[Origin]:
-        return [project.root / spec[key].lstrip("/")] if spec.get(key) else []
+        """To `up` the project's folder is the root, so `../../apis` is `apis` too."""
+        return [project.root / posixpath.normpath(f"/{spec[key]}").lstrip("/")] if spec.get(key) else []
 
     def given(key: str) -> list[Origin]:
         """The inline resources, and then the file."""

@@ -17,6 +17,7 @@ _LABELS = {
     "error": ("ERROR", "red"),
     "skipped": ("SKIP ", "yellow"),
 }
+_INDENT = " " * 6
 _JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
@@ -25,13 +26,13 @@ def describe(verdict: Verdict) -> str:
     label, colour = _LABELS[verdict.state]
     label = click.style(label, fg=colour, bold=True)
     if not verdict.name:
-        return f"{label} {verdict.problems[0]}"
+        return f"{label} {textwrap.indent(verdict.problems[0], _INDENT).lstrip()}"
     details = list(verdict.problems)
     if details and verdict.printed:
         details += ["the program printed:", textwrap.indent(printable(verdict.printed.rstrip("\n")), "  ")]
     details += (f"note: {note}" for note in verdict.notes)
     heading = printable(f"{verdict.file}: {verdict.name}")
-    return "\n".join([f"{label} {heading}", *(textwrap.indent(detail, " " * 6) for detail in details)])
+    return "\n".join([f"{label} {heading}", *(textwrap.indent(detail, _INDENT) for detail in details)])
 
 
 def summary(verdicts: Sequence[Verdict]) -> str:

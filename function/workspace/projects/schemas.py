@@ -15,7 +15,7 @@ from function.models import builtin, tree
 from function.models.uses import Use, uses_in
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, text_at
-from function.schemas.catalogue import Catalogue
+from function.schemas.catalogue import Catalogue, KindSchema
 from function.sources.downloads import Downloads
 from function.sources.kclmod.manifest import import_name, parse_toml, typed
 from function.workspace.projects.layout import Project
@@ -52,6 +52,15 @@ class ProjectSchemas:
         if self._failures is None:
             self._failures = self.fetch_into(self.catalogue)
         return self._failures
+
+    def find(self, api_version: str, kind: str) -> KindSchema | None:
+        if not self.catalogue.find_or_native(api_version, kind):
+            self.fetch()
+        return self.catalogue.find_or_native(api_version, kind)
+
+    def failures(self) -> list[str]:
+        """Return why dependencies that were looked for could not be had."""
+        return list(map(str, self._failures or ()))
 
     def fetch_into(self, catalogue: Catalogue) -> list[FunctionError]:
         from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.

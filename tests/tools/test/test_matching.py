@@ -9,8 +9,8 @@ SPEC = {"size": 1, "on": True, "none": None, "list": [{"a": 1, "b": 2}, {"a": 1}
 RENDERED = [existing("a", "a-1", fields={"spec": SPEC}), existing("b", "b-1", fields={"spec": {"size": 2}})]
 
 
-def problems(expected):
-    return click.unstyle("\n".join(unmatched(expected, RENDERED)))
+def problems(expected, rendered=RENDERED):
+    return click.unstyle("\n".join(unmatched(expected, rendered)))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def problems(expected):
     ],
 )
 def test_matches(spec):
-    assert problems(thing(fields={"spec": spec})) == ""
+    assert problems(thing("a-1", fields={"spec": spec})) == ""
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,20 @@ def test_matches(spec):
     ],
 )
 def test_differs(spec, path):
-    heading, place, *_ = problems(thing(fields={"spec": spec})).splitlines()
+    heading, place, *_ = problems(thing("a-1", fields={"spec": spec})).splitlines()
     assert heading == 'Thing "a" differs (- expected, + rendered):'
     assert path in place
 
 
 def test_name_and_annotations_choose_the_resource_and_then_the_first_counts():
     second = {"spec": {"size": 2}}
-    assert problems(thing("b-1", fields=second)) == problems(existing("b", fields=second)) == ""
-    assert problems(thing(fields=second)).startswith('Thing "a" differs')
+    nameless = [existing("a", fields={"spec": SPEC}), existing("b", fields=second)]
+    assert problems(thing("b-1", fields=second)) == problems(existing("b", fields=second), nameless) == ""
+    assert problems(thing(fields=second), nameless).startswith('Thing "a" differs')
+
+
+def test_no_name_means_only_a_resource_that_has_none():
+    assert problems(existing("b")).endswith('metadata.name\n      + "b-1"')
 
 
 def test_a_resource_that_was_not_rendered():
@@ -65,4 +70,4 @@ def test_a_resource_that_was_not_rendered():
 @pytest.mark.parametrize("key", ["(cel;object.size)", "($name)", "(parse_json(size))"])
 def test_what_cannot_be_evaluated_does_not_pass(key):
     with pytest.raises(FunctionError, match="cannot evaluate"):
-        problems(thing(fields={"spec": {key: None}}))
+        problems(thing("a-1", fields={"spec": {key: None}}))

@@ -99,6 +99,55 @@ def test_validate_holds_the_output_against_the_schemas(project, run):
     assert (states, "status.other" in said) == (["failed"], True)
 
 
+def test_assertions_see_what_up_renders(project, run):
+    change(MAIN, "naming.bucket(", "str(_xr.metadata.uid) + naming.bucket(")
+    change(MAIN, "items = [", 'items = [\n    {apiVersion = "v1", kind = "Secret", metadata.name = "No_Name"}')
+    owner = {"apiVersion": "platform.example.org/v1alpha1", "kind": "Storage", "name": "photos", "uid": ""}
+    metadata = {
+        "generateName": "photos-",
+        "namespace": "shop",
+        "annotations": {"crossplane.io/external-name": "Undefinedshop-photos"},
+        "labels": {"crossplane.io/composite": "photos"},
+        "ownerReferences": [owner | {"controller": True}],
+    }
+    ready = {"type": "Ready", "status": "False", "message": "Unready resources: No_Name, bucket"}
+    spec = {
+        "compositionPath": "../../apis/storage/composition.yaml",
+        "xrPath": "/examples/storage.yaml",
+        "context": [],
+        "observedResources": [{"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "other"}}],
+        "assertResources": [
+            {"apiVersion": "objects.m.example.org/v1beta1", "kind": "Bucket", "metadata": metadata},
+            {"apiVersion": owner["apiVersion"], "kind": "Storage", "metadata": {"name": "photos"}}
+            | {"status": {"conditions": [ready]}},
+        ],
+    }
+    write(READY, {"apiVersion": "any/v1", "kind": "CompositionTest", "spec": spec})
+    assert run(READY) == (["passed"], f"PASS  {READY}: test 1")
+    assert 'in a cluster: the desired resource "No_Name" has the invalid name' in run(READY, validate=True)[1]
+
+
+def test_a_requirement_finds_its_resource_in_any_namespace_and_a_result_has_its_step(project, run):
+    Path(MAIN).write_text(
+        """_meta = "meta.krm.kcl.dev/v1alpha1"
+_wanted = {apiVersion = "v1", kind = "ConfigMap", name = "a", namespace = "shop"}
+_found = option("params").requiredResources?.a or []
+items = [
+    {apiVersion = _meta, kind = "RequiredResources", requirements.a = _wanted}
+    {apiVersion = _meta, kind = "Events", events = [{event = {type = "Warning", message = str(len(_found))}}]}
+]"""
+    )
+    result = {"apiVersion": "render.crossplane.io/v1beta1", "kind": "Result", "step": "storage", "message": "1"}
+    spec = {
+        "compositionPath": "apis/storage/composition.yaml",
+        "xrPath": "examples/storage.yaml",
+        "extraResources": [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}],
+        "assertResources": [result | {"severity": "SEVERITY_WARNING"}],
+    }
+    write(READY, {"apiVersion": "any/v1", "kind": "CompositionTest", "spec": spec})
+    assert run(READY) == (["passed"], f"PASS  {READY}: test 1")
+
+
 def test_the_xrd_gives_defaults_only_where_the_test_names_it(project, run):
     change(READY, "      kind: Storage\n", "      kind: Storage\n      spec: {versioned: false}\n")
     assert run(READY)[0] == ["passed"]
@@ -175,7 +224,9 @@ def test_an_operation_test_with_everything_inline(project, run):
     spec = {
         "operation": operation | {"spec": {"mode": "Pipeline", "pipeline": pipeline}},
         "context": {"key": "value"},
-        "assertResources": [{"apiVersion": "v1", "kind": "ConfigMap", "data": {"key": "value"}}],
+        "assertResources": [
+            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"key": "value"}}
+        ],
     }
     write("tests/op/test.yaml", {"items": [{"apiVersion": "any/v1", "kind": "OperationTest", "spec": spec}]})
     assert run("tests/op") == (["passed"], "PASS  tests/op/test.yaml: test 1")

@@ -23,6 +23,8 @@ spec:
   assertResources:
     - apiVersion: platform.example.org/v1alpha1
       kind: Storage
+      metadata:
+        name: photos
       status:
         url: https://shop-photos.example.org
         (conditions[?type == 'Ready']):

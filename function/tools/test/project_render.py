@@ -1,0 +1,118 @@
+"""What a project's assertions see. `up` renders as Crossplane's CLI did until v2.2, and its tests are written for that.
+
+That CLI ran no reconciler. The XR goes in as it is written, so it has no uid, and nothing comes out with a generated
+name; tests assert both. What a cluster would make of the same XR is the business of `validate`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.crossplane.composed import CLAIM_LABELS, COMPOSITE_LABEL, check_desired, text_map
+from function.crossplane.composite import custom_conditions, readiness_of
+from function.crossplane.operation import operate
+from function.crossplane.rounds import RENDER_API, Round, XrState
+from function.crossplane.steps import Runner, run_steps
+from function.crossplane.world import Selector, World
+from function.objects import structs
+from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_references, with_conditions
+from function.objects.values import Object, dig
+from function.schemas.catalogue import KindSchema
+from function.workspace.jobs import Job
+
+Find = Callable[[str, str], KindSchema | None]
+
+
+def render(job: Job, runners: Sequence[Runner], find: Find) -> tuple[Round, list[Object]]:
+    """Return the round, and the documents: the whole XR or Operation, its resources, the results and the context."""
+    answered: dict[str, fnv1.RunFunctionResponse] = {}
+
+    def recording(step: str, runner: Runner) -> Runner:
+        def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+            answered[step] = runner(req)
+            return answered[step]
+
+        return run
+
+    runners = [recording(step.step, runner) for step, runner in zip(job.pipeline.steps, runners, strict=True)]
+    world = _Fixtures(job.world, find)
+    if job.state:
+        round_ = _composed(job, job.state, runners, world)
+    else:
+        round_ = operate(job.pipeline, runners, world, job.context)
+    *documents, context = round_.documents(full_xr=True, context=True)
+    return round_, [*documents, *_results(answered), context]
+
+
+@dataclass(frozen=True)
+class _Fixtures:
+    """A requirement finds a test's resources in whatever namespace they are."""
+
+    given: World
+    find: Find
+
+    def select(self, selector: Selector) -> Sequence[Object]:
+        anywhere = self.given.select(replace(selector, namespace="", name=None))
+        if selector.name is None:
+            return anywhere
+        return self.given.select(selector) or [each for each in anywhere if meta(each, "name") == selector.name][:1]
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        found = self.find(api_version, kind)
+        return found.schema if found else None
+
+    def namespaced(self, api_version: str, kind: str) -> bool:
+        return self.given.namespaced(api_version, kind)
+
+
+def _composed(job: Job, state: XrState, runners: Sequence[Runner], world: World) -> Round:
+    observed = fnv1.State()
+    structs.fill(observed.composite.resource, state.xr)
+    for key, resource in state.composed.items():
+        structs.fill(observed.resources[key].resource, resource)
+    answers = run_steps(job.pipeline, runners, world, observed, job.context)
+    desired = dict(sorted(answers.desired.resources.items()))
+    resources = {key: _dressed(key, structs.to_dict(each.resource), state) for key, each in desired.items()}
+    unready = [key for key, each in desired.items() if each.ready != fnv1.READY_TRUE]
+    status = {"status": structs.to_dict(answers.desired.composite.resource).get("status")}
+    status = with_conditions(
+        status, readiness_of(answers.desired.composite.ready, unready), *custom_conditions(answers)
+    )
+    given = {field: value for field, value in state.xr.items() if field != "status"}
+    deleted = {key: resource for key, resource in state.composed.items() if key and key not in resources}
+    return Round(given, status, resources, answers.events, answers.context, answers.requirements, deleted=deleted)
+
+
+def _dressed(key: str, desired: Object, state: XrState) -> Object:
+    check_desired(key, desired)
+    xr, named = state.xr, state.composed.get(key, desired)
+    root = labels(xr).get(COMPOSITE_LABEL) or meta(xr, "name")
+    names = {
+        "name": meta(named, "name"),
+        # Before v2.0 a resource with a name got one too, and tests of that time assert it.
+        "generateName": meta(named, "generateName") or f"{root}-",
+        "namespace": meta(xr, "namespace") or meta(named, "namespace"),
+    }
+    metadata = {field: value for field, value in (desired.get("metadata") or {}).items() if field not in names}
+    owner = {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "name": meta(xr, "name"), "uid": meta(xr, "uid")}
+    others = [other for other in owner_references(desired) if dig(other, "uid") != owner["uid"]]
+    metadata |= {field: value for field, value in names.items() if value} | {
+        "annotations": text_map(desired, "annotations") | {KEY_ANNOTATION: key},
+        "labels": text_map(desired, "labels") | {COMPOSITE_LABEL: root} | _claim_labels(xr),
+        "ownerReferences": [*others, owner | {"controller": True, "blockOwnerDeletion": True}],
+    }
+    return desired | {"metadata": metadata}
+
+
+def _claim_labels(xr: Object) -> Object:
+    inherited = [labels(xr).get(label) for label in CLAIM_LABELS]
+    referred = [dig(xr, "spec", "claimRef", field) for field in ("name", "namespace")]
+    return next((dict(zip(CLAIM_LABELS, each, strict=True)) for each in (inherited, referred) if all(each)), {})
+
+
+def _results(answered: dict[str, fnv1.RunFunctionResponse]) -> Iterator[Object]:
+    for step, rsp in answered.items():
+        for result in rsp.results:
+            fields = {"step": step, "severity": fnv1.Severity.Name(result.severity), "message": result.message}
+            yield {"apiVersion": RENDER_API, "kind": "Result", **fields}
