@@ -1,12 +1,19 @@
 """Set-up that every test shares."""
 
+import itertools
 import os
 
 import pytest
 from hypothesis import settings
 
+from tests.apiserver import running
+from tests.programs import need
+from tests.tools.cluster.proxy import proxying
+from tests.tools.cluster.sandbox import Sandbox
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+_numbers = itertools.count(1)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,3 +38,21 @@ def _closed_world(tmp_path_factory):
         }.items():
             patch.setenv(name, str(value))
         yield
+
+
+@pytest.fixture(scope="session")
+def api_server(tmp_path_factory):
+    programs = {"etcd": need("etcd"), "kube_apiserver": need("kube-apiserver")}
+    with running(tmp_path_factory.mktemp("apiserver"), **programs) as server:
+        yield server
+
+
+@pytest.fixture
+def box(api_server, tmp_path, monkeypatch):
+    """A namespace and an API group of the test's own, which the kubeconfig reaches through a recording proxy."""
+    monkeypatch.chdir(tmp_path)
+    with proxying(api_server.http) as proxy:
+        sandbox = Sandbox(api_server, proxy, f"test-{next(_numbers)}")
+        kubeconfig = api_server.kubeconfig(tmp_path / "dev.conf", namespace=sandbox.ns, server=proxy.url)
+        monkeypatch.setenv("KUBECONFIG", str(kubeconfig))
+        yield sandbox

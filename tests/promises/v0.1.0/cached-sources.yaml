@@ -1,0 +1,27 @@
+- spec:
+    source: oci://localhost:4/team/app:1.0.0
+  gives: oci-dependency
+- spec:
+    source: oci://localhost:4/team/pinned
+  gives: digest
+- spec:
+    source: oci://localhost:4/team/pinned@sha256:25d575f612e6380896736ca2b641bb966929c576091830e14ee0e4c4461676ce
+  gives: digest
+- spec:
+    source: oci://localhost:4/team/private:1
+    credentials:
+      username: robot
+      password: example
+  gives: private
+- spec:
+    source: git::http://localhost:4/repo//apps/web?ref=main
+  gives: git
+- spec:
+    source: git::http://localhost:4/repo//apps/web?ref=73488bceb7819520b93c636ed97e66c60227e836
+  gives: git
+- spec:
+    source: http://localhost:4/files/main.k
+  gives: http
+- spec:
+    source: http://localhost:4/files/app.tar.gz
+  gives: archive

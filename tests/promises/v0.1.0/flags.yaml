@@ -1,0 +1,206 @@
+serve:
+- {names: [--address], takes: text, variables: [ADDRESS]}
+- {names: [--network], takes: choice, choices: [tcp, tcp4, tcp6, unix]}
+- {names: [--tls-certs-dir, --tls-server-certs-dir], takes: text, variables: [TLS_SERVER_CERTS_DIR]}
+- {names: [--insecure], takes: boolean, variables: [INSECURE]}
+- {names: [--debug, -d], takes: boolean, variables: [DEBUG]}
+- {names: [--metrics-address], takes: text}
+- {names: [--max-recv-message-size, --max-grpc-message-size], takes: integer range, variables: [MAX_RECV_MESSAGE_SIZE, MAX_GRPC_MESSAGE_SIZE]}
+- {names: [--max-send-message-size], takes: integer range, variables: [MAX_SEND_MESSAGE_SIZE]}
+- {names: [--max-queue], takes: integer range}
+- {names: [--max-connection-age], takes: duration}
+- {names: [--shutdown-grace], takes: duration}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
+render:
+- {names: [-o, --observed-resources], takes: path, repeatable: true}
+- {names: [-e, --required-resources, --extra-resources], takes: path, repeatable: true}
+- {names: [-s, --required-schemas], takes: path, repeatable: true}
+- {names: [-w, --watched-resource], takes: path}
+- {names: [--xrd], takes: path}
+- {names: [--context-values], takes: text, repeatable: true}
+- {names: [--context-files], takes: text, repeatable: true}
+- {names: [--function-credentials], takes: path, repeatable: true}
+- {names: [-a, --function-annotations], takes: text, repeatable: true}
+- {names: [-r, --include-function-results], takes: nothing}
+- {names: [-c, --include-context], takes: nothing}
+- {names: [-x, --include-full-xr, --include-full-operation], takes: nothing}
+- {names: [--watch], takes: nothing}
+- {names: [--compare-engine], takes: text}
+- {names: [--verbose], takes: nothing}
+- {names: [--crossplane-version, --crossplane-image, --crossplane-binary, --crossplane-docker-network, --max-concurrency, --project-file, -f], takes: text}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
+test:
+- {names: [-k], takes: text}
+- {names: [--update], takes: nothing}
+- {names: [--junit], takes: path}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
+cluster apply:
+- {names: [--prune], takes: nothing}
+- {names: [--adopt], takes: nothing}
+- {names: [-y, --yes], takes: nothing}
+- {names: [--wait], takes: nothing}
+- {names: [--wait-timeout], takes: duration}
+- {names: [-f, --filename], takes: text, repeatable: true}
+- {names: [-R, --recursive], takes: nothing}
+- {names: [--owner], takes: text}
+- {names: [--select], takes: text}
+- {names: [--kubeconfig], takes: text}
+- {names: [--context], takes: text}
+- {names: [-n, --namespace], takes: text}
+- {names: [--xrd], takes: path}
+- {names: [--context-values], takes: text, repeatable: true}
+- {names: [--context-files], takes: text, repeatable: true}
+- {names: [--function-credentials], takes: path, repeatable: true}
+- {names: [-a, --function-annotations], takes: text, repeatable: true}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
+cluster delete:
+- {names: [--prune], takes: nothing}
+- {names: [--adopt], takes: nothing}
+- {names: [-y, --yes], takes: nothing}
+- {names: [-f, --filename], takes: text, repeatable: true}
+- {names: [-R, --recursive], takes: nothing}
+- {names: [--owner], takes: text}
+- {names: [--select], takes: text}
+- {names: [--kubeconfig], takes: text}
+- {names: [--context], takes: text}
+- {names: [-n, --namespace], takes: text}
+- {names: [--xrd], takes: path}
+- {names: [--context-values], takes: text, repeatable: true}
+- {names: [--context-files], takes: text, repeatable: true}
+- {names: [--function-credentials], takes: path, repeatable: true}
+- {names: [-a, --function-annotations], takes: text, repeatable: true}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
+cluster diff:
+- {names: [-f, --filename], takes: text, repeatable: true}
+- {names: [-R, --recursive], takes: nothing}
+- {names: [--owner], takes: text}
+- {names: [--select], takes: text}
+- {names: [--kubeconfig], takes: text}
+- {names: [--context], takes: text}
+- {names: [-n, --namespace], takes: text}
+- {names: [--xrd], takes: path}
+- {names: [--context-values], takes: text, repeatable: true}
+- {names: [--context-files], takes: text, repeatable: true}
+- {names: [--function-credentials], takes: path, repeatable: true}
+- {names: [-a, --function-annotations], takes: text, repeatable: true}
+- {names: [--workers], takes: integer range}
+- {names: [--timeout], takes: duration}
+- {names: [--memory-limit], takes: size}
+- {names: [--max-source-size], takes: size}
+- {names: [--max-output-size], takes: size}
+- {names: [--max-response-size], takes: size}
+- {names: [--max-depth], takes: integer range}
+- {names: [--engine], takes: directory, repeatable: true, variables: [FUNCTION_KCL_ENGINES]}
+- {names: [--allow-env], takes: text, repeatable: true}
+- {names: [--allow-read], takes: path, repeatable: true}
+- {names: [--plain], takes: nothing}
+- {names: [--parked-memory], takes: size}
+- {names: [--result-cache-size], takes: size}
+- {names: [--dependencies], takes: file}
+- {names: [--replace], takes: text, repeatable: true}
+- {names: [--cache-dir], takes: directory, variables: [FUNCTION_KCL_CACHE_DIR]}
+- {names: [--cache-dir-size], takes: size}
+- {names: [--max-package-size], takes: size}
+- {names: [--fetch-timeout], takes: duration}
+- {names: [--refresh-interval], takes: duration}
+- {names: [--source-ca-file], takes: file, repeatable: true}
