@@ -67,7 +67,7 @@ def misspelt(name: str) -> str | None:
     if "kcl" not in name.lower() or name in _KNOWN:
         return None
     prefix, _, last = name.rpartition("/")
-    meant = "krm.kcl.dev/" + nearest(last, [known.rpartition("/")[2] for known in _KNOWN - {*_OF_OTHER_TOOLS}])
+    meant = "krm.kcl.dev/" + nearest(last, [known.rpartition("/")[2] for known in DESCRIPTIONS])
     return meant if prefix == "krm.kcl.dev" or get_close_matches(name.lower(), [meant], cutoff=0.8) else None
 
 

@@ -131,6 +131,8 @@ def _rekeyed(
             taken_over = promoted | (set() if retained.intersection(keys) else desired.keys())
             live[known] = _current(others[known], taken_over)
             del others[known][live[known]]
+            if live[known] in promoted and known in wanted:  # The earlier steps still meant the old one.
+                wanted[known] = live[known]
         rekeyed.observed.resources[known].CopyFrom(req.observed.resources[live[known]])
     return rekeyed, Aliases(_differing(live), _differing(wanted), others)
 

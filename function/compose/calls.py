@@ -66,6 +66,13 @@ class Calls:
         self.own[kind][name] = requirement
         return self._answers[kind].get(name)
 
+    def find(self, wanted: Requirement) -> list[Object] | None:
+        """Look resources up in the cluster. None means that there is no answer yet."""
+        # An answer that was seeded for another selector has another name. Crossplane 1 knows only the older field.
+        name = f"{wanted.kind}/{wanted.name or 'labelled'}/{_digest(wanted.model_dump())[:8]}"
+        found: list[Object] | None = self.ask(RESOURCES if self._seeded else EXTRA, name, wanted)
+        return found
+
     def will_answer(self, kind: str, name: str) -> bool:
         """Whether an unanswered requirement of the function's own gets its answer in another call."""
         asked_in_vain = self._note and OWN_PREFIX + name in self._note.own.get(kind, ())
@@ -88,7 +95,7 @@ class Calls:
                 del context[name]
         if self._settle_own():
             count = self._note.count + 1 if self._note else 1
-            note = _Note(count=count, asked=self._digest, own=dict(self.own), lists=self._lists)
+            note = _Note(count=count, asked=self._asked_digest, own=dict(self.own), lists=self._lists)
             context[CALLS] = note.model_dump(by_alias=True, exclude_defaults=True)
         elif CALLS in context:
             del context[CALLS]
@@ -96,9 +103,11 @@ class Calls:
     def _settle_own(self) -> bool:
         """Return whether Crossplane is certain to call again."""
         if not self._note:
-            if self._waited and any(self._answers.values()):
+            names = [(kind, name) for kind, name in _names(self._asked) + _names(self.own) if kind in self._answers]
+            answered = all(name in self._answers[kind] for kind, name in names)
+            if self._waited and answered:
                 self.own[SCHEMAS][_AGAIN] = _NO_KIND
-            return self._waited or any(name not in self._answers.get(kind, ()) for kind, name in _names(self.own))
+            return self._waited or any(name not in self._answers[kind] for kind, name in _names(self.own))
         if self._is_last:
             self.own = defaultdict(dict, self._note.own)
         elif _AGAIN in self._note.own.get(SCHEMAS, ()):
@@ -110,14 +119,14 @@ class Calls:
         return self._note is not None and self._note.count + 1 >= _MOST_CALLS
 
     @cached_property
-    def _digest(self) -> str:
+    def _asked_digest(self) -> str:
         asked = [(kind, name, self._asked[kind][name].model_dump()) for kind, name in _names(self._asked)]
-        return sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:32]
+        return _digest(asked)
 
     @cached_property
     def _provisional(self) -> bool:
         if self._note:
-            return self._note.asked != self._digest
+            return self._note.asked != self._asked_digest
         return not all(self._is_answered(kind, name) for kind, name in _names(self._asked) if kind in self._answers)
 
     def _is_answered(self, kind: str, name: str) -> bool:
@@ -129,6 +138,10 @@ class Calls:
         # Nothing, or what labels select, may also be all that an earlier selector found.
         proven = bool(wanted.name and found)
         return (proven or not self._seeded) and not any(_contradicts(each, wanted) for each in found)
+
+
+def _digest(value: Any) -> str:
+    return sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _names(requirements: Requirements) -> list[tuple[str, str]]:

@@ -71,7 +71,8 @@ def basis(req: pb.RunFunctionRequest, aliases: Aliases = NO_ALIASES) -> bytes:
     """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and what is `consulted`."""
     answered = {kind: sorted(names) for kind, names in _answers(req).items()}
     parts = [message.SerializeToString(deterministic=True) for message in (req.desired, req.context)]
-    shape = (_xr_type(req), answered, list(req.meta.capabilities), aliases is NO_ALIASES)
+    types = sorted((key, _type(resource)) for key, resource in req.observed.resources.items())
+    shape = (_xr_type(req), types, answered, list(req.meta.capabilities), aliases is NO_ALIASES)
     present = (req.HasField("desired"), req.HasField("context"), len(parts[0]))
     return hashlib.sha256(b"".join([repr((shape, present)).encode(), *parts])).digest()
 
@@ -135,6 +136,7 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, co
         xr_type=_xr_type(req),
         read_xr=read_xr,
         observed=_Lazy(req.observed.resources, _body, partial(consulted.add, "resources")),
+        observed_types=_Lazy(req.observed.resources, _type),
         aliases=aliases,
         desired=Draft(_Lazy(req.desired.resources, _body)),
         ready=Draft(_Lazy(req.desired.resources, _readiness)),
@@ -152,6 +154,13 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, co
 def _xr_type(req: pb.RunFunctionRequest) -> Object:
     fields = req.observed.composite.resource.fields
     return {name: to_python(fields[name]) for name in ("apiVersion", "kind") if name in fields}
+
+
+def _type(resource: pb.Resource) -> tuple[str, str]:
+    fields = resource.resource.fields
+    if "apiVersion" in fields and "kind" in fields:
+        return fields["apiVersion"].string_value, fields["kind"].string_value
+    return "", ""
 
 
 def _body(resource: pb.Resource) -> Object:

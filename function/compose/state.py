@@ -62,6 +62,8 @@ class State:
     """The observed XR's `apiVersion` and `kind`. Empty in an Operation, which has no XR."""
     read_xr: Callable[[], Object]
     observed: Mapping[str, Object]
+    observed_types: Mapping[str, tuple[str, str]]
+    """Their `apiVersion` and `kind`, which are cheap to read."""
     aliases: Aliases
     desired: Draft[Object]
     ready: Draft[bool | None]

@@ -1,10 +1,8 @@
 """One pipeline step, from items to the answer. The order of these lines decides how the features interact."""
 
-from function.call import annotations
 from function.call.annotations import RETAINED
 from function.call.input import Spec
-from function.common.wording import listed, quoted
-from function.compose import like
+from function.compose import like, suspects
 from function.compose.instructions import is_instruction
 from function.compose.items import read_items
 from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
@@ -14,7 +12,7 @@ from function.compose.lifecycle.replace import REPLACING
 from function.compose.lifecycle.restart import add_checksums
 from function.compose.state import State
 from function.compose.targets import TARGETS
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, merged
 
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
@@ -25,7 +23,6 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
     TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
     moves.follow_moves(state)  # Before anything reads an observed resource by its key.
-    _warn(state, spec)
 
     keep_observed(state)
     add_checksums(state)  # After keep, since a kept value is content. Before anything is held back.
@@ -37,7 +34,8 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     graph = ordering.dependencies(state)
     replace.replace_changed(state)
     ordering.hold_back(state, graph)
-    replace.wait_for_predecessors(state)  # After holding back, since what is held may be of a kind not yet installed.
+    replace.wait_to_create(state, graph)  # After holding back, since what is held may be of a kind not yet installed.
+    suspects.warn(state, spec)
     if spec.validation:
         from function.compose.validation import validate
 
@@ -68,25 +66,3 @@ def _follow_instructions(state: State, spec: Spec, items: list[Object]) -> list[
         for name, value in data.items():
             state.context[name] = merged(state.context.get(name), value)
     return rest
-
-
-def _warn(state: State, spec: Spec) -> None:
-    for key in state.placed:
-        if missing := [name for name in ("apiVersion", "kind") if not state.desired[key].get(name)]:
-            state.instructions.warn(
-                f"{annotations.subject(key)} has no {' and no '.join(missing)}; "
-                "Crossplane will refuse it unless a later step completes it"
-            )
-    for key, resource in state.desired.written.items():
-        for part in ("labels", "annotations"):
-            values = found if isinstance(found := dig(resource, "metadata", part), dict) else {}
-            if odd := [quoted(name) for name, value in values.items() if not isinstance(value, str | None)]:
-                state.instructions.warn(
-                    f"{annotations.subject(key)}: the value of {listed(odd)} in metadata.{part} is not a string, "
-                    f"so Crossplane drops all of its {part}; put it in quotes"
-                )
-    if spec.ttl == 0 and state.xr_type:
-        state.instructions.warn(
-            "spec.ttl is 0s, which Crossplane takes as no limit: unless another step gives a ttl, "
-            "it never polls this XR. To poll often, give a short one, such as 10s"
-        )

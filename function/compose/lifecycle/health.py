@@ -41,6 +41,8 @@ _READY_ON_SIGHT = {
 _PROVIDER_CONFIGS = ("ProviderConfig", "ClusterProviderConfig")  # Each provider has them in a group of its own.
 _WORKLOADS = {("apps/v1", kind) for kind in ("DaemonSet", "Deployment", "ReplicaSet", "StatefulSet")}
 _V1_CONDITIONS = ("metadata", "annotations", "autoscaling.alpha.kubernetes.io/conditions")
+_SCALING = ("ScalingActive", "ScalingLimited")
+_SCALING_FAILURES = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
 _POD_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "currentNumberScheduled", "numberReady")
 
 
@@ -141,9 +143,7 @@ def _cron_job(resource: Object) -> bool:
 
 
 def _autoscaler(resource: Object) -> bool:
-    good = ("ScalingActive", "ScalingLimited")
-    bad = ("FailedGetScale", "FailedUpdateScale", "FailedGetResourceMetric", "InvalidSelector")
-    return _first_true(resource, *good, *bad) in good
+    return _first_true(resource, *_SCALING, *_SCALING_FAILURES) in _SCALING
 
 
 _CHECKS: dict[tuple[str, str], Callable[[Object], bool]] = {
@@ -201,10 +201,11 @@ def _scaling(resource: Object) -> bool:
     # `ScalingDisabled` means that the target was scaled to zero.
     if reasons := [each.get("reason") for each in failing if each.get("status") == "False"]:
         return reasons == ["ScalingDisabled"]
-    return _autoscaler(resource)
+    return bool(_first_true(resource, *_SCALING)) and not _first_true(resource, *_SCALING_FAILURES)
 
 
 _MENDED: dict[tuple[str, str], Callable[[Object], bool]] = {
+    ("v1", "ReplicationController"): _replica_set,
     ("apps/v1", "DaemonSet"): _daemon_set_rolled_out,
     ("apps/v1", "Deployment"): _rolled_out,
     ("apps/v1", "StatefulSet"): _stateful_set_rolled_out,

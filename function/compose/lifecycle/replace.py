@@ -6,15 +6,17 @@ Each call works out the stage from what exists, so a failure or a restart at any
 import json
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from function.call import annotations
 from function.call.annotations import REPLACE_CHECKSUMS, REPLACE_ON
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
-from function.compose.instructions import RESOURCES, Requirement
+from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import applied
-from function.compose.lifecycle.readiness import judge
+from function.compose.lifecycle.ordering import Graph
+from function.compose.lifecycle.readiness import is_ready, judge
 from function.compose.lifecycle.restart import checksum
 from function.compose.setting import set_leaves
 from function.compose.state import State
@@ -26,6 +28,7 @@ REPLACING = "krm.kcl.dev/replacing"  # The context lists these keys for later st
 _EXTERNAL_NAME = ("metadata", "annotations", "crossplane.io/external-name")
 # Finds a resource whose name Crossplane chose, once Crossplane has begun to delete it and no longer observes it.
 _LABEL = "krm.kcl.dev/replace-id"
+_UNKNOWN = (None, "")  # Most often what a program gives for a value that another resource has not reported yet.
 
 
 def replace_changed(state: State) -> None:
@@ -54,25 +57,35 @@ def replace_changed(state: State) -> None:
         raise RekeyError({}, frozenset(promoted))
 
 
-def wait_for_predecessors(state: State) -> None:
-    """Hold a resource back while its predecessor is there. Applying it would change that one while it is deleted."""
-    for key in state.annotations[REPLACE_ON]:
-        if key not in state.desired or key in state.observed or not state.xr_type:
-            continue
-        desired = state.desired[key]
-        ref, label = Ref.of(desired), text_at(desired, "metadata", "labels", _LABEL)
-        namespace = meta(state.observed_xr, "namespace") or ref.namespace
-        selectors = {"name": {"name": ref.name}} if ref.name else {}
-        selectors |= {"label": {"match_labels": {_LABEL: label}}} if label else {}  # type: ignore[dict-item]
-        found: list[Object] = []
-        for how, selector in selectors.items() if ref.kind else ():
-            wanted = Requirement.of(ref.api_version, ref.kind, namespace=namespace, **selector)
-            found += state.calls.ask(RESOURCES, f"{how}/{key}/{checksum(wanted.model_dump())[:8]}", wanted) or []
-        # Crossplane answers from a cache, which may not show the deletion yet.
-        if any(is_being_deleted(each) or _changed(state, key, each) for each in found):
+def wait_to_create(state: State, graph: Graph) -> None:
+    """Put off a new resource while its dependencies are not ready, or an earlier one has its name.
+
+    Applying it would change that one while it is being deleted.
+    """
+    for key in state.annotations[REPLACE_ON] if state.xr_type else ():
+        if key in state.successors and state.successors[key] not in state.aliases.others.get(key, ()):
+            unready = [need for need in graph.get(key, ()) if need not in state.desired or not is_ready(state, need)]
+            if unready or _is_in_the_way(state, key):
+                del state.successors[key]
+                state.desired[key] = applied(state.observed[key])
+                _report(state, key, f"the new one waits for {listed(unready) or 'an earlier one to be gone'}")
+        elif key in state.desired and key not in state.observed and _is_in_the_way(state, key):
             state.hold(key)
             state.replacing.add(key)
             _report(state, key, "it is created once the old one is gone")
+
+
+def _is_in_the_way(state: State, key: str) -> bool:
+    ref, label = Ref.of(state.desired[key]), text_at(state.desired[key], "metadata", "labels", _LABEL)
+    select = partial(
+        Requirement.of, ref.api_version, ref.kind, namespace=meta(state.observed_xr, "namespace") or ref.namespace
+    )
+    selectors = [select(name=ref.name)] if ref.name else []
+    selectors += [select(match_labels={_LABEL: label})] if label else []
+    found = [each for wanted in selectors if ref.kind for each in state.calls.find(wanted) or ()]
+    serving = Ref.of(state.observed.get(key, {}))
+    # Crossplane answers from a cache, which may not show the deletion yet.
+    return any(is_being_deleted(each) or _changed(state, key, each) for each in found if Ref.of(each) != serving)
 
 
 def _is_exclusive(new: Object, old: Object) -> bool:
@@ -109,12 +122,12 @@ def _changed(state: State, key: str, old: Object) -> list[str]:
     changed, recorded = [], _recorded(old)
     for path in _paths(state, key):
         name, now, was = format_path(path), _at(state.desired[key], path), _at(old, path)
-        if now is None:  # Most often a value that another resource has not reported yet.
+        if now in _UNKNOWN or recorded.get(name) == _short(now):
             continue
-        if name in recorded:
-            differs = recorded[name] != _short(now) and checksum(now) != checksum(was)
-        else:
-            differs = was is not None and not _is_part(now, was)
+        if recorded.get(name):
+            differs = checksum(now) != checksum(was)
+        else:  # A field that is missing from the object may be one that the server never gives back.
+            differs = (was is not None or name in recorded) and not _is_part(now, was, Ref.of(old).is_built_in)
         if differs:
             changed.append(name)
     return changed
@@ -123,7 +136,7 @@ def _changed(state: State, key: str, old: Object) -> list[str]:
 def _stamp(state: State, key: str) -> None:
     desired, recorded = state.desired[key], _recorded(state.observed.get(key))
     values = {format_path(path): deepcopy(_at(desired, path)) for path in _paths(state, key)}
-    sums = {name: recorded.get(name, "") if value is None else _short(value) for name, value in values.items()}
+    sums = {name: recorded.get(name, "") if value in _UNKNOWN else _short(value) for name, value in values.items()}
     annotations.put(desired, REPLACE_CHECKSUMS, json.dumps(sums, sort_keys=True))
     if text_at(desired, *_EXTERNAL_NAME):
         label = checksum([meta(state.observed_xr, "uid"), key])[:32]
@@ -155,10 +168,16 @@ def _at(value: Any, path: Path) -> Any:
     return value
 
 
-def _is_part(part: Any, whole: Any) -> bool:
-    """Whether the whole is the part with defaults filled in. Servers leave out what is empty."""
+def _is_part(part: Any, whole: Any, built_in: bool) -> bool:
+    """Whether the whole is the part as a server stores it: defaulted, without what is empty, and 1024Mi as 1Gi."""
     if isinstance(part, dict) and isinstance(whole, dict):
-        return all(_is_part(value, whole.get(name)) for name, value in part.items())
+        return all(_is_part(value, whole.get(name), built_in) for name, value in part.items())
     if isinstance(part, list) and isinstance(whole, list):
-        return len(part) == len(whole) and all(map(_is_part, part, whole))
-    return part is None or same(part, whole) or (whole is None and not part)
+        return len(part) == len(whole) and all(map(partial(_is_part, built_in=built_in), part, whole))
+    if part is None or same(part, whole) or (whole is None and not part):
+        return True
+    from function.schemas.checks.parsing import quantity  # The validator is loaded only when used.
+
+    with suppress(ValueError):
+        return built_in and isinstance(whole, str) and quantity(str(part))[0] == quantity(whole)[0]
+    return False

@@ -15,17 +15,7 @@ from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
 
 _WORKLOADS = ("DaemonSet", "Deployment", "Job", "ReplicaSet", "StatefulSet")
-_FUTILE = {
-    (
-        "batch",
-        "Job",
-    ): f"a Job's pod template is immutable, so the change will be refused; add {REPLACE_ON}: spec.template",
-    ("apps", "ReplicaSet"): "a ReplicaSet restarts no pod when its template changes; use a Deployment",
-    (
-        "",
-        "ReplicationController",
-    ): "a ReplicationController restarts no pod when its template changes; use a Deployment",
-}
+_NO_ROLLOUT = (("apps", "ReplicaSet"), ("", "ReplicationController"))
 
 
 def add_checksums(state: State) -> None:
@@ -50,9 +40,13 @@ def checksum(value: Any) -> str:
 
 def _futility(workload: Object) -> str | None:
     ref = Ref.of(workload)
+    if ref.group_kind == ("batch", "Job"):
+        return f"a Job's pod template is immutable, so the change will be refused; add {REPLACE_ON}: spec.template"
+    if ref.group_kind in _NO_ROLLOUT:
+        return f"a {ref.kind} restarts no pod when its template changes; use a Deployment"
     if ref.group == "apps" and dig(workload, "spec", "updateStrategy", "type") == "OnDelete":
         return f"a {ref.kind} with the update strategy OnDelete restarts no pod when its template changes"
-    return _FUTILE.get(ref.group_kind)
+    return None
 
 
 def _checksum(state: State, key: str, values: list[str]) -> str | None:

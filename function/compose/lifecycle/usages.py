@@ -9,7 +9,7 @@ from hashlib import sha256
 from function.call import annotations
 from function.call.annotations import DEPENDS_ON
 from function.common.wording import quoted
-from function.compose.instructions import RESOURCES, Requirement
+from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import retain
 from function.compose.lifecycle.ordering import Graph, is_usage
 from function.compose.state import State
@@ -71,8 +71,7 @@ def retain_in_use(state: State) -> None:
 
 def _lingers(state: State, ref: Ref) -> bool:
     """Crossplane stops observing a resource as soon as it has begun to delete it, so ask."""
-    wanted = Requirement.of(ref.api_version, ref.kind, name=ref.name, namespace=ref.namespace)
-    found = state.calls.ask(RESOURCES, f"{ref.full_kind}/{ref.full_name}", wanted)
+    found = state.calls.find(Requirement.of(ref.api_version, ref.kind, name=ref.name, namespace=ref.namespace))
     uid = meta(state.observed_xr, "uid")
     return found is None or any(is_being_deleted(each) or text_at(controller_of(each), "uid") == uid for each in found)
 

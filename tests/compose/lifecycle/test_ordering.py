@@ -147,3 +147,26 @@ def test_any_graph_rolls_out_safely_while_readiness_flaps(graph, flaps, split, r
         assert answer.get("xrReady") is (None if desired == graph.keys() else False)
         existing = desired
     assert existing == graph.keys()
+
+
+def test_a_glob_stands_for_every_other_key_that_matches():
+    items = [thing("net-a"), thing("net-b", depends_on="net-a"), thing("net-all", depends_on="net-*")]
+    answer = step(items, observed={"net-a": HEALTHY})
+    assert answer["conditions"] == ["DependenciesReady FALSE Waiting net-all waits for net-b"]
+    assert "net-all" in step(items, observed={"net-a": HEALTHY, "net-b": HEALTHY})["resources"]
+
+
+def test_a_glob_matches_what_an_earlier_step_holds_back():
+    answer = step([thing("app", depends_on="net-?")], context={"krm.kcl.dev/held-back": ["net-a"]})
+    assert "resources" not in answer
+
+
+def test_a_key_that_looks_like_a_glob_is_a_key():
+    items = [thing("a[0]"), thing("a0"), thing("app", depends_on="a[0]")]
+    assert "app" in step(items, observed={"a[0]": HEALTHY})["resources"]
+
+
+def test_a_glob_that_matches_nothing_is_fatal():
+    assert failure([thing("net-a"), thing("app", depends_on="nte-*")]).endswith(
+        'no desired resource has a key like "nte-*"; the nearest is "net-a"'
+    )

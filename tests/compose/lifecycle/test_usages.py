@@ -2,9 +2,12 @@ from hashlib import sha256
 
 import pytest
 
-from tests.compose.steps import HEALTHY, THING, failure, step, thing
+from function.objects.values import merged
+from tests.compose.lifecycle.cluster import Cluster
+from tests.compose.steps import HEALTHY, THING, failure, instruction, step, table, thing
 
 USAGES = {"usages": True}
+ORDERED = {"usages": True, "autoReady": True}
 ITEMS = [thing("app", depends_on="db"), thing("db")]
 
 
@@ -61,3 +64,68 @@ def test_a_usage_never_replaces_a_resource():
         'resource "app": annotation krm.kcl.dev/depends-on: '
         'its Usage of "db" needs the key "app-db-usage", which is taken'
     )
+
+
+def placed(name, namespace, **annotations):
+    kind = {"kind": "Thing" if namespace else "ClusterThing"}
+    return merged(thing(name, kind, **annotations), {"metadata": {"namespace": namespace} if namespace else {}})
+
+
+@table(
+    "by, of, kind, namespace, of_namespace",
+    {
+        "one namespace": ("a", "a", "Usage", "a", None),
+        "two namespaces": ("a", "b", "Usage", "a", "b"),
+        "a cluster-scoped dependency": ("a", "", "Usage", "a", ""),
+        "a cluster-scoped dependent": ("", "b", "Usage", "b", None),
+        "both cluster-scoped": ("", "", "ClusterUsage", None, None),
+    },
+)
+def test_a_usage_lies_where_crossplane_can_resolve_both_ends(by, of, kind, namespace, of_namespace):
+    round_ = Cluster().settle(([placed("app", by, depends_on="db"), placed("db", of)], ORDERED))
+    made = round_.asked["app-db-usage"]
+    assert (made["kind"], made["metadata"].get("namespace")) == (kind, namespace)
+    assert made["spec"]["of"]["resourceRef"].get("namespace") == of_namespace
+
+
+def test_a_usage_that_an_earlier_release_misplaced_gives_way():
+    old = {"apiVersion": "protection.crossplane.io/v1beta1", "kind": "ClusterUsage", "metadata": {"name": "old"}}
+    observed = {"app": placed("app", "a"), "db": placed("db", ""), "app-db-usage": old}
+    answer = step([placed("app", "a", depends_on="db"), placed("db", "")], USAGES, observed=observed)
+    assert sorted(answer["resources"]) == ["app", "app-db-usage-a", "db"]
+
+
+CHAIN = [placed("web", "a", depends_on="app"), placed("app", "b", depends_on="db"), placed("db", "")]
+
+
+@table(
+    "before, after",
+    {
+        "dropped": ([(CHAIN, ORDERED)], [([], ORDERED)]),
+        "with a later step": ([(CHAIN, ORDERED), []], [([], ORDERED), []]),
+        "removed by a later step": (
+            [(CHAIN, ORDERED)],
+            [(CHAIN, ORDERED), [instruction("Remove", keys=["*b", "app"])]],
+        ),
+    },
+)
+def test_what_is_dropped_at_once_is_deleted_in_reverse_order(before, after):
+    cluster = Cluster()
+    cluster.settle(*before)
+    for going in ("web", "app", "db"):
+        cluster.log.clear()
+        for _ in range(4):
+            cluster.reconcile(*after)
+        assert [line for line in cluster.log if not line.endswith("-dependency")] == [f"delete {going}"]
+        cluster.finish_deletions()
+    assert cluster.objects == {}
+
+
+def test_a_resource_that_waits_for_its_deletion_can_come_back():
+    cluster = Cluster()
+    cluster.settle((ITEMS, ORDERED))
+    cluster.reconcile(([], ORDERED))
+    assert "krm.kcl.dev/retained" in cluster.living()["db"]["metadata"]["annotations"]
+    cluster.settle(([thing("db")], ORDERED))
+    assert "delete db" not in cluster.log
+    assert "krm.kcl.dev/retained" not in cluster.living()["db"]["metadata"]["annotations"]
