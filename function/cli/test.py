@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, use_engine, validate_option
+from function.cli.flags.pipeline import PATH, annotations_option, use_engine, validate_option
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
@@ -29,6 +29,14 @@ from function.tools.test.suite import run_tests
     multiple=True,
     help="CRDs, XRDs or OpenAPI, in a file or folder. Repeatable.",
 )
+@click.option(
+    "--skip-step",
+    "skipped",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this step out of a project's tests. Repeatable.",
+)
+@annotations_option
 @use_engine
 @runtime_options
 def test(settings: Settings, paths: tuple[Path, ...], junit: Path | None, default_engine: str, **flags: Any) -> None:

@@ -40,6 +40,15 @@ use_engine = click.option(
     help="The KCL version for steps with no spec.engine.",
 )
 validate_option = click.option("--validate", is_flag=True, help="Fail on whatever the API server would refuse.")
+annotations_option = click.option(
+    "-a",
+    "--function-annotations",
+    "annotations",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=_pairs(lambda _, text: text),
+    help="An annotation to set on every Function. Repeatable.",
+)
 _OPTIONS = (
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(
@@ -60,15 +69,7 @@ _OPTIONS = (
     click.option(
         "--function-credentials", "credentials", type=PATH, multiple=True, help="Secrets for the steps' credentials."
     ),
-    click.option(
-        "-a",
-        "--function-annotations",
-        "annotations",
-        metavar="KEY=VALUE",
-        multiple=True,
-        callback=_pairs(lambda _, text: text),
-        help="An annotation to set on every Function. Repeatable.",
-    ),
+    annotations_option,
     use_engine,
 )
 # Not for `cluster`, which has real objects to read, and would delete what a skipped step composes.

@@ -10,7 +10,7 @@ from typing import Any
 import jmespath
 
 from function.common.errors import FunctionError
-from function.common.wording import listed, quoted
+from function.common.wording import listed, nearest, quoted
 from function.objects.diff import ABSENT, Change, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
@@ -33,9 +33,9 @@ def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
         yield f"{_name(expected)} ({expected['apiVersion']}) was not rendered"
         if not of_type:
             yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
-        elif alike := [each for each in of_type if _name(each) == _name(expected) or len(of_type) == 1]:
+        elif alike := _alike(expected, of_type):
             yield f"  the nearest differs {LEGEND}:"
-            yield from format_changes(_mistaken_identity(expected, alike[0]), "    ")
+            yield from format_changes(_mistaken_identity(expected, alike), "    ")
         else:
             yield f"  rendered of that kind: {listed(map(_name, of_type))}"
     elif changes := list(_changes((), expected, actual)):
@@ -48,6 +48,14 @@ def _is_meant(expected: Object, actual: Object) -> bool:
     return (
         meta(expected, "name") == meta(actual, "name") and annotations(expected).items() <= annotations(actual).items()
     )
+
+
+def _alike(expected: Object, of_type: Sequence[Object]) -> Object | None:
+    """Return the resource that was most likely meant: the one with that key, or else the most similar name."""
+    if same_key := [each for each in of_type if _name(each) == _name(expected) or len(of_type) == 1]:
+        return same_key[0]
+    named = {name: each for each in of_type if (name := meta(each, "name"))}
+    return named[nearest(meta(expected, "name"), named)] if named and meta(expected, "name") else None
 
 
 def _mistaken_identity(expected: Object, actual: Object) -> Iterator[Change]:

@@ -5,6 +5,7 @@ import functools
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from function.call.caller import Call
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
+from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.errors import PipelineError, RejectedError
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
@@ -26,15 +28,16 @@ from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.places import in_files
-from function.workspace.projects.layout import KCL, Project, language_of
+from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, language_of
 from function.workspace.projects.schemas import ProjectSchemas, lacks_any, schemas_for
-from function.workspace.remarks import explained, remarks
+from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import project_like, runners_for
 from function.workspace.validating import Validation, admitted
 
 _YAML_FILE = "test.yaml"
 _END_TO_END = "E2ETest"
 _NEEDS_CLUSTER = "an end-to-end test needs a control plane and a cloud"
+_UP_RELEASE = "0.11.2"
 _KIND = re.compile(rf"\b({'|'.join(TEST_KINDS)})\b")
 _REMARK = re.compile(r'(?m)^ *#.*|"{3}(?s:.*?)"{3}')
 _YAML_KIND = re.compile(rf"""\bkind["']?: *["']?{_KIND.pattern}""")
@@ -127,10 +130,15 @@ def _run(
     workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
     schemas = schemas_for(function, project, options.schemas)
     job = workspace.job(workspace.subjects()[0])
+    stand_ins = {step.step: StandIn() for step in job.pipeline.steps if step.step in options.skipped}
+    job = replace(job, wiring=replace(job.wiring, stand_ins=stand_ins))
+    attempt.notes += stood_in(stand_ins)
     try:
         runners = runners_for(job.pipeline, job.wiring, function, attempt.on_call)
         round_, rendered = project_render.render(job, runners, schemas.find)
     except PipelineError as error:
+        if project.file.name == PROJECT_FILES[0] and not function.settings.like:
+            attempt.notes.append(f"`up` runs function-kcl {_UP_RELEASE}; if it passes there, try --like {_UP_RELEASE}")
         return [printable(explained(job, error))]
     problems = [line for expected in spec.get("assertResources") or () for line in unmatched(expected, rendered)]
     if options.validate or spec.get("validate"):
@@ -196,6 +204,7 @@ def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Fun
         subject=one("operation" if is_operation else "xr", required=True),
         composition=one("composition", required=not is_operation),
         xrd=one("xrd"),
+        annotations=options.annotations,
         context=spec.get("context") or {},
         credentials=file("functionCredentialsPath"),
         observed=given("observedResources"),

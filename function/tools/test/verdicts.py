@@ -1,7 +1,7 @@
 """What every kind of test is given, and what it gives back."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -22,6 +22,8 @@ class RunOptions:
     validate: bool = False
     schemas: Sequence[Path] = ()
     engine: str = ""
+    skipped: Sequence[str] = ()
+    annotations: Mapping[str, str] = field(default_factory=dict)
 
     def selects(self, file: Path, name: str) -> bool:
         return self.match.casefold() in f"{file}: {name}".casefold()

@@ -66,7 +66,7 @@ def add_dependencies(catalogue: Catalogue, project: Project, downloads: Download
 def choose_tag(constraint: str, tags: list[str]) -> str | None:
     """Return the highest tag within a constraint such as `v2`, `>=v1.2.0, <v2` or `~1.4`, as Crossplane does."""
     excluded = re.findall(r"!=\s*v?([\w.+-]+)", constraint)
-    npm_range = re.sub(r"!=\s*[\w.+-]+|,", " ", constraint).strip()
+    npm_range = re.sub(r"!=\s*[\w.+-]+|,", " ", constraint).replace("=>", ">=").replace("=<", "<=").strip()
     versions = [tag for tag in tags if nodesemver.valid(tag, False) and tag.removeprefix("v") not in excluded]
     tag: str | None = nodesemver.max_satisfying(versions, npm_range)
     return tag

@@ -64,7 +64,8 @@ def test_no_name_means_only_a_resource_that_has_none():
 def test_a_resource_that_was_not_rendered():
     assert problems(thing(kind="Other")) == "Other (example.org/v1) was not rendered\n  rendered: example.org/v1 Thing"
     assert problems(existing("c")).endswith('rendered of that kind: Thing "a", Thing "b"')
-    assert problems(existing("b", "b-2")).endswith('metadata.name\n      - "b-2"\n      + "b-1"')
+    for misnamed in (existing("b", "b-2"), thing("b-2")):
+        assert problems(misnamed).endswith('metadata.name\n      - "b-2"\n      + "b-1"')
 
 
 @pytest.mark.parametrize("key", ["(cel;object.size)", "($name)", "(parse_json(size))"])

@@ -186,6 +186,9 @@ def test_a_function_in_another_language(project, run):
     states, said = run(READY)
     assert states == ["error"]
     assert "(functions/storage, written in Python), which is not built in" in said
+    change(READY, "        url: https://shop-photos.example.org\n        (cond", "        (cond")
+    done = CliRunner().invoke(cli, ["test", READY, "--skip-step", "storage", "--skip-step", "of-another-pipeline"])
+    assert done.stdout.startswith(f'PASS  {READY}: ready\n      note: the step "storage" was stood in for')
 
 
 def test_a_run_in_which_nothing_ran_does_not_pass(project):
