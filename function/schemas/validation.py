@@ -34,7 +34,10 @@ def admit(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:
     value = defaulted(kind.root, value)
     if kind.has_status:
         value = _with_status_of(old or {}, value)
-    return _verdict(value, old, [*unknown, *_findings(kind, value, old)])
+    findings = [*unknown, *_findings(kind, value, old)]
+    if "status" in kind.root.defaults:  # Whoever reads the object gets that default.
+        value = defaulted(kind.root, value)
+    return _verdict(value, old, findings)
 
 
 def admit_status(kind: KindSchema, obj: Object, old: Object) -> Verdict:
@@ -96,6 +99,7 @@ def _findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status:
     found = keywords.violations(root, obj, past)
     if only_status:
         found = [finding for finding in found if finding.path[:1] == ("status",)]
+        found += metadata.embedded_violations(root, obj, only_types=True)
     else:
         found += _beyond_schema(kind, obj)
     if (duplicates := list(keywords.duplicates(root, obj))) and not any(keywords.duplicates(root, past)):

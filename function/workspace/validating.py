@@ -19,6 +19,7 @@ from function.objects.diff import ABSENT
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, merged
 from function.schemas.catalogue import Catalogue, KindSchema
+from function.schemas.checks import keywords
 from function.schemas.shaping import defaulted
 from function.schemas.validation import Verdict, admit, admit_applied, admit_xr_status
 from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Violation
@@ -55,9 +56,9 @@ def _admitted_leniently(xr: Object, kind: KindSchema, own: Object, place: object
     authors = KindSchema(kind.api_version, kind.kind, own, kind.place)
     result: Object = defaulted(kind.root, defaulted(authors.root, xr))
     verdict = admit(kind, result)
-    faults = [found for found in verdict.violations if may_refuse and found.fault in KEYWORD_FAULTS]
-    by_author = admit(authors, result).violations if faults else []
-    if faults := [found for found in faults if found in by_author]:
+    by_author = [*keywords.violations(authors.root, verdict.value), *keywords.duplicates(authors.root, verdict.value)]
+    faults = [found for found in verdict.violations if found.fault in KEYWORD_FAULTS and found in by_author]
+    if faults and may_refuse:
         # A missing field is named at its parent, as users' test files expect under `failure`.
         lines = (str(found._replace(path=found.path[:-1]) if found.fault == "required" else found) for found in faults)
         raise RejectedError(_refusal(place, kind, listed(sorted(lines), "; ")))

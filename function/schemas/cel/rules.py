@@ -15,7 +15,8 @@ from function.schemas.violations import Steps, Unchecked, Violation
 
 _LONGEST_MESSAGE = 5 * 2**10
 _TEXT = re.compile(r"""[rR](?:"[^"]*"|'[^']*')|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//.*""")
-_WITH_OLD_SELF = re.compile(r"\b(?:self|oldSelf)((?:\.\w+)*)\s*[!=]=\s*(?:self|oldSelf)\1(?![\w.])")
+_EITHER_SELF = r"(?:self|oldSelf(?:\.value\(\))?)"
+_WITH_OLD_SELF = re.compile(rf"\b{_EITHER_SELF}((?:\.\w+)*)\s*[!=]=\s*{_EITHER_SELF}\1(?![\w.\[])")
 _ORDERED = re.compile(r"(\w+)\s*(?:[!=]=|\+)(?!\s*\[\s*\])")
 _FIELD_STEP = re.compile(r"\.([^.\[\]]+)|\['((?:[^'\\]|\\.)*)'\]")
 

@@ -11,11 +11,10 @@ from function.schemas.violations import Steps, Violation
 
 _ANNOTATIONS_SIZE = 256 * 2**10
 _STRING = {"type": "string"}
-_TEXTS = {"type": "object", "additionalProperties": _STRING | {"default": ""}}  # Go reads a null as "".
+_TEXT = _STRING | {"default": ""}  # Go reads a null as "".
+_TEXTS = {"type": "object", "additionalProperties": _TEXT}
 _OWNER_NAMES = ("apiVersion", "kind", "name", "uid")
-_OWNER = dict.fromkeys(_OWNER_NAMES, _STRING) | {
-    key: {"type": "boolean"} for key in ("controller", "blockOwnerDeletion")
-}
+_OWNER = dict.fromkeys(_OWNER_NAMES, _TEXT) | {key: {"type": "boolean"} for key in ("controller", "blockOwnerDeletion")}
 
 OBJECT_META = Node(
     {
@@ -35,20 +34,38 @@ OBJECT_META = Node(
 
 
 def violations(metadata: Any, name_check: names.NameCheck, path: Steps = ("metadata",)) -> Iterator[Violation]:
-    if wrong_types := keywords.violations(OBJECT_META, metadata, path=path):
-        yield from (found._replace(fault="metadata") for found in wrong_types if isinstance(found, Violation))
+    if wrong_types := _wrong_types(metadata, path):
+        yield from wrong_types
         return
     for steps, value, rule in _faults(metadata, name_check):
         if rule:
             yield Violation((*path, *steps), value, rule, "metadata")
+    size = sum(len(f"{key}{value}".encode()) for key, value in metadata.get("annotations", {}).items())
+    if size > _ANNOTATIONS_SIZE:
+        rule = f"must have at most {_ANNOTATIONS_SIZE} bytes in all, not {size}"
+        yield Violation((*path, "annotations"), ABSENT, rule, "too-long")
 
 
-def embedded_violations(node: Node, value: Any, path: Steps = ()) -> Iterator[Violation]:
+def embedded_violations(root: Node, obj: Object, *, only_types: bool = False) -> Iterator[Violation]:
+    """When a status is written, embedded resources are decoded and no more: `only_types`."""
+    for path, resource in _resources(root, obj, ()):
+        if only_types:
+            yield from _wrong_types(resource.get("metadata", {}), (*path, "metadata"))
+        else:
+            yield from _embedded(resource, path)
+
+
+def _wrong_types(metadata: Any, path: Steps) -> list[Violation]:
+    findings = keywords.violations(OBJECT_META, metadata, path=path)
+    return [found._replace(fault="metadata") for found in findings if isinstance(found, Violation)]
+
+
+def _resources(node: Node, value: Any, path: Steps) -> Iterator[tuple[Steps, Object]]:
     for step, child, entry, _ in node.children(value):
         if child.is_resource and isinstance(entry, dict):
-            yield from _embedded(entry, (*path, step))
+            yield (*path, step), entry
         if isinstance(entry, dict | list):
-            yield from embedded_violations(child, entry, (*path, step))
+            yield from _resources(child, entry, (*path, step))
 
 
 def _embedded(resource: Object, path: Steps) -> Iterator[Violation]:
@@ -74,11 +91,8 @@ def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[Ste
     for key, value in metadata.get("labels", {}).items():
         yield ("labels", key), ABSENT, _of_key(names.qualified_name(key))
         yield ("labels", key), value, names.label_value(value)
-    annotations = metadata.get("annotations", {})
-    for key in annotations:
+    for key in metadata.get("annotations", {}):
         yield ("annotations", key), ABSENT, _of_key(names.qualified_name(key.lower()))
-    if (size := sum(len(f"{key}{value}".encode()) for key, value in annotations.items())) > _ANNOTATIONS_SIZE:
-        yield ("annotations",), size, f"must have at most {_ANNOTATIONS_SIZE} bytes in all"
     finalizers = metadata.get("finalizers", [])
     for index, name in enumerate(finalizers):
         yield ("finalizers", index), name, names.qualified_name(name)

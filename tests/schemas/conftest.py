@@ -1,0 +1,1 @@
+from tests.tools.cluster.conftest import api_server  # noqa: F401

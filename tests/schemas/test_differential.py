@@ -1,0 +1,177 @@
+"""The validator against a real API server. `make validate-long` does the same over many more, and over public CRDs."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from function.common import yamlio
+from function.objects.fieldpath import format_path
+from function.schemas.catalogue import Catalogue
+from function.schemas.validation import admit, admit_applied
+from tests.schemas.differential import Comparison, crd_of, exercise
+from tests.schemas.generate import FORMATS, METADATA, Generator
+from tests.schemas.long_run import generated_crds
+from tests.tools.cluster.objects import config_map, deployment, secret, service
+
+GROUPS = yamlio.read(Path(__file__).with_name("expressions.yaml"))[0].value
+EXPRESSIONS = [
+    (text, kind, group["inputs"])
+    for group in GROUPS
+    for kind in ("booleans", "strings")
+    for text in group.get(kind, ())
+]
+
+
+def with_spec(properties, **keywords):
+    return {"type": "object", "properties": {"spec": {"type": "object", "properties": properties, **keywords}}}
+
+
+def texts(**keywords):
+    return {"type": "array", "maxItems": 20, "items": {"type": "string", "maxLength": 60, **keywords}}
+
+
+def telling(text, kind):
+    """The outcome shows in the message: none for true, and the library's own for an error."""
+    rule = (
+        {"rule": text, "message": "=false"}
+        if kind == "booleans"
+        else {"rule": "false", "message": "=error", "messageExpression": text}
+    )
+    return texts(**{"x-kubernetes-validations": [rule]})
+
+
+@pytest.fixture(scope="module")
+def installed(api_server):
+    """All at once, since the server is slow with a CRD for its first seconds."""
+    exclusive = {"x-kubernetes-validations": [{"rule": "has(self.a) != has(self.b)"}]}
+    crds = [
+        crd_of("format", with_spec({name: texts(format=name) for name in FORMATS})),
+        crd_of("function", with_spec({f"f{n}": telling(text, kind) for n, (text, kind, _) in enumerate(EXPRESSIONS)})),
+        crd_of("applied", with_spec({key: {"type": "string"} for key in "abc"}, required=["c"], **exclusive)),
+        *generated_crds(Generator(2), 10),
+    ]
+    comparisons = {crd["spec"]["names"]["kind"]: Comparison(api_server.http, crd) for crd in crds}
+    for comparison in comparisons.values():
+        assert not comparison.refusal
+        comparison.wait()
+    yield comparisons
+    for comparison in comparisons.values():
+        api_server.http.delete(comparison.crd_url)
+
+
+def test_generated_schemas_and_values(installed):
+    generator, tally = Generator(0), Counter()
+    for comparison in (each for name, each in installed.items() if name.startswith("Random")):
+        exercise(comparison, generator, 20)
+        assert comparison.disagreements == []
+        tally += comparison.tally
+    outcomes = [f"{verb} {outcome}" for verb in ("create", "update", "status") for outcome in ("accepted", "refused")]
+    assert min(tally[what] for what in (*outcomes, "refused by a CEL rule")) >= 10
+
+
+def test_formats_and_metadata(installed):
+    comparison = installed["Format"]
+    comparison.create(comparison.object("all", spec=FORMATS))
+    assert comparison.create(comparison.object("valid", spec={name: values[:1] for name, values in FORMATS.items()}))
+    for metadata in METADATA:
+        comparison.create(comparison.object("a", metadata))
+    assert comparison.disagreements == []
+
+
+def test_cel_functions(installed):
+    comparison = installed["Function"]
+    obj = comparison.object("a", spec={f"f{n}": inputs for n, (_, _, inputs) in enumerate(EXPRESSIONS)})
+    causes = comparison.http.post(comparison.url, json=obj, params={"dryRun": "All"}).json()["details"]["causes"]
+    theirs = {cause["field"]: cause["message"] for cause in causes}
+    verdict = admit(comparison.kind, obj)
+    assert verdict.unchecked == []
+    ours = {format_path(found.path): found.rule for found in verdict.violations}
+    differences = []
+    for n, (text, _, inputs) in enumerate(EXPRESSIONS):
+        for index, given in enumerate(inputs):
+            said, wanted = (each.get(f"spec.f{n}[{index}]", "=true") for each in (ours, theirs))
+            both_fail = "could not be evaluated" in said and "rule: =false" in wanted
+            if not both_fail and not (f": {wanted}".endswith(f": {said}") and "rule: =false" not in wanted):
+                differences.append((text, given, said, wanted))
+    assert differences == []
+
+
+def apply(http, url, obj, manager="apiextensions.crossplane.io/composed/1", **params):
+    headers = {"Content-Type": "application/apply-patch+yaml"}
+    return http.patch(
+        f"{url}/{obj['metadata']['name']}",
+        json=obj,
+        headers=headers,
+        params={"fieldManager": manager, "force": "true", **params},
+    )
+
+
+@pytest.mark.parametrize(
+    ("others", "spec", "is_taken"),
+    [
+        ({}, {"b": "", "c": ""}, True),
+        ({"a": ""}, {"b": "", "c": ""}, False),
+        ({}, {"a": ""}, False),
+        ({"c": "x"}, {"a": ""}, True),
+    ],
+    ids=["ours goes", "theirs stays", "a required field of ours", "a required field of theirs"],
+)
+def test_applying_over_what_is_there(installed, request, others, spec, is_taken):
+    comparison = installed["Applied"]
+    http, url, name = comparison.http, comparison.url, request.node.callspec.id.replace(" ", "-")
+    apply(http, url, comparison.object(name, spec={"a": "", "c": ""})).raise_for_status()
+    observed = apply(http, url, comparison.object(name, **{"spec": others} if others else {}), "provider").json()
+    desired = comparison.object(name, spec=spec)
+    assert apply(http, url, desired, dryRun="All").is_success == is_taken
+    assert (not admit_applied(comparison.kind, desired, observed).violations) == is_taken
+
+
+def test_a_list_for_a_format_cannot_be_applied(installed):
+    comparison = installed["Format"]
+    obj = comparison.object("a", spec={"date": [[]]})
+    assert "expected string" in apply(comparison.http, comparison.url, obj, dryRun="All").text
+    assert [found.fault for found in admit(comparison.kind, obj).violations] == ["type"]
+
+
+def container(**fields):
+    obj = deployment("a", "web")
+    obj["spec"]["template"]["spec"]["containers"][0] |= fields
+    return obj
+
+
+BINDING = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": "a:B"}}
+NATIVE = {
+    "quantities": (container(resources={"limits": {"cpu": 1, "memory": "1Gi"}}), ""),
+    "a wrong quantity": (container(resources={"limits": {"memory": "1GB"}}), "format"),
+    "a port's name": (container(readinessProbe={"httpGet": {"port": "web", "httpHeaders": [{"name": "a"}]}}), ""),
+    "one port for two protocols": (
+        container(ports=[{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP"}]),
+        "",
+    ),
+    "a large port": (container(ports=[{"containerPort": 2**32 + 2**31}]), "format"),
+    "a number for a variable": (container(env=[{"name": "A", "value": 1}]), "type"),
+    "a variable twice": (container(env=[{"name": "A"}, {"name": "A"}]), "duplicate"),
+    "a null": (container(env=None), ""),
+    "a typo": (container(imagePolicy="Always"), "unknown"),
+    "no mount path": (container(volumeMounts=[{"name": "a"}]), "required"),
+    "a number in a ConfigMap": (config_map("a", size=1), "type"),
+    "a key with a slash": (config_map("a", **{"a/b": ""}), "value"),
+    "a large ConfigMap": (config_map("a", a="x" * 2**20, b="x"), "too-long"),
+    "an empty secret value": (secret("a", data={"a": "", "b": "aGk="}), ""),
+    "no base64": (secret("a", data={"a": "hi!"}), "format"),
+    "a dot in a Service's name": (service("a.b"), "metadata"),
+    "a role with no group": (BINDING | {"roleRef": {"kind": "Role", "name": "a"}}, ""),
+}
+
+
+@pytest.mark.parametrize(("obj", "fault"), NATIVE.values(), ids=NATIVE)
+def test_kubernetes_own_kinds(api_server, obj, fault):
+    version = obj["apiVersion"]
+    base = f"{'apis' if '/' in version else 'api'}/{version}"
+    answer = apply(api_server.http, f"/{base}/namespaces/default/{obj['kind'].lower()}s", obj, dryRun="All")
+    assert answer.is_success == (not fault), answer.text
+    served = Catalogue([("served", api_server.http.get(f"/openapi/v3/{base}").json())])
+    for catalogue in (Catalogue(), served):
+        violations = admit_applied(catalogue.find_or_native(version, obj["kind"]), obj).violations
+        assert [found.fault for found in violations] == [fault] * bool(fault)
