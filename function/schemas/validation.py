@@ -107,7 +107,7 @@ def _findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status:
     if not root.has_rules:
         return found
     if any(isinstance(finding, Violation) and finding.fault in _STOP_RULES for finding in found):
-        return [*found, Unchecked((), "", "the violations must be mended first")]
+        return [*found, Unchecked((), "", "CEL runs only once the violations are mended")]
     from function.schemas.cel import rules  # Many schemas have none.
 
     return [*found, *rules.findings(root, obj, past)]

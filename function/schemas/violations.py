@@ -49,9 +49,9 @@ class Unchecked(NamedTuple):
 
     path: Steps
     rule: str
-    """Empty for all of the object's CEL rules."""
+    """Empty for all that is left to check of the object."""
     reason: str
 
     def __str__(self) -> str:
-        what = f"the rule {quoted(self.rule)} was" if self.rule else "the CEL rules were"
+        what = f"the rule {quoted(self.rule)} was" if self.rule else "some rules were"
         return printable(f"{format_path(self.path)}: {what} not checked: {self.reason}".removeprefix(": "))

@@ -75,51 +75,63 @@ def _refusal(place: object, kind: KindSchema, faults: object) -> str:
 
 @dataclass
 class Validation:
-    """Checks rounds, and keeps count of what it could not check. Each violation is a line that names its resource."""
+    """Checks rounds, and keeps count of what it could not check. A key of None stands for the XR."""
 
     catalogue: Catalogue
     strict: bool
-    _no_schema: Counter[str] = field(default_factory=Counter)
-    _unchecked: dict[str, None] = field(default_factory=dict)
+    find: Callable[[str, str], KindSchema | None] = lambda *_: None
+    """Where to look, if strict, for a kind that the catalogue lacks: a project's dependencies."""
+    no_schema: Counter[str] = field(default_factory=Counter, init=False)
+    """The most objects that one round had of each kind."""
+    unchecked: dict[tuple[str | None, Unchecked], str] = field(default_factory=dict, init=False)
+    """The rules by key, each with its line for people."""
+
+    def violations(
+        self, state: XrState | None, round_: Round, *, played: bool = False
+    ) -> list[tuple[str | None, Violation]]:
+        """Check the resources and the XR's status. `played` says that the model made the state, and not a user."""
+        judges: dict[str | None, Callable[[], Verdict]] = {
+            key: partial(self._composed, key, resource, state, played) for key, resource in round_.resources.items()
+        }
+        if state and (kind := self._kind(state.xr)):
+            judges[None] = partial(admit_xr_status, kind, round_.xr, state.xr)
+        found: list[tuple[str | None, Violation]] = []
+        for key, judge in judges.items():
+            verdict = self._unless_broken(judge)
+            found += ((key, violation) for violation in verdict.violations)
+            self.unchecked |= {(key, rule): f"{_subject(key, round_)}: {rule}" for rule in verdict.unchecked}
+        objects = [*([state.xr] if state else []), *round_.resources.values()] if self.strict else []
+        self.no_schema |= Counter(" ".join(type_of(each)) for each in objects if not self._kind(each))
+        return found
 
     def of_round(self, state: XrState | None, round_: Round, *, played: bool = False) -> list[str]:
-        """Check the resources and the XR's status. `played` says that the model made the state, and not a user."""
-        found = []
-        for key, resource in round_.resources.items():
-            name = f"resource {quoted(key)} ({_name(resource)})"
-            found += self._lines(name, partial(self._composed, key, resource, state, played))
-        if state and (kind := self.catalogue.find(*type_of(state.xr))):
-            found += self._lines(f"the XR ({_name(state.xr)})", partial(admit_xr_status, kind, round_.xr, state.xr))
-        checked = [*([state.xr] if state else []), *round_.resources.values()]
-        self._no_schema |= Counter(" ".join(type_of(each)) for each in checked if not self._kind(each))
-        return found
+        """Return each violation as a line that names its resource."""
+        return [f"{_subject(key, round_)}: {found}" for key, found in self.violations(state, round_, played=played)]
 
     def of_edit(self, old: Object, new: Object) -> list[str]:
         """Check the rules that compare an XR with its former self. `admitted` has checked the others."""
-        if not (kind := self.catalogue.find(*type_of(new))):
-            return []
-        changes = [found for found in admit(kind, new, old).violations if found.fault == "transition"]
-        return [f"the XR ({_name(new)}): {found}" for found in changes]
+        kind = self._kind(new)
+        violations = self._unless_broken(partial(admit, kind, new, old)).violations if kind else []
+        return [f"the XR ({_name(new)}): {found}" for found in violations if found.fault == "transition"]
 
     def gaps(self) -> list[str]:
         """Return what has not been checked so far."""
-        kinds = (f"{name} ({count})" for name, count in sorted(self._no_schema.items()))
-        line = f"{self._no_schema.total()} unchecked, for lack of a schema: {listed(kinds)}; --schemas takes their CRDs"
-        return [*self._unchecked, *([line] if self.strict and self._no_schema else [])]
+        kinds = listed(f"{name} ({count})" for name, count in sorted(self.no_schema.items()))
+        line = f"{self.no_schema.total()} unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs"
+        return [*self.unchecked.values(), *([line] if self.no_schema else [])]
 
     def _kind(self, obj: Object) -> KindSchema | None:
-        return (self.catalogue.find_or_native if self.strict else self.catalogue.find)(*type_of(obj))
+        if not self.strict:
+            return self.catalogue.find(*type_of(obj))
+        return self.catalogue.find_or_native(*type_of(obj)) or self.find(*type_of(obj))
 
-    def _lines(self, name: str, judge: Callable[[], Verdict]) -> list[str]:
+    def _unless_broken(self, judge: Callable[[], Verdict]) -> Verdict:
         try:
-            verdict = judge()
+            return judge()
         except FunctionError as error:
             if self.strict:
                 raise
-            self._unchecked[f"unchecked, as its schema is broken: {error}"] = None
-            return []
-        self._unchecked |= dict.fromkeys(f"{name}: {unchecked}" for unchecked in verdict.unchecked)
-        return [f"{name}: {violation}" for violation in verdict.violations]
+            return Verdict({}, [], [Unchecked((), "", str(error))])
 
     def _composed(self, key: str, resource: Object, state: XrState | None, played: bool) -> Verdict:
         kind = self._kind(resource)
@@ -165,6 +177,10 @@ def _as_patch(verdict: Verdict) -> Verdict:
 def _without_schema(api_version: str, kind: str) -> KindSchema:
     """Any kind has rules for its metadata."""
     return KindSchema(api_version, kind, _ANYTHING)
+
+
+def _subject(key: str | None, round_: Round) -> str:
+    return f"the XR ({_name(round_.xr)})" if key is None else f"resource {quoted(key)} ({_name(round_.resources[key])})"
 
 
 def _name(resource: Object) -> str:

@@ -85,9 +85,8 @@ class Comparison:
         if problem and self._is_list_for_format(faults):
             self.tally["a list where a format is wanted"] += 1
         elif problem:
-            self.disagreements.append(
-                f"{verb} {self.kind.kind}: {problem}\n  {json.dumps(obj)[:1500]}\n  was {json.dumps(old and {**old, 'metadata': 0})[:1500]}"
-            )
+            new, was = (json.dumps(each and _content(each))[:1500] for each in (obj, old))
+            self.disagreements.append(f"{verb} {self.kind.kind}: {problem}\n  {new}\n  was {was}")
         return answer.json() if answer.is_success else None
 
     def _is_list_for_format(self, faults):

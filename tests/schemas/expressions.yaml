@@ -51,7 +51,7 @@
   - format.named(self).hasValue()
 - inputs: ["b,a,b", "a,b", " É1 22 ", "", "3"]
   booleans:
-  - self.split(',').isSorted()
+  - "['a', self].isSorted()"
   - self.split(',').indexOf('b') == 1
   - self.split(',').lastIndexOf('b') == 2
   - "[size(self), 2].sum() == 5"

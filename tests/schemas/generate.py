@@ -5,11 +5,33 @@ import random
 from function.schemas.checks import patterns
 
 FORMATS = {  # The first of each is valid.
-    "date-time": ["2024-02-29T10:00:00Z", "2024-02-29t10:00:00.5+01:00", "2023-02-29T10:00:00Z", "2024-01-01T24:00:00Z", "2024-01-01 10:00:00Z", "2024-01-01T10:00:00"],
+    "date-time": [
+        "2024-02-29T10:00:00Z",
+        "2024-02-29t10:00:00.5+01:00",
+        "2023-02-29T10:00:00Z",
+        "2024-01-01T24:00:00Z",
+        "2024-01-01 10:00:00Z",
+        "2024-01-01T10:00:00",
+    ],
     "date": ["2024-02-29", "2024-2-9", "2023-02-29", "20240101"],
     "duration": ["1h30m", "1.5s", "3 days", "-2m", "0", "5", "1y", "P1D", "1 fortnight"],
     "byte": ["aGk=", "aGk", "a-k=", "aGkh", "a===", "aG\nk="],
-    "uri": ["https://a.example/b?c#d", "/path", "path", "mailto:a@b", "http://a b/", "http://a:b/", "http://[::1]:80", "http://a/%zz", "//a", "*", "a://u:p@h", "http://a#b", "http://a/b c", "http://é/"],
+    "uri": [
+        "https://a.example/b?c#d",
+        "/path",
+        "path",
+        "mailto:a@b",
+        "http://a b/",
+        "http://a:b/",
+        "http://[::1]:80",
+        "http://a/%zz",
+        "//a",
+        "*",
+        "a://u:p@h",
+        "http://a#b",
+        "http://a/b c",
+        "http://é/",
+    ],
     "email": ["a@b.example", "a@b", "A B <a@b.c>", "a.@b", "a b@c", '"a b"@c', "a@b (c)", "@b", "a@b,c@d"],
     "hostname": ["a.example", "a", "a-b", "ab-c", "a.b", "a.1b", "-a.com", "é.com", "a..com", "a_b.com", "a.com."],
     "ipv4": ["10.0.0.1", "010.0.0.1", "10.0.0.256", "::1", "::ffff:1.2.3.4", "1.2.3"],
@@ -25,7 +47,7 @@ FORMATS = {  # The first of each is valid.
     "rgbcolor": ["rgb(1, 2,255)", "rgb(1,2,256)", "rgb(01,2,3)"],
     "bsonobjectid": ["507f1f77bcf86cd799439011", "507f"],
     "unheard-of": ["a"],
-}  # fmt: skip
+}
 PATTERNS = ["^[a-z]+$", "b", r"^\d+$", r"^(a|ab)*\z", r"(?i)^A", r"^\p{L}+$"]
 TEXTS = [
     "a",
@@ -49,27 +71,53 @@ NUMBERS = [0, 1, 2, 3, 10, 80, -1, 2**31, 2**53 + 1]
 ANY = [None, True, 1, 1.5, "a", [], ["a"], [1], {}, {"a": "b"}, {"a": {"b": None}}, 1e30]
 FIELDS = ["a", "b", "c", "namespace", "x-y", "d.e"]
 RULES = {
-    "string": ["self.size() < 3", "self.startsWith('a')", "self == oldSelf", "self.matches('^[a-c]*$')", "int(self) > 5"],
+    "string": [
+        "self.size() < 3",
+        "self.startsWith('a')",
+        "self == oldSelf",
+        "self.matches('^[a-c]*$')",
+        "int(self) > 5",
+    ],
     "integer": ["self >= 1", "self % 2 == 0", "self >= oldSelf", "10 / self > 2", "self < 2.5"],
     "number": ["self < 2.0", "self * 2.0 != 3.0", "type(self) == double", "self == oldSelf"],
     "boolean": ["self", "self || !oldSelf"],
     "array": ["size(self) != 2", "self == oldSelf", "size(self) >= size(oldSelf)", "self.all(x, x == self[0])"],
     "map": ["'a' in self", "self.all(k, k.size() == 1)", "self == oldSelf", "oldSelf.all(k, k in self)"],
-    "object": ["has(self.{0})", "has(self.{0}) == has(oldSelf.{0})", "self == oldSelf", "self.{0} == self.{0}", "!has(self.{0}) || has(self.{1})", "self.?{0}.hasValue()"],
+    "object": [
+        "has(self.{0})",
+        "has(self.{0}) == has(oldSelf.{0})",
+        "self == oldSelf",
+        "self.{0} == self.{0}",
+        "!has(self.{0}) || has(self.{1})",
+        "self.?{0}.hasValue()",
+    ],
     "either": ["type(self) == int || self.endsWith('%')", "self > 1", "self == oldSelf"],
     "date-time": ["self.getFullYear() == 2024", "self >= oldSelf"],
     "duration": ["self > duration('1m')"],
     "date": ["self.getDayOfWeek() == 4"],
     "byte": ["size(self) == 2"],
-}  # fmt: skip
+}
 ESCAPED = {"x-y": "x__dash__y", "d.e": "d__dot__e"}
 METADATA = [
-    {"labels": {"a.example/b": "c", "d": ""}}, {"labels": {"a": None}}, {"labels": {}}, {"annotations": {"A.b/C": "x y"}},
-    {"labels": {"a b": "c"}}, {"labels": {"a": "-"}}, {"labels": {"a": "x" * 64}}, {"labels": {"A/b": "c"}}, {"labels": {"a": 1}},
-    {"annotations": {"a/b/c": ""}}, {"annotations": {"a": True}}, {"annotations": {"a": "é" * 2**17}}, {"lables": {}},
-    {"finalizers": ["a b"]}, {"finalizers": ["a.example/b"]}, {"generateName": "a-"}, {"generateName": "A_"},
+    {"labels": {"a.example/b": "c", "d": ""}},
+    {"labels": {"a": None}},
+    {"labels": {}},
+    {"annotations": {"A.b/C": "x y"}},
+    {"labels": {"a b": "c"}},
+    {"labels": {"a": "-"}},
+    {"labels": {"a": "x" * 64}},
+    {"labels": {"A/b": "c"}},
+    {"labels": {"a": 1}},
+    {"annotations": {"a/b/c": ""}},
+    {"annotations": {"a": True}},
+    {"annotations": {"a": "é" * 2**17}},
+    {"lables": {}},
+    {"finalizers": ["a b"]},
+    {"finalizers": ["a.example/b"]},
+    {"generateName": "a-"},
+    {"generateName": "A_"},
     {"ownerReferences": [{"apiVersion": "v1", "kind": "A", "name": "a"}]},
-]  # fmt: skip
+]
 
 
 class Generator(random.Random):

@@ -53,7 +53,7 @@ def installed(api_server):
     ]
     comparisons = {crd["spec"]["names"]["kind"]: Comparison(api_server.http, crd) for crd in crds}
     for comparison in comparisons.values():
-        assert not comparison.refusal
+        assert comparison.refusal == ""
         comparison.wait()
     yield comparisons
     for comparison in comparisons.values():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import click
 
@@ -14,6 +15,7 @@ from function.crossplane.rounds import Round
 from function.fn import Function
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
+from function.settings.releases import BUNDLED
 from function.tools.render.compare import compare, on_engine
 from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
@@ -34,14 +36,15 @@ def render(workspace: Workspace, function: Function, *, secret: bool, **include:
         say(f"Error: {error}")
         return 1
     for label, job in jobs:
+        calls: list[Call] = []
         try:
-            round_ = job.run(function, _pass_on_prints)
+            round_ = job.run(function, partial(_compared, calls))
         except PipelineError as error:
             say(f"Error: {label}{explained(job, error)}")
             code = 1
             continue
         events = [] if include["results"] else [each.message for each in round_.events if each.severity == "Warning"]
-        for warning in (*events, *remarks(job, round_)):
+        for warning in (*events, *remarks(job, round_), *_differences(calls)):
             say(f"Warning: {label}{warning}")
         for violation in validation.of_round(job.state, round_):
             say(f"{'Error' if validation.strict else 'Warning'}: {label}{violation}")
@@ -92,6 +95,17 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
 
 def _pass_on_prints(call: Call) -> None:
     call.on_print = lambda text: say(text.removesuffix("\n"))
+
+
+def _compared(calls: list[Call], call: Call) -> None:
+    _pass_on_prints(call)
+    call.compare = True
+    calls.append(call)
+
+
+def _differences(calls: list[Call]) -> list[str]:
+    lines = dict.fromkeys(line for call in calls for line in call.differences)  # A step may be called again.
+    return [f"under function-kcl {BUNDLED}, {line}; --like {BUNDLED} answers as it does" for line in lines]
 
 
 def _secret(workspace: Workspace, job: Job, round_: Round, label: str) -> list[Object]:

@@ -1,6 +1,6 @@
 """Plays one test: each round renders, and what it rendered exists in the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,12 +29,13 @@ def play(
     updater: Updater | None,
     on_call: Callable[[Call], None],
     on_note: Callable[[str], None] = lambda _: None,
+    schemas: Sequence[Path] = (),
 ) -> list[str]:
     """Return what is wrong in the first round that goes wrong. With an updater, golden files are written.
 
     `on_note` gets what a test that passes should say too: violations that do not fail it, and what was not checked.
     """
-    workspace = Workspace(_inputs(case, path))
+    workspace = Workspace(_inputs(case, path, schemas))
     given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
     state: XrState | None = None
     validation = Validation(workspace.catalogue, workspace.inputs.validate)
@@ -95,7 +96,7 @@ def _unexpected(error: FunctionError, job: Job | None, wanted: str) -> list[str]
     return [*hint, printable(explained(job, error))]
 
 
-def _inputs(case: Case, path: Path) -> Inputs:
+def _inputs(case: Case, path: Path, schemas: Sequence[Path]) -> Inputs:
     def file(name: str | None) -> Path | None:
         return path.parent / name if name else None
 
@@ -108,7 +109,7 @@ def _inputs(case: Case, path: Path) -> Inputs:
         credentials=_origins(case.credentials, path, "credentials"),
         observed=_origins(case.observed, path, "observed"),
         required=_origins(case.required, path, "required"),
-        schemas=[path.parent / name for name in case.schemas or ()],
+        schemas=[*(path.parent / name for name in case.schemas or ()), *schemas],
         watched=_origin(case.watched, path, "watched") if case.watched else None,
         stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},
         base=path.parent,
