@@ -51,7 +51,7 @@
   - format.named(self).hasValue()
 - inputs: ["b,a,b", "a,b", " É1 22 ", "", "3"]
   booleans:
-  - "['a', self].isSorted()"
+  - "[2, size(self)].isSorted()"
   - self.split(',').indexOf('b') == 1
   - self.split(',').lastIndexOf('b') == 2
   - "[size(self), 2].sum() == 5"
@@ -68,7 +68,7 @@
   - double(self) / 0.0 > 1.0
   - "self == '' || int(self) == 3 || size(self) == 3"
   strings:
-  - self.split(',').min()
+  - string([2, size(self)].min())
   - self.find('[0-9]+')
   - self.lowerAscii()
   - self.trim()
