@@ -6,11 +6,13 @@ import os
 import pytest
 from hypothesis import settings
 
+from function.common.log import logger
 from tests.apiserver import running
 from tests.programs import need
 from tests.tools.cluster.proxy import proxying
 from tests.tools.cluster.sandbox import Sandbox
 
+logger()  # Else `capture_logs`, if it came first, would leave structlog's own set-up behind, which prints to stdout.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 _numbers = itertools.count(1)

@@ -52,8 +52,8 @@
 - inputs: ["b,a,b", "a,b", " É1 22 ", "", "3"]
   booleans:
   - "[2, size(self)].isSorted()"
-  - self.split(',').indexOf('b') == 1
-  - self.split(',').lastIndexOf('b') == 2
+  - "[3, size(self), 3].indexOf(size(self)) == 1"
+  - "[3, size(self), 3].lastIndexOf(size(self)) == 2"
   - "[size(self), 2].sum() == 5"
   - "[duration('1s'), duration(self + 's')].max() > duration('2s')"
   - self.findAll('[0-9]*').size() == 3
@@ -78,3 +78,54 @@
   - self.split(',', 2)[1]
   - strings.quote(self)
   - "'%s and %d'.format([self, 1])"
+- inputs: [abcab, "éaé", ab, a, "", " a\t\u00a0"]
+  booleans:
+  - self.charAt(2) == ''
+  - self.indexOf('a', 2) == 3
+  - self.indexOf('a', 1) == 1
+  - self.indexOf('', 1) == 1
+  - self.indexOf('') == 0
+  - self.lastIndexOf('a') == 1
+  - self.lastIndexOf('a', 2) == 0
+  - self.lastIndexOf('') == size(self)
+  - self.split('').size() == size(self)
+  - self.split('', 2).size() == 2
+  - self.split('a', -2).size() == 2
+  - self.split('a', 0).size() == 0
+  - self.split('a', -1).size() == 2
+  - self.split('a', 1).size() == 1
+  - self > 'ab' && self.contains('') && self.endsWith('')
+  - self.matches('^.{3}$') || matches(self, 'b$')
+  - size(bytes(self)) == 5
+  - "[self].exists_one(x, x in ['a', 'ab']) || {self: 1}.exists(k, v, k == '' && v == 1)"
+  - "[self, 'b'].transformList(i, v, i > 0, v) == ['b']"
+  - "optional.ofNonZeroValue(self).or(optional.of('a')).optMap(x, size(x)).value() == 1"
+  - "[size(self)].first().value() == 1 && [1][?size(self)] == optional.none()"
+  - sets.equivalent([size(self), 1], [1])
+  - size(self) >= 2.0 && 3u > size(self)
+  - 9223372036854775806 + size(self) > 0
+  - 1 % size(self) == 1
+  - type(self) == string && dyn(size(self)) == 1.0
+  strings:
+  - "'<' + self.substring(2) + '.substring('"
+  - "'<' + self.substring(0, size(self))"
+  - "'<' + self.trim() + '>'"
+  - "'<' + self.upperAscii() + '>'"
+  - "'<' + self.replace('', '-') + '>'"
+  - "'<' + self.replace('a', '', 0) + self.replace('a', 'x', -1) + '>'"
+- inputs: ["1", "1.50", "1e21", "0.00001", "-0", "+2", "-1", "1e999", "9223372036854775808", " 1", "0x10", "true", "T", "1h1.5s", "2024-02-29T23:30:00.5+01:00"]
+  booleans:
+  - int(self) > 0
+  - uint(self) > 0u
+  - double(self) > 1.0
+  - int(double(self)) == 1
+  - bool(self)
+  - int(timestamp(self)) == 1709245800
+  - int(duration(self)) == 3601500000000
+  - uint(double(self)) + 1u == 2u && double(uint(1)) == double(int(1u))
+  - duration(self).getMinutes() == 60 && duration(self).getSeconds() == 3601
+  - timestamp(self).getHours() == 22 && timestamp(self).getMonth() == 1 && timestamp(self).getDayOfMonth() == 28
+  - timestamp(self).getDate('+02:00') == 1 && timestamp(self).getDayOfYear('Europe/Berlin') == 59
+  - timestamp(self) - timestamp('2024-01-01T00:00:00Z') > duration('24h')
+  strings:
+  - string(double(self))

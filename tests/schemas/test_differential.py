@@ -53,7 +53,7 @@ def installed(api_server):
     ]
     comparisons = {crd["spec"]["names"]["kind"]: Comparison(api_server.http, crd) for crd in crds}
     for comparison in comparisons.values():
-        assert comparison.refusal == ""
+        assert not comparison.refusal, comparison.refusal
         comparison.wait()
     yield comparisons
     for comparison in comparisons.values():
@@ -130,7 +130,7 @@ def test_applying_over_what_is_there(installed, request, others, spec, is_taken)
 def test_a_list_for_a_format_cannot_be_applied(installed):
     comparison = installed["Format"]
     obj = comparison.object("a", spec={"date": [[]]})
-    assert "expected string" in apply(comparison.http, comparison.url, obj, dryRun="All").text
+    assert "expected any scalar" in apply(comparison.http, comparison.url, obj, dryRun="All").text
     assert [found.fault for found in admit(comparison.kind, obj).violations] == ["type"]
 
 

@@ -1,5 +1,4 @@
 import pytest
-from structlog.testing import capture_logs
 
 from function.common.errors import FunctionError
 from function.crossplane.errors import RejectedError
@@ -8,7 +7,8 @@ from tests.files import XR, composition, emits, reports, seen, thing, write
 
 
 def xrd(properties, version="v2", **spec):
-    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": properties}}}
+    status = {"type": "object", "properties": {"seen": {"x-kubernetes-preserve-unknown-fields": True}}}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": properties}, "status": status}}
     versions = [{"name": "v0"}, {"name": "v1alpha1", "schema": {"openAPIV3Schema": schema}}]
     spec = {"group": "example.org", "names": {"kind": "XBucket"}, "versions": versions, **spec}
     api_version = f"apiextensions.crossplane.io/{version}"
@@ -89,11 +89,10 @@ def test_every_fault_is_named_in_one_line(here):
     )
 
 
-def test_an_unknown_field_gets_a_warning(here):
+def test_an_unknown_field_gets_a_warning(here, capsys):
     properties = {"known": HOLDER, "open": {"x-kubernetes-preserve-unknown-fields": True}}
-    with capture_logs() as logs:
-        admit(properties, {"known": {"b": 1}, "open": {"b": 1}, "typo": 1, "crossplane": {}})
-    assert [log["event"].split(": ")[2] for log in logs] == ["spec.known.b", "spec.typo"]
+    admit(properties, {"known": {"b": 1}, "open": {"b": 1}, "typo": 1, "crossplane": {}})
+    assert [line.split(": ")[3] for line in capsys.readouterr().err.splitlines()] == ["spec.known.b", "spec.typo"]
 
 
 @pytest.mark.parametrize(

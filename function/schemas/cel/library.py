@@ -15,6 +15,7 @@ from urllib.parse import parse_qs, quote, unquote
 
 from cel_expr_python import cel  # type: ignore[import-untyped]
 
+from function.schemas.cel import mended
 from function.schemas.cel.values import duration, timestamp
 from function.schemas.checks import formats, names, parsing, patterns
 
@@ -32,22 +33,37 @@ _TYPES = {
     "map": cel.Type.Map(cel.Type.DYN, cel.Type.DYN),
     "string": cel.Type.STRING,
     "timestamp": cel.Type.TIMESTAMP,
+    "uint": cel.Type.UINT,
 }
+_MIXED_NUMBERS = re.compile(r"overload for '_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'")
 _Tagged = dict[str, Any]
 _Functions = dict[str, Any]
 
 
+def compiled(text: str) -> Any:
+    """Raise RuntimeError for what the library does not know."""
+    text = mended.renamed(text)
+    try:
+        return _environment().compile(text)
+    except RuntimeError as error:
+        if str(error).count("ERROR: ") != len(_MIXED_NUMBERS.findall(str(error))):
+            raise
+    return _environment().compile(text, disable_check=True)  # Kubernetes takes `1 < 1.5`; only the checker here balks.
+
+
 @cache
-def environment() -> Any:
+def _environment() -> Any:
     overloads: dict[str, list[Any]] = {}
-    for signature, function in (_LISTS | _REGEX | _URLS | _ADDRESSES | _AMOUNTS | dict(_formats())).items():
+    for signature, function in (
+        mended.FUNCTIONS | _LISTS | _REGEX | _URLS | _ADDRESSES | _AMOUNTS | dict(_formats())
+    ).items():
         head, _, tail = signature.partition("(")
         parameters, _, result = tail.partition(") ")
         receiver, _, method = head.partition(".")
         is_member = bool(method) and receiver in _TYPES
         kinds = [_TYPES[kind] for kind in (*[receiver] * is_member, *parameters.split())]
         overload = cel.Overload(signature, _TYPES[result], kinds, is_member=is_member, impl=function)
-        overloads.setdefault(method if is_member else head, []).append(overload)
+        overloads.setdefault(mended.own_name(method if is_member else head), []).append(overload)
     return cel.NewEnv(
         config=cel.NewEnvConfigFromYaml(_EXTENSIONS),
         variables=dict.fromkeys(("self", "oldSelf"), cel.Type.DYN),

@@ -8,13 +8,12 @@ from function.common.wording import quoted
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
-from function.schemas.cel.jobs import Expression, Result
+from function.schemas.cel.jobs import NOT_CODE, Expression, Result
 from function.schemas.cel.values import converted, spellings
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Steps, Unchecked, Violation
 
 _LONGEST_MESSAGE = 5 * 2**10
-_TEXT = re.compile(r"""[rR](?:"[^"]*"|'[^']*')|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//.*""")
 _EITHER_SELF = r"(?:self|oldSelf(?:\.value\(\))?)"
 _WITH_OLD_SELF = re.compile(rf"\b{_EITHER_SELF}((?:\.\w+)*)\s*[!=]=\s*{_EITHER_SELF}\1(?![\w.\[])")
 _ORDERED = re.compile(r"(\w+)\s*(?:[!=]=|\+)(?!\s*\[\s*\])")
@@ -124,7 +123,7 @@ def _rules(node: Node) -> list[_Rule]:
 
 
 def _rule(node: Node, entry: Object) -> _Rule:
-    code = _TEXT.sub("''", entry["rule"])
+    code = re.sub(NOT_CODE, "''", entry["rule"])
     operands = set(_ORDERED.findall(_WITH_OLD_SELF.sub("", code)))
     is_order_blind = bool(operands) and not operands.isdisjoint(_unordered_lists(node.keywords, ("self", "oldSelf")))
     reads_old = bool(re.search(r"(?<![.\w])oldSelf\b", code))

@@ -7,14 +7,14 @@ import signal
 import sys
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
 
 from function.common.units import format_size
 from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Expression, Result, Search
-from function.schemas.cel.library import environment
+from function.schemas.cel.library import compiled
 from function.schemas.checks import patterns
 
 _STATUS = re.compile(r"^[A-Z_]+: (ERROR: <input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
+_compiled = lru_cache(maxsize=4096)(compiled)
 
 
 def main() -> None:
@@ -48,11 +48,6 @@ def _result(job: Expression | Search) -> Result:
         case "ERROR":
             return Result("error", _reason(value.value()))
     return Result("unchecked", "its result is not a boolean")
-
-
-@lru_cache(maxsize=4096)
-def _compiled(text: str) -> Any:
-    return environment().compile(text)
 
 
 def _reason(message: str) -> str:

@@ -1,1 +1,0 @@
-from tests.tools.cluster.conftest import api_server  # noqa: F401
