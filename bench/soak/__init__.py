@@ -1,0 +1,1 @@
+"""The stress run (docs/stress.md)."""

@@ -1,0 +1,206 @@
+"""One server at full load, through four rounds of every trouble, each alone and then all at once."""
+
+import contextlib
+import itertools
+import random
+import statistics
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import click
+import psutil
+
+from bench.soak.slow import Relay
+from bench.soak.watching import MIB, PARKED, check, every, watched
+from bench.soak.workload import BROKEN, CAUSES, INLINE, TYPED, USUAL, Workload
+from tests.server.calls import descendants
+from tests.sources.servers import Reply, Server, running_registry
+
+CALLERS, SLOW_CALLERS = 100, 40
+ROUNDS = 4
+TROUBLES = ("kills", "registry down", "disk full", "slow clients")
+PHASES = {"calm": (), **{trouble: (trouble,) for trouble in TROUBLES}, "all at once": TROUBLES}
+KILL_EVERY, PUBLISH_EVERY = 0.5, 5
+RESULTS, PACKAGES = 8 * MIB, 2 * MIB  # Small, so that both caches evict throughout.
+FLAGS = ["--timeout=10s", "--fetch-timeout=3s", "--refresh-interval=2s"]
+AFTERMATH = 10  # Seconds after a trouble in which a new call may still meet it: a fetch under way, a dead process.
+
+
+class Troubles:
+    """What is wrong now, and when each thing last was."""
+
+    def __init__(self, registry):
+        self.phase = "calm"
+        self.outage = random.Random(0)
+        self._registry = registry
+        self._last = dict.fromkeys(TROUBLES, float("-inf"))
+
+    def __contains__(self, trouble):
+        return trouble in PHASES[self.phase]
+
+    def enter(self, phase):
+        self._last |= dict.fromkeys(PHASES[self.phase], time.monotonic())
+        self.phase = phase
+
+    def explain(self, cause, since):
+        return cause in self or self._last[cause] > since - AFTERMATH
+
+    def registry_answer(self, request):
+        """A registry that is down says so, breaks off, or says nothing."""
+        if "registry down" not in self:
+            return self._registry.forward(request)
+        return self.outage.choice([Reply(503), Reply(body=b"{}", cut_at=0), None])
+
+
+def _kill_an_engine(server):
+    with contextlib.suppress(psutil.NoSuchProcess, IndexError):
+        random.choice(descendants(server)).kill()
+        return True
+    return False
+
+
+class Callers:
+    def __init__(self, workload, server, troubles):
+        self.outcomes = Counter()
+        """By phase, kind of call and outcome."""
+        self.stop = threading.Event()
+        self.send = partial(server.run, timeout=120)  # Crossplane's deadline.
+        self._relay = Relay(server.address, lambda: "slow clients" in troubles)
+        self._workload, self._troubles = workload, troubles
+        self._lock = threading.Lock()
+
+    def keep_calling(self):
+        while not self.stop.is_set():
+            self._call(lambda: self._workload.call(self.send))
+
+    def keep_calling_slowly(self):
+        while not self.stop.wait(0.5):
+            if "slow clients" in self._troubles:
+                self._call(lambda: ("slow", self._workload.call(self._relay.send, "inline", USUAL)[1]))
+
+    def _call(self, call):
+        phase, started = self._troubles.phase, time.monotonic()
+        kind, outcome = call()
+        if outcome in CAUSES and not self._troubles.explain(outcome, started):
+            outcome = f"WRONG: it failed for {outcome!r} at another time"
+        with self._lock:
+            self.outcomes[phase, kind, outcome] += 1
+
+
+def run(seconds):
+    click.echo(f"{seconds / 60:g} minutes of calls from {CALLERS} callers")
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        registry = stack.enter_context(running_registry(folder, password=False))
+        troubles = Troubles(registry)
+        front = stack.enter_context(contextlib.closing(Server(troubles.registry_answer)))
+        workload = Workload(registry, front.host)
+        sizes = [f"--result-cache-size={RESULTS}", f"--cache-dir-size={PACKAGES}"]
+        watch = stack.enter_context(watched(front.host, *FLAGS, *sizes))
+        callers = Callers(workload, watch.server, troubles)
+        # A parked program takes two sockets, and a program that was lately called a lock on its files.
+        most_descriptors = watch.descriptors() + 4 * (INLINE + TYPED + CALLERS)
+        ends = _strain(seconds, watch, workload, troubles, callers)
+        checks = [
+            _check_outcomes(callers.outcomes),
+            _check_recovery(workload, callers.send),
+            _check_growth(watch, ends),
+            check(watch.descriptors() <= most_descriptors, f"{watch.descriptors()} descriptors at rest"),
+            *(
+                check((used := watch.server.metric(name)) <= most, f"{name} {used / MIB:.1f} MiB of {most // MIB}")
+                for name, most in (("parked_bytes", PARKED), ("result_cache_bytes", RESULTS))
+            ),
+            watch.check_end(),
+        ]
+    return all(checks)
+
+
+def _strain(seconds, watch, workload, troubles, callers):
+    """Return the time at which the load began, and at which each round ended."""
+    server, ends = watch.server, [time.monotonic()]
+    with (
+        every(1, watch.sample),
+        every(KILL_EVERY, lambda: "kills" in troubles and _kill_an_engine(server)) as kills,
+        every(PUBLISH_EVERY, workload.publish),
+        ThreadPoolExecutor(CALLERS + SLOW_CALLERS) as pool,
+    ):
+        calling = [pool.submit(each) for each in [callers.keep_calling] * CALLERS]
+        calling += [pool.submit(each) for each in [callers.keep_calling_slowly] * SLOW_CALLERS]
+        try:
+            for number in range(1, ROUNDS + 1):
+                for phase in PHASES:
+                    _pass_phase(phase, seconds / ROUNDS / len(PHASES), watch, troubles)
+                ends.append(time.monotonic())
+                click.echo(
+                    f"        round {number}: {callers.outcomes.total():,} calls so far, "
+                    f"{len(watch.processes())} processes, {watch.descriptors()} descriptors, "
+                    f"{psutil.Process(server.pid).num_threads()} threads, "
+                    f"{server.metric('source_cache_bytes') / MIB:.1f} MiB of packages"
+                )
+        finally:
+            troubles.enter("calm")
+            callers.stop.set()
+        for each in calling:
+            each.result()
+    ways = ", ".join(f"{server.metric('calls_total', way=way):,.0f} {way}" for way in ("cached", "parked", "plain"))
+    evictions = (f"{server.metric(f'{name}_evictions_total'):,.0f}" for name in ("parked", "source_cache"))
+    click.echo(f"        {callers.outcomes.total() / seconds:.0f} calls/s ({ways}), {sum(kills):,} processes killed")
+    click.echo("        {} programs and {} packages evicted".format(*evictions))
+    return ends
+
+
+def _pass_phase(phase, seconds, watch, troubles):
+    troubles.enter(phase)
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        if "disk full" in troubles:
+            watch.fill_disk()  # Again and again, since the server's evictions make room.
+        time.sleep(0.2)
+    watch.free_disk()
+
+
+def _check_outcomes(outcomes):
+    def line(counts):
+        return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+
+    by_phase, by_kind, total = {phase: Counter() for phase in PHASES}, {}, Counter()
+    for (phase, kind, outcome), count in outcomes.items():
+        for counts in (by_phase[phase], by_kind.setdefault(kind, Counter()), total):
+            counts[outcome] += count
+    for name, counts in (*by_phase.items(), *sorted(by_kind.items())):
+        click.echo(f"        {name}: {line(counts)}")
+    wrong = sum(count for outcome, count in total.items() if outcome.startswith("WRONG"))
+    share = total["right"] / total.total()
+    checks = [
+        check(not wrong, f"{wrong:,} wrong answers or gRPC errors in {total.total():,} calls"),
+        check(share >= 0.95, f"{share:.2%} were right, and the others failed safely (at least 95%)"),
+        check(
+            all(total[cause] for cause in CAUSES), "the kills, the outages and the full disk were each met by a call"
+        ),
+    ]
+    return all(checks)
+
+
+def _check_recovery(workload, send):
+    time.sleep(AFTERMATH)
+    workload.call(send, "moving tag")  # Starts a look-up.
+    time.sleep(AFTERMATH / 2)
+    kinds = ["inline"] * 5 * INLINE + ["typed"] * 5 * TYPED + ["new program", "new tag", "moving tag", *BROKEN]
+    failed = [found for kind in kinds if (found := workload.call(send, kind))[1] != "right"]
+    behind = workload.pushed - workload.newest_answered
+    text = f"afterwards: {len(failed)} of {len(kinds)} calls fail, and the moving tag is {behind} pushes behind"
+    return check(not failed and not behind, f"{text} {failed or ''}")
+
+
+def _check_growth(watch, ends):
+    """The first two rounds are warm-up, in which the caches fill. After them, the last must be like the third."""
+    medians = [
+        statistics.median(used for at, used in watch.memory if start <= at < end) / MIB
+        for start, end in itertools.pairwise(ends)
+    ]
+    return check(medians[-1] <= 1.05 * medians[-2], f"PSS by round: {', '.join(f'{each:.0f}' for each in medians)} MiB")
