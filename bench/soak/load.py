@@ -27,7 +27,7 @@ TROUBLES = ("kills", "registry down", "disk full", "slow clients")
 PHASES = {"calm": (), **{trouble: (trouble,) for trouble in TROUBLES}, "all at once": TROUBLES}
 KILL_EVERY, PUBLISH_EVERY = 0.5, 5
 RESULTS, PACKAGES = 8 * MIB, 2 * MIB  # Small, so that both caches evict throughout.
-FLAGS = ["--timeout=10s", "--fetch-timeout=3s", "--refresh-interval=2s"]
+FLAGS = ["--timeout=10s", "--fetch-timeout=10s", "--refresh-interval=2s"]
 AFTERMATH = 10  # Seconds after a trouble in which a new call may still meet it: a fetch under way, a dead process.
 
 
@@ -105,6 +105,8 @@ def run(seconds):
         callers = Callers(workload, watch.server, troubles)
         # A parked program takes two sockets, and a program that was lately called a lock on its files.
         most_descriptors = watch.descriptors() + 4 * (INLINE + TYPED + CALLERS)
+        for kind in ("typed", "moving tag"):  # So that the outages find a copy in the cache.
+            workload.call(callers.send, kind)
         ends = _strain(seconds, watch, workload, troubles, callers)
         checks = [
             _check_outcomes(callers.outcomes),

@@ -111,7 +111,7 @@ class Workload:
         try:
             outcome = self._judge(req, send(req), kind, network, oldest)
         except grpc.RpcError as error:
-            outcome = f"WRONG: gRPC error {error.code().name}"
+            outcome = f"WRONG: gRPC error {error.code().name}: {error.details()}"
         return ("ten times the size" if observed > USUAL and kind not in BROKEN else kind), outcome
 
     def _program(self, kind, number, choose):
@@ -163,7 +163,7 @@ def _judge_failure(req, rsp, kind):
     if kind in BROKEN and BROKEN[kind][1] in message:
         return "right"
     if rsp.meta.ttl.ToSeconds() == 0:
-        for cause, words in [("time", ("--timeout", "deadline")), *reversed(CAUSES.items())]:
+        for cause, words in [("time", ("timed out", "deadline")), *reversed(CAUSES.items())]:
             if any(word in message for word in words):
                 return cause
     return f"WRONG: {message}"
