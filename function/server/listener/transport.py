@@ -58,6 +58,8 @@ def _options(settings: ServerSettings) -> list[tuple[str, int]]:
         # gRPC would cancel part of a burst of more than 1,000 calls before we could answer them.
         "grpc.server.max_pending_requests": 10_000,
         "grpc.server.max_pending_requests_hard_limit": 10_000,
+        # It would also cancel those that a server short of CPU has not picked up in 30 s. Each has its own deadline.
+        "grpc.server_max_unrequested_time_in_server": _LARGEST_OPTION,
     }
     return [(name, min(value, _LARGEST_OPTION)) for name, value in options.items()]
 
