@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench soak
+.PHONY: setup demo test test-crossplane lint generate bench soak validate-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -49,5 +49,10 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.cluster
 
+# An hour, unless MINUTES says otherwise (docs/stress.md).
 soak: .venv/.developing
-	$(BIN)/python -m bench.soak
+	$(BIN)/python -m bench.soak $(if $(MINUTES),--minutes '$(MINUTES)')
+
+# CRDS=DIR holds the CRDs on which the validator is compared with a real API server (docs/validation.md).
+validate-long: .venv/.developing
+	$(BIN)/python -m tests.schemas.long_run '$(CRDS)' $(SEED)

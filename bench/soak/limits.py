@@ -16,7 +16,7 @@ from tests.sources.packages import mod, package, write
 from tests.sources.servers import Server, running_registry
 
 # The other limits are at their defaults.
-FLAGS = ["--timeout=10s", "--fetch-timeout=10s", "--max-package-size=64Mi"]
+FLAGS = ["--timeout=10s", "--fetch-timeout=10s", "--max-package-size=64Mi", "--memory-limit=512Mi"]
 NOTHING = "items = []\n"
 WRAP = "_wrap = lambda n: int -> any {\n    {a = _wrap(n - 1)} if n else 1\n}\n"
 IGNORED = 'items = [{apiVersion = "example.org/v1", kind = "XApp", spec.a = "x" * SIZE}]'  # Only its status counts.
@@ -74,7 +74,7 @@ def _sizes(registry, folder):
         ("--max-depth", 95, 105, lambda n: _step(NOTHING, params=_nested(n))),
         ("--max-depth", 95, 101, lambda n: _step(ECHO, _nested(n))),
         ("--max-depth", 95, 101, lambda n: _step(WRAP + _item(f"a = _wrap({n})"))),
-        ("--memory-limit", 16 * MIB, 512 * MIB, lambda n: _step(_item(f'a = len("x" * {n})'))),
+        ("--memory-limit", 16 * MIB, 600 * MIB, lambda n: _step(_item(f'a = len("x" * {n})'))),
         ("--max-package-size", 63 * MIB, 65 * MIB, pushed),
         ("500", 499, 501, wide),
         ("50", 49, 51, deep),
