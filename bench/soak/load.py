@@ -89,6 +89,8 @@ class Callers:
         if outcome in CAUSES and not self._troubles.explain(outcome, started):
             outcome = f"WRONG: it failed for {outcome!r} at another time"
         with self._lock:
+            if outcome.startswith("WRONG") and not self.outcomes[phase, kind, outcome]:
+                click.echo(f"        {time.strftime('%X')}, {phase}, {kind}: {outcome}")
             self.outcomes[phase, kind, outcome] += 1
 
 
