@@ -14,10 +14,11 @@ RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends python3-venv \
     && python3 -m venv /tools \
     && python3 -m venv --without-pip /opt/function-kcl/venv
-# More engines: 0.13 for `spec.engine`, and 0.11 for `--like`. The default one is a dependency of the project.
-RUN /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.13 kcl-lib==0.13.2 \
-    && /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.11.1 kcl-lib==0.11.1 \
-    && /tools/bin/pip install --no-cache-dir --no-deps --target /opt/function-kcl/engines/0.11.2 kcl-lib==0.11.2
+# More engines, as FOLDER=VERSION: 0.13 for `spec.engine`, and the rest for `--like`. The default one is a dependency.
+RUN for engine in 0.13=0.13.2 0.12.5=0.12.5 0.11.2=0.11.2 0.11.1=0.11.1 0.11.0=0.11.0; do \
+        /tools/bin/pip install --no-cache-dir --no-deps \
+            --target "/opt/function-kcl/engines/${engine%=*}" "kcl-lib==${engine#*=}" || exit; \
+    done
 COPY . /source
 RUN /tools/bin/pip --python /opt/function-kcl/venv/bin/python install --no-cache-dir '/source[aws,gcp]'
 
@@ -29,7 +30,8 @@ RUN groupadd --gid 2000 function \
     && ln -s /opt/function-kcl/venv/bin/function-kcl /function
 COPY --from=build /opt/function-kcl /opt/function-kcl
 # A project's build adds FUNCTION_KCL_DEFAULT_SOURCE and KCL_PKG_PATH after these, without replacing any.
-ENV FUNCTION_KCL_ENGINES=/opt/function-kcl/engines/0.13:/opt/function-kcl/engines/0.11.1:/opt/function-kcl/engines/0.11.2
+ARG AT=/opt/function-kcl/engines
+ENV FUNCTION_KCL_ENGINES=$AT/0.13:$AT/0.12.5:$AT/0.11.2:$AT/0.11.1:$AT/0.11.0
 WORKDIR /
 USER 2000:2000
 EXPOSE 9443 8080

@@ -26,7 +26,8 @@ def choose(wanted: str, versions: Collection[str]) -> str:
     if wanted in versions:
         return wanted
     matches = [version for version in versions if version.startswith(f"{wanted}.")]
-    if len(matches) == 1:
+    # The default comes first, and adding an engine for --like must not break the inputs that mean it.
+    if len(matches) == 1 or next(iter(versions)) in matches:
         return matches[0]
     problem = (
         "matches several engines, so give more of the version" if matches else "is not installed (--engine adds one)"

@@ -4,19 +4,21 @@ from function.common.errors import FunctionError
 from function.engine import versions
 from tests.engine.calls import function, giving, run, write
 
-_INSTALLED = ["0.12.3", "0.12.30", "0.13.2"]
+_INSTALLED = ["0.12.3", "0.12.30", "0.13.2", "0.11.1", "0.11.2"]
 
 
-@pytest.mark.parametrize(("wanted", "chosen"), [("", "0.12.3"), ("0.12.3", "0.12.3"), ("0.13", "0.13.2")])
+@pytest.mark.parametrize(
+    ("wanted", "chosen"), [("", "0.12.3"), ("0.12.3", "0.12.3"), ("0.12", "0.12.3"), ("0.13", "0.13.2")]
+)
 def test_choice(wanted, chosen):
     assert versions.choose(wanted, _INSTALLED) == chosen
 
 
 @pytest.mark.parametrize(
-    ("wanted", "problem"), [("0.12", "several"), ("0.1", "not installed"), ("0.13.1", "not installed")]
+    ("wanted", "problem"), [("0.11", "several"), ("0.1", "not installed"), ("0.13.1", "not installed")]
 )
 def test_none_or_several_lists_those_installed(wanted, problem):
-    with pytest.raises(FunctionError, match=rf"{problem}.*Installed: 0.12.3, 0.12.30, 0.13.2$"):
+    with pytest.raises(FunctionError, match=rf"{problem}.*Installed: 0.12.3, 0.12.30, 0.13.2, 0.11.1, 0.11.2$"):
         versions.choose(wanted, _INSTALLED)
 
 

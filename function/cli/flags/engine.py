@@ -15,7 +15,7 @@ from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
 from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
-from function.settings.releases import release
+from function.settings.releases import BUNDLED, release
 
 _DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
 
@@ -27,6 +27,9 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
 
 
 def _release(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
+    source = os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE")
+    if value is None and "FUNCTION_KCL_LIKE" not in os.environ and source and source == os.environ.get("KCL_PKG_PATH"):
+        return BUNDLED  # A project's build sets those two and can set no other. Its tests answer like this too.
     try:
         return found.name if (found := release((value or "").strip())) else ""
     except FunctionError as error:
