@@ -131,7 +131,7 @@ def _rekeyed(
             taken_over = promoted | (set() if retained.intersection(keys) else desired.keys())
             live[known] = _current(others[known], taken_over)
             del others[known][live[known]]
-            if live[known] in promoted and known in wanted:  # The earlier steps still meant the old one.
+            if not retained.intersection(keys) or live[known] in promoted:  # Earlier steps may mean an old one.
                 wanted[known] = live[known]
         rekeyed.observed.resources[known].CopyFrom(req.observed.resources[live[known]])
     return rekeyed, Aliases(_differing(live), _differing(wanted), others)
@@ -148,9 +148,9 @@ def _retained(req: pb.RunFunctionRequest) -> set[str]:
 
 def _current(generations: Mapping[str, Object], taken_over: set[str]) -> str:
     """The oldest generation serves until a newer one takes over, or until its own deletion has begun."""
-    if chosen := taken_over.intersection(generations):
-        return max(chosen, key=lambda key: (generation(key)[1], key))
-    return min(generations, key=lambda key: (is_being_deleted(generations[key]), generation(key)[1], key))
+    by_age = sorted(generations, key=lambda key: (generation(key)[1], key))
+    staying = [key for key in by_age if not is_being_deleted(generations[key])] or by_age
+    return next((key for key in reversed(staying) if key in taken_over), staying[0])
 
 
 def _differing(keys: Mapping[str, str]) -> dict[str, str]:

@@ -127,7 +127,7 @@ def _changed(state: State, key: str, old: Object) -> list[str]:
         if recorded.get(name):
             differs = checksum(now) != checksum(was)
         else:  # A field that is missing from the object may be one that the server never gives back.
-            differs = (was is not None or name in recorded) and not _is_part(now, was, Ref.of(old).is_built_in)
+            differs = (was is not None or name in recorded) and not _is_part(now, was)
         if differs:
             changed.append(name)
     return changed
@@ -168,16 +168,19 @@ def _at(value: Any, path: Path) -> Any:
     return value
 
 
-def _is_part(part: Any, whole: Any, built_in: bool) -> bool:
+def _is_part(part: Any, whole: Any) -> bool:
     """Whether the whole is the part as a server stores it: defaulted, without what is empty, and 1024Mi as 1Gi."""
     if isinstance(part, dict) and isinstance(whole, dict):
-        return all(_is_part(value, whole.get(name), built_in) for name, value in part.items())
+        return all(_is_part(value, whole.get(name)) for name, value in part.items())
     if isinstance(part, list) and isinstance(whole, list):
-        return len(part) == len(whole) and all(map(partial(_is_part, built_in=built_in), part, whole))
-    if part is None or same(part, whole) or (whole is None and not part):
-        return True
+        return len(part) == len(whole) and all(map(_is_part, part, whole))
+    return part is None or same(part, whole) or (whole is None and not part) or _same_quantity(part, whole)
+
+
+def _same_quantity(given: Any, stored: Any) -> bool:
     from function.schemas.checks.parsing import quantity  # The validator is loaded only when used.
 
+    is_version = all(isinstance(each, str) and each[-1:].isdigit() for each in (given, stored))  # 5.7 is not 5.70.
     with suppress(ValueError):
-        return built_in and isinstance(whole, str) and quantity(str(part))[0] == quantity(whole)[0]
+        return isinstance(stored, str) and not is_version and quantity(str(given))[0] == quantity(stored)[0]
     return False

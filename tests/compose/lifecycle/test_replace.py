@@ -6,7 +6,7 @@ from function.compose.lifecycle.health import is_healthy
 from function.objects.values import dig, merged
 from tests.compose.lifecycle.cluster import Cluster, Foreign
 from tests.compose.lifecycle.test_moves import FAILING, keyed
-from tests.compose.steps import THING, step, table, thing
+from tests.compose.steps import step, table, thing
 
 AUTO = {"autoReady": True}
 NAMINGS = {
@@ -120,26 +120,23 @@ def test_a_moved_resource_can_be_replaced_in_the_same_edit():
     assert cluster.log == ["create db-b", "delete old"]
 
 
-CLAIM = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
-
-
 @table(
-    "type_, was, now, replaced",
+    "was, now, replaced",
     {
-        "changed": (THING, "a", "b", True),
-        "a shorter list": (THING, [1, 2], [1], True),
-        "true is not 1": (THING, 1, True, True),
-        "defaulted": (THING, {"a": 1, "b": 2}, {"a": 1, "c": []}, False),
-        "never given back": (THING, None, "a", False),
-        "not reported yet": (THING, "a", None, False),
-        "empty until reported": (THING, "a", "", False),
-        "a quantity as the server writes it": (CLAIM, "1Gi", "1024Mi", False),
-        "another quantity": (CLAIM, "1Gi", "2Gi", True),
-        "a version": ({"apiVersion": "example.org/v1", "kind": "Database"}, "5.7", "5.70", True),
+        "changed": ("a", "b", True),
+        "a shorter list": ([1, 2], [1], True),
+        "true is not 1": (1, True, True),
+        "defaulted": ({"a": 1, "b": 2}, {"a": 1, "c": []}, False),
+        "never given back": (None, "a", False),
+        "not reported yet": ("a", None, False),
+        "empty until reported": ("a", "", False),
+        "a quantity as the server writes it": ("1Gi", "1024Mi", False),
+        "another quantity": ("1Gi", "2Gi", True),
+        "a version": ("5.7", "5.70", True),
     },
 )
-def test_what_counts_as_a_change_when_the_annotation_is_new(type_, was, now, replaced):
-    item, old = thing("a", type_ | {"spec": {"x": now}}, replace_on="spec.x"), thing("a", type_ | {"spec": {"x": was}})
+def test_what_counts_as_a_change_when_the_annotation_is_new(was, now, replaced):
+    item, old = thing("a", {"spec": {"x": now}}, replace_on="spec.x"), thing("a", {"spec": {"x": was}})
     assert ("resources" not in step([item], observed={"a": old})) == replaced
 
 
@@ -195,6 +192,7 @@ HISTORIES = st.lists(st.tuples(EVENTS, st.sampled_from([None, None, 0, 1, 2, 3])
 @settings(max_examples=60)
 @given(st.sampled_from(list(NAMINGS)), st.sampled_from(list(PIPELINES)), HISTORIES)
 @example("generated", "a later step asks for it", [(event, None) for event in ("b", "ready", "a", "ready")])
+@example("generated", "another function composes it", [("b", None), ("ready", 1), ("c", None)])
 def test_no_failure_or_restart_loses_anything(naming, pipeline, history):
     cluster, value = Cluster(), "a"
     cluster.settle(*PIPELINES[pipeline](db(value, naming)))
