@@ -22,9 +22,9 @@ from function.common.units import format_size
 from function.compose import aliases, response
 from function.compose.aliases import Aliases
 from function.compose.targets import DuplicateKeyError
-from function.engine import params
+from function.engine.options import params
+from function.engine.options.reads import Reads
 from function.engine.output import Output
-from function.engine.reads import Reads
 from function.engine.runner import Engine
 from function.engine.versions import repeated_append_hint, repeats_appends
 from function.objects import structs

@@ -40,13 +40,14 @@ def check(case, rsp):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case(function, case):
-    for _ in range(2):  # The second answer comes by a faster way.
+    for _ in range(3):  # Plain, parked and cached.
         check(case, function.run(case.request))
 
 
 def test_a_cached_result_still_meets_fresh_observed_state(function):
     rollout = [case for case in CASES if case.name.startswith("observed:")]
-    function.run(rollout[0].request)
+    for _ in range(2):
+        function.run(rollout[0].request)
     for case in [*rollout, *reversed(rollout)]:
         call = Call()
         check(case, function.run(case.request, call))

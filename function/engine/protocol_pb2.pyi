@@ -8,18 +8,20 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "resume", "prune")
+    __slots__ = ("run", "inspect", "park", "resume", "prune", "first_run")
     RUN_FIELD_NUMBER: _ClassVar[int]
     INSPECT_FIELD_NUMBER: _ClassVar[int]
     PARK_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_RUN_FIELD_NUMBER: _ClassVar[int]
     run: Build
     inspect: Build
     park: Park
     resume: bytes
     prune: Prune
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ...) -> None: ...
+    first_run: Build
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., first_run: _Optional[_Union[Build, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("started", "ready", "result", "outline", "parked", "pruned")
@@ -204,7 +206,7 @@ class Layout(_message.Message):
     def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short")
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short", "harmless")
     class Failure(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         CRASH: _ClassVar[Result.Failure]
@@ -221,6 +223,7 @@ class Result(_message.Message):
     DECLINED_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
+    HARMLESS_FIELD_NUMBER: _ClassVar[int]
     output: bytes
     printed: str
     error: str
@@ -229,4 +232,5 @@ class Result(_message.Message):
     declined: bool
     failure: Result.Failure
     cut_short: bool
-    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ...) -> None: ...
+    harmless: bool
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ..., harmless: _Optional[bool] = ...) -> None: ...

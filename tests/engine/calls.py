@@ -32,7 +32,7 @@ class Answer(NamedTuple):
 
 
 def function(**engine):
-    return Function(Settings(engine=EngineSettings(**engine)))
+    return Function(Settings(engine=EngineSettings(**{"eager": True} | engine)))
 
 
 def giving(expression, before=""):

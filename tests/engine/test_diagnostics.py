@@ -1,7 +1,7 @@
 import pytest
 
 from function.common.errors import Place
-from function.engine.reads import EVERYTHING
+from function.engine.options.reads import EVERYTHING
 from tests.engine.calls import giving, run, send, write
 from tests.server.running import request
 

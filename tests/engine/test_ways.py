@@ -228,3 +228,21 @@ def test_closing_ends_every_process():
     assert started
     assert not [process for process in started if process.is_running()]
     assert run(it, giving(2)).fatal == "the function is shutting down"
+
+
+def test_the_first_caller_waits_for_no_analysis_and_no_parking(tmp_path):
+    with function(eager=False) as it:
+        for version in range(2):
+            main = write(tmp_path, {"main.k": f"{_SPEC}# {version}"})
+            time.sleep(0.03)  # For the edit to settle.
+            answers = [run(it, main, {"n": 1}) for _ in range(3)]
+            assert [(each.value, each.way) for each in answers] == [(1, "plain"), (1, "parked"), (1, "cached")]
+
+
+def test_a_server_parks_a_program_after_its_first_call():
+    with function(eager=False) as it:
+        it.start()
+        assert run(it, _SPEC, {"n": 1}).way == "plain"
+        eventually(lambda: it.stats()["result_cache_entries"])
+        assert [run(it, _SPEC, {"n": n}).way for n in (1, 2)] == ["cached", "parked"]
+        assert it.stats()["compiles_total"] == 2

@@ -12,7 +12,7 @@ from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.engine import protocol_pb2 as protocol
-from function.engine.arguments import Pairs, Split
+from function.engine.options.arguments import Pairs, Split
 from function.engine.processes import access
 from function.engine.processes.forks import Child, Forker, ForkerGoneError
 from function.engine.processes.limits import Limits
@@ -72,10 +72,11 @@ class Jobs:
         with self._turn():
             return self._answer(self.zygote, protocol.Job(inspect=self._build(()))).outline
 
-    def run_plain(self, options: Pairs) -> protocol.Result:
+    def run_plain(self, options: Pairs, *, first: bool = False) -> protocol.Result:
         with self._turn():
             self.pool.count("compiles")
-            return self._answer(self.zygote, protocol.Job(run=self._build(options))).result
+            build = self._build(options)
+            return self._answer(self.zygote, protocol.Job(first_run=build) if first else protocol.Job(run=build)).result
 
     def run_parked(self, analysis: Analysis, options: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from function.call.program import Program
 from function.common.changes import Stamps
 from function.engine import protocol_pb2 as protocol
-from function.engine import reads
+from function.engine.options import reads
 from function.engine.programs.watched import stamps
 
 

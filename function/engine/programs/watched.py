@@ -26,6 +26,7 @@ A = TypeVar("A", bound=_Answer)
 @dataclass
 class _Entry(Generic[A]):
     answer: A | None = None
+    put_off: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -45,7 +46,19 @@ class Watched(Generic[A]):
                 self._on_outdated(entry.answer)
                 entry.answer = None
             entry.answer = entry.answer or _settled(make)
+            entry.put_off = False
             return entry.answer
+
+    def known(self, key: Hashable) -> A | None:
+        answer = self._entry(key).answer
+        return answer if answer and answer.holds() else None
+
+    def put_off(self, key: Hashable) -> bool:
+        """Return True for the first caller since the last answer was made."""
+        entry = self._entry(key)
+        with self._lock:
+            is_first, entry.put_off = not entry.put_off, True
+        return is_first and not entry.lock.locked()
 
     def _entry(self, key: Hashable) -> _Entry[A]:
         with self._lock:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 DECLARATION, IMPORT, STATEMENT, TEXT = "declaration", "import", "statement", "text"
 
-_STRING = b"|".join(
+STRING = b"|".join(
     rb'"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?!"")(?:[^"\\\r\n]++|\\[^\r\n])*+"'.replace(b'"', quote)
     for quote in (b'"', b"'")
 )
 _COMMENT = rb"#[^\n]*+"
 _CODE = rb"""[^"'#\\()\[\]{}\r\n]++"""
-_PLAIN = rb"%b|%b|%b|[(\[{]%b[)\]}]|\\\r?\n|\r(?=\n)" % (_CODE, _STRING, _COMMENT, _CODE)
+_PLAIN = rb"%b|%b|%b|[(\[{]%b[)\]}]|\\\r?\n|\r(?=\n)" % (_CODE, STRING, _COMMENT, _CODE)
 # Each runs to a bracket that needs counting. The first also stops before a line that starts with code.
 _OUTSIDE_BRACKETS = re.compile(rb"(?:%b|\n(?=[ \t\r\n#]))*+" % _PLAIN, re.DOTALL)
 _INSIDE_BRACKETS = re.compile(rb"(?:%b|\n)*+" % _PLAIN, re.DOTALL)
@@ -25,10 +25,10 @@ _SCHEMA = re.compile(
 )
 _ALIAS = re.compile(rb"""type +(%b) *=(?:[\w .:|\[\]{}]|"[^"$\\\n]*")++%b""" % (_NAME, _REST))
 _IMPORT = re.compile(rb"import +(\.*+(?:%b\.)*(%b))(?: +as +(%b))?%b" % (_NAME, _NAME, _NAME, _REST))
-_TEXT = re.compile(rb"(?:r?(?:%b))?%b" % (_STRING, _REST), re.DOTALL)
-_TOKEN = re.compile(rb"(%b)|%b|(%b)" % (_STRING, _COMMENT, _NAME), re.DOTALL)
+_TEXT = re.compile(rb"(?:r?(?:%b))?%b" % (STRING, _REST), re.DOTALL)
+_TOKEN = re.compile(rb"(%b)|%b|(%b)" % (STRING, _COMMENT, _NAME), re.DOTALL)
 _WORD = re.compile(_NAME)
-_SCHEMA_DOC = re.compile(rb"schema [\w .()]++:\r?\n +r?(%b)(?= *\r?\n)" % _STRING, re.DOTALL)
+_SCHEMA_DOC = re.compile(rb"schema [\w .()]++:\r?\n +r?(%b)(?= *\r?\n)" % STRING, re.DOTALL)
 
 
 class UncertainError(Exception):

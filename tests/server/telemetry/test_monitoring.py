@@ -16,7 +16,7 @@ def test_metrics_count_calls_by_outcome_and_way():
         for source in (ECHO, ECHO, ECHO, CRASH):
             server.run(request(source))
         assert [server.metric("calls_total", outcome=outcome) for outcome in ("success", "fatal")] == [3, 1]
-        assert server.metric("calls_total", way="cached") == 2
+        assert server.metric("calls_total", way="cached") >= 1  # And the second, if the server was idle before it.
         assert server.metric("call_duration_seconds_count") == 4
         assert server.metric("compiles_total") >= 2
         assert server.metric("engine_deaths_total") >= 1
@@ -49,7 +49,8 @@ def test_debug_logs_each_call_and_no_credential():
         server.run(request(ECHO, credentials=credentials))
         server.run(request(ECHO, credentials=credentials))
         first, second = server.events("call ended")
-        assert (first["way"], second["way"]) == ("parked", "cached")
+        assert first["way"] == "plain"
+        assert second["way"] in ("parked", "cached")
         assert NAMES.items() <= first.items()
         assert first["why"]
         assert "hunter2" not in server.log

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile
 from typing import Any, Literal
 
-from function.engine.reads import ANY, ENTRY, KeyPath
+from function.engine.options.reads import ANY, ENTRY, KeyPath
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import Bindings
 from function.engine.worker.analysis.syntax import MAIN, Node

@@ -1,11 +1,42 @@
 """Signs that the engine itself may spoil a program's output. They decide only whether to look closer."""
 
 import json
+import re
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.output import underscored
+from function.engine.pruning.blocks import STRING
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
+
+_IN_TEXT = re.compile(rb"""["']_|(?:\\n|\W)_[\w.-]*+\\?'? *(?::|\+?=)|\\[0-7xuUN]""")
+_TOKEN = re.compile(
+    rb"(?P<text>%b)|#[^\n]*+|(?P<close>[)\]}])|(?P<always>import +file\b)" % STRING
+    + rb"|(?P<open>[(\[]|lambda\b(?:(?:[:>|] *|\[)\{[\w :|.\[\]]*\}|[\w ,:|.\[\]>-])*+\{|\{)"
+    # A key before its operator, or one that stands for itself. The `:` that ends an `if` is neither.
+    + rb"|(?P<key>_[\w.\[\]$]*+[ \t]*(?:\+?=(?!=)|:(?! *\r?\n)))|(?P<alone>_\w*+(?=[ \t]*[,}#\r\n]))|[^\W_]\w*+",
+    re.DOTALL,
+)
+
+
+def may_hide_keys(text: bytes) -> bool:
+    """Return False only if `find` would find no such key. This takes a thirtieth of the time, as it needs no parser."""
+    opened: list[bytes] = []
+    for token in _TOKEN.finditer(text) if b"_" in text or b"\\" in text or b"file" in text else ():
+        match token.lastgroup:
+            case "open":
+                opened.append(token[0])
+            case "close":
+                del opened[-1:]
+            case "text" if _IN_TEXT.search(token[0]):
+                return True
+            case "key" if opened[-1:] == [b"{"]:
+                return True
+            case "alone" if opened[-1:] == [b"{"] and text[: token.start()].rstrip(b" \t")[-1:] in b"{,\n":
+                return True
+            case "always":
+                return True
+    return False
 
 
 def find(modules: list[Node]) -> protocol.Hazards:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.reads import ANY
+from function.engine.options.reads import ANY
 from function.engine.worker import kcl
 from function.engine.worker.analysis import flow, hazards, layout, purity, syntax
 from function.engine.worker.analysis.bindings import Bindings, bound_names

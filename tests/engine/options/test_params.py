@@ -3,8 +3,8 @@
 import json
 
 from function.call.parsed import ParsedInputs
-from function.engine import params
-from function.engine.reads import ANY, EVERYTHING, from_paths
+from function.engine.options import params
+from function.engine.options.reads import ANY, EVERYTHING, from_paths
 from function.settings import Settings
 from tests.server.running import request
 

@@ -14,7 +14,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 from function.call.credentials import REGISTRY_CREDENTIAL
 from function.call.input import CALLS, OWN_PREFIX, KCLInput
 from function.call.parsed import ParsedInput
-from function.engine.reads import ENTRY, EVERYTHING, Reads
+from function.engine.options.reads import ENTRY, EVERYTHING, Reads
 from function.objects import structs
 from function.objects.values import Object
 from function.settings.releases import Release

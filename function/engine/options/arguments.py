@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from function.call.program import Program
 from function.common.errors import FunctionError
-from function.engine.reads import Reads
+from function.engine.options.reads import Reads
 
 OptionSource = Callable[[Reads], Mapping[str, Any]]
 """Gives the request's options, with at least the parts that are read."""
@@ -58,3 +58,15 @@ def _json(value: Any) -> str:
         return _encoder.encode(value)
     except ValueError:
         raise FunctionError("the request holds a number that is not finite, which KCL cannot be given") from None
+
+
+def remembering(source: OptionSource) -> OptionSource:
+    """Convert the request once, however many runs a call takes."""
+    known: list[tuple[Reads, Mapping[str, Any]]] = []
+
+    def remembered(reads: Reads) -> Mapping[str, Any]:
+        if not known or known[-1][0] is not reads:
+            known.append((reads, source(reads)))
+        return known[-1][1]
+
+    return remembered

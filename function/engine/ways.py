@@ -1,0 +1,185 @@
+"""Chooses the way a call goes: a cached result, a parked program, or the plain run, which is the reference."""
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from function.common.errors import FunctionError, TransientError
+from function.common.lru import Lru
+from function.common.units import format_size
+from function.engine import diagnostics
+from function.engine import protocol_pb2 as protocol
+from function.engine.options import arguments
+from function.engine.options.reads import EVERYTHING
+from function.engine.output import KEEP_KEYS, Output, parse, underscored
+from function.engine.processes import capacity
+from function.engine.processes.jobs import Jobs, NotParkedError
+from function.engine.programs.analyses import Analysis
+from function.engine.programs.knowledge import Knowledge
+from function.engine.programs.prunings import Pruning
+from function.settings.engine import EngineSettings
+
+_MEMORY_FOR_A_BYTE = 64  # To compile a provider's models, with a margin.
+
+
+class _MisprunedError(Exception):
+    """The program compiles only with its dependencies whole."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    settings: EngineSettings
+    environment: Mapping[str, str]
+    known: Knowledge
+    results: Lru[Output]
+
+
+class Run:
+    FIRST = "this is the program's first call"
+
+    def __init__(self, shared: Shared, jobs: Jobs, source: arguments.OptionSource) -> None:
+        self._shared, self._jobs, self._source = shared, jobs, source
+        self._settings, self._known, self._call, self._program = shared.settings, shared.known, jobs.call, jobs.program
+        self._is_plain = self._settings.plain or self._call.plain
+
+    def output(self) -> Output:
+        if not self._is_plain and (pruned := self._known.pruned(self._jobs)).pruning:
+            with contextlib.suppress(_MisprunedError):
+                output = Run(self._shared, pruned, self._source)._output()
+                if self._call.way == "cached" or pruned.pruning.holds():  # An edit since may name what is gone.
+                    return output
+        return self._output()
+
+    def _output(self) -> Output:
+        if analysis := self._analysis():
+            return self._cached_or_run(analysis)
+        result = self._run_plain()
+        output = self._finish(result)
+        if result.harmless and KEEP_KEYS.encode() not in output.text and not self._spelled(None):
+            return output
+        return self._with_hidden(output, self._known.advice(self._jobs))
+
+    def _analysis(self) -> Analysis | None:
+        """Return the analysis, or say in the call why there is only the plain run."""
+        if self._is_plain or not self._settings.forks:
+            self._call.why = "--plain is set" if self._is_plain else "forking is unsafe on this platform"
+            return None
+        if not (analysis := self._known.has_analysis(self._jobs)):
+            if not self._settings.eager and self._known.is_first_call(self._jobs):
+                self._call.why = self.FIRST
+                return None
+            analysis = self._known.analysis(self._jobs)
+        self._call.why = analysis.outline.obstacle if analysis else "its files are still changing"
+        return None if self._call.why else analysis
+
+    def _cached_or_run(self, analysis: Analysis) -> Output:
+        call, outline = self._call, analysis.outline
+        given = self._split(analysis)
+        key = None if outline.impurity else (analysis.token, given.digest())
+        cached = key and self._shared.results.get(key)
+        if cached and not 0 < self._settings.cache_ttl <= time.monotonic() - cached.made:
+            self._jobs.pool.count("hits")
+            call.way, call.why = "cached", "the program and what it reads are unchanged"
+            call.printed(cached.printed)
+            return cached
+        self._jobs.pool.count("misses")
+        result = self._run_parked(analysis, given) or self._run_plain()
+        if call.way == "parked" and not _reads_held(analysis, result):
+            call.why = "`items` is not a list, so the other variables count as output"
+            result = self._run_plain()
+        output = self._finish(result)
+        held = call.way == "parked" or _reads_held(analysis, result)
+        partial = held and outline.reads_need_items and not outline.items_last
+        output = self._with_hidden(replace(output, partial=partial), analysis)
+        if key and (call.way == "parked" or (held and analysis.holds())):
+            self._shared.results.put(key, output, len(output.text) + len(output.printed) + len(output.whole or b""))
+        return output
+
+    def _split(self, analysis: Analysis) -> arguments.Split:
+        return arguments.split(self._program, self._source(analysis.reads), self._shared.environment, analysis.reads)
+
+    def _run_parked(self, analysis: Analysis, given: arguments.Split) -> protocol.Result | None:
+        impurity = analysis.outline.impurity
+        self._call.way, self._call.why = "parked", f"{impurity} is never cached" if impurity else "no result is cached"
+        try:
+            return self._jobs.run_parked(analysis, given)
+        except NotParkedError as reason:
+            self._call.why = str(reason)
+            return None
+
+    def _run_plain(self) -> protocol.Result:
+        self._call.way = "plain"
+        options = arguments.whole(self._program, self._source(EVERYTHING), self._shared.environment)
+        result = self._jobs.run_plain(options, first=self._call.why == self.FIRST)
+        if not (pruning := self._jobs.pruning) or result.failure != result.COMPILE:
+            return result
+        if pruning.whole_error is None:
+            whole = self._run_whole(pruning, options) or result
+            pruning.whole_error = whole.error if whole.failure == whole.COMPILE else ""
+        if not pruning.whole_error:
+            raise _MisprunedError
+        return protocol.Result(error=pruning.whole_error, failure=result.COMPILE)
+
+    def _run_whole(self, pruning: Pruning, options: arguments.Pairs) -> protocol.Result | None:
+        """Return what the whole packages give, unless they cannot be compiled within the limits."""
+        room = min(self._settings.memory_limit, (capacity.memory() or 2**63) // 2)
+        if pruning.whole_size * _MEMORY_FOR_A_BYTE <= room:
+            with contextlib.suppress(FunctionError):
+                return replace(self._jobs, pruning=None).run_plain(options)
+        return None
+
+    def _finish(self, result: protocol.Result) -> Output:
+        self._call.printed(result.printed)
+        if result.error:
+            raise diagnostics.failure(result, self._program, self._backtrace(result))
+        if result.oversize:
+            limit = format_size(self._settings.max_output_size)
+            raise FunctionError(
+                f"the program's output is larger than the limit of {limit} (--max-output-size)", kind="limit"
+            )
+        return Output(result.output, result.printed, result.assigns_items, result.cut_short)
+
+    def _backtrace(self, failed: protocol.Result) -> str:
+        """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
+        if self._program.options.debug or not diagnostics.only_names_dependencies(failed, self._program):
+            return ""
+        run = self._again(debug=True)
+        with contextlib.suppress(FunctionError):
+            analysis = run._analysis()
+            return ((analysis and run._run_parked(analysis, run._split(analysis))) or run._run_plain()).error
+        return ""
+
+    def _with_hidden(self, output: Output, analysis: Analysis | None) -> Output:
+        """Run again with the keys that start with `_` shown, if there may be any. The first run stays the answer."""
+        if self._program.options.show_hidden:
+            return output
+        spelled = self._spelled(analysis)
+        if not (spelled or (analysis and analysis.outline.hazards.may_hide) or KEEP_KEYS.encode() in output.text):
+            return output
+        try:
+            whole = self._again(show_hidden=True)._output().text
+        except TransientError:
+            raise
+        except FunctionError:
+            whole = b""
+        return replace(output, whole=whole, spelled=spelled)
+
+    def _spelled(self, analysis: Analysis | None) -> frozenset[str]:
+        reads = analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
+        in_request = underscored(arguments.as_json(self._program, self._source(reads)))
+        return frozenset(in_request.union(analysis.outline.hazards.underscored if analysis else ()))
+
+    def _again(self, **flags: bool) -> "Run":
+        program = replace(self._program, options=replace(self._program.options, **flags))  # type: ignore[arg-type]
+        return Run(
+            self._shared, replace(self._jobs, program=program, call=replace(self._call, on_print=None)), self._source
+        )
+
+
+def _reads_held(analysis: Analysis, result: protocol.Result) -> bool:
+    """Return whether nothing but the analysis's reads can have reached the output."""
+    if not analysis.outline.reads_need_items or result.error or result.output.startswith(b'{"items": ['):
+        return True
+    documents = parse(result.output)
+    return len(documents) == 1 and isinstance(documents[0], dict) and isinstance(documents[0].get("items"), list)
