@@ -48,6 +48,7 @@ class Function:
         half = engine.cache_bytes // 2
         self._engine = Engine(replace(engine, secret_paths=closed, cache_bytes=half), self._sources.store)
         self._responses = Lru[bytes](half)
+        self._distrusted: set[Program] = set()
 
     def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
@@ -78,12 +79,16 @@ class Function:
         if not spec.source:
             return None
         call.in_program = True
-        program = self._program(req, parsed, call)
+        call.engine = version
+        program = call.program = self._program(req, parsed, call)
+        if distrusted := bool(self._distrusted) and program in self._distrusted:
+            call.plain = True
         options = functools.partial(params.options, req, parsed, self.settings.max_depth, like)
         output = self._engine.run(program, version, options, call)
         if items.needs_all_variables(output, spec, like):
             output = self._engine.run(program, version, options, replace(call, plain=True, on_print=None))
             call.way, call.why = "plain", "with --like, it matters whether a variable follows `items`"
+        call.why = "a shortcut was caught giving another answer" if distrusted else call.why
         call.in_program = False
         return output
 
@@ -181,6 +186,10 @@ class Function:
         parsed = self._inputs.read(req.input)
         return self._program(req, parsed, call or Call()) if parsed.input.spec.source else None
 
+    def distrust(self, program: Program) -> None:
+        """Give the program the plain run from now on."""
+        self._distrusted.add(program)
+
     def replacement(self, name: str) -> Path | None:
         return self._sources.replacement(name)
 
@@ -191,7 +200,7 @@ class Function:
     def stats(self) -> dict[str, float]:
         stats = self._engine.stats() | self._sources.stats()
         stats["result_cache_bytes"] += self._responses.size
-        return stats
+        return stats | {"programs_distrusted": len(self._distrusted)}
 
     def close(self) -> None:
         self._engine.close()

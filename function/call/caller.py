@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
+from function.call.program import Program
 from function.common.errors import FunctionError
 
 
@@ -21,6 +22,8 @@ class Call:
     """Receives what the program printed, also on failure. By default that is logged."""
     plain: bool = False
     """Take the plain run, whatever the settings say."""
+    memory_limit: int | None = None
+    """Lowers the settings' limit, for a plain run."""
     like: str | None = None
     """The function-kcl release to answer as, in place of the settings'. Empty is none."""
     compare: bool = False
@@ -29,6 +32,10 @@ class Call:
     """Folders in the cache that stand in for local dependencies, by the dependency's real path."""
     request: pb.RunFunctionRequest | None = None
     """Set by the function: the request that it answered."""
+    program: Program | None = None
+    """Set by the function: the program, if it was found."""
+    engine: str = ""
+    """Set by the function: the KCL version that the input asks for."""
     differences: list[str] = field(default_factory=list)
     """Set by the function: how its answer differs from function-kcl's, one resource a line."""
     failure: FunctionError | None = None

@@ -1,6 +1,6 @@
 """A KCL program that is ready to compile: what `sources` makes and `engine` runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 INLINE_FILE = "prog.k"  # function-kcl's name for an inline source, which users know from its messages.
@@ -36,6 +36,8 @@ class Program:
     options: CompileOptions = CompileOptions()
     fixed: tuple[Path, ...] = ()
     """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
+    source: Path | None = field(default=None, compare=False)
+    """The file or folder, at or below the root, that `spec.source` led to."""
 
     @property
     def is_inline(self) -> bool:

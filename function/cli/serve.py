@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.types import DURATION
+from function.cli.flags.types import DURATION, SIZE
 from function.common.errors import FunctionError
 from function.server.reaper import leave_pid_1
 from function.settings import Settings
-from function.settings.server import ServerSettings
+from function.settings.server import RecordSettings, ServerSettings
 
 _option = functools.partial(click.option, show_default=True)
 # function-kcl also takes `--debug=true` and `--debug=false`.
@@ -66,6 +66,15 @@ _switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=T
     help="When callers are asked to reconnect, so that they find new replicas; 0 is never.",
 )
 @_option("--shutdown-grace", type=DURATION, default="25s", help="How long calls may go on after SIGTERM.")
+@_option(
+    "--self-check",
+    type=DURATION,
+    default="1m",
+    help="How often, when idle, to run a call again on the plain path and compare; 0 is never.",
+)
+@_option("--record", type=click.Path(path_type=Path), metavar="DIRECTORY", help="Keep failed calls here, for `replay`.")
+@_option("--record-count", type=click.IntRange(1), metavar="FILES", default=100, help="How many to keep.")
+@_option("--record-size", type=SIZE, default="64Mi", help="How large they may be together.")
 @runtime_options
 def serve(
     *,
@@ -81,14 +90,19 @@ def serve(
     max_queue: int,
     max_connection_age: float,
     shutdown_grace: float,
+    self_check: float,
+    record: Path | None,
+    record_count: int,
+    record_size: int,
 ) -> None:
     """Serve RunFunction to Crossplane over gRPC."""
     tls_dir = Path(tls_certs_dir).absolute() if tls_certs_dir else None
     if not insecure and not tls_dir:
         raise FunctionError("no TLS certificates: give --tls-certs-dir (or TLS_SERVER_CERTS_DIR), or --insecure")
-    if tls_dir:  # Also with --insecure: the key is there all the same.
-        secret_paths = (*settings.engine.secret_paths, tls_dir)
-        settings = replace(settings, engine=replace(settings.engine, secret_paths=secret_paths))
+    record = record and record.absolute()
+    # The key is there also with --insecure, and recordings hold other Compositions' requests.
+    secret_paths = (*settings.engine.secret_paths, *filter(None, (tls_dir, record)))
+    settings = replace(settings, engine=replace(settings.engine, secret_paths=secret_paths))
     if max_send_message_size:
         settings = replace(settings, max_response_size=min(settings.max_response_size, max_send_message_size * 2**20))
     server_settings = ServerSettings(
@@ -99,6 +113,8 @@ def serve(
         max_queue=max_queue,
         max_connection_age=max_connection_age,
         shutdown_grace=shutdown_grace,
+        self_check=0 if settings.engine.plain else self_check,
+        record=RecordSettings(record, record_count, record_size) if record else None,
     )
     leave_pid_1()
 

@@ -48,11 +48,13 @@ class Masked(str):
 class Redactor:
     """Replaces secret values by digests. Equal values get equal ones. The key is not kept, so none can be guessed."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_secret: Callable[[bytes], None] = lambda _: None) -> None:
         self._key = secrets.token_bytes(32)
+        self._on_secret = on_secret
 
     def digest(self, secret: bytes) -> bytes:
         """An empty value stays empty, since programs test for that."""
+        self._on_secret(secret)
         return secret and _DIGEST_PREFIX.encode() + hmac.digest(self._key, secret, "sha256")[:15].hex().encode()
 
     def redacted(self, value: Any) -> Any:

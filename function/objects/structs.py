@@ -85,4 +85,4 @@ def check_depth(values: list[Any], limit: int, what: str, slack: int = 0) -> Non
 
 
 def too_deep(what: str, limit: int) -> FunctionError:
-    return FunctionError(f"{what} is nested more than {limit} deep (--max-depth)")
+    return FunctionError(f"{what} is nested more than {limit} deep (--max-depth)", kind="limit")

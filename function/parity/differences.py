@@ -22,7 +22,7 @@ def find(
     """Compare with the release that has our default engine. Values are left out, since this goes to a log."""
     spec, like = parsed.input.spec, release(BUNDLED)
     try:
-        found = _between(compose(like), ours)
+        found = between(compose(like), ours)
     except (FunctionError, RekeyError):  # What fails there has no resources that the swap could change.
         return []
     if spec.config.arguments and takes_short_cut(spec, like):
@@ -30,7 +30,7 @@ def find(
     return found
 
 
-def _between(theirs: pb.RunFunctionResponse, ours: pb.RunFunctionResponse) -> list[str]:
+def between(theirs: pb.RunFunctionResponse, ours: pb.RunFunctionResponse) -> list[str]:
     if theirs.desired == ours.desired:
         return []
     found = []

@@ -42,12 +42,13 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
         _explain_recycling_variables()
         log.info("serving", address=address, tls=bool(server_settings.tls_dir), metrics=metrics_address)
 
-        while not signals:  # A signal that reaches another thread would not wake this one from an endless wait.
-            time.sleep(_MOMENT)
-        ready.clear()
-        health.enter_graceful_shutdown()
-        log.info("shutting down", signal=signal.Signals(signals[0]).name)
-        _drain(server, service, server_settings.shutdown_grace)
+        with service.chores():
+            while not signals:  # A signal that reaches another thread would not wake this one from an endless wait.
+                time.sleep(_MOMENT)
+            ready.clear()
+            health.enter_graceful_shutdown()
+            log.info("shutting down", signal=signal.Signals(signals[0]).name)
+            _drain(server, service, server_settings.shutdown_grace)
     log.info("stopped")
 
 

@@ -2,6 +2,9 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
 import grpc
 import structlog
@@ -16,12 +19,17 @@ from function.fn import Function
 from function.server import unparsed
 from function.server.admission import Admission, QueueFullError
 from function.server.peek import text_at
+from function.server.recording.recorder import Recorder
+from function.server.selfcheck import SelfCheck
 from function.server.telemetry import logs
 from function.server.telemetry.metrics import Metrics
 from function.server.telemetry.notices import SwapNotices
 from function.settings.server import ServerSettings
 
 log = structlog.get_logger()
+
+_QUIET = 0.2  # Seconds without a call. The calls of one reconcile come closer together.
+_LAST_CHORES = 1.0  # Seconds that a shutdown waits for each.
 
 
 class Service:
@@ -30,7 +38,13 @@ class Service:
         self._max_request_size = settings.max_request_size
         self._admission = Admission(settings.max_queue)
         self._notices = SwapNotices(enabled=not function.settings.like)
-        self.metrics = Metrics(lambda: {**function.stats(), "calls_under_way": self.under_way()})
+        self._stopped = threading.Event()
+        # A check gives way as soon as the calls could use its worker.
+        workers = function.stats()["workers"]
+        self._check = SelfCheck(function, lambda: self.under_way() < workers and not self._stopped.is_set())
+        self._check_every = settings.self_check
+        self._recorder = settings.record and Recorder(settings.record, function.settings)
+        self.metrics = Metrics(self._stats)
         self.out_of_time = threading.Event()
         """Set to end the calls that would outlast the shutdown."""
         self.answering = threading.Event()
@@ -40,6 +54,28 @@ class Service:
 
     def under_way(self) -> int:
         return self._admission.taken
+
+    @contextmanager
+    def chores(self) -> Iterator[None]:
+        """Check and record in the background for as long as this is open."""
+        chores = [partial(self._check.keep_checking, self._check_every)] if self._check_every else []
+        chores += [partial(self._recorder.keep_writing)] if self._recorder else []
+        threads = [threading.Thread(target=each, args=(self._stopped, self._is_idle), daemon=True) for each in chores]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            self._stopped.set()
+            for thread in threads:
+                thread.join(_LAST_CHORES)
+
+    def _is_idle(self) -> bool:
+        return not self.under_way() and time.monotonic() - self.last_arrival > _QUIET
+
+    def _stats(self) -> dict[str, float]:
+        stats = self._function.stats() | self._check.stats() | (self._recorder.stats() if self._recorder else {})
+        return stats | {"calls_under_way": self.under_way()}
 
     def run_function(self, data: bytes, context: grpc.ServicerContext) -> bytes:
         started = self.last_arrival = time.monotonic()
@@ -57,6 +93,10 @@ class Service:
             call.compare = self._notices.wants(req)
             outcome, rsp = self._answer(req, call)
             self._notices.tell(req, call.differences)
+            if self._check_every:
+                self._check.offer(req, rsp, call)
+            if self._recorder and outcome == "fatal" and context.is_active():
+                self._recorder.offer(req, call)
             log.debug("call ended", way=call.way, why=call.why, seconds=round(time.monotonic() - started, 6))
             if outcome != "success":
                 outcome = outcome if context.is_active() else "cancelled"

@@ -5,6 +5,14 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class RecordSettings:
+    folder: Path
+    count: int
+    size: int
+    """Of all the files together."""
+
+
+@dataclass(frozen=True)
 class ServerSettings:
     address: str
     """`HOST:PORT`, `:PORT` or `unix:PATH`."""
@@ -17,3 +25,6 @@ class ServerSettings:
     max_connection_age: float
     """0 sets no maximum."""
     shutdown_grace: float
+    self_check: float = 0.0
+    """Seconds between checks; 0 is none."""
+    record: RecordSettings | None = None

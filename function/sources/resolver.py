@@ -237,6 +237,7 @@ def _program(locator: Locator, spec: Spec, source: Located, cwd: RealPath, extra
         packages=tuple((name, packages[name].path) for name in sorted(packages)),
         options=profile.merge(own + settings, spec.config),
         fixed=tuple(dict.fromkeys(fixed)),
+        source=source.place.path,
     )
 
 

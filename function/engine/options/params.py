@@ -4,14 +4,13 @@ Turning a request into Python values costs ten times as much as parsing it, and 
 """
 
 import base64
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct, Value
 
-from function.call.credentials import REGISTRY_CREDENTIAL
+from function.call.credentials import REGISTRY_CREDENTIAL, without_logins
 from function.call.input import CALLS, OWN_PREFIX, KCLInput
 from function.call.parsed import ParsedInput
 from function.engine.options.reads import ENTRY, EVERYTHING, Reads
@@ -24,7 +23,6 @@ _RESOURCE_LEVEL = {"items": 1, "params": 4, "resource_list": 7}
 _READY = {pb.READY_TRUE: "True", pb.READY_FALSE: "False"}
 # Stands in for the entries of a map of which none is read, because `x or y` and `x?.y` ask whether it is empty.
 _UNREAD = {"\0unread": None}
-_URL_SECRET = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[?&]sshkey=)[^&\s\"']*")
 
 
 def options(
@@ -94,20 +92,15 @@ def _base64(data: Mapping[str, bytes]) -> Object:
 def _resource_list(req: pb.RunFunctionRequest, input: KCLInput, params: Object, items: list[Object]) -> Object:
     given = req.input.fields
     spec: Object = dict(given["spec"].struct_value.fields) if "spec" in given else {}
-    spec.pop("credentials", None)
-    source = input.spec.source
-    is_url = source.startswith(
-        ("oci://", "git::", "http://", "https://", "github.com", "gitlab.com/", "bitbucket.org/")
-    )
-    spec |= {"source": _URL_SECRET.sub("", source) if is_url else source, "target": input.spec.target, "params": params}
+    spec |= {"source": input.spec.source, "target": input.spec.target, "params": params}
     if input.spec.dependencies:
-        spec["dependencies"] = _URL_SECRET.sub("", input.spec.dependencies)
+        spec["dependencies"] = input.spec.dependencies
     config = {
         "metadata": {},
         **given,
         "apiVersion": "krm.kcl.dev/v1alpha1",
         "kind": "KCLRun",
-        "spec": {"config": {}} | spec,
+        "spec": {"config": {}} | without_logins(spec),
     }
     return {"apiVersion": "config.kubernetes.io/v1", "kind": "ResourceList", "items": items, "functionConfig": config}
 

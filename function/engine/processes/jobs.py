@@ -165,6 +165,6 @@ class Jobs:
             debug=program.options.debug,
             strict_range_check=program.options.strict_range_check,
             access=access.readable(replace(self.program, fixed=program.fixed), settings),
-            memory_limit=settings.memory_limit if settings.forks else 0,
+            memory_limit=min(settings.memory_limit, self.call.memory_limit or settings.memory_limit) * settings.forks,
             max_output_size=settings.max_output_size,
         )

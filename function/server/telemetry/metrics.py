@@ -40,13 +40,17 @@ class Metrics:
 
     def collect(self) -> Iterator[Metric]:
         yield InfoMetricFamily("function_kcl_build", "The running version.", {"version": version("function-kcl-py")})
-        server = psutil.Process()
-        processes = [server, *server.children(recursive=True)]
+        processes = family()
         yield GaugeMetricFamily("function_kcl_processes", "The server and its descendants.", len(processes))
         yield GaugeMetricFamily("function_kcl_memory_bytes", "Memory of all processes (PSS).", memory(processes))
         for name, value in self._stats().items():
-            family = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
-            yield family(f"function_kcl_{name}", name.removesuffix("_total").replace("_", " ").capitalize(), value)
+            kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+            yield kind(f"function_kcl_{name}", name.removesuffix("_total").replace("_", " ").capitalize(), value)
+
+
+def family() -> list[psutil.Process]:
+    server = psutil.Process()
+    return [server, *server.children(recursive=True)]
 
 
 def memory(processes: list[psutil.Process]) -> int:

@@ -1,0 +1,86 @@
+"""`function-kcl replay`: runs a call that `serve --record` kept."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from google.protobuf.json_format import MessageToDict
+
+from function.call.recording import read_recording
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH, use_engine
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import printable
+from function.fn import Function
+from function.settings import Settings
+from function.tools.replay import saving, subjects
+from function.tools.replay.running import run_again, verdict
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--source", metavar="PATH", help="Run this .k file, folder or location in place of the recorded program.")
+@click.option("--composition", type=PATH, help="Take the step from this Composition or Operation.")
+@click.option("--step", metavar="NAME", help="Which of its KCL steps, if it has several.")
+@click.option("--save", type=PATH, metavar="NAME.test.yaml", help="Also write a test that expects this outcome.")
+@use_engine
+@runtime_options
+def replay(
+    settings: Settings,
+    file: Path,
+    source: str | None,
+    composition: Path | None,
+    step: str | None,
+    save: Path | None,
+    default_engine: str,
+) -> None:
+    """Run a recorded call again, and print its response.
+
+    Exits with 0 if the call succeeds, with 1 if it fails, and with 2 if it could not be made.
+    """
+    if composition and source:
+        raise FunctionError("give either --source or --composition")
+    if step and not composition:
+        raise FunctionError("--step needs --composition")
+    recording = read_recording(file)
+    with ExitStack() as stack, ExitStack() as unless_saved:
+        if save:
+            test, folder = saving.places_for(save, file)
+            unless_saved.callback(test.unlink, missing_ok=True)
+        else:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "recorded").resolve()
+        folder.mkdir(parents=True)
+        unless_saved.callback(shutil.rmtree, folder)
+        if composition:
+            subject = subjects.from_file(recording.as_request(), composition, step)
+        else:
+            subject = subjects.from_recording(recording, folder, source)
+        # A release names its engine, so the recorded one counts only where none is named.
+        like = settings.like or recording.like
+        engine = default_engine or ("" if like else recording.engine)
+        subject = replace(subject, wiring=replace(subject.wiring, like=like, engine=engine))
+        sources = replace(settings.sources, replacements=(*subject.packages.items(), *settings.sources.replacements))
+        function = stack.enter_context(Function(replace(settings, sources=sources)))
+
+        replayed = run_again(recording, subject, function, lambda text: _say(text.removesuffix("\n")))
+        if replayed.response:
+            click.echo(yamlio.dump([MessageToDict(replayed.response)]).encode(), nl=False)
+        else:
+            _say(f"Error: {replayed.located}")
+        _say("\n".join(verdict(recording, replayed)))
+        if save:
+            saving.save(recording, subject, replayed, test, folder)
+            unless_saved.pop_all()
+            if problems := saving.try_out(test, function):
+                raise FunctionError("\n  ".join([f"{test} is written, but it needs your hand to pass:", *problems]))
+            _say(f"Saved as {test}, which passes.")
+    sys.exit(1 if replayed.failure else 0)
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text), err=True)

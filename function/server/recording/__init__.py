@@ -1,0 +1,1 @@
+"""`--record`: keeps failed calls for `function-kcl replay`."""

@@ -1,0 +1,91 @@
+"""What is written of a failed call. No secret is, and secret values get the digests that a snapshot's get."""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+from google.protobuf import json_format
+
+from function.call.caller import Call
+from function.call.credentials import REGISTRY_CREDENTIAL
+from function.call.recording import FORMAT, HEADER
+from function.objects.redaction import Redactor
+from function.objects.values import Object, dig
+from function.server.recording.programs import recorded_program, without_url_secrets
+from function.settings import Settings
+from function.sources.locations import is_inline
+
+_SHORTEST_SECRET = 6  # Hiding `true` or a port wherever it stands would only garble the request.
+
+
+def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object:
+    """Return the file's document."""
+    secrets: set[bytes] = set()
+    redactor = Redactor(secrets.add)
+    request = redactor.redacted(json_format.MessageToDict(req))
+    request.get("credentials", {}).pop(REGISTRY_CREDENTIAL, None)
+    for data in _secret_maps(request):
+        data |= redactor.redacted({"kind": "Secret", "data": data})["data"]
+    hide = _hiding(secrets, redactor)
+    request |= {part: _in_texts(request[part], hide) for part in ("desired", "context") if part in request}
+    _settle_input(request, settings.default_source)
+    about = {
+        "format": FORMAT,
+        "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "failure": hide(str(call.failure)),
+        "like": settings.like,
+        "engine": call.engine,
+    }
+    return HEADER | about | {"request": request} | (recorded_program(call.program) if call.program else {})
+
+
+def _secret_maps(request: Object) -> Iterator[Object]:
+    for state in (request.get("observed", {}), request.get("desired", {})):
+        resources = (state.get("composite"), *state.get("resources", {}).values())
+        yield from filter(None, (dig(each, "connectionDetails") for each in resources))
+    for answer in (*request.get("extraResources", {}).values(), *request.get("requiredResources", {}).values()):
+        yield from filter(None, (each.get("connectionDetails") for each in answer.get("items", ())))
+    yield from filter(None, (dig(each, "credentialData", "data") for each in request.get("credentials", {}).values()))
+
+
+def _hiding(secrets: set[bytes], redactor: Redactor) -> Callable[[str], str]:
+    """An earlier step may have copied a secret into what it desired, and a program into its failure."""
+    digests: dict[str, str] = {}
+    for secret in list(filter(None, secrets)):
+        digest = redactor.digest(secret)
+        plain, encoded = digest.decode(), base64.b64encode(digest).decode()
+        digests |= {plain: plain, encoded: encoded}  # Or a password like `secret` would be found in each.
+        if len((text := secret.decode(errors="replace")).strip()) >= _SHORTEST_SECRET:
+            digests |= dict.fromkeys((text, text.strip(), json.dumps(text)[1:-1]), plain)
+            digests[base64.b64encode(secret).decode()] = encoded
+    pattern = re.compile("|".join(map(re.escape, sorted(digests, key=len, reverse=True))) or "(?!)")
+    return lambda text: pattern.sub(lambda found: digests[found[0]], text)
+
+
+def _in_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        # A user called `postgres` must not rename an API.
+        kept = {key: value[key] for key in ("apiVersion", "kind", "ready") if isinstance(value.get(key), str)}
+        return {key: _in_texts(item, change) for key, item in value.items()} | kept
+    if isinstance(value, list):
+        return [_in_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _settle_input(request: Object, default_source: str) -> None:
+    """Take out the logins, and put in the source that only this server knows."""
+    given = request.setdefault("input", {})
+    if given.get("spec") is None:
+        given["spec"] = {}
+    spec = given["spec"] if isinstance(given["spec"], dict) else {}
+    if default_source and not (spec.get("source") or spec.get("manifests")):
+        spec["source"] = default_source
+    for level in (spec, given):  # A faulty input may have them beside its spec.
+        level.pop("credentials", None)
+        for name in ("source", "dependencies"):
+            if isinstance(text := level.get(name), str) and not (name == "source" and is_inline(text)):
+                level[name] = without_url_secrets(text)

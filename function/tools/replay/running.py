@@ -1,0 +1,60 @@
+"""Puts the recorded request, exactly as it was, to one step."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function.call.caller import Call
+from function.call.recording import Recording
+from function.common.errors import FunctionError
+from function.crossplane.builtin.stand_in import StandIn
+from function.crossplane.errors import PipelineError
+from function.fn import Function
+from function.objects import structs
+from function.objects.redaction import holds_digest
+from function.tools.replay.subjects import Subject
+from function.workspace.runners import runners_for
+
+
+class Replayed(NamedTuple):
+    response: pb.RunFunctionResponse | None
+    failure: FunctionError | None = None
+    """As the server would word it."""
+    located: str = ""
+    """The same with places in files, and their lines."""
+
+
+def run_again(recording: Recording, subject: Subject, function: Function, on_print: Callable[[str], None]) -> Replayed:
+    """Raise FunctionError if the call cannot be made, as when an engine is missing or a registry is down."""
+    calls: list[Call] = []
+
+    def on_call(call: Call) -> None:
+        call.on_print = on_print
+        calls.append(call)
+
+    req, step = recording.as_request(), subject.pipeline.steps[subject.index]
+    structs.fill(req.input, step.input or {})
+    others = {each.step: StandIn() for each in subject.pipeline.steps if each is not step}
+    runners = runners_for(subject.pipeline, replace(subject.wiring, stand_ins=others), function, on_call)
+    try:
+        return Replayed(runners[subject.index](req))
+    except PipelineError as error:
+        located = "\n  ".join([str(error), *error.excerpt])
+        # The recorded files go by their names in the recording's folder, which may be a temporary one.
+        is_recorded = subject.wiring.position is None
+        return Replayed(
+            None, calls[-1].failure, located.replace(f"{subject.file.parent}/", "") if is_recorded else located
+        )
+
+
+def verdict(recording: Recording, replayed: Replayed) -> list[str]:
+    """Say how the outcome compares with the recorded one."""
+    if replayed.failure and str(replayed.failure) == recording.failure:
+        return [f"The call fails as it did at {recording.time}."]
+    now = "fails in another way" if replayed.failure else "succeeds"
+    lines = [f"The call {now}. At {recording.time} it failed with: {recording.failure}"]
+    if holds_digest(recording.request):
+        lines.append("Its secret values are digests here, which matters if the program looks into one.")
+    return lines
