@@ -16,7 +16,7 @@ from tests.programs import ROOT
 CASES = cases.load()
 EXAMPLES = {
     f"{page} {number}": text
-    for page in ("input.md", "targets.md", "composing.md", "migrating.md")
+    for page in ("input.md", "targets.md", "composing.md", "refactoring.md", "migrating.md")
     for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL), 1)
     if text.startswith("spec:")
 }

@@ -1,7 +1,11 @@
+from itertools import permutations
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from function.common import yamlio
 from function.compose.lifecycle.health import is_healthy, passes_auto_ready
 from tests.compose.steps import table
 
@@ -110,3 +114,28 @@ def test_a_field_of_the_wrong_type_still_gets_a_verdict(judge, resource, data):
     status = {name: data.draw(odd | st.just(value)) for name, value in resource.get("status", {}).items()}
     resource = {name: data.draw(st.just(value) | odd) for name, value in (resource | {"status": status}).items()}
     assert isinstance(judge(resource), bool)
+
+
+WRITTEN = yamlio.read(Path(__file__).with_name("statuses.yaml"))[0].value
+
+
+@table(
+    "resource, healthy",
+    {name: (resource, verdict == "healthy") for verdict, cases in WRITTEN.items() for name, resource in cases.items()},
+)
+def test_what_kubernetes_really_writes(resource, healthy):
+    assert is_healthy(resource) == healthy
+
+
+@pytest.mark.parametrize(
+    ("able", "active", "healthy"),
+    [("True", "True", True), ("False", "True", False), ("True", "False", False)],
+)
+def test_an_autoscaler_is_judged_whatever_the_order_of_its_conditions(able, active, healthy):
+    conditions = [
+        {"type": "AbleToScale", "status": able, "reason": "FailedGetScale"},
+        {"type": "ScalingActive", "status": active, "reason": "FailedGetResourceMetric"},
+        {"type": "ScalingLimited", "status": "True"},
+    ]
+    for order in permutations(conditions):
+        assert is_healthy(seen("autoscaling/v2/HorizontalPodAutoscaler", conditions=list(order))) == healthy
