@@ -19,5 +19,9 @@ class PipelineError(FunctionError):
         """What the steps had asked for by then."""
 
 
+class UnansweredError(FunctionError):
+    """A world that is only a part of a cluster cannot tell what was asked."""
+
+
 class RejectedError(FunctionError):
     """The API server would refuse this XR."""

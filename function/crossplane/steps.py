@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.crossplane.errors import PipelineError
+from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.pipelines import Pipeline, Step
 from function.crossplane.rounds import Event
 from function.crossplane.world import Requirement, Selector, World, read_secret
@@ -124,15 +126,22 @@ def _settle(runner: Runner, first: fnv1.RunFunctionRequest, fetcher: _Fetcher) -
         for name, selector in sorted(previous.extra_resources.items()):
             fetcher.resources(req.extra_resources[name], name, _selector(selector))
         for name, selector in sorted(previous.resources.items()):
-            fetcher.resources(req.required_resources[name], name, _selector(selector))
+            with _excused(name):
+                fetcher.resources(req.required_resources[name], name, _selector(selector))
         for name, kind in previous.schemas.items():
-            fetcher.schema(req.required_schemas[name], kind.api_version, kind.kind)
+            with _excused(name):
+                fetcher.schema(req.required_schemas[name], kind.api_version, kind.kind)
         if sent is first and req == first:  # The step's own requirements had answered everything.
             return rsp
         req.context.CopyFrom(rsp.context)
     raise PipelineError(
         f"failed: requirements didn't stabilize after the maximum number of iterations ({_MOST_REPEATS})"
     )
+
+
+def _excused(name: str) -> AbstractContextManager[None]:
+    """The function's own questions may find nothing: they are about what is still being deleted, or about schemas."""
+    return suppress(UnansweredError) if name.startswith(OWN_PREFIX) else nullcontext()
 
 
 def _call(runner: Runner, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:

@@ -19,6 +19,7 @@ from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.common.yamljson import json_as_yaml
+from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import composed_refs, connection_secret_ref, observed
 from function.crossplane.pipelines import TypeReference, composed_type, machinery
 from function.crossplane.rounds import XrState
@@ -155,7 +156,7 @@ class Snapshot:
         elif ref in self._coverage.absent or ref in self.unread_secrets or self._is_listed(ref, {}):
             return []
         wanted = f"whether {ref} exists" if selector.name is not None else f"which {ref.full_kind} objects there are"
-        raise FunctionError(f"{self._name}: it does not say {wanted}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self._name}: it does not say {wanted}; {self._way_out(ref)}")
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         if (api_version, kind) in self._coverage.schemas:
@@ -163,7 +164,7 @@ class Snapshot:
         if found := self.catalogue.find(api_version, kind):
             return found.schema
         ref = Ref.to(api_version, kind)
-        raise FunctionError(f"{self._name}: it lacks the schema of {api_version} {kind}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self._name}: it lacks the schema of {api_version} {kind}; {self._way_out(ref)}")
 
     def namespaced(self, api_version: str, kind: str) -> bool:
         known = self.catalogue.is_namespaced(api_version, kind)

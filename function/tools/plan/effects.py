@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from function.common.wording import quoted
+from function.compose.lifecycle.deletion import applied
 from function.objects.diff import ABSENT, Change, diff
 from function.objects.kubernetes import Ref, annotations, conditions_of, meta
 from function.objects.redaction import masked
@@ -84,13 +85,13 @@ def _effect(key: str, live: Object | None, old: Future, new: Future) -> Effect |
             return None
         if not after:
             return removal(key, live)
-        return removal(key, live)._replace(action="replace", changes=_changes(before, after, live))
+        return removal(key, live)._replace(action="replace", changes=differences(before, after, live))
     if not after:
         return None
     name = meta(after, "name")
     if not live and not before:
         return Effect("create", key, after["kind"], name)
-    if not (changes := _changes(before, after, live)):
+    if not (changes := differences(before, after, live)):
         return None
     if live and Ref.of(live).group_kind != Ref.of(after).group_kind:
         note = f"the {live['kind']} stays, unmanaged, until the XR is deleted"
@@ -102,14 +103,18 @@ def _effect(key: str, live: Object | None, old: Future, new: Future) -> Effect |
     return Effect("update", key, after["kind"], name, changes)
 
 
-def _changes(before: Object | None, after: Object, live: Object | None) -> list[Change]:
+def differences(before: Object | None, after: Object, live: Object | None) -> list[Change]:
     if before == after:
         return []
     if before:
         return diff(masked(_applied(before)), masked(_applied(after)))
     # With no old answer, only the fields that the new one sets can be told from what others wrote.
     against = diff(masked(_applied(after)), masked(live or {}), partial=True)
-    return [Change(path, current, wanted) for path, wanted, current in against]
+    changes = [Change(path, current, wanted) for path, wanted, current in against]
+    if live and dig(live, "metadata", "managedFields"):
+        last = diff(masked(applied(live)), masked(after))
+        changes += [each for each in last if each.new is ABSENT and not any(isinstance(at, int) for at in each.path)]
+    return changes
 
 
 def _applied(resource: Object) -> Object:

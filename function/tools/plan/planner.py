@@ -17,7 +17,7 @@ from function.objects.redaction import holds_digest, with_other_digests
 from function.objects.values import Object, dig, merge_patch
 from function.schemas.shaping import defaulted
 from function.schemas.validation import admit_applied
-from function.tools.plan.effects import XR, Effect, Future, effects, removal
+from function.tools.plan.effects import XR, Effect, Future, differences, effects, removal
 from function.tools.plan.futures import Reading, play
 from function.tools.plan.sides import Published, Side, Wired, why_pinned
 from function.workspace.jobs import Job
@@ -120,7 +120,18 @@ class Planner:
         before = self.published.wired(live, self.published.name_for(live, self.old), self.old)
         if not self.everything:
             _check_old_program(before, after)
-        return self._play(before, _with_defaults(live, self.old), observed, read[0], self.old), new, read[1].saw_secret
+        old = self._play(before, _with_defaults(live, self.old), observed, read[0], self.old)
+        old.resources = {
+            key: answer
+            for key, answer in old.resources.items()
+            if answer == new.resources.get(key) or not self._is_stuck(answer, observed.get(key))
+        }
+        return old, new, read[1].saw_secret
+
+    def _is_stuck(self, answer: Object, live: Object | None) -> bool:
+        """Whether the API server refuses the old answer today. An edit then starts from what is live, not from that."""
+        kind = self.old.kind(answer) if not live or differences(None, answer, live) else None
+        return bool(kind and any(not holds_digest(str(v.value)) for v in admit_applied(kind, answer, live).violations))
 
     def _play(self, wired: Wired, xr: Object, observed: Object, world: Reading, side: Side) -> Future:
         xrd = side.xrd(xr)

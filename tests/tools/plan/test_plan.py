@@ -126,13 +126,32 @@ def test_a_replacement_on_purpose(platform, name):
     assert {"path": "spec.zone", "old": "a", "new": "b"} in effect["changes"]
 
 
-def test_an_immutable_field(platform):
+def test_a_snapshot_need_not_answer_the_functions_own_questions(platform):
+    platform(WEB)
+    named = 'made("db", {zone = "a"}, {"replace-on" = "spec.zone"}) | {metadata.name = "db"}'
+    effects = planned(composing(f"{WEB}, {named}", validate="Fatal"))[1]["XApp"]
+    assert brief(each for each in effects if each["key"]) == [("create", "db", "")]
+
+
+def immutable_zone():
     zone = {"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf", "message": "is immutable"}]}
     spec = {"type": "object", "x-kubernetes-preserve-unknown-fields": True, "properties": {"zone": zone}}
     versions = [{"name": "v1", "schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}}}]
     fields = {"spec": {"group": "example.org", "names": {"kind": "Thing"}, "versions": versions}}
-    crd = thing("things", kind="CustomResourceDefinition", api_version="apiextensions.k8s.io/v1", fields=fields)
-    platform(DB, others=[crd])
+    return thing("things", kind="CustomResourceDefinition", api_version="apiextensions.k8s.io/v1", fields=fields)
+
+
+@pytest.mark.parametrize(("zone", "refused"), [("a", False), ("b", True)])
+def test_an_edit_of_what_is_refused_today_starts_from_the_live_resource(platform, zone, refused):
+    platform(DB, others=[immutable_zone()])
+    base = write("old.yaml", composing('made("db", {size = 2, zone = "b"})'))
+    (effect,) = planned(f'made("db", {{size = 3, zone = "{zone}"}})', flags=["--base", base])[1]["XApp"]
+    assert effect["refused"] == refused
+    assert {"path": "spec.size", "old": 1, "new": 3} in effect["changes"]
+
+
+def test_an_immutable_field(platform):
+    platform(DB, others=[immutable_zone()])
     code, effects = planned(ZONED, flags=["--fail-on", "delete"])
     (effect,) = effects["XApp"]
     assert (code, effect["refused"]) == (1, True)
