@@ -9,7 +9,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from function.common.wording import quoted
 from function.crossplane.composed import COMPOSITE_LABEL, dress, not_text
 from function.crossplane.errors import PipelineError
-from function.crossplane.pipelines import Pipeline
+from function.crossplane.pipelines import Pipeline, machinery
 from function.crossplane.rounds import Event, Round, Stripped, XrState, condition
 from function.crossplane.steps import Answers, Runner, run_steps
 from function.crossplane.world import World, read_secret
@@ -42,7 +42,8 @@ def reconcile(
     )
 
     selected = Event("Normal", "SelectComposition", f"Successfully selected composition: {composition.name}")
-    events = [selected, *answers.events]
+    is_new_choice = machinery(xr, "compositionRef", "name") != composition.name
+    events = [*([selected] if is_new_choice else []), *answers.events]
     desired = dict(sorted(answers.desired.resources.items()))
     asked = {key: structs.to_dict(wanted.resource) for key, wanted in desired.items()}
     resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in asked.items()}
