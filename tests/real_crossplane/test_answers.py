@@ -32,6 +32,15 @@ def test_a_target_over_an_earlier_step(xp, spec, item, changed):
     assert {key: each["spec"] for key, each in xp.resources(xr).items()} == UNTOUCHED | changed
 
 
+def test_a_step_removes_what_an_earlier_one_composed(xp):
+    removal = 'items = [instruction("Remove", {keys = oxr.spec.without})]'
+    xr = xp.xr(xp.composition(EARLIER, removal), without=[])
+    before = xp.composed(xr, "db", "cache")
+    xp.edit(xr, without=["ca*"])
+    xp.gone(before["cache"])
+    assert xp.resources(xr) == {"db": before["db"]}
+
+
 def test_the_xr_target_sets_the_status_and_not_the_spec(xp):
     patch = xp.step('items = [{status.out.region = oxr.spec.region, spec.region = "moon"}]', target="XR")
     xr = xp.settle(xp.xr(xp.composition(xp.step(EARLIER), patch), region="eu"))

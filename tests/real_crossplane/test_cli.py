@@ -13,7 +13,6 @@ from tests.real_crossplane.harness import renders
 from tests.server.running import running
 
 EXAMPLES = ROOT / "example"
-READY = {"conditions": [{"type": "Ready", "status": "True"}], "atProvider": {"id": "some-id"}}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +40,7 @@ def test_an_example_before_and_after_its_resources_exist(folder, functions, tmp_
     _xr, *composed = agreed(functions, files, *flags)
 
     observed = tmp_path / "observed.yaml"
-    observed.write_text(yamlio.dump([each | {"status": READY} for each in composed]))
+    observed.write_text(yamlio.dump([each | {"status": renders.READY} for each in composed]))
     agreed(functions, files, *flags, "-xrc", f"--observed-resources={observed}")
 
 

@@ -7,7 +7,7 @@ import pytest
 from function.common import yamlio
 from tests.real_crossplane.harness import kinds, renders
 from tests.real_crossplane.harness.api import condition, wait
-from tests.real_crossplane.harness.tenant import by_key, machinery
+from tests.real_crossplane.harness.tenant import by_key, failure, machinery
 
 PROGRAM = """
     _kind = oxr.spec.kind
@@ -119,6 +119,31 @@ def test_a_key_that_changes_its_kind_leaves_the_old_resource_behind(xp, render):
     composition = xp.composition('items = [thing("a", {}, {}, oxr.spec.kind)]')
     xr = xp.xr(composition, kind="Thing")
     old = xp.composed(xr, "a")["a"]
-    _xr, foretold = renders.documents(render(xp.edit(xr, kind="XPart"), composition, [old]))
+    run = render(xp.edit(xr, kind="XPart"), composition, [old])
+    assert "would leave the old Thing behind" in run.stderr
+    _xr, foretold = renders.documents(run)
     xp.when(foretold, lambda now: now["metadata"]["ownerReferences"] == old["metadata"]["ownerReferences"])
     assert xp.get(old) == old
+
+
+def test_an_undeclared_status_field_fails_the_reconcile_even_if_the_xrd_keeps_unknown_fields(xp, tmp_path):
+    xrd = kinds.xrd("XOpen", status=kinds.ANYTHING)
+    xp.plane.define(xrd)
+    composition = xp.composition("items = [{**params.dxr, status.extra = 1}]", kind="XOpen")
+    xr = xp.xr(composition)
+    wait(lambda: [event for event in xp.events(xr) if ".status.extra: field not declared" in event["message"]])
+    assert "status" not in xp.get(xr)  # So no condition tells of it.
+
+    (tmp_path / "all.yaml").write_text(yamlio.dump([composition, xrd]))
+    (tmp_path / "xr.yaml").write_text(yamlio.dump([xr]))
+    run = renders.ours(tmp_path / "xr.yaml", tmp_path / "all.yaml", "--validate")
+    assert run.returncode == 1
+    assert "status.extra" in run.stderr
+
+
+def test_the_empty_key_fails_for_ever_once_its_resource_exists(xp, render):
+    composition = xp.composition(f'items = [{{apiVersion = "{kinds.API}", kind = "Thing", spec.size = 1}}]')
+    xr = xp.until(xp.xr(composition), "Synced", "False")
+    assert "composition-resource-name" in failure(xp.settle(xr))
+    assert len(xp.list(kinds.API, "Thing", xp.ns)) == 1
+    assert 'has the key ""' in render(xr, composition, []).stderr

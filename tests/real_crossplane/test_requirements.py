@@ -58,7 +58,6 @@ def test_resources_by_label_and_from_the_steps_own_requirements(xp):
     assert xp.composed(xr, "seen")["seen"]["spec"] == {"shop": ["a", "b"], "given": ["c"]}
 
 
-@pytest.mark.xfail(reason="a seeded answer to an old selector is taken for the real one", strict=False)
 @pytest.mark.parametrize("way", WAYS)
 def test_protect_neither_fails_nor_lapses_on_seeded_requirements(xp, way):
     config_map(xp, "blue", keys="db")
@@ -116,7 +115,6 @@ def test_schemas(xp):
     assert xp.composed(xr, "seen")["seen"]["spec"] == {"type": "string", "names": ["thing", "unknown"]}
 
 
-@pytest.mark.xfail(reason="a program's message is passed on as it is", strict=False)
 def test_credentials_reach_the_program_and_no_log_or_failure(xp, server):
     token = f"token-of-{xp.ns}"
     metadata = {"name": "api", "namespace": xp.ns}

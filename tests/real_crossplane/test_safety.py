@@ -2,16 +2,11 @@
 
 import pytest
 
-from tests.real_crossplane.harness.api import condition, holds, wait
+from tests.real_crossplane.harness.api import holds, wait
 from tests.real_crossplane.harness.function import serving
-from tests.real_crossplane.harness.tenant import Tenant
+from tests.real_crossplane.harness.tenant import Tenant, failure
 
 THINGS = "items = [thing(key, {size = oxr.spec.size}) for key in oxr.spec.keys]"
-
-
-def failure(xr):
-    synced = condition(xr, "Synced")
-    return synced["status"] == "False" and synced["message"]
 
 
 def test_protect_stops_the_whole_change_until_the_key_is_taken_out(xp):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 # Seconds. Crossplane retries a failure after up to a minute, and the machine may be busy.
 PATIENCE = int(os.environ.get("CROSSPLANE_PATIENCE", 240))
@@ -15,6 +16,11 @@ def wait(check, explain=lambda: ""):
         time.sleep(pause)
         pause = min(pause * 1.3, 1)
     return value
+
+
+def at_once(action, objects):
+    with ThreadPoolExecutor(8) as pool:
+        return list(pool.map(action, objects))
 
 
 def condition(obj, kind):

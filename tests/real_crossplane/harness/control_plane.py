@@ -5,12 +5,14 @@ CROSSPLANE_PLANE=FOLDER.
 """
 
 import base64
+import fcntl
 import json
 import os
 import signal
 import ssl
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -68,6 +70,14 @@ class ControlPlane:
         capabilities = yaml.safe_load((ROOT / "package/crossplane.yaml").read_text())["spec"]["capabilities"]
         self.api.patch(revision, {"status": {"endpoint": address, "capabilities": capabilities}}, "status")
 
+    @contextmanager
+    def crossplane_killed(self):
+        """Kill Crossplane's controllers, which start again after the block with nothing in memory."""
+        with (self.folder / "crossplane.pid").open() as pid:
+            fcntl.flock(pid, fcntl.LOCK_EX)
+            os.kill(int(pid.read()), signal.SIGKILL)
+            yield
+
     def log(self):
         return (self.folder / "crossplane.log").read_text()[-3000:]
 
@@ -99,7 +109,9 @@ def running(folder):
         # As in a pod, `init` is run until it succeeds: it can use its CRDs before they are served.
         init = env | {"ENABLE_WEBHOOKS": "false"}
         wait(lambda: start("crossplane", [core, "core", "init"], init).wait(PATIENCE) == 0, plane.log)
-        start("crossplane", [core, "core", "start", "--enable-operations"], env)
+        # A test packs an XR's whole life into seconds, which the default burst of 100 events takes for a loop.
+        flags = ["--enable-operations", "--circuit-breaker-burst=2000"]
+        stack.enter_context(_supervised([core, "core", "start", *flags], env, folder))
         plane.api.apply(_usage_webhook(manifests, server.ca))
         plane.define(*kinds.DEFINITIONS)
         # Last, because the garbage collector looks for new types only every 30 seconds.
@@ -107,6 +119,34 @@ def running(folder):
         flags += [f"--kubeconfig={plane.kubeconfig}", "--kube-api-qps=500", "--kube-api-burst=500"]
         start("collector", [need("kube-controller-manager"), *flags])
         yield plane
+
+
+@contextmanager
+def _supervised(command, env, folder):
+    """Run Crossplane, and again whenever it was killed, as soon as nobody has a lock on the file with its pid."""
+
+    def start():
+        with (folder / "crossplane.pid").open("a") as pid, (folder / "crossplane.log").open("a") as log:
+            fcntl.flock(pid, fcntl.LOCK_EX)
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=env)
+            pid.truncate(0)
+            pid.write(str(process.pid))
+            return process
+
+    def supervise():
+        nonlocal process
+        while process.wait() == -signal.SIGKILL and not done.is_set():
+            process = start()
+
+    process, done, thread = start(), threading.Event(), threading.Thread(target=supervise)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        while thread.is_alive():
+            process.kill()
+            thread.join(0.1)
 
 
 def _write_certificates(ca, folder):

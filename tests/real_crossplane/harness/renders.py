@@ -15,6 +15,7 @@ from tests.programs import FUNCTION_KCL
 from tests.real_crossplane.harness.api import PATIENCE
 from tests.real_crossplane.harness.control_plane import binary
 
+READY = {"conditions": [{"type": "Ready", "status": "True"}], "atProvider": {"id": "some-id"}}
 _ABOUT_A_RESOURCE = re.compile("Composed resource |cannot create composed resource ")
 
 

@@ -134,11 +134,12 @@ class Tenant(Api):
 
     def resources(self, xr):
         """Return the live resources that the XR refers to now, by key."""
-        xr = self.get(xr)
         namespace = xr["metadata"].get("namespace")
-        references = machinery(xr).get("resourceRefs") or []
-        live = (self.get(ref | {"metadata": {"namespace": namespace, **ref}}) for ref in references)
+        live = (self.get(ref | {"metadata": {"namespace": namespace, **ref}}) for ref in self.references(xr))
         return by_key(filter(None, live))
+
+    def references(self, xr):
+        return machinery(self.get(xr)).get("resourceRefs") or []
 
     def composed(self, xr, *keys):
         """Return the XR's live resources by key, once it has at least these."""
@@ -162,6 +163,11 @@ class Tenant(Api):
         ours = remove | {"op": "test", "value": FINALIZER}
         headers = {"Content-Type": "application/json-patch+json"}
         self.http.patch(self.path(obj), json=[ours, remove], headers=headers).raise_for_status()
+
+    def nudge(self, obj):
+        """Have an object reconciled now, if it still exists, where its controller would wait for its next poll."""
+        headers = {"Content-Type": "application/merge-patch+json"}
+        self.http.patch(self.path(obj), json={"metadata": {"labels": {"nudge": secrets.token_hex(4)}}}, headers=headers)
 
     def events(self, obj):
         """Return the object's events. Kubernetes' client drops those after the first 25 of a type."""
@@ -187,6 +193,12 @@ def by_key(resources):
 def machinery(xr):
     """Return the part of an XR's spec that holds Crossplane's own fields."""
     return xr["spec"].get("crossplane", xr["spec"])
+
+
+def failure(xr):
+    """Return why the last reconcile failed."""
+    assert not holds(xr, "Synced")
+    return condition(xr, "Synced")["message"]
 
 
 def deleting(obj):

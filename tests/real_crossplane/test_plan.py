@@ -1,0 +1,104 @@
+"""What `function-kcl plan` says of a snapshot is what Crossplane then does."""
+
+import os
+import random
+import subprocess
+
+import pytest
+
+from tests.programs import need
+from tests.real_crossplane.harness.edits import TIERS, Program
+from tests.real_crossplane.harness.rehearsal import converge, plan, rehearse, snapshot
+
+SEEDS = range(int(os.environ.get("CROSSPLANE_SEEDS", 2)))
+EDITS = 6
+PARTS = 'items = [thing("inner", {size = oxr.spec.size}), *([thing("tagged")] if oxr.spec.tags else [])]'
+
+
+def actions(planned):
+    return {(xr["name"], each["key"], each["action"]) for xr in planned["xrs"] for each in xr["effects"]}
+
+
+def platform(xp, source):
+    """Create an XR of each tier, and one that stays on its revision."""
+    composition = xp.composition(source, autoReady=True)
+    for tier in TIERS:
+        xp.xr(composition, tier, tier=tier)
+    xp.xr(composition, "pinned", tier="gold", crossplane={"compositionUpdatePolicy": "Manual"})
+    converge(xp)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_generated_edits(xp, tmp_path, seed):
+    parts = xp.composition(PARTS, kind="XPart", autoReady=True)
+    program = Program(random.Random(seed), parts["metadata"]["name"])
+    platform(xp, program.source())
+    seen = set()
+    for _ in range(EDITS):
+        print(program.edit(), program.source(), sep="\n")
+        seen |= actions(rehearse(xp, xp.draft(program.source(), autoReady=True), tmp_path))
+    assert seen
+    assert "pinned" not in {name for name, _, _ in seen}
+
+
+def test_the_move_that_a_plan_suggests_keeps_the_object(xp, tmp_path):
+    def source(key, annotations="{}"):
+        return f'items = [thing("{key}", {{size = 1}}, {annotations})]'
+
+    xr = xp.xr(xp.composition(source("db")))
+    db = xp.composed(xr, "db")["db"]
+    converge(xp)
+    renamed = plan(snapshot(xp, tmp_path), xp.draft(source("store")))
+    assert actions(renamed) == {(xp.ns, "db", "delete"), (xp.ns, "store", "create")}
+    assert 'krm.kcl.dev/moved-from: "db"' in renamed["xrs"][0]["effects"][0]["notes"][0]
+
+    moved = rehearse(xp, xp.draft(source("store", '{"moved-from" = "db"}')), tmp_path)
+    assert {action for _, _, action in actions(moved)} <= {"update"}
+    assert xp.resources(xr)["db"]["metadata"]["uid"] == db["metadata"]["uid"]
+
+
+def test_a_refused_change_is_marked_until_it_is_undone(xp, tmp_path):
+    def draft(zone, size):
+        return xp.draft(f'items = [thing("db", {{zone = "{zone}", size = {size}}})]')
+
+    xp.xr(xp.publish(draft("a", 1)))
+    converge(xp)
+    for zone, size, refused in (("b", 2, True), ("b", 3, True), ("a", 3, False)):
+        (effect,) = rehearse(xp, draft(zone, size), tmp_path)["xrs"][0]["effects"]
+        assert effect.get("refused", False) == refused
+
+
+def test_required_resources_come_from_the_snapshot_and_secrets_do_not(xp, tmp_path):
+    def source(field):
+        return f"""
+            _asked = {{apiVersion = "v1", name = "settings", namespace = oxr.metadata.namespace}}
+            _kinds = {{plain = "ConfigMap", secret = "Secret"}}
+            items = [
+                instruction("RequiredResources", {{requirements = {{k: _asked | {{kind = v}} for k, v in _kinds}}}})
+                thing("db", {{size = params.requiredResources?.plain?[0]?.Resource?.data?.{field}}})
+            ]
+        """
+
+    named = {"apiVersion": "v1", "metadata": {"name": "settings", "namespace": xp.ns}}
+    xp.apply(named | {"kind": "ConfigMap", "data": {"small": "1", "large": "9"}})
+    secret = xp.apply(named | {"kind": "Secret", "stringData": {"password": "correct horse"}})
+    xp.xr(xp.composition(source("small")))
+    converge(xp)
+    assert actions(rehearse(xp, xp.draft(source("large")), tmp_path)) == {(xp.ns, "db", "update")}
+    saved = (tmp_path / "snapshot.yaml").read_text()
+    assert "password" in saved
+    assert secret["data"]["password"] not in saved
+    assert "correct horse" not in saved
+
+
+def test_what_kubectl_prints_serves_as_a_snapshot(xp, tmp_path):
+    def by_kubectl(xp, folder):
+        kinds = "xapps,things,compositions,compositionrevisions,xrd"
+        command = [need("kubectl"), "get", kinds, "-n", xp.ns, "-o", "yaml", f"--kubeconfig={xp.plane.kubeconfig}"]
+        (folder / "all.yaml").write_bytes(subprocess.check_output([*command, f"--cache-dir={folder}"]))
+        return folder / "all.yaml"
+
+    xp.xr(xp.composition('items = [thing("db", {size = 1}), thing("cache", {kind = "redis"})]'))
+    converge(xp)
+    planned = rehearse(xp, xp.draft('items = [thing("db", {size = 2}), thing("queue")]'), tmp_path, by_kubectl)
+    assert actions(planned) == {(xp.ns, "db", "update"), (xp.ns, "cache", "delete"), (xp.ns, "queue", "create")}
