@@ -85,9 +85,10 @@ class XrState:
             foreign={**self.foreign, key: merge_patch(self.foreign.get(key), patch)},
         )
 
-    def reporting(self, key: str, status: Object) -> Self:
-        """Return the state once a resource's controller has replaced its status."""
-        return replace(self, composed={**self.composed, key: self.composed[key] | {"status": status}})
+    def reporting(self, key: str, status: Object | None) -> Self:
+        """Return the state once a resource's status has been replaced, or with None removed."""
+        rest = {name: value for name, value in self.composed[key].items() if name != "status"}
+        return replace(self, composed={**self.composed, key: rest if status is None else rest | {"status": status}})
 
     def after(self, round_: Round, pending: Collection[str] = ()) -> Self:
         """Return the state once Crossplane has applied the round's resources, deleted the rest, and set the status.

@@ -41,7 +41,8 @@ def check_protected(state: State, patterns: list[str]) -> None:
             f"{listed(quoted(key) for key in sorted(doomed) if fates[key] == fate)} would be {fate}"
             for fate in sorted({fates[key] for key in doomed})
         )
-        raise FunctionError(f"spec.protect: {'; '.join(faults)}; if that is intended, change spec.protect")
+        message = f"spec.protect: {'; '.join(faults)}; if that is intended, change spec.protect"
+        raise FunctionError(message, kind="protected")
 
 
 def retain(state: State, key: str, observed: Object, why: str) -> None:

@@ -11,6 +11,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object
+from function.tools.check.rules.sightings import Selection
 
 VERSION = 1
 
@@ -23,6 +24,11 @@ def _path_or_object(value: Any) -> Any:
 
 def _expression(text: str) -> str:
     predicate(text)  # Raises ValueError with the reason.
+    return text
+
+
+def _finding(text: str) -> str:
+    Selection.parse(text)  # Raises ValueError with the reason.
     return text
 
 
@@ -55,7 +61,8 @@ class Expectations(Model):
 
 class CaseRound(Model):
     patch: Object = Field(default_factory=dict)
-    status: dict[str, Object] = Field(default_factory=dict)
+    status: dict[str, Object | None] = Field(default_factory=dict)
+    pending: list[str] = Field(default_factory=list)
     edit: dict[str, Object] = Field(default_factory=dict)
     required: Resources | None = None
     expect: Expectations | None = None
@@ -100,9 +107,15 @@ class Case(Setup):
     patch: Object = Field(default_factory=dict)
     expect: Expectations | None = None
     rounds: list[CaseRound] = Field(default_factory=list)
+    check: Annotated[str, AfterValidator(_finding)] | None = None
+    """`NAME[:RESOURCE]`, a finding of `function-kcl check` that the rounds must not give."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.check:
+            if self.expect or any(each.expect for each in self.rounds):
+                raise ValueError("check takes the place of expect, so give one of them")
+            return self
         if self.expect and self.rounds:
             raise ValueError("with rounds, expect belongs inside each round")
         if not (self.rounds[-1] if self.rounds else self).expect:
@@ -131,7 +144,7 @@ def load_cases(path: Path) -> list[Case]:
         case = own.model_copy(update=shared)
         if case.name in cases:
             raise FunctionError(f"{path}: two tests are named {quoted(case.name)}")
-        is_operation = case.operation and not (case.xr or case.composition or case.patch or case.rounds)
+        is_operation = case.operation and not (case.xr or case.composition or case.patch or case.rounds or case.check)
         if not is_operation and (case.operation or not case.xr or not case.composition):
             raise FunctionError(
                 f"{path}: the test {quoted(case.name)} needs xr and composition, "

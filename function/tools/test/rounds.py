@@ -16,7 +16,7 @@ from function.objects.values import Object, merge_patch
 from function.tools.test.cases import Case, CaseRound
 from function.tools.test.expectations import unmet
 from function.tools.test.golden import Updater, mismatches
-from function.workspace.documents import Inline, Origin
+from function.workspace.documents import Inline, Origin, read_objects
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.remarks import explained, remarks
 from function.workspace.validating import Validation
@@ -37,6 +37,13 @@ def play(
     """
     workspace = Workspace(_inputs(case, path, schemas))
     given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
+    if case.check:
+        from function.tools.check.saved import replay  # Other tests need none of the rules.
+
+        def fixtures(given: list[str | Object]) -> list[Object]:
+            return [found.value for origin in _origins(given, path, "required") for found in read_objects(origin)]
+
+        return replay(case, workspace, xr, fixtures, function, on_call, on_note)
     state: XrState | None = None
     validation = Validation(workspace.catalogue, workspace.inputs.validate)
     problems: list[str] = []
@@ -61,7 +68,8 @@ def play(
             elif expect and expect.golden:
                 problems += mismatches(path.parent / expect.golden, round_.documents())
             problems += (printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ()))
-            state, xr = state and state.after(round_), xr | {"status": round_.xr["status"]}
+            late = case.rounds[number].pending if number < len(case.rounds) else ()
+            state, xr = state and state.after(round_, late), xr | {"status": round_.xr["status"]}
         if problems:
             problems = [f"in round {number}:", *problems] if case.rounds else problems
             break

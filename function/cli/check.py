@@ -1,0 +1,150 @@
+"""`function-kcl check`: looks for a Composition's bugs, with no test written."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH, fixture_options, pipeline_options
+from function.common.errors import FunctionError
+from function.common.wording import printable
+from function.engine.processes.capacity import cpus
+from function.fn import Function
+from function.settings import Settings
+from function.tools.check.rules.sightings import Selection
+from function.tools.check.saved import save
+from function.tools.check.subjects import Candidate, candidates
+from function.tools.test.report import junit as as_junit
+from function.tools.test.verdicts import Verdict
+from function.workspace.jobs import Inputs
+
+if TYPE_CHECKING:
+    from function.tools.check.search import Budget, Result
+
+_SECONDS = 20
+_STEPS = 1000
+
+
+def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[Selection]:
+    try:
+        return list(map(Selection.parse, values))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+@click.command()
+@click.argument("composition", type=PATH, required=False)
+@click.argument("functions", type=PATH, required=False)
+@click.option("--example", "examples", metavar="XR", type=PATH, multiple=True, help="Real XRs to vary. Repeatable.")
+@pipeline_options
+@fixture_options
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Another gives other cases.")
+@click.option("--cases", type=click.IntRange(1, 10**6), help="Stop after this many cases of each Composition.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    help=f"Stop after this long.  [default: {_SECONDS}, unless --cases is given]",
+)
+@click.option(
+    "--ignore",
+    metavar="NAME[:RESOURCE]",
+    multiple=True,
+    callback=_selections,
+    help="Leave out findings of this name, or only those of a key, a glob of keys or a kind. Repeatable.",
+)
+@click.option("--save", "folder", metavar="DIR", type=PATH, help="Write each finding there as a test that fails.")
+@click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
+@click.option("--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@runtime_options
+def check(
+    settings: Settings,
+    examples: tuple[Path, ...],
+    seed: int,
+    cases: int | None,
+    seconds: float | None,
+    ignore: list[Selection],
+    folder: Path | None,
+    junit: Path | None,
+    output: str,
+    **given: Any,
+) -> None:
+    """Try a Composition on generated XRs and statuses, and report what goes wrong. In a project, try them all.
+
+    Exits with 1 if there is a finding, and with 2 if it could not check.
+    """
+    from function.tools.check import report, search  # They load Hypothesis, which `--help` does not need.
+
+    found = candidates(Inputs(None, **given), examples)
+    share = (seconds or (0 if cases else _SECONDS)) / len(found)
+    budget = search.Budget(seed, cases, share or None, settings.engine.workers or cpus())
+    entries: list[dict[str, Any]] = []
+    verdicts = []
+    for candidate in found:
+        try:
+            result, saved = _check(candidate, settings, budget, ignore, folder)
+        except FunctionError as error:
+            click.echo(f"Error: {printable(f'{candidate.name}: {error}')}", err=True)
+            entries.append({"name": candidate.name, "file": str(candidate.file), "error": str(error), "findings": []})
+            verdicts.append(Verdict(candidate.file, candidate.name, "error", [str(error)]))
+            continue
+        if output == "text":
+            click.echo(("\n" if verdicts else "") + report.describe(result, saved))
+        entries.append(report.as_json(result, saved))
+        verdicts += report.verdicts(result)
+    if output == "json":
+        findings = [each | {"composition": entry["name"]} for entry in entries for each in entry.pop("findings")]
+        click.echo(json.dumps({"seed": seed, "findings": findings, "compositions": entries}, indent=2))
+    if junit:
+        try:
+            junit.parent.mkdir(parents=True, exist_ok=True)
+            junit.write_bytes(as_junit(verdicts))
+        except OSError as error:
+            raise FunctionError(f"{junit}: cannot write it: {error.strerror}") from None
+    states = {verdict.state for verdict in verdicts}
+    sys.exit(2 if "error" in states else 1 if "failed" in states else 0)
+
+
+def _check(
+    candidate: Candidate, settings: Settings, budget: "Budget", ignore: list[Selection], folder: Path | None
+) -> tuple["Result", dict[int, Path]]:
+    from function.tools.check.search import search
+
+    with Function(settings) as function:  # It is closed before the search forks.
+        subject = candidate.subject(function)
+    with Function(settings) as function, _progress(candidate.name, budget) as on_case:
+        result = search(subject, function, budget, ignore, on_case)
+        return result, {
+            index: save(folder, subject, function, each.sighting, each.xr, [played.turn for played in each.history])
+            for index, each in enumerate(result.findings)
+            if folder
+        }
+
+
+@contextmanager
+def _progress(name: str, budget: "Budget") -> Iterator[Callable[["Result"], None]]:
+    started = time.monotonic()
+    bar: Any = click.progressbar(
+        length=_STEPS,
+        label=printable(name),
+        file=sys.stderr,
+        hidden=not sys.stderr.isatty(),
+        show_eta=False,
+        item_show_func=lambda text: text,
+    )
+
+    def advance(result: "Result") -> None:
+        done = result.coverage.counts["cases"]
+        shares = (
+            done / (budget.cases or float("inf")),
+            (time.monotonic() - started) / (budget.seconds or float("inf")),
+        )
+        bar.update(int(min(max(shares), 1) * _STEPS) - bar.pos, f"{done} cases, {len(result.findings)} found")
+
+    with bar:
+        yield advance

@@ -1,0 +1,224 @@
+"""What happens to an XR's resources, as moves that still make sense once the XR has been shrunk."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from random import Random
+from typing import Any, NamedTuple
+
+from function.call.input import OWN_PREFIX
+from function.common.wording import listed, quoted
+from function.compose.aliases import program_key
+from function.objects.fieldpath import format_path
+from function.objects.kubernetes import Ref
+from function.objects.values import Object, dig, merge_patch
+from function.schemas.violations import Steps
+from function.tools.check.cases.statuses import Phase, Provider
+from function.tools.check.rules.life import Life, Stage, Turn
+from function.tools.check.rules.sightings import Sighting
+
+_LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
+_SAID = {"none": "has no status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
+
+
+@dataclass(frozen=True)
+class Move:
+    phases: Mapping[str, Phase] = field(default_factory=dict)
+    pending: tuple[str, ...] = ()
+    patch: Object = field(default_factory=dict)
+    reverse: Steps = ()
+    """The way to a list of the XR that is put in reverse order."""
+    missing: tuple[Ref, ...] = ()
+    """The fixtures that are not there from now on."""
+    settle: bool = False
+    """Each resource becomes ready once it exists, for as many rounds as that takes."""
+
+
+@dataclass(frozen=True)
+class Case:
+    xr: Object
+    moves: tuple[Move, ...]
+
+
+class Played(NamedTuple):
+    move: Move
+    """What it takes to play this round alone."""
+    turn: Turn
+    told: str
+    """What happened before the round, and what the round made, in words."""
+    sightings: list[Sighting]
+
+
+class Director:
+    """Turns moves into the turns of one life."""
+
+    def __init__(self, stage: Stage, provider: Provider, xr: Object, admitted: Object, *, patient: bool) -> None:
+        self.life = Life(stage, xr, admitted, patient=patient)
+        self.played: list[Played] = []
+        self.moves: list[Move] = []
+        self.subject, self._provider = stage.subject, provider
+        self.phases: dict[str, Phase] = {}
+        self._missing: tuple[Ref, ...] = ()
+        self._secrets: dict[str, Object] = {}
+
+    def play(self, move: Move) -> Iterator[Played]:
+        self.moves.append(move)
+        if not move.settle:
+            yield from self._round(move)
+            return
+        for _ in range(_LONGEST_WAIT):
+            yield from self._round(Move(dict.fromkeys(self.life.state.composed, "ready"), settle=True))
+            is_endless = any(each.name in ("unstable", "deletion", "rename") for each in self.played[-1].sightings)
+            if self.life.is_quiet or is_endless or (self.life.failure and not self.life.state.composed):
+                return
+
+    def _round(self, move: Move) -> Iterator[Played]:
+        life, events = self.life, list[str]()
+        composed = life.state.composed
+        pending = tuple(key for key in move.pending if key in life.new)
+        self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in life.new}
+        changed = {key: phase for key, phase in move.phases.items() if phase != self.phases.get(key, "none")}
+        status, edit, secrets = self._reports(move, pending, events)
+        events += [f"{_keys(pending)} has not appeared yet"] if pending else []
+        patch = self._patch(move, events)
+        required = None
+        if move.missing or secrets != self._secrets:
+            self._missing, self._secrets = (*self._missing, *move.missing), secrets
+            fixtures = [each for each in self.subject.workspace.store.objects() if Ref.of(each) not in self._missing]
+            required = [*fixtures, *secrets.values()]
+            events += [f"the required {each.kind} {each.full_name} is missing" for each in move.missing]
+        if self.played and not (events or move.settle or life.new):
+            return
+        if not events:
+            events = [f"{_keys(life.new)} exists, with no status yet" if life.new else "nothing happens"]
+        turn = Turn(patch, status, edit, required, pending)
+        sightings = life.play(turn)
+        told = "; ".join(events if self.played else ["nothing exists yet", *events[: len(move.missing)]])
+        made = [key for key in life.new if key not in pending]
+        self.played.append(
+            Played(
+                replace(move, phases=changed, settle=False),
+                turn,
+                told + (f" -> creates {_keys(made)}" if made else ""),
+                sightings,
+            )
+        )
+        yield self.played[-1]
+
+    def _reports(
+        self, move: Move, pending: tuple[str, ...], events: list[str]
+    ) -> tuple[Object, Object, dict[str, Object]]:
+        status, edit, secrets = {}, {}, dict(self._secrets)
+        said: dict[str, list[str]] = {}
+        for key, resource in self.life.state.composed.items():
+            if key in pending:
+                continue
+            known, was = program_key(key, resource), self.phases.get(key, "none")
+            phase = self.phases[key] = move.phases.get(key, was)
+            if fields := self._provider.edit(known, resource, phase):
+                edit[key] = fields
+            if (now := self._provider.status(known, resource, phase)) != resource.get("status"):
+                status[key] = now
+                if phase != was:
+                    text = "loses its status" if phase == "none" else _SAID.get(phase, "has part of its status")
+                    said.setdefault(
+                        "loses its status, but for conditions" if (was, phase) == ("ready", "starting") else text, []
+                    ).append(key)
+            if phase == "ready" and (secret := self._provider.secret(known, resource)):
+                secrets[key] = secret
+        events += [f"{_keys(keys)} {text}" for text, keys in said.items()]
+        return status, edit, secrets
+
+    def _patch(self, move: Move, events: list[str]) -> Object:
+        xr, patch = self.life.xr, move.patch
+        if move.reverse:
+            patch = difference(xr, _reversed_at(xr, move.reverse))
+        edited = merge_patch(xr, patch)
+        if edited == xr or not self.subject.admitted(edited, self.life.state.xr):
+            return {}
+        if move.reverse:
+            events.append(f"{format_path(move.reverse)} is put in reverse order")
+        else:
+            events.append(f"the XR is edited: {quoted(patch)}")
+        return patch
+
+
+def improvise(director: Director, edited: Object, random: Random, *, eventful: bool) -> Iterator[Move]:
+    """Yield each move once the one before it has been played."""
+    life = director.life
+    fixtures = [Ref.of(each) for each in director.subject.workspace.store.objects()]
+    yield Move(missing=(random.choice(fixtures),) if fixtures and random.random() < 0.1 else ())
+    if not life.last:
+        return
+    for _ in range(random.randint(1, 4) if eventful else 0):
+        keys = list(life.state.composed)
+        late = tuple(key for key in life.new if random.random() < 0.25)
+        ahead = {
+            key: _later(director.phases.get(key, "none") if key not in life.new else "none", random) for key in keys
+        }
+        yield Move(ahead, late)
+    yield Move(settle=True)
+    for _ in range(random.randint(1, 3) if eventful and life.state.composed else 0):
+        if keys := list(life.state.composed):
+            chosen = keys if random.random() < 0.3 else random.sample(keys, random.choice((1, 1, (len(keys) + 1) // 2)))
+            phase = random.choice(("none", "unready", "none", "unready", "starting", _partial(random)))
+            yield Move(dict.fromkeys(chosen, phase))
+            yield Move() if life.new else Move(dict.fromkeys(chosen, "ready"))
+    if eventful:
+        yield Move(settle=True)
+    lists = list(_lists(life.xr.get("spec"), ("spec",)))
+    asked = [
+        Ref.of(found) for each in life.requirements if not each.name.startswith(OWN_PREFIX) for found in each.found
+    ]
+    endings = [Move(patch=difference(life.xr, edited))]
+    endings += [Move(reverse=random.choice(lists))] * 2 if lists else []
+    endings += (
+        [Move(missing=(random.choice(needed),))] if (needed := [each for each in asked if each in fixtures]) else []
+    )
+    yield (ending := random.choice(endings))
+    if not ending.reverse and eventful:
+        yield Move(settle=True)
+
+
+def _later(phase: Phase, random: Random) -> Phase:
+    """On the way up, nothing that has been reported goes again."""
+    if phase == "ready" or phase.startswith("partial"):
+        return random.choice((phase, "ready"))
+    return random.choice((phase, "starting", _partial(random), _partial(random), "ready", "ready"))
+
+
+def _partial(random: Random) -> Phase:
+    return f"partial {random.randrange(1000)}"
+
+
+def difference(old: Object, new: Object) -> Object:
+    """Return the JSON merge patch from one to the other."""
+    patch: Object = dict.fromkeys(old.keys() - new.keys())
+    for key, value in new.items():
+        if key not in old or old[key] != value:
+            patch[key] = (
+                difference(old[key], value) if isinstance(dig(old, key), dict) and isinstance(value, dict) else value
+            )
+    return dict(sorted(patch.items()))
+
+
+def _lists(value: Any, path: Steps) -> Iterator[Steps]:
+    if isinstance(value, list) and value != value[::-1]:
+        yield path
+    for step, entry in (
+        value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
+    ):
+        yield from _lists(entry, (*path, step))
+
+
+def _reversed_at(value: Any, path: Steps) -> Any:
+    if not path:
+        return value[::-1] if isinstance(value, list) else value
+    if isinstance(value, dict):
+        return {key: _reversed_at(entry, path[1:]) if key == path[0] else entry for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_reversed_at(entry, path[1:]) if index == path[0] else entry for index, entry in enumerate(value)]
+    return value
+
+
+def _keys(keys: tuple[str, ...] | list[str]) -> str:
+    return listed(map(quoted, keys))

@@ -1,0 +1,72 @@
+"""The statuses that Kubernetes' own controllers write."""
+
+from function.objects.kubernetes import type_of
+from function.objects.values import Object, dig
+
+TIME = "2024-01-01T00:00:00Z"
+_ADDRESS = {"loadBalancer": {"ingress": [{"hostname": "lb.example.org", "ip": "203.0.113.10"}]}}
+
+
+def condition(type_: str, holds: bool, reason: str) -> Object:
+    return {"type": type_, "status": str(holds), "reason": reason, "lastTransitionTime": TIME}
+
+
+def statuses(resource: Object) -> tuple[Object, Object, Object] | None:
+    """Return the status when it has just been made, while it is not ready, and once it is."""
+    api_version, kind = type_of(resource)
+    replicas = dig(resource, "spec", "replicas")
+    count = replicas if isinstance(replicas, int) else 1
+    counted = {"observedGeneration": 1, "replicas": count, "updatedReplicas": count}
+    up = counted | {"readyReplicas": count, "availableReplicas": count}
+    progressing = condition("Progressing", True, "NewReplicaSetAvailable")
+    match api_version.rpartition("/")[0], kind:
+        case "apps", "Deployment" | "ReplicaSet":
+            down = [condition("Available", False, "MinimumReplicasUnavailable"), progressing]
+            available = [condition("Available", True, "MinimumReplicasAvailable"), progressing]
+            return {}, counted | {"unavailableReplicas": count, "conditions": down}, up | {"conditions": available}
+        case "apps", "StatefulSet":
+            revision = {"currentReplicas": count, "currentRevision": "rev-1", "updateRevision": "rev-1"}
+            return {"replicas": 0, "availableReplicas": 0}, counted | revision | {"availableReplicas": 0}, up | revision
+        case "apps", "DaemonSet":
+            scheduled = ("desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled")
+            placed = dict.fromkeys(scheduled, 2) | {"observedGeneration": 1, "numberReady": 0}
+            return (
+                dict.fromkeys((*scheduled[:2], "numberReady"), 0),
+                placed,
+                placed | {"numberReady": 2, "numberAvailable": 2},
+            )
+        case "batch", "Job":
+            done = {"succeeded": 1, "completionTime": TIME, "conditions": [condition("Complete", True, "Completed")]}
+            return {}, {"active": 1, "startTime": TIME}, done | {"startTime": TIME}
+        case "batch", "CronJob":
+            return {}, {"lastScheduleTime": TIME}, {"lastScheduleTime": TIME, "lastSuccessfulTime": TIME}
+        case "autoscaling", "HorizontalPodAutoscaler":
+            able, sized = (
+                condition("AbleToScale", True, "ReadyForNewScale"),
+                {"currentReplicas": 2, "desiredReplicas": 2},
+            )
+            blind = [able, condition("ScalingActive", False, "FailedGetResourceMetric")]
+            active = [able, condition("ScalingActive", True, "ValidMetricFound")]
+            return {"desiredReplicas": 0}, sized | {"conditions": blind}, sized | {"conditions": active}
+    return _others(resource)
+
+
+def _others(resource: Object) -> tuple[Object, Object, Object] | None:
+    api_version, kind = type_of(resource)
+    empty: Object = {"loadBalancer": {}}
+    match api_version.rpartition("/")[0], kind:
+        case "", "Service":
+            return empty, empty, _ADDRESS if dig(resource, "spec", "type") == "LoadBalancer" else empty
+        case "networking.k8s.io", "Ingress":
+            return empty, empty, _ADDRESS
+        case "", "PersistentVolumeClaim" | "PersistentVolume":
+            return {"phase": "Pending"}, {"phase": "Pending"}, {"phase": "Bound", "capacity": {"storage": "1Gi"}}
+        case "", "Pod":
+            running = {"phase": "Running", "podIP": "10.0.0.10"}
+            unready, ready = ({"conditions": [condition("Ready", holds, "Probed")]} for holds in (False, True))
+            return {"phase": "Pending"}, running | unready, running | ready
+        case "", "Namespace":
+            return {"phase": "Active"}, {"phase": "Active"}, {"phase": "Active"}
+        case "apiextensions.k8s.io", "CustomResourceDefinition":
+            return {}, {}, {"conditions": [condition("Established", True, "InitialNamesAccepted")]}
+    return None

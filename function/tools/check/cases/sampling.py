@@ -1,0 +1,50 @@
+"""Hypothesis, used as a library: seeded, silent, and with nothing stored in the user's folder."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from random import Random
+from typing import TypeVar
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import Flaky, NoSuchExample, Unsatisfiable
+
+T = TypeVar("T")
+
+_HOME = tempfile.TemporaryDirectory(prefix="function-kcl-check-")
+set_hypothesis_home_dir(_HOME.name)
+_SETTINGS = hypothesis.settings(
+    database=None,
+    deadline=None,
+    derandomize=False,
+    suppress_health_check=list(HealthCheck),
+    verbosity=Verbosity.quiet,
+    print_blob=False,
+)
+
+
+def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
+    """Return up to `count` values, of which the first is the simplest."""
+    found: list[T] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(_SETTINGS, max_examples=count, phases=[Phase.generate])
+    @hypothesis.given(strategy)
+    def collect(value: T) -> None:
+        found.append(value)
+
+    with suppress(Unsatisfiable):
+        collect()
+    return found
+
+
+def smallest(strategy: st.SearchStrategy[T], holds: Callable[[T], bool], tries: int) -> T | None:
+    """Return the smallest value for which a condition holds, if one is among the first few."""
+    settings = hypothesis.settings(_SETTINGS, max_examples=tries, phases=[Phase.generate, Phase.shrink])
+    try:
+        return hypothesis.find(strategy, holds, settings=settings, random=Random(0))
+    except (NoSuchExample, Flaky):
+        return None

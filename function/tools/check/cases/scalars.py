@@ -1,0 +1,112 @@
+"""The few values that are tried for one field of an XR: its bounds, its choices, and what the program looks for."""
+
+import math
+import re
+import string
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from hypothesis import strategies as st
+from hypothesis.errors import HypothesisException
+
+from function.schemas.checks import keywords
+from function.schemas.structure import RULES, Node
+from function.schemas.violations import Violation
+from function.tools.check.cases import words
+from function.tools.check.cases.sampling import sample
+from function.tools.check.source import Source, strings_in
+
+_LONGEST_NAME = 253
+_LARGEST = 100_000  # A higher maximum stands for "no limit".
+_ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
+
+
+def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: str) -> list[Any]:
+    """Return values that the field's own keywords accept, the plainest first. `rules` is the CEL around it."""
+    get = node.keywords.get
+    own = [value for value in (node.default, get("example"), *seen) if value is not None]
+    if enum := get("enum"):
+        return _distinct(value for value in (*own, *enum) if value in enum and value is not None)
+    if "boolean" in node.types:
+        return _distinct([*own, False, True])
+    compared = source.compared_with(name)
+    if "string" not in node.types and node.types:
+        return _accepted(node, [*own, *_numbers(node, name, [*compared, *map(int, re.findall(r"\b\d{1,6}\b", rules))])])
+    found = _accepted(node, [*own, *_strings(node, name, own, compared, rules)])
+    if "integer" in node.types:
+        found += _accepted(node, words.numbers(name)[:2])
+    if len(found) < 2 and get("pattern"):
+        found += _accepted(node, [*(each for name in _SHAPES for each in words.strings(name)), "a", "b", "c"])[:3]
+    patterns = [get("pattern")] if len(found) < 2 else []
+    for pattern in filter(None, [*patterns, *re.findall(r"""matches\(r?['"](.+?)['"]\)""", rules)]):
+        found += _accepted(node, _matching(pattern.replace("\\\\", "\\")))[:3]
+    return _distinct(found)
+
+
+_SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeout", "count", "account", "arn", "cron")
+
+
+def _strings(node: Node, name: str, own: list[Any], compared: list[str | int], rules: str) -> list[str]:
+    get = node.keywords.get
+    shown = [each for each in (*own, *words.quoted_in(str(get("description", "")))) if isinstance(each, str) and each]
+    guessed = words.strings(name, get("format", ""))
+    # What the author shows says more than the field's name does.
+    found = shown + [each for each in guessed if not shown or _shape(each) in map(_shape, shown)]
+    found += [re.sub(r"[1-8](?=\D*$)", lambda digit: str(int(digit[0]) + 1), each) for each in shown[:1]]
+    found += [each for each in compared if isinstance(each, str) and each]
+    for literal in strings_in(rules):
+        if re.fullmatch(r"[\w./:@-]+", literal):
+            found += (
+                [literal + found[0]] if "startsWith" in rules else [found[0] + literal] if "endsWith" in rules else []
+            )
+            found += [literal] if literal[0].isalnum() and literal[-1].isalnum() else []
+    pattern = get("pattern", "")
+    if _shape(found[0]) == "a":  # The author has said that these may be in it.
+        found += [text for sign, text in (("A-Z", "Alpha"), ("_", "alpha_one")) if sign in pattern]
+    for length in (get("minLength", 0), get("maxLength", 0)):
+        if length > len(found[0]) and length <= _LONGEST_NAME and _shape(found[0]) == "a":
+            found.append((found[0] * int(length))[: int(length) - 1] + "z")
+    return found + [each[: int(get("maxLength", 0))] for each in words.PLAIN if 0 < get("maxLength", 0) < len(each)]
+
+
+def _shape(text: str) -> str:
+    return "a" if re.fullmatch("[a-z]{2}[a-z-]*", text) else re.sub(r"\d+", "0", re.sub("[a-z]{2,}", "a", text))
+
+
+def _numbers(node: Node, name: str, compared: Iterable[str | int]) -> list[float]:
+    get, step = node.keywords.get, node.keywords.get("multipleOf") or 1
+    found: list[float] = [*words.numbers(name)]
+    for bound, sign in ((get("minimum"), 1), (get("maximum"), -1)):
+        if bound is not None and (abs(bound) <= _LARGEST or sign == 1):
+            inside = math.ceil(bound * sign / step) * sign * step
+            found += [inside, inside + sign * step]
+    found += [
+        each + offset for each in compared if isinstance(each, int) for offset in (0, 1, -1) if each + offset >= 0
+    ]
+    found += [] if "integer" in node.types else [0.5, 1.5]
+    return [int(each) if each == int(each) else each for each in found]
+
+
+def _matching(pattern: str) -> list[str]:
+    try:
+        texts = sample(st.from_regex(pattern, fullmatch=True, alphabet=_ALPHABET), 12, 0)
+    except (re.error, HypothesisException):  # RE2 has syntax that Python lacks.
+        return []
+    return sorted(filter(None, texts), key=lambda text: (not re.fullmatch("[a-z0-9.-]+", text), len(text) > 20))
+
+
+def _accepted(node: Node, values: Iterable[Any]) -> list[Any]:
+    def accepts(value: Any) -> bool:
+        return not any(isinstance(found, Violation) for found in keywords.violations(node, value))
+
+    return list(filter(accepts, _distinct(values)))
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def rules_of(node: Node, name: str = "") -> str:
+    """Return the node's CEL rules, or those that name one of its fields."""
+    rules = (str(each.get("rule", "")) for each in node.keywords.get(RULES, ()))
+    return "\n".join(rule for rule in rules if not name or re.search(rf"\.{re.escape(name)}\b", rule))

@@ -1,0 +1,315 @@
+"""Plays the providers: what each resource reports, from its schema or else from the paths that the program reads."""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+from function.compose.lifecycle.health import is_healthy
+from function.engine.options.reads import ENTRY, Reads
+from function.objects.kubernetes import annotations, meta, type_of
+from function.objects.values import Object, dig, leaves, merged, text_at
+from function.schemas.catalogue import Catalogue
+from function.schemas.structure import Node
+from function.tools.check.cases import natives, words
+from function.tools.check.cases.natives import TIME, condition
+from function.tools.check.rules.renames import EXTERNAL_NAME
+from function.tools.check.source import Source
+
+Phase = str
+"""`none`, `starting`, `ready`, `unready`, or `partial` with a number that decides which part."""
+
+_STATE = re.compile(r"\b(state|phase|status|health)$")
+_GOOD = re.compile(
+    r"(?i)(available|ready|running|runnable|active|succe\w+|healthy|synced|deployed|complete\w*|bound|true|ok|"
+    r"provisioned|created|established|issued|online|approved|accepted|programmed|in.?use)$"
+)
+_WAITING = re.compile(r"(?i)(pending|creating|provisioning|progressing|starting|updating|modifying|unknown|outofsync)")
+_BAD = re.compile(
+    r"(?i)error|fail|degraded|stalled|delet|paused|suspend|disabled|unavailable|unhealthy|not.?ready|pending"
+)
+_NUMBER = re.compile(r"\b(port|count|replicas|generation|number|size|gb|total|ready|succeeded|weight|priority)$")
+_BOOLEAN = re.compile(r"^(is|has) |\b(ready|enabled|healthy|available|done|completed?|synced|initialized|provisioned)$")
+_STRING_METHODS = {
+    name for name in dir(str) if name not in ("count", "index", "partition", "center", "title", "format")
+}
+_MAPS = ("status", "atProvider", "manifest", "data", "tags", "tagsAll", "labels", "annotations", "outputs", "metadata")
+_DEEPEST = 8
+_SMALL = 30  # A status with no more fields than this is written whole.
+
+
+class Provider:
+    def __init__(self, source: Source, catalogue: Catalogue) -> None:
+        self._source, self._catalogue = source, catalogue
+        self._ready: dict[str, Object | None] = {}
+        self._compared: dict[str, list[str | int]] = {}
+
+    def status(self, key: str, resource: Object, phase: Phase) -> Object | None:
+        if native := natives.statuses(resource):
+            return native[0 if phase == "none" else 2 if phase == "ready" else 1]
+        token = json.dumps([key, type_of(resource), resource.get("spec"), resource["metadata"].get("name")])
+        if token not in self._ready:
+            self._ready[token] = self._when_ready(key, resource)
+        ready = self._ready[token]
+        if ready is None or phase == "none":
+            return None
+        if phase == "ready":
+            return ready
+        node = _schema(resource, self._catalogue)
+        unready: Object = self._unready(ready, node, "")
+        if phase == "unready":
+            return unready
+        kept: Object = _part(unready, node, Random(phase), 0 if phase == "starting" else 0.5)
+        kept |= {"atProvider": kept.get("atProvider", {})} if "atProvider" in ready else {}
+        if conditions := unready.get("conditions"):
+            waiting = [each | {"reason": "Creating"} if each["type"] == "Ready" else each for each in conditions]
+            # A provider that cannot reach its cloud writes no Ready condition at all.
+            options = [waiting, waiting, [condition("Synced", False, "ReconcileError")], None]
+            chosen = waiting if phase == "starting" else Random(f"{phase}!").choice(options)
+            kept = {name: value for name, value in kept.items() if name != "conditions"}
+            kept |= {"conditions": chosen} if chosen else {}
+        return kept
+
+    def edit(self, key: str, resource: Object, phase: Phase) -> Object:
+        """Return what the API server and the provider write outside the status, as far as the program may read it."""
+        mentions, mark = self._source.mentions, _mark(key)
+        stamps = {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7", "creationTimestamp": TIME, "generation": 1}
+        metadata = {
+            name: value for name, value in stamps.items() if name not in resource["metadata"] and self._reads_word(name)
+        }
+        exists = phase in ("ready", "unready") or phase.startswith("partial")
+        if (
+            exists
+            and _is_managed(resource)
+            and mentions("external-name")
+            and not annotations(resource).get(EXTERNAL_NAME)
+        ):
+            metadata["annotations"] = {EXTERNAL_NAME: _identifier(key, resource)}
+        fields: Object = {"metadata": metadata} if metadata else {}
+        if type_of(resource) == ("v1", "Service") and mentions("clusterIP") and not dig(resource, "spec", "clusterIP"):
+            fields["spec"] = {"clusterIP": "10.96.0.10"}
+        return fields
+
+    def secret(self, key: str, resource: Object) -> Object | None:
+        """Return the Secret with a resource's connection details, if the program reads them."""
+        reference = dig(resource, "spec", "writeConnectionSecretToRef")
+        if not text_at(reference, "name") or not self._source.mentions("ConnectionDetails"):
+            return None
+        names = [name for each in self._source.read("ocds", key, "ConnectionDetails") for name in each.keys]
+        names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self._source.code)
+        names = [*filter(str.isprintable, names), "endpoint", "password", "port", "username"]
+        place = {"name": reference["name"], "namespace": meta(resource, "namespace") or text_at(reference, "namespace")}
+        data = {name: _encoded(words.strings(name)[0]) for name in sorted(names)}
+        return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
+
+    def _reads_word(self, word: str) -> bool:
+        return bool(re.search(rf"(?i)\b(observed)?{word}\b", self._source.code))
+
+    def _when_ready(self, key: str, resource: Object) -> Object | None:
+        kind, node = self._catalogue.find(*type_of(resource)), _schema(resource, self._catalogue)
+        if is_healthy({name: value for name, value in resource.items() if name != "status"}) or (kind and not node):
+            return None
+        reads = self._source.read("ocds", key, "Resource", "status")
+        if any(each.whole for each in reads) or "status" in self._source.data or self._source.mentions("ready-when"):
+            reads = [*reads, self._source.spelled]
+        status: Object = self._map(node, ("status",), reads, self._source.spelled, key, resource)
+        if _is_managed(resource) and (not node or node.field("atProvider")):
+            known = not node or dig(node.properties, "atProvider", "properties", "id", "type") == "string"
+            status = merged({"atProvider": {"id": _identifier(key, resource)} if known else {}}, status)
+        if node and not node.field("conditions") and not node.keeps_unknown:
+            return status
+        conditions = [condition("Synced", True, "ReconcileSuccess"), condition("Ready", True, "Available")]
+        if not _is_managed(resource) and not self._catalogue.xrd(*type_of(resource)):
+            awaited = [
+                each for each in self._literals("type") if isinstance(each, str) and re.fullmatch("[A-Z]\\w+", each)
+            ]
+            others = [each for each in awaited if each not in ("Ready", "Synced") and not _BAD.search(each)]
+            conditions += [condition(each, True, each) for each in others]
+        return status | {"conditions": conditions}
+
+    def _map(
+        self,
+        node: Node | None,
+        path: tuple[str, ...],
+        reads: Sequence[Reads],
+        spelled: Reads,
+        key: str,
+        resource: Object,
+    ) -> Object:
+        if any(each.whole for each in reads):
+            reads = [*reads, spelled]
+        names = {name for each in reads for name in each.keys if name.isprintable()}
+        if node and not node.keeps_unknown and not node.others:
+            is_whole = len(node.properties) <= _SMALL or any(each.whole or each.rest for each in reads)
+            names = {
+                *(node.properties if is_whole and len(path) <= 3 else names),
+                *node.keywords.get("required", ()),
+            } | names
+            names &= node.properties.keys()
+        elif node:
+            names |= node.properties.keys()
+        result = {}
+        for name in sorted(names - ({"conditions"} if len(path) == 1 else set())) if len(path) < _DEEPEST else ():
+            child = node.field(name) if node else None
+            if (
+                _BAD.search(name)
+                and not (node and name in node.keywords.get("required", ()))
+                and name != "deletionProtection"
+            ):
+                continue
+            below = [found for each in reads if (found := each.under(name))]
+            result[name] = self._value(child, (*path, name), below, spelled.under(name) or Reads(), key, resource)
+        return result
+
+    def _value(
+        self,
+        node: Node | None,
+        path: tuple[str, ...],
+        reads: Sequence[Reads],
+        spelled: Reads,
+        key: str,
+        resource: Object,
+    ) -> Any:
+        name = next(step for step in reversed(path) if step != ENTRY)
+        node = node if node and (node.types or node.properties) else None
+        mirrored = dig(resource, "spec", "forProvider", *path[2:]) if path[1] == "atProvider" and path[2:] else None
+        if mirrored is not None and not isinstance(mirrored, dict):
+            return mirrored
+        if name == "conditions" and path[-1] != ENTRY:
+            awaited = [each for each in self._literals("type") if isinstance(each, str) and not _BAD.search(each)]
+            return [condition(each, True, each) for each in dict.fromkeys(["Ready", *awaited])]
+        shape = node.types[0] if node and node.types else "object" if node else self._guess(path, [*reads, spelled])
+        if shape == "object":
+            return merged(mirrored or {}, self._map(node, path, reads, spelled, key, resource))
+        if shape == "array":
+            below = [found for each in reads if (found := each.under(ENTRY))]
+            return [
+                self._value(node and node.items, (*path, ENTRY), below, spelled.under(ENTRY) or Reads(), key, resource)
+            ]
+        choices = node.keywords.get("enum") if node else None
+        compared = [each for each in self._literals(name) if each != "" and (not choices or each in choices)]
+        if shape == "boolean":
+            return not _BAD.search(name)
+        if shape != "string":
+            wanted = dig(resource, "spec", "replicas") if "eplicas" in name else None
+            least = node.keywords.get("minimum", 1) if node else 1
+            return wanted or max(
+                words.numbers(name)[0], least, *(each + 1 for each in compared if isinstance(each, int))
+            )
+        if choices or _STATE.search(words.spaced(name)) or compared:
+            options = [each for each in choices or compared if isinstance(each, str)]
+            fine = [each for each in options if not _BAD.search(each) and not _WAITING.match(each)]
+            if good := [*filter(_GOOD.match, fine), *fine, *(options if choices else ())]:
+                return good[0]
+            if _STATE.search(words.spaced(name)):
+                return "Ready"
+        return _text(name, path, node, key, resource)
+
+    def _guess(self, path: tuple[str, ...], reads: Sequence[Reads]) -> str:
+        """Return the type of a field that has no schema, from what the program does with it and from its name."""
+        name = next(step for step in reversed(path) if step != ENTRY)
+        used, spaced = {key for each in reads for key in each.keys}, words.spaced(name)
+        if used & _STRING_METHODS:
+            return "string"
+        if path[-1] in _MAPS[1:] or any(map(str.isprintable, used - {"index", "count"})):
+            return "object"
+        is_plural = path[-1] != ENTRY and words.singular(spaced) != spaced and not _NUMBER.search(spaced)
+        if is_plural or (
+            path[-1] != ENTRY
+            and (ENTRY in used or any(each.rest for each in reads))
+            and words.strings(name) == words.PLAIN
+        ):
+            return "array"
+        compared = self._literals(name)
+        if any(isinstance(each, str) for each in compared) or path[-2] == "data":
+            return "string"
+        if _BOOLEAN.search(spaced) and not compared:
+            return "boolean"
+        return "integer" if compared or _NUMBER.search(words.singular(spaced)) or _NUMBER.search(spaced) else "string"
+
+    def _unready(self, value: Any, node: Node | None, name: str) -> Any:
+        if name == "conditions" and isinstance(value, list):
+            return [
+                each if dig(each, "type") == "Synced" else each | {"status": "False", "reason": "Unavailable"}
+                for each in value
+            ]
+        if isinstance(value, dict):
+            return {key: self._unready(entry, node and node.field(key), key) for key, entry in value.items()}
+        if value is True and _BOOLEAN.search(words.spaced(name)) and "nabled" not in name:
+            return False
+        if isinstance(value, str) and _STATE.search(words.spaced(name)):
+            others = [
+                each for each in (node and node.keywords.get("enum")) or () if isinstance(each, str) and each != value
+            ]
+            usual = "pending" if value.islower() else "PENDING" if value.isupper() else "Pending"
+            return next(filter(_WAITING.match, others), others[0] if others else usual)
+        return value
+
+    def _literals(self, name: str) -> list[str | int]:
+        if name not in self._compared:
+            self._compared[name] = self._source.compared_with(name)
+        return self._compared[name]
+
+
+def is_ready(resource: Object, catalogue: Catalogue) -> bool:
+    """Whether a person would call it ready. A kind whose schema has no conditions is, once it waits for nothing."""
+    if is_healthy(resource):
+        return True
+    if not catalogue.find(*type_of(resource)) or natives.statuses(resource):
+        return False
+    if not (node := _schema(resource, catalogue)):
+        return True
+    states = [
+        value for path, value in leaves(resource.get("status")) if path and _STATE.search(words.spaced(str(path[-1])))
+    ]
+    is_settled = not any(_WAITING.match(str(each)) or _BAD.search(str(each)) for each in states)
+    return not node.field("conditions") and bool(resource.get("status")) and is_settled
+
+
+def _schema(resource: Object, catalogue: Catalogue) -> Node | None:
+    kind = catalogue.find(*type_of(resource))
+    return kind.root.field("status") if kind else None
+
+
+def _part(status: Any, node: Node | None, random: Random, share: float) -> Any:
+    if isinstance(status, list):
+        return status if random.random() < 0.7 else []
+    if not isinstance(status, dict):
+        return status
+    needed = {*(node.keywords.get("required", ()) if node else ()), "atProvider"}
+    kept = {key: value for key, value in status.items() if key in needed or random.random() < share}
+    return {key: _part(value, node and node.field(key), random, share) for key, value in kept.items()}
+
+
+def _text(name: str, path: tuple[str, ...], node: Node | None, key: str, resource: Object) -> str:
+    guess = words.strings(name, node.keywords.get("format", "") if node else "")
+    if name == "id":
+        text = _identifier(key, resource)
+    elif guess[0].startswith("arn:"):
+        service = type_of(resource)[0].partition(".")[0]
+        text = f"arn:aws:{service}:us-east-1:123456789012:{_identifier(key, resource)}/alpha"
+    elif guess == words.PLAIN:
+        text = f"{re.sub('[^a-z]', '', words.spaced(name).split(' ')[0]) or 'value'}-{_mark(key)}"
+    else:
+        text = guess[0]
+    return _encoded(text) if path[-2] == "data" else text
+
+
+def _is_managed(resource: Object) -> bool:
+    group = type_of(resource)[0].rpartition("/")[0]
+    return isinstance(dig(resource, "spec", "forProvider"), dict) or group.endswith(".upbound.io")
+
+
+def _identifier(key: str, resource: Object) -> str:
+    return text_at(resource, "metadata", "annotations", EXTERNAL_NAME) or f"{type_of(resource)[1].lower()}-{_mark(key)}"
+
+
+def _mark(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:8]
+
+
+def _encoded(text: str) -> str:
+    return base64.b64encode(text.encode()).decode()

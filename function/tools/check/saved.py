@@ -1,0 +1,114 @@
+"""A finding as a test file, and how `function-kcl test` judges such a test."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from function.call.caller import Call
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.wording import printable
+from function.crossplane.errors import RejectedError
+from function.crossplane.pipelines import composed_type
+from function.fn import Function
+from function.objects.values import Object, merged
+from function.tools.check.rules.life import Life, Stage, Turn
+from function.tools.check.rules.sightings import Selection, Sighting
+from function.tools.check.subjects import Subject
+from function.tools.test.cases import VERSION, Case, CaseRound
+from function.workspace.jobs import Workspace
+
+_HEADER = "# Found by function-kcl check. It fails until the Composition is mended.\n"
+
+
+def save(folder: Path, subject: Subject, function: Function, sighting: Sighting, xr: Object, turns: list[Turn]) -> Path:
+    """Write the test. A file that holds something else is left alone, and the new one gets a number."""
+    spot = sighting.spots[0]
+    # A crash has no resource, and the key of one that is renamed is what a mended program changes.
+    only = spot.kind if sighting.name in ("deletion", "invalid") and spot.key else ""
+    rounds = [{name: _plain(value) for name, value in asdict(turn).items() if value or value == []} for turn in turns]
+    test = {"name": spot.message.partition("\n")[0], "check": f"{sighting.name}:{only}".rstrip(":")}
+    parts = [{"version": VERSION}, _setup(folder, subject, function), {"xr": _choosing(subject, xr)}]
+    text = _HEADER + "".join(
+        yamlio.dump([part]).removeprefix("---\n") for part in (*parts, {"tests": [test | {"rounds": rounds}]})
+    )
+    stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{sighting.name}-{spot.key}").strip("-")[:120]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.test.yaml" for number in count(1))
+        path = next(each for each in paths if not os.path.lexists(each) or each.read_bytes() == text.encode())
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise FunctionError(f"{folder}: cannot write a test there: {error.strerror}") from None
+    return path
+
+
+def replay(
+    case: Case,
+    workspace: Workspace,
+    xr: Object,
+    fixtures: Callable[[list[str | Object]], list[Object]],
+    function: Function,
+    on_call: Callable[[Call], None],
+    on_note: Callable[[str], None],
+) -> list[str]:
+    """Return what is wrong. An XR that the XRD or an `assert` now refuses passes, as either may be the mending."""
+    try:
+        job = workspace.job(xr)
+        assert job.state
+    except RejectedError as error:
+        on_note(printable(str(error)))
+        return []
+    subject, wanted = Subject.of(workspace, job, function), Selection.parse(case.check or "")
+    if not (admitted := subject.admitted(job.state.xr)):
+        on_note("the XRD refuses this XR")
+        return []
+    life, rounds = Life(Stage(subject, function, on_call), xr, admitted), case.rounds or [CaseRound()]
+    for number, each in enumerate(rounds, start=1):
+        required = None if each.required is None else fixtures(each.required)
+        for sighting in life.play(Turn(each.patch, each.status, each.edit, required, tuple(each.pending))):
+            hides_it = number == len(rounds) and life.failure and sighting.name != "refusal"
+            if found := [spot for spot in sighting.spots if hides_it or wanted.covers(sighting.name, spot)]:
+                lines = (f"{sighting.name}: {spot.message}" for spot in found)
+                return [f"in round {number}:", *map(printable, (*lines, *sighting.excerpt))]
+    return []
+
+
+def _setup(folder: Path, subject: Subject, function: Function) -> Object:
+    def near(path: Any) -> str:
+        return os.path.relpath(Path(path).absolute(), folder.resolve())
+
+    inputs, settings = subject.workspace.inputs, function.settings
+    setup = {
+        "composition": near(inputs.composition),
+        "xrd": subject.xrd and near(subject.xrd.place),
+        "functions": inputs.functions and near(inputs.functions),
+        "schemas": list(map(near, inputs.schemas)),
+        "required": list(map(near, inputs.required)),
+        "credentials": list(map(near, inputs.credentials)),
+        "context": subject.job.context,
+        "steps": {name: {"skip": True} for name in inputs.stand_ins},
+        "replace": {name: near(path) for name, path in settings.sources.replacements},
+        "like": settings.like,
+        "engine": inputs.default_engine,
+    }
+    return {name: value for name, value in setup.items() if value}
+
+
+def _choosing(subject: Subject, xr: Object) -> Object:
+    """Name the Composition, where its file has others for this XR."""
+    if sum(composed_type(each.value) == subject.xr_type for each in subject.workspace.compositions) == 1:
+        return xr
+    reference = {"compositionRef": {"name": subject.job.pipeline.name}}
+    chosen: Object = merged(
+        xr, {"spec": reference if subject.xrd and subject.xrd.legacy else {"crossplane": reference}}
+    )
+    return chosen
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value

@@ -1,0 +1,219 @@
+"""Plays cases on all cores, and turns the first sighting of each cause into a finding."""
+
+import json
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from random import Random
+from typing import NamedTuple
+
+from function.call.caller import Call
+from function.common.cores import spread
+from function.common.errors import FunctionError
+from function.fn import Function
+from function.objects.values import Object
+from function.settings import Settings
+from function.tools.check.cases.histories import Case, Director, Played, improvise
+from function.tools.check.cases.sampling import sample
+from function.tools.check.cases.statuses import Provider
+from function.tools.check.cases.xrs import Xrs
+from function.tools.check.coverage import Coverage
+from function.tools.check.lines import with_line
+from function.tools.check.rules.life import Stage
+from function.tools.check.rules.sightings import REFUSAL, Selection, Sighting
+from function.tools.check.shrinking import shrink
+from function.tools.check.subjects import Subject
+
+_BATCH = 16  # As many as a core is given at once.
+_ENDLESS = 200_000
+_MOST_PLAYS = 150  # To shrink one finding.
+_MOST_ATTEMPTS = 3  # To confirm one cause.
+_GRACE = 0.25  # The share of the time by which shrinking may overrun it.
+
+
+@dataclass(frozen=True)
+class Budget:
+    seed: int = 0
+    cases: int | None = None
+    seconds: float | None = None
+    cores: int = 1
+
+
+class Finding(NamedTuple):
+    sighting: Sighting
+    xr: Object
+    history: Sequence[Played]
+
+
+@dataclass
+class Result:
+    subject: Subject
+    findings: list[Finding] = field(default_factory=list)
+    refusals: list[Finding] = field(default_factory=list)
+    ignored: set[tuple[str, str]] = field(default_factory=set)
+    coverage: Coverage = field(default_factory=Coverage)
+    seconds: float = 0.0
+
+
+class _Outcome(NamedTuple):
+    sightings: list[tuple[Sighting, Case]]
+    coverage: Coverage
+
+
+def search(
+    subject: Subject,
+    function: Function,
+    budget: Budget,
+    ignore: Sequence[Selection],
+    on_case: Callable[[Result], None] = lambda _: None,
+) -> Result:
+    """With a number of cases and no time limit, the result depends on the seed alone."""
+    started, result = time.monotonic(), Result(subject)
+    deadline = started + budget.seconds if budget.seconds else math.inf
+    cases = _Cases(subject, budget.seed)
+    judge = _Judge(result, cases, function, ignore, deadline + (budget.seconds or 0) * _GRACE)
+    prepare = partial(_player, cases, function.settings, deadline)
+    with closing(spread(prepare, range(budget.cases or _ENDLESS), budget.cores)) as outcomes:  # type: ignore[type-var]
+        for outcome in outcomes:
+            if outcome is None:
+                break
+            result.coverage.add(outcome.coverage)
+            for sighting, case in outcome.sightings:
+                judge.consider(sighting, case)
+            on_case(result)
+    result.seconds = time.monotonic() - started
+    if not result.coverage.counts["cases"]:
+        raise FunctionError(f"found no XR that the XRD accepts ({cases.xrs.refused}); give one with --example")
+    if not result.coverage.counts["rendered"] and not result.findings and not result.ignored:
+        raise FunctionError(
+            f"no round got through the pipeline, so nothing was checked: {min(result.coverage.failures)}"
+        )
+    return result
+
+
+class _Cases:
+    """The XRs by number: the smallest, the fullest, the examples, and then random ones."""
+
+    def __init__(self, subject: Subject, seed: int) -> None:
+        self.subject, self.seed, self.xrs = subject, seed, Xrs(subject)
+        self.provider = Provider(subject.source, subject.workspace.catalogue)
+        plain, full = (next(filter(None, sample(self.xrs.pairs(share), 8, 0)), None) for share in (0, 100))
+        self.plainest = plain[0] if plain else None
+        self._first = [*filter(None, (plain, full)), *((each, each) for each in subject.examples)]
+        self._batch = lru_cache(maxsize=1)(self._sampled)
+
+    def pair(self, number: int) -> tuple[Object, Object] | None:
+        if number < len(self._first):
+            return self._first[number]
+        batch = self._batch(number // _BATCH)
+        return batch[number % len(batch)] if batch else self._first[number % len(self._first)] if self._first else None
+
+    def _sampled(self, index: int) -> list[tuple[Object, Object]]:
+        found = sample(self.xrs.pairs(), _BATCH + 1, self.seed * _ENDLESS + index)
+        return [pair for pair in found[1:] or found if pair]
+
+
+@contextmanager
+def _player(cases: _Cases, settings: Settings, deadline: float) -> Iterator[Callable[[int], _Outcome | None]]:
+    with Function(replace(settings, engine=replace(settings.engine, workers=1))) as function:
+        yield partial(_play, cases, Stage(cases.subject, function, _silence), deadline)
+
+
+def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome | None:
+    if number > 1 and time.monotonic() > deadline:
+        return None
+    subject, outcome = cases.subject, _Outcome([], Coverage())
+    if not (pair := cases.pair(number)) or not (admitted := subject.admitted(pair[0])):
+        return outcome
+    director = Director(stage, cases.provider, pair[0], admitted, patient=number < 2 or number % 40 == 0)
+    random, known = Random(f"{cases.seed} {number}"), set[tuple[str, str]]()
+    for move in improvise(director, pair[1], random, eventful=number < _BATCH // 2 or random.random() < 0.5):
+        for played in director.play(move):
+            outcome.coverage.record(subject, director.life, played)
+            for sighting in (each for each in played.sightings if not each.causes <= known):
+                known |= sighting.causes
+                outcome.sightings.append((sighting, Case(pair[0], tuple(director.moves))))
+    outcome.coverage.counts.update(cases=1, rounds=director.life.rounds)
+    outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
+    outcome.coverage.doubts.update(stage.validity.doubts)
+    outcome.coverage.notes.update(stage.validity.unchecked())
+    return outcome
+
+
+def _silence(call: Call) -> None:
+    call.on_print = lambda _: None
+
+
+class _Judge:
+    def __init__(
+        self, result: Result, cases: _Cases, function: Function, ignore: Sequence[Selection], deadline: float
+    ) -> None:
+        self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
+        subject = result.subject
+        self._fast = Stage(subject, function, _silence)
+        plain = replace(subject.job, wiring=replace(subject.job.wiring, plain=True))
+        self._plain = Stage(replace(subject, job=plain), function, _silence)
+        self._known: set[tuple[str, str]] = set()
+        self._attempts: Counter[tuple[str, str]] = Counter()
+
+    def consider(self, seen: Sighting, case: Case) -> None:
+        if seen.causes & self._known or not (sighting := self._heeded(seen)):
+            return
+        cause = min(sighting.causes)
+        self._attempts[cause] += 1
+        if self._attempts[cause] > _MOST_ATTEMPTS:
+            return
+        small = self._shrunk(case, cause)
+        finding = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
+        if not finding:
+            if self._attempts[cause] == _MOST_ATTEMPTS and not any(name == "unstable" for name, _ in self._known):
+                self._result.coverage.notes.add(f"not confirmed on the plain path: {sighting.spots[0].message}")
+            return
+        is_new = not finding.sighting.causes & self._known
+        self._known |= finding.sighting.causes
+        if is_new and (heeded := self._heeded(finding.sighting)):
+            self._report(finding._replace(sighting=with_line(heeded, self._result.subject)))
+
+    def _report(self, finding: Finding) -> None:
+        sighting = finding.sighting
+        reported = self._result.refusals if sighting.name == REFUSAL else self._result.findings
+        others = [each.sighting for each in reported if each.sighting.name == sighting.name]
+        if sighting.name != "deletion" or not sighting.place or all(each.place != sighting.place for each in others):
+            reported.append(finding)
+
+    def _heeded(self, sighting: Sighting) -> Sighting | None:
+        spots = [spot for spot in sighting.spots if not any(each.covers(sighting.name, spot) for each in self._ignore)]
+        self._result.ignored.update((sighting.name, spot.cause) for spot in sighting.spots if spot not in spots)
+        return replace(sighting, spots=spots) if spots else None
+
+    def _shrunk(self, case: Case, cause: tuple[str, str]) -> Case:
+        answers: dict[str, bool] = {}
+        waits = self._result.subject.source.uses_clock and cause[0] == "unstable"
+        most = _MOST_PLAYS // 20 if waits else _MOST_PLAYS
+
+        def shows(smaller: Case) -> bool:
+            if (token := repr(smaller)) not in answers:
+                has_budget = len(answers) < most and (time.monotonic() < self._deadline or len(answers) < 4)
+                answers[token] = has_budget and bool(self._replay(self._fast, smaller, cause))
+            return answers[token]
+
+        case = shrink(case, self._cases.xrs, self._cases.plainest, shows)
+        if any(move.settle for move in case.moves) and (found := self._replay(self._fast, case, cause)):
+            by_round = replace(case, moves=tuple(played.move for played in found.history))
+            case = shrink(by_round, self._cases.xrs, case.xr, shows) if shows(by_round) else case
+        return case
+
+    def _replay(self, stage: Stage, case: Case, cause: tuple[str, str]) -> Finding | None:
+        if not (admitted := stage.subject.admitted(case.xr)):
+            return None
+        patient = cause[0] == "unstable" or (stage is self._plain and cause[0] in ("deletion", "rename"))
+        director = Director(stage, self._cases.provider, case.xr, admitted, patient=patient)
+        for played in (each for move in case.moves for each in director.play(move)):
+            for sighting in played.sightings:
+                if cause in sighting.causes:
+                    return Finding(sighting, case.xr, director.played)
+        return None

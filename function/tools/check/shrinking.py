@@ -1,0 +1,76 @@
+"""Cuts a case down to the smallest XR and history that still show one cause."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from hypothesis import strategies as st
+
+from function.objects.values import Object
+from function.schemas.structure import Node
+from function.schemas.violations import Steps
+from function.tools.check.cases.histories import Case, Move
+from function.tools.check.cases.sampling import smallest
+from function.tools.check.cases.xrs import Xrs
+
+_KEEP = st.integers(0, 40).map(bool)  # Nearly always true at first, so that the search starts from the whole case.
+_TRIES = 40
+
+
+def shrink(case: Case, xrs: Xrs, plainest: Object | None, shows: Callable[[Case], bool]) -> Case:
+    """`shows` must remember its answers: Hypothesis tries many choices that give one case."""
+    for moves in (case.moves[:1], (Move(), Move(settle=True)), (Move(), Move(settle=True), case.moves[-1])):
+        if (
+            len(moves) < len(case.moves)
+            and any(move.settle for move in case.moves)
+            and shows(shorter := replace(case, moves=moves))
+        ):
+            case = shorter
+            break
+    if plainest and shows(plain := replace(case, xr=plainest)):
+        case = plain
+    return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
+
+
+@st.composite
+def _parts_of(draw: st.DrawFn, case: Case, xrs: Xrs, fixed: bool) -> Case:
+    xr, kind = case.xr, xrs.subject.kind
+    if kind and not fixed:
+        own = {name: value for name, value in xr["metadata"].items() if name in ("labels", "annotations")}
+        needed = xrs.blank["metadata"]
+        kept = {name: draw(_some(own[name], None, (), xrs)) | needed.get(name, {}) for name in own}
+        metadata = {name: value for name, value in (xr["metadata"] | kept).items() if value}
+        spec = draw(_some(xr.get("spec") or {}, kind.root.field("spec"), ("spec",), xrs)) | {
+            name: value for name, value in xr.get("spec", {}).items() if name in xrs.blank["spec"]
+        }
+        xr = xr | {"metadata": metadata, "spec": spec}
+    moves = [draw(_less(move, xrs)) for index, move in enumerate(case.moves) if not index or draw(_KEEP)]
+    return Case(xr, tuple(moves))
+
+
+@st.composite
+def _less(draw: st.DrawFn, move: Move, xrs: Xrs) -> Move:
+    return replace(
+        move,
+        phases={key: phase if draw(_KEEP) else "ready" for key, phase in move.phases.items() if draw(_KEEP)},
+        pending=tuple(key for key in move.pending if draw(_KEEP)),
+        missing=tuple(each for each in move.missing if draw(_KEEP)),
+        patch=draw(_some(move.patch, None, (), xrs)),
+    )
+
+
+@st.composite
+def _some(draw: st.DrawFn, value: Any, node: Node | None, path: Steps, xrs: Xrs) -> Any:
+    if isinstance(value, dict):
+        required = node.keywords.get("required", ()) if node else ()
+        return {
+            key: draw(
+                _some(entry, node and node.field(key), (*path, key if node and key in node.properties else 0), xrs)
+            )
+            for key, entry in value.items()
+            if key in required or draw(_KEEP)
+        }
+    if isinstance(value, list):
+        return [draw(_some(entry, node and node.items, (*path, 0), xrs)) for entry in value if draw(_KEEP)]
+    plain = xrs.choices(node, path, "")[:1] if node and value is not None else []
+    return value if plain in ([], [value]) or draw(_KEEP) else plain[0]

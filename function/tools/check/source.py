@@ -1,0 +1,150 @@
+"""What a pipeline's programs say without being run: the paths that they read, their literals, and their lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.call.caller import Call
+from function.call.program import INLINE_FILE, Program
+from function.common import yamlio
+from function.common.errors import FunctionError, Place
+from function.crossplane.errors import PipelineError
+from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
+from function.fn import Function
+from function.objects import structs
+from function.objects.values import dig, leaves
+from function.workspace.jobs import Job
+from function.workspace.runners import KCL, identify, runners_for
+
+_STRING = re.compile(r'"""(.*?)"""|\'\'\'(.*?)\'\'\'|"((?:[^"\\\n]|\\.)*)"|\'((?:[^\'\\\n]|\\.)*)\'|#[^\n]*', re.DOTALL)
+_SELECTOR = r"""\??\.([A-Za-z_]\w*)|\??\[\s*(?:["']([^"'\n]+)["']|([^\[\]\n]+))\s*\]"""
+_CHAIN = re.compile(rf"([A-Za-z_]\w*)(?:\([^()\n]*\))?((?:{_SELECTOR})*)(?!\w)")
+_BINDING = re.compile(r"(\w+)\s*(?::[^=\n]*)?=(?!=)\s*(?:lambda[^\n]*\n)?([^\n]*)|(\w+) in ([^\n]*)")
+_CLOCK = re.compile(r"\bdatetime\.(now|date|today|ticks)\b")
+_CODE = (("spec", "source"), ("spec", "files"))
+_MOST_FILES = 200
+
+
+class Line(NamedTuple):
+    step: int
+    place: Place
+    text: str
+
+
+@dataclass(frozen=True)
+class Source:
+    lines: Sequence[Line]
+    """Of the user's own files, without comments."""
+    reads: Sequence[Reads]
+    """Of `option("params")`, for each KCL step."""
+    data: str
+    """The other text in the steps' inputs."""
+
+    @classmethod
+    def of(cls, job: Job, function: Function) -> Self:
+        """Raise FunctionError if a step cannot run at all, since that is no finding about an XR."""
+        lines: list[Line] = []
+        reads, data = [], []
+        calls: list[Call] = []
+        runners = runners_for(job.pipeline, job.wiring, function, calls.append)
+        for index, (step, runner) in enumerate(zip(job.pipeline.steps, runners, strict=True)):
+            data += [str(value) for path, value in leaves(step.input) if path[:2] not in _CODE]
+            if step.step in job.wiring.stand_ins or identify(step, job.wiring) != KCL:
+                continue
+            req, known = fnv1.RunFunctionRequest(), len(calls)
+            structs.fill(req.input, step.input or {})
+            with suppress(PipelineError):  # The runner completes the input, and the program may well need an XR.
+                runner(req)
+            if len(calls) > known:
+                try:
+                    program = function.program(req, replace(calls[-1]))
+                    reads.append(function.reads(req, replace(calls[-1])).under("params") or Reads())
+                except FunctionError as error:
+                    raise error.reworded(f'pipeline step "{step.step}": ', *error.parts) from None
+                lines += _lines(index, program, dig(step.input, "spec", "files") or {}) if program else ()
+        return cls(lines, reads, "\n".join(data))
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @cached_property
+    def literals(self) -> frozenset[str]:
+        return frozenset([*strings_in(self.code), *self.data.split("\n")])
+
+    @cached_property
+    def literal_text(self) -> str:
+        return "\n".join(re.sub(r"\$\{[^}]*\}", "\0", text) for text in self.literals)
+
+    @cached_property
+    def uses_clock(self) -> bool:
+        return bool(_CLOCK.search(self.code))
+
+    def mentions(self, word: str) -> bool:
+        return word in self.code or word in self.data
+
+    def read(self, *path: str) -> list[Reads]:
+        """Return what each program reads at a path of the params."""
+        found = list(self.reads)
+        for key in path:
+            found = [below for each in found if (below := each.under(key))]
+        return found
+
+    @cached_property
+    def spelled(self) -> Reads:
+        """The paths below any `status` that the text spells out. They count where the engine says "everything"."""
+        text = f"{self.code}\n{self.data}"
+        aliases: dict[str, set[KeyPath]] = {"status": {()}, "atProvider": {("atProvider",)}}
+        for _ in range(3):
+            for name, value, entry, whole in _BINDING.findall(text):
+                found = next(_status_paths(value or whole, aliases), None)
+                if found is not None and (name or entry) not in ("status", "atProvider"):
+                    aliases.setdefault(name or entry, set()).add((*found, ENTRY) if entry else found)
+        return from_paths({(path, False) for path in _status_paths(text, aliases)})
+
+    def compared_with(self, field: str) -> list[str | int]:
+        """Return the literals that a field, or a variable that holds it, is compared with or looked up among."""
+        text, name = f"{self.code}\n{self.data}", re.escape(field)
+        held = re.findall(rf"""(\w+)\s*(?::[^=\n]*)?=(?!=)[^\n]*[.\["']{name}\b""", text)
+        subject = rf"""\b(?:{"|".join(dict.fromkeys([name, *held]))})\b(?:["']\])?"""
+        value = r"""("[^"\n]*"|'[^'\n]*'|`?-?\d+\b|\[[^\]\n]*\])"""
+        found = re.findall(rf"{subject}(?: or [^)\n]*\))?\s*(?:[=!<>]=|[<>]|(?:not )?in\b)\s*{value}", text)
+        found += re.findall(rf"{value}\s*[=!]=\s*[\w.?]*{subject}", text)
+        for table in re.findall(rf"(\w+)\??\[[\w.?]*{subject}\]", text):
+            body = re.search(rf"\b{table}\s*(?::[^=\n]*)?=\s*\{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}}", text)
+            keys = re.findall(r"""([\w.-]+)["']?\s*[:=]""", re.sub(r"\{[^{}]*\}", "", body[1])) if body else []
+            found += (f'"{key}"' for key in keys)
+        numbers = [int(each.lstrip("`")) for each in found if each[0] not in "\"'["]
+        return list(
+            dict.fromkeys([*(each for part in found for each in strings_in(part) if "$" not in each), *numbers])
+        )
+
+
+def strings_in(code: str) -> list[str]:
+    return [match[match.lastindex] for match in _STRING.finditer(code) if match.lastindex]
+
+
+def _status_paths(text: str, aliases: dict[str, set[KeyPath]]) -> Iterator[KeyPath]:
+    for chain in _CHAIN.finditer(text):
+        selectors = re.findall(_SELECTOR, chain[2])
+        steps = [chain[1], *(name or key or (ENTRY if index.isdigit() else ANY) for name, key, index in selectors)]
+        if re.match(r"\s*(=(?!=)|:)", text[chain.end() : chain.end() + 4]) and text[chain.end() :][:2] != ":\n":
+            continue  # It is written, not read.
+        start = steps.index("status") if "status" in steps and steps[0] not in aliases else 0
+        yield from ((*prefix, *steps[start + 1 :]) for prefix in sorted(aliases.get(steps[start], ())))
+
+
+def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterator[Line]:
+    foreign = [folder for _, folder in program.packages if not program.root.is_relative_to(folder)]
+    files = [*program.entries, *sorted(program.root.rglob("*.k"))]
+    own = [file for file in files if not file.name.endswith("_test.k") and not any(map(file.is_relative_to, foreign))]
+    for file in list(dict.fromkeys(own))[:_MOST_FILES]:
+        name = str(file.relative_to(program.root)) if file.is_relative_to(program.root) else file.name
+        path = None if program.is_inline and (name == INLINE_FILE or name in inline_files) else file
+        code = _STRING.sub(lambda match: match[0] if match.lastindex else "", yamlio.read_text(file))
+        yield from (Line(step, Place(name, number, path), text) for number, text in enumerate(code.split("\n"), 1))

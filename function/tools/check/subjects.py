@@ -1,0 +1,147 @@
+"""One Composition to check, with its XRD and all that its rounds need."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.crossplane.claims import xr_for
+from function.crossplane.pipelines import composed_type, parse_pipeline
+from function.fn import Function
+from function.objects.kubernetes import meta, type_of
+from function.objects.values import Object
+from function.schemas.catalogue import XRD_KIND, KindSchema
+from function.schemas.validation import admit
+from function.schemas.xrd import Xrd
+from function.tools.check.source import Source
+from function.workspace.documents import Found, read_objects
+from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.projects.layout import PROJECT_FILES, find_project
+from function.workspace.projects.schemas import schemas_for
+
+
+@dataclass(frozen=True)
+class Subject:
+    workspace: Workspace
+    job: Job
+    """With no state."""
+    source: Source
+    examples: Sequence[Object] = ()
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, workspace: Workspace, job: Job, function: Function) -> Self:
+        project, failures = workspace.project, []
+        if project and not workspace.inputs.schemas:
+            failures = schemas_for(function, project, ()).fetch_into(workspace.catalogue)
+        return cls(workspace, replace(job, state=None), Source.of(job, function), notes=list(map(str, failures)))
+
+    @property
+    def xr_type(self) -> tuple[str, str]:
+        return composed_type(self.job.pipeline.definition)
+
+    @property
+    def xrd(self) -> Xrd | None:
+        return self.workspace.catalogue.xrd(*self.xr_type)
+
+    @property
+    def kind(self) -> KindSchema | None:
+        return self.workspace.catalogue.find(*self.xr_type)
+
+    def admitted(self, xr: Object, old: Object | None = None) -> Object | None:
+        """Return the XR as the API server would store it, or None if it would refuse it."""
+        if not self.kind:
+            return xr
+        verdict = admit(self.kind, xr, old)
+        return None if verdict.violations else verdict.value
+
+
+class Candidate:
+    """A Composition that has been found, and that may yet turn out not to be checkable."""
+
+    def __init__(self, inputs: Inputs, found: Found, examples: Sequence[Found], *, named: bool) -> None:
+        self.name, self.file = meta(found.value, "name"), Path(str(inputs.composition))
+        self._inputs, self._found, self._examples, self._named = inputs, found, examples, named
+
+    def subject(self, function: Function) -> Subject:
+        workspace, xr_type = Workspace(self._inputs), composed_type(self._found.value)
+        if (
+            not workspace.catalogue.xrd(*xr_type)
+            and not self._inputs.xrd
+            and (beside := _xrd_beside(self.file, xr_type))
+        ):
+            workspace = Workspace(replace(self._inputs, xrd=beside))
+        pipeline = parse_pipeline(self._found.value, str(self.file))
+        wiring = replace(workspace.wiring, position=self._found.position)
+        job = Job(pipeline, wiring, None, workspace.store, workspace.context, any_scope=True)
+        xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
+        if xrd and not workspace.catalogue.find(*xr_type):
+            raise FunctionError(f"{xrd.place}: the XRD has no version for {wanted}, which {quoted(self.name)} composes")
+        if not xrd and self._inputs.xrd:
+            raise FunctionError(f"{self._inputs.xrd}: found no CompositeResourceDefinition for {wanted}")
+        subject = Subject.of(workspace, job, function)
+        examples = list(self._xrs(subject))
+        if not xrd and not examples:
+            raise FunctionError(f"{self.file}: no XRD for {wanted}; give --xrd, or XRs of that type with --example")
+        return replace(subject, examples=examples)
+
+    def _xrs(self, subject: Subject) -> Iterator[Object]:
+        xrd, (api_version, kind) = subject.xrd, subject.xr_type
+        for place, given, _ in self._examples:
+            xr = xr_for(given, kind) if xrd and type_of(given) == (api_version, xrd.claim_kind) else given
+            if type_of(xr) != subject.xr_type or not meta(xr, "name"):
+                continue
+            xr = {key: value for key, value in xr.items() if key != "status"}
+            if xrd and xrd.scope == "Namespaced" and not meta(xr, "namespace"):
+                xr["metadata"] = xr["metadata"] | {"namespace": "default"}
+            violations = admit(subject.kind, xr).violations if subject.kind else []
+            if violations and self._named:
+                raise FunctionError(f"{place}: the XRD refuses this example: {violations[0]}")
+            if not violations:
+                yield xr
+
+
+def candidates(inputs: Inputs, examples: Sequence[Path]) -> list[Candidate]:
+    """Return the Compositions of the file that the inputs name, or else of the project."""
+    named = inputs.composition
+    start = named if isinstance(named, Path) else Path()
+    project = find_project(start)
+    if start.is_dir() and not project and not named:
+        raise FunctionError(f"give a COMPOSITION, or run this in a project, which has {' or '.join(PROJECT_FILES)}")
+    if not start.is_dir():
+        files = [start]
+    else:
+        is_root = project and (not named or start.resolve() == project.root.resolve())
+        every = project.yaml_files("apis") if project and is_root else sorted(start.glob("*.y*ml"))
+        files = [file for file in every if any(each.value["kind"] == "Composition" for each in _objects(file))]
+    given = [found for path in examples for found in read_objects(path)]
+    if project and not examples:
+        given = [found for file in project.yaml_files("examples") for found in _objects(file)]
+    found = [
+        Candidate(own, composition, given, named=bool(examples))
+        for own in (replace(inputs, composition=file, validate=True) for file in files)
+        for composition in Workspace(own).compositions
+    ]
+    if not found:
+        raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")
+    return found
+
+
+def _xrd_beside(composition: Path, xr_type: tuple[str, str]) -> Path | None:
+    for file in sorted(composition.parent.glob("*.y*ml")):
+        xrds = (Xrd.of(each.value, "") for each in _objects(file) if each.value["kind"] == XRD_KIND)
+        if any((xrd.group, xrd.kind) == (xr_type[0].rpartition("/")[0], xr_type[1]) for xrd in xrds):
+            return file
+    return None
+
+
+def _objects(file: Path) -> list[Found]:
+    """Read a file that nobody named, and that may be anything."""
+    try:
+        return read_objects(file)
+    except FunctionError:
+        if b"kind: Composition\n" in file.read_bytes().replace(b"\r", b""):
+            raise
+        return []
