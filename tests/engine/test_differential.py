@@ -59,7 +59,7 @@ def test_every_example(fast, plain):
 def test_generated_programs(fast, plain, engine, family, tmp_path):
     seeds = range(12) if engine == "0.12.3" else range(12, 20)
     counts = sum(
-        (generated.run(fast, plain, family, seed, engine, tmp_path / str(seed), 5) for seed in seeds), Counter()
+        (generated.run([fast], plain, family, seed, engine, tmp_path / str(seed), 5) for seed in seeds), Counter()
     )
     # Or this would compare the plain run with itself, or only error messages.
     assert counts["parked"] + counts["cached"] > counts["cases"] * 0.6

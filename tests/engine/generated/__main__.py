@@ -20,6 +20,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.engine.generated", description=__doc__)
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--seed", type=int, default=1000, help="the first")
+    parser.add_argument("--calls", type=int, default=20, help="for each program")
     parser.add_argument("--family", action="append", choices=cases.FAMILIES)
     parser.add_argument("--engine", action="append", help="by default the installed ones take turns")
     parser.add_argument("--stop", action="store_true", help="at the first disagreement, and show it")
@@ -37,14 +38,21 @@ def _run(arguments, scratch):
     folders = tuple(sorted(ROOT.glob(".engines/*")))
     engines, families = arguments.engine or list(versions.installed(folders)), arguments.family or list(cases.FAMILIES)
     counts, started = Counter(), time.monotonic()
-    with function(engines=folders, parked_budget=64 * 2**20) as fast, function(engines=folders, plain=True) as plain:
+    with (
+        function(engines=folders, parked_budget=64 * 2**20, eager=False) as usual,
+        function(engines=folders, parked_budget=64 * 2**20) as eager,
+        function(engines=folders, plain=True) as plain,
+    ):
         for seed, family in ((seed, family) for seed in itertools.count(arguments.seed) for family in families):
             engine, folder = engines[seed % len(engines)], scratch / f"{family}{seed}"
             try:
-                counts += cases.run(fast, plain, family, seed, engine, folder)
+                counts += cases.run([usual, eager], plain, family, seed, engine, folder, arguments.calls)
             except cases.DisagreementError as error:
                 counts["disagreements"] += 1
-                print(f"DISAGREEMENT: --family {family} --seed {seed} --engine {engine} --stop", flush=True)
+                print(
+                    f"DISAGREEMENT: --family {family} --seed {seed} --calls {arguments.calls} --engine {engine} --stop",
+                    flush=True,
+                )
                 if arguments.stop:
                     print(error)
             shutil.rmtree(folder, ignore_errors=True)

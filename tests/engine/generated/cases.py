@@ -5,12 +5,11 @@ import random
 from collections import Counter
 
 from tests.engine.calls import send, write
-from tests.engine.generated import libraries, operations, scopes
+from tests.engine.generated import churn, libraries, operations, scopes
 from tests.engine.generated.draft import MARK
 from tests.server.running import request
 
-FAMILIES = {"operations": operations, "scopes": scopes, "libraries": libraries}
-_CALLS = 8
+FAMILIES = {"operations": operations, "scopes": scopes, "libraries": libraries, "churn": churn}
 _IMPURE = ("{}.read('DATA')", "{}.exists('DATA.more')", "len({}.glob('DATA*'))", "{}.size('DATA')")
 
 
@@ -29,8 +28,8 @@ def same_both_ways(fast, plain, req, repeats=3):
     return answers[0]
 
 
-def run(fast, plain, family, seed, engine, folder, calls=_CALLS):
-    """Return how many cases went each way, and how many of them rendered."""
+def run(fasts, plain, family, seed, engine, folder, calls):
+    """Return how many cases went each way, and how many of them rendered. One of `fasts` answers."""
     rng = random.Random(f"{family} {seed}")
     draft = FAMILIES[family].program(rng)
     spec, files = draft.spec | {"engine": engine}, {}
@@ -44,6 +43,7 @@ def run(fast, plain, family, seed, engine, folder, calls=_CALLS):
     else:
         source, spec["files"] = draft.source, draft.files
     write(folder, files)
+    fast = rng.choice(fasts)
     counts, states = Counter(), [draft.state()]
     for _ in range(calls):
         answer = same_both_ways(fast, plain, request(source, spec=spec, **states[-1]), rng.choice([1, 1, 3]))
@@ -89,6 +89,7 @@ def _next_state(rng, states, other):
     state = copy.deepcopy(states[-1])
     resource = state["observed"]["composite"]["resource"]
     resource["metadata"]["resourceVersion"] = str(len(states) + 1)
+    other["observed"]["composite"]["resource"]["metadata"]["resourceVersion"] = str(len(states) + 1)
     for _ in range(rng.choice([0, 1, 1, 3])):
         _graft(rng, state, other)
     return state
@@ -96,7 +97,7 @@ def _next_state(rng, states, other):
 
 def _graft(rng, state, other):
     """Make one place in the state what it is in the other."""
-    keys = [key for key in sorted({*state, *other}) if state.get(key) != other.get(key) and key != "metadata"]
+    keys = [key for key in sorted({*state, *other}) if state.get(key) != other.get(key)]
     if not keys:
         return
     key = rng.choice(keys)
