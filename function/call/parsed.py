@@ -1,13 +1,16 @@
 """Reads a pipeline step's input once, since Crossplane sends the same few again and again."""
 
+import threading
+from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from google.protobuf.struct_pb2 import Struct
 
 from function.call import manifests
 from function.call.input import KCLInput, parse_input
 from function.common.errors import FunctionError
-from function.common.lru import Lru
 from function.common.units import format_size
 from function.objects import structs
 from function.objects.values import Object
@@ -26,33 +29,29 @@ class ParsedInput(NamedTuple):
     manifests: list[Object]
     token: object
     """The same for every call with this input."""
+    size: int
 
 
 class ParsedInputs:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._known = Lru[ParsedInput](_MOST_BYTES)
+        known = LRUCache[bytes, ParsedInput](_MOST_BYTES, attrgetter("size"))
+        remembered = cached(known, lambda given: given.SerializeToString(deterministic=True), threading.Lock())
+        self.read: Callable[[Struct], ParsedInput] = remembered(lambda given: _parse(given, settings))
 
-    def read(self, raw: Struct) -> ParsedInput:
-        key = raw.SerializeToString(deterministic=True)
-        if not (step := self._known.get(key)):
-            step = self._parse(structs.to_dict(raw))
-            self._known.put(key, step, len(key) * _GROWTH + _MODEL_SIZE)
-        return step
 
-    def _parse(self, raw: Object) -> ParsedInput:
-        settings = self._settings
-        structs.check_depth([raw], settings.max_depth, "the input", slack=4)
-        input = parse_input(raw, settings.default_source)
-        spec = input.spec
-        if (
-            sum(len(text.encode()) for text in (spec.source, spec.manifests, *spec.files.values()))
-            > settings.max_source_size
-        ):
-            raise FunctionError(
-                "spec.source, spec.files and spec.manifests together are larger than "
-                f"the limit of {format_size(settings.max_source_size)} (--max-source-size)"
-            )
-        objects = manifests.parse(spec.manifests, spec.target, is_output=not spec.source) if spec.manifests else []
-        structs.check_depth(objects, settings.max_depth, "spec.manifests")
-        return ParsedInput(input, objects, object())
+def _parse(given: Struct, settings: Settings) -> ParsedInput:
+    raw = structs.to_dict(given)
+    structs.check_depth([raw], settings.max_depth, "the input", slack=4)
+    input = parse_input(raw, settings.default_source)
+    spec = input.spec
+    if (
+        sum(len(text.encode()) for text in (spec.source, spec.manifests, *spec.files.values()))
+        > settings.max_source_size
+    ):
+        raise FunctionError(
+            "spec.source, spec.files and spec.manifests together are larger than "
+            f"the limit of {format_size(settings.max_source_size)} (--max-source-size)"
+        )
+    objects = manifests.parse(spec.manifests, spec.target, is_output=not spec.source) if spec.manifests else []
+    structs.check_depth(objects, settings.max_depth, "spec.manifests")
+    return ParsedInput(input, objects, object(), given.ByteSize() * _GROWTH + _MODEL_SIZE)

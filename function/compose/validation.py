@@ -3,16 +3,18 @@
 Imported only when used, since it loads the validator.
 """
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from hashlib import sha256
+from operator import itemgetter
 from typing import NamedTuple
 
+from cachetools import LRUCache, cached
 from google.protobuf.struct_pb2 import Struct
 
 from function.call import annotations
 from function.common.errors import FunctionError
-from function.common.lru import Lru
 from function.common.wording import listed
 from function.compose.instructions import SCHEMAS, Condition, ConditionEntry, Requirement
 from function.compose.state import State
@@ -23,7 +25,6 @@ from function.schemas.validation import Verdict, admit_applied, admit_xr_status
 
 _CONDITION = "SchemasChecked"
 _GROWTH = 4  # A schema in memory, over its size on the wire.
-_compiled = Lru[KindSchema](32 * 2**20)
 
 
 class _Check(NamedTuple):
@@ -39,7 +40,7 @@ def validate(state: State, *, fatal: bool) -> None:
     coming = any(schemas[type_] is None and state.calls.will_answer(SCHEMAS, name) for type_, name in names.items())
     if state.calls.wait() or coming:
         return
-    kinds = {type_: _kind(type_, schema) for type_, schema in schemas.items() if schema}
+    kinds = {type_: _kind(type_, schema)[0] for type_, schema in schemas.items() if schema}
     missing = sorted(" ".join(type_) for type_ in schemas.keys() - kinds.keys())
     violations, unchecked = [], [f"Crossplane gave no schema for {listed(missing)}"] if missing else []
     for check in checks:
@@ -70,13 +71,15 @@ def _checks(state: State) -> list[_Check]:
     return checks
 
 
-def _kind(type_: tuple[str, str], schema: Struct) -> KindSchema:
-    raw = schema.SerializeToString(deterministic=True)
-    key = (type_, sha256(raw).digest())
-    if not (kind := _compiled.get(key)):
-        kind = KindSchema(*type_, to_dict(schema), "the schema from Crossplane", from_openapi=True)
-        _compiled.put(key, kind, len(raw) * _GROWTH)
-    return kind
+@cached(
+    LRUCache(32 * 2**20, itemgetter(1)),
+    lambda type_, schema: (type_, sha256(schema.SerializeToString(deterministic=True)).digest()),
+    threading.Lock(),
+)
+def _kind(type_: tuple[str, str], schema: Struct) -> tuple[KindSchema, int]:
+    """Return it with its size."""
+    kind = KindSchema(*type_, to_dict(schema), "the schema from Crossplane", from_openapi=True)
+    return kind, max(schema.ByteSize(), 256) * _GROWTH
 
 
 def _report_unchecked(state: State, unchecked: list[str]) -> None:

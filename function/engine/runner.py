@@ -6,7 +6,6 @@ from functools import partial
 from function.call.caller import Call
 from function.call.program import Program
 from function.common.errors import FunctionError
-from function.common.lru import Lru
 from function.engine import versions
 from function.engine.options.arguments import OptionSource, remembering
 from function.engine.options.reads import EVERYTHING, Reads
@@ -19,6 +18,7 @@ from function.engine.processes.turns import Workers
 from function.engine.processes.zygote import Zygote
 from function.engine.programs.knowledge import Knowledge
 from function.engine.programs.prunings import Store
+from function.engine.results import Results
 from function.engine.ways import Run, Shared
 from function.settings.engine import EngineSettings
 from function.settings.releases import Release
@@ -36,7 +36,7 @@ class Engine:
         budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
         self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
         self._known = Knowledge(store, self._pool.parked)
-        self._results = Lru[Output](settings.cache_bytes, settings.cache_entries)
+        self._results = Results(settings)
         self._shared = Shared(settings, environment, self._known, self._results)
         self._idle = IdleWork(self._pool.workers)
 
@@ -83,8 +83,7 @@ class Engine:
             "parked_evictions_total": parked.evictions,
             "result_cache_hits_total": counts["hits"],
             "result_cache_misses_total": counts["misses"],
-            "result_cache_entries": len(self._results),
-            "result_cache_bytes": self._results.size,
+            **self._results.stats(),
         }
 
     def close(self) -> None:

@@ -1,12 +1,10 @@
 """Chooses the way a call goes: a cached result, a parked program, or the plain run, which is the reference."""
 
 import contextlib
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from function.common.errors import FunctionError, TransientError
-from function.common.lru import Lru
 from function.common.units import format_size
 from function.engine import diagnostics
 from function.engine import protocol_pb2 as protocol
@@ -18,6 +16,7 @@ from function.engine.processes.jobs import Jobs, NotParkedError
 from function.engine.programs.analyses import Analysis
 from function.engine.programs.knowledge import Knowledge
 from function.engine.programs.prunings import Pruning
+from function.engine.results import Results
 from function.settings.engine import EngineSettings
 
 _MEMORY_FOR_A_BYTE = 64  # To compile a provider's models, with a margin.
@@ -32,7 +31,7 @@ class Shared:
     settings: EngineSettings
     environment: Mapping[str, str]
     known: Knowledge
-    results: Lru[Output]
+    results: Results
 
 
 class Run:
@@ -77,8 +76,7 @@ class Run:
         call, outline = self._call, analysis.outline
         given = self._split(analysis)
         key = None if outline.impurity else (analysis.token, given.digest())
-        cached = key and self._shared.results.get(key)
-        if cached and not 0 < self._settings.cache_ttl <= time.monotonic() - cached.made:
+        if key and (cached := self._shared.results.get(key)):
             self._jobs.pool.count("hits")
             call.way, call.why = "cached", "the program and what it reads are unchanged"
             call.printed(cached.printed)
@@ -93,7 +91,7 @@ class Run:
         partial = held and outline.reads_need_items and not outline.items_last
         output = self._with_hidden(replace(output, partial=partial), analysis)
         if key and (call.way == "parked" or (held and analysis.holds())):
-            self._shared.results.put(key, output, len(output.text) + len(output.printed) + len(output.whole or b""))
+            self._shared.results.put(key, output)
         return output
 
     def _split(self, analysis: Analysis) -> arguments.Split:

@@ -1,9 +1,11 @@
 """From a program's output to its items and the warnings about them, read as function-kcl does or as we do."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from function.call.input import Spec
+from function.call.parsed import ParsedInput
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.compose.items import unwrap
@@ -14,8 +16,11 @@ from function.settings.releases import Release
 from function.sources.locations import is_inline
 
 
-def read(output: Output, spec: Spec, like: Release | None) -> tuple[list[Object], list[str]]:
-    documents = output.documents()
+def read(output: Output | None, parsed: ParsedInput, like: Release | None) -> tuple[list[Object], list[str]]:
+    """With no program, the manifests are the items."""
+    if not output:
+        return deepcopy(parsed.manifests), []
+    spec, documents = parsed.input.spec, output.documents()
     if like and output.cut_short:
         newlines.mend_end(documents)
     if takes_short_cut(spec, like) and not output.partial:

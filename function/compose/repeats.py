@@ -1,0 +1,44 @@
+"""Repeats the response to a cached output, if nothing else that the response rested on has changed."""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+
+from cachetools import LRUCache
+from crossplane.function.proto.v1 import run_function_pb2 as pb
+
+from function.compose.aliases import Aliases
+from function.compose.response import basis
+
+_OVERHEAD = 600  # Bytes for an entry's key and objects, so that tiny values are bounded too.
+
+
+class Repeats:
+    def __init__(self, most_bytes: int) -> None:
+        self._lock = threading.Lock()
+        self._known = LRUCache[Hashable, bytes](most_bytes, lambda data: len(data) + _OVERHEAD)
+
+    @property
+    def size(self) -> float:
+        return self._known.currsize
+
+    def answer(
+        self,
+        req: pb.RunFunctionRequest,
+        keys: Aliases,
+        identity: Hashable,
+        compose: Callable[[], tuple[pb.RunFunctionResponse, bool]],
+    ) -> pb.RunFunctionResponse:
+        """`identity` stands for the input and the output. `compose` also says whether its response may be repeated."""
+        key = identity, basis(req, keys)
+        with self._lock:
+            known = self._known.get(key)
+        if known:
+            rsp = pb.RunFunctionResponse.FromString(known)
+            rsp.meta.tag = req.meta.tag
+            return rsp
+        rsp, repeatable = compose()
+        if repeatable:
+            with self._lock, suppress(ValueError):  # It is larger than the cache.
+                self._known[key] = rsp.SerializeToString()
+        return rsp
