@@ -1,12 +1,13 @@
 import json
 import sys
+import time
 from dataclasses import replace
 
 import pytest
 from structlog.testing import capture_logs
 
 from function.common.errors import FunctionError
-from function.engine import params
+from function.engine.options import params
 from function.engine.processes import capacity
 from function.engine.runner import Engine
 from function.server.selfcheck import SelfCheck
@@ -17,7 +18,7 @@ SIZE = 'option("params").oxr.spec.size'
 # The fault: an analysis that leaves out what the program reads.
 PLANTED = """
 import sys
-from function.engine import params
+from function.engine.options import params
 from function.cli.main import main
 whole = params._convert_map
 params._convert_map = lambda data, reads: {k: v for k, v in whole(data, reads).items() if reads.whole or k != "size"}
@@ -48,12 +49,17 @@ def test_the_server_catches_a_planted_fault_and_then_answers_rightly():
     def value():
         return server.run(faulty).desired.resources["out"].resource["value"]
 
+    def errors():
+        value()
+        time.sleep(0.4)  # Checks wait for a pause.
+        return [line for line in server.events() if line["level"] == "error"]
+
     with running("--self-check=50ms", launcher=[sys.executable, "-c", PLANTED]) as server:
         server.run(sound)
         eventually(lambda: server.metric("self_checks_total"))
         assert server.metric("self_check_differences_total") == 0
-        assert value() == 0
-        (line,) = eventually(lambda: [line for line in server.events() if line["level"] == "error"])
+        eventually(lambda: value() == 0)  # A program's first call takes no such shortcut.
+        (line,) = eventually(errors)
         assert (line["differences"], line["xr-name"]) == ('resource "out" differs in value', "demo")
         assert value() == 3
         assert (server.metric("self_check_differences_total"), server.metric("programs_distrusted")) == (1, 1)
