@@ -33,10 +33,10 @@ from function.workspace import definitions
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
-from function.workspace.projects.schemas import ProjectSchemas, add_apis, lacks_any, schemas_for
+from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
 from function.workspace.schemas import read_schemas
-from function.workspace.validating import admitted
+from function.workspace.validating import Validation, admitted
 
 
 @dataclass(frozen=True)
@@ -141,16 +141,10 @@ class Workspace:
         start = self.inputs.subject if self.operation else self.inputs.composition
         return self.inputs.tested or (find_project(start) if isinstance(start, Path) else None)
 
-    def fetch_schemas(self, function: Function, round_: Round) -> list[str]:
-        """Before validating a round, add the project's dependencies if it needs them. Return what went wrong."""
-        if not (self.inputs.validate and self.project) or not lacks_any(self.catalogue, round_.resources.values()):
-            return []
-        return list(map(str, schemas_for(function, self.project, self.inputs.schemas).fetch_into(self.catalogue)))
-
-    def dependencies(self, function: Function) -> ProjectSchemas | None:
-        """Return where a validation looks for the kinds that the catalogue lacks."""
+    def validation(self, function: Function) -> Validation:
         project = self.project if self.inputs.validate else None
-        return schemas_for(function, project, self.inputs.schemas) if project else None
+        schemas = schemas_for(function, project, self.inputs.schemas) if project else None
+        return Validation(self.catalogue, self.inputs.validate, schemas)
 
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""

@@ -23,6 +23,7 @@ from function.schemas.checks import keywords
 from function.schemas.shaping import defaulted
 from function.schemas.validation import Verdict, admit, admit_applied, admit_xr_status
 from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Violation
+from function.workspace.projects.schemas import ProjectSchemas
 
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 _NEED_THE_WHOLE = ("required", "rule", "transition")
@@ -79,8 +80,8 @@ class Validation:
 
     catalogue: Catalogue
     strict: bool
-    find: Callable[[str, str], KindSchema | None] = lambda *_: None
-    """Where to look, if strict, for a kind that the catalogue lacks: a project's dependencies."""
+    project: ProjectSchemas | None = None
+    """Where to look, if strict, for a kind that the catalogue lacks."""
     no_schema: Counter[str] = field(default_factory=Counter, init=False)
     """The most objects that one round had of each kind."""
     unchecked: dict[tuple[str | None, Unchecked], str] = field(default_factory=dict, init=False)
@@ -118,12 +119,13 @@ class Validation:
         """Return what has not been checked so far."""
         kinds = listed(f"{name} ({count})" for name, count in sorted(self.no_schema.items()))
         line = f"{self.no_schema.total()} unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs"
-        return [*self.unchecked.values(), *([line] if self.no_schema else [])]
+        causes = self.project.failures() if self.project else []
+        return [*self.unchecked.values(), *([*causes, line] if self.no_schema else [])]
 
     def _kind(self, obj: Object) -> KindSchema | None:
         if not self.strict:
             return self.catalogue.find(*type_of(obj))
-        return self.catalogue.find_or_native(*type_of(obj)) or self.find(*type_of(obj))
+        return self.catalogue.find_or_native(*type_of(obj)) or (self.project and self.project.find(*type_of(obj)))
 
     def _unless_broken(self, judge: Callable[[], Verdict]) -> Verdict:
         try:
@@ -153,7 +155,8 @@ class Validation:
         if self.strict and not (api_version and name):
             yield Violation(("kind" if api_version else "apiVersion",), ABSENT, "must be set", "required")
         group, _, version = api_version.rpartition("/")
-        versions = self.catalogue.versions(group, name)
+        versions = self.project.catalogue.versions(group, name) if self.project else {}
+        versions = versions | self.catalogue.versions(group, name)
         served = [each for each, found in versions.items() if found.served]
         if version not in served and any(not found.from_openapi for found in versions.values()):
             yield Violation(

@@ -21,13 +21,12 @@ from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
 from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import check_engine
-from function.workspace.validating import Validation
 
 
 def render(workspace: Workspace, function: Function, *, secret: bool, **include: bool) -> int:
     """Print no document unless every XR renders: a pipe must not take a part for the whole."""
     documents, code = [], 0
-    validation = Validation(workspace.catalogue, workspace.inputs.validate)
+    validation = workspace.validation(function)
     try:
         jobs = _jobs(workspace)
     except RejectedError as error:

@@ -29,7 +29,7 @@ from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.places import in_files
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, language_of
-from function.workspace.projects.schemas import ProjectSchemas, lacks_any, schemas_for
+from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import project_like, runners_for
 from function.workspace.validating import Validation, admitted
@@ -154,9 +154,7 @@ def _violations(job: Job, function: Function, schemas: ProjectSchemas, attempt: 
         round_ = job.run(function, Attempt().on_call)
     except PipelineError as error:
         return [printable(f"in a cluster: {explained(job, error)}")]
-    if lacks_any(schemas.catalogue, round_.resources.values()):
-        attempt.notes += map(str, schemas.fetch())
-    validation = Validation(schemas.catalogue, strict=True)
+    validation = Validation(schemas.catalogue, strict=True, project=schemas)
     found = validation.of_round(job.state, round_)
     try:
         if job.state:

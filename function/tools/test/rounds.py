@@ -45,7 +45,7 @@ def play(
 
         return replay(case, workspace, xr, fixtures, function, on_call, on_note)
     state: XrState | None = None
-    validation = Validation(workspace.catalogue, workspace.inputs.validate)
+    validation = workspace.validation(function)
     problems: list[str] = []
     for number, planned in enumerate(case.rounds or [CaseRound(expect=case.expect)], start=1):
         xr, expect, job = merge_patch(xr, planned.patch), planned.expect, None

@@ -121,4 +121,5 @@ class _Run:
         folders = tuple((name, (file.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
         function = replacing(folders) if folders else self.function
         flags = {"engine": self.options.engine or case.engine, "validating": self.options.validate or case.validating}
-        return play(case.model_copy(update=flags), file, function, self.updater, attempt.on_call, attempt.notes.append)
+        case = case.model_copy(update=flags)
+        return play(case, file, function, self.updater, attempt.on_call, attempt.notes.append, self.options.schemas)

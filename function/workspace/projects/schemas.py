@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +13,7 @@ from function.common.wording import listed
 from function.fn import Function
 from function.models import builtin, tree
 from function.models.uses import Use, uses_in
-from function.objects.kubernetes import type_of
-from function.objects.values import Object, text_at
+from function.objects.values import text_at
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.sources.downloads import Downloads
 from function.sources.kclmod.manifest import import_name, parse_toml, typed
@@ -50,7 +49,9 @@ class ProjectSchemas:
     def fetch(self) -> list[FunctionError]:
         """Add the dependencies to the catalogue, once. Return the failures of those that cannot be had."""
         if self._failures is None:
-            self._failures = self.fetch_into(self.catalogue)
+            from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.
+
+            self._failures = add_dependencies(self.catalogue, self.project, self._downloads)
         return self._failures
 
     def find(self, api_version: str, kind: str) -> KindSchema | None:
@@ -61,11 +62,6 @@ class ProjectSchemas:
     def failures(self) -> list[str]:
         """Return why dependencies that were looked for could not be had."""
         return list(map(str, self._failures or ()))
-
-    def fetch_into(self, catalogue: Catalogue) -> list[FunctionError]:
-        from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.
-
-        return add_dependencies(catalogue, self.project, self._downloads)
 
     def supplied(self, package: Path) -> dict[Path, Path]:
         """Return `Call.supplied` for the KCL package in a folder: the models it names, unless it has them already."""
@@ -134,10 +130,6 @@ def schemas_for(function: Function, project: Project, given: Sequence[Path]) -> 
 def add_apis(catalogue: Catalogue, project: Project) -> None:
     for file in project.yaml_files("apis"):
         add_text(catalogue, yamlio.read_text(file), str(file))
-
-
-def lacks_any(catalogue: Catalogue, objects: Iterable[Object]) -> bool:
-    return not all(catalogue.find_or_native(*type_of(each)) for each in objects)
 
 
 def _real(path: Path) -> Path:

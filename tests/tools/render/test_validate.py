@@ -1,0 +1,103 @@
+"""`render --validate`, and what is said without it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.files import XR, composition, emits, existing, kcl, reports, wanted, write
+from tests.schemas.differential import crd_of
+from tests.tools.render.test_printing import run  # noqa: F401
+from tests.workspace.test_validating import ONE, xrd
+
+GROUP = "differential.example.org/v1"
+TEXT = {"type": "string"}
+IMMUTABLE = {"rule": "self == oldSelf", "messageExpression": "'it was ' + oldSelf"}
+NEEDED = {"rule": "has(self.region)", "message": "region is a required parameter"}
+SPEC = {
+    "type": "object",
+    "properties": {"region": TEXT | {"x-kubernetes-validations": [IMMUTABLE]}, "size": {"type": "integer"}},
+    "x-kubernetes-validations": [NEEDED],
+}
+CRD = crd_of("bucket", {"type": "object", "properties": {"spec": SPEC}})
+
+
+def bucket(make=wanted, api_version=GROUP, **spec):
+    return make("b", "logs", kind="Bucket", api_version=api_version, namespace="n", fields={"spec": spec})
+
+
+@pytest.fixture
+def validate(run):  # noqa: F811
+    def with_items(*items, flags=("--validate",)):
+        return run([XR], [xrd({"size": ONE}), composition(emits(*items))], "-s", write("crds/a/b.yaml", CRD), *flags)
+
+    return with_items
+
+
+FAULTS = {
+    "a type": (bucket(region="a", size="1"), "spec.size: '1' is not of type 'integer'"),
+    "a rule": (bucket(), "spec: region is a required parameter"),
+    "a typo": (bucket(region="a", Sise=1), "spec.Sise: unknown field; did you mean size? (found 1)"),
+    "a version": (bucket(api_version=f"{GROUP}0"), f"apiVersion: '{GROUP}0' is not served; Bucket has v1"),
+}
+
+
+@pytest.mark.parametrize(("item", "message"), FAULTS.values(), ids=FAULTS)
+def test_a_violation_fails_only_with_the_flag(validate, item, message):
+    strict, lenient = validate(item), validate(item, flags=())
+    assert (strict.code, strict.out, lenient.code, len(lenient.documents)) == (1, "", 0, 2)
+    assert f'Error: resource "b" (Bucket logs): {message}\n' in strict.err
+    assert f'Warning: resource "b" (Bucket logs): {message}\n' in lenient.err
+
+
+def test_old_self_is_the_observed_resource(validate):
+    flags = ("--validate", "-o", write("o.yaml", bucket(existing, region="a")))
+    assert validate(bucket(region="a"), flags=flags)[::2] == (0, "")
+    assert 'spec.region: it was a (found "b")' in validate(bucket(region="b"), flags=flags).err
+
+
+def test_kinds_with_no_schema_are_counted_in_one_line(validate):
+    done = validate(wanted("a"), wanted("b"), wanted("c", kind="Other"))
+    kinds = "example.org/v1 Other (1), example.org/v1 Thing (2)"
+    assert done[::2] == (0, f"Warning: 3 unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs\n")
+
+
+def test_a_secret_s_values_are_not_printed(validate):
+    fields = {"data": {"a": "hunter2!"}, "stringdata": {"b": "hunter2"}, "stringData": {"c": ["hunter2"]}}
+    done = validate(wanted("s", "s", kind="Secret", api_version="v1", namespace="n", fields=fields))
+    assert (done.code, done.err.count("Error: "), "hunter2" in done.err) == (1, 3, False)
+
+
+def test_the_xr_on_the_way_in_and_its_status_on_the_way_out(run):  # noqa: F811
+    definition = xrd({"size": ONE})
+    undeclared = XR | {"spec": {"sise": 2}}
+    done = run([undeclared], [definition, composition(emits())], "--validate")
+    assert (done.code, "spec.sise: unknown field; did you mean size?" in done.err) == (1, True)
+    definition["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["seen"] = TEXT
+    done = run([XR], [definition, composition(reports("1"))], "--validate")
+    assert done[::2] == (1, "Error: the XR (XBucket my-bucket): status.seen: 1 is not of type 'string'\n")
+
+
+def test_only_the_schemas_that_are_used_are_parsed(validate):
+    write("crds/a/b.yaml", CRD)
+    broken = Path("crds/a/b.yaml").read_text().replace("Bucket", "Other").replace("type: object", "type: [")
+    Path("crds/other.yaml").write_text(broken)
+    assert validate(bucket(region="a"), flags=("--validate", "-s", "crds"))[::2] == (0, "")
+
+
+def test_a_render_with_no_schema_loads_no_library_for_them(here):
+    files = write("xr.yaml", XR), write("c.yaml", composition(emits(wanted("a"))))
+    command = [sys.executable, "-X", "importtime", "-c", "from function.cli.main import main; main()", "render", *files]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "function.tools.render" in imports
+    assert [name for name in ("cel_expr_python", "re2", "function.schemas.validation") if f" {name}\n" in imports] == []
+
+
+def test_a_difference_from_function_kcl_is_mentioned(run):  # noqa: F811
+    steps = [composition(kcl('items = [{apiVersion = "v1", kind = "A", metadata.name = "a", text = "a\\nb\\n"}]'))]
+    assert run([XR], steps).err == (
+        'Warning: under function-kcl 0.12.2, resource "a" differs in text (its last newline); '
+        "--like 0.12.2 answers as it does\n"
+    )
+    assert run([XR], steps, "--like", "0.12.2").err == ""
