@@ -21,7 +21,8 @@ from function.compose.state import State
 from function.objects.kubernetes import conditions_of, type_of
 from function.objects.structs import to_dict
 from function.schemas.catalogue import KindSchema
-from function.schemas.validation import Verdict, admit_applied, admit_xr_status
+from function.schemas.validation import admit_applied, admit_xr_status
+from function.schemas.violations import Verdict
 
 _CONDITION = "SchemasChecked"
 _GROWTH = 4  # A schema in memory, over its size on the wire.

@@ -1,7 +1,7 @@
 """The API server's verdict on an object."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from function.objects.diff import ABSENT
 from function.objects.redaction import MASK, masked, scrubbed
@@ -11,20 +11,13 @@ from function.schemas.applying import outcomes
 from function.schemas.catalogue import KindSchema
 from function.schemas.checks import keywords, metadata, names
 from function.schemas.shaping import defaulted, pruned
-from function.schemas.violations import Unchecked, Violation
+from function.schemas.violations import Unchecked, Verdict, Violation
 
 _Finding = Violation | Unchecked
 
 _STOP_RULES = ("type", "required", "enum", "too-long", "format")  # A rule may count on its object having none of these.
 _NAMELESS = Violation(("metadata", "name"), ABSENT, "name or generateName is required", "metadata")
 _LONGEST_PREFIX = 58  # Of a generated name, which gets five more characters.
-
-
-class Verdict(NamedTuple):
-    value: Object
-    """The object as it would be stored: pruned and defaulted."""
-    violations: list[Violation]
-    unchecked: list[Unchecked]
 
 
 def admit(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 from function.common.wording import printable, quoted
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
+from function.objects.values import Object
 
 Steps = tuple[str | int, ...]
 
@@ -55,3 +56,10 @@ class Unchecked(NamedTuple):
     def __str__(self) -> str:
         what = f"the rule {quoted(self.rule)} was" if self.rule else "some rules were"
         return printable(f"{format_path(self.path)}: {what} not checked: {self.reason}".removeprefix(": "))
+
+
+class Verdict(NamedTuple):
+    value: Object
+    """The object as it would be stored: pruned and defaulted."""
+    violations: list[Violation]
+    unchecked: list[Unchecked]

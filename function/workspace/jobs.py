@@ -27,7 +27,6 @@ from function.fn import Function
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of, with_metadata
 from function.objects.values import Object
 from function.schemas.catalogue import XRD_KIND, Catalogue
-from function.schemas.shaping import defaulted
 from function.schemas.xrd import Xrd
 from function.workspace import definitions
 from function.workspace.documents import Found, Origin, read_objects, read_one
@@ -176,6 +175,8 @@ class Workspace:
         composition = self._composition(xr, xrd, place)
         pipeline = parse_pipeline(composition.value, str(_file(composition)))
         if self.inputs.tested:
+            from function.schemas.shaping import defaulted  # A render with no schema does not load the validator.
+
             kind = self.catalogue.find(*type_of(xr))
             xr = defaulted(kind.root, xr) if kind else xr
             observed = {str(annotations(each.value).get(KEY_ANNOTATION, "")): each.value for each in self._observed}

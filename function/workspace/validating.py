@@ -2,6 +2,7 @@
 
 With `--validate` (strict), any violation is a failure. Without it, only the XRD that the user named can refuse an XR,
 only by OpenAPI's keywords, and the XR is not pruned: tests that were written before the other checks must still pass.
+The validator is imported where a schema has been found, so that a render with none does not load it.
 """
 
 from collections import Counter
@@ -19,10 +20,7 @@ from function.objects.diff import ABSENT
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, merged
 from function.schemas.catalogue import Catalogue, KindSchema
-from function.schemas.checks import keywords
-from function.schemas.shaping import defaulted
-from function.schemas.validation import Verdict, admit, admit_applied, admit_xr_status
-from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Violation
+from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Verdict, Violation
 from function.workspace.projects.schemas import ProjectSchemas
 
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
@@ -44,6 +42,9 @@ def admitted(xr: Object, catalogue: Catalogue, place: object, named: Path | None
 
 
 def _admitted_strictly(xr: Object, kind: KindSchema, place: object) -> Object:
+    from function.schemas.shaping import defaulted
+    from function.schemas.validation import admit
+
     verdict = admit(kind, xr)
     if verdict.violations:
         raise RejectedError(_refusal(place, kind, listed(map(str, verdict.violations), "; ")))
@@ -54,6 +55,10 @@ def _admitted_strictly(xr: Object, kind: KindSchema, place: object) -> Object:
 
 def _admitted_leniently(xr: Object, kind: KindSchema, own: Object, place: object, *, may_refuse: bool) -> Object:
     """`own` is the author's schema. What Crossplane adds to it refuses nothing here."""
+    from function.schemas.checks import keywords
+    from function.schemas.shaping import defaulted
+    from function.schemas.validation import admit
+
     authors = KindSchema(kind.api_version, kind.kind, own, kind.place)
     result: Object = defaulted(kind.root, defaulted(authors.root, xr))
     verdict = admit(kind, result)
@@ -95,6 +100,8 @@ class Validation:
             key: partial(self._composed, key, resource, state, played) for key, resource in round_.resources.items()
         }
         if state and (kind := self._kind(state.xr)):
+            from function.schemas.validation import admit_xr_status
+
             judges[None] = partial(admit_xr_status, kind, round_.xr, state.xr)
         found: list[tuple[str | None, Violation]] = []
         for key, judge in judges.items():
@@ -111,8 +118,11 @@ class Validation:
 
     def of_edit(self, old: Object, new: Object) -> list[str]:
         """Check the rules that compare an XR with its former self. `admitted` has checked the others."""
-        kind = self._kind(new)
-        violations = self._unless_broken(partial(admit, kind, new, old)).violations if kind else []
+        if not (kind := self._kind(new)):
+            return []
+        from function.schemas.validation import admit
+
+        violations = self._unless_broken(partial(admit, kind, new, old)).violations
         return [f"the XR ({_name(new)}): {found}" for found in violations if found.fault == "transition"]
 
     def gaps(self) -> list[str]:
@@ -125,7 +135,8 @@ class Validation:
     def _kind(self, obj: Object) -> KindSchema | None:
         if not self.strict:
             return self.catalogue.find(*type_of(obj))
-        return self.catalogue.find_or_native(*type_of(obj)) or (self.project and self.project.find(*type_of(obj)))
+        found = self.catalogue.find_or_native(*type_of(obj))
+        return self.project.find(*type_of(obj)) if self.project and not found else found
 
     def _unless_broken(self, judge: Callable[[], Verdict]) -> Verdict:
         try:
@@ -140,6 +151,8 @@ class Validation:
         misfits = list(self._misfits(resource, kind, state))
         if not kind and not self.strict:
             return Verdict(resource, misfits, [])
+        from function.schemas.validation import admit, admit_applied
+
         kind = kind or _without_schema(*type_of(resource))
         if not state:
             verdict = _as_patch(admit(kind, resource))

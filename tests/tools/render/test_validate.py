@@ -91,7 +91,8 @@ def test_a_render_with_no_schema_loads_no_library_for_them(here):
     command = [sys.executable, "-X", "importtime", "-c", "from function.cli.main import main; main()", "render", *files]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "function.tools.render" in imports
-    assert [name for name in ("cel_expr_python", "re2", "function.schemas.validation") if f" {name}\n" in imports] == []
+    late = ("cel_expr_python", "re2", "function.schemas.validation", "function.schemas.checks.keywords")
+    assert [name for name in late if f" {name}\n" in imports] == []
 
 
 def test_a_difference_from_function_kcl_is_mentioned(run):  # noqa: F811
