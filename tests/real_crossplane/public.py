@@ -49,7 +49,8 @@ def cases(folder):
             continue
         api_version, kind = type_of(composition["spec"]["compositeTypeRef"])
         labels = (dig(composition, "metadata", "labels") or {}).items()
-        xrs = [(at, each) for at, each in objects if type_of(each) == (api_version, kind) and _selector(each) <= labels]
+        xrs = [(at, each) for at, each in objects if type_of(each) == (api_version, kind) and _is_usable(each, labels)]
+        xrs = [(at, each) for at, each in xrs if _selector(each)] or xrs
         xrds = [
             (at, each)
             for at, each in objects
@@ -63,6 +64,11 @@ def cases(folder):
             given[flag] = [each for at, each in objects if at.parent == path.parent and re.search(pattern, at.name)]
         for at, xr in _nearest(path, xrs)[:MOST_XRS]:
             yield f"{path} ({composition['metadata']['name']}) with {at.name}", {"xr": [xr], **given}
+
+
+def _is_usable(xr, labels):
+    """Repositories also hold patterns and patches, which look like XRs."""
+    return re.fullmatch("[a-z0-9.-]+", meta(xr, "name")) and _selector(xr) <= labels
 
 
 def _selector(xr):

@@ -8,6 +8,9 @@ import yaml
 
 from function.common import yamlio
 from function.crossplane.builtin import BUILT_IN
+from function.objects.diff import diff
+from function.objects.kubernetes import KEY_ANNOTATION
+from function.objects.values import merged
 from tests.programs import ROOT
 from tests.real_crossplane.harness import renders
 from tests.server.running import running
@@ -28,7 +31,7 @@ def examples(name):
 
 def agreed(functions, files, *flags):
     expected = renders.documents(renders.theirs(*files, functions, *flags))
-    assert renders.documents(renders.ours(*files, *flags)) == expected
+    assert diff(expected, renders.documents(renders.ours(*files, *flags))) == []
     return expected
 
 
@@ -42,6 +45,67 @@ def test_an_example_before_and_after_its_resources_exist(folder, functions, tmp_
     observed = tmp_path / "observed.yaml"
     observed.write_text(yamlio.dump([each | {"status": renders.READY} for each in composed]))
     agreed(functions, files, *flags, "-xrc", f"--observed-resources={observed}")
+
+
+ECHO = """
+_p = option("params")
+_ask = {apiVersion = "v1", kind = "ConfigMap", namespace = "shop"}
+items = [
+    {apiVersion = "meta.krm.kcl.dev/v1alpha1", kind = "RequiredResources", requirements = {
+        named = _ask | {name = "b"}, labelled = _ask | {matchLabels.team = "shop"}, none = _ask | {name = "z"}
+    }}
+    {apiVersion = "example.org/v1", kind = "Thing", metadata.name = "echo", spec = {
+        oxr = _p.oxr, ocds = _p.ocds, ctx = _p.ctx, required = _p.requiredResources, credentials = _p.credentials
+    }}
+    {**_p.dxr, status.fresh = 1}
+]
+"""
+IN_A_CLUSTER = {
+    "metadata": {"uid": "8d2c7a52-0000-4000-8000-000000000001", "resourceVersion": "7", "generation": 3},
+    "spec": {"crossplane": {"compositionRef": {"name": "echo"}, "compositionRevisionRef": {"name": "echo-1"}}},
+    "status": {"stale": 1, "conditions": [{"type": "Own", "status": "True", "reason": "Said"}]},
+}
+XRS = {
+    "new": {},
+    "namespaced": {"metadata": {"namespace": "shop"}},
+    "of a claim": {"metadata": {"labels": {"crossplane.io/claim-name": "c", "crossplane.io/claim-namespace": "shop"}}},
+    "from a cluster": IN_A_CLUSTER,
+}
+
+
+@pytest.mark.parametrize("xr", XRS)
+def test_a_program_is_given_the_same(xr, functions, tmp_path):
+    def file(name, *objects):
+        (tmp_path / name).write_text(yamlio.dump(list(objects)))
+        return tmp_path / name
+
+    def core(kind, name, **fields):
+        metadata = {"name": name, "namespace": "shop", "labels": {"team": "shop"}}
+        return {"apiVersion": "v1", "kind": kind, "metadata": metadata, **fields}
+
+    of_type = {"apiVersion": "example.org/v1", "kind": "XEcho"}
+    step = {
+        "step": "echo",
+        "functionRef": {"name": "function-kcl"},
+        "input": {"apiVersion": "krm.kcl.dev/v1alpha1", "kind": "KCLInput", "spec": {"source": ECHO}},
+        "credentials": [{"name": "api", "source": "Secret", "secretRef": {"name": "api", "namespace": "shop"}}],
+    }
+    composition = {
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "echo"},
+        "spec": {"compositeTypeRef": of_type, "mode": "Pipeline", "pipeline": [step]},
+    }
+    old = merged(core("ConfigMap", "old"), {"metadata": {"annotations": {KEY_ANNOTATION: "old"}}})
+    xr = merged(of_type | {"metadata": {"name": "x"}, "spec": {"size": 1}}, XRS[xr])
+    flags = {
+        "--required-resources": file("required.yaml", core("ConfigMap", "b"), core("ConfigMap", "a")),
+        "--function-credentials": file("secrets.yaml", core("Secret", "api", data={"token": "dG9rZW4="})),
+        "--observed-resources": file("observed.yaml", old),
+        "--context-values": 'region={"name": "eu"}',
+    }
+    files = [file("xr.yaml", xr), file("composition.yaml", composition)]
+    agreed(functions, files, "-xrc", *(f"{flag}={value}" for flag, value in flags.items()))
 
 
 @examples("operation.yaml")
