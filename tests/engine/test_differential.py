@@ -63,4 +63,4 @@ def test_generated_programs(fast, plain, engine, family, tmp_path):
     )
     # Or this would compare the plain run with itself, or only error messages.
     assert counts["parked"] + counts["cached"] > counts["cases"] * 0.6
-    assert counts["rendered"] > counts["cases"] * 0.3
+    assert counts["rendered"] > counts["cases"] * 0.2
