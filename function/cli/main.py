@@ -1,6 +1,6 @@
 """The `function-kcl` command. With no subcommand it serves, as Crossplane starts it with flags alone."""
 
-import importlib.util
+import importlib
 import sys
 
 import click
@@ -9,8 +9,7 @@ from function.common.errors import FunctionError, places
 from function.common.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
-_ALL = ("serve", "render", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
-_COMMANDS = tuple(name for name in _ALL if importlib.util.find_spec(f"function.cli.{name}"))
+_COMMANDS = ("serve", "render", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
 _ERROR = 2
 _INTERRUPTED = 130
 
