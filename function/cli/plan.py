@@ -10,11 +10,20 @@ import click
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, fixture_options, use_engine
 from function.cli.flags.sources import parse_replacements
+from function.common.errors import FunctionError
 from function.settings import Settings
+from function.settings.releases import release
 from function.tools.plan import report
 from function.tools.plan.running import Surroundings, Version, make_plan
 
 _FORMATS = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
+
+
+def _release(name: str) -> str:
+    try:
+        return found.name if (found := release(name.strip())) else ""
+    except FunctionError as error:
+        raise FunctionError(f"--base-like: {error}") from None
 
 
 @click.command()
@@ -54,7 +63,7 @@ def plan(
 
     Exits with 0 for no change, 1 for changes and 2 for an error.
     """
-    like = settings.like if base_like is None else base_like
+    like = settings.like if base_like is None else _release(base_like)
     old_settings = replace(settings, like=like, sources=replace(settings.sources, replacements=base_replace))
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
     plans, warnings = make_plan(old, new, Surroundings(**around))

@@ -78,11 +78,16 @@ class Pipeline:
 def parse_pipeline(definition: Object, place: str) -> Pipeline:
     template = template_path(definition)
     steps = validate(_Pipelined, dig(definition, *template) or {}, ": ".join((place, *template[1:]))).spec.pipeline
-    if dig(definition, "spec", "mode") == "Resources" or (not steps and dig(definition, "spec", "resources")):
+    if not has_pipeline(definition):
         raise FunctionError(f"{place}: only a pipeline can be rendered, and this Composition has spec.mode Resources")
     if not steps:
         raise FunctionError(f"{place}: spec.pipeline has no steps")
     return Pipeline(definition, tuple(steps))
+
+
+def has_pipeline(definition: Object) -> bool:
+    mode, steps, resources = (dig(definition, "spec", name) for name in ("mode", "pipeline", "resources"))
+    return mode != "Resources" and bool(steps or not resources)
 
 
 def template_path(definition: Object) -> tuple[str, ...]:

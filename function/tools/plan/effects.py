@@ -47,6 +47,8 @@ class Future:
     held_back: set[str] = field(default_factory=set)
     failure: str = ""
     """Why a round failed. All else is as the rounds before it left it."""
+    doubt: str = ""
+    """Why this is not all of the answer."""
 
 
 def effects(observed: Mapping[str, Object], old: Future, new: Future) -> list[Effect]:

@@ -1,25 +1,33 @@
 """Plans one XR, and the XRs that it composes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from function.common.errors import FunctionError
-from function.common.wording import quoted
-from function.crossplane.pipelines import machinery
+from function.common.wording import listed, quoted
+from function.crossplane.pipelines import Step, composed_type, machinery
 from function.crossplane.rounds import XrState
 from function.crossplane.world import Store
 from function.fn import Function
 from function.objects.diff import Change
 from function.objects.fieldpath import format_path
-from function.objects.kubernetes import Ref, annotations, conditions_of, is_being_deleted
+from function.objects.kubernetes import Ref, annotations, conditions_of, is_being_deleted, type_of
 from function.objects.redaction import holds_digest, with_other_digests
 from function.objects.values import Object, dig, merge_patch
 from function.schemas.shaping import defaulted
 from function.schemas.validation import admit_applied
 from function.tools.plan.effects import XR, Effect, Future, differences, effects, removal
 from function.tools.plan.futures import Reading, play
-from function.tools.plan.sides import Published, Side, Wired, why_pinned
+from function.tools.plan.sides import (
+    NoCompositionError,
+    NoPipelineError,
+    Published,
+    Side,
+    Wired,
+    skipped_steps,
+    why_pinned,
+)
 from function.workspace.jobs import Job
 from function.workspace.runners import KCL, identify, source_candidates
 from function.workspace.snapshots import Snapshot
@@ -74,33 +82,45 @@ class Planner:
 
     def _edit(self, live: Object | None, wanted: Object) -> "_Planned":
         wanted = _with_defaults(wanted, self.new)
-        name = self.published.name_for(wanted, self.new)
-        plan = XrPlan(Ref.of(wanted), name)
         self.snapshot.unread_secrets.clear()
         observed = dict(self.snapshot.state(live).composed) if live else {}
+        is_same = live is not None and _with_defaults(live, self.old) == wanted
+        plan = XrPlan(Ref.of(wanted), "")
+        try:
+            plan.composition = self.published.name_for(wanted, self.new)
+            edited = self.new.given.get(plan.composition)
+            pinned = why_pinned(wanted, edited[0]) if edited else ""
+            if (not edited or pinned) and is_same and not self._runs_anew(wanted, plan.composition):
+                plan.skipped = pinned
+            elif annotations(wanted).get("crossplane.io/paused") == "true" or is_being_deleted(wanted):
+                plan.skipped = "it is paused, or being deleted"
+            else:
+                return plan, self._compare(plan, live, wanted, observed)
+        except NoPipelineError as error:
+            plan.effects = [] if is_same else [Effect("unknown", XR, "", notes=[f"its spec changes, and {error}"])]
+        except NoCompositionError:
+            if not live or _is_synced(live):  # Then the cluster has what the snapshot lacks.
+                raise
+            of_type = (composed_type(each.definition) == type_of(wanted) for each, _ in self.new.given.values())
+            plan.skipped = "it has no Composition" if self.everything or any(of_type) else ""
         untouched: list[_Child] = [(each, each) for each in observed.values() if self._is_xr(each)]
-        edited = self.new.given.get(name)
-        pinned = why_pinned(wanted, edited[0]) if edited else ""
-        if (
-            (not edited or pinned)
-            and live
-            and _with_defaults(live, self.old) == wanted
-            and not self._runs_anew(wanted, name)
-        ):
-            return replace(plan, skipped=pinned) if edited else None, untouched
-        if annotations(wanted).get("crossplane.io/paused") == "true" or is_being_deleted(wanted):
-            return replace(plan, skipped="it is paused, or being deleted"), untouched
+        return plan if plan.skipped or plan.effects else None, untouched
 
+    def _compare(self, plan: XrPlan, live: Object | None, wanted: Object, observed: Object) -> list["_Child"]:
         old, new, saw_secret = self._futures(live, wanted, observed)
         plan.effects = [self._judged(each, observed, old, new) for each in effects(observed, old, new)]
         saw_secret = saw_secret or any(map(holds_digest, observed.values()))
         if saw_secret and plan.effects:
             plan.effects = _with_unknowns(plan.effects, self._rekeyed(live, wanted, observed))
         _add_failures(plan, live, old, new, saw_secret=saw_secret)
+        if new.doubt:
+            plan.effects.append(Effect("unknown", XR, "", notes=[new.doubt]))
+        if old.doubt:
+            plan.warnings.append(f"{old.doubt}, so the changes are from the live resources")
         if self.snapshot.unread_secrets:
             plan.warnings.append("the snapshot lacks a connection Secret, so its details read as empty")
         plan.warnings += (f"the old Composition, too, deletes {quoted(key)}" for key in sorted(old.deleted))
-        return plan, list(self._children(observed, old, new, plan))
+        return list(self._children(observed, old, new, plan))
 
     def _runs_anew(self, xr: Object, name: str) -> bool:
         if not self.everything:
@@ -115,18 +135,33 @@ class Planner:
         read = [Reading(self.snapshot, self.fixtures, rekeyed) for _ in range(2)]
         after = self.published.wired(wanted, self.published.name_for(wanted, self.new), self.new)
         new = self._play(after, wanted, observed, read[1], self.new)
-        if not live:
-            return Future(), new, read[1].saw_secret
-        before = self.published.wired(live, self.published.name_for(live, self.old), self.old)
-        if not self.everything:
-            _check_old_program(before, after)
-        old = self._play(before, _with_defaults(live, self.old), observed, read[0], self.old)
+        old, skipped = self._today(live, observed, read[0], after) if live else (Future(), [])
+        is_same = live is not None and _with_defaults(live, self.old).get("spec") == wanted.get("spec")
+        if (unseen := skipped_steps(after)) and (unseen != skipped or not is_same):
+            new.doubt = f"the edit reaches what was skipped: {listed(quoted(step.step) for step in unseen)}"
         old.resources = {
             key: answer
             for key, answer in old.resources.items()
             if answer == new.resources.get(key) or not self._is_stuck(answer, observed.get(key))
         }
         return old, new, read[1].saw_secret
+
+    def _today(self, live: Object, observed: Object, world: Reading, after: Wired) -> tuple[Future, list[Step]]:
+        """Return the old side's future, and the steps that it lacks."""
+        try:
+            before = self.published.wired(live, self.published.name_for(live, self.old), self.old)
+        except NoPipelineError:
+            return Future(doubt="the old Composition has no pipeline"), []
+        except NoCompositionError:
+            if _is_synced(live):
+                raise
+            return Future(failure="it has no Composition"), []
+        skipped = skipped_steps(before)
+        if skipped and not skipped_steps(after):
+            # What those steps compose would pass for deleted on both sides, and so a real deletion for no change.
+            return Future(doubt="a step of the old Composition was skipped"), skipped
+        _check_old_program(before, after, self.functions[0])
+        return self._play(before, _with_defaults(live, self.old), observed, world, self.old), skipped
 
     def _is_stuck(self, answer: Object, live: Object | None) -> bool:
         """Whether the API server refuses the old answer today. An edit then starts from what is live, not from that."""
@@ -199,12 +234,17 @@ def _patch(before: Any, after: Any) -> Any:
     return dict.fromkeys(before) | {key: _patch(before.get(key), value) for key, value in after.items()}
 
 
-def _check_old_program(before: Wired, after: Wired) -> None:
+def _is_synced(xr: Object | None) -> bool:
+    return any((each.get("type"), each.get("status")) == ("Synced", "True") for each in conditions_of(xr))
+
+
+def _check_old_program(before: Wired, after: Wired, function: Function) -> None:
     """The snapshot names a program on disk but does not hold it, and today's file would show no change."""
-    if before[1].position or before == after:
+    if before[1].position or not after[1].position:
         return
     for step in before[0].steps:
-        if step.step not in before[1].stand_ins and source_candidates(step, after[1]):
+        is_local = step.step not in before[1].stand_ins and source_candidates(step, after[1])
+        if is_local and (dig(step.input, "spec", "source") or not function.replacement(step.function_ref.name)):
             raise FunctionError(
                 f"the step {quoted(step.step)} runs a program that is not in the snapshot; "
                 "name the old Composition, in a checkout of the old code, with --base"
@@ -233,8 +273,7 @@ def _with_unknowns(found: list[Effect], rekeyed: list[Effect]) -> list[Effect]:
 
 def _add_failures(plan: XrPlan, live: Object | None, old: Future, new: Future, *, saw_secret: bool) -> None:
     doubt = ["it reads a redacted value, which may be the cause"] if saw_secret else []
-    is_synced = any((each.get("type"), each.get("status")) == ("Synced", "True") for each in conditions_of(live))
-    if old.failure and is_synced:
+    if old.failure and _is_synced(live):
         reason = f"the old Composition fails here, though not in the cluster: {old.failure}"
         plan.effects = [Effect("unknown", XR, "", notes=[reason, *doubt])]
     elif old.failure and new.failure:

@@ -1,7 +1,7 @@
 """Sets a plan up from its files and flags, and runs it over every XR of the snapshot."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,16 +14,16 @@ from function.crossplane.world import Store
 from function.engine.processes.capacity import cpus
 from function.fn import Function
 from function.objects.kubernetes import Ref, controller_of, meta
-from function.objects.values import Object
-from function.schemas.catalogue import Catalogue
+from function.objects.values import Object, dig, text_at
+from function.schemas.catalogue import XRD_KIND, Catalogue
 from function.settings import Settings
 from function.tools.plan.planner import Planner, XrPlan
 from function.tools.plan.sides import Published, Side, Wired
-from function.workspace.definitions import functions_in, load_functions
+from function.workspace.definitions import describe, functions_in, load_functions
 from function.workspace.documents import read_objects
 from function.workspace.jobs import Inputs, Workspace
 from function.workspace.remarks import stood_in
-from function.workspace.runners import Wiring
+from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
 
@@ -59,6 +59,7 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> tuple[list[Xr
     before, after = (_side(version, wiring, snapshot, around, is_old=version is old) for version in (old, new))
     if strays := before.given.keys() - after.given.keys() if new.compositions else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
+    _check_skipped(around.stand_ins, snapshot, before, after)
     fixtures = Store((found.value for path in around.required for found in read_objects(path)), snapshot)
     published = Published(snapshot, str(around.snapshot))
 
@@ -68,6 +69,9 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> tuple[list[Xr
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
                 new_function = stack.enter_context(Function(new.settings))
+            for version, function in ((old, old_function), (new, new_function)):
+                if version.settings.like or version.engine:
+                    check_engine(function, version.engine)
             planner = Planner(snapshot, fixtures, published, before, after, (old_function, new_function), everything)
             yield lambda ref: list(planner.plan(xr := snapshot.xr(ref), xr))
 
@@ -85,6 +89,14 @@ def _side(version: Version, wiring: Wiring, snapshot: Snapshot, around: Surround
     given: dict[str, Wired] = {}
     catalogue = Catalogue()
     for path in version.compositions:
+        objects = read_objects(path)
+        if all(found.value["kind"] != "Composition" for found in objects):
+            if not (xrds := [found for found in objects if found.value["kind"] == XRD_KIND]):
+                what = describe(found.value for found in objects) or "nothing"
+                raise FunctionError(f"{path}: expected a Composition or an XRD, found {what}")
+            for found in xrds:
+                catalogue.add(found.place, found.value)
+            continue
         # The working folder holds the new code, so the old side looks beside its Composition first.
         base = (path if path.is_dir() else path.parent) if is_old else Path()
         workspace = Workspace(Inputs(None, path, schemas=around.schemas, base=base))
@@ -96,6 +108,14 @@ def _side(version: Version, wiring: Wiring, snapshot: Snapshot, around: Surround
         for xrd in workspace.catalogue.xrds():
             catalogue.add(xrd.place, xrd.document)
     return Side(given, wiring, (read_schemas(around.schemas, catalogue), snapshot.catalogue))
+
+
+def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Side) -> None:
+    given = (pipeline.definition for side in sides for pipeline, _ in side.given.values())
+    pipelines = (dig(each, "spec", "pipeline") for each in (*given, *snapshot.compositions, *snapshot.revisions))
+    steps = {text_at(step, "step") for each in pipelines if isinstance(each, list) for step in each}
+    for name in sorted(set(names) - steps):
+        raise FunctionError(f"--skip-step: no Composition has a step {quoted(name)}")
 
 
 def _roots(snapshot: Snapshot) -> list[Ref]:

@@ -5,7 +5,15 @@ from dataclasses import dataclass, replace
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.crossplane.pipelines import Pipeline, choose_composition, composed_type, machinery, parse_pipeline
+from function.crossplane.pipelines import (
+    Pipeline,
+    Step,
+    choose_composition,
+    composed_type,
+    has_pipeline,
+    machinery,
+    parse_pipeline,
+)
 from function.objects.kubernetes import Ref, labels, meta, type_of
 from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
@@ -14,6 +22,14 @@ from function.workspace.runners import Wiring
 from function.workspace.snapshots import Snapshot
 
 Wired = tuple[Pipeline, Wiring]
+
+
+class NoCompositionError(FunctionError):
+    """The snapshot has no Composition, or revision, for an XR."""
+
+
+class NoPipelineError(FunctionError):
+    """The XR's Composition has `mode: Resources`, which only Crossplane 1 runs."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +68,11 @@ class Published:
         known |= {name: pipeline.definition for name, (pipeline, _) in side.given.items()}
         candidates = [each for each in known.values() if composed_type(each) == type_of(xr)]
         if not candidates:
-            raise FunctionError(f"{self._place} has no Composition for {' '.join(type_of(xr))}")
-        return meta(choose_composition(xr, candidates, default=xrd.default_composition if xrd else ""), "name")
+            raise NoCompositionError(f"{self._place} has no Composition for {' '.join(type_of(xr))}")
+        try:
+            return meta(choose_composition(xr, candidates, default=xrd.default_composition if xrd else ""), "name")
+        except FunctionError as error:
+            raise NoCompositionError(str(error)) from None
 
     def wired(self, xr: Object, name: str, side: Side) -> Wired:
         if name in side.given and not why_pinned(xr, side.given[name][0]):
@@ -67,7 +86,9 @@ class Published:
             what = (
                 f"the Composition {quoted(name)}; give it with --base" if follows else f"its revision of {quoted(name)}"
             )
-            raise FunctionError(f"{self._place} lacks {what}")
+            raise NoCompositionError(f"{self._place} lacks {what}")
+        if not has_pipeline(self._definitions[key]):
+            raise NoPipelineError(f"the Composition {quoted(name)} has no pipeline")
         if key not in self._parsed:
             self._parsed[key] = parse_pipeline(self._definitions[key], f"{self._place}: {key[0]} {quoted(key[1])}")
         return _fitted(self._parsed[key], side.wiring)
@@ -77,6 +98,10 @@ def _fitted(pipeline: Pipeline, wiring: Wiring) -> Wired:
     """One --skip-step serves many Compositions, and not each has that step."""
     stand_ins = {step.step: wiring.stand_ins[step.step] for step in pipeline.steps if step.step in wiring.stand_ins}
     return pipeline, replace(wiring, stand_ins=stand_ins)
+
+
+def skipped_steps(wired: Wired) -> list[Step]:
+    return [step for step in wired[0].steps if step.step in wired[1].stand_ins]
 
 
 def why_pinned(xr: Object, edited: Pipeline) -> str:

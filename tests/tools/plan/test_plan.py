@@ -283,6 +283,8 @@ def test_today_s_file_does_not_stand_for_the_old_program(platform):
     save([local if each["kind"] == "Composition" else each for each in platform(DB)])
     with pytest.raises(FunctionError, match=r"not in the snapshot; .* --base"):
         planned(local)
+    with pytest.raises(FunctionError, match=r"not in the snapshot; .* --base"):
+        planned(local, flags=["--base-like", "0.12.2"])
     write("old/c.yaml", local)
     Path("old/main.k").write_text(composing(DB)["spec"]["pipeline"][0]["input"]["spec"]["source"])
     assert brief(planned(local, flags=["--base", "old/c.yaml"])[1]["XApp"]) == [("delete", "db", "destroyed")]
@@ -311,6 +313,7 @@ def test_an_xrd_s_new_default(platform):
     save([merged(each, {"spec": {"size": None}}) if each["kind"] == "XApp" else each for each in objects])
     effects = planned(composing(DB), xrd("XApp", default=5))[1]
     assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "old": None, "new": 5}]
+    assert planned(xrd("XApp", default=5))[1] == effects
 
 
 def test_markdown_keeps_users_text_as_text(platform):
@@ -327,3 +330,77 @@ def test_many_xrs_are_planned_on_several_cores(platform):
     save([xrd("XApp"), composition, *(each for copy in copies for each in copy)])
     done = run(write("new.yaml", composing(ZONED)), "--workers", "2")
     assert done.stdout.startswith("UPDATE  64 XRs: db (Thing), spec.zone [xapp]\n")
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--base-like", "9"], "--base-like: cannot answer like"),
+        (["--base-like", "0.11.6"], "KCL 0.11.2, which is not installed"),
+        (["--like", "0.11.6", "--base-like", ""], "KCL 0.11.2, which is not installed"),
+        (["--skip-step", "mkae"], 'no Composition has a step "mkae"'),
+    ],
+)
+def test_a_wrong_flag_is_no_plan(platform, flags, message):
+    platform(DB)
+    with pytest.raises(FunctionError, match=message):
+        planned(DB, flags=flags)
+
+
+def without_pipeline(composition):
+    return merged(composition, {"spec": {"mode": "Resources"}})
+
+
+def test_other_people_s_xrs_do_not_stop_a_plan(platform):
+    def part(name, **crossplane):
+        return xr(name, **crossplane) | {"kind": "XPart"}
+
+    legacy = [without_pipeline(composing("", "XPart")), part("legacy", compositionRef={"name": "xpart"})]
+    broken = [
+        part("gone", compositionRef={"name": "gone"}),
+        part("lost", compositionSelector={"matchLabels": {"a": "b"}}),
+    ]
+    save([*platform(DB), *legacy, *broken])
+    assert list(planned(ZONED)[1]) == ["XApp"]
+    assert run("--base-like", "0.12.2").stdout == (
+        "Warning: 2 XRs: left as it is, since it has no Composition (n/gone, n/lost)\nNo change in 1 XR.\n"
+    )
+
+
+def test_an_xr_that_waits_for_its_composition(platform):
+    save([xrd("XApp"), xr("a")])
+    assert brief(planned(DB)[1]["XApp"]) == [("update", "", ""), ("create", "db", "")]
+
+
+def templated(composition, text="a"):
+    step = {"step": "go", "functionRef": {"name": "function-go-templating"}, "input": {"template": text}}
+    return composition | {"spec": composition["spec"] | {"pipeline": [*composition["spec"]["pipeline"], step]}}
+
+
+@pytest.mark.parametrize(
+    ("old", "flags"),
+    [(without_pipeline(composing("")), []), (templated(composing("")), ["--skip-step", "go"])],
+    ids=["mode Resources", "another function"],
+)
+def test_a_migration_to_kcl_is_compared_with_the_live_resources(platform, old, flags):
+    save([old if each["kind"] == "Composition" else each for each in platform(f"{DB}, {WEB}")])
+    assert planned(f"{DB}, {WEB}", flags=flags) == (0, {"XApp": []})
+    assert brief(planned(ZONED, flags=flags)[1]["XApp"]) == [
+        ("delete", "web", "destroyed"),
+        ("update", "db", "", "spec.zone"),
+    ]
+
+
+def test_an_edit_of_a_skipped_step_is_unknown(platform):
+    old, flags = templated(composing(DB)), ["--skip-step", "go", "--fail-on", "delete"]
+    save([old if each["kind"] == "Composition" else each for each in platform(DB)])
+    assert planned(templated(composing(ZONED)), flags=flags)[0] == 0
+    code, effects = planned(templated(composing(DB), "b"), flags=flags)
+    assert (code, brief(effects["XApp"])) == (1, [("unknown", "", "")])
+
+
+@pytest.mark.parametrize(("change", "flags"), [(without_pipeline, []), (templated, ["--skip-step", "go"])])
+def test_a_nested_xr_whose_composition_cannot_run_is_unknown(platform, change, flags):
+    part = composing("", "XPart")
+    save([change(each) if each == part else each for each in platform(PART, part)])
+    assert brief(planned(PART.replace("= size", "= 2"), flags=flags)[1]["XPart"]) == [("unknown", "", "")]
