@@ -277,8 +277,10 @@ def _documents(path: Path) -> Iterator[tuple[str, Any, bytes]]:
             break
         done, line = stop, line + 2
         yield f"{path}: line {line}", value, text
+    rest = "\n" * line + yamlio.decode(data[done:], str(path))
     try:
-        for document in yamlio.parse(b"\n" * line + data[done:], str(path)):
+        # Of two Lists that were joined with no `---`, YAML would keep only the second.
+        for document in yamlio.parse(rest, str(path), unique_keys=not rest.lstrip().startswith("{")):
             yield f"{path}: line {document.line}", document.value, b""
     except FunctionError as error:
-        raise FunctionError(f"{error}; is the file cut off?") from None
+        raise FunctionError(f"{error}; is the file cut off, or joined to another with no `---`?") from None

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import get_args
 
 import click
@@ -21,6 +22,8 @@ _ACTIONS: tuple[Action, ...] = get_args(Action)
 _COLOURS = {"delete": "red", "replace": "red", "fail": "red", "unknown": "yellow", "update": "cyan", "create": "green"}
 _MOST_PATHS = 3
 _MOST_LINES = 40  # Of one group's differences. The JSON has them all.
+_MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters.
+_NAME = "<name>"
 
 
 @dataclass
@@ -37,14 +40,30 @@ class Group:
 
 
 def grouped(plans: Iterable[XrPlan]) -> list[Group]:
+    """A key is often made of its XR's name. Effects that differ in nothing else are equal too."""
+    members = [(plan, each) for plan in plans for each in plan.effects]
+    names: defaultdict[str, set[str]] = defaultdict(set)
+    for plan, each in members:
+        names[each.key].add(plan.xr.name)
+    general = [each if len(names[each.key]) > 1 else _without_name(each, plan.xr.name) for plan, each in members]
+    keys: defaultdict[str, set[str]] = defaultdict(set)
+    for (_, each), pattern in zip(members, general, strict=True):
+        keys[pattern.key].add(each.key)
     groups: dict[tuple[object, ...], Group] = {}
-    for plan in plans:
-        for each in plan.effects:
-            paths = tuple(format_path(change.path) for change in each.changes)
-            rank = (_ACTIONS.index(each.action), not each.refused)
-            key = (rank, plan.composition, each.key, each.kind, each.fate, paths, tuple(each.notes))
-            groups.setdefault(key, Group()).members.append((plan, each))
+    for (plan, own), pattern in zip(members, general, strict=True):
+        each = pattern if len(keys[pattern.key]) > 1 else own
+        paths = tuple(format_path(change.path) for change in each.changes)
+        rank = (_ACTIONS.index(each.action), not each.refused)
+        key = (rank, plan.composition, each.key, each.kind, each.fate, paths, tuple(each.notes))
+        groups.setdefault(key, Group()).members.append((plan, each))
     return [groups[key] for key in sorted(groups)]
+
+
+def _without_name(effect: Effect, xr_name: str) -> Effect:
+    names = (xr_name, re.sub("-[a-z0-9]{5}$", "", xr_name))  # A claim's XR has the claim's name and a suffix.
+    word = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, names))})(?!\w)")
+    notes = [re.sub('"[^"]*"', lambda key: word.sub(_NAME, key[0], 1), note) for note in effect.notes]
+    return effect._replace(key=word.sub(_NAME, effect.key, 1), notes=notes)
 
 
 def is_risky(effect: Effect) -> bool:
@@ -64,19 +83,23 @@ def as_text(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:
 
 def as_markdown(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:
     """All that comes from a user is in code spans and blocks, where it cannot be markup, a link or a mention."""
-    blocks = [f"**{_summary(plans)}**"]
-    for group in grouped(plans):
-        blocks.append(f"### {_label(group.effect)} {_span(_heading(group))}")
-        # A `diff` block colours a line by its first character.
-        differences = (re.sub(r"^    (?=[-+@ ])", "", click.unstyle(line)) for line in _differences(group))
-        notes = (f"# {line}" for note in group.effect.notes for line in printable(note).splitlines())
-        if body := "\n".join([*notes, *differences]):
-            fence = _ticks(body, 3)
-            blocks.append(f"{fence}diff\n{body}\n{fence}")
-        blocks.append(f"In {_span(_names(group.members))}")
-    if said := [f"- {_span(warning)}" for warning in _warnings(plans, warnings)]:
-        blocks += ["### Warnings", "\n".join(said)]
-    return "\n\n".join(blocks)
+    said = [f"- {_span(warning)}" for warning in _warnings(plans, warnings)]
+    sections = [*map(_markdown_section, grouped(plans)), *(["### Warnings"] if said else ()), *said]
+    shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
+    if shown < len(sections):
+        sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
+    return "\n\n".join([f"**{_summary(plans)}**", *sections])
+
+
+def _markdown_section(group: Group) -> str:
+    blocks = [f"### {_label(group.effect)} {_span(_heading(group))}"]
+    # A `diff` block colours a line by its first character.
+    differences = (re.sub(r"^    (?=[-+@ ])", "", click.unstyle(line)) for line in _differences(group))
+    notes = (f"# {line}" for note in group.effect.notes for line in printable(note).splitlines())
+    if body := "\n".join([*notes, *differences]):
+        fence = _ticks(body, 3)
+        blocks.append(f"{fence}diff\n{body}\n{fence}")
+    return "\n\n".join([*blocks, f"In {_span(_names(group.members))}"])
 
 
 def as_json(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:

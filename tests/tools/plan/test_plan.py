@@ -107,6 +107,21 @@ def test_equal_changes_are_grouped_with_deletions_first(platform):
     )
 
 
+def test_keys_that_are_made_of_the_xr_s_name_are_grouped_too(platform):
+    named = 'made(p.oxr.metadata.name + "-%s", {size = size})'
+    platform(f"{named % 'db'}, {WEB}", xrs=[xr("a"), xr("db"), xr("web")])
+    assert run(write("new.yaml", composing(named % "store"))).stdout.splitlines()[:7] == [
+        "DELETE  3 XRs: <name>-db (Thing), destroyed [xapp]",
+        '    it looks like the new "<name>-store"; to keep it, give that item the annotation '
+        'krm.kcl.dev/moved-from: "<name>-db"',
+        "    in n/a, n/db, n/web",
+        "",
+        "DELETE  3 XRs: web (Thing), destroyed [xapp]",
+        "    in n/a, n/db, n/web",
+        "",
+    ]
+
+
 def test_a_renamed_key_gets_advice_which_works(platform):
     platform(f"{DB}, {WEB}")
     _, effects = planned(f'made("cache", {{other = 1}}), {DB.replace("db", "database")}')
@@ -262,6 +277,13 @@ def test_kubectl_s_output(platform):
     assert brief(planned(ZONED)[1]["XApp"]) == [("update", "db", "", "spec.zone")]
 
 
+def test_kubectl_s_outputs_joined_with_no_separator(platform):
+    listed = Path(write("list.yaml", {"apiVersion": "v1", "kind": "List", "items": platform(DB)})).read_text()
+    Path("snapshot.yaml").write_text(listed.removeprefix("---\n") * 2)
+    with pytest.raises(FunctionError, match=r"given twice; .* no `---`"):
+        planned(ZONED)
+
+
 def test_another_engine_for_one_side(platform):
     platform('made("db", {text = "a" + """ b"""})')  # Engines after 0.12.3 drop the space.
     with pytest.raises(FunctionError, match="nothing to compare"):
@@ -322,6 +344,15 @@ def test_markdown_keeps_users_text_as_text(platform):
     done = run(write("new.yaml", composing(hostile)), "--output", "markdown")
     assert "### CREATE `` 1 XR: a`<b>@c # d (Thing) [xapp] ``\n" in done.stdout
     assert '\n````diff\n  spec.zone\n- "a"\n+ "```\\n</details>"\n````\n' in done.stdout
+
+
+def test_markdown_fits_into_a_comment(platform):
+    platform(DB)
+    many = composing('*[made("${i}-" + "x" * 200) for i in range(300)]')
+    text = run(write("new.yaml", many), "--output", "markdown").stdout
+    assert 50_000 < len(text) < 65_536
+    assert text.startswith("**1 of 1 XR would change: 1 to delete, 300 to create.**\n\n### DELETE")
+    assert "The rest is too long" in text.splitlines()[-1]
 
 
 def test_many_xrs_are_planned_on_several_cores(platform):
