@@ -48,6 +48,7 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)')
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.projects
+	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
 	$(BIN)/python -m bench.cluster
 
 # An hour, unless MINUTES says otherwise (docs/stress.md).
