@@ -19,8 +19,9 @@ from function.common import yamlio
 from function.objects.values import Object
 from function.schemas.validation import admit
 from function.workspace.schemas import read_schemas
-from tests.files import XR, composition, kcl
+from tests.files import XR, composition, kcl, write
 from tests.schemas.generate import Generator
+from tests.workspace.test_validating import ONE, xrd
 
 CRDS = RESOURCES = 1000
 KINDS_USED = (20, 100, 1000)
@@ -72,16 +73,16 @@ def valid_resource(file: Path, generator: Generator) -> Object | None:
 
 def main(real: str | None = None) -> None:
     with tempfile.TemporaryDirectory() as name:
-        xr, steps, crds = (Path(name) / each for each in ("xr.yaml", "composition.yaml", "crds"))
+        crds, xr = Path(name, "crds"), write(f"{name}/xr.yaml", XR)
+        schemas = ("--schemas", crds, "--xrd", write(f"{name}/xrd.yaml", xrd({"size": ONE})))
         files, generator = write_crds(crds, real), Generator(1)
         generator.slip = 0
         resources = [found for file in files if (found := valid_resource(file, generator))]
-        xr.write_text(yamlio.dump([XR]))
         print(f"{RESOURCES} resources, {CRDS} CRDs of {sum(file.stat().st_size for file in files) / 2**20:.0f} MiB")
         for count in KINDS_USED:
             used = resources[:count]
-            steps.write_text(yamlio.dump([composition(kcl(_PROGRAM, spec={"params": {"kinds": used}}))]))
-            commands = [("render", xr, steps), ("render", xr, steps, "--validate", "--schemas", crds)]
+            steps = write(f"{name}/composition.yaml", composition(kcl(_PROGRAM, spec={"params": {"kinds": used}})))
+            commands = [("render", xr, steps), ("render", xr, steps, "--validate", *schemas)]
             pairs = [[seconds(*command, runs=1) for command in commands] for _ in range(RUNS)]
             plain, validated = map(statistics.median, zip(*pairs, strict=True))
             print(

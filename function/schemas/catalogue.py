@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache, cached_property, partial
 
 from function.common.errors import FunctionError
+from function.common.wording import listed
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig, text_at
 from function.schemas import native, openapi
@@ -101,6 +103,14 @@ class Catalogue:
     def group_kinds(self) -> list[GroupKind]:
         return sorted({*self._unread, *self._kinds})
 
+    def likely(self, api_version: str, kind: str) -> str:
+        """Return the known kind of which this is a misspelling, or its group if that is what is misspelt."""
+        group = api_version.rpartition("/")[0]
+        known = [*self.group_kinds(), *(_natives().group_kinds() if is_native(group) else ())]
+        kinds = [name for home, name in known if home == group and name != kind]
+        groups = [home for home, name in known if name == kind and home != group]
+        return next(iter(get_close_matches(kind, kinds, 1, 0.85) or get_close_matches(group, groups, 1, 0.9)), "")
+
     def xrd(self, api_version: str, kind: str) -> Xrd | None:
         """Return the XRD of an XR or a claim, even if it lacks that version."""
         return self._xrds.get((api_version.rpartition("/")[0], kind))
@@ -146,6 +156,24 @@ class Catalogue:
         has_status = not paths or any(path.endswith("/status") for path in paths)
         api_version = f"{group}/{version}".removeprefix("/")
         self._keep(KindSchema(api_version, kind, schema, place, namespaced, has_status, from_openapi=True))
+
+
+def native_home(api_version: str, kind: str) -> str:
+    """Say where Kubernetes has a kind that is asked for in a removed version, a wrong group or the wrong case.
+
+    A kind with no stable version gives nothing, since a newer cluster may serve it otherwise.
+    """
+    group = api_version.rpartition("/")[0]
+    if not api_version or ("." in group and not is_native(group)):  # A CRD's group has a dot.
+        return ""
+    namesakes = [each for each in _natives().group_kinds() if each[1].lower() == kind.lower()]
+    stable = [
+        f"{found.api_version} {found.kind}"
+        for each in namesakes
+        for version, found in _natives().versions(*each).items()
+        if version[1:].isdigit()
+    ]
+    return f"{native.bundled()[0]} has {listed(stable, ' and ')}" if stable else ""
 
 
 @cache

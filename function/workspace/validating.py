@@ -18,8 +18,9 @@ from function.crossplane.errors import RejectedError
 from function.crossplane.rounds import Round, XrState
 from function.objects.diff import ABSENT
 from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object, merged
-from function.schemas.catalogue import Catalogue, KindSchema
+from function.objects.redaction import masked
+from function.objects.values import Object, dig, merged
+from function.schemas.catalogue import Catalogue, KindSchema, native_home
 from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Verdict, Violation
 from function.workspace.projects.schemas import ProjectSchemas
 
@@ -87,7 +88,7 @@ class Validation:
     strict: bool
     project: ProjectSchemas | None = None
     """Where to look, if strict, for a kind that the catalogue lacks."""
-    no_schema: Counter[str] = field(default_factory=Counter, init=False)
+    no_schema: Counter[tuple[str, str]] = field(default_factory=Counter, init=False)
     """The most objects that one round had of each kind."""
     unchecked: dict[tuple[str | None, Unchecked], str] = field(default_factory=dict, init=False)
     """The rules by key, each with its line for people."""
@@ -109,12 +110,13 @@ class Validation:
             found += ((key, violation) for violation in verdict.violations)
             self.unchecked |= {(key, rule): f"{_subject(key, round_)}: {rule}" for rule in verdict.unchecked}
         objects = [*([state.xr] if state else []), *round_.resources.values()] if self.strict else []
-        self.no_schema |= Counter(" ".join(type_of(each)) for each in objects if not self._kind(each))
+        self.no_schema |= Counter(type_of(each) for each in objects if not self._kind(each))
         return found
 
     def of_round(self, state: XrState | None, round_: Round, *, played: bool = False) -> list[str]:
         """Return each violation as a line that names its resource."""
-        return [f"{_subject(key, round_)}: {found}" for key, found in self.violations(state, round_, played=played)]
+        violations = [*(_stripped(round_) if self.strict else ()), *self.violations(state, round_, played=played)]
+        return [f"{_subject(key, round_)}: {found}" for key, found in violations]
 
     def of_edit(self, old: Object, new: Object) -> list[str]:
         """Check the rules that compare an XR with its former self. `admitted` has checked the others."""
@@ -127,10 +129,18 @@ class Validation:
 
     def gaps(self) -> list[str]:
         """Return what has not been checked so far."""
-        kinds = listed(f"{name} ({count})" for name, count in sorted(self.no_schema.items()))
+        kinds = listed(
+            f"{' '.join(each)} ({count}{self._hint(*each)})" for each, count in sorted(self.no_schema.items())
+        )
         line = f"{self.no_schema.total()} unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs"
         causes = self.project.failures() if self.project else []
         return [*self.unchecked.values(), *([*causes, line] if self.no_schema else [])]
+
+    def _hint(self, api_version: str, kind: str) -> str:
+        """It is only a hint, as the schemas that were given need not be all that the cluster has."""
+        catalogues = [self.catalogue, *([self.project.catalogue] if self.project else [])]
+        likely = next(filter(None, (each.likely(api_version, kind) for each in catalogues)), "")
+        return likely and f", perhaps meant as {likely}"
 
     def _kind(self, obj: Object) -> KindSchema | None:
         if not self.strict:
@@ -175,9 +185,19 @@ class Validation:
             yield Violation(
                 ("apiVersion",), api_version, f"is not served; {name} has {listed(served) or 'no version'}", "value"
             )
+        if self.strict and not kind and (advice := native_home(api_version, name)):
+            yield Violation((), ABSENT, f"{api_version} {name} is not served; {advice}", "value")
         xrd = state and self.catalogue.xrd(*type_of(state.xr))
         if kind and kind.namespaced and not meta(resource, "namespace") and xrd and xrd.scope != "Namespaced":
             yield Violation(("metadata", "namespace"), ABSENT, "must be set, as the XR has none to give", "metadata")
+
+
+def _stripped(round_: Round) -> Iterator[tuple[str, Violation]]:
+    """The API server would refuse these, but never sees them."""
+    for key, part, culprits in round_.stripped:
+        for name in culprits:
+            path, rule = ("metadata", part, name), f"must be a string, or Crossplane drops all of the {part}"
+            yield key, Violation(path, masked(dig(round_.asked[key], *path)), rule, "metadata")
 
 
 def _as_patch(verdict: Verdict) -> Verdict:

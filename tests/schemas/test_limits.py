@@ -47,3 +47,9 @@ def test_a_slow_pattern_is_stopped():
     violations, (unchecked,) = judge(TEXT | {"pattern": "1[01]{999}" * 20 + "x"}, text)
     assert not violations
     assert unchecked.endswith("was not checked: the search was stopped: it ran for more than 2 s")
+
+
+def test_a_reference_is_unchecked():
+    violations, (unchecked,) = judge({"$ref": "#/definitions/text"}, 1)
+    assert not violations
+    assert unchecked.endswith("has a $ref there, which the API server allows in no CRD")

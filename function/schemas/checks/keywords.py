@@ -59,8 +59,13 @@ def _checks(node: Node) -> list[_Check]:
         _size: ("minItems", "maxItems", "minProperties", "maxProperties"),
         _enum: ("enum",),
         _fields: ("required", "additionalProperties"),
+        _reference: ("$ref",),
     }
     return [check for check, keywords in by_keyword.items() if not node.keywords.keys().isdisjoint(keywords)]
+
+
+def _reference(node: Node, value: Any, path: Steps) -> Iterator[Unchecked]:
+    yield Unchecked(path, "", f"{node.place} has a $ref there, which the API server allows in no CRD")
 
 
 def _type(node: Node, value: Any, path: Steps) -> Iterator[Violation]:

@@ -63,6 +63,44 @@ def test_kinds_with_no_schema_are_counted_in_one_line(validate):
     assert done[::2] == (0, f"Warning: 3 unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs\n")
 
 
+@pytest.mark.parametrize(
+    ("api_version", "kind", "meant"),
+    [
+        (GROUP, "Buckt", "Bucket"),
+        ("diferential.example.org/v1", "Bucket", "differential.example.org"),
+        ("apps/v1", "Deploymnt", "Deployment"),
+    ],
+)
+def test_a_kind_with_no_schema_gets_its_likely_spelling(validate, api_version, kind, meant):
+    done = validate(wanted("a", kind=kind, api_version=api_version, namespace="n"))
+    assert (done.code, f"{kind} (1, perhaps meant as {meant});" in done.err) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("api_version", "kind", "home"),
+    [
+        ("policy/v1beta1", "PodDisruptionBudget", "policy/v1 PodDisruptionBudget"),
+        ("extensions/v1beta1", "Ingress", "networking.k8s.io/v1 Ingress"),
+        ("v1", "Deployment", "apps/v1 Deployment"),
+        ("v1", "Configmap", "v1 ConfigMap"),
+        ("serving.knative.dev/v1", "Service", None),
+        ("apps/v1", "NewerThanUs", None),
+    ],
+)
+def test_a_built_in_kind_must_be_where_kubernetes_has_it(validate, api_version, kind, home):
+    done = validate(wanted("a", kind=kind, api_version=api_version, namespace="n"))
+    said = f"{api_version} {kind} is not served; Kubernetes 1.37 has {home}\n" in done.err
+    assert (done.code, said) == ((1, True) if home else (0, False))
+
+
+def test_a_label_that_is_no_string_fails_though_crossplane_would_hide_it(validate):
+    item = bucket(region="a")
+    item["metadata"]["labels"] = {"v": 1}
+    strict, lenient = validate(item), validate(item, flags=())
+    assert (strict.code, lenient.code) == (1, 0)
+    assert "metadata.labels.v: must be a string, or Crossplane drops all of the labels (found 1)" in strict.err
+
+
 def test_a_secret_s_values_are_not_printed(validate):
     fields = {"data": {"a": "hunter2!"}, "stringdata": {"b": "hunter2"}, "stringData": {"c": ["hunter2"]}}
     done = validate(wanted("s", "s", kind="Secret", api_version="v1", namespace="n", fields=fields))
