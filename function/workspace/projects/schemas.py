@@ -49,10 +49,13 @@ class ProjectSchemas:
     def fetch(self) -> list[FunctionError]:
         """Add the dependencies to the catalogue, once. Return the failures of those that cannot be had."""
         if self._failures is None:
-            from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.
-
-            self._failures = add_dependencies(self.catalogue, self.project, self._downloads)
+            self._failures = self.fetch_into(self.catalogue)
         return self._failures
+
+    def fetch_into(self, catalogue: Catalogue) -> list[FunctionError]:
+        from function.workspace.projects.dependencies import add_dependencies  # Many runs need no dependency.
+
+        return add_dependencies(catalogue, self.project, self._downloads)
 
     def find(self, api_version: str, kind: str) -> KindSchema | None:
         if not self.catalogue.find_or_native(api_version, kind):
