@@ -1,8 +1,12 @@
 """The programs and states that the benchmark sends."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from tests.server.running import request
 
 _DEPLOYMENT = """\
 import k8s.api.apps.v1 as apps
@@ -115,25 +119,56 @@ _part{index} = {{
 """
 
 
+Replacements = tuple[tuple[str, Path], ...]
+State = tuple[dict, dict]  # An XR, and its observed resources by key.
+
+
 @dataclass(frozen=True)
 class Workload:
     name: str
-    target: float
+    requests: Callable[[int], list[bytes]]
+    """Gives call N's request for each step."""
+    target: float = 0
     """The least that baseline ÷ ours should be."""
-    source: str
-    state: Callable[[int], tuple[dict, dict]]
-    """Gives call N's XR and its observed resources by key."""
-    packages: dict[str, Path] = field(default_factory=dict)
+    first_target: float = 0
+    """The same for the first call."""
+    replaced: Replacements = ()
+    """Folders in place of the dependencies that would be fetched."""
+    has_baseline: bool = True
 
 
-def table(k8s: Path, models: Path) -> list[Workload]:
+def encoded(source: str, state: Callable[[int], State], **packages: Path) -> Callable[[int], list[bytes]]:
+    spec = {"dependencies": "\n".join(f'{name} = {{ path = "{path}" }}' for name, path in packages.items())}
+
+    def requests(call: int) -> list[bytes]:
+        xr, observed = state(call)
+        seen = {"composite": {"resource": xr}, "resources": {key: {"resource": each} for key, each in observed.items()}}
+        return [request(source, spec=spec, observed=seen).SerializeToString()]
+
+    return requests
+
+
+def ours(k8s: Path, models: Path) -> list[Workload]:
     return [
-        Workload("Deployment typed with k8s, a new XR each call", 15, _DEPLOYMENT, _new_xr, {"k8s": k8s}),
-        Workload("Typed with 170k lines of models, a new XR each call", 50, _MODELS, _new_xr, {"models": models}),
-        observed_ids(30),
+        with_k8s("Typed with a generated k8s", k8s),
+        Workload("Typed with 170,000 lines of generated models", encoded(_MODELS, new_xr, models=models), 500, 3),
         *untyped(11),
         *untyped(33),
+        _observing(30, target=4),
+        _observing(300),
+        _observing(30, new_ids=True),
+        _observing(300, new_ids=True),
     ]
+
+
+def with_k8s(name: str, k8s: Path) -> Workload:
+    return Workload(name, encoded(_DEPLOYMENT, new_xr, k8s=k8s), 30, 1)
+
+
+def one_of_many(models: Path, number: int) -> Callable[[int], list[bytes]]:
+    """Each names three kinds, which no other does in the same order."""
+    source = re.sub(r"Kind(\d)", lambda kind: f"Kind{number + int(kind[1])}", _MODELS)
+    return encoded(source, new_xr, models=models)
 
 
 def untyped(resources: int) -> list[Workload]:
@@ -142,21 +177,23 @@ def untyped(resources: int) -> list[Workload]:
     source += f"\nitems = [{', '.join(f'_part{index}' for index in parts)}]\n"
     name = f"Untyped, {len(source.splitlines())} lines"
     return [
-        Workload(f"{name}, a new XR each call", 1.3, source, _new_xr),
-        Workload(f"{name}, the request repeated", 4, source, lambda _: _new_xr(0)),
+        Workload(name, encoded(source, new_xr), 1.3, 1 / 3),
+        Workload(f"{name}, the request repeated", encoded(source, lambda _: new_xr(0)), 4),
     ]
 
 
-def observed_ids(count: int, *, new_ids: bool = False) -> Workload:
-    def state(call: int) -> tuple[dict, dict]:
-        xr = _xr("buckets", call, count=count)
-        return xr, {f"bucket-{index}": _bucket(index, call, call if new_ids else 0) for index in range(count)}
-
+def _observing(count: int, *, new_ids: bool = False, target: float = 0) -> Workload:
     changes = "new ids each call" if new_ids else "only resourceVersion changes"
-    return Workload(f"{count} observed resources whose ids are read; {changes}", 4, _IDS, state)
+    state = partial(buckets, count, new_ids=new_ids)
+    return Workload(f"{count} observed resources whose ids are read; {changes}", encoded(_IDS, state), target)
 
 
-def _new_xr(call: int) -> tuple[dict, dict]:
+def buckets(count: int, call: int, *, new_ids: bool = False) -> State:
+    observed = {f"bucket-{index}": _bucket(index, call, call if new_ids else 0) for index in range(count)}
+    return _xr("buckets", call, count=count), observed
+
+
+def new_xr(call: int) -> State:
     return _xr(f"app-{call}", call), {}
 
 

@@ -6,7 +6,7 @@ import random
 import grpc
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from bench.workloads import observed_ids
+from bench.workloads import buckets
 from tests.server.calls import CRASH, EARLIER_STEPS, GREEDY, HANG
 from tests.server.running import request
 from tests.sources.packages import package
@@ -69,7 +69,7 @@ def _typed(network):
 
 def _observed(count):
     state = pb.State()
-    for key, resource in observed_ids(count).state(0)[1].items():
+    for key, resource in buckets(count, 0)[1].items():
         state.resources[key].resource.update(resource)
     return state
 
