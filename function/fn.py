@@ -53,7 +53,8 @@ class Function(Runtime):
         compose = partial(self._compose, req, keys, parsed, output)
         try:
             if output and call.way == "cached":
-                rsp = self._repeats.answer(req, keys, (parsed.token, output.token, like), partial(compose, like))
+                made_from = parsed.token, output.identity(parsed.input.spec.target), like
+                rsp = self._repeats.answer(req, keys, made_from, partial(compose, like))
             else:
                 rsp, _ = compose(like)
         except DuplicateKeyError as error:

@@ -29,6 +29,12 @@ class Output:
     made: float = field(default_factory=time.monotonic)
     token: object = field(default_factory=object)
     """The same for every call that the cache serves with this output."""
+    loose_token: object = None
+    """If set, the same for outputs that differ only in the metadata of an item that is the XR."""
+
+    def identity(self, target: str) -> object:
+        """Return what is equal for outputs that compose alike. The target Default takes only the XR's status."""
+        return (target == "Default" and self.loose_token) or self.token
 
     def documents(self) -> list[Any]:
         """Return them freshly parsed, so that the caller may change them."""

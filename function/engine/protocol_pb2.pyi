@@ -142,7 +142,7 @@ class Park(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
-    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "hazards", "items_last")
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "hazards", "items_last", "only_copies_bookkeeping")
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     IMPURITY_FIELD_NUMBER: _ClassVar[int]
@@ -152,6 +152,7 @@ class Outline(_message.Message):
     UNPARKABLE_FIELD_NUMBER: _ClassVar[int]
     HAZARDS_FIELD_NUMBER: _ClassVar[int]
     ITEMS_LAST_FIELD_NUMBER: _ClassVar[int]
+    ONLY_COPIES_BOOKKEEPING_FIELD_NUMBER: _ClassVar[int]
     obstacle: str
     watch: _containers.RepeatedScalarFieldContainer[str]
     impurity: str
@@ -161,7 +162,8 @@ class Outline(_message.Message):
     unparkable: str
     hazards: Hazards
     items_last: bool
-    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., hazards: _Optional[_Union[Hazards, _Mapping]] = ..., items_last: _Optional[bool] = ...) -> None: ...
+    only_copies_bookkeeping: bool
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., hazards: _Optional[_Union[Hazards, _Mapping]] = ..., items_last: _Optional[bool] = ..., only_copies_bookkeeping: _Optional[bool] = ...) -> None: ...
 
 class Hazards(_message.Message):
     __slots__ = ("underscored", "may_hide", "appends_under_if")

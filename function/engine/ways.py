@@ -9,6 +9,7 @@ from function.common.units import format_size
 from function.engine import diagnostics
 from function.engine import protocol_pb2 as protocol
 from function.engine.options import arguments
+from function.engine.options.masks import Masks
 from function.engine.options.reads import EVERYTHING
 from function.engine.output import KEEP_KEYS, Output, parse, underscored
 from function.engine.processes import capacity
@@ -37,8 +38,8 @@ class Shared:
 class Run:
     FIRST = "this is the program's first call"
 
-    def __init__(self, shared: Shared, jobs: Jobs, source: arguments.OptionSource) -> None:
-        self._shared, self._jobs, self._source = shared, jobs, source
+    def __init__(self, shared: Shared, jobs: Jobs, source: arguments.OptionSource, *, is_masked: bool = False) -> None:
+        self._shared, self._jobs, self._source, self._is_masked = shared, jobs, source, is_masked
         self._settings, self._known, self._call, self._program = shared.settings, shared.known, jobs.call, jobs.program
         self._is_plain = self._settings.plain or self._call.plain
 
@@ -52,7 +53,7 @@ class Run:
 
     def _output(self) -> Output:
         if analysis := self._analysis():
-            return self._cached_or_run(analysis)
+            return self._masked(analysis) or self._cached_or_run(analysis)
         result = self._run_plain()
         output = self._finish(result)
         if result.harmless and KEEP_KEYS.encode() not in output.text and not self._spelled(None):
@@ -71,6 +72,23 @@ class Run:
             analysis = self._known.analysis(self._jobs)
         self._call.why = analysis.outline.obstacle if analysis else "its files are still changing"
         return None if self._call.why else analysis
+
+    def _masked(self, analysis: Analysis) -> Output | None:
+        """Return None also for a failure, which may be due to a stand-in, or quote one."""
+        if not analysis.outline.only_copies_bookkeeping or self._is_masked:
+            return None
+        masks, call = Masks(self._source), replace(self._call, on_print=None)
+        run = Run(self._shared, replace(self._jobs, call=call), arguments.remembering(masks.options), is_masked=True)
+        try:
+            output = run._cached_or_run(analysis)
+        except TransientError:
+            raise
+        except FunctionError:
+            return None
+        finally:
+            self._call.way, self._call.why = call.way, call.why
+        self._call.printed(output.printed)
+        return masks.restore(output)
 
     def _cached_or_run(self, analysis: Analysis) -> Output:
         call, outline = self._call, analysis.outline
@@ -170,9 +188,8 @@ class Run:
 
     def _again(self, **flags: bool) -> "Run":
         program = replace(self._program, options=replace(self._program.options, **flags))  # type: ignore[arg-type]
-        return Run(
-            self._shared, replace(self._jobs, program=program, call=replace(self._call, on_print=None)), self._source
-        )
+        jobs = replace(self._jobs, program=program, call=replace(self._call, on_print=None))
+        return Run(self._shared, jobs, self._source, is_masked=self._is_masked)
 
 
 def _reads_held(analysis: Analysis, result: protocol.Result) -> bool:

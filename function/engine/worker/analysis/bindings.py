@@ -44,6 +44,10 @@ class Bindings:
     def is_builtin(self, name: str) -> bool:
         return name in _BUILTINS and name not in self._others
 
+    def is_stream(self, parts: list[str], package: str) -> bool:
+        is_module = self.imported(parts[0], package) == {"manifests"} and self._others.isdisjoint(parts)
+        return is_module and parts[1:] == ["yaml_stream"] and not self.lambdas_named(parts[0])
+
     def imported(self, name: str, package: str) -> set[str]:
         return self._imports[package].get(name, set())
 

@@ -2,37 +2,29 @@
 
 Each expression stands for the set of option paths that its value may *be*. Member access, indexing, loops, conditions,
 variables and calls of named lambdas are followed. A path that reaches anything else, a kind of node that is unknown
-here included, *escapes* and is read whole. The order of statements is ignored, and passes repeat until none adds.
+here included, *escapes* and is read whole. One that is spread, merged or put in a list is read whole too, but is still
+followed, to tell whether it is more than *copied*. The order of statements is ignored; passes repeat until none adds.
 
 KCL's scoping is not lexical. A name is looked up through the scopes of the callers too, and a closure's variable can
 take the place of any other of its name: a global, `package.name`, even the lambda's own parameter. So a name stands for
 every variable of that name in the program, unless the program has no closure and the name is bound right there.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 from typing import Any, Literal
 
-from function.engine.options.reads import ANY, ENTRY, KeyPath
+from function.engine.options.reads import ANY, ENTRY
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import Bindings
+from function.engine.worker.analysis.paths import NOTHING, Findings, Paths
 from function.engine.worker.analysis.syntax import MAIN, Node
 
-Paths = frozenset[KeyPath]
-_NOTHING: Paths = frozenset()
-
-# Past these, paths are read whole. They end the growth from a statement such as `_x = _x.next`.
-_LONGEST_PATH = 12
-_MOST_PATHS = 200
 _MOST_PASSES = 40
-
 _CONDITIONS = ("cond", "if_cond", "ifs", "test")  # The fields of any node whose value is only tested for truth.
 _SHALLOW_BUILTINS = ("bool", "isnullish", "len", "typeof")
 _MEMBERSHIP = "\0in"  # A named key under a list has the list read whole, which `in` needs.
 _ANYWHERE = "\0anywhere"  # In place of a package: every variable, parameter and loop variable of a name.
-_LIST_OF = "\0list"  # In front of a path: a list that a comprehension made, whose entries may be that path.
 
 
 @dataclass(frozen=True)
@@ -44,11 +36,8 @@ class _Scope:
 
 def reads(
     packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str], elsewhere: Iterable[str]
-) -> set[tuple[KeyPath, bool]]:
-    """Return the paths, each with whether it is read whole.
-
-    `output` names the variables that reach the output, and `elsewhere` the names used by packages that are left out.
-    """
+) -> Findings:
+    """`output` names the variables that reach the output, and `elsewhere` the names used by packages left out."""
     flow = _Flow(bindings)
     for _ in range(_MOST_PASSES):
         flow.changed = False
@@ -56,24 +45,24 @@ def reads(
             for module in modules:
                 flow.block(module["body"], _Scope(package))
         if not flow.changed:
-            for name in output:
-                flow.escape(flow.held[MAIN, name])
-            for name in {*elsewhere, *bindings.in_schemas}:
-                flow.escape(flow.held[_ANYWHERE, name])
-                for function in bindings.lambdas_named(name):
-                    flow.escape(flow.held[(id(function),)])
-            return {(path, False) for path in flow.touched} | {(path, True) for path in flow.escaped}
-    return {((), True)}
+            break
+    else:
+        flow.escape(frozenset({()}))
+    for name in output:
+        flow.copy(flow.held[MAIN, name])
+    for name in {*elsewhere, *bindings.in_schemas}:
+        flow.escape(flow.held[_ANYWHERE, name])
+        for function in bindings.lambdas_named(name):
+            flow.escape(flow.held[(id(function),)])
+    return flow
 
 
-class _Flow:
+class _Flow(Findings):
+    """Holds paths by (package, variable), (binder, local), (_ANYWHERE, name), and (lambda,) for its result."""
+
     def __init__(self, bindings: Bindings) -> None:
+        super().__init__()
         self.bindings = bindings
-        self.touched: set[KeyPath] = set()
-        self.escaped: set[KeyPath] = set()
-        # By (package, variable), (binder, local), (_ANYWHERE, name) and (lambda,) for its result.
-        self.held: defaultdict[tuple[Any, ...], Paths] = defaultdict(frozenset)
-        self.changed = False
         self._followed: dict[str, Callable[[Node, _Scope], Paths]] = {
             "Identifier": self._identifier,
             "Selector": lambda node, scope: self._members(self.value(node["value"], scope), node["attr"]["names"]),
@@ -88,22 +77,15 @@ class _Flow:
             "ListComp": self._comprehension,
             "DictComp": self._comprehension,
             "Quant": self._quantifier,
+            "List": lambda node, scope: self._entries(node["elts"], scope),
+            "Config": self._config,
+            "Schema": self._instance,
         }
-
-    def escape(self, paths: Paths) -> None:
-        self.escaped.update(tuple(dropwhile(_LIST_OF.__eq__, path)) for path in paths)
-
-    def _hold(self, key: tuple[Any, ...], paths: Paths) -> None:
-        if len(self.held[key] | paths) > _MOST_PATHS:
-            self.escape(paths)
-        elif not paths <= self.held[key]:
-            self.held[key] |= paths
-            self.changed = True
 
     def _bind(self, binder: Node, local: Node, paths: Paths) -> tuple[int, str]:
         name = syntax.names(local)[0]
-        self._hold((id(binder), name), paths)
-        self._hold((_ANYWHERE, name), paths)
+        self.hold((id(binder), name), paths)
+        self.hold((_ANYWHERE, name), paths)
         return id(binder), name
 
     def _variable(self, name: str, scope: _Scope) -> Paths:
@@ -112,30 +94,16 @@ class _Flow:
             return self.held[_ANYWHERE, name]
         return self.held[scope.package, name].union(*bound)  # A lazy assignment lands in the scope that asked for it.
 
-    def _under(self, paths: Paths, key: str) -> Paths:
-        made = frozenset(path for path in paths if path[:1] == (_LIST_OF,))
-        longer = frozenset((*path, key) for path in self._short(paths - made))
-        self.touched |= longer
-        if key in (ANY, ENTRY):
-            return longer | {path[1:] for path in made}
-        self.escape(made)
-        return longer
-
-    def _short(self, paths: Paths) -> Paths:
-        too_long = frozenset(path for path in paths if len(path) >= _LONGEST_PATH)
-        self.escape(too_long)
-        return paths - too_long
-
     def _members(self, paths: Paths, members: list[str]) -> Paths:
         for member in members:
-            paths = _NOTHING.union(*(self._under(paths, key) for key in {member, syntax.name(member)}))
+            paths = NOTHING.union(*(self.under(paths, key) for key in {member, syntax.name(member)}))
         return paths
 
     # Statements
 
     def block(self, body: list[Node], scope: _Scope) -> Paths:
         """Return what the last statement gives, which is a lambda's result."""
-        result = _NOTHING
+        result = NOTHING
         for statement in body:
             result = self._statement(statement, scope)
         return result
@@ -146,15 +114,16 @@ class _Flow:
                 self.value(node["cond"], scope)
                 return self.block(node["body"], scope) | self.block(node["orelse"], scope)
             case "Expr" if scope.place == "lambda":
-                return _NOTHING.union(*(self.value(each, scope) for each in node["exprs"]))
+                return NOTHING.union(*(self.value(each, scope) for each in node["exprs"]))
+            case "Expr" if scope.place == "top":
+                self.copy(NOTHING.union(*(self.value(each, scope) for each in node["exprs"])))
             case "Assign" if self.bindings.is_definition(node["value"]):
                 self._lambda(node["value"], scope)
             case "Assign" if scope.place != "schema" and _is_plain_assignment(node):
-                paths = self.value(node["value"], scope)
-                for name in syntax.assigned(node):
-                    self._hold((scope.package, name), paths)
-                    self._hold((_ANYWHERE, name), paths)
-                return paths
+                return self._assign(node, self.value(node["value"], scope), scope)
+            case "AugAssign" if scope.place != "schema" and node["op"] == "Add" and not node["target"]["paths"]:
+                paths = self._variable(syntax.assigned(node)[0], scope) | self.value(node["value"], scope)
+                return self._assign(node, self.joined(paths), scope)
             case "Schema":
                 self.block(node["body"], replace(scope, place="schema"))
                 self.use({**node, "type": None, "body": None}, replace(scope, place="schema"))
@@ -162,7 +131,13 @@ class _Flow:
                 for name in syntax.assigned(node):
                     self.escape(self._variable(name, scope))
                 self.use({**node, "type": None}, scope)
-        return _NOTHING
+        return NOTHING
+
+    def _assign(self, node: Node, paths: Paths, scope: _Scope) -> Paths:
+        for name in syntax.assigned(node):
+            self.hold((scope.package, name), paths)
+            self.hold((_ANYWHERE, name), paths)
+        return paths
 
     # Expressions
 
@@ -184,7 +159,7 @@ class _Flow:
                 self._test(child, scope)
             elif not syntax.is_label(node, field):
                 self.use(child, scope)
-        return _NOTHING
+        return NOTHING
 
     def _test(self, tree: Node | list[Node] | None, scope: _Scope) -> None:
         for node in tree if isinstance(tree, list) else [tree] if tree else []:
@@ -207,8 +182,8 @@ class _Flow:
         self.use([node["index"], node["lower"], node["upper"], node["step"]], scope)
         if node["index"] is None:
             self.escape(paths)
-            return _NOTHING
-        return self._under(paths, _key(node["index"]))
+            return NOTHING
+        return self.under(paths, _key(node["index"]))
 
     def _choice(self, node: Node, scope: _Scope) -> Paths:
         self.value(node["cond"], scope)
@@ -218,12 +193,47 @@ class _Flow:
         paths = self.value(node["left"], scope) | self.value(node["right"], scope)
         if node["op"] in ("And", "Or"):
             return paths
+        if node["op"] == "Add":
+            return self.joined(paths)
+        if node["op"] == "BitOr":
+            return self.copy(paths)
         self.escape(paths)
-        return _NOTHING
+        return NOTHING
+
+    def _entries(self, entries: list[Node], scope: _Scope) -> Paths:
+        paths = NOTHING
+        for entry in entries:
+            if entry["type"] == "Starred":
+                paths |= self.joined(self.value(entry["value"], scope))
+            elif entry["type"] == "ListIfItem":
+                self._test(entry["if_cond"], scope)
+                rest = [{"type": "Starred", "value": entry["orelse"]}] if entry["orelse"] else []
+                paths |= self._entries(entry["exprs"] + rest, scope)
+            else:
+                paths |= self.listed(self.copy(self.value(entry, scope)))
+        return paths
+
+    def _config(self, node: Node, scope: _Scope) -> Paths:
+        """A map stands for those that are spread into it."""
+        spread = NOTHING
+        for item in node["items"]:
+            if item["key"] is None:
+                spread |= self.copy(self.value(item["value"], scope))
+                continue
+            self.use(item, scope)
+            # A key becomes a variable, which holds what was merged there.
+            key = item["key"]
+            name = syntax.names(key)[0] if key["type"] == "Identifier" else _key(key)
+            self.escape(self.under(spread, name))
+        return spread
+
+    def _instance(self, node: Node, scope: _Scope) -> Paths:
+        self.use([node["name"], node["args"], node["kwargs"]], scope)
+        return self.value(node["config"], scope)
 
     def _unary(self, node: Node, scope: _Scope) -> Paths:
         (self._test if node["op"] == "Not" else self.use)(node["operand"], scope)
-        return _NOTHING
+        return NOTHING
 
     def _compare(self, node: Node, scope: _Scope) -> Paths:
         operands = [node["left"], *node["comparators"]]
@@ -231,13 +241,13 @@ class _Flow:
             case ["In" | "NotIn"]:
                 self.use(node["left"], scope)
                 container = self.value(operands[1], scope)
-                self._under(container, _key(node["left"]))
-                self._under(container, _MEMBERSHIP)
+                self.under(container, _key(node["left"]))
+                self.under(container, _MEMBERSHIP)
             case ["Eq" | "NotEq" | "Is" | "IsNot"] if any(map(_is_flat, operands)):
                 self._test(operands, scope)
             case _:
                 self.use(operands, scope)
-        return _NOTHING
+        return NOTHING
 
     def _call(self, node: Node, scope: _Scope) -> Paths:
         callee, arguments = node["func"], node["args"]
@@ -246,26 +256,29 @@ class _Flow:
         if name == ["option"]:
             self.use([arguments, *keywords.values()], scope)
             key = arguments[0] if arguments and "key" not in keywords else None
-            paths = self._under(frozenset({()}), _key(key) if key else ANY)
+            paths = self.under(frozenset({()}), _key(key) if key else ANY)
             if len(arguments) > 1 or "type" in keywords:
                 self.escape(paths)
             return paths
         if len(name) == len(arguments) == 1 and name[0] in _SHALLOW_BUILTINS and self.bindings.is_builtin(name[0]):
             self.use([*keywords.values()], scope)
             paths = self.value(arguments[0], scope)
-            self._under(paths if name == ["len"] else _NOTHING, ANY)
-            return _NOTHING
+            self.under(paths if name == ["len"] else NOTHING, ANY)
+            return NOTHING
+        if name and self.bindings.is_stream(name, scope.package) and len(arguments) == 1 and not keywords:
+            self.copy(self.value(arguments[0], scope))
+            return NOTHING
         if name and self.bindings.is_only_lambdas(callee, scope.package):
             given: dict[int | str, Paths] = {index: self.value(each, scope) for index, each in enumerate(arguments)}
             given |= {key: self.value(each, scope) for key, each in keywords.items() if each}
             functions = self.bindings.lambdas(callee, scope.package)
-            return _NOTHING.union(*(self._apply(function, given) for function in functions))
+            return NOTHING.union(*(self._apply(function, given) for function in functions))
         self.use([callee, arguments, *keywords.values()], scope)
-        return _NOTHING
+        return NOTHING
 
     def _apply(self, function: Node, given: dict[int | str, Paths]) -> Paths:
         for index, (parameter, annotation, _) in enumerate(_parameters(function)):
-            paths = given.get(index, _NOTHING) | given.get(syntax.names(parameter)[0], _NOTHING)
+            paths = given.get(index, NOTHING) | given.get(syntax.names(parameter)[0], NOTHING)
             self._bind(function, parameter, paths)
             if not _is_loose(annotation):
                 self.escape(paths)
@@ -275,21 +288,21 @@ class _Flow:
         parameters = _parameters(node)
         # Defaults are evaluated at the call, where any scope may be in force.
         self.use([default for _, _, default in parameters], replace(scope, binders=()))
-        binders = tuple(self._bind(node, parameter, _NOTHING) for parameter, _, _ in parameters)
+        binders = tuple(self._bind(node, parameter, NOTHING) for parameter, _, _ in parameters)
         result = self.block(node["body"], _Scope(scope.package, "lambda", binders))
-        self._hold((id(node),), result)
+        self.hold((id(node),), result)
         if not _is_loose(node["return_ty"]):
             self.escape(result)
         return result
 
     def _anonymous_lambda(self, node: Node, scope: _Scope) -> Paths:
         self.escape(self._lambda(node, scope))
-        return _NOTHING
+        return NOTHING
 
     def _loop(self, binder: Node, variables: list[Node], over: Paths, scope: _Scope) -> _Scope:
-        entries = self._under(over, ANY)
+        entries = self.under(over, ANY)
         # Of two variables the first is the key or index. A lone one is a map's key, or a list's entry.
-        holds = [self._under(over, ENTRY)] if len(variables) == 1 else [_NOTHING, entries]
+        holds = [self.under(over, ENTRY)] if len(variables) == 1 else [NOTHING, entries]
         binders = [self._bind(binder, each, paths) for each, paths in zip(variables, holds, strict=True)]
         return replace(scope, binders=(*scope.binders, *binders))
 
@@ -300,9 +313,9 @@ class _Flow:
             scope = self._loop(clause, clause["targets"], over, scope)
             self._test(clause["ifs"], _unsure(scope, clauses[index + 1 :]))
         if node["type"] == "ListComp":
-            return frozenset((_LIST_OF, *path) for path in self._short(self.value(node["elt"], scope)))
+            return self.listed(self.value(node["elt"], scope))
         self.use([node["entry"]["key"], node["entry"]["value"]], scope)
-        return _NOTHING
+        return NOTHING
 
     def _quantifier(self, node: Node, scope: _Scope) -> Paths:
         over = self.value(node["target"], scope)
@@ -311,7 +324,7 @@ class _Flow:
         scope = self._loop(node, node["variables"], over, scope)
         self._test(node["if_cond"], scope)
         (self._test if node["op"] in ("All", "Any") else self.use)(node["test"], scope)
-        return _NOTHING
+        return NOTHING
 
 
 def _unsure(scope: _Scope, clauses: list[Node]) -> _Scope:

@@ -1,0 +1,44 @@
+"""Whether a program only copies the XR's own bookkeeping, as `{**oxr}` does. options/masks.py then hides it."""
+
+from collections.abc import Iterable
+
+from function.engine.options.reads import ANY, ENTRY, KeyPath
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.paths import Findings
+from function.engine.worker.analysis.syntax import Node
+
+_BOOKKEEPING = tuple(("params", "oxr", "metadata", field) for field in ("resourceVersion", "managedFields"))
+_XR_DEPTH = 2
+# A copy may become a schema's config, whose fields are then variables to whatever code the schema runs.
+_AS_VARIABLES = {"metadata", "resourceVersion", "managedFields", "time"}
+# These hand a program an error's text, or every instance of a schema.
+_UNFOLLOWED = {"catch", "instances"}
+
+
+def only_copies(found: Findings, packages: dict[str, list[Node]], references: Iterable[tuple[str, ...]]) -> bool:
+    def covering(paths: set[KeyPath]) -> list[KeyPath]:
+        return [path for path in paths for field in _BOOKKEEPING if _overlap(path, field)]
+
+    if not (copied := covering(found.copied)) or min(map(len, copied)) < _XR_DEPTH or covering(found.escaped):
+        return False
+    if any(len(path) >= len(_BOOKKEEPING[0]) for path in covering(found.touched)):
+        return False
+    nodes = list(syntax.walk(list(packages.values())))
+    members = {name for node in nodes if "names" in node for name in syntax.names(node)[1:]}
+    members |= {name for node in nodes if node.get("type") == "Selector" for name in syntax.names(node["attr"])}
+    if members & _UNFOLLOWED or any(map(_may_pick_by_value, nodes)):
+        return False
+    has_schemas = any(node.get("type") in ("Schema", "Rule") and "checks" in node for node in nodes)
+    return not has_schemas or _AS_VARIABLES.isdisjoint(reference[0] for reference in references)
+
+
+def _overlap(path: KeyPath, field: KeyPath) -> bool:
+    return all(key in (ANY, ENTRY, name) for key, name in zip(path, field, strict=False))
+
+
+def _may_pick_by_value(node: Node) -> bool:
+    """A literal type that a version or a time could equal would choose between the members of a union."""
+    match node:
+        case {"type": "Literal", "value": {"type": "Str", "value": str(text)}}:
+            return text[:1].isdigit()
+    return False
