@@ -36,7 +36,8 @@ def test_awkward_program(fast, plain, engine, name):
     way, source = spec.pop("way", "parked"), ("" if spec.pop("alone", False) else _OUT) + spec.pop("source")
     answers = [same_both_ways(fast, plain, request(source, xr, spec=spec)) for xr in _XRS]
     later_engines_differ = engine != "0.12.3" and ("on this engine" in answers[0].why or "stream" in name)
-    assert way in ("any", answers[0].way) or later_engines_differ, answers[0].why
+    taken = answers[0].way.replace("cached", "parked")  # Another program here may have run as this one.
+    assert way in ("any", taken) or later_engines_differ, answers[0].why
 
 
 @pytest.mark.parametrize("case", cases.load(), ids=lambda case: case.name)

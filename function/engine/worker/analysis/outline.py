@@ -18,8 +18,8 @@ _STRUCTURE = {"items", "kind", "functionConfig"}
 
 def inspect(build: protocol.Build) -> protocol.Outline:
     if obstacle := ruled_out(version := kcl.version(), build):
-        found = hazards.find([kcl.parse_file(entry) for entry in build.entries])
-        return protocol.Outline(obstacle=obstacle, watch=build.entries, hazards=found)
+        signs = hazards.find([kcl.parse_file(entry) for entry in build.entries])
+        return protocol.Outline(obstacle=obstacle, watch=build.entries, hazards=signs)
     files, root, packages = kcl.parse(build)
     routes = {package: _route(package, root, build) for package in packages if package != MAIN}
     folders = [Path(file).parent for file in files] + [step for route in routes.values() for step in route]
