@@ -61,6 +61,8 @@ _LOOKS = (
     "{0}.metadata?.odd",
     "[Xr {{**{0}}}, [each.metadata.resourceVersion == '2' for each in Xr.instances()]][1]",
     "print({0})",
+    "{{metadata: {{}}, **{0}, b = str(metadata).count('2')}}.b",
+    "(lambda it {{ [{{metadata: it, **{0}}}, str(it).count('2')][1] }})({{a: 1}})",
 )
 
 

@@ -40,6 +40,23 @@ def test_a_new_version(fast, plain, engine, source, spec, metadata, way):
     assert way == "any" or ways == ["parked", way, way]
 
 
+@pytest.mark.parametrize(
+    "merge",
+    [
+        "_x = {metadata: _m, **oxr}",
+        "_m = {metadata: {}, **oxr, seen = str(metadata)}.seen",
+        "schema S:\n    [...str]: any\n    metadata: any = _m\n_x = S {**oxr}",
+        "schema S:\n    [...str]: any\n_base = S {metadata: _m}\n_x = _base {**oxr}",
+    ],
+)
+def test_a_merge_in_place_shows_the_real_version(fast, plain, engine, merge):
+    source = giving("str(_m).count('3')", f"{_XR}\n_m = {{a: 1}}\n{merge}")
+    for version in (1, 3):
+        assert (
+            same_both_ways(fast, plain, request(source, spec={"engine": engine}, observed=_state(version))).value >= 0
+        )
+
+
 def test_a_failure_prints_once_and_shows_no_stand_in(fast):
     answer = run(
         fast, f"{_XR}\nprint('hi')\nitems = [oxr | {{metadata: {{resourceVersion: '2'}}}}]", observed=_state(1)

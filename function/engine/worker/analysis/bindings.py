@@ -73,7 +73,7 @@ def bound_names(modules: list[Node]) -> set[str]:
     """Return every name that the code gives a value, apart from plain lambda definitions."""
     defined = {id(function) for _, function in _definitions(modules)}
     nodes = (node for node in syntax.walk(modules) if node.get("type") != "Assign" or id(node["value"]) not in defined)
-    return {name for node in nodes for name in _bound(node)}
+    return {name for node in nodes for name in bound(node)}
 
 
 def _has_closure(modules: list[Node], unsettled: set[str]) -> bool:
@@ -93,14 +93,14 @@ def _definitions(modules: list[Node]) -> Iterator[tuple[str, Node]]:
                     yield syntax.name(name), statement["value"]
 
 
-def _bound(node: Node) -> list[str]:
+def bound(node: Node) -> list[str]:
     match node:
         case {"type": "Assign" | "AugAssign" | "Unification"}:
             return syntax.assigned(node)
         case {"type": "SchemaAttr" | "Schema" | "Rule", "name": str(name)} | {"key_name": str(name)}:
             return [syntax.name(name)]
-        case {"iter": _, "targets": bound} | {"type": "Quant", "variables": bound} | {"defaults": _, "args": bound}:
-            return [syntax.names(each)[0] for each in bound]
+        case {"iter": _, "targets": names} | {"type": "Quant", "variables": names} | {"defaults": _, "args": names}:
+            return [syntax.names(each)[0] for each in names]
         case {"operation": _, "key": {"type": "Identifier"} as key}:
             return syntax.names(key)
         case {"operation": _, "key": {"type": "StringLit", "value": str(name)}}:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from function.engine.options.reads import ANY, ENTRY, KeyPath
 from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.bindings import bound
 from function.engine.worker.analysis.paths import Findings
 from function.engine.worker.analysis.syntax import Node
 
@@ -28,8 +29,32 @@ def only_copies(found: Findings, packages: dict[str, list[Node]], references: It
     members |= {name for node in nodes if node.get("type") == "Selector" for name in syntax.names(node["attr"])}
     if members & _UNFOLLOWED or any(map(_may_pick_by_value, nodes)):
         return False
-    has_schemas = any(node.get("type") in ("Schema", "Rule") and "checks" in node for node in nodes)
-    return not has_schemas or _AS_VARIABLES.isdisjoint(reference[0] for reference in references)
+    schemas = [node for node in nodes if _is_schema(node)]
+    if any(map(_has_own_value, syntax.walk(schemas))) or _extends_a_value(nodes, schemas):
+        return False
+    return not schemas or _AS_VARIABLES.isdisjoint(reference[0] for reference in references)
+
+
+def _is_schema(node: Node) -> bool:
+    return node.get("type") in ("Schema", "Rule") and "checks" in node
+
+
+def _has_own_value(node: Node) -> bool:
+    """A copy would be merged, in place, into the value that a schema gives its field."""
+    match node:
+        case {"type": "SchemaAttr", "name": name, "value": dict()}:
+            return syntax.name(name) in _AS_VARIABLES
+        case {"index_signature": {"value": dict()}}:
+            return True
+    return node.get("type") in ("Assign", "AugAssign", "Unification") and bool(_AS_VARIABLES & {*syntax.assigned(node)})
+
+
+def _extends_a_value(nodes: list[Node], schemas: list[Node]) -> bool:
+    """So it would into the `base` of `base {…}`, unless that can only be a schema."""
+    only_schemas = {syntax.name(node["name"]) for node in schemas}
+    only_schemas -= {name for node in nodes if not _is_schema(node) for name in bound(node)}
+    instances = (node for node in nodes if node.get("type") == "Schema" and "config" in node)
+    return any(syntax.names(node["name"])[-1] not in only_schemas for node in instances)
 
 
 def _overlap(path: KeyPath, field: KeyPath) -> bool:

@@ -3,7 +3,8 @@
 Each expression stands for the set of option paths that its value may *be*. Member access, indexing, loops, conditions,
 variables and calls of named lambdas are followed. A path that reaches anything else, a kind of node that is unknown
 here included, *escapes* and is read whole. One that is spread, merged or put in a list is read whole too, but is still
-followed, to tell whether it is more than *copied*. The order of statements is ignored; passes repeat until none adds.
+followed, to tell whether it is more than *copied*. KCL merges in place, into maps that have other names too, so what is
+merged into something escapes. The order of statements is ignored; passes repeat until none adds.
 
 KCL's scoping is not lexical. A name is looked up through the scopes of the callers too, and a closure's variable can
 take the place of any other of its name: a global, `package.name`, even the lambda's own parameter. So a name stands for
@@ -190,12 +191,13 @@ class _Flow(Findings):
         return self.value(node["body"], scope) | self.value(node["orelse"], scope)
 
     def _binary(self, node: Node, scope: _Scope) -> Paths:
-        paths = self.value(node["left"], scope) | self.value(node["right"], scope)
+        paths = self.value(node["left"], scope) | (right := self.value(node["right"], scope))
         if node["op"] in ("And", "Or"):
             return paths
         if node["op"] == "Add":
             return self.joined(paths)
         if node["op"] == "BitOr":
+            self.escape(right)
             return self.copy(paths)
         self.escape(paths)
         return NOTHING
@@ -216,9 +218,10 @@ class _Flow(Findings):
     def _config(self, node: Node, scope: _Scope) -> Paths:
         """A map stands for those that are spread into it."""
         spread = NOTHING
-        for item in node["items"]:
+        for index, item in enumerate(node["items"]):
             if item["key"] is None:
-                spread |= self.copy(self.value(item["value"], scope))
+                spread |= (paths := self.copy(self.value(item["value"], scope)))
+                self.escape(paths if index else NOTHING)
                 continue
             self.use(item, scope)
             # A key becomes a variable, which holds what was merged there.
