@@ -47,7 +47,7 @@ def test_fixture(fast, plain, case):
 
 def test_every_example(fast, plain):
     class Both:
-        settings = fast.settings
+        settings, replacement = fast.settings, fast.replacement
 
         def run(self, req, _call):
             return same_both_ways(fast, plain, req).response
