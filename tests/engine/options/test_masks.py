@@ -44,7 +44,7 @@ def test_a_new_version(fast, plain, engine, source, spec, metadata, way):
     "merge",
     [
         "_x = {metadata: _m, **oxr}",
-        "_m = {metadata: {}, **oxr, seen = str(metadata)}.seen",
+        "_x = {metadata: _m, a = 1, **oxr}.a",
         "schema S:\n    [...str]: any\n    metadata: any = _m\n_x = S {**oxr}",
         "schema S:\n    [...str]: any\n_base = S {metadata: _m}\n_x = _base {**oxr}",
     ],
