@@ -47,7 +47,8 @@ def test_fixture(fast, plain, case):
 
 def test_every_example(fast, plain):
     class Both:
-        settings, replacement = fast.settings, fast.replacement
+        def __getattr__(self, name):
+            return getattr(fast, name)
 
         def run(self, req, _call):
             return same_both_ways(fast, plain, req).response

@@ -153,7 +153,7 @@ class _Flow(Findings):
     def value(self, node: Node, scope: _Scope) -> Paths:
         # A name has no type where only a name can stand, as in `base {…}`.
         kind = node.get("type") or ("Identifier" if "names" in node else "")
-        if kind in self._followed:
+        if kind in self._followed and (kind != "List" or "elts" in node):  # The type `[str]` is a "List" too.
             return self._followed[kind](node, scope)
         for field, child in node.items():
             if field in _CONDITIONS:
