@@ -64,8 +64,10 @@ def put(resource: Object, name: str, value: str) -> None:
 
 def misspelt(name: str) -> str | None:
     """Return what was most likely meant, if the name looks like one of ours and is not."""
-    if "kcl" not in name.lower() or name in _KNOWN:
+    if name in _KNOWN or not ("kcl" in name.lower() or name.startswith("krm.")):
         return None
+    if name == "krm.kcl.dev/protect":
+        return "spec.protect"
     prefix, _, last = name.rpartition("/")
     meant = "krm.kcl.dev/" + nearest(last, [known.rpartition("/")[2] for known in DESCRIPTIONS])
     return meant if prefix == "krm.kcl.dev" or get_close_matches(name.lower(), [meant], cutoff=0.8) else None

@@ -26,6 +26,7 @@ EXTRA, RESOURCES, SCHEMAS = "ExtraResources", "RequiredResources", "RequiredSche
 _NOT_FUNCTION_KCLS = (SCHEMAS, "Output", "Remove")
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
 _SYNONYMS = {"name": "matchName", "namespace": "matchNamespace", "matchName": "name", "matchNamespace": "namespace"}
+_SYNONYMS |= {"selector": "matchLabels"}
 _BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 

@@ -64,6 +64,7 @@ def test_a_ttl_of_zero(ttl):
         ("krm.kcl.dev/Ready", "ready"),
         ("krm.kcl.io/ready", "ready"),
         ("kcl.dev/composition-resource-name", "composition-resource-name"),
+        ("krm.klc.dev/ready", "ready"),
         ("krm.kcl.dev/version", None),
         ("example.org/ready", None),
         ("kcl-lang.io/owner", None),
@@ -77,6 +78,11 @@ def test_a_mistyped_annotation(name, meant):
     assert warnings([], {"target": "PatchResources", "resources": [{"name": "a", "base": item}]}) == warnings([item])
 
 
+def test_protect_is_no_annotation():
+    [warning] = warnings([thing("a", protect="true")])
+    assert warning.endswith("has no effect; did you mean spec.protect?")
+
+
 def asking(kind, **fields):
     return [instruction(kind, requirements={"nets": THING | fields})]
 
@@ -87,6 +93,7 @@ def asking(kind, **fields):
         ("RequiredResources", "matchLabel", "matchLabels"),
         ("RequiredResources", "matchName", "name"),
         ("RequiredResources", "matchname", "name"),
+        ("RequiredResources", "labelSelector", "matchLabels"),
         ("ExtraResources", "matchname", "matchName"),
         ("ExtraResources", "name", "matchName"),
     ],
@@ -118,3 +125,4 @@ def test_restart_on_where_nothing_restarts(workload, problem):
     [warning] = warnings([thing("load", workload, restart_on="config"), thing("config")])
     assert warning.startswith(f'resource "load": annotation krm.kcl.dev/restart-on: {problem}')
     assert warnings([thing("load", workload, restart_on="config", replace_on="spec.template"), thing("config")]) == []
+    assert warnings([thing("load", workload, restart_on="config", replace_on="spec.x"), thing("config")]) == [warning]

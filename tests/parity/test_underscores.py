@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.calls import write
+from tests.engine.calls import run, write
 from tests.parity.answers import ITEM, every_way, resources, warnings
 
 _PRIVATE = "schema S:\n    _id: int = 1\n    n: int = _id\n"
@@ -8,7 +8,7 @@ _XR = {"doc": {"_id": 1}, "names": ["_a"], "text": "k: 1\n_b: 2\n"}
 
 
 def item(rest, before=""):
-    return f'import yaml\n{before}{ITEM}_s = option("params").oxr.spec\nitems = [_k("a", {{{rest}}})]'
+    return f'import base64\nimport yaml\n{before}{ITEM}_s = option("params").oxr.spec\nitems = [_k("a", {{{rest}}})]'
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,10 @@ def item(rest, before=""):
         ("spec = _s.doc", "spec._id"),
         ("spec = {n = 1 for n in _s.names}", "spec._a"),
         ("spec = yaml.decode(_s.text)", "spec._b"),
+        ('data = {"_${n}.tpl" = n for n in ["h"]}', "data[_h.tpl]"),
+        ('data = {"_" + n = n for n in ["h"]}', "data._h"),
+        ('data = {"_{}".format(n) = n for n in ["h"]}', "data._h"),
+        ('data = yaml.decode(base64.decode("X2g6IHg="))', "data._h"),
     ],
 )
 def test_lost_data_is_named(fn, rest, path):
@@ -65,6 +69,21 @@ def test_a_key_from_a_file_or_a_dependency(fn, tmp_path):
     assert "data._d" in warnings(every_way(fn, item("data = dep.f()", "import dep\n"), spec=spec))[0]
     source = item('data = yaml.decode(file.read("d.yaml"))', "import file\n")
     assert "data._f" in warnings(every_way(fn, source, spec={"files": {"d.yaml": "_f: x"}}))[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [('d = {"_h" = "x"}', "lib.d"), ('schema S:\n    d: {str:} = {"_h" = "x"}', "lib.S {}.d")]
+)
+def test_a_key_from_a_package_of_constants(fn, text, value):
+    answer = every_way(fn, item(f"data = {value}", "import lib\n"), spec={"files": {"lib/a.k": text}})
+    assert "data._h" in warnings(answer)[0]
+
+
+def test_an_underscore_between_words_costs_no_second_run(fn):
+    rest = 'data.a = "_".join(["a", "b"]) + "a-b".replace("-", "_") + "${1}_" + "_c"'
+    before = fn.stats()["result_cache_misses_total"]
+    assert not run(fn, item(rest)).response.results
+    assert fn.stats()["result_cache_misses_total"] == before + 1
 
 
 def test_an_old_engine_warns_too(with_others):

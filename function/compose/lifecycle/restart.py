@@ -4,6 +4,7 @@ A change to how the checksum is made would roll every such workload, so it must 
 """
 
 import json
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -11,6 +12,7 @@ from function.call import annotations
 from function.call.annotations import CHECKSUM, REPLACE_ON, RESTART_ON
 from function.compose.setting import set_leaves
 from function.compose.state import State
+from function.objects.fieldpath import parse_paths
 from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
 
@@ -30,12 +32,22 @@ def add_checksums(state: State) -> None:
         for step in reversed(_template_path(workload, who)):
             patch = {step: patch}
         set_leaves(workload, patch, f"{who}: annotation {RESTART_ON}")
-        if (problem := _futility(workload)) and key not in state.annotations[REPLACE_ON]:
+        if (problem := _futility(workload)) and not _is_replaced(state, key):
             state.instructions.warn(str(annotations.fault(who, RESTART_ON, problem)))
 
 
 def checksum(value: Any) -> str:
     return sha256(json.dumps(_as_doubles(value), sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+def _is_replaced(state: State, key: str) -> bool:
+    """Whether `replace-on` covers the checksum, so that a change makes a new workload."""
+    inside = ("spec", "forProvider", "manifest") if _unwrapped(state.desired[key]) is not state.desired[key] else ()
+    stamped = (*inside, "spec", "template", "metadata", "annotations", CHECKSUM)
+    with suppress(ValueError):  # `replace-on` reports a bad path itself.
+        paths = (path for text in state.annotations[REPLACE_ON].get(key, ()) for path in parse_paths(text))
+        return any(stamped[: len(path)] == path for path in paths)
+    return False
 
 
 def _futility(workload: Object) -> str | None:

@@ -16,6 +16,8 @@ _LOST = [
     "(lambda -> {str:} { {_a = 1} })()",
     r'{"\x5fa" = 1}',
     'yaml.decode("b: 1\\n_a: 1")',
+    '{"_${n}" = 1 for n in ["a"]}',
+    'yaml.decode(base64.decode("X2E6IDE="))',
     'option("params").oxr.spec',
 ]
 
@@ -29,7 +31,9 @@ def lazy():
 @pytest.mark.parametrize("value", _LOST)
 def test_a_first_call_warns_as_the_plain_run_does(lazy, plain, value):
     xr = {"_a": 1} if "option" in value else {}
-    first, reference = (run(each, giving(f"{{data = {value}}}", "import yaml"), xr) for each in (lazy, plain))
+    first, reference = (
+        run(each, giving(f"{{data = {value}}}", "import base64\nimport yaml"), xr) for each in (lazy, plain)
+    )
     assert "first call" in first.why
     assert first.response == reference.response
     assert may_hide_keys(value.encode()) or xr

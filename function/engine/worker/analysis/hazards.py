@@ -11,18 +11,19 @@ from function.engine.worker.analysis.syntax import Node
 
 _IN_TEXT = re.compile(rb"""["']_|(?:\\n|\W)_[\w.-]*+\\?'? *(?::|\+?=)|\\[0-7xuUN]""")
 _TOKEN = re.compile(
-    rb"(?P<text>%b)|#[^\n]*+|(?P<close>[)\]}])|(?P<always>import +file\b)" % STRING
+    rb"(?P<text>%b)|#[^\n]*+|(?P<close>[)\]}])|(?P<always>import +file\b|base64\.decode)" % STRING
     + rb"|(?P<open>[(\[]|lambda\b(?:(?:[:>|] *|\[)\{[\w :|.\[\]]*\}|[\w ,:|.\[\]>-])*+\{|\{)"
     # A key before its operator, or one that stands for itself. The `:` that ends an `if` is neither.
     + rb"|(?P<key>_[\w.\[\]$]*+[ \t]*(?:\+?=(?!=)|:(?! *\r?\n)))|(?P<alone>_\w*+(?=[ \t]*[,}#\r\n]))|[^\W_]\w*+",
     re.DOTALL,
 )
+_PARSERS = {("json", "decode"), ("yaml", "decode"), ("yaml", "decode_all")}
 
 
 def may_hide_keys(text: bytes) -> bool:
     """Return False only if `find` would find no such key. This takes a thirtieth of the time, as it needs no parser."""
     opened: list[bytes] = []
-    for token in _TOKEN.finditer(text) if b"_" in text or b"\\" in text or b"file" in text else ():
+    for token in _TOKEN.finditer(text) if any(sign in text for sign in (b"_", b"\\", b"file", b"base64")) else ():
         match token.lastgroup:
             case "open":
                 opened.append(token[0])
@@ -46,16 +47,25 @@ def find(modules: list[Node]) -> protocol.Hazards:
         id(part)
         for part in (*joined, *(node["right"] for node in nodes if node.get("op") == "Add" and "right" in node))
     }
-    texts = [
-        f"x{node['value']}" if id(node) in suffixes else node["value"]
-        for node in nodes
-        if node.get("type") == "StringLit" and "_" in node["value"]
-    ]
+    strings = [node for node in nodes if node.get("type") == "StringLit" and "_" in node["value"]]
+    texts = [f"x{node['value']}" if id(node) in suffixes else node["value"] for node in strings]
+    # A lone "_" that a call takes is a separator, as in `replace("-", "_")` and `"_".join(parts)`.
+    calls = [node for node in nodes if node.get("type") == "Call"]
+    separators = {id(part) for call in calls for part in (*call["args"], call["func"].get("value"))}
+    starts = (
+        node["value"].startswith("_") and (node["value"] != "_" or id(node) not in separators)
+        for node in strings
+        if id(node) not in suffixes
+    )
+    called = {tuple(call["func"].get("names", ())) for call in calls}
+    unseen_text = {"file"} in syntax.imports(modules).values() or (
+        ("base64", "decode") in called and not called.isdisjoint(_PARSERS)
+    )
     keys = (name for node in nodes if "key" in node and syntax.is_label(node, "key") for name in node["key"]["names"])
     branches = (each for module in modules for each in module["body"] if each["type"] == "If")
     return protocol.Hazards(
         underscored=sorted(underscored(json.dumps(texts))),
-        may_hide=any(key.startswith("_") for key in keys) or {"file"} in syntax.imports(modules).values(),
+        may_hide=any(key.startswith("_") for key in keys) or any(starts) or unseen_text,
         appends_under_if=any(map(_appends, syntax.statements(branches))),
     )
 

@@ -35,7 +35,13 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     reached = _reached_by_options(packages, references)
-    outline.hazards.CopyFrom(hazards.find([module for modules in reached.values() for module in modules]))
+    suspect = [
+        module
+        for package, modules in packages.items()
+        for module in modules
+        if package in reached or hazards.may_hide_keys(Path(module["filename"]).read_bytes())
+    ]
+    outline.hazards.CopyFrom(hazards.find(suspect))
     outline.items_last = layout.ends_in_items(packages[MAIN], build)
     elsewhere = {
         name for package in packages.keys() - reached.keys() for each in references[package] for name in each[:2]
