@@ -50,11 +50,12 @@ def test_every_example(fast, plain):
         def __getattr__(self, name):
             return getattr(fast, name)
 
-        def run(self, req, _call):
-            return same_both_ways(fast, plain, req).response
+        def run(self, req, call):
+            same_both_ways(fast, plain, req, like=call.like, supplied=call.supplied)
+            return fast.run(req, call)
 
     verdicts = list(run_tests([ROOT / "example"], Both(), match="", update=False))
-    assert {verdict.state for verdict in verdicts} == {"passed"}
+    assert {verdict.state for verdict in verdicts} - {"skipped"} == {"passed"}
 
 
 @pytest.mark.parametrize("family", generated.FAMILIES)

@@ -17,10 +17,10 @@ class DisagreementError(AssertionError):
     pass
 
 
-def same_both_ways(fast, plain, req, repeats=3):
+def same_both_ways(fast, plain, req, repeats=3, **call):
     """Return the first fast answer. The second may reuse its output, and the third the whole response."""
-    reference = send(plain, req)
-    answers = [send(fast, req) for _ in range(repeats)]
+    reference = send(plain, req, **call)
+    answers = [send(fast, req, **call) for _ in range(repeats)]
     for answer in answers:
         if (answer.response, answer.printed) != (reference.response, reference.printed):
             raise DisagreementError(f"{answer}\n--- but the plain run gives ---\n{reference}")
