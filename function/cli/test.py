@@ -34,7 +34,7 @@ from function.tools.test.suite import run_tests
     "skipped",
     metavar="NAME",
     multiple=True,
-    help="Leave this step out of a project's tests. Repeatable.",
+    help="Leave this step out of the pipelines that have it. Repeatable.",
 )
 @annotations_option
 @use_engine

@@ -77,6 +77,8 @@ class Inputs:
     schemas: Sequence[Path] = ()
     watched: Origin | None = None
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    skipped: Sequence[str] = ()
+    """Steps to leave out of the pipelines that have them."""
     base: Path = Path()
     """Where to look first for a source that is a relative path."""
     like: str | None = None
@@ -188,7 +190,7 @@ class Workspace:
             observed = observed_by_key(xr, self._observed, others, self.store)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
-        wiring = replace(self.wiring, position=composition.position)
+        wiring = self._wired(pipeline, composition)
         return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
@@ -205,7 +207,11 @@ class Workspace:
         if self.inputs.watched:
             watched = read_one(self.inputs.watched)
             pipeline, world = watching(pipeline, watched), Store([watched], world)
-        return Job(pipeline, replace(self.wiring, position=operation.position), None, world, self.context)
+        return Job(pipeline, self._wired(pipeline, operation), None, world, self.context)
+
+    def _wired(self, pipeline: Pipeline, written: Found) -> Wiring:
+        skipped = {step.step: StandIn() for step in pipeline.steps if step.step in self.inputs.skipped}
+        return replace(self.wiring, position=written.position, stand_ins={**skipped, **self.wiring.stand_ins})
 
     def _as_xr(self, subject: Object) -> Object:
         xrd = self.catalogue.xrd(*type_of(subject))

@@ -25,29 +25,25 @@ _ESCAPED = re.compile(r"\\(.+)\\")
 _EXPRESSION = re.compile(r"\((?:jp;)?(.+)\)")
 
 
-def unmatched(expected: Object, rendered: Sequence[Object]) -> Iterator[str]:
-    """Yield what is wrong. Only the first resource of that type, name and annotations is compared."""
+def unmatched(expected: Object, rendered: Sequence[Object], *, any_name: bool = False) -> Iterator[str]:
+    """Yield what is wrong. Only the first resource of that type, name and annotations is compared.
+
+    With `any_name`, an expectation without a name is for a resource of any name. Otherwise it is for one without.
+    """
     of_type = [each for each in rendered if type_of(each) == type_of(expected)]
-    actual = next((each for each in of_type if _is_meant(expected, each)), None)
+    actual = next((each for each in of_type if not any(_mistaken_identity(expected, each, any_name))), None)
     if actual is None:
         yield f"{_name(expected)} ({expected['apiVersion']}) was not rendered"
         if not of_type:
             yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
         elif alike := _alike(expected, of_type):
             yield f"  the nearest differs {LEGEND}:"
-            yield from format_changes(_mistaken_identity(expected, alike), "    ")
+            yield from format_changes(_mistaken_identity(expected, alike, any_name), "    ")
         else:
             yield f"  rendered of that kind: {listed(map(_name, of_type))}"
     elif changes := list(_changes((), expected, actual)):
         yield f"{_name(actual)} differs {LEGEND}:"
         yield from format_changes(changes)
-
-
-def _is_meant(expected: Object, actual: Object) -> bool:
-    """No name is a name too: it means a resource that leaves its name to Crossplane."""
-    return (
-        meta(expected, "name") == meta(actual, "name") and annotations(expected).items() <= annotations(actual).items()
-    )
 
 
 def _alike(expected: Object, of_type: Sequence[Object]) -> Object | None:
@@ -58,9 +54,11 @@ def _alike(expected: Object, of_type: Sequence[Object]) -> Object | None:
     return named[nearest(meta(expected, "name"), named)] if named and meta(expected, "name") else None
 
 
-def _mistaken_identity(expected: Object, actual: Object) -> Iterator[Change]:
-    if meta(expected, "name") != meta(actual, "name"):
+def _mistaken_identity(expected: Object, actual: Object, any_name: bool) -> Iterator[Change]:
+    if meta(expected, "name") != meta(actual, "name") and (meta(expected, "name") or not any_name):
         yield Change(("metadata", "name"), meta(expected, "name") or ABSENT, meta(actual, "name") or ABSENT)
+    if not all(isinstance(value, str) for value in annotations(expected).values()):
+        return  # As with `(length(@)): 2`. Kubernetes' library then reads none of them.
     for key, value in annotations(expected).items():
         if value != (found := annotations(actual).get(key, ABSENT)):
             yield Change(("metadata", "annotations", key), value, found)

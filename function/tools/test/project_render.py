@@ -1,7 +1,7 @@
-"""What a project's assertions see. `up` renders as Crossplane's CLI did until v2.2, and its tests are written for that.
+"""What a project's assertions see. Each way returns the round, and the whole XR, its resources, results and context.
 
-That CLI ran no reconciler. The XR goes in as it is written, so it has no uid, and nothing comes out with a generated
-name; tests assert both. What a cluster would make of the same XR is the business of `validate`.
+Since 0.50, `up` renders with Crossplane's reconciler. Before, it rendered as Crossplane's CLI did until v2.2: the XR
+goes in as it is written, so it has no uid, and nothing comes out with a generated name. Tests assert all of these.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -9,23 +9,43 @@ from dataclasses import dataclass, replace
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
+from function.call.caller import Call
 from function.crossplane.composed import CLAIM_LABELS, COMPOSITE_LABEL, check_desired, text_map
 from function.crossplane.composite import custom_conditions, readiness_of
 from function.crossplane.operation import operate
 from function.crossplane.rounds import RENDER_API, Round, XrState
 from function.crossplane.steps import Runner, run_steps
-from function.crossplane.world import Selector, World
+from function.crossplane.world import Selector, Store, World
+from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_references, with_conditions
 from function.objects.values import Object, dig
 from function.schemas.catalogue import KindSchema
 from function.workspace.jobs import Job
+from function.workspace.runners import runners_for
 
 Find = Callable[[str, str], KindSchema | None]
+OnCall = Callable[[Call], None]
 
 
-def render(job: Job, runners: Sequence[Runner], find: Find) -> tuple[Round, list[Object]]:
-    """Return the round, and the documents: the whole XR or Operation, its resources, the results and the context."""
+def current(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Round, list[Object]]:
+    assert isinstance(job.world, Store)
+    state = job.state
+    if state:
+        found = {key: each for key, each in state.composed.items() if key and _is_found(each, state.xr)}
+        state = replace(state, composed=found)
+    world = Store(job.world.objects(), _Fixtures(job.world, find))
+    round_ = replace(job, state=state, world=world).run(function, on_call)
+    return round_, round_.documents(full_xr=True, results=True, context=True)
+
+
+def _is_found(observed: Object, xr: Object) -> bool:
+    """The reconciler reads each by its name, in a namespaced XR's namespace."""
+    return bool(meta(observed, "name")) and meta(xr, "namespace") in ("", meta(observed, "namespace"))
+
+
+def older(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Round, list[Object]]:
+    runners = runners_for(job.pipeline, job.wiring, function, on_call)
     answered: dict[str, fnv1.RunFunctionResponse] = {}
 
     def recording(step: str, runner: Runner) -> Runner:

@@ -2,19 +2,22 @@
 
 import contextlib
 import functools
+import itertools
 import posixpath
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+import textwrap
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import click
 
 from function.call.caller import Call
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
-from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.errors import PipelineError, RejectedError
+from function.crossplane.rounds import Round
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
 from function.objects.header import check_object
@@ -23,6 +26,7 @@ from function.objects.values import Object, dig
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
 from function.tools.test import project_render
+from function.tools.test.expectations import LEGEND
 from function.tools.test.matching import unmatched
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.documents import Inline, Origin
@@ -31,13 +35,15 @@ from function.workspace.places import in_files
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, language_of
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.remarks import explained, remarks, stood_in
-from function.workspace.runners import project_like, runners_for
+from function.workspace.runners import project_like
 from function.workspace.validating import Validation, admitted
 
 _YAML_FILE = "test.yaml"
 _END_TO_END = "E2ETest"
 _NEEDS_CLUSTER = "an end-to-end test needs a control plane and a cloud"
 _UP_RELEASE = "0.11.2"
+_CHANGED_IN = "0.50"
+_GIST_LENGTH = 240
 _KIND = re.compile(rf"\b({'|'.join(TEST_KINDS)})\b")
 _REMARK = re.compile(r'(?m)^ *#.*|"{3}(?s:.*?)"{3}')
 _YAML_KIND = re.compile(rf"""\bkind["']?: *["']?{_KIND.pattern}""")
@@ -130,26 +136,59 @@ def _run(
     workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
     schemas = schemas_for(function, project, options.schemas)
     job = workspace.job(workspace.subjects()[0])
-    stand_ins = {step.step: StandIn() for step in job.pipeline.steps if step.step in options.skipped}
-    job = replace(job, wiring=replace(job.wiring, stand_ins=stand_ins))
-    attempt.notes += stood_in(stand_ins)
-    try:
-        runners = runners_for(job.pipeline, job.wiring, function, attempt.on_call)
-        round_, rendered = project_render.render(job, runners, schemas.find)
-    except PipelineError as error:
+    attempt.notes += stood_in(job.wiring.stand_ins)
+    expected = spec.get("assertResources") or ()
+    outcome = _outcome(job, expected, function, schemas, is_current=True)
+    if outcome.problems:  # Nothing in a project says which `up` its tests are written for.
+        older = _outcome(job, expected, function, schemas, is_current=False)
+        if older.distance() < outcome.distance():
+            verb = "this is" if older.problems else "it passes only"
+            attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {outcome.gist()}")
+            outcome = older
+    attempt.printed += outcome.printed
+    problems = outcome.problems
+    if not outcome.round_:
         if project.file.name == PROJECT_FILES[0] and not function.settings.like:
             attempt.notes.append(f"`up` runs function-kcl {_UP_RELEASE}; if it passes there, try --like {_UP_RELEASE}")
-        return [printable(explained(job, error))]
-    problems = [line for expected in spec.get("assertResources") or () for line in unmatched(expected, rendered)]
+        return problems
     if options.validate or spec.get("validate"):
         problems += _violations(job, function, schemas, attempt)
-    if not spec.get("assertResources"):
+    if not expected:
         attempt.notes.append("it has no assertResources, so it shows only that the pipeline does not fail")
-    return problems + [printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ())]
+    return problems + [printable(f"note: {remark}") for remark in (remarks(job, outcome.round_) if problems else ())]
+
+
+class _Outcome(NamedTuple):
+    round_: Round | None
+    """None if the pipeline failed."""
+    problems: list[str]
+    printed: list[str]
+
+    def distance(self) -> tuple[bool, int]:
+        """From passing."""
+        return not self.round_, len(self.problems)
+
+    def gist(self) -> str:
+        """Return the first problem, in a line."""
+        first, *rest = click.unstyle("\n".join(self.problems)).splitlines()
+        details = itertools.takewhile(lambda line: line.startswith(" "), rest)
+        return textwrap.shorten(" ".join([first, *details]).replace(f" {LEGEND}", ""), _GIST_LENGTH, placeholder=" ...")
+
+
+def _outcome(
+    job: Job, expected: Sequence[Object], function: Function, schemas: ProjectSchemas, *, is_current: bool
+) -> _Outcome:
+    render, own = project_render.current if is_current else project_render.older, Attempt()
+    try:
+        round_, rendered = render(job, function, own.on_call, schemas.find)
+    except PipelineError as error:
+        return _Outcome(None, [printable(explained(job, error))], own.printed)
+    problems = [line for each in expected for line in unmatched(each, rendered, any_name=is_current)]
+    return _Outcome(round_, problems, own.printed)
 
 
 def _violations(job: Job, function: Function, schemas: ProjectSchemas, attempt: Attempt) -> list[str]:
-    """Render again, as a cluster would: with names and a uid, which the test's assertions must not see."""
+    """Render as a cluster would, whichever way the assertions saw it."""
     try:
         round_ = job.run(function, Attempt().on_call)
     except PipelineError as error:
@@ -209,6 +248,7 @@ def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Fun
         required=[*given("extraResources"), *given("requiredResources")],
         schemas=options.schemas,
         watched=one("watchedResource"),
+        skipped=options.skipped,
         base=project.root,
         like=project_like(function),
         default_engine=options.engine,

@@ -1,10 +1,10 @@
 """Plays one test: each round renders, and what it rendered exists in the next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.builtin.stand_in import StandIn
@@ -16,9 +16,10 @@ from function.objects.values import Object, merge_patch
 from function.tools.test.cases import Case, CaseRound
 from function.tools.test.expectations import unmet
 from function.tools.test.golden import Updater, mismatches
+from function.tools.test.verdicts import Attempt, RunOptions
 from function.workspace.documents import Inline, Origin, read_objects
 from function.workspace.jobs import Inputs, Job, Workspace
-from function.workspace.remarks import explained, remarks
+from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.validating import Validation
 
 
@@ -27,16 +28,14 @@ def play(
     path: Path,
     function: Function,
     updater: Updater | None,
-    on_call: Callable[[Call], None],
-    on_note: Callable[[str], None] = lambda _: None,
-    schemas: Sequence[Path] = (),
+    options: RunOptions,
+    attempt: Attempt,
 ) -> list[str]:
-    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written.
-
-    `on_note` gets what a test that passes should say too: violations that do not fail it, and what was not checked.
-    """
-    workspace = Workspace(_inputs(case, path, schemas))
+    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
+    on_call, on_note = attempt.on_call, attempt.notes.append
+    workspace = Workspace(_inputs(case, path, options))
     given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
+    attempt.notes += stood_in(_replaced_steps(workspace, xr))
     if case.check:
         from function.tools.check.saved import replay  # Other tests need none of the rules.
 
@@ -78,6 +77,13 @@ def play(
     return problems
 
 
+def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:
+    if workspace.inputs.skipped:
+        with suppress(FunctionError):  # The round will say what is wrong.
+            return workspace.job(check_object(xr, "the XR")).wiring.stand_ins
+    return workspace.inputs.stand_ins
+
+
 def _heed(validation: Validation, violations: list[str], on_note: Callable[[str], None]) -> None:
     if violations and validation.strict:
         raise RejectedError("\n  ".join(["the API server would refuse this:", *violations]))
@@ -104,7 +110,7 @@ def _unexpected(error: FunctionError, job: Job | None, wanted: str) -> list[str]
     return [*hint, printable(explained(job, error))]
 
 
-def _inputs(case: Case, path: Path, schemas: Sequence[Path]) -> Inputs:
+def _inputs(case: Case, path: Path, options: RunOptions) -> Inputs:
     def file(name: str | None) -> Path | None:
         return path.parent / name if name else None
 
@@ -117,9 +123,11 @@ def _inputs(case: Case, path: Path, schemas: Sequence[Path]) -> Inputs:
         credentials=_origins(case.credentials, path, "credentials"),
         observed=_origins(case.observed, path, "observed"),
         required=_origins(case.required, path, "required"),
-        schemas=[*(path.parent / name for name in case.schemas or ()), *schemas],
+        schemas=[*(path.parent / name for name in case.schemas or ()), *options.schemas],
         watched=_origin(case.watched, path, "watched") if case.watched else None,
         stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},
+        skipped=options.skipped,
+        annotations=options.annotations,
         base=path.parent,
         like=case.like,
         default_engine=case.engine or "",

@@ -17,7 +17,6 @@ from function.tools.test.golden import Updater
 from function.tools.test.rounds import play
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged, unusable
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
-from function.workspace.remarks import stood_in
 
 _SUFFIXES = (".test.yaml", ".test.yml")
 
@@ -117,9 +116,8 @@ class _Run:
     def _case(
         self, case: Case, file: Path, replacing: Callable[[Replacements], Function], attempt: Attempt
     ) -> list[str]:
-        attempt.notes += stood_in(case.steps or ())
         folders = tuple((name, (file.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
         function = replacing(folders) if folders else self.function
         flags = {"engine": self.options.engine or case.engine, "validating": self.options.validate or case.validating}
         case = case.model_copy(update=flags)
-        return play(case, file, function, self.updater, attempt.on_call, attempt.notes.append, self.options.schemas)
+        return play(case, file, function, self.updater, self.options, attempt)

@@ -61,6 +61,17 @@ def test_no_name_means_only_a_resource_that_has_none():
     assert problems(existing("b")).endswith('metadata.name\n      + "b-1"')
 
 
+def test_no_name_may_mean_any_name():
+    assert not list(unmatched(existing("b", fields={"spec": {"size": 2}}), RENDERED, any_name=True))
+    assert "was not rendered" in next(unmatched(existing("b", "b-2"), RENDERED, any_name=True))
+
+
+@pytest.mark.parametrize(("count", "heading"), [(1, ""), (2, 'Thing "a" differs')])
+def test_an_expression_among_the_annotations_is_compared_and_chooses_nothing(count, heading):
+    expected = thing() | {"metadata": {"name": "a-1", "annotations": {"(length(@))": count}}}
+    assert problems(expected).partition(" (")[0] == heading
+
+
 def test_a_resource_that_was_not_rendered():
     assert problems(thing(kind="Other")) == "Other (example.org/v1) was not rendered\n  rendered: example.org/v1 Thing"
     assert problems(existing("c")).endswith('rendered of that kind: Thing "a", Thing "b"')

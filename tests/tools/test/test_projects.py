@@ -99,7 +99,7 @@ def test_validate_holds_the_output_against_the_schemas(project, run):
     assert (states, "status.other" in said) == (["failed"], True)
 
 
-def test_assertions_see_what_up_renders(project, run):
+def test_assertions_may_see_what_an_older_up_rendered(project, run):
     change(MAIN, "naming.bucket(", "str(_xr.metadata.uid) + naming.bucket(")
     change(MAIN, "items = [", 'items = [\n    {apiVersion = "v1", kind = "Secret", metadata.name = "No_Name"}')
     owner = {"apiVersion": "platform.example.org/v1alpha1", "kind": "Storage", "name": "photos", "uid": ""}
@@ -123,11 +123,13 @@ def test_assertions_see_what_up_renders(project, run):
         ],
     }
     write(READY, {"apiVersion": "any/v1", "kind": "CompositionTest", "spec": spec})
-    assert run(READY) == (["passed"], f"PASS  {READY}: test 1")
+    states, said = run(READY)
+    assert states == ["passed"]
+    assert 'note: it passes only as `up` rendered before 0.50; since then: the desired resource "No_Name" has' in said
     assert 'in a cluster: the desired resource "No_Name" has the invalid name' in run(READY, validate=True)[1]
 
 
-def test_a_requirement_finds_its_resource_in_any_namespace_and_a_result_has_its_step(project, run):
+def test_an_older_up_found_a_requirement_in_any_namespace_and_gave_a_result_its_step(project, run):
     Path(MAIN).write_text(
         """_meta = "meta.krm.kcl.dev/v1alpha1"
 _wanted = {apiVersion = "v1", kind = "ConfigMap", name = "a", namespace = "shop"}
@@ -145,7 +147,34 @@ items = [
         "assertResources": [result | {"severity": "SEVERITY_WARNING"}],
     }
     write(READY, {"apiVersion": "any/v1", "kind": "CompositionTest", "spec": spec})
+    assert run(READY)[0] == ["passed"]
+
+
+def test_assertions_see_the_uid_and_the_generated_names_of_a_current_up(project, run):
+    bucket = {"apiVersion": "objects.m.example.org/v1beta1", "kind": "Bucket"}
+    xr = {"apiVersion": "platform.example.org/v1alpha1", "kind": "Storage"}
+    references = {"spec": {"crossplane": {"resourceRefs": [bucket | {"name": "photos-3d0ccfff5a01"}]}}}
+    owned = {"metadata": {"ownerReferences": [{"uid": "793af3b0-f51e-5c43-a055-1b60c4de3f55"}]}}
+    spec = {
+        "compositionPath": "apis/storage/composition.yaml",
+        "xrPath": "examples/storage.yaml",
+        "assertResources": [xr | references, bucket | owned],
+    }
+    write(READY, {"apiVersion": "any/v1", "kind": "CompositionTest", "spec": spec})
     assert run(READY) == (["passed"], f"PASS  {READY}: test 1")
+    change(MAIN, "items = [", 'items = [\n    {apiVersion = "v1", kind = "Secret", metadata.name = "surplus"}')
+    states, said = run(READY)
+    assert (states, "spec.crossplane.resourceRefs" in said, "0.50" in said) == (["failed"], True, False)
+
+
+def test_an_observed_resource_that_a_current_up_would_not_find(project, run):
+    assert run(READY) == (["passed"], f"PASS  {READY}: ready")
+    change(READY, "        namespace: shop\n", "")
+    states, said = run(READY)
+    assert (states, 'since then: Storage "photos" differs: status.url' in said) == (["passed"], True)
+    change(MAIN, "status.url = _url", 'status.url = _url + "/"')
+    states, said = run(READY)
+    assert (states, "note: this is as `up` rendered before 0.50" in said) == (["failed"], True)
 
 
 def test_the_xrd_gives_defaults_only_where_the_test_names_it(project, run):
@@ -245,3 +274,16 @@ def test_crossplanes_own_layout_and_a_test_file_of_ours(project):
     write("a.test.yaml", {"version": 1, **files, "tests": [{"name": "a", "expect": expect}]})
     with Function(Settings()) as function:
         assert [verdict.problems for verdict in run_tests([Path("a.test.yaml")], function)] == [[]]
+
+
+def test_the_flags_for_other_functions_reach_a_test_file_of_ours(project, run):
+    Path("functions/storage/kcl.mod").rename("functions/storage/main.py")
+    files = {"xr": "examples/storage.yaml", "composition": "apis/storage/composition.yaml"}
+    write("a.test.yaml", {"version": 1, **files, "tests": [{"name": "a", "expect": {"absent": ["bucket"]}}]})
+    assert run("a.test.yaml", skipped=["storage", "of-another-pipeline"]) == (
+        ["passed"],
+        'PASS  a.test.yaml: a\n      note: the step "storage" was stood in for: its function did not run',
+    )
+    runtime = "render.crossplane.io/runtime"
+    annotations = {runtime: "Development", f"{runtime}-development-target": "127.0.0.1:1"}
+    assert "127.0.0.1:1" in run("a.test.yaml", annotations=annotations)[1]
