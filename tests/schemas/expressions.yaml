@@ -49,6 +49,9 @@
   - format.byte().validate(self).hasValue()
   - format.named('dns1123Label').value().validate(self).hasValue()
   - format.named(self).hasValue()
+  - size(self) == 0 || format.dns1123Label().validate(self) == null
+  - "null != format.dns1123Label().validate(self == ')' ? '(' : self)"
+  - format.named('dns1123Label').value().validate((self)).orValue([]).size() == 0
 - inputs: ["b,a,b", "a,b", " É1 22 ", "", "3"]
   booleans:
   - "[2, size(self)].isSorted()"

@@ -35,20 +35,24 @@ _TYPES = {
     "timestamp": cel.Type.TIMESTAMP,
     "uint": cel.Type.UINT,
 }
-_MIXED_NUMBERS = re.compile(r"overload for '_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'")
+# Kubernetes takes `1 < 1.5`, and compares an optional value with null. Only the checker here balks.
+_TAKEN_THERE = re.compile(
+    r"overload for '_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'"
+    r"|overload for '_[!=]=_' applied to '\((?:optional.*, null\w*|null\w*, optional.*)\)'"
+)
 _Tagged = dict[str, Any]
 _Functions = dict[str, Any]
 
 
 def compiled(text: str) -> Any:
     """Raise RuntimeError for what the library does not know."""
-    text = mended.renamed(text)
+    text = mended.with_optionals(mended.renamed(text))
     try:
         return _environment().compile(text)
     except RuntimeError as error:
-        if str(error).count("ERROR: ") != len(_MIXED_NUMBERS.findall(str(error))):
+        if str(error).count("ERROR: ") != len(_TAKEN_THERE.findall(str(error))):
             raise
-    return _environment().compile(text, disable_check=True)  # Kubernetes takes `1 < 1.5`; only the checker here balks.
+    return _environment().compile(text, disable_check=True)
 
 
 @cache
@@ -262,7 +266,7 @@ _AMOUNTS: _Functions = {
 
 
 def _formats() -> Iterator[tuple[str, Callable[..., Any]]]:
-    """Python cannot return an optional value, so these give a map that has an optional's methods."""
+    """Python cannot return an optional value, so these give a map, which `mended.with_optionals` looks into."""
     checks = {
         "dns1123Label": names.dns_label,
         "dns1123Subdomain": names.dns_subdomain,
@@ -275,10 +279,8 @@ def _formats() -> Iterator[tuple[str, Callable[..., Any]]]:
     def validate(named: _Tagged, text: str) -> _Tagged:
         name = named["format"]
         rule = checks[name](text) if name in checks else "" if formats.accepts(name, text) else f"must be a {name}"
-        return {"optional": [[rule]] if rule else []}
+        return {"optional": [rule]} if rule else {}
 
     yield from ((f"format.{name}() map", partial(dict, format=name)) for name in known)
-    yield "format.named(string) map", lambda name: {"optional": [{"format": name}] if name in known else []}
+    yield "format.named(string) map", lambda name: {"optional": {"format": name}} if name in known else {}
     yield "map.validate(string) map", validate
-    yield "map.hasValue() bool", lambda optional: bool(optional["optional"])
-    yield "map.value() dyn", lambda optional: optional["optional"][0]

@@ -12,6 +12,7 @@ from function.schemas.cel.jobs import NOT_CODE
 
 _NAMES = ("substring", "indexOf", "lastIndexOf", "split", "int", "uint", "double", "bool")
 _CALL = re.compile(rf"{NOT_CODE}|\b(?:{'|'.join(_NAMES)})(?=\s*\()")
+_BRACKET = re.compile(rf"{NOT_CODE}|(?P<opening>(?:\.\s*(?:validate|named)\s*)?\()|\)")
 _DOUBLE = r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)|nan"
 _TRUTHS = dict.fromkeys(("1", "t", "T", "true", "True", "TRUE"), True)
 _TRUTHS |= dict.fromkeys(("0", "f", "F", "false", "False", "FALSE"), False)
@@ -23,6 +24,20 @@ def own_name(name: str) -> str:
 
 def renamed(expression: str) -> str:
     return _CALL.sub(lambda found: own_name(found[0]), expression)
+
+
+def with_optionals(expression: str) -> str:
+    """Turn the map that each of our two functions gives for an optional value into a real one."""
+    opened: list[bool] = []
+
+    def rewrite(found: re.Match[str]) -> str:
+        if found[0] == ")":
+            return ")[?'optional']" if opened and opened.pop() else ")"
+        if found["opening"]:
+            opened.append(found[0] != "(")
+        return found[0]
+
+    return _BRACKET.sub(rewrite, expression)
 
 
 def _require(holds: object, fault: str) -> None:
