@@ -54,17 +54,23 @@ _subnet = lambda subnet: models.Subnet -> {str:} {
 }
 _ids = [each.Resource.status.atProvider.id for _, each in option("params").ocds]
 items = [_subnet(models.Subnet {zone = z, index = i, network = "NETWORK"}) for i, z in _xr.spec.zones] + [
-    {apiVersion = _xr.apiVersion, kind = _xr.kind, status.ids = _ids}
+    {THE_XR, status.ids = _ids}
 ]
 """
 
 
+def _program_for(network):
+    """Half of the programs copy the XR whole, which the result cache treats in a way of its own."""
+    xr = "**_xr" if int(network[1:]) % 2 else "apiVersion = _xr.apiVersion, kind = _xr.kind"
+    return _PROGRAM.replace("NETWORK", network).replace("THE_XR", xr)
+
+
 def _untyped(network):
-    return _SCHEMA + _PROGRAM.replace("NETWORK", network).replace("models.", "")
+    return _SCHEMA + _program_for(network).replace("models.", "")
 
 
 def _typed(network):
-    return "import models\n" + _PROGRAM.replace("NETWORK", network)
+    return "import models\n" + _program_for(network)
 
 
 def _observed(count):
@@ -103,6 +109,7 @@ class Workload:
         xr = choose.randrange(5) if choose.random() < 0.3 else number
         req = request(source, {"id": xr, "zones": list(ZONES[: xr % len(ZONES) + 1])}, spec=spec, **EARLIER_STEPS)
         req.meta.tag = f"call-{number}"
+        req.observed.composite.resource["metadata"]["resourceVersion"] = str(number)
         req.observed.MergeFrom(self._observed[observed])
         if observed:
             changed = req.observed.resources[f"bucket-{choose.randrange(3)}"].resource
