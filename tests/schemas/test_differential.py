@@ -21,6 +21,13 @@ EXPRESSIONS = [
     for kind in ("booleans", "strings")
     for text in group.get(kind, ())
 ]
+TIME = {"type": "string", "format": "date-time", "x-kubernetes-validations": [{"rule": "self.getFullYear() == 2024"}]}
+RESOURCES = {
+    "type": "array",
+    "maxItems": 2,
+    "items": {"type": "object", "x-kubernetes-embedded-resource": True, "x-kubernetes-preserve-unknown-fields": True},
+    "x-kubernetes-validations": [{"rule": "self[0] == self[1]"}],
+}
 
 
 def with_spec(properties, **keywords):
@@ -49,6 +56,7 @@ def installed(api_server):
         crd_of("format", with_spec({name: texts(format=name) for name in FORMATS})),
         crd_of("function", with_spec({f"f{n}": telling(text, kind) for n, (text, kind, _) in enumerate(EXPRESSIONS)})),
         crd_of("applied", with_spec({key: {"type": "string"} for key in "abc"}, required=["c"], **exclusive)),
+        crd_of("read", with_spec({"time": TIME, "resources": RESOURCES})),
         *generated_crds(Generator(2), 10),
     ]
     comparisons = {crd["spec"]["names"]["kind"]: Comparison(api_server.http, crd) for crd in crds}
@@ -77,6 +85,15 @@ def test_formats_and_metadata(installed):
     for metadata in METADATA:
         comparison.create(comparison.object("a", metadata))
     assert comparison.disagreements == []
+
+
+def test_what_a_rule_sees_of_times_and_embedded_resources(installed):
+    comparison = installed["Read"]
+    first = {"apiVersion": "v1", "kind": "A", "metadata": {"labels": {"a": "b"}}}
+    specs = [{"time": time} for time in ("2024-02-29T10:00:00Z", "2024-02-29t10:00:00Z", "2024-02-29T10:00:00z")]
+    specs += [{"resources": [first, second]} for second in (first, first | {"metadata": {}})]
+    taken = [bool(comparison.create(comparison.object("a", spec=spec))) for spec in specs]
+    assert (taken, comparison.disagreements) == ([True, False, False, True, False], [])
 
 
 def test_cel_functions(installed):

@@ -9,7 +9,7 @@ from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import NOT_CODE, Expression, Result
-from function.schemas.cel.values import converted, spellings
+from function.schemas.cel.values import converted, is_unreadable, spellings
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Steps, Unchecked, Violation
 
@@ -49,10 +49,10 @@ class _Use(NamedTuple):
 def findings(root: Node, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
     uses = []
     for found in _uses(root, obj, old, (), None):
-        if isinstance(found, Unchecked):
-            yield found
-        else:
+        if isinstance(found, _Use):
             uses.append(found)
+        else:
+            yield found
     results = evaluate([use.job(use.rule.text) for use in uses])
     failed = []
     for use, result in zip(uses, results, strict=True):
@@ -91,7 +91,7 @@ def _shown(value: Any) -> Any:
 
 def _uses(
     node: Node, value: Any, old: Any, path: Steps, parent: tuple[Node, Any, Any] | None
-) -> Iterator[_Use | Unchecked]:
+) -> Iterator[_Use | Violation | Unchecked]:
     """`parent` is the nearest value that has a past. A fault is forgiven if that has not changed."""
     if value is None:
         return
@@ -99,6 +99,12 @@ def _uses(
     has_past = old is not ABSENT and old is not None
     if rules := [rule for rule in node.once(_rules) if has_past or rule.old_is_optional or not rule.reads_old]:
         is_forgiven = nearest is not None and nearest[0].is_unchanged(*nearest[1:])
+        if unreadable := [rule for rule in rules if is_unreadable(node, value, old if rule.reads_old else None)]:
+            for rule in unreadable:
+                yield Violation(
+                    path, value, f"the rule {quoted(rule.text)} needs a time with a capital T and Z", "rule"
+                )
+            rules = [rule for rule in rules if rule not in unreadable]
         try:
             new = {"self": converted(node, value)}
             past = [converted(node, old, value)] if has_past and any(rule.reads_old for rule in rules) else []

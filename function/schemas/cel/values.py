@@ -66,11 +66,19 @@ def converted(node: Node | None, value: Any, like: Any = None) -> Any:
     return value
 
 
+def is_unreadable(node: Node, *values: Any) -> bool:
+    """A time with a small t or z has the format, and yet CEL cannot read it."""
+    is_time = node.keywords.get("format") == "date-time"
+    return is_time and any(isinstance(value, str) and value != value.upper() for value in values)
+
+
 def _converted_map(node: Node | None, value: Object, like: Object) -> Object:
     result = {}
     for key, entry in value.items():
+        # An embedded resource keeps all of its metadata, which counts when two are compared.
         if node and node.is_resource and key == "metadata" and isinstance(entry, dict):
-            result[key] = {name: entry[name] for name in ("name", "generateName") if name in entry}
+            names = entry if node.at else ("name", "generateName")
+            result[key] = {name: converted(None, entry[name]) for name in names if name in entry}
         elif not node or key not in node.properties:
             result[key] = converted(node and node.others, entry, like.get(key))
         elif entry is not None:  # To `has`, a null field is not there.
