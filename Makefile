@@ -13,6 +13,7 @@ setup: .venv/.installed
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q function
 	touch $@
 
 .venv/.developing: .venv/.installed

@@ -5,11 +5,15 @@ Crossplane never installs it: editors and `crossplane beta validate` read it fro
     python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
 """
 
+import ast
+import inspect
 import sys
+from itertools import pairwise
 
+from function.call import input
 from function.call.annotations import DESCRIPTIONS
-from function.call.input import KCLInput
 from function.common import yamlio
+from function.common.decoding import Model
 from function.objects.values import Object
 
 
@@ -20,7 +24,9 @@ def crd_text() -> str:
 
 
 def _crd() -> Object:
-    model = KCLInput.model_json_schema()
+    model = input.KCLInput.model_json_schema()
+    for name, definition in {"KCLInput": model, **model["$defs"]}.items():
+        _describe_fields(getattr(input, name), definition["properties"])
     schema = _structural(model, model["$defs"])
     schema["properties"]["metadata"] = {"type": "object"}  # Kubernetes allows no more than this here.
     schema["description"] = "\n".join(
@@ -47,6 +53,15 @@ def _crd() -> Object:
             "versions": [{"name": "v1alpha1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}],
         },
     }
+
+
+def _describe_fields(model: type[Model], properties: Object) -> None:
+    """Take the string under each field. pydantic can, but it would parse the source at every command's start."""
+    (statement,) = ast.parse(inspect.getsource(model)).body
+    for pair in pairwise(ast.iter_child_nodes(statement)):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                properties[model.model_fields[name].alias or name]["description"] = text
 
 
 def _structural(schema: Object, definitions: Object) -> Object:

@@ -1,5 +1,6 @@
 """The `function-kcl` command. With no subcommand it serves, as Crossplane starts it with flags alone."""
 
+import gc
 import importlib
 import sys
 
@@ -10,6 +11,7 @@ from function.common.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
 _COMMANDS = ("serve", "render", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
+_RUN_KCL_AT_ONCE = ("render", "test", "replay", "plan")
 _ERROR = 2
 _INTERRUPTED = 130
 
@@ -22,14 +24,17 @@ class _Commands(click.Group):
         return _load(cmd_name) if cmd_name in _COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
-            args = ["serve", *args]
-        return super().parse_args(ctx, args)
+        return super().parse_args(ctx, _with_command(args))
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = (option.get_help_record(ctx) for option in _load("serve").params)
         with formatter.section("Options when serving"):
             formatter.write_dl([record for record in records if record])
+
+
+def _with_command(args: list[str]) -> list[str]:
+    has_none = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
+    return ["serve", *args] if has_none else args
 
 
 def _load(name: str) -> click.Command:
@@ -43,14 +48,26 @@ def cli() -> None:
     """A Crossplane composition function that runs KCL. With no command, it serves."""
 
 
+def _prepare(name: str) -> None:
+    """Load a command beside the engine, with no collection of garbage: modules make none, and last to the end."""
+    gc.disable()
+    if name in _RUN_KCL_AT_ONCE:
+        importlib.import_module("function.engine.processes.launches").ahead()
+    if name in _COMMANDS:
+        _load(name)
+    gc.freeze()
+    gc.enable()
+
+
 def main() -> None:
     try:
+        _prepare(_with_command(sys.argv[1:])[0])
         sys.exit(cli.main(prog_name="function-kcl", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.ClickException as error:  # Without click's usage banner, so that it is one line in a pod's log.
         _say(error.format_message())
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
     except (FunctionError, OSError) as error:
         _say(str(error))

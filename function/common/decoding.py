@@ -31,7 +31,6 @@ class Model(BaseModel):
         extra="forbid",
         frozen=True,
         strict=True,
-        use_attribute_docstrings=True,
         defer_build=True,  # A command uses few of the models, and should not wait for the others.
     )
 

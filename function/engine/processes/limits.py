@@ -4,8 +4,6 @@ import signal
 import time
 from dataclasses import dataclass, field
 
-import psutil
-
 from function.call.caller import Call
 from function.common.errors import FunctionError, TransientError
 from function.common.units import format_duration, format_size
@@ -63,6 +61,8 @@ class Limits:
 
 
 def resident(pid: int) -> int:
+    import psutil  # Slow to load, and most commands never come here.
+
     try:
         return int(psutil.Process(pid).memory_info().rss)
     except psutil.Error:

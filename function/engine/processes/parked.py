@@ -5,8 +5,6 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-import psutil
-
 from function.engine.processes.forks import Forker
 
 # A parked program's waiting child, its page tables, and the pages that the two come to copy.
@@ -25,6 +23,8 @@ class Parked:
 
 
 def size_of(pid: int) -> int:
+    import psutil  # Slow to load, and a single render parks nothing.
+
     try:
         return int(psutil.Process(pid).memory_full_info().uss) + _OVERHEAD
     except psutil.Error:

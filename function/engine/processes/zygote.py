@@ -9,7 +9,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,16 +17,11 @@ from function.call.caller import Call
 from function.common.errors import FunctionError, TransientError
 from function.common.log import logger
 from function.engine import protocol_pb2 as protocol
+from function.engine.processes import launches
 from function.engine.processes.forks import Child, Forker, ForkerGoneError, receive
 from function.engine.processes.limits import TICK, Limits
 from function.settings.engine import EngineSettings
 
-_START = """
-import os, sys
-sys.path[:] = sys.argv[1].split(os.pathsep)
-from function.engine.worker.main import main
-main(sys.argv[2], int(sys.argv[3]), sys.orig_argv[:-2])
-"""
 _EXIT_TIMEOUT = 5.0
 
 
@@ -71,18 +65,7 @@ class Zygote:
             self._reaper.join(_EXIT_TIMEOUT)
 
     def _launch(self) -> Forker:
-        ours, theirs = socket.socketpair()
-        mode = "fork" if self._settings.forks else "exec"
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _START, self._search_path(), mode, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=self._environment,
-                start_new_session=True,  # Ctrl-C and SIGTERM to the group are for the function, which then drains.
-            )
+        process, ours = launches.take(self._folder, self._environment, forks=self._settings.forks)
         first_start = self._reaper is None
         self._reaper = threading.Thread(target=_reap, args=[process], name="engine-reaper", daemon=True)
         self._reaper.start()
@@ -107,11 +90,6 @@ class Zygote:
         if ready.error:
             raise FunctionError(f"{engine} cannot be loaded: {ready.error}")
         return ready
-
-    def _search_path(self) -> str:
-        # An editable install may find this package through a hook, which -S leaves out.
-        folders = [self._folder, *sys.path, Path(__file__).parents[2]]
-        return os.pathsep.join(os.path.abspath(folder) for folder in folders if folder)  # noqa: PTH100
 
 
 def _reap(process: subprocess.Popen[bytes]) -> None:
