@@ -13,6 +13,7 @@ from google.protobuf import json_format
 from function.call.caller import Call
 from function.call.credentials import REGISTRY_CREDENTIAL
 from function.call.recording import FORMAT, HEADER
+from function.objects.copies import copy_hider
 from function.objects.redaction import Redactor
 from function.objects.values import Object, dig
 from function.server.recording.programs import recorded_program, without_url_secrets
@@ -26,12 +27,17 @@ def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object
     """Return the file's document."""
     secrets: set[bytes] = set()
     redactor = Redactor(secrets.add)
-    request = redactor.redacted(json_format.MessageToDict(req))
+    given = json_format.MessageToDict(req)
+    request = redactor.redacted(given)
     request.get("credentials", {}).pop(REGISTRY_CREDENTIAL, None)
     for data in _secret_maps(request):
         data |= redactor.redacted({"kind": "Secret", "data": data})["data"]
     hide = _hiding(secrets, redactor)
     request |= {part: _in_texts(request[part], hide) for part in ("desired", "context") if part in request}
+    # What was desired comes back as observed. The program goes by that, so only what is surely a credential changes.
+    hide_copies = copy_hider((*_secret_maps(given), *_data_of_secrets(given)), redactor)
+    for resource in _read_from_the_cluster(request):
+        resource |= {"resource": hide_copies(resource["resource"])} if "resource" in resource else {}
     _settle_input(request, settings.default_source)
     about = {
         "format": FORMAT,
@@ -43,13 +49,26 @@ def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object
     return HEADER | about | {"request": request} | (recorded_program(call.program) if call.program else {})
 
 
-def _secret_maps(request: Object) -> Iterator[Object]:
-    for state in (request.get("observed", {}), request.get("desired", {})):
-        resources = (state.get("composite"), *state.get("resources", {}).values())
-        yield from filter(None, (dig(each, "connectionDetails") for each in resources))
+def _resources_of(state: Object) -> list[Object]:
+    return [state.get("composite", {}), *state.get("resources", {}).values()]
+
+
+def _read_from_the_cluster(request: Object) -> Iterator[Object]:
+    yield from _resources_of(request.get("observed", {}))
     for answer in (*request.get("extraResources", {}).values(), *request.get("requiredResources", {}).values()):
-        yield from filter(None, (each.get("connectionDetails") for each in answer.get("items", ())))
+        yield from answer.get("items", ())
+
+
+def _secret_maps(request: Object) -> Iterator[Object]:
+    resources = (*_read_from_the_cluster(request), *_resources_of(request.get("desired", {})))
+    yield from filter(None, (each.get("connectionDetails") for each in resources))
     yield from filter(None, (dig(each, "credentialData", "data") for each in request.get("credentials", {}).values()))
+
+
+def _data_of_secrets(request: Object) -> Iterator[Object]:
+    for each in _read_from_the_cluster(request):
+        if dig(each, "resource", "kind") == "Secret" and isinstance(data := dig(each, "resource", "data"), dict):
+            yield data
 
 
 def _hiding(secrets: set[bytes], redactor: Redactor) -> Callable[[str], str]:

@@ -92,6 +92,19 @@ def test_no_secret_is_written(fn):
     assert list(got["credentials"]) == ["api"]
 
 
+def test_a_password_that_was_applied_and_is_now_observed_is_not_written(fn):
+    details = {"password": encoded("hush-4-the-db"), "host": encoded("db.example.org")}
+    secret = {"kind": "Secret", "data": {"token": encoded("hush-4-the-api")}}
+    values = {"url": "db://u:hush-4-the-db@db.example.org", "token": "hush-4-the-api"}
+    observed = {"resources": {"db": {"connectionDetails": details}, "chart": {"resource": {"values": values}}}}
+    required = {"r": {"items": [{"resource": secret}, {"resource": values}]}}
+    document = recorded(fn, request("assert False", observed=observed, requiredResources=required))
+    assert "hush" not in json.dumps(document)
+    got = document["request"]["observed"]["resources"]
+    digest = base64.b64decode(got["db"]["connectionDetails"]["password"]).decode()
+    assert got["chart"]["resource"]["values"]["url"] == f"db://u:{digest}@db.example.org"
+
+
 @pytest.mark.parametrize(
     "given",
     [

@@ -1,0 +1,51 @@
+"""Finds the copies of Secrets' credentials, as when a program has put a password into a chart's values."""
+
+import base64
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from function.objects.redaction import Redactor
+from function.objects.values import Object
+
+# A connection Secret also holds hosts, ports and names. Elsewhere those are no secret, and programs need them.
+_CREDENTIAL_KEY = re.compile(r"(?i)(pass(word|wd|phrase)?|secret|token|key|credentials?|kubeconfig)$")
+_SHORTEST, _SHORTEST_WORD = 8, 16  # The password `postgres` is also the name of an engine.
+_IDENTITY = ("apiVersion", "kind", "name", "generateName", "namespace", "labels")
+
+
+def copy_hider(secrets: Iterable[Object], redactor: Redactor) -> Callable[[Any], Any]:
+    """`secrets` are maps from name to base64. A copy gets the digest that its original has."""
+    digests: dict[str, str] = {}
+    for data in secrets:
+        for key, encoded in data.items():
+            with suppress(ValueError, TypeError):
+                text = base64.b64decode(encoded).decode()
+                if _CREDENTIAL_KEY.search(key) and len(text.strip()) >= (
+                    _SHORTEST_WORD if text.isalpha() else _SHORTEST
+                ):
+                    digest = redactor.digest(text.encode())
+                    digests |= {text: digest.decode(), encoded: base64.b64encode(digest).decode()}
+    if not digests:
+        return lambda value: value
+    by_start: dict[str, list[str]] = {}
+    for text in digests:
+        by_start.setdefault(text[:_SHORTEST], []).append(text)
+
+    @lru_cache(2**16)  # A fleet's objects say much the same.
+    def hide_in(value: str) -> str:
+        windows = {value[at : at + _SHORTEST] for at in range(len(value) - _SHORTEST + 1)}
+        for text in sorted((text for start in windows & by_start.keys() for text in by_start[start]), key=len)[::-1]:
+            value = value.replace(text, digests[text])
+        return value
+
+    def hide(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item if key in _IDENTITY else hide(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [hide(item) for item in value]
+        return hide_in(value) if isinstance(value, str) else value
+
+    return hide
