@@ -63,6 +63,7 @@ def test_from_a_pull_secret(sources, private_registry, source, key, config):
         ("registry", None, 'credential "registry" was not used: name it kcl-registry'),
         ("kcl-registry", {"token": b"s3cr3t"}, "it has no key password, and no login under the key .dockerconfigjson"),
         ("kcl-registry", {".dockerconfigjson": b"s3cr3t"}, "was not used: its .dockerconfigjson: not a JSON object"),
+        ("kcl-registry", {".dockercfg": b'{"ghcr.io": {"password": "s3cr3t"}}'}, 'has logins only for "ghcr.io"'),
         ("kcl-registry", {"password": b"wrong"}, "give no access to this"),
     ],
 )

@@ -105,7 +105,8 @@ def test_a_public_file_is_fetched_although_its_server_rejects_the_login(sources,
 def test_netrc(start, serve, monkeypatch, tmp_path):
     server = serve(with_password(static(FILES), basic("me", "s3cr3t")))
     source, file = f"{server.url}/main.k", Path(os.environ["NETRC"])
-    for text in (f"machine other login a password b\nmachine {server.host} login me", "default login me"):
+    with_port = f"machine localhost login a password b\nmachine {server.host} login me"
+    for text in (with_port, "default login a password b\nmachine localhost login me", "default login me"):
         file.write_text(f"{text} password s3cr3t\n")
         assert says(load(start(), source)) == "a = 1"
     assert "refused the login" in failure(start(), source, credentials={"password": "comes first"})

@@ -141,11 +141,10 @@ def _read_settings(disk: Disk, name: str, folders: list[RealPath]) -> Layer:
 def _parse_settings(text: str) -> dict[str, Any]:
     try:
         documents = yamlio.parse(text, "")
-    except FunctionError as error:
+    except yamlio.YamlError as error:
         # An input can name any file as its settings, so the message must quote nothing from it.
-        line = re.search(r"line [0-9]+", str(error))
         hint = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
-        raise FunctionError(f"{line[0]}: invalid YAML{hint}" if line else "invalid YAML") from None
+        raise FunctionError(f"line {error.line}: invalid YAML{hint}") from None
     content = documents[0].value if documents else {}
     if not isinstance(content, dict):
         raise FunctionError("expected a map with kcl_cli_configs or kcl_options")

@@ -101,8 +101,10 @@ def unused_credentials(names: Iterable[str], step: Given) -> str:
         unused = f"; the step's credential {listed(map(quoted, names))} was not used: name it {STEP_CREDENTIAL}"
         return unused if names else ""
     try:
-        if step.password or step.pull_secret():
+        if step.password:
             return ""
+        if hosts := sorted(set(map(host_of, step.pull_secret()))):
+            return f"; the step's credential {STEP_CREDENTIAL} has logins only for {listed(map(quoted, hosts))}"
         problem = "it has no key password, and no login under the key .dockerconfigjson"
     except FunctionError as error:
         problem = f"its .dockerconfigjson: {error}"
@@ -204,10 +206,12 @@ def _pulled(step: Given, host: str, path: str) -> Login | None:
 def _netrc_login(disk: Disk, host: str) -> Login | None:
     file = Path(os.environ.get("NETRC") or user_folder(".netrc"))
     try:
-        entry = netrc.netrc(file).authenticators(host) if disk.watch(file) and file.is_file() else None
+        entries = netrc.netrc(file).hosts if disk.watch(file) and file.is_file() else {}
     except (OSError, ValueError, netrc.NetrcParseError):  # Its message may quote a password.
         logger().warning("Skipping a .netrc file that cannot be read", file=str(file))
         return None
+    # function-kcl looks a host up with its port, and curl and git without.
+    entry = entries.get(host) or entries.get(re.sub(":[0-9]+$", "", host)) or entries.get("default")
     return Login(entry[0], entry[2]) if entry else None
 
 
