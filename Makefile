@@ -50,6 +50,7 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.projects
 	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
+	$(BIN)/python -m bench.plan 1000 10000
 	$(BIN)/python -m bench.cluster
 
 # An hour, unless MINUTES says otherwise (docs/stress.md).

@@ -1,12 +1,17 @@
 """Times `function-kcl plan` on snapshots of growing size, against one `render` of the example."""
 
+import ctypes
 import json
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -16,6 +21,7 @@ from function.settings import Settings
 from tests.programs import FUNCTION_KCL, ROOT
 from tests.tools.plan.platforms import composing, converged, save, xr, xrd
 
+_ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 ITEMS = (
     '*[made("r${i}", {forProvider = {region = "%s", size = size, tags.xr = p.oxr.metadata.name}}) for i in range(10)]'
 )
@@ -35,21 +41,27 @@ def platform(function, count):
     return [xrd("XApp"), composition, *(each for copy in copies for each in copy)]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    memory: float
+    """The peak PSS of the process family, in MiB."""
+    output: str
+
+
 def measure(*arguments):
-    """Return the seconds, the peak PSS of the process family in MiB, and the output."""
     with tempfile.TemporaryFile() as output:
-        started, peak = time.monotonic(), 0
+        started, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
         child = subprocess.Popen([FUNCTION_KCL, *arguments], stdout=output)
-        while True:
-            try:
-                child.wait(0.5)
-                break
-            except subprocess.TimeoutExpired:
-                family = psutil.Process(child.pid)
-                peak = max(peak, sum(map(pss, [family, *family.children(recursive=True)])))
+        (waiter := threading.Thread(target=child.wait)).start()
+        while waiter.join(1) or waiter.is_alive():
+            peak = max(peak, sum(map(pss, psutil.Process().children(recursive=True))))
         seconds = time.monotonic() - started
+        with suppress(ChildProcessError):
+            while os.wait():
+                pass
         output.seek(0)
-        return seconds, peak / 2**20, output.read().decode()
+        return Cost(seconds, sum(os.times()[2:4]) - used, peak / 2**20, output.read().decode())
 
 
 def pss(process):
@@ -60,17 +72,24 @@ def pss(process):
 
 
 def main(counts):
-    example = ROOT / "example/xr.yaml", ROOT / "example/composition.yaml"
-    render = statistics.median(measure("render", *example)[0] for _ in range(5))
-    print(f"render of the example: {render:.2f} s")
-    with tempfile.TemporaryDirectory() as folder, Function(Settings()) as function:
+    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # So that the engine's processes count, however they end.
+    renders = [measure("render", ROOT / "example/xr.yaml", ROOT / "example/composition.yaml") for _ in range(7)]
+    seconds, cpu_seconds = (statistics.median(each[column] for each in renders) for column in (0, 1))
+    print(f"render of the example: {seconds:.2f} s, {cpu_seconds:.2f} s of CPU")
+    with tempfile.TemporaryDirectory() as folder:
         edited = Path(folder, "new.yaml")
         edited.write_text(yamlio.dump([composing(ITEMS % "us-east-1")]))
         for count in counts:
-            snapshot = save(platform(function, count), Path(folder, "snapshot.yaml"))
-            seconds, memory, output = measure("plan", edited, "--snapshot", snapshot)
-            assert output.endswith(f"{count} of {count} XRs would change: {10 * count} to update.\n"), output[-500:]
-            print(f"plan of {count} XRs: {seconds:.1f} s, {seconds / render:.0f} renders, {memory:.0f} MiB")
+            with Function(Settings()) as function:
+                snapshot = save(platform(function, count), Path(folder, "snapshot.yaml"))
+            measure("--version")  # Reaps what is left of that engine.
+            cost = measure("plan", edited, "--snapshot", snapshot)
+            assert cost.output.endswith(f"{count} of {count} XRs would change: {10 * count} to update.\n")
+            print(
+                f"plan of {count} XRs: {cost.seconds:.1f} s ({cost.seconds / seconds:.0f} renders), "
+                f"{cost.cpu_seconds:.1f} s of CPU ({cost.cpu_seconds / cpu_seconds:.0f}), {cost.memory:.0f} MiB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import subprocess
 
 import pytest
 
+from function.objects.values import merged
+from function.tools.plan.planner import UNKNOWN
 from tests.programs import need
 from tests.real_crossplane.harness.edits import TIERS, Program
 from tests.real_crossplane.harness.rehearsal import converge, plan, rehearse, snapshot
@@ -54,7 +56,49 @@ def test_the_move_that_a_plan_suggests_keeps_the_object(xp, tmp_path):
 
     moved = rehearse(xp, xp.draft(source("store", '{"moved-from" = "db"}')), tmp_path)
     assert {action for _, _, action in actions(moved)} <= {"update"}
+    assert not actions(rehearse(xp, xp.draft(source("store")), tmp_path))
     assert xp.resources(xr)["db"]["metadata"]["uid"] == db["metadata"]["uid"]
+
+
+def test_a_migration_from_a_step_that_cannot_run_here(xp, tmp_path):
+    old = xp.draft('items = [thing("db", {size = 1, tags.a = "b"}), thing("cache"), thing("same", {size = 1})]')
+    old["spec"]["pipeline"][0]["step"] = "templates"
+    xr = xp.xr(xp.publish(old))
+    xp.patch(xp.composed(xr, "db")["db"], {"spec": {"providerDefault": True}})
+    converge(xp)
+    new = xp.draft('items = [thing("db", {size = 2}), thing("same", {size = 1})]')
+    planned = rehearse(xp, new, tmp_path, flags=["--skip-step=templates"])
+    assert actions(planned) == {(xp.ns, "db", "update"), (xp.ns, "cache", "delete")}
+
+
+def test_a_claim_whose_program_reads_connection_details(xp, tmp_path):
+    def draft(size):
+        source = f"""
+            import crypto
+            _password = ocds?.db?.ConnectionDetails?.password or ""
+            _secret = {{name = "db", namespace = oxr.spec.claimRef.namespace}}
+            items = [
+                thing("db", {{writeConnectionSecretToRef = _secret, size = {size}}}, {{}}, "ClusterThing")
+                thing("app", {{checksum = crypto.sha256(_password * {size})}}, {{}}, "ClusterThing")
+                instruction("CompositeConnectionDetails", {{data.password = _password}})
+            ]
+        """
+        return merged(xp.draft(source, kind="XLegacy"), {"spec": {"writeConnectionSecretsToNamespace": xp.ns}})
+
+    named = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db", "namespace": xp.ns}}
+    secret = xp.apply(named | {"stringData": {"password": "correct horse"}})
+    claim = xp.xr(xp.publish(draft(1)), claim="Legacy", writeConnectionSecretToRef={"name": "login"})
+    xp.when(merged(named, {"metadata": {"name": "login"}}), lambda now: now.get("data") == secret["data"])
+    saved = snapshot(xp, tmp_path)
+    assert secret["data"]["password"] not in saved.read_text()
+
+    assert not actions(plan(saved, draft(1)))
+    (xr,) = plan(saved, draft(2))["xrs"]
+    assert (xr["name"], xr["warnings"]) == (xp.get(claim)["spec"]["resourceRef"]["name"], [])
+    assert {each["key"]: each["changes"] for each in xr["effects"]} == {
+        "app": [{"path": "spec.checksum", "old": UNKNOWN, "new": UNKNOWN}],
+        "db": [{"path": "spec.size", "old": 1, "new": 2}],
+    }
 
 
 def test_a_refused_change_is_marked_until_it_is_undone(xp, tmp_path):

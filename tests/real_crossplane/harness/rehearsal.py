@@ -25,10 +25,10 @@ def snapshot(xp, folder):
     return path
 
 
-def plan(snapshot_file, composition):
+def plan(snapshot_file, composition, *flags):
     path = snapshot_file.with_name("composition.yaml")
     path.write_text(yamlio.dump([composition]))
-    run = function_kcl("plan", path, "--snapshot", snapshot_file, "--output=json")
+    run = function_kcl("plan", path, "--snapshot", snapshot_file, "--output=json", *flags)
     assert run.returncode in (0, 1), run.stderr
     planned = json.loads(run.stdout)
     assert run.returncode == any(xr["effects"] for xr in planned["xrs"])
@@ -59,10 +59,10 @@ def converge(xp):
     return wait(at_rest)
 
 
-def rehearse(xp, composition, folder, take_snapshot=snapshot):
+def rehearse(xp, composition, folder, take_snapshot=snapshot, flags=()):
     """Return the plan of an edit of a converged platform, once it has come true."""
     before = objects(xp)
-    planned = plan(take_snapshot(xp, folder), composition)
+    planned = plan(take_snapshot(xp, folder), composition, *flags)
     xp.publish(composition)
     assert _happened(before, converge(xp)) == _foretold(planned), json.dumps(planned)
     return planned
