@@ -19,12 +19,22 @@ from function.common import yamlio
 from function.fn import Function
 from function.settings import Settings
 from tests.programs import FUNCTION_KCL, ROOT
+from tests.real_crossplane.harness.kinds import crd
 from tests.tools.plan.platforms import composing, converged, save, xr, xrd
 
 _ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 ITEMS = (
     '*[made("r${i}", {forProvider = {region = "%s", size = size, tags.xr = p.oxr.metadata.name}}) for i in range(10)]'
 )
+_FIELDS = {
+    "region": {"type": "string"},
+    "size": {"type": "integer", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
+    "tags": {"type": "object", "additionalProperties": {"type": "string"}},
+}
+SPEC = {
+    "type": "object",
+    "properties": {"forProvider": {"type": "object", "properties": _FIELDS}, "providerDefault": {"type": "boolean"}},
+}
 STATUS = {
     "atProvider": {f"field{index}": f"value-{index}" for index in range(20)},
     "conditions": [{"type": name, "status": "True", "reason": "Available"} for name in ("Ready", "Synced")],
@@ -38,7 +48,12 @@ def platform(function, count):
     text = json.dumps([first, *(each | {"status": STATUS} for each in resources)])
     uid = first["metadata"]["uid"]
     copies = (json.loads(text.replace("00000", str(index)).replace(uid, f"uid-{index}")) for index in range(count))
-    return [xrd("XApp"), composition, *(each for copy in copies for each in copy)]
+    return [
+        xrd("XApp"),
+        crd("Thing", group="example.org", spec=SPEC),
+        composition,
+        *(each for copy in copies for each in copy),
+    ]
 
 
 class Cost(NamedTuple):
