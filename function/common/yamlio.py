@@ -53,14 +53,14 @@ def read(path: Path | str) -> list[Document]:
     return parse(read_text(path), str(path))
 
 
-def read_text(path: Path | str) -> str:
+def read_text(path: Path | str, limit: int = MAX_FILE_SIZE) -> str:
     try:
         with Path(path).open("rb") as file:
-            data = file.read(MAX_FILE_SIZE + 1)
+            data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise FunctionError(f"{path}: cannot read it: {getattr(error, 'strerror', error)}") from None
-    if len(data) > MAX_FILE_SIZE:
-        raise FunctionError(f"{path}: larger than {format_size(MAX_FILE_SIZE)}")
+    if len(data) > limit:
+        raise FunctionError(f"{path}: larger than {format_size(limit)}")
     return decode(data, str(path))
 
 

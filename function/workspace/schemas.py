@@ -1,12 +1,13 @@
 """Reads CRDs, XRDs and OpenAPI documents from files and folders.
 
-A provider has a thousand CRDs, which take a minute to parse, and a Composition uses a few. So a CRD in the usual layout
+A provider has a thousand CRDs, which take seconds to parse, and a Composition uses a few. So a CRD in the usual layout
 is only searched for its group and kind here, and is parsed when that kind is asked for.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from function.common import yamlio
@@ -15,7 +16,11 @@ from function.objects.kubernetes import GroupKind, opened
 from function.schemas.catalogue import Catalogue, Placed
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_LARGEST_FILE = 256 * 2**20  # All the CRDs of a cluster with AWS's providers take 100 MiB.
 _DOCUMENT_START = re.compile(r"\n---(?=\s)")
+_ITEM_START = re.compile(r"\n- ")
+_LIST_HEAD = re.compile(r"\s*(?:---\s+)?apiVersion: v1\r?\nitems:\r?(?=\n- )")
+_LIST_TAIL = re.compile(r"\nkind: List\r?\nmetadata:[^\n]*(?:\n  .*)*\s*\Z")
 _CRD = re.compile(r"\nkind: CustomResourceDefinition\r?\n")
 _GROUP = re.compile(r"\n  group: ([a-z0-9.-]+)\r?\n")
 _KIND = re.compile(r"\n  names:\r?\n(?:    .*\n)*?    kind: (\w+)\r?\n")
@@ -25,7 +30,7 @@ def read_schemas(paths: Iterable[Path], catalogue: Catalogue | None = None) -> C
     """Add what files, and folders at any depth, define. Other objects are passed over, but each path must give one."""
     catalogue = catalogue or Catalogue()
     for path in paths:
-        if not sum(add_text(catalogue, yamlio.read_text(file), str(file)) for file in _files(path)):
+        if not sum(add_text(catalogue, yamlio.read_text(file, _LARGEST_FILE), str(file)) for file in _files(path)):
             raise FunctionError(f"{path}: found no CRD, XRD or OpenAPI document")
     return catalogue
 
@@ -34,7 +39,7 @@ def add_text(catalogue: Catalogue, text: str, name: str) -> int:
     """Add what a YAML or JSON stream defines, such as a package's. Return the number of definitions."""
     count = 0
     for start, part in _parts(text):
-        parse = partial(_parsed, text, start, len(part), name)
+        parse = partial(_parsed, text, start, part, name)
         if group_kind := _crd_kind(part):
             catalogue.add_unparsed(group_kind, parse)
             count += 1
@@ -51,9 +56,17 @@ def _files(path: Path) -> list[Path]:
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
-    starts = [0, *(match.start() for match in _DOCUMENT_START.finditer(text))]
-    for start, end in zip(starts, [*starts[1:], len(text)], strict=True):
-        yield start, text[start:end]
+    """Yield each document with its offset. Of a List as kubectl prints it, each item counts as one."""
+    for start, end in _spans(_DOCUMENT_START, text, 0, len(text)):
+        if (head := _LIST_HEAD.match(text, start, end)) and (tail := _LIST_TAIL.search(text, start, end)):
+            for first, last in _spans(_ITEM_START, text, head.end(), tail.start()):
+                yield first, text[first:last].replace("\n- ", "\n  ", 1).replace("\n  ", "\n") + "\n"
+        else:
+            yield start, text[start:end]
+
+
+def _spans(boundary: re.Pattern[str], text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    return pairwise([start, *(match.start() for match in boundary.finditer(text, start + 1, end)), end])
 
 
 def _crd_kind(part: str) -> GroupKind | None:
@@ -62,7 +75,7 @@ def _crd_kind(part: str) -> GroupKind | None:
     return None
 
 
-def _parsed(text: str, start: int, length: int, name: str) -> list[Placed]:
-    padded = "\n" * text.count("\n", 0, start) + text[start : start + length]  # So that errors name the file's line.
+def _parsed(text: str, start: int, part: str, name: str) -> list[Placed]:
+    padded = "\n" * text.count("\n", 0, start) + part  # So that errors name the file's line.
     values = (value for document in yamlio.parse(padded, name) for _, value in opened(document.value))
     return [(name, value) for value in values if isinstance(value, dict)]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from function.common.errors import FunctionError
 from tests.files import XR, composition, emits, existing, kcl, reports, wanted, write
 from tests.schemas.differential import crd_of
 from tests.tools.render.test_printing import run  # noqa: F401
@@ -122,6 +123,19 @@ def test_only_the_schemas_that_are_used_are_parsed(validate):
     broken = Path("crds/a/b.yaml").read_text().replace("Bucket", "Other").replace("type: object", "type: [")
     Path("crds/other.yaml").write_text(broken)
     assert validate(bucket(region="a"), flags=("--validate", "-s", "crds"))[::2] == (0, "")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_list_from_kubectl_is_parsed_item_by_item(validate, newline):
+    other = crd_of("other", {"type": "boolean"})
+    listing = write("all.yaml", {"apiVersion": "v1", "items": [other, CRD], "kind": "List", "metadata": {"a": ""}})
+    text = listing.read_text().replace("type: boolean", "type: [")
+    listing.write_text(text, newline=newline)
+    done = validate(bucket(), flags=("--validate", "-s", listing))
+    assert (done.code, "region is a required parameter" in done.err) == (1, True)
+    line = text[: text.index("type: [")].count("\n") + 1
+    with pytest.raises(FunctionError, match=f"all.yaml: document 1, line {line}: invalid YAML"):
+        validate(wanted("o", kind="Other", api_version=GROUP), flags=("--validate", "-s", listing))
 
 
 def test_a_render_with_no_schema_loads_no_library_for_them(here):
