@@ -1,7 +1,7 @@
 """Finds the program's line behind a finding that is no crash. The engine names none, so this goes by the text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from function.common.errors import FunctionError, Place
@@ -37,15 +37,10 @@ def _resource(lines: Sequence[Line], spot: Spot) -> int | None:
     """Return the line that gives the resource its key, or else its kind."""
     keyed = []
     for index, line in enumerate(lines):
-        for text in re.findall(
-            r'"([^"\n]+)"', re.sub(r"\??\[[^\]]*\]|\$\{[^}]*\}", lambda m: "\0" * (m[0][0] == "$"), line.text)
-        ):
-            pattern = ".+".join(map(re.escape, text.replace("{}", "\0").split("\0")))
+        for text, pattern in _templates(line.text):
             is_reference = re.search(r"\bin\b|ocds|depends-on|restart-on", line.text.partition(text[:3])[0])
-            if pattern != ".+" and re.fullmatch(pattern, spot.key) and not is_reference:
-                keyed.append(
-                    (not re.search("composition-resource-name", line.text), -len(text.replace("\0", "")), index)
-                )
+            if re.fullmatch(pattern, spot.key) and not is_reference:
+                keyed.append(("composition-resource-name" not in line.text, -len(text), index))
     kinds = (
         _matching(lines, rf"""kind"?\s*[:=]\s*"{re.escape(spot.kind)}"|\.{re.escape(spot.kind)}\s*\{{""")
         if spot.kind
@@ -56,6 +51,15 @@ def _resource(lines: Sequence[Line], spot: Spot) -> int | None:
     if keyed:
         return min((index for *_, index in keyed), key=lambda index: min(abs(index - each) for each in kinds))
     return kinds[0] if len(kinds) == 1 else None
+
+
+def _templates(code: str) -> Iterator[tuple[str, str]]:
+    """Yield the fixed text of each string that is no subscript, with a pattern for what the string may become."""
+    code = re.sub(r"\$\{[^}]*\}", "\0", re.sub(r"(?<=[\w\])?])\[[^\]]*\]", "", code))
+    for before, text, after in re.findall(r'(\+\s*)?"([^"\n]+)"(?=(\s*\+)?)', code):
+        parts = text.replace("{}", "\0").split("\0")
+        if re.search(r"\w", fixed := "".join(parts)):
+            yield fixed, ".+" * bool(before) + ".+".join(map(re.escape, parts)) + ".+" * bool(after)
 
 
 def _condition(lines: Sequence[Line], at: int) -> int:

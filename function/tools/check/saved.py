@@ -91,7 +91,7 @@ def _setup(folder: Path, subject: Subject, function: Function) -> Object:
         "required": list(map(near, inputs.required)),
         "credentials": list(map(near, inputs.credentials)),
         "context": subject.job.context,
-        "steps": {name: {"skip": True} for name in inputs.stand_ins},
+        "steps": {name: {"skip": True} for name in subject.job.wiring.stand_ins},
         "replace": {name: near(path) for name, path in settings.sources.replacements},
         "like": settings.like,
         "engine": inputs.default_engine,

@@ -28,9 +28,10 @@ from function.tools.check.rules.sightings import REFUSAL, Selection, Sighting
 from function.tools.check.shrinking import shrink
 from function.tools.check.subjects import Subject
 
-_BATCH = 16  # As many as a core is given at once.
+_BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _ENDLESS = 200_000
-_MOST_PLAYS = 150  # To shrink one finding.
+_MOST_PLAYS = 250  # To shrink one finding.
+_FEWEST_PLAYS = 12  # The same, once the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
 _GRACE = 0.25  # The share of the time by which shrinking may overrun it.
 
@@ -131,7 +132,7 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
         return outcome
     director = Director(stage, cases.provider, pair[0], admitted, patient=number < 2 or number % 40 == 0)
     random, known = Random(f"{cases.seed} {number}"), set[tuple[str, str]]()
-    for move in improvise(director, pair[1], random, eventful=number < _BATCH // 2 or random.random() < 0.5):
+    for move in improvise(director, pair[1], random, eventful=number < _BATCH or random.random() < 0.3):
         for played in director.play(move):
             outcome.coverage.record(subject, director.life, played)
             for sighting in (each for each in played.sightings if not each.causes <= known):
@@ -191,13 +192,15 @@ class _Judge:
         return replace(sighting, spots=spots) if spots else None
 
     def _shrunk(self, case: Case, cause: tuple[str, str]) -> Case:
-        answers: dict[str, bool] = {}
+        answers = {repr(case): True}
         waits = self._result.subject.source.uses_clock and cause[0] == "unstable"
-        most = _MOST_PLAYS // 20 if waits else _MOST_PLAYS
+        most = _FEWEST_PLAYS if waits else _MOST_PLAYS
 
         def shows(smaller: Case) -> bool:
             if (token := repr(smaller)) not in answers:
-                has_budget = len(answers) < most and (time.monotonic() < self._deadline or len(answers) < 4)
+                has_budget = len(answers) < most and (time.monotonic() < self._deadline or len(answers) < _FEWEST_PLAYS)
+                if not has_budget and len(answers) < most:
+                    self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
                 answers[token] = has_budget and bool(self._replay(self._fast, smaller, cause))
             return answers[token]
 

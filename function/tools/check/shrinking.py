@@ -1,12 +1,13 @@
 """Cuts a case down to the smallest XR and history that still show one cause."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from hypothesis import strategies as st
 
-from function.objects.values import Object
+from function.objects.values import Object, dig, merge_patch
 from function.schemas.structure import Node
 from function.schemas.violations import Steps
 from function.tools.check.cases.histories import Case, Move
@@ -19,17 +20,46 @@ _TRIES = 40
 
 def shrink(case: Case, xrs: Xrs, plainest: Object | None, shows: Callable[[Case], bool]) -> Case:
     """`shows` must remember its answers: Hypothesis tries many choices that give one case."""
-    for moves in (case.moves[:1], (Move(), Move(settle=True)), (Move(), Move(settle=True), case.moves[-1])):
-        if (
-            len(moves) < len(case.moves)
-            and any(move.settle for move in case.moves)
-            and shows(shorter := replace(case, moves=moves))
-        ):
-            case = shorter
-            break
+    case = next(filter(shows, _shortcuts(case)), case)
     if plainest and shows(plain := replace(case, xr=plainest)):
         case = plain
+    elif kind := xrs.subject.kind:
+        case = _without_fields(case, kind.root.field("spec"), ("spec",), xrs, shows)
     return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
+
+
+def _shortcuts(case: Case) -> Iterator[Case]:
+    """Yield the histories that most findings need. Hypothesis would take many more plays to reach them."""
+    start, settle, last = Move(), Move(settle=True), case.moves[-1]
+    edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
+    settled = [(start, settle), (start, settle, last)] if any(move.settle for move in case.moves) else []
+    for moves in (case.moves[:1], (start, last), *settled):
+        if len(moves) < len(case.moves):
+            yield replace(case, moves=moves)
+        if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.
+            yield Case(edited, moves)
+
+
+def _without_fields(
+    case: Case, node: Node | None, path: tuple[str, ...], xrs: Xrs, shows: Callable[[Case], bool]
+) -> Case:
+    """Drop the optional fields that make no difference, in halves while that works: a large XR has hundreds."""
+    if not node or not isinstance(value := dig(case.xr, *path), dict):
+        return case
+    needed = {*node.keywords.get("required", ()), *(xrs.blank["spec"] if path == ("spec",) else ())}
+    groups = [[key for key in value if key not in needed]]
+    while groups:
+        group = groups.pop()
+        patch: Object = dict.fromkeys(group)
+        for step in reversed(path):
+            patch = {step: patch}
+        if shows(smaller := replace(case, xr=merge_patch(case.xr, patch))):
+            case = smaller
+        elif len(group) > 1:
+            groups += [group[: len(group) // 2], group[len(group) // 2 :]]
+    for key in value:
+        case = _without_fields(case, node.field(key), (*path, key), xrs, shows)
+    return case
 
 
 @st.composite

@@ -85,6 +85,12 @@ class Source:
     def uses_clock(self) -> bool:
         return bool(_CLOCK.search(self.code))
 
+    @cached_property
+    def thresholds(self) -> list[int]:
+        """The numbers that anything is compared with."""
+        found = re.findall(r"(?:[=!<>]=|[<>])\s*(\d{1,5})(?![\w.])|(?<![\w.])(\d{1,5})\s*(?:[=!<>]=|[<>])", self.code)
+        return list(dict.fromkeys(int(right or left) for right, left in found))
+
     def mentions(self, word: str) -> bool:
         return word in self.code or word in self.data
 

@@ -11,7 +11,7 @@ from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type, parse_pipeline
 from function.fn import Function
 from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object
+from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import XRD_KIND, KindSchema
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
@@ -61,7 +61,11 @@ class Subject:
 class Candidate:
     """A Composition that has been found, and that may yet turn out not to be checkable."""
 
-    def __init__(self, inputs: Inputs, found: Found, examples: Sequence[Found], *, named: bool) -> None:
+    def __init__(
+        self, inputs: Inputs, found: Found, examples: Sequence[Found], all_steps: set[str], *, named: bool
+    ) -> None:
+        """`all_steps` are those of every Composition in the run: a step to skip need only be in one of them."""
+        self._all_steps = all_steps
         self.name, self.file = meta(found.value, "name"), Path(str(inputs.composition))
         self._inputs, self._found, self._examples, self._named = inputs, found, examples, named
 
@@ -74,7 +78,9 @@ class Candidate:
         ):
             workspace = Workspace(replace(self._inputs, xrd=beside))
         pipeline = parse_pipeline(self._found.value, str(self.file))
-        wiring = replace(workspace.wiring, position=self._found.position)
+        absent = self._all_steps - {step.step for step in pipeline.steps}
+        stand_ins = {name: each for name, each in workspace.wiring.stand_ins.items() if name not in absent}
+        wiring = replace(workspace.wiring, position=self._found.position, stand_ins=stand_ins)
         job = Job(pipeline, wiring, None, workspace.store, workspace.context, any_scope=True)
         xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
         if xrd and not workspace.catalogue.find(*xr_type):
@@ -120,13 +126,15 @@ def candidates(inputs: Inputs, examples: Sequence[Path]) -> list[Candidate]:
     if project and not examples:
         given = [found for file in project.yaml_files("examples") for found in _objects(file)]
     found = [
-        Candidate(own, composition, given, named=bool(examples))
+        (own, composition)
         for own in (replace(inputs, composition=file, validate=True) for file in files)
         for composition in Workspace(own).compositions
     ]
     if not found:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")
-    return found
+    pipelines = (dig(each.value, "spec", "pipeline") for _, each in found)
+    steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
+    return [Candidate(own, composition, given, steps, named=bool(examples)) for own, composition in found]
 
 
 def _xrd_beside(composition: Path, xr_type: tuple[str, str]) -> Path | None:

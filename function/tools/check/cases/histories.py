@@ -1,6 +1,6 @@
 """What happens to an XR's resources, as moves that still make sense once the XR has been shrunk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, NamedTuple
@@ -17,6 +17,9 @@ from function.tools.check.rules.life import Life, Stage, Turn
 from function.tools.check.rules.sightings import Sighting
 
 _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
+_MOST_REVERSED = 2
+_MOST_KEYS = 5  # That a round's description names.
+_PLURAL = {"is": "are", "has": "have", "loses": "lose", "its": "their"}
 _SAID = {"none": "has no status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
 
 
@@ -78,7 +81,7 @@ class Director:
         self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in life.new}
         changed = {key: phase for key, phase in move.phases.items() if phase != self.phases.get(key, "none")}
         status, edit, secrets = self._reports(move, pending, events)
-        events += [f"{_keys(pending)} has not appeared yet"] if pending else []
+        events += [_say(pending, "has not appeared yet")] if pending else []
         patch = self._patch(move, events)
         required = None
         if move.missing or secrets != self._secrets:
@@ -89,7 +92,7 @@ class Director:
         if self.played and not (events or move.settle or life.new):
             return
         if not events:
-            events = [f"{_keys(life.new)} exists, with no status yet" if life.new else "nothing happens"]
+            events = [_say(life.new, "is there, with no status yet") if life.new else "nothing happens"]
         turn = Turn(patch, status, edit, required, pending)
         sightings = life.play(turn)
         told = "; ".join(events if self.played else ["nothing exists yet", *events[: len(move.missing)]])
@@ -125,7 +128,7 @@ class Director:
                     ).append(key)
             if phase == "ready" and (secret := self._provider.secret(known, resource)):
                 secrets[key] = secret
-        events += [f"{_keys(keys)} {text}" for text, keys in said.items()]
+        events += [_say(keys, text) for text, keys in said.items()]
         return status, edit, secrets
 
     def _patch(self, move: Move, events: list[str]) -> Object:
@@ -149,34 +152,39 @@ def improvise(director: Director, edited: Object, random: Random, *, eventful: b
     yield Move(missing=(random.choice(fixtures),) if fixtures and random.random() < 0.1 else ())
     if not life.last:
         return
-    for _ in range(random.randint(1, 4) if eventful else 0):
+    for _ in range(random.randint(1, 4) if eventful else random.randint(0, 1)):
         keys = list(life.state.composed)
         late = tuple(key for key in life.new if random.random() < 0.25)
         ahead = {
             key: _later(director.phases.get(key, "none") if key not in life.new else "none", random) for key in keys
         }
-        yield Move(ahead, late)
+        yield Move(ahead, late) if eventful else Move(dict.fromkeys(keys, _lapse(random, "starting")))
     yield Move(settle=True)
-    for _ in range(random.randint(1, 3) if eventful and life.state.composed else 0):
+    # Whatever is rare about this XR, it may not come again. So every life has a lapse, and its lists are reversed.
+    lists = list(_lists(life.xr.get("spec"), ("spec",)))
+    for path in random.sample(lists, min(len(lists), _MOST_REVERSED)):
+        yield Move(reverse=path)
+    for _ in range(random.randint(1, 3) if eventful else 1):
         if keys := list(life.state.composed):
-            chosen = keys if random.random() < 0.3 else random.sample(keys, random.choice((1, 1, (len(keys) + 1) // 2)))
-            phase = random.choice(("none", "unready", "none", "unready", "starting", _partial(random)))
-            yield Move(dict.fromkeys(chosen, phase))
-            yield Move() if life.new else Move(dict.fromkeys(chosen, "ready"))
+            is_general = random.random() < (0.2 if eventful else 0.8)
+            chosen = keys if is_general else random.sample(keys, random.choice((1, 1, (len(keys) + 1) // 2)))
+            yield Move(dict.fromkeys(chosen, _lapse(random, "unready")))
+            if eventful:
+                yield Move() if life.new else Move(dict.fromkeys(chosen, "ready"))
     if eventful:
         yield Move(settle=True)
-    lists = list(_lists(life.xr.get("spec"), ("spec",)))
     asked = [
         Ref.of(found) for each in life.requirements if not each.name.startswith(OWN_PREFIX) for found in each.found
     ]
-    endings = [Move(patch=difference(life.xr, edited))]
-    endings += [Move(reverse=random.choice(lists))] * 2 if lists else []
-    endings += (
-        [Move(missing=(random.choice(needed),))] if (needed := [each for each in asked if each in fixtures]) else []
-    )
-    yield (ending := random.choice(endings))
-    if not ending.reverse and eventful:
+    needed = [each for each in asked if each in fixtures]
+    is_edited = not needed or random.random() < 0.5
+    yield Move(patch=difference(life.xr, edited)) if is_edited else Move(missing=(random.choice(needed),))
+    if eventful:
         yield Move(settle=True)
+
+
+def _lapse(random: Random, otherwise: Phase) -> Phase:
+    return random.choice(("none", "none", "none", otherwise, otherwise, "starting", _partial(random)))
 
 
 def _later(phase: Phase, random: Random) -> Phase:
@@ -220,5 +228,11 @@ def _reversed_at(value: Any, path: Steps) -> Any:
     return value
 
 
-def _keys(keys: tuple[str, ...] | list[str]) -> str:
-    return listed(map(quoted, keys))
+def _say(keys: Sequence[str], text: str) -> str:
+    words = (_PLURAL.get(word, word) if len(keys) > 1 else word for word in text.split())
+    return " ".join([_keys(keys), *words])
+
+
+def _keys(keys: Sequence[str]) -> str:
+    more = [f"and {len(keys) - _MOST_KEYS} more"] if len(keys) > _MOST_KEYS + 1 else []
+    return listed([*map(quoted, keys[:_MOST_KEYS] if more else keys), *more])

@@ -11,11 +11,15 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky, NoSuchExample, Unsatisfiable
+from hypothesis.internal.conjecture import providers
 
 T = TypeVar("T")
 
 _HOME = tempfile.TemporaryDirectory(prefix="function-kcl-check-")
 set_hypothesis_home_dir(_HOME.name)
+# Hypothesis draws on the constants of every loaded module outside site-packages. In a checkout those are ours: reading
+# them takes two seconds, and what a seed gives would depend on what had been imported.
+providers._get_local_constants = lambda: providers._local_constants
 _SETTINGS = hypothesis.settings(
     database=None,
     deadline=None,

@@ -18,6 +18,7 @@ from function.tools.check.source import Source, strings_in
 
 _LONGEST_NAME = 253
 _LARGEST = 100_000  # A higher maximum stands for "no limit".
+_FEW = 16  # A range with no more values than this is tried whole.
 _ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 
 
@@ -26,12 +27,15 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: s
     get = node.keywords.get
     own = [value for value in (node.default, get("example"), *seen) if value is not None]
     if enum := get("enum"):
-        return _distinct(value for value in (*own, *enum) if value in enum and value is not None)
+        return _weighted(_distinct(value for value in (*own, *enum) if value in enum and value is not None), source)
     if "boolean" in node.types:
         return _distinct([*own, False, True])
     compared = source.compared_with(name)
     if "string" not in node.types and node.types:
-        return _accepted(node, [*own, *_numbers(node, name, [*compared, *map(int, re.findall(r"\b\d{1,6}\b", rules))])])
+        # A field may reach a comparison under another name, such as a lambda's parameter.
+        is_safe = get("maximum", math.inf) <= _LARGEST or "range(" not in source.code
+        limits = [*(compared or (source.thresholds if is_safe else ())), *map(int, re.findall(r"\b\d{1,6}\b", rules))]
+        return _accepted(node, [*own, *_numbers(node, name, limits)])
     found = _accepted(node, [*own, *_strings(node, name, own, compared, rules)])
     if "integer" in node.types:
         found += _accepted(node, words.numbers(name)[:2])
@@ -41,6 +45,25 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: s
     for pattern in filter(None, [*patterns, *re.findall(r"""matches\(r?['"](.+?)['"]\)""", rules)]):
         found += _accepted(node, _matching(pattern.replace("\\\\", "\\")))[:3]
     return _distinct(found)
+
+
+def spare(node: Node, value: Any, number: int) -> Any:
+    """Return another value like this one, for a list that is longer than its entries have choices."""
+    if isinstance(value, str):
+        counted = re.sub(r"(?<=^10\.)\d+|\d+(?=[^\d/]*$)", lambda old: str(int(old[0]) + number), value, count=1)
+        lettered = re.sub(r"[a-z]+", lambda word: word[0] + string.ascii_lowercase[number % 26], value, count=1)
+        zone = re.sub(r"(?<=\d)[a-z]$", string.ascii_lowercase[number % 26], value)
+        others: list[Any] = [each for each in (zone, counted, lettered) if each != value]
+    else:
+        others = [] if isinstance(value, bool) else [value + number]
+    return next(iter(_accepted(node, others)), value)
+
+
+def _weighted(values: list[Any], source: Source) -> list[Any]:
+    """Of a long enum, the few values that the program names, or the few that it does not, come more often."""
+    named = [each for each in values if re.search(rf"(?<![\w-]){re.escape(str(each))}(?![\w-])", source.code)]
+    few = min(named, [each for each in values if each not in named], key=len)
+    return values + few * (len(values) // (2 * len(few)) - 1 if few else 0)
 
 
 _SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeout", "count", "account", "arn", "cron")
@@ -54,6 +77,7 @@ def _strings(node: Node, name: str, own: list[Any], compared: list[str | int], r
     found = shown + [each for each in guessed if not shown or _shape(each) in map(_shape, shown)]
     found += [re.sub(r"[1-8](?=\D*$)", lambda digit: str(int(digit[0]) + 1), each) for each in shown[:1]]
     found += [each for each in compared if isinstance(each, str) and each]
+    found += [""] if get("minLength") == 0 else []
     for literal in strings_in(rules):
         if re.fullmatch(r"[\w./:@-]+", literal):
             found += (
@@ -80,8 +104,16 @@ def _numbers(node: Node, name: str, compared: Iterable[str | int]) -> list[float
         if bound is not None and (abs(bound) <= _LARGEST or sign == 1):
             inside = math.ceil(bound * sign / step) * sign * step
             found += [inside, inside + sign * step]
+    least, most = get("minimum"), get("maximum")
+    if least is not None and most is not None and most <= _LARGEST:
+        steps = range(math.ceil(least / step), math.floor(most / step) + 1)
+        found += [each * step for each in (steps if len(steps) <= _FEW else steps[:: len(steps) // 3])]
     found += [
-        each + offset for each in compared if isinstance(each, int) for offset in (0, 1, -1) if each + offset >= 0
+        each + offset
+        for each in compared
+        if isinstance(each, int)
+        for offset in (0, 1, -1)
+        if each + offset >= min(0, each)
     ]
     found += [] if "integer" in node.types else [0.5, 1.5]
     return [int(each) if each == int(each) else each for each in found]

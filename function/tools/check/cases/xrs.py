@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 _FULLNESS = (0, 50, 100, 85, 25, 70, 95)  # The percentage of optional fields that one XR has.
 _LENGTHS = (0, 1, 2, 2, 3, 1)
-_MOST_ENTRIES = 10
+_MOST_ENTRIES = 20  # A higher maxItems stands for "no limit".
 _REPAIRS = 12
 _PERCENT = st.integers(0, 99)
 
@@ -75,7 +75,7 @@ class Xrs:
         metadata |= {"namespace": "default"} if subject.kind.namespaced else {}
         stamps = {"creationTimestamp": "2024-01-01T00:00:00Z", "generation": 1}
         metadata |= {field: value for field, value in stamps.items() if subject.source.mentions(field)}
-        xr = {"apiVersion": subject.xr_type[0], "kind": xrd.kind, "metadata": metadata, "spec": {}}
+        xr = {"apiVersion": subject.xr_type[0], "kind": xrd.kind, "metadata": metadata, "spec": self._chosen_by()}
         if not xrd.claim_kind:
             return xr
         # An XRD that offers a claim is meant to be used through one, and programs count on what it brings.
@@ -83,6 +83,17 @@ class Xrs:
         labels = dict(zip(CLAIM_LABELS, ("demo", "default"), strict=True))
         is_read = any(map(subject.source.mentions, ("claimRef", "claim-name")))
         return merged(xr, {"metadata": {"labels": labels}, "spec": {"claimRef": reference}}) if is_read else xr
+
+    def _chosen_by(self) -> Object:
+        """Return what says which Composition an XR has, if the program reads that."""
+        subject, pipeline = self.subject, self.subject.job.pipeline
+        fields = {
+            "compositionSelector": {"matchLabels": dig(pipeline.definition, "metadata", "labels") or {}},
+            "compositionRevisionRef": {"name": f"{pipeline.name}-0a1b2c3"},
+            "compositionUpdatePolicy": "Automatic",
+        }
+        read = {name: value for name, value in fields.items() if subject.source.mentions(name)}
+        return {"crossplane": read} if read and subject.xrd and not subject.xrd.legacy else read
 
     def fields(self, node: Node, path: Steps) -> list[str]:
         """Of Crossplane's own fields, only the one that users set and programs read is varied."""
@@ -197,7 +208,8 @@ class _Maker:
             return ABSENT
         # The entries of a list differ, unless the list asks for a repeat.
         offset = next((step for step in reversed(path) if isinstance(step, int)), 0)
-        return choices[(self.pick(range(len(choices))) + offset) % len(choices)]
+        value = choices[(self.pick(range(len(choices))) + offset) % len(choices)]
+        return value if offset < max(len(choices), 3) else scalars.spare(node, value, offset)
 
     def _map(self, node: Node, path: Steps) -> Any:
         get = node.keywords.get
@@ -242,7 +254,8 @@ class _Maker:
         if self._fullness == 100:
             wanted = self.pick((2, 3))
         else:
-            wanted = self.pick((*_LENGTHS, int(most) if most and most <= _MOST_ENTRIES else 4))
+            longest = int(most) if most and most <= _MOST_ENTRIES else self.pick((4, 7))
+            wanted = self.pick((*_LENGTHS, longest))
         return int(max(least, wanted if most is None else min(wanted, most)))
 
 

@@ -83,11 +83,12 @@ class Life:
         state, world = self.state, self._job.world
         is_idle = state == start and turn.required is None
         order = renames.reordered(old_xr.get("spec"), state.xr.get("spec")) if not self._disturbed else None
-        self._disturbed |= bool(before) and old_xr.get("spec") != state.xr.get("spec")
+        self._disturbed |= bool(before) and not order and old_xr.get("spec") != state.xr.get("spec")
         try:
             now = self._run(state)
         except PipelineError as error:
             self.failure, self.is_quiet, self.new, self.requirements = error, is_idle, (), list(error.requirements)
+            self._disturbed |= bool(order)  # What the new order does would show in a later round.
             return list(self._failed(error))
         self.failure, self.last, self.state, self.requirements = None, now, state.after(now), list(now.requirements)
         self.new = tuple(key for key in now.resources if key not in state.composed)
@@ -131,14 +132,14 @@ class Life:
             name = "unstable"
         else:
             name = "invalid" if not step else REFUSAL if error.kind == "refusal" else "crash"
-        cause = f"{error.step} {place}" if place else re.sub(r'\w* ?"[^"]*"|\d+', "", message)
+        cause = f"{error.step} {place}" if place else re.sub(r'\w* ?"[^"]*"|\d+', "", message).partition(";")[0]
         key = re.search(r'(?:resource|key) "([^"]+)"', message) if not place else None
         yield Sighting(name, [Spot(cause, message, key[1] if key else "")], place, error.excerpt)
 
     def _moved(
         self, state: XrState, before: Round, now: Round, order: tuple[tuple[str | int, ...], list[object]] | None
     ) -> Iterator[Sighting]:
-        if (self._disturbed and not order) or self._falling:
+        if self._disturbed or self._falling:
             return
         dropped = {key: old for key, old in now.deleted.items() if not _is_meant_to_go(key, old, now)}
         renamed = [*renames.changed_keys(before, now, dropped), *renames.changed_names(state, before, now)]
