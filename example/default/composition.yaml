@@ -16,6 +16,7 @@ spec:
       apiVersion: krm.kcl.dev/v1alpha1
       kind: KCLInput
       spec:
+        autoReady: true
         source: |
           oxr = option("params").oxr
           items = [

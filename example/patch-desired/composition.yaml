@@ -31,6 +31,7 @@ spec:
       kind: KCLInput
       spec:
         target: PatchDesired
+        autoReady: true
         source: |
           items = [
               # One resource, by its key.

@@ -17,6 +17,7 @@ spec:
       kind: KCLInput
       spec:
         target: PatchResources
+        autoReady: true
         resources:
         - name: bucket
           base:

@@ -17,6 +17,7 @@ spec:
       kind: KCLInput
       spec:
         target: Resources
+        autoReady: true
         params:
           stages: [upload, archive]
         source: |

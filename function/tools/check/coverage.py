@@ -19,7 +19,7 @@ from function.tools.check.rules.life import Life
 from function.tools.check.subjects import Subject
 from function.workspace.remarks import stood_in
 
-_KEY = re.compile(r"""composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)
+_KEY = re.compile(r"""kcl\.dev/composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)
 _KIND = re.compile(r"""\bkind"?\s*[:=]\s*"(\w+)"|\b[a-z]\w*v\d\w*\.([A-Z]\w+)\s*\{""")
 
 

@@ -11,7 +11,6 @@ from functools import lru_cache, partial
 from random import Random
 from typing import NamedTuple
 
-from function.call.caller import Call
 from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
@@ -26,12 +25,14 @@ from function.tools.check.lines import with_line
 from function.tools.check.rules.life import Stage
 from function.tools.check.rules.sightings import REFUSAL, Selection, Sighting
 from function.tools.check.shrinking import shrink
+from function.tools.check.source import silence
 from function.tools.check.subjects import Subject
 
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _ENDLESS = 200_000
 _MOST_PLAYS = 250  # To shrink one finding.
-_FEWEST_PLAYS = 12  # The same, once the time is up.
+_SLOW_PLAYS = 12  # The same, where each waits for the clock or runs into a limit.
+_LEAST_SECONDS = 1.5  # To shrink one finding, although the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
 _GRACE = 0.25  # The share of the time by which shrinking may overrun it.
 
@@ -121,7 +122,7 @@ class _Cases:
 @contextmanager
 def _player(cases: _Cases, settings: Settings, deadline: float) -> Iterator[Callable[[int], _Outcome | None]]:
     with Function(replace(settings, engine=replace(settings.engine, workers=1))) as function:
-        yield partial(_play, cases, Stage(cases.subject, function, _silence), deadline)
+        yield partial(_play, cases, Stage(cases.subject, function, silence), deadline)
 
 
 def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome | None:
@@ -130,7 +131,7 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
     subject, outcome = cases.subject, _Outcome([], Coverage())
     if not (pair := cases.pair(number)) or not (admitted := subject.admitted(pair[0])):
         return outcome
-    director = Director(stage, cases.provider, pair[0], admitted, patient=number < 2 or number % 40 == 0)
+    director = Director(stage, cases.provider, pair[0], admitted, patient=number < 2 or number % 100 == 0)
     random, known = Random(f"{cases.seed} {number}"), set[tuple[str, str]]()
     for move in improvise(director, pair[1], random, eventful=number < _BATCH or random.random() < 0.3):
         for played in director.play(move):
@@ -138,15 +139,14 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
             for sighting in (each for each in played.sightings if not each.causes <= known):
                 known |= sighting.causes
                 outcome.sightings.append((sighting, Case(pair[0], tuple(director.moves))))
+        failure = director.life.failure
+        if (failure and failure.kind == "limit") or (number > 1 and time.monotonic() > deadline):
+            break
     outcome.coverage.counts.update(cases=1, rounds=director.life.rounds)
     outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
     outcome.coverage.doubts.update(stage.validity.doubts)
     outcome.coverage.notes.update(stage.validity.unchecked())
     return outcome
-
-
-def _silence(call: Call) -> None:
-    call.on_print = lambda _: None
 
 
 class _Judge:
@@ -155,9 +155,9 @@ class _Judge:
     ) -> None:
         self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
         subject = result.subject
-        self._fast = Stage(subject, function, _silence)
+        self._fast = Stage(subject, function, silence)
         plain = replace(subject.job, wiring=replace(subject.job.wiring, plain=True))
-        self._plain = Stage(replace(subject, job=plain), function, _silence)
+        self._plain = Stage(replace(subject, job=plain), function, silence)
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 
@@ -168,7 +168,8 @@ class _Judge:
         self._attempts[cause] += 1
         if self._attempts[cause] > _MOST_ATTEMPTS:
             return
-        small = self._shrunk(case, cause)
+        waits = sighting.is_slow or (sighting.name == "unstable" and self._result.subject.source.uses_clock)
+        small = self._shrunk(case, cause, _SLOW_PLAYS if waits else _MOST_PLAYS)
         finding = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
         if not finding:
             if self._attempts[cause] == _MOST_ATTEMPTS and not any(name == "unstable" for name, _ in self._known):
@@ -183,7 +184,8 @@ class _Judge:
         sighting = finding.sighting
         reported = self._result.refusals if sighting.name == REFUSAL else self._result.findings
         others = [each.sighting for each in reported if each.sighting.name == sighting.name]
-        if sighting.name != "deletion" or not sighting.place or all(each.place != sighting.place for each in others):
+        is_by_line = sighting.name in ("deletion", "rename") and sighting.place  # One line may affect many resources.
+        if not is_by_line or all(each.place != sighting.place for each in others):
             reported.append(finding)
 
     def _heeded(self, sighting: Sighting) -> Sighting | None:
@@ -191,17 +193,15 @@ class _Judge:
         self._result.ignored.update((sighting.name, spot.cause) for spot in sighting.spots if spot not in spots)
         return replace(sighting, spots=spots) if spots else None
 
-    def _shrunk(self, case: Case, cause: tuple[str, str]) -> Case:
+    def _shrunk(self, case: Case, cause: tuple[str, str], most: int) -> Case:
         answers = {repr(case): True}
-        waits = self._result.subject.source.uses_clock and cause[0] == "unstable"
-        most = _FEWEST_PLAYS if waits else _MOST_PLAYS
+        deadline = max(self._deadline, time.monotonic() + _LEAST_SECONDS)
 
         def shows(smaller: Case) -> bool:
             if (token := repr(smaller)) not in answers:
-                has_budget = len(answers) < most and (time.monotonic() < self._deadline or len(answers) < _FEWEST_PLAYS)
-                if not has_budget and len(answers) < most:
+                if is_late := time.monotonic() > deadline:
                     self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
-                answers[token] = has_budget and bool(self._replay(self._fast, smaller, cause))
+                answers[token] = not is_late and len(answers) < most and bool(self._replay(self._fast, smaller, cause))
             return answers[token]
 
         case = shrink(case, self._cases.xrs, self._cases.plainest, shows)

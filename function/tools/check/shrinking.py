@@ -33,7 +33,7 @@ def _shortcuts(case: Case) -> Iterator[Case]:
     start, settle, last = Move(), Move(settle=True), case.moves[-1]
     edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
     settled = [(start, settle), (start, settle, last)] if any(move.settle for move in case.moves) else []
-    for moves in (case.moves[:1], (start, last), *settled):
+    for moves in (case.moves[:1], (Move(missing=last.missing),), (start, last), *settled):
         if len(moves) < len(case.moves):
             yield replace(case, moves=moves)
         if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.

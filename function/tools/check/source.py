@@ -51,7 +51,12 @@ class Source:
         lines: list[Line] = []
         reads, data = [], []
         calls: list[Call] = []
-        runners = runners_for(job.pipeline, job.wiring, function, calls.append)
+
+        def keep(call: Call) -> None:
+            silence(call)
+            calls.append(call)
+
+        runners = runners_for(job.pipeline, job.wiring, function, keep)
         for index, (step, runner) in enumerate(zip(job.pipeline.steps, runners, strict=True)):
             data += [str(value) for path, value in leaves(step.input) if path[:2] not in _CODE]
             if step.step in job.wiring.stand_ins or identify(step, job.wiring) != KCL:
@@ -113,9 +118,9 @@ class Source:
                     aliases.setdefault(name or entry, set()).add((*found, ENTRY) if entry else found)
         return from_paths({(path, False) for path in _status_paths(text, aliases)})
 
-    def compared_with(self, field: str) -> list[str | int]:
+    def compared_with(self, *path: str) -> list[str | int]:
         """Return the literals that a field, or a variable that holds it, is compared with or looked up among."""
-        text, name = f"{self.code}\n{self.data}", re.escape(field)
+        text, name = f"{self.code}\n{self.data}", r"\??\.".join(map(re.escape, path))
         held = re.findall(rf"""(\w+)\s*(?::[^=\n]*)?=(?!=)[^\n]*[.\["']{name}\b""", text)
         subject = rf"""\b(?:{"|".join(dict.fromkeys([name, *held]))})\b(?:["']\])?"""
         value = r"""("[^"\n]*"|'[^'\n]*'|`?-?\d+\b|\[[^\]\n]*\])"""
@@ -129,6 +134,10 @@ class Source:
         return list(
             dict.fromkeys([*(each for part in found for each in strings_in(part) if "$" not in each), *numbers])
         )
+
+
+def silence(call: Call) -> None:
+    call.on_print = lambda _: None
 
 
 def strings_in(code: str) -> list[str]:

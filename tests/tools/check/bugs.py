@@ -85,7 +85,7 @@ class Bug:
     status: dict = field(default_factory=dict)
     schemas: bool = False
     required: tuple = ()
-    autoReady: bool = True  # noqa: N815
+    autoReady: bool = True
     resource: str = ""
     """The key that the finding must name."""
     line: str = ""

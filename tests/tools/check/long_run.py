@@ -11,8 +11,10 @@ from pathlib import Path
 
 from function.fn import Function
 from function.settings import Settings
+from function.tools.check.saved import save
 from function.tools.check.search import Budget, search
 from function.tools.check.subjects import candidates
+from function.tools.test.suite import run_tests
 from function.workspace.jobs import Inputs
 from tests.tools.check.bugs import BUGS, CRD
 
@@ -60,6 +62,13 @@ def faults(bug, result):
     return wrong_key + ([f"names the line {excerpt!r}"] if bug.line not in excerpt else [])
 
 
+def saved_states(folder, subject, function, results):
+    """Save each finding, and return what runs those tests and gives their states."""
+    for finding in (each for result in results for each in result.findings):
+        save(folder, subject, function, finding.sighting, finding.xr, [played.turn for played in finding.history])
+    return lambda: {each.state for each in run_tests([folder], function)}
+
+
 def examples():
     """Yield each Composition of example/, with its XRs."""
     for file in sorted(EXAMPLE.glob("**/composition.yaml")):
@@ -88,10 +97,13 @@ def main():
             results = [trial(subject, function, seed) for seed in range(options.seeds)]
             needed = [each.coverage.counts["cases"] for each in results]
             missed = [f"seed {seed}: {fault}" for seed, each in enumerate(results) for fault in faults(bug, each)]
+            states = saved_states(Path(folder), subject, function, results)
+            missed += ["a saved test does not fail"] if not missed and states() != {"failed"} else []
+            twin = subject_of(bug, Path(folder), function, fixed=True)
+            missed += ["a saved test fails for the twin"] if not missed and states() != {"passed"} else []
             print(f"{name}: found in case {' '.join(map(str, needed))}", *missed, sep="\n  ", flush=True)
             wrong, worst = wrong + len(missed), max([worst, *needed])
             if options.clean_cases:
-                twin = subject_of(bug, Path(folder), function, fixed=True)
                 wrong += _alarms("  its twin", trial(twin, function, 0, options.clean_cases))
     for candidate in examples() if options.clean_cases else ():
         if any(each in (name := str(candidate.file.relative_to(EXAMPLE.parent))) for each in options.match):

@@ -9,7 +9,7 @@ from function.call.input import OWN_PREFIX
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.objects.fieldpath import format_path
-from function.objects.kubernetes import Ref
+from function.objects.kubernetes import Ref, conditions_of
 from function.objects.values import Object, dig, merge_patch
 from function.schemas.violations import Steps
 from function.tools.check.cases.statuses import Phase, Provider
@@ -20,7 +20,8 @@ _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
 _MOST_REVERSED = 2
 _MOST_KEYS = 5  # That a round's description names.
 _PLURAL = {"is": "are", "has": "have", "loses": "lose", "its": "their"}
-_SAID = {"none": "has no status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
+_SAID = {"none": "loses its status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
+_PARTIAL = "has part of its status"
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,9 @@ class Director:
         for _ in range(_LONGEST_WAIT):
             yield from self._round(Move(dict.fromkeys(self.life.state.composed, "ready"), settle=True))
             is_endless = any(each.name in ("unstable", "deletion", "rename") for each in self.played[-1].sightings)
-            if self.life.is_quiet or is_endless or (self.life.failure and not self.life.state.composed):
+            failure = self.life.failure
+            is_stuck = failure and (failure.kind == "limit" or not self.life.state.composed)
+            if self.life.is_quiet or is_endless or is_stuck:
                 return
 
     def _round(self, move: Move) -> Iterator[Played]:
@@ -122,13 +125,12 @@ class Director:
             if (now := self._provider.status(known, resource, phase)) != resource.get("status"):
                 status[key] = now
                 if phase != was:
-                    text = "loses its status" if phase == "none" else _SAID.get(phase, "has part of its status")
-                    said.setdefault(
-                        "loses its status, but for conditions" if (was, phase) == ("ready", "starting") else text, []
-                    ).append(key)
+                    said.setdefault(_event(was, phase), []).append(key)
             if phase == "ready" and (secret := self._provider.secret(known, resource)):
                 secrets[key] = secret
-        events += [_say(keys, text) for text, keys in said.items()]
+        for text, keys in said.items():
+            part = f": {quoted(_brief(status[keys[0]]))}" if text == _PARTIAL and len(keys) == 1 else ""
+            events.append(_say(keys, text) + part)
         return status, edit, secrets
 
     def _patch(self, move: Move, events: list[str]) -> Object:
@@ -226,6 +228,16 @@ def _reversed_at(value: Any, path: Steps) -> Any:
     if isinstance(value, list):
         return [_reversed_at(entry, path[1:]) if index == path[0] else entry for index, entry in enumerate(value)]
     return value
+
+
+def _event(was: Phase, phase: Phase) -> str:
+    is_emptied = (was, phase) == ("ready", "starting")
+    return "loses its status, but for conditions" if is_emptied else _SAID.get(phase, _PARTIAL)
+
+
+def _brief(status: Object | None) -> Object:
+    conditions = [f"{each['type']}={each['status']}" for each in conditions_of({"status": status})]
+    return (status or {}) | ({"conditions": conditions} if conditions else {})
 
 
 def _say(keys: Sequence[str], text: str) -> str:

@@ -19,6 +19,8 @@ from function.tools.check.source import Source, strings_in
 _LONGEST_NAME = 253
 _LARGEST = 100_000  # A higher maximum stands for "no limit".
 _FEW = 16  # A range with no more values than this is tried whole.
+_VARIANTS = re.compile(r"\||\[[A-Z]{2,}\]|\([^\[(][^()]*\)\?")  # In a pattern: `(Gi|Ti)`, `[MGT]i` or `(-rc)?`.
+_MOST_VARIANTS = 6
 _ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 
 
@@ -41,6 +43,9 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: s
         found += _accepted(node, words.numbers(name)[:2])
     if len(found) < 2 and get("pattern"):
         found += _accepted(node, [*(each for name in _SHAPES for each in words.strings(name)), "a", "b", "c"])[:3]
+    if found and _VARIANTS.search(get("pattern", "")):
+        forms = {re.sub(r"\d+", "0", str(each)): each for each in (*_matching(get("pattern"))[::-1], *found[::-1])}
+        found += _accepted(node, (each for each in reversed(forms.values()) if each not in found))[:_MOST_VARIANTS]
     patterns = [get("pattern")] if len(found) < 2 else []
     for pattern in filter(None, [*patterns, *re.findall(r"""matches\(r?['"](.+?)['"]\)""", rules)]):
         found += _accepted(node, _matching(pattern.replace("\\\\", "\\")))[:3]
@@ -121,10 +126,12 @@ def _numbers(node: Node, name: str, compared: Iterable[str | int]) -> list[float
 
 def _matching(pattern: str) -> list[str]:
     try:
-        texts = sample(st.from_regex(pattern, fullmatch=True, alphabet=_ALPHABET), 12, 0)
+        texts = sample(st.from_regex(pattern, fullmatch=True, alphabet=_ALPHABET), 30, 0)
     except (re.error, HypothesisException):  # RE2 has syntax that Python lacks.
         return []
-    return sorted(filter(None, texts), key=lambda text: (not re.fullmatch("[a-z0-9.-]+", text), len(text) > 20))
+    return sorted(
+        filter(None, texts), key=lambda text: (not re.fullmatch("[a-z0-9.-]+", text), len(text) > 20, text[0] == "0")
+    )
 
 
 def _accepted(node: Node, values: Iterable[Any]) -> list[Any]:

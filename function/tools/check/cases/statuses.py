@@ -45,7 +45,7 @@ class Provider:
     def __init__(self, source: Source, catalogue: Catalogue) -> None:
         self._source, self._catalogue = source, catalogue
         self._ready: dict[str, Object | None] = {}
-        self._compared: dict[str, list[str | int]] = {}
+        self._compared: dict[tuple[str, ...], list[str | int]] = {}
 
     def status(self, key: str, resource: Object, phase: Phase) -> Object | None:
         if native := natives.statuses(resource):
@@ -59,7 +59,7 @@ class Provider:
         if phase == "ready":
             return ready
         node = _schema(resource, self._catalogue)
-        unready: Object = self._unready(ready, node, "")
+        unready: Object = self._unready(ready, node, "", Random(f"{phase}?") if phase.startswith("partial") else None)
         if phase == "unready":
             return unready
         kept: Object = _part(unready, node, Random(phase), 0 if phase == "starting" else 0.5)
@@ -190,7 +190,10 @@ class Provider:
                 self._value(node and node.items, (*path, ENTRY), below, spelled.under(ENTRY) or Reads(), key, resource)
             ]
         choices = node.keywords.get("enum") if node else None
-        compared = [each for each in self._literals(name) if each != "" and (not choices or each in choices)]
+        # Many fields are called `status`, and each has its own values: Healthy for `health`, Synced for `sync`.
+        likely = sorted(self._literals(name), key=lambda each: (path[-2][:4] not in str(each).lower(), each == "True"))
+        literals = self._literals(*path[-2:]) or likely
+        compared = [each for each in literals if each != "" and (not choices or each in choices)]
         if shape == "boolean":
             return not _BAD.search(name)
         if shape != "string":
@@ -230,28 +233,29 @@ class Provider:
             return "boolean"
         return "integer" if compared or _NUMBER.search(words.singular(spaced)) or _NUMBER.search(spaced) else "string"
 
-    def _unready(self, value: Any, node: Node | None, name: str) -> Any:
+    def _unready(self, value: Any, node: Node | None, name: str, random: Random | None) -> Any:
+        """With `random`, a state is any other that the schema or the program knows, and not just the likeliest."""
         if name == "conditions" and isinstance(value, list):
             return [
                 each if dig(each, "type") == "Synced" else each | {"status": "False", "reason": "Unavailable"}
                 for each in value
             ]
         if isinstance(value, dict):
-            return {key: self._unready(entry, node and node.field(key), key) for key, entry in value.items()}
+            return {key: self._unready(entry, node and node.field(key), key, random) for key, entry in value.items()}
         if value is True and _BOOLEAN.search(words.spaced(name)) and "nabled" not in name:
             return False
         if isinstance(value, str) and _STATE.search(words.spaced(name)):
-            others = [
-                each for each in (node and node.keywords.get("enum")) or () if isinstance(each, str) and each != value
-            ]
+            allowed = (node and node.keywords.get("enum")) or ()
             usual = "pending" if value.islower() else "PENDING" if value.isupper() else "Pending"
-            return next(filter(_WAITING.match, others), others[0] if others else usual)
+            known = allowed or (usual, *self._literals(name))
+            others = [each for each in known if isinstance(each, str) and each not in ("", value)] or [value]
+            return random.choice(others) if random else next(filter(_WAITING.match, others), others[0])
         return value
 
-    def _literals(self, name: str) -> list[str | int]:
-        if name not in self._compared:
-            self._compared[name] = self._source.compared_with(name)
-        return self._compared[name]
+    def _literals(self, *path: str) -> list[str | int]:
+        if path not in self._compared:
+            self._compared[path] = self._source.compared_with(*path)
+        return self._compared[path]
 
 
 def is_ready(resource: Object, catalogue: Catalogue) -> bool:

@@ -24,7 +24,7 @@ from function.workspace.validating import Validation
 
 _UNSET = re.compile(r"None|Undefined|(?<![a-zA-Z])(?:none|undefined)(?![a-zA-Z])")
 _AROUND = 4
-_LIMITS = {"enum", "pattern", "format", "minimum", "maximum", "maxLength", RULES}
+_LIMITS = {"enum", "pattern", "format", "maxLength", RULES}
 _MOST_REMEMBERED = 1024
 
 
@@ -82,7 +82,7 @@ class Validity:
         if found.fault in ("metadata", "unknown", "required", "duplicate", "transition"):
             return False
         catalogue, kind = self._subject.workspace.catalogue, self._subject.kind
-        guesses = list(_loose(kind.root, state.xr)) if kind and found.fault != "type" else []
+        guesses: list[Any] = list(_loose(kind.root, state.xr)) if kind and found.fault != "type" else []
         for resource in state.composed.values():
             if found.fault != "type" or not catalogue.find_or_native(*type_of(resource)):
                 guesses += _parts(resource.get("status") or {})
@@ -172,11 +172,12 @@ def _line_at(text: str, index: int) -> str:
     return text[text.rfind("\n", 0, index) + 1 :].partition("\n")[0]
 
 
-def _loose(node: Node, value: Any) -> Iterator[Any]:
+def _loose(node: Node, value: Any) -> Iterator[str]:
+    """Yield the strings of whose form the XRD says nothing. A number is never a wild guess."""
     if isinstance(value, dict | list):
         for _, child, entry, _ in node.children(value):
             yield from _loose(child, entry)
-    elif _LIMITS.isdisjoint(node.keywords) and value != node.default:
+    elif isinstance(value, str) and _LIMITS.isdisjoint(node.keywords) and value != node.default:
         yield value
 
 

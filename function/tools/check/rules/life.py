@@ -51,6 +51,8 @@ class Stage:
     function: Function
     on_call: Callable[[Call], None] = lambda _: None
     validity: Validity = field(init=False)
+    dated: set[tuple[str | int, ...]] = field(default_factory=set, init=False)
+    """The fields that have held something like the present time."""
 
     def __post_init__(self) -> None:
         self.validity = Validity(self.subject)
@@ -58,7 +60,7 @@ class Stage:
 
 class Life:
     def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool = True) -> None:
-        """`patient` allows it to wait for the clock, where the program reads that."""
+        """`patient` makes it wait for the clock, where the program reads that."""
         self._stage, self._subject, self._patient = stage, stage.subject, patient and stage.subject.source.uses_clock
         self._job = stage.subject.job
         self.xr = xr
@@ -98,6 +100,7 @@ class Life:
         found = list(self._stage.validity.sightings(state, now))
         moved = list(self._moved(state, before, now, order)) if before else []
         self._falling = bool(moved) or (self._falling and not self.is_quiet)
+        self._patient |= self.is_quiet and self._subject.source.uses_clock and self._is_newly_dated(now)
         if moved or self._stirring == 2 or (self.is_quiet and self._patient):
             moved = self._unstable(now) or moved
         return found + moved + (list(self._never_ready(now)) if self.is_quiet and not moved else [])
@@ -134,7 +137,7 @@ class Life:
             name = "invalid" if not step else REFUSAL if error.kind == "refusal" else "crash"
         cause = f"{error.step} {place}" if place else re.sub(r'\w* ?"[^"]*"|\d+', "", message).partition(";")[0]
         key = re.search(r'(?:resource|key) "([^"]+)"', message) if not place else None
-        yield Sighting(name, [Spot(cause, message, key[1] if key else "")], place, error.excerpt)
+        yield Sighting(name, [Spot(cause, message, key[1] if key else "")], place, error.excerpt, error.kind == "limit")
 
     def _moved(
         self, state: XrState, before: Round, now: Round, order: tuple[tuple[str | int, ...], list[object]] | None
@@ -188,6 +191,14 @@ class Life:
             resource = now.asked.get(key) or last.asked.get(key) or now.xr if key is not None else now.xr
             spots.append(self._spot(key, resource, f"{what}: {at or 'whether it exists'}", at))
         return [Sighting("unstable", spots)]
+
+    def _is_newly_dated(self, now: Round) -> bool:
+        """Waiting for the clock costs a second, which is worth it when a new field seems to show the time."""
+        marks = re.compile(rf"{time.strftime('%Y')}|{int(time.time()) // 10**5}|\d\d:\d\d:\d\d")
+        found = {path[1:] for path, value in leaves([*now.asked.values(), now.xr]) if marks.search(str(value))}
+        is_new = not found <= self._stage.dated
+        self._stage.dated |= found
+        return is_new
 
     def _never_ready(self, now: Round) -> Iterator[Sighting]:
         unmet = any(not each.found and not each.name.startswith(OWN_PREFIX) for each in self.requirements)

@@ -1,7 +1,7 @@
 """A rule that one round broke."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
@@ -30,7 +30,9 @@ class Sighting:
     spots: Sequence[Spot]
     """All that go wrong together, since they most often have one cause."""
     place: Place | None = None
-    excerpt: Sequence[str] = field(default=())
+    excerpt: Sequence[str] = ()
+    is_slow: bool = False
+    """Whether the program ran until a limit stopped it."""
 
     @property
     def causes(self) -> set[tuple[str, str]]:

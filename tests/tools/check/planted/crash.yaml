@@ -147,3 +147,15 @@ after-an-edit:
     _app = [managed("app", {if "cache" in ocds: cacheNodes = spec.cache.nodes})]
     items = _app + ([managed("cache", {})] if spec.cache else [])
   fix: [spec.cache.nodes, "spec.cache?.nodes"]
+
+other-form-of-a-pattern:
+  spec: {properties: {disk: {type: string, pattern: "^[1-9][0-9]*(Gi|Ti)$", default: 20Gi}}}
+  source: |
+    items = [managed("disk", {sizeGB = int(spec.disk.removesuffix("Gi"))})]
+  fix: ['spec.disk.removesuffix("Gi"))', 'spec.disk[:-2]) * (1024 if "T" in spec.disk else 1)']
+
+one-there-before-another:
+  source: |
+    _both = [ocds[key].Resource.metadata.name for key in ["vpc", "dns"]] if "vpc" in ocds else []
+    items = [managed("vpc", {}), managed("dns", {}), managed("link", {names = _both})]
+  fix: ['"dns"]] if "vpc" in ocds else []', '"dns"] if key in ocds]']

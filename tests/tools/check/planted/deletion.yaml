@@ -99,3 +99,14 @@ one-ready-and-one-not:
     ]
   fix: ['== ready("green")', '== ready("green") or "balancer" in ocds']
   resource: balancer
+
+in-a-rare-state:
+  schemas: true
+  source: |
+    items = [
+        database("db", {})
+        if ocds.db?.Resource?.status?.atProvider?.state != "BackingUp":
+            managed("replica", {})
+    ]
+  fix: ['"BackingUp"', '"BackingUp" or "replica" in ocds']
+  resource: replica

@@ -83,3 +83,11 @@ wrong-type-in-the-xrs-status:
     _port = ocds.db?.Resource?.status?.atProvider?.port
     items = [database("db", {}), {**option("params").dxr, if _port: status.port = _port}]
   fix: [status.port = _port, status.port = str(_port)]
+
+below-the-providers-minimum:
+  schemas: true
+  spec: {properties: {sizeGB: {type: integer, default: 20}}}
+  source: |
+    items = [database("db", {storage = spec.sizeGB})]
+  fix: [spec.sizeGB, "min(max(spec.sizeGB, 20), 1000)"]
+  resource: db

@@ -39,3 +39,11 @@ made-only-while-absent:
     items = [managed("db", {}), if "seed" not in ocds: managed("seed", {})]
   fix: ['if "seed" not in ocds: ', ""]
   resource: seed
+
+clock-in-a-rare-branch:
+  spec: {required: [purpose], properties: {purpose: {type: string, enum: [production, staging, testing, demo, preview]}}}
+  source: |
+    import datetime
+    items = [managed("db", {if spec.purpose == "preview" and not spec.description: since = int(datetime.ticks())})]
+  fix: [int(datetime.ticks()), "ocds.db?.Resource?.spec?.forProvider?.since or int(datetime.ticks())"]
+  resource: db

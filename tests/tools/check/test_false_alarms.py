@@ -1,0 +1,57 @@
+"""Programs that look like a bug to a careless rule, and are none."""
+
+import pytest
+
+from tests.tools.check.bugs import Bug
+from tests.tools.check.long_run import subject_of, trial
+
+ZONES = {"properties": {"zones": {"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"}}}
+SETTINGS = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings", "namespace": "default"}}
+
+SOUND = {
+    "an edit drops a resource": ('items = [managed("db", {}), if spec.description: managed("page", {})]', {}),
+    "depends-on holds one back": (
+        'items = [managed("db", {}), managed("app", {}) | {metadata.annotations: {"krm.kcl.dev/depends-on" = "db"}}]',
+        {},
+    ),
+    "None is a value": (
+        'items = [{apiVersion = "v1", kind = "Service", metadata.name = "db", spec.clusterIP = "None"}]',
+        {},
+    ),
+    "a list's order is only content": ('items = [managed("db", {zones = spec.zones})]', {"spec": ZONES}),
+    "a random value is made once": (
+        'import crypto\nitems = [managed("db", {id = ocds.db?.Resource?.spec?.forProvider?.id or crypto.uuid()})]',
+        {},
+    ),
+    "a free string meets a provider's enum": (
+        'items = [database("db", {engine = spec.description})]',
+        {"schemas": True},
+    ),
+    "the XR says which Composition it chose": (
+        'items = [managed("db", {cloud = spec.crossplane.compositionSelector.matchLabels.cloud})]',
+        {},
+    ),
+    "two fields are called status": (
+        """_when = "status.health.status == 'Healthy' && status.sync.status == 'Synced'"\n"""
+        'items = [managed("app", {}) | {metadata.annotations: {"krm.kcl.dev/ready-when" = _when}}]',
+        {},
+    ),
+    "a resource goes with what it requires": (
+        """items = [
+    {
+        apiVersion = "meta.krm.kcl.dev/v1alpha1"
+        kind = "RequiredResources"
+        requirements.settings = {apiVersion = "v1", kind = "ConfigMap", name = "settings", namespace = "default"}
+    }
+    if option("params").requiredResources?.settings: managed("db", {})
+]""",
+        {"required": [SETTINGS]},
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "fields"), SOUND.values(), ids=SOUND)
+def test_no_finding(here, function, source, fields):
+    result = trial(subject_of(Bug("", "", f"{source}\n", **fields), here, function), function, seed=0, cases=4)
+    assert [each.sighting for each in result.findings] == []
+    assert result.coverage.keys

@@ -1,0 +1,40 @@
+"""A few of the planted bugs, on one seed. `make check-long` tries them all on ten."""
+
+import pytest
+
+from tests.tools.check.bugs import BUGS
+from tests.tools.check.long_run import examples, faults, saved_states, subject_of, trial
+
+SMALLEST = {
+    "crash/nested-optional": ({"network": {"private": {"enabled": True}}}, 1),
+    "crash/missing-requirement": ({}, 1),
+    "deletion/only-for-a-rare-xr": ({"audit": {"enabled": True}, "tier": "government"}, 3),
+    "rename/key-by-position": ({"zones": ["us-east-1a", "us-east-1b"]}, 2),
+    "rename/external-name-from-a-status": ({}, 2),
+    "invalid/choice-that-the-provider-lacks": ({"engine": "mariadb"}, 1),
+    "unstable/random-password-unless-given": ({"auth": {"generate": True}}, 4),
+    "never-ready/optional-resource-forgotten": ({"monitoring": {"alerts": True}}, 3),
+}
+
+
+@pytest.mark.parametrize("name", SMALLEST)
+def test_a_bug_is_found_shrunk_and_saved_and_its_twin_passes(name, here, function):
+    bug = BUGS[name]
+    subject = subject_of(bug, here, function)
+    result = trial(subject, function, seed=0)
+    assert faults(bug, result) == []
+    (finding,) = result.findings
+    assert (finding.xr["spec"], len(finding.history)) == SMALLEST[name]
+    states = saved_states(here, subject, function, [result])
+    assert states() == {"failed"}
+
+    twin = subject_of(bug, here, function, fixed=True)
+    assert states() == {"passed"}
+    assert trial(twin, function, seed=0, cases=result.coverage.counts["cases"] + 2).findings == []
+
+
+@pytest.mark.parametrize("candidate", list(examples()), ids=lambda each: each.file.parent.name)
+def test_an_example_gives_no_finding(candidate, function):
+    result = trial(candidate.subject(function), function, seed=0, cases=3)
+    assert (result.findings, result.refusals) == ([], [])
+    assert result.coverage.counts["rendered"] > 6
