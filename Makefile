@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench soak validate-long
+.PHONY: setup demo test test-crossplane lint generate bench soak check-long validate-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -49,9 +49,14 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)')
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.projects
+	$(BIN)/python -m bench.check
 	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
 	$(BIN)/python -m bench.plan 1000 10000
 	$(BIN)/python -m bench.cluster
+
+# Each planted bug on ten seeds, and its twin (docs/check.md).
+check-long: .venv/.developing
+	$(BIN)/python -m tests.tools.check.long_run
 
 # An hour, unless MINUTES says otherwise (docs/stress.md).
 soak: .venv/.developing

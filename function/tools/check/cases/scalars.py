@@ -43,8 +43,8 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: s
         found += _accepted(node, words.numbers(name)[:2])
     if len(found) < 2 and get("pattern"):
         found += _accepted(node, [*(each for name in _SHAPES for each in words.strings(name)), "a", "b", "c"])[:3]
-    if found and _VARIANTS.search(get("pattern", "")):
-        forms = {re.sub(r"\d+", "0", str(each)): each for each in (*_matching(get("pattern"))[::-1], *found[::-1])}
+    if found and _VARIANTS.search(own_pattern := get("pattern", "")):
+        forms = {re.sub(r"\d+", "0", str(each)): each for each in (*_matching(own_pattern)[::-1], *found[::-1])}
         found += _accepted(node, (each for each in reversed(forms.values()) if each not in found))[:_MOST_VARIANTS]
     patterns = [get("pattern")] if len(found) < 2 else []
     for pattern in filter(None, [*patterns, *re.findall(r"""matches\(r?['"](.+?)['"]\)""", rules)]):
