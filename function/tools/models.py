@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.common.errors import FunctionError
-from function.common.wording import listed
 from function.models import text, tree
 from function.sources.downloads import Downloads
 from function.workspace.projects.layout import PROJECT_FILES, find_project
-from function.workspace.projects.schemas import OFFLINE_ADVICE, ProjectSchemas
+from function.workspace.projects.schemas import OFFLINE_ADVICE, ProjectSchemas, first_of
 from function.workspace.schemas import read_schemas
 
 
@@ -27,7 +26,7 @@ def write_models(start: Path, given: Sequence[Path], output: Path | None, downlo
         schemas = ProjectSchemas(project, given, downloads)
         failures = schemas.fetch()
         if failures and not given:
-            raise FunctionError(f"{project.file}: {listed(map(str, failures), '; ')}; {OFFLINE_ADVICE}")
+            raise FunctionError(f"{project.file}: {first_of(failures)}; {OFFLINE_ADVICE}")
         warnings = [f"{project.file}: {failure}; only --schemas stands in for its models" for failure in failures]
         catalogue, folder = schemas.catalogue, output or project.models
         if not output and not _is_inside(folder, project.root):

@@ -216,6 +216,9 @@ def _runner(
 
 def _clue(step: Step, wiring: Wiring) -> str:
     if embedded := _embedded(step, wiring):
+        layout.not_dangling(embedded.folder)
+        if not embedded.language and any(embedded.folder.glob("*.k")):
+            raise FunctionError(f"{embedded.folder}: a function in KCL needs a kcl.mod; `kcl mod init` writes one")
         return f"{embedded.folder}, written in {embedded.language or 'something other than KCL'}"
     if package := _installed(step, wiring).package:
         return f"package {quoted(package)}"

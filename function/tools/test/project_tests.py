@@ -32,7 +32,7 @@ from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.places import in_files
-from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, language_of
+from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import project_like
@@ -52,10 +52,10 @@ _SCHEMAS = {kind: KindSchema(TESTS_API_VERSION, kind, schema) for kind, schema i
 
 def found_in(folder: Path) -> Path | None:
     """Return what holds the tests of one of the folders in a project's tests/: the folder, or its YAML file."""
-    if language_of(folder):
+    if is_dangling(folder) or language_of(folder) or _kinds_named(folder):
         return folder
     file = folder / _YAML_FILE
-    return file if file.is_file() and not _is_ours(file) else None
+    return file if is_dangling(file) or (file.is_file() and not _is_ours(file)) else None
 
 
 def is_part(file: Path) -> bool:
@@ -64,7 +64,7 @@ def is_part(file: Path) -> bool:
 
 
 def run_path(path: Path, project: Project, function: Function, options: RunOptions) -> Iterator[Verdict]:
-    if reason := _reason_to_skip(path):
+    if reason := _reason_to_skip(not_dangling(path)):
         if options.selects(path, path.name):
             yield Verdict(path, path.resolve().name, "skipped", [reason])
         return
@@ -92,8 +92,10 @@ def _is_ours(file: Path) -> bool:
 def _reason_to_skip(path: Path) -> str:
     if not path.is_dir():
         return ""
-    if (language := language_of(path)) != KCL:
-        return f"it is written in {language or 'no language that a project knows'}; only KCL and YAML tests run here"
+    if not (language := language_of(path)):
+        raise FunctionError(f"{path}: a test in KCL needs a kcl.mod; `kcl mod init` writes one")
+    if language != KCL:
+        return f"it is written in {language}; only KCL and YAML tests run here"
     # Such a program often reads credentials, and names models that no other test needs, so it is not even run.
     return _NEEDS_CLUSTER if _kinds_named(path) == {_END_TO_END} else ""
 

@@ -60,7 +60,11 @@ class _Run:
         found: dict[Path, Tests] = {}
         for name, folders, files in os.walk(path):
             folders[:] = sorted(each for each in folders if not each.startswith(".") and each != "node_modules")
-            found |= self._in_folder(Path(name), sorted(each for each in files if each[0] != "."), projects)
+            files = sorted(each for each in files if each[0] != ".")
+            found |= self._in_folder(Path(name), files, projects)
+            # The walk follows no link, but one may be a project's test.
+            for link in filter(Path.is_symlink, (Path(name, each) for each in (*folders, *files))):
+                found |= self._of_project(link, link.parent.resolve(), projects)
         if not found:
             find_project(path)
             raise FunctionError(
@@ -86,16 +90,20 @@ class _Run:
         found: dict[Path, Tests] = {}
         try:
             projects += filter(None, [project_at(folder)])
-            owner = next((each for each in projects if each.folder("tests").resolve() == folder.resolve().parent), None)
         except FunctionError as error:
-            found[folder], owner = functools.partial(iter, [unusable(folder, error)]), None
-        if owner and (path := project_tests.found_in(folder)):
-            found[path] = functools.partial(project_tests.run_path, path, owner, self.function, self.options)
+            found[folder] = functools.partial(iter, [unusable(folder, error)])
+        found |= self._of_project(folder, folder.resolve().parent, projects)
         for name in files:
             # A vendored package's own tests are not this repository's.
             if name.endswith(_SUFFIXES) or (name.endswith(unit_tests.SUFFIX) and "vendor" not in folder.parts):
                 found |= self._named(folder / name)
         return found
+
+    def _of_project(self, folder: Path, parent: Path, projects: list[Project]) -> dict[Path, Tests]:
+        owner = next((each for each in projects if each.folder("tests").resolve() == parent), None)
+        if owner and (path := project_tests.found_in(folder)):
+            return {path: functools.partial(project_tests.run_path, path, owner, self.function, self.options)}
+        return {}
 
     def _test_file(self, file: Path) -> Iterator[Verdict]:
         with ExitStack() as stack:

@@ -6,16 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from function.common import yamlio
 from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, text_at
 
 KCL = "KCL"
 PROJECT_FILES = ("upbound.yaml", "crossplane-project.yaml")
+_PROJECT_GROUPS = ("meta.dev.upbound.io/", "dev.crossplane.io/")
 _LANGUAGES = {
     "kcl.mod": KCL,
     "main.py": "Python",
@@ -96,6 +97,13 @@ class _Paths(Foreign):
     operations: str = ""
     schemas: str = ""
 
+    @field_validator("*")
+    @classmethod
+    def _check(cls, path: str) -> str:
+        if ".." in Path(path).parts or "\0" in path:
+            raise ValueError(f"it must be inside the project, not {quoted(path)}")
+        return path
+
 
 class _Spec(Foreign):
     repository: str = ""
@@ -131,12 +139,7 @@ class Project:
 
     def folder(self, purpose: str) -> Path:
         """`purpose` is apis, functions, examples, tests, operations or schemas."""
-        path = Path(getattr(self.spec.paths, purpose).lstrip("/") or purpose)
-        if ".." in path.parts:
-            raise FunctionError(
-                f"{self.file}: spec.paths.{purpose} must be inside the project, not {quoted(str(path))}"
-            )
-        return self.root / path
+        return self.root / (getattr(self.spec.paths, purpose).lstrip("/") or purpose)
 
     @property
     def models(self) -> Path:
@@ -146,8 +149,9 @@ class Project:
     def yaml_files(self, purpose: str) -> list[Path]:
         """Return those of a folder, at any depth. `apis` has XRDs and Compositions, and `examples` has XRs."""
         folder = self.folder(purpose)
-        found = (file for pattern in ("*.yaml", "*.yml") for file in folder.rglob(pattern) if file.is_file())
-        return sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
+        found = (file for pattern in ("*.yaml", "*.yml") for file in folder.rglob(pattern))
+        shown = sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
+        return [file for file in map(not_dangling, shown) if file.is_file()]
 
     def dependencies(self) -> list[ApiDependency]:
         packages = [ApiDependency(xpkg=package) for package in self.spec.depends_on]
@@ -161,7 +165,7 @@ class Project:
             named = (dig(entry, source, "name") for entry in self.spec.functions for source in ("directory", "tarball"))
             folders = [top / Path(name).name for name in named if isinstance(name, str)]
         else:
-            folders = sorted(folder for folder in top.glob("[!.]*") if folder.is_dir())
+            folders = sorted(folder for folder in top.glob("[!.]*") if folder.is_dir() or is_dangling(folder))
         path = split_registry(self.spec.repository)[1]
         return {dns_label(f"{path}_{folder.name}"): Embedded(folder, language_of(folder)) for folder in folders}
 
@@ -188,9 +192,24 @@ def find_project(path: Path) -> Project | None:
 def project_at(folder: Path) -> Project | None:
     for file in (folder / name for name in PROJECT_FILES):
         for document in yamlio.read(file) if file.is_file() else ():
-            if dig(document.value, "kind") == "Project":  # People also keep a Provider in a file of that name.
+            kind = text_at(document.value, "kind")
+            if kind == "Project":  # People also keep a Provider in a file of that name.
                 return Project(file, validate(_File, document.value, str(file)).spec)
+            if text_at(document.value, "apiVersion").startswith(_PROJECT_GROUPS):
+                raise FunctionError(f"{file}: its kind must be Project, not {quoted(kind)}")
     return None
+
+
+def is_dangling(path: Path) -> bool:
+    return path.is_symlink() and not path.exists()
+
+
+def not_dangling(path: Path) -> Path:
+    if is_dangling(path):
+        raise FunctionError(
+            f"{path}: it is a link to {path.readlink()}, which is missing; restore that, or remove the link"
+        )
+    return path
 
 
 def language_of(folder: Path) -> str:

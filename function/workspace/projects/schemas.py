@@ -9,7 +9,6 @@ from pathlib import Path
 
 from function.common import yamlio
 from function.common.errors import FunctionError, Place
-from function.common.wording import listed
 from function.fn import Function
 from function.models import builtin, tree
 from function.models.uses import Use, uses_in
@@ -106,11 +105,8 @@ class ProjectSchemas:
     def _not_found(self, use: Use, file: Path, failures: list[FunctionError]) -> FunctionError:
         place, subject = Place(str(file), use.line, file), f": there is no model {use.name} in models.{use.package}"
         if failures:
-            causes = listed(map(str, failures), "; ")
-            return FunctionError(
-                place,
-                f"{subject}, and {self.project.file} has a dependency that cannot be had ({causes}); {OFFLINE_ADVICE}",
-            )
+            cause = f"{self.project.file} has a dependency that cannot be had ({first_of(failures)})"
+            return FunctionError(place, f"{subject}, and {cause}; {OFFLINE_ADVICE}")
         return FunctionError(
             place,
             f"{subject}; check the name, add its package to {self.project.file}, or give its CRD with --schemas PATH",
@@ -128,6 +124,11 @@ def schemas_for(function: Function, project: Project, given: Sequence[Path]) -> 
         weakref.finalize(function, downloads.close)
         kept[key] = ProjectSchemas(project, given, downloads)
     return kept[key]
+
+
+def first_of(failures: Sequence[FunctionError]) -> str:
+    """Offline, every dependency fails, and all for one reason."""
+    return f"{failures[0]}; and {len(failures) - 1} more" if failures[1:] else str(failures[0])
 
 
 def add_apis(catalogue: Catalogue, project: Project) -> None:

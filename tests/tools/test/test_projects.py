@@ -74,6 +74,10 @@ def test_a_dependency_that_cannot_be_had_and_the_way_out(here, run):
     assert "project/functions/storage/main.k:9: there is no model Bucket in models.org.example.objectsm.v1beta1" in said
     assert f"package {NOWHERE}/provider-objects" in said
     assert "--schemas PATH" in said
+    set_spec("project", dependsOn=[{"package": f"{NOWHERE}/{name}", "version": "v1.0.0"} for name in "abc"])
+    with Function(Settings()) as function:
+        (verdict,) = run_tests([Path("project/tests/test-ready")], function)
+    assert re.search(rf"\(package {NOWHERE}/a:v1.0.0: [^;]*; and 2 more\)", verdict.problems[0])
     write("crds/a.yaml").write_text(PROVIDER_CRD)
     assert run("project/tests/test-ready", schemas=[Path("crds")])[0] == ["passed"]
 
@@ -200,6 +204,7 @@ def test_the_xrd_gives_defaults_only_where_the_test_names_it(project, run):
             r"tests/test-storage/main.k:11 \| validate = 1",
         ),
         (UNIT, '"photos") ==', '"photos" ==', f"{UNIT}:2"),
+        ("upbound.yaml", "kind: Project", "kind: project", 'upbound.yaml: its kind must be Project, not "project"'),
         ("upbound.yaml", "  repository", "\trepository", "upbound.yaml: .*invalid YAML"),
     ],
 )
@@ -208,6 +213,27 @@ def test_a_test_that_cannot_run(project, run, file, old, new, message):
     states, said = run(Path(file).parent)
     assert "error" in states
     assert re.search(message, said), said
+
+
+@pytest.mark.parametrize(
+    "path", ["tests/test-ready", READY, "tests/test-storage", "functions/storage", "apis/provider/buckets.yaml"]
+)
+def test_a_link_is_followed_and_one_that_dangles_is_named(here, project, run, path):
+    Path(path).rename(here / "moved")
+    Path(path).symlink_to(here / "target")
+    states, said = run("tests")
+    assert "error" in states
+    assert f"{path}: it is a link to {here / 'target'}, which is missing" in said
+    (here / "moved").rename(here / "target")
+    assert run("tests")[0].count("passed") == 3
+
+
+@pytest.mark.parametrize("folder", ["tests/test-storage", "functions/storage"])
+def test_kcl_without_its_manifest(project, run, folder):
+    Path(folder, "kcl.mod").unlink()
+    states, said = run("tests/test-storage")
+    assert set(states) == {"error"}
+    assert re.search(rf"{folder}: a \w+ in KCL needs a kcl.mod", said)
 
 
 def test_a_function_in_another_language(project, run):

@@ -67,7 +67,7 @@ def test_crossplanes_own_layout(here):
         ({"dependsOn": [{"version": "v1"}]}, r"spec.dependsOn\[0\]: it names no package"),
         ({"dependsOn": "x"}, "spec.dependsOn must be a list"),
         ({"apiDependencies": [{"type": "crd"}]}, r"spec.apiDependencies\[0\]: it has none of"),
-        ({"paths": {"apis": "../x"}}, "spec.paths.apis must be inside the project"),
+        ({"paths": {"apis": "../x"}}, "spec.paths.apis: it must be inside the project"),
     ],
 )
 def test_a_bad_project_file_is_named(here, spec, message):
