@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.engine.options.reads import Reads
+from function.objects.values import dig
 
 OptionSource = Callable[[Reads], Mapping[str, Any]]
 """Gives the request's options, with at least the parts that are read."""
@@ -41,7 +42,10 @@ def split(program: Program, given: Mapping[str, Any], environment: Mapping[str, 
 
 
 def as_json(program: Program, given: Mapping[str, Any]) -> str:
-    return _json([program.options.arguments, given])
+    """Leave out the program's own text, where `if _spec.public:` would look like a key in YAML."""
+    text = _json([program.options.arguments, given])
+    source = dig(given, "resource_list", "functionConfig", "spec", "source")
+    return text.replace(f'"source":{_json(source)}', "") if source else text
 
 
 def _is_whole(reads: Reads, name: str) -> bool:

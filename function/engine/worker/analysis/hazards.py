@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.output import underscored
@@ -17,23 +18,32 @@ _TOKEN = re.compile(
     + rb"|(?P<key>_[\w.\[\]$]*+[ \t]*(?:\+?=(?!=)|:(?! *\r?\n)))|(?P<alone>_\w*+(?=[ \t]*[,}#\r\n]))|[^\W_]\w*+",
     re.DOTALL,
 )
+_ATTRIBUTE = re.compile(rb"^[ \t]+(_\w+)\??: *[^\s#]", re.MULTILINE)
+_SCHEMA_NAME = re.compile(rb"\b(?!(?:and|else|if|elif|in|is|not|or|assert)\b)[A-Za-z_]\w* *\Z")
+_LONGEST_NAME = 80
+_INSTANCE = b"Name {"
 _PARSERS = {("json", "decode"), ("yaml", "decode"), ("yaml", "decode_all")}
 
 
 def may_hide_keys(text: bytes) -> bool:
     """Return False only if `find` would find no such key. This takes a thirtieth of the time, as it needs no parser."""
     opened: list[bytes] = []
+    attributes = set(_ATTRIBUTE.findall(text))
     for token in _TOKEN.finditer(text) if any(sign in text for sign in (b"_", b"\\", b"file", b"base64")) else ():
+        at, in_map = token.start(), opened[-1:] in ([b"{"], [_INSTANCE])
         match token.lastgroup:
+            case "open" if token[0] == b"{" and _SCHEMA_NAME.search(text, max(at - _LONGEST_NAME, 0), at):
+                opened.append(_INSTANCE)
             case "open":
                 opened.append(token[0])
             case "close":
                 del opened[-1:]
             case "text" if _IN_TEXT.search(token[0]):
                 return True
-            case "key" if opened[-1:] == [b"{"]:
-                return True
-            case "alone" if opened[-1:] == [b"{"] and text[: token.start()].rstrip(b" \t")[-1:] in b"{,\n":
+            case "key" if in_map:
+                if opened[-1] != _INSTANCE or text[at - 1 : at] == b"." or token[0].rstrip(b" \t+=:") not in attributes:
+                    return True
+            case "alone" if in_map and text[:at].rstrip(b" \t")[-1:] in b"{,\n":
                 return True
             case "always":
                 return True
@@ -61,13 +71,30 @@ def find(modules: list[Node]) -> protocol.Hazards:
     unseen_text = {"file"} in syntax.imports(modules).values() or (
         ("base64", "decode") in called and not called.isdisjoint(_PARSERS)
     )
-    keys = (name for node in nodes if "key" in node and syntax.is_label(node, "key") for name in node["key"]["names"])
     branches = (each for module in modules for each in module["body"] if each["type"] == "If")
     return protocol.Hazards(
         underscored=sorted(underscored(json.dumps(texts))),
-        may_hide=any(key.startswith("_") for key in keys) or any(starts) or unseen_text,
+        may_hide=any(key.startswith("_") for key in _keys(nodes)) or any(starts) or unseen_text,
         appends_under_if=any(map(_appends, syntax.statements(branches))),
     )
+
+
+def _keys(nodes: list[Node]) -> Iterator[str]:
+    """Leave out those that set a schema's private attribute, which is no data."""
+    attributes = {node["name"] for node in nodes if node.get("type") == "SchemaAttr"}
+    configs = (node["config"] for node in nodes if node.get("type") == "Schema" and "config" in node)
+    of_instances = {id(entry) for config in configs for entry in _entries(config)}
+    for node in nodes:
+        if "key" in node and syntax.is_label(node, "key"):
+            names = node["key"]["names"]
+            yield from names[1:] if id(node) in of_instances and names[0] in attributes else names
+
+
+def _entries(config: Node | None) -> Iterator[Node]:
+    if config:
+        for entry in config["items"]:
+            yield from _entries(entry["value"]) if entry["value"]["type"] == "ConfigIfEntry" else [entry]
+        yield from _entries(config.get("orelse"))
 
 
 def _appends(statement: Node) -> bool:
