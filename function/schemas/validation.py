@@ -30,7 +30,7 @@ def admit(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:
     findings = [*unknown, *_findings(kind, value, old)]
     if "status" in kind.root.defaults:  # Whoever reads the object gets that default.
         value = defaulted(kind.root, value)
-    return _verdict(value, old, findings)
+    return _verdict(obj, value, old, findings)
 
 
 def admit_status(kind: KindSchema, obj: Object, old: Object) -> Verdict:
@@ -38,12 +38,7 @@ def admit_status(kind: KindSchema, obj: Object, old: Object) -> Verdict:
     old = _stored(kind, old)
     value, unknown = pruned(kind.root, _with_status_of(obj, old))
     value = defaulted(kind.root, value)
-    return _verdict(value, old, [*unknown, *_findings(kind, value, old, only_status=True)])
-
-
-def validate(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:
-    """Judge an object that has been pruned and defaulted."""
-    return _verdict(obj, old, _findings(kind, obj, old))
+    return _verdict(obj, value, old, [*unknown, *_findings(kind, value, old, only_status=True)])
 
 
 def admit_applied(kind: KindSchema, desired: Object, observed: Object | None = None) -> Verdict:
@@ -118,14 +113,14 @@ def _beyond_schema(kind: KindSchema, obj: Object) -> Iterator[Violation]:
         yield from native.data_violations(obj)
 
 
-def _verdict(value: Object, old: Object | None, findings: Iterable[_Finding]) -> Verdict:
+def _verdict(given: Object, value: Object, old: Object | None, findings: Iterable[_Finding]) -> Verdict:
     violations: list[Violation] = []
     unchecked: list[Unchecked] = []
     for found in findings:
         if isinstance(found, Unchecked):
             unchecked.append(found)
         else:
-            violations.append(_discreet(found, value, old))
+            violations.append(_discreet(found, given, old))  # Not `value`: pruning may take a Secret's kind.
     once = {(found.path, found.rule): found for found in violations}
     return Verdict(value, list(once.values()), unchecked)
 
@@ -143,4 +138,6 @@ def _discreet(violation: Violation, obj: Object, old: Object | None) -> Violatio
 
 
 def _entry(value: Any, step: str | int) -> Any:
-    return dig(value, step) if isinstance(step, str) else value[step] if isinstance(value, list) else None
+    if isinstance(step, str):
+        return dig(value, step)
+    return value[step] if isinstance(value, list) and step < len(value) else None

@@ -108,6 +108,11 @@ def test_a_secret_s_values_are_not_printed(validate):
     assert (done.code, done.err.count("Error: "), "hunter2" in done.err) == (1, 3, False)
 
 
+def test_nor_are_those_of_a_secret_in_a_place_that_is_pruned(validate):
+    done = validate(bucket(region={"kind": "Secret", "data": {"a": "hunter2"}}))
+    assert ("spec.region.data: unknown field" in done.err, "hunter2" in done.err) == (True, False)
+
+
 def test_the_xr_on_the_way_in_and_its_status_on_the_way_out(run):  # noqa: F811
     definition = xrd({"size": ONE})
     undeclared = XR | {"spec": {"sise": 2}}
