@@ -34,6 +34,9 @@ def _crd() -> Object:
             "KCLInput tells the function which KCL program to run, and what to do with the items that it outputs.",
             "These annotations on an item or a base are read and then removed:",
             *(f"- {name}: {meaning}" for name, meaning in DESCRIPTIONS.items()),
+            f"An item with the apiVersion {input.INSTRUCTION_API} is an instruction, of one of these kinds:",
+            "CompositeConnectionDetails, RequiredResources, ExtraResources, RequiredSchemas, Conditions, Events,",
+            "Context, Output, or Remove, whose keys (or globs) take out resources of earlier steps.",
         ]
     )
     return {

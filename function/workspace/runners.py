@@ -76,7 +76,7 @@ def runners_for(
     names = [step.step for step in pipeline.steps]
     for name in wiring.stand_ins.keys() - names:
         raise FunctionError(f"there is no step {quoted(name)} to stand in for; the nearest is {nearest(name, names)}")
-    if wiring.engine or wiring.like:
+    if wiring.engine or wiring.like or function.settings.like:
         check_engine(function, wiring.engine, wiring.like)
     called = {step.function_ref.name for step in pipeline.steps if _has_no_program(step)}
     replaced = {name: folder for name in called if (folder := function.replacement(name))}

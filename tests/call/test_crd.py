@@ -1,5 +1,6 @@
 from function.call.crd import crd_text
 from function.common import yamlio
+from function.compose import instructions
 from tests import apiserver
 from tests.programs import ROOT, need
 
@@ -17,6 +18,10 @@ def test_every_field_is_described():
 
     version = yamlio.read(FILE)[0].value["spec"]["versions"][0]
     assert list(undescribed(version["schema"]["openAPIV3Schema"])) == ["metadata"]
+
+
+def test_every_instruction_is_named():
+    assert [kind for kind in instructions._KINDS if kind not in crd_text()] == []
 
 
 def test_kubernetes_accepts_it(tmp_path):

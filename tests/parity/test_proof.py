@@ -1,5 +1,7 @@
 """The command of docs/migrating.md, with a server of ours in the place of function-kcl."""
 
+from functools import partial
+
 from click.testing import CliRunner
 
 from function.cli.main import cli
@@ -22,6 +24,18 @@ def test_a_running_server_is_only_the_old_side(tmp_path):
     assert (same.exit_code, same.stdout) == (0, "Leaving function-kcl 0.12.2 changes nothing.\n")
     assert changed.exit_code == 1
     assert changed.stdout == 'resource "a" would change:\n  data.script\n    - "run"\n    + "run\\n"\n'
+
+
+def test_a_release_whose_engine_is_missing_is_no_failure_of_the_composition(tmp_path):
+    write(tmp_path / "x.yaml", XR)
+    write(tmp_path / "c.yaml", composition(kcl(_SOURCE)))
+    tests = [{"name": "fails", "expect": {"failure": "KCL"}}]
+    write(tmp_path / "a.test.yaml", {"version": 1, "xr": "x.yaml", "composition": "c.yaml", "tests": tests})
+    run, flags = partial(CliRunner().invoke, cli, env={"FUNCTION_KCL_ENGINES": ""}), ["--like=0.11.3"]
+    rendered = run(["render", f"{tmp_path}/x.yaml", f"{tmp_path}/c.yaml", *flags])
+    assert str(rendered.exception).startswith("function-kcl 0.11.3 runs KCL 0.11.1, which is not installed")
+    tested = run(["test", str(tmp_path), *flags])
+    assert (tested.exit_code, "kcl-lib==0.11.1" in tested.output) == (2, True)
 
 
 def test_the_server_tells_of_a_difference_once_for_each_composition():
