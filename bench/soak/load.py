@@ -28,6 +28,7 @@ PHASES = {"calm": (), **{trouble: (trouble,) for trouble in TROUBLES}, "all at o
 KILL_EVERY, PUBLISH_EVERY = 0.5, 5
 RESULTS, PACKAGES = 8 * MIB, 2 * MIB  # Small, so that both caches evict throughout.
 FLAGS = ["--timeout=10s", "--fetch-timeout=10s", "--refresh-interval=2s"]
+PING_TIMEOUT = 60  # gRPC ends a connection that leaves a ping unanswered for so long, which is right.
 AFTERMATH = 10  # Seconds after a trouble in which a new call may still meet it: a fetch under way, a dead process.
 
 
@@ -88,6 +89,8 @@ class Callers:
         kind, outcome = call()
         if outcome in CAUSES and not self._troubles.explain(outcome, started):
             outcome = f"WRONG: it failed for {outcome!r} at another time"
+        if kind == "slow" and outcome.endswith("ping timeout") and time.monotonic() - started >= PING_TIMEOUT:
+            outcome = "cut off"
         with self._lock:
             if outcome.startswith("WRONG") and not self.outcomes[phase, kind, outcome]:
                 click.echo(f"        {time.strftime('%X')}, {phase}, {kind}: {outcome}")
