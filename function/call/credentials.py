@@ -11,7 +11,7 @@ from function.objects.redaction import scrubbed
 from function.objects.values import Object
 
 REGISTRY_CREDENTIAL = "kcl-registry"
-_SHORTEST_SECRET = 6  # Masking `true` or a port would only garble messages.
+SHORTEST_SECRET = 6  # Masking `true` or a port would only garble messages.
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s\"']*@|(?<=[?&]sshkey=)[^&\s\"']*")
 _URL_STARTS = ("oci://", "git::", "http://", "https://", "github.com", "gitlab.com/", "bitbucket.org/")
 
@@ -40,7 +40,7 @@ def hidden_in(text: str, req: pb.RunFunctionRequest) -> str:
         base64.b64encode(value).decode()
         for name, credential in req.credentials.items()
         for value in credential.credential_data.data.values()
-        if name != REGISTRY_CREDENTIAL and len(value) >= _SHORTEST_SECRET
+        if name != REGISTRY_CREDENTIAL and len(value) >= SHORTEST_SECRET
     ]
     return scrubbed(text, {"kind": "Secret", "data": dict(zip(values, values, strict=True))}) if values else text
 

@@ -15,9 +15,9 @@ from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, use_engine
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.wording import printable
 from function.fn import Function
 from function.settings import Settings
+from function.tools.render.printing import say
 from function.tools.replay import saving, subjects
 from function.tools.replay.running import run_again, verdict
 
@@ -67,20 +67,16 @@ def replay(
         sources = replace(settings.sources, replacements=(*subject.packages.items(), *settings.sources.replacements))
         function = stack.enter_context(Function(replace(settings, sources=sources)))
 
-        replayed = run_again(recording, subject, function, lambda text: _say(text.removesuffix("\n")))
+        replayed = run_again(recording, subject, function, lambda text: say(text.removesuffix("\n")))
         if replayed.response:
             click.echo(yamlio.dump([MessageToDict(replayed.response)]).encode(), nl=False)
         else:
-            _say(f"Error: {replayed.located}")
-        _say("\n".join(verdict(recording, replayed)))
+            say(f"Error: {replayed.located}")
+        say("\n".join(verdict(recording, replayed)))
         if save:
             saving.save(recording, subject, replayed, test, folder)
             unless_saved.pop_all()
             if problems := saving.try_out(test, function):
                 raise FunctionError("\n  ".join([f"{test} is written, but it needs your hand to pass:", *problems]))
-            _say(f"Saved as {test}, which passes.")
+            say(f"Saved as {test}, which passes.")
     sys.exit(1 if replayed.failure else 0)
-
-
-def _say(text: str) -> None:
-    click.echo(printable(text), err=True)

@@ -25,6 +25,7 @@ _NODE_COST = 32
 _TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
 _TAG = "tag:yaml.org,2002:"
 _SPACE = re.compile(r"\s*")
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _HINTS = {  # What people cannot see, or pasted by accident, at or just before a syntax error.
     r"^ *\t": "indent with spaces, not tabs",
     "\N{NO-BREAK SPACE}": "replace the no-break space (U+00A0) with a plain one",
@@ -108,6 +109,11 @@ def dump(documents: Iterable[Any]) -> str:
         events += yaml.DocumentStartEvent(explicit=True), *_events(document), yaml.DocumentEndEvent()
     text: str = yaml.emit([*events, yaml.StreamEndEvent()], Dumper=yaml.CDumper, allow_unicode=True)
     return re.sub(r"(?m)^\.\.\.\n", "", text)  # libyaml's end marker, which Kubernetes' splitter does not expect.
+
+
+def json_as_yaml(value: Any) -> bytes:
+    """Write JSON for a reader of YAML, which takes neither surrogate pairs nor some characters that JSON allows."""
+    return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)).encode()
 
 
 def _events(value: Any) -> Iterator[yaml.Event]:

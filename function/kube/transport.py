@@ -12,7 +12,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from urllib3.exceptions import HTTPError, ProtocolError
 
 from function.common.errors import FunctionError
-from function.common.yamljson import json_as_yaml
+from function.common.yamlio import json_as_yaml
 from function.kube.kubeconfig import Connection, NoAccessError
 from function.objects.kubernetes import Ref, meta
 from function.objects.redaction import scrubbed

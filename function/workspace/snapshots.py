@@ -18,7 +18,6 @@ from function.common import yamlio
 from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.units import format_size
-from function.common.yamljson import json_as_yaml
 from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import composed_refs, connection_secret_ref, observed
 from function.crossplane.pipelines import TypeReference, composed_type, machinery
@@ -74,7 +73,7 @@ def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], co
     """Return the count. Each document is one line of JSON, which is YAML too and is read far faster than a block."""
 
     def write(document: Object) -> None:
-        file.write(b"---\n%b\n" % json_as_yaml(document))
+        file.write(b"---\n%b\n" % yamlio.json_as_yaml(document))
 
     def query(api_version: str, kind: str, **fields: object) -> Object:
         return {"apiVersion": api_version, "kind": kind} | {name: value for name, value in fields.items() if value}

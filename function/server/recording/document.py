@@ -11,7 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf import json_format
 
 from function.call.caller import Call
-from function.call.credentials import REGISTRY_CREDENTIAL
+from function.call.credentials import REGISTRY_CREDENTIAL, SHORTEST_SECRET
 from function.call.recording import FORMAT, HEADER
 from function.objects.copies import copy_hider
 from function.objects.redaction import Redactor
@@ -19,8 +19,6 @@ from function.objects.values import Object, dig
 from function.server.recording.programs import recorded_program, without_url_secrets
 from function.settings import Settings
 from function.sources.locations import is_inline
-
-_SHORTEST_SECRET = 6  # Hiding `true` or a port wherever it stands would only garble the request.
 
 
 def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object:
@@ -78,7 +76,7 @@ def _hiding(secrets: set[bytes], redactor: Redactor) -> Callable[[str], str]:
         digest = redactor.digest(secret)
         plain, encoded = digest.decode(), base64.b64encode(digest).decode()
         digests |= {plain: plain, encoded: encoded}  # Or a password like `secret` would be found in each.
-        if len((text := secret.decode(errors="replace")).strip()) >= _SHORTEST_SECRET:
+        if len((text := secret.decode(errors="replace")).strip()) >= SHORTEST_SECRET:
             digests |= dict.fromkeys((text, text.strip(), json.dumps(text)[1:-1]), plain)
             digests[base64.b64encode(secret).decode()] = encoded
     pattern = re.compile("|".join(map(re.escape, sorted(digests, key=len, reverse=True))) or "(?!)")

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from function.call.credentials import REGISTRY_CREDENTIAL
 from function.call.input import Credentials
 from function.common.errors import FunctionError
 from function.common.log import logger
@@ -25,7 +26,6 @@ from function.sources.kclmod.manifest import typed
 from function.sources.locations import SHORTHAND_HOSTS, Http, Oci, Remote
 from function.sources.remote import cloud
 
-STEP_CREDENTIAL = "kcl-registry"
 _PULL_SECRET_KEYS = (".dockerconfigjson", ".dockercfg", "config.json")
 _FIELDS = ("url", "username", "password")
 
@@ -97,18 +97,18 @@ class Given:
 def unused_credentials(names: Iterable[str], step: Given) -> str:
     """Return the end of a refusal's message, which says what the step was given in vain."""
     names = sorted(names)
-    if STEP_CREDENTIAL not in names:
-        unused = f"; the step's credential {listed(map(quoted, names))} was not used: name it {STEP_CREDENTIAL}"
+    if REGISTRY_CREDENTIAL not in names:
+        unused = f"; the step's credential {listed(map(quoted, names))} was not used: name it {REGISTRY_CREDENTIAL}"
         return unused if names else ""
     try:
         if step.password:
             return ""
         if hosts := sorted(set(map(host_of, step.pull_secret()))):
-            return f"; the step's credential {STEP_CREDENTIAL} has logins only for {listed(map(quoted, hosts))}"
+            return f"; the step's credential {REGISTRY_CREDENTIAL} has logins only for {listed(map(quoted, hosts))}"
         problem = "it has no key password, and no login under the key .dockerconfigjson"
     except FunctionError as error:
         problem = f"its .dockerconfigjson: {error}"
-    return f"; the step's credential {STEP_CREDENTIAL} was not used: {problem}"
+    return f"; the step's credential {REGISTRY_CREDENTIAL} was not used: {problem}"
 
 
 class Keychain:

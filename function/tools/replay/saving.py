@@ -17,17 +17,15 @@ from function.objects.values import Object, dig, merged, text_at
 from function.tools.replay.running import Replayed
 from function.tools.replay.subjects import Subject, has_xr
 from function.tools.test.cases import VERSION
-from function.tools.test.suite import run_tests
-
-_SUFFIXES = (".test.yaml", ".test.yml")
+from function.tools.test.suite import SUFFIXES, run_tests
 
 
 def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
     """Return the test's file and the folder beside it for what it reads. Neither may exist."""
     given = given / recording.name.partition(".")[0] if given.is_dir() else given
-    suffix = next((each for each in _SUFFIXES if given.name.endswith(each)), "")
+    suffix = next((each for each in SUFFIXES if given.name.endswith(each)), "")
     folder = given.with_name(given.name.removesuffix(suffix or ".yaml") or "recorded")
-    file = folder.with_name(folder.name + (suffix or _SUFFIXES[0]))
+    file = folder.with_name(folder.name + (suffix or SUFFIXES[0]))
     for path in filter(os.path.lexists, (file, folder)):
         raise FunctionError(f"--save: {path} exists already")
     return file, folder

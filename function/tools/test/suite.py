@@ -18,7 +18,7 @@ from function.tools.test.rounds import play
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged, unusable
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
 
-_SUFFIXES = (".test.yaml", ".test.yml")
+SUFFIXES = (".test.yaml", ".test.yml")
 
 Replacements = tuple[tuple[str, Path], ...]
 Tests = Callable[[], Iterator[Verdict]]
@@ -68,7 +68,7 @@ class _Run:
         if not found:
             find_project(path)
             raise FunctionError(
-                f"{path}: found no test file; their names end in {_SUFFIXES[0]} or {unit_tests.SUFFIX}, "
+                f"{path}: found no test file; their names end in {SUFFIXES[0]} or {unit_tests.SUFFIX}, "
                 "and a project keeps its own in tests/*/"
             )
         return found
@@ -95,7 +95,7 @@ class _Run:
         found |= self._of_project(folder, folder.resolve().parent, projects)
         for name in files:
             # A vendored package's own tests are not this repository's.
-            if name.endswith(_SUFFIXES) or (name.endswith(unit_tests.SUFFIX) and "vendor" not in folder.parts):
+            if name.endswith(SUFFIXES) or (name.endswith(unit_tests.SUFFIX) and "vendor" not in folder.parts):
                 found |= self._named(folder / name)
         return found
 
