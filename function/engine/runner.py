@@ -23,7 +23,8 @@ from function.engine.ways import Run, Shared
 from function.settings.engine import EngineSettings
 from function.settings.releases import Release
 
-_DEFAULT_PARKED_BUDGET = 2**30  # Where no memory limit says what there is room for.
+# Where nothing says what there is room for. With so many typed programs, the processes stay under 512 MiB.
+_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
 
 
 class Engine:
@@ -33,8 +34,9 @@ class Engine:
             version: Zygote(folder, environment, settings)
             for version, folder in versions.installed(settings.engines).items()
         }
-        budget = settings.parked_budget or (capacity.memory() or 2 * _DEFAULT_PARKED_BUDGET) // 2
-        self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), ParkedPrograms(budget))
+        budget = settings.parked_budget or (capacity.memory() or 0) // 2
+        parked = ParkedPrograms(budget) if budget else ParkedPrograms(_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT)
+        self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), parked)
         self._known = Knowledge(store, self._pool.parked)
         self._results = Results(settings)
         self._shared = Shared(settings, environment, self._known, self._results)

@@ -107,7 +107,7 @@ _OPTIONS = (
         "parked_budget",
         type=SIZE,
         callback=_positive,
-        help="Memory for compiled programs.  [default: half the container's limit, or 1 GiB]",
+        help="Memory for compiled programs.  [default: half the container's limit, or 1 GiB for up to 48]",
     ),
     click.option(
         "--result-cache-size",

@@ -107,6 +107,8 @@ class Jobs:
                         continue
                     if analysis.unparkable:
                         raise NotParkedError(analysis.unparkable)
+                    if not self.pool.settings.eager and not programs.admits(key):
+                        raise NotParkedError("programs that are called more often fill --parked-memory")
                 with self._turn():
                     parked = programs.add(key, self._park(analysis, options)) if may_compile else programs.acquire(key)
                     right_to_compile.close()

@@ -1,15 +1,19 @@
 """The compiled programs that are kept, the most recently used first, within a memory budget."""
 
+import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
+
+from cachetools import LRUCache
 
 from function.engine.processes.forks import Forker
 
 # A parked program's waiting child, its page tables, and the pages that the two come to copy.
 _OVERHEAD = 3 * 2**20
 _MOST_PROGRAMS = 256  # Each takes two of the process's descriptors, of which there may be only 1,024.
+_MOST_TURNED_AWAY = 1024
 
 Key = tuple[object, Hashable]  # An analysis's token, and the options that were fixed when the program was parked.
 
@@ -20,6 +24,7 @@ class Parked:
     size: int
     users: int = 1
     evicted: bool = False
+    last_call: int = 0
 
 
 def size_of(pid: int) -> int:
@@ -34,8 +39,11 @@ def size_of(pid: int) -> int:
 class ParkedPrograms:
     """A program that is evicted while calls run in it is closed when the last of them ends."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, most: int = _MOST_PROGRAMS) -> None:
         self.budget = budget
+        self._most = most
+        self._clock = itertools.count(1)
+        self._turned_away = LRUCache[Key, int](_MOST_TURNED_AWAY)
         self.size = 0
         self.evictions = 0
         self._lock = threading.Lock()
@@ -52,15 +60,28 @@ class ParkedPrograms:
             if parked := self._programs.get(key):
                 self._programs.move_to_end(key)
                 parked.users += 1
+                parked.last_call = next(self._clock)
             return parked
+
+    def admits(self, key: Key) -> bool:
+        """Once full, admit only a program that has been called twice since the oldest one here was.
+
+        Otherwise programs that are called in turn would each evict the next, and none would ever be found parked.
+        """
+        with self._lock:
+            count = len(self)
+            if not count or (count < self._most and self.size + self.size / count <= self.budget):
+                return True
+            before, self._turned_away[key] = self._turned_away.get(key, 0), next(self._clock)
+            return before > next(iter(self._programs.values())).last_call
 
     def add(self, key: Key, parked: Parked) -> Parked:
         """Keep a program, which the caller has acquired by making it."""
         with self._lock:
-            while self._programs and (self.size + parked.size > self.budget or len(self) >= _MOST_PROGRAMS):
+            while self._programs and (self.size + parked.size > self.budget or len(self) >= self._most):
                 self._evict(next(iter(self._programs)))
                 self.evictions += 1
-            self._programs[key] = parked
+            self._programs[key], parked.last_call = parked, next(self._clock)
             self.size += parked.size
         return parked
 
