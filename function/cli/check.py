@@ -115,8 +115,8 @@ def _check(
 ) -> tuple["Result", dict[int, Path]]:
     from function.tools.check.search import search
 
-    with Function(settings) as function:  # It is closed before the search forks.
-        subject = candidate.subject(function)
+    with Function(settings) as first:  # It is closed before the search forks, and keeps the models in the cache.
+        subject = candidate.subject(first)
     with Function(settings) as function, _progress(candidate.name, budget) as on_case:
         result = search(subject, function, budget, ignore, on_case)
         return result, {

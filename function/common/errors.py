@@ -4,10 +4,10 @@ import traceback
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-Kind = Literal["refusal", "crash", "compile", "limit", "outage", "protected", "other"]
+Kind = Literal["refusal", "crash", "compile", "limit", "outage", "protected", "unsettled", "other"]
 """What went wrong: the program's own `assert` with a message; any other error while it runs; its text; the time or
-memory limit; a registry or server that may be back later; a deletion that `spec.protect` stopped; or anything else,
-such as the input or the items."""
+memory limit; a registry or server that may be back later; a deletion that `spec.protect` stopped; requirements that
+keep changing; or anything else, such as the input or the items."""
 
 
 class Place(NamedTuple):

@@ -15,6 +15,8 @@ class PipelineError(FunctionError):
         """The program's lines at the message's places."""
         self.step = ""
         """The name of the step that failed, if one did."""
+        self.result = ""
+        """The message of the step's fatal result, if it gave one."""
         self.requirements: Sequence[Requirement] = ()
         """What the steps had asked for by then."""
 

@@ -55,6 +55,7 @@ def run_steps(
         except PipelineError as cause:
             error = PipelineError(f"{name} ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt)
             error.step, error.requirements = step.step, [*answers.requirements, *fetcher.fetched.values()]
+            error.result = cause.result
             raise error from None
         except FunctionError as cause:
             raise FunctionError(f"{name}: ", *cause.parts, kind=cause.kind) from None
@@ -135,7 +136,8 @@ def _settle(runner: Runner, first: fnv1.RunFunctionRequest, fetcher: _Fetcher) -
             return rsp
         req.context.CopyFrom(rsp.context)
     raise PipelineError(
-        f"failed: requirements didn't stabilize after the maximum number of iterations ({_MOST_REPEATS})"
+        f"failed: requirements didn't stabilize after the maximum number of iterations ({_MOST_REPEATS})",
+        kind="unsettled",
     )
 
 
@@ -151,7 +153,9 @@ def _call(runner: Runner, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionRespo
             if result.severity == fnv1.SEVERITY_FATAL:
                 raise PipelineError(result.message)
     except PipelineError as cause:
-        raise PipelineError("returned a fatal result: ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt) from None
+        error = PipelineError("returned a fatal result: ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt)
+        error.result = str(cause)
+        raise error from None
     return rsp
 
 

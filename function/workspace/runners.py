@@ -25,7 +25,7 @@ from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.places import located
 from function.workspace.projects import layout
-from function.workspace.projects.schemas import schemas_for
+from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 
 KCL = "kcl"
 _RUNTIME = "render.crossplane.io/runtime"
@@ -58,6 +58,8 @@ class Wiring:
     """Whose embedded functions the steps may call."""
     schemas: Sequence[Path] = ()
     """More CRDs to make the project's models from."""
+    models: ProjectSchemas | None = None
+    """Where those models have been made already, by another process or function."""
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     """By a step's name."""
     like: str | None = None
@@ -240,7 +242,7 @@ def _kcl_runner(
     like = project_like(function) if wiring.like is None and _embedded(step, wiring) else wiring.like
     supplied = {}
     if source and wiring.project:
-        supplied = schemas_for(function, wiring.project, wiring.schemas).supplied(source)
+        supplied = (wiring.models or schemas_for(function, wiring.project, wiring.schemas)).supplied(source)
 
     def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
         if fields:

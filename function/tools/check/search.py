@@ -2,10 +2,11 @@
 
 import json
 import math
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from random import Random
@@ -15,7 +16,6 @@ from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
-from function.settings import Settings
 from function.tools.check.cases.histories import Case, Director, Played, improvise
 from function.tools.check.cases.sampling import sample
 from function.tools.check.cases.statuses import Provider
@@ -78,7 +78,7 @@ def search(
     deadline = started + budget.seconds if budget.seconds else math.inf
     cases = _Cases(subject, budget.seed)
     judge = _Judge(result, cases, function, ignore, deadline + (budget.seconds or 0) * _GRACE)
-    prepare = partial(_player, cases, function.settings, deadline)
+    prepare = partial(_player, cases, function, os.getpid(), deadline)
     with closing(spread(prepare, range(budget.cases or _ENDLESS), budget.cores)) as outcomes:  # type: ignore[type-var]
         for outcome in outcomes:
             if outcome is None:
@@ -120,8 +120,10 @@ class _Cases:
 
 
 @contextmanager
-def _player(cases: _Cases, settings: Settings, deadline: float) -> Iterator[Callable[[int], _Outcome | None]]:
-    with Function(replace(settings, engine=replace(settings.engine, workers=1))) as function:
+def _player(cases: _Cases, ours: Function, pid: int, deadline: float) -> Iterator[Callable[[int], _Outcome | None]]:
+    """A process that has been forked needs an engine of its own."""
+    settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
+    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function:
         yield partial(_play, cases, Stage(cases.subject, function, silence), deadline)
 
 

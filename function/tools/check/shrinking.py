@@ -46,8 +46,8 @@ def _without_fields(
     """Drop the optional fields that make no difference, in halves while that works: a large XR has hundreds."""
     if not node or not isinstance(value := dig(case.xr, *path), dict):
         return case
-    needed = {*node.keywords.get("required", ()), *(xrs.blank["spec"] if path == ("spec",) else ())}
-    groups = [[key for key in value if key not in needed]]
+    own = [key for key in value if path != ("spec",) or key not in xrs.blank["spec"]]
+    groups = [[key for key in own if key not in node.keywords.get("required", ())]]
     while groups:
         group = groups.pop()
         patch: Object = dict.fromkeys(group)
@@ -57,7 +57,7 @@ def _without_fields(
             case = smaller
         elif len(group) > 1:
             groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    for key in value:
+    for key in own:
         case = _without_fields(case, node.field(key), (*path, key), xrs, shows)
     return case
 

@@ -79,6 +79,10 @@ class Source:
         return "\n".join(line.text for line in self.lines)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.code))
+
+    @cached_property
     def literals(self) -> frozenset[str]:
         return frozenset([*strings_in(self.code), *self.data.split("\n")])
 
@@ -120,13 +124,16 @@ class Source:
 
     def compared_with(self, *path: str) -> list[str | int]:
         """Return the literals that a field, or a variable that holds it, is compared with or looked up among."""
+        if not self.mentions(path[-1]):
+            return []
         text, name = f"{self.code}\n{self.data}", r"\??\.".join(map(re.escape, path))
-        held = re.findall(rf"""(\w+)\s*(?::[^=\n]*)?=(?!=)[^\n]*[.\["']{name}\b""", text)
+        uses = "\n".join(line for line in text.split("\n") if path[-1] in line)
+        held = re.findall(rf"""\b(\w+)\s*(?::[^=\n]*)?=(?!=)[^\n]*[.\["']{name}\b""", uses)
         subject = rf"""\b(?:{"|".join(dict.fromkeys([name, *held]))})\b(?:["']\])?"""
         value = r"""("[^"\n]*"|'[^'\n]*'|`?-?\d+\b|\[[^\]\n]*\])"""
         found = re.findall(rf"{subject}(?: or [^)\n]*\))?\s*(?:[=!<>]=|[<>]|(?:not )?in\b)\s*{value}", text)
         found += re.findall(rf"{value}\s*[=!]=\s*[\w.?]*{subject}", text)
-        for table in re.findall(rf"(\w+)\??\[[\w.?]*{subject}\]", text):
+        for table in re.findall(rf"\b(\w+)\??\[[\w.?]*{subject}\]", text):
             body = re.search(rf"\b{table}\s*(?::[^=\n]*)?=\s*\{{((?:[^{{}}]|\{{[^{{}}]*\}})*)\}}", text)
             keys = re.findall(r"""([\w.-]+)["']?\s*[:=]""", re.sub(r"\{[^{}]*\}", "", body[1])) if body else []
             found += (f'"{key}"' for key in keys)

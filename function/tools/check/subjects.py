@@ -34,8 +34,10 @@ class Subject:
     @classmethod
     def of(cls, workspace: Workspace, job: Job, function: Function) -> Self:
         project, failures = workspace.project, []
-        if project and not workspace.inputs.schemas:
-            failures = schemas_for(function, project, ()).fetch_into(workspace.catalogue)
+        if project:
+            models = schemas_for(function, project, workspace.inputs.schemas)
+            failures = [] if workspace.inputs.schemas else models.fetch_into(workspace.catalogue)
+            job = replace(job, wiring=replace(job.wiring, models=models))
         return cls(workspace, replace(job, state=None), Source.of(job, function), notes=list(map(str, failures)))
 
     @property
@@ -128,7 +130,7 @@ def candidates(inputs: Inputs, examples: Sequence[Path]) -> list[Candidate]:
     found = [
         (own, composition)
         for own in (replace(inputs, composition=file, validate=True) for file in files)
-        for composition in Workspace(own).compositions
+        for composition in Workspace(replace(own, schemas=(), validate=False)).compositions
     ]
     if not found:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")

@@ -9,7 +9,7 @@ from random import Random
 from typing import Any
 
 from function.compose.lifecycle.health import is_healthy
-from function.engine.options.reads import ENTRY, Reads
+from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.objects.kubernetes import annotations, meta, type_of
 from function.objects.values import Object, dig, leaves, merged, text_at
 from function.schemas.catalogue import Catalogue
@@ -21,6 +21,8 @@ from function.tools.check.source import Source
 
 Phase = str
 """`none`, `starting`, `ready`, `unready`, or `partial` with a number that decides which part."""
+
+_Owner = tuple[str, Object]  # The key and the resource that a status is for.
 
 _STATE = re.compile(r"\b(state|phase|status|health)$")
 _GOOD = re.compile(
@@ -75,11 +77,10 @@ class Provider:
 
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
         """Return what the API server and the provider write outside the status, as far as the program may read it."""
-        mentions, mark = self._source.mentions, _mark(key)
+        mentions, mark, read = self._source.mentions, _mark(key), self._source.words
         stamps = {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7", "creationTimestamp": TIME, "generation": 1}
-        metadata = {
-            name: value for name, value in stamps.items() if name not in resource["metadata"] and self._reads_word(name)
-        }
+        read = read | {"generation"} if "observedGeneration" in read else read
+        metadata = {name: value for name, value in stamps.items() if name not in resource["metadata"] and name in read}
         exists = phase in ("ready", "unready") or phase.startswith("partial")
         if (
             exists
@@ -105,9 +106,6 @@ class Provider:
         data = {name: _encoded(words.strings(name)[0]) for name in sorted(names)}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
 
-    def _reads_word(self, word: str) -> bool:
-        return bool(re.search(rf"(?i)\b(observed)?{word}\b", self._source.code))
-
     def _when_ready(self, key: str, resource: Object) -> Object | None:
         kind, node = self._catalogue.find(*type_of(resource)), _schema(resource, self._catalogue)
         if is_healthy({name: value for name, value in resource.items() if name != "status"}) or (kind and not node):
@@ -115,7 +113,7 @@ class Provider:
         reads = self._source.read("ocds", key, "Resource", "status")
         if any(each.whole for each in reads) or "status" in self._source.data or self._source.mentions("ready-when"):
             reads = [*reads, self._source.spelled]
-        status: Object = self._map(node, ("status",), reads, self._source.spelled, key, resource)
+        status: Object = self._map(node, ("status",), reads, self._source.spelled, (key, resource))
         if _is_managed(resource) and (not node or node.field("atProvider")):
             known = not node or dig(node.properties, "atProvider", "properties", "id", "type") == "string"
             status = merged({"atProvider": {"id": _identifier(key, resource)} if known else {}}, status)
@@ -130,15 +128,7 @@ class Provider:
             conditions += [condition(each, True, each) for each in others]
         return status | {"conditions": conditions}
 
-    def _map(
-        self,
-        node: Node | None,
-        path: tuple[str, ...],
-        reads: Sequence[Reads],
-        spelled: Reads,
-        key: str,
-        resource: Object,
-    ) -> Object:
+    def _map(self, node: Node | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner) -> Object:
         if any(each.whole for each in reads):
             reads = [*reads, spelled]
         names = {name for each in reads for name in each.keys if name.isprintable()}
@@ -161,18 +151,11 @@ class Provider:
             ):
                 continue
             below = [found for each in reads if (found := each.under(name))]
-            result[name] = self._value(child, (*path, name), below, spelled.under(name) or Reads(), key, resource)
+            result[name] = self._value(child, (*path, name), below, spelled.under(name) or Reads(), of)
         return result
 
-    def _value(
-        self,
-        node: Node | None,
-        path: tuple[str, ...],
-        reads: Sequence[Reads],
-        spelled: Reads,
-        key: str,
-        resource: Object,
-    ) -> Any:
+    def _value(self, node: Node | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner) -> Any:
+        key, resource = of
         name = next(step for step in reversed(path) if step != ENTRY)
         node = node if node and (node.types or node.properties) else None
         mirrored = dig(resource, "spec", "forProvider", *path[2:]) if path[1] == "atProvider" and path[2:] else None
@@ -183,12 +166,10 @@ class Provider:
             return [condition(each, True, each) for each in dict.fromkeys(["Ready", *awaited])]
         shape = node.types[0] if node and node.types else "object" if node else self._guess(path, [*reads, spelled])
         if shape == "object":
-            return merged(mirrored or {}, self._map(node, path, reads, spelled, key, resource))
+            return merged(mirrored or {}, self._map(node, path, reads, spelled, of))
         if shape == "array":
             below = [found for each in reads if (found := each.under(ENTRY))]
-            return [
-                self._value(node and node.items, (*path, ENTRY), below, spelled.under(ENTRY) or Reads(), key, resource)
-            ]
+            return [self._value(node and node.items, (*path, ENTRY), below, spelled.under(ENTRY) or Reads(), of)]
         choices = node.keywords.get("enum") if node else None
         # Many fields are called `status`, and each has its own values: Healthy for `health`, Synced for `sync`.
         likely = sorted(self._literals(name), key=lambda each: (path[-2][:4] not in str(each).lower(), each == "True"))
@@ -283,7 +264,7 @@ def _part(status: Any, node: Node | None, random: Random, share: float) -> Any:
         return status if random.random() < 0.7 else []
     if not isinstance(status, dict):
         return status
-    needed = {*(node.keywords.get("required", ()) if node else ()), "atProvider"}
+    needed = {*(node.keywords.get("required", ()) if node else ()), "atProvider", "apiVersion", "kind"}
     kept = {key: value for key, value in status.items() if key in needed or random.random() < share}
     return {key: _part(value, node and node.field(key), random, share) for key, value in kept.items()}
 

@@ -58,7 +58,8 @@ class Validity:
         for key, resource in (*round_.resources.items(), (None, round_.xr)):
             for found in self._violations(state, round_, key):
                 field, kind = format_path(found.path), type_of(resource)[1]
-                if (key or "", field) in explained:
+                is_our_status = key is not None and found.path[:1] == ("status",) and "status" not in resource
+                if is_our_status or (key or "", field) in explained:
                     continue
                 if self._is_our_guess(found, state):
                     self.doubts.add(f"{kind} {_general(found.path)}")

@@ -126,12 +126,12 @@ class Life:
     def _failed(self, error: PipelineError) -> Iterator[Sighting]:
         step = next((step for step in self._job.pipeline.steps if step.step == error.step), None)
         place = next((part for part in error.parts if isinstance(part, Place)), None)
-        message = str(error).partition("returned a fatal result: ")[2] or str(error)
+        message = error.result or str(error)
         if error.kind == "compile":
             raise FunctionError("\n  ".join([str(error), *error.excerpt]))
         if error.kind == "protected" or (step and identify(step, self._job.wiring) != KCL):
             return  # It was told to refuse, or it is another function that lacks a fixture.
-        if "requirements didn't stabilize" in message:
+        if error.kind == "unsettled":
             name = "unstable"
         else:
             name = "invalid" if not step else REFUSAL if error.kind == "refusal" else "crash"
