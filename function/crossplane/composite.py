@@ -129,7 +129,10 @@ def _as_live(state: XrState, composition: Pipeline) -> Object:
     namespace = dig(composition.definition, "spec", "writeConnectionSecretsToNamespace")
     if legacy and namespace:
         live["spec"].setdefault("writeConnectionSecretToRef", {"name": metadata["uid"], "namespace": namespace})
-    return with_conditions(live, condition("Responsive", "True", "WatchCircuitClosed"))
+    responsive = condition("Responsive", "True", "WatchCircuitClosed")
+    if generation := dig(xr, "metadata", "generation"):
+        responsive["observedGeneration"] = generation
+    return with_conditions(live, responsive)
 
 
 def _observe(resource: Object, world: World) -> fnv1.Resource:

@@ -42,6 +42,7 @@ def function_of(step):
 def cases(folder):
     """Yield a name, and the objects by the flag or argument that takes them."""
     objects = list(objects_in(folder))
+    environments = [(at, each) for at, each in objects if each["kind"] == "EnvironmentConfig"]
     for path, composition in objects:
         pipeline = dig(composition, "spec", "pipeline") if composition["kind"] == "Composition" else None
         steps = [s | {"functionRef": {"name": f"function-{name}"}} for s in pipeline or [] if (name := function_of(s))]
@@ -62,6 +63,7 @@ def cases(folder):
         }
         for flag, pattern in FIXTURES.items():
             given[flag] = [each for at, each in objects if at.parent == path.parent and re.search(pattern, at.name)]
+        given["--required-resources"] += [each for _, each in _nearest(path, environments)]
         for at, xr in _nearest(path, xrs)[:MOST_XRS]:
             yield f"{path} ({composition['metadata']['name']}) with {at.name}", {"xr": [xr], **given}
 
@@ -95,6 +97,8 @@ def compare(given, functions, scratch, options):
     theirs, ours = renders.theirs(*files, functions, *flags), renders.ours(*files, *flags, *options)
     if theirs.returncode or ours.returncode:
         verdict = "both fail" if theirs.returncode and ours.returncode else "DIFFERENT"
+        if not ours.returncode and "is not controlled by the XR" in theirs.stderr:
+            verdict = "differs as stated"
         return verdict, [f"  theirs: {theirs.stderr[:500].strip()}", f"  ours: {ours.stderr[:500].strip()}"], []
     for drawn, hashed in zip(*map(_keyless_names, (theirs, ours)), strict=False):  # As docs/render.md states.
         theirs.stdout = theirs.stdout.replace(drawn, hashed)

@@ -8,7 +8,7 @@ import yaml
 
 from function.common import yamlio
 from function.crossplane.builtin import BUILT_IN
-from function.objects.diff import diff
+from function.objects.diff import diff, format_changes
 from function.objects.kubernetes import KEY_ANNOTATION
 from function.objects.values import merged
 from tests.programs import ROOT
@@ -31,7 +31,8 @@ def examples(name):
 
 def agreed(functions, files, *flags):
     expected = renders.documents(renders.theirs(*files, functions, *flags))
-    assert diff(expected, renders.documents(renders.ours(*files, *flags))) == []
+    changes = diff(expected, renders.documents(renders.ours(*files, *flags)))
+    assert not changes, "\n".join(format_changes(changes))
     return expected
 
 
@@ -49,19 +50,21 @@ def test_an_example_before_and_after_its_resources_exist(folder, functions, tmp_
 
 ECHO = """
 _p = option("params")
+_timeless = [{k: v for k, v in each if k != "lastTransitionTime"} for each in _p.oxr.status.conditions]
+_oxr = _p.oxr | {status.conditions = _timeless}
 _ask = {apiVersion = "v1", kind = "ConfigMap", namespace = "shop"}
 items = [
     {apiVersion = "meta.krm.kcl.dev/v1alpha1", kind = "RequiredResources", requirements = {
         named = _ask | {name = "b"}, labelled = _ask | {matchLabels.team = "shop"}, none = _ask | {name = "z"}
     }}
     {apiVersion = "example.org/v1", kind = "Thing", metadata.name = "echo", spec = {
-        oxr = _p.oxr, ocds = _p.ocds, ctx = _p.ctx, required = _p.requiredResources, credentials = _p.credentials
+        oxr = _oxr, ocds = _p.ocds, ctx = _p.ctx, required = _p.requiredResources, credentials = _p.credentials
     }}
     {**_p.dxr, status.fresh = 1}
 ]
 """
 IN_A_CLUSTER = {
-    "metadata": {"uid": "8d2c7a52-0000-4000-8000-000000000001", "resourceVersion": "7", "generation": 3},
+    "metadata": {"uid": "8d2c7a52-0000-4000-8000-000000000001", "generation": 3},
     "spec": {"crossplane": {"compositionRef": {"name": "echo"}, "compositionRevisionRef": {"name": "echo-1"}}},
     "status": {"stale": 1, "conditions": [{"type": "Own", "status": "True", "reason": "Said"}]},
 }
