@@ -11,7 +11,7 @@ from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type, parse_pipeline
 from function.fn import Function
 from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas.catalogue import XRD_KIND, KindSchema
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
@@ -102,8 +102,9 @@ class Candidate:
             if type_of(xr) != subject.xr_type or not meta(xr, "name"):
                 continue
             xr = {key: value for key, value in xr.items() if key != "status"}
-            if xrd and xrd.scope == "Namespaced" and not meta(xr, "namespace"):
-                xr["metadata"] = xr["metadata"] | {"namespace": "default"}
+            if xrd:  # As kubectl and the API server would have it.
+                namespace = (meta(xr, "namespace") or "default") if xrd.scope == "Namespaced" else None
+                xr = merge_patch(xr, {"metadata": {"namespace": namespace}})
             violations = admit(subject.kind, xr).violations if subject.kind else []
             if violations and self._named:
                 raise FunctionError(f"{place}: the XRD refuses this example: {violations[0]}")

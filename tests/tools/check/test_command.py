@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.files import AUTO_READY, XR, composition, kcl, write
+from tests.files import AUTO_READY, NAMESPACED_XR, XR, composition, kcl, write
 from tests.programs import FUNCTION_KCL, ROOT
 from tests.tools.check.bugs import BUGS, Bug, xrd
 
@@ -100,6 +100,16 @@ def test_an_example_brings_values_that_nothing_else_would(report):
     assert report(*arguments)["findings"] == []
     (finding,) = report(*arguments, "--example", example)["findings"]
     assert finding["xr"]["spec"] == {"settings": {"fsync": "off"}}
+
+
+def test_an_example_of_a_cluster_scoped_xr_loses_its_namespace(report):
+    definition = xrd({})
+    definition["spec"]["scope"] = "Cluster"
+    steps = kcl('items = [{apiVersion = "v1", kind = "Namespace", metadata.name = "team"}]'), AUTO_READY
+    found = report(
+        write("c.yaml", composition(*steps), definition), "--example", write("xr.yaml", NAMESPACED_XR | {"spec": {}})
+    )
+    assert (found["status"], found["findings"]) == (0, [])
 
 
 def test_a_project_needs_no_arguments(report, monkeypatch):

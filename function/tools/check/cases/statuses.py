@@ -86,7 +86,7 @@ class Provider:
             exists
             and _is_managed(resource)
             and mentions("external-name")
-            and not annotations(resource).get(EXTERNAL_NAME)
+            and EXTERNAL_NAME not in annotations(resource)
         ):
             metadata["annotations"] = {EXTERNAL_NAME: _identifier(key, resource)}
         fields: Object = {"metadata": metadata} if metadata else {}
