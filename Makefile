@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench soak check-long validate-long
+.PHONY: setup demo test test-crossplane lint generate bench differential soak check-long validate-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -57,6 +57,11 @@ bench: .venv/.developing
 # Each planted bug on ten seeds, and its twin (docs/check.md).
 check-long: .venv/.developing
 	$(BIN)/python -m tests.tools.check.long_run
+
+# The shortcuts against the plain run, and then the planted faults (docs/shortcuts.md).
+differential: .venv/.developing
+	$(BIN)/python -m tests.engine.generated $(if $(CASES),--cases '$(CASES)')
+	$(BIN)/python -m tests.engine.generated.faults
 
 # An hour, unless MINUTES says otherwise (docs/stress.md).
 soak: .venv/.developing

@@ -35,6 +35,8 @@ def state(rng):
 
 
 def program(rng):
+    if rng.random() < 0.4:
+        return _one_operation(rng)
     library = _Writer(rng)
     library.statements(rng.randrange(3), public=True)
     main = _Writer(rng)
@@ -51,6 +53,13 @@ def program(rng):
         files={"lib/lib.k": "\n".join(["import json", *library.lines, "zero = 0", ""])},
         spec={"params": {"mine": mapping(rng)}, "config": draft.flags(rng)},
     )
+
+
+def _one_operation(rng):
+    """In a longer program, something else mostly reads whole what an operation is wrongly thought not to need."""
+    last = draft.ending(rng, [draft.resource([_Writer(rng).result(rng.choice([0, 0, 1])), MARK])])
+    spec = {"params": {"mine": mapping(rng)}}
+    return Draft(f"import json\nimport manifests\n{last}\n", lambda: state(rng), spec=spec)
 
 
 class _Writer:
@@ -154,7 +163,9 @@ class _Writer:
             lambda: f"{{**({part()} or {{}}), {rng.choice(_KEYS)} {rng.choice('=:')} {{b = 1}}}}?.{rng.choice(_KEYS)}",
             lambda: f"({part()} or [1])[{rng.choice(['0', '-1', ':1', '::-1'])}]",
             lambda: f"({part()} is {rng.choice(['None', 'not None', 'Undefined', 'True'])})",
-            lambda: f"{rng.choice(['str', 'sorted', 'all_true', 'isunique'])}({part()} or [])",
+            lambda: f"str({part()})",
+            lambda: f"{rng.choice(['sorted', 'all_true', 'any_true', 'isunique', 'dict', 'list'])}({part()} or [])",
+            lambda: f"'<{{}}>'.format({part()})",
         ]
         if depth > 0:
             forms += [

@@ -1,0 +1,104 @@
+"""Shows that the generator can fail: each fault is planted in a copy of the source, and must be found."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.programs import ROOT
+
+MOST_CASES = 4000
+# By name: the file under function/, the text in it, the faulty text, and the family that should notice.
+FAULTS = {
+    "read analysis: scoping is lexical": (
+        "engine/worker/analysis/flow.py",
+        "if self.bindings.has_closures or not bound:",
+        "if not bound:",
+        "scopes",
+    ),
+    "read analysis: str() looks at the top only": (
+        "engine/worker/analysis/flow.py",
+        '_SHALLOW_BUILTINS = ("bool",',
+        '_SHALLOW_BUILTINS = ("str", "bool",',
+        "operations",
+    ),
+    "result cache: the key misses a change of equal length": (
+        "engine/options/arguments.py",
+        "repr(self.fixed).encode() + self.fields",
+        "repr((self.fixed, len(self.fields))).encode()",
+        "churn",
+    ),
+    "result cache: file.read is pure": ("engine/worker/analysis/purity.py", '"file": "",', '"file": "read",', "scopes"),
+    "result cache: an edit of equal size is no edit": (
+        "common/changes.py",
+        "status.st_ctime_ns, status.st_mtime_ns, status.st_size",
+        "1, 1, status.st_size",
+        "scopes",
+    ),
+    "masks: a copy's bookkeeping is never looked at": (
+        "engine/worker/analysis/blindness.py",
+        " or covering(found.escaped):",
+        ":",
+        "copies",
+    ),
+    "response cache: observed resources do not count": (
+        "compose/response.py",
+        'partial(consulted.add, "resources")',
+        "lambda: None",
+        "churn",
+    ),
+    "parked fork: its early exit shows hidden keys": (
+        "engine/worker/parking.py",
+        "{not build.show_hidden}",
+        "False",
+        "operations",
+    ),
+    "first call: a quoted key is never hidden": (
+        "engine/worker/analysis/hazards.py",
+        'case "text" if _IN_TEXT.search(token[0]):',
+        'case "text" if False:',
+        "churn",
+    ),
+    "pruning: instances() is no reflection": (
+        "engine/pruning/reach.py",
+        "if _REFLECTION.search(text):",
+        "if False:",
+        "libraries",
+    ),
+    "pruning: lines move": (
+        "engine/pruning/reach.py",
+        r"""b"\n" * self._texts[file].count(b"\n", end, block.start)""",
+        'b""',
+        "libraries",
+    ),
+    "pruning: statements go too": (
+        "engine/pruning/reach.py",
+        "elif block.kind == STATEMENT:",
+        'elif block.kind == STATEMENT and not file.read().startswith(b"print", block.start):',
+        "libraries",
+    ),
+}
+
+
+def is_found(name):
+    file, right, wrong, family = FAULTS[name]
+    with tempfile.TemporaryDirectory() as copy:
+        for folder in ("function", "tests"):
+            shutil.copytree(ROOT / folder, Path(copy, folder))
+        source = Path(copy, "function", file)
+        assert source.read_text().count(right) == 1, f"{file} no longer holds {right!r} once"
+        source.write_text(source.read_text().replace(right, wrong))
+        # A wrong analysis shows at once or not at all, and a stale answer only after others.
+        calls = "2" if name.startswith(("read analysis", "parked", "pruning")) else "10"
+        flags = ["--stop", "--family", family, "--cases", str(MOST_CASES), "--calls", calls]
+        run = [sys.executable, "-m", "tests.engine.generated", *flags]
+        output = subprocess.run(run, cwd=copy, stdout=subprocess.PIPE, text=True).stdout
+    found = "DISAGREEMENT" in output
+    print(f"{'found' if found else 'MISSED'}: {name} ({output.splitlines()[-1]})", flush=True)
+    return found
+
+
+if __name__ == "__main__":
+    results = [is_found(name) for start in sys.argv[1:] or [""] for name in FAULTS if name.startswith(start)]
+    sys.exit(not all(results))
