@@ -44,9 +44,10 @@ generate: .venv/.developing
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
 	$(BIN)/python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
 
-# K8S=DIR measures with a real k8s package in place of the generated one.
+# K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs (docs/performance.md).
 bench: .venv/.developing
-	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)')
+	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)') $(if $(MODULES),--modules '$(MODULES)') \
+		$(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.projects
 	$(BIN)/python -m bench.check

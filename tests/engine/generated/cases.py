@@ -72,7 +72,8 @@ def _with_impurity(rng, draft, folder):
 
 def _edit(rng, folder, files):
     """Change a file and leave its size, or add one to a package, or take that away again."""
-    name = rng.choice([name for name, text in files.items() if MARK in text] or list(files))
+    data = [name for name in files if name.endswith(".txt") and rng.random() < 0.7]  # Only purity guards against this.
+    name = rng.choice(data or [name for name, text in files.items() if MARK in text] or list(files))
     added = (folder / name).with_name("it.txt.more" if name.endswith(".txt") else "later.k")
     if rng.random() < 0.7:
         write(folder, {name: files[name].replace(MARK, MARK.replace("0", str(rng.randrange(10))))})

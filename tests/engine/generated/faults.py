@@ -29,7 +29,12 @@ FAULTS = {
         "repr((self.fixed, len(self.fields))).encode()",
         "churn",
     ),
-    "result cache: file.read is pure": ("engine/worker/analysis/purity.py", '"file": "",', '"file": "read",', "scopes"),
+    "result cache: reading a file is pure": (
+        "engine/worker/analysis/purity.py",
+        '"file": "",',
+        '"file": "exists glob read size",',
+        "scopes",
+    ),
     "result cache: an edit of equal size is no edit": (
         "common/changes.py",
         "status.st_ctime_ns, status.st_mtime_ns, status.st_size",
