@@ -92,7 +92,8 @@ def test_a_signal_finishes_the_calls_under_way(stop, tmp_path):
     os.mkfifo(pipe)
     source = ECHO.replace('option("params").oxr.spec', '{text = file.read(option("params").oxr.spec.path)}')
     with running(f"--allow-read={tmp_path}", "--shutdown-grace=1m") as server:
-        call = server.call.future(request(f"import file\n{source}", {"path": str(pipe)}))
+        once = {"config": {"showHidden": True}}  # Or a second run, which looks for hidden keys, would wait on the pipe.
+        call = server.call.future(request(f"import file\n{source}", {"path": str(pipe)}, spec=once))
         with pipe.open("w") as writer:  # Opens once the program reads, and holds it until closed.
             engines = descendants(server)
             server.process.send_signal(stop)

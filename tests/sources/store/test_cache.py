@@ -171,9 +171,9 @@ def homeless(tmp_path, monkeypatch):
 
 
 def test_the_default_folder_is_private_with_or_without_a_home(start, homeless, tmp_path):
-    assert (start(cache_dir=None).cache_dir.parent, homeless.stat().st_mode & 0o777) == (homeless, 0o700)
+    assert (start(cache_dir=None).store.folder.parent, homeless.stat().st_mode & 0o777) == (homeless, 0o700)
     (tmp_path / "no-home").mkdir()
-    assert start(cache_dir=None).cache_dir.parent == tmp_path / "no-home/.cache/function-kcl"
+    assert start(cache_dir=None).store.folder.parent == tmp_path / "no-home/.cache/function-kcl"
 
 
 def test_a_default_folder_that_others_can_write_is_not_trusted(start, homeless):
