@@ -5,11 +5,18 @@ import random
 from collections import Counter
 
 from tests.engine.calls import send, write
-from tests.engine.generated import churn, copies, libraries, operations, scopes
+from tests.engine.generated import churn, copies, handoffs, libraries, operations, scopes
 from tests.engine.generated.draft import MARK
 from tests.server.running import request
 
-FAMILIES = {"operations": operations, "scopes": scopes, "libraries": libraries, "churn": churn, "copies": copies}
+FAMILIES = {
+    "operations": operations,
+    "scopes": scopes,
+    "handoffs": handoffs,
+    "libraries": libraries,
+    "churn": churn,
+    "copies": copies,
+}
 _IMPURE = ("{}.read('DATA')", "{}.exists('DATA.more')", "len({}.glob('DATA*'))", "{}.size('DATA')")
 
 

@@ -14,8 +14,14 @@ FAULTS = {
     "read analysis: scoping is lexical": (
         "engine/worker/analysis/flow.py",
         "if self.bindings.has_closures or not bound:",
+        "if self.bindings.has_closures:",
+        "handoffs",
+    ),
+    "read analysis: a closure's variable never hides a parameter": (
+        "engine/worker/analysis/flow.py",
+        "if self.bindings.has_closures or not bound:",
         "if not bound:",
-        "scopes",
+        "handoffs",
     ),
     "read analysis: str() looks at the top only": (
         "engine/worker/analysis/flow.py",

@@ -10,12 +10,12 @@ from tests.engine.generated.draft import MARK, Draft
 _NAMES = ("x", "y", "z")
 _FUNCTIONS = ("f", "g", "h")  # One calls only those before it, in any package, so nothing recurses.
 _KEYS = ("a", "b")
-_ROOTS = 8
-_LITERAL = '(option("unset") or {a = {lit = {}}})'  # The type checker must not know what it is.
+ROOTS = 8
+LITERAL = '(option("unset") or {a = {lit = {}}})'  # The type checker must not know what it is.
 
 
 def program(rng):
-    roots = [f"r{index}" for index in rng.sample(range(_ROOTS), _ROOTS)]
+    roots = [f"r{index}" for index in rng.sample(range(ROOTS), ROOTS)]
     closures = rng.random() < 0.5  # The analysis trusts more in a program with none.
     packages, files = [], {}
     for name in ("base", "lib")[rng.choice([0, 0, 1, 2]) :]:
@@ -27,15 +27,15 @@ def program(rng):
         rng, [draft.resource([main.shown(main.top) for _ in range(rng.randint(1, 3))] + [MARK])], has_public=True
     )
     spec = {"config": draft.flags(rng)}
-    return Draft(main.text([last], "import manifests"), lambda: _state(rng), files, spec=spec)
+    return Draft(main.text([last], "import manifests"), lambda: state(rng), files, spec=spec)
 
 
-def _state(rng):
+def state(rng):
     def tree(depth):
         below = {key: tree(depth - 1) for key in _KEYS if depth and rng.random() < 0.9}
         return below | {f"t{rng.randrange(100)}": {}} if rng.random() < 0.7 else below
 
-    return {"observed": {"composite": {"resource": draft.xr({f"r{index}": tree(3) for index in range(_ROOTS)})}}}
+    return {"observed": {"composite": {"resource": draft.xr({f"r{index}": tree(3) for index in range(ROOTS)})}}}
 
 
 class _Package:
@@ -63,7 +63,7 @@ class _Package:
         return "\n".join([*first, *(f"import {name}" for name, _ in self.imports), *self.statements, *last, ""])
 
     def _global(self, name):
-        return f"{name}: any = {self._option() if self.rng.random() < 0.25 else _LITERAL}"
+        return f"{name}: any = {self._option() if self.rng.random() < 0.25 else LITERAL}"
 
     def _statement(self, name):
         first, other = f"{name}: any = {self.value(self.top, 2)}", self.value(self.top, 1)
@@ -123,7 +123,7 @@ class _Package:
 
         if depth <= 0:
             names = [*_NAMES, *place[1] * 3, *(f"{name}.{rng.choice(_NAMES)}" for name, _ in self.imports)]
-            start = rng.choice(names) if rng.random() < 0.7 else rng.choice([self._option] * 3 + [lambda: _LITERAL])()
+            start = rng.choice(names) if rng.random() < 0.7 else rng.choice([self._option] * 3 + [lambda: LITERAL])()
             return start + rng.choice(["", f"?.{rng.choice(_KEYS)}"])
         forms = [
             inner,
@@ -137,7 +137,7 @@ class _Package:
             lambda: f"[map _, {one} in u {{ {inner(one)} }} for u in [{inner()} or {{}}]][0]?[0]",
             lambda: f"{{k: {inner(one)} for k, {one} in {inner()} or {{}}}}?.a",
             lambda: f"{{{one} = {inner()}, v = {inner(one)}}}.v",
-            lambda: f"({{**({inner()} or {{}}), b = {inner()}}} or {_LITERAL})",
+            lambda: f"({{**({inner()} or {{}}), b = {inner()}}} or {LITERAL})",
         ]
         if self.closures:
             forms += [
@@ -149,7 +149,7 @@ class _Package:
         if functions := self._usable("functions", place[0]):
             forms += [lambda: self._call(*rng.choice(functions), inner)] * 8
         if schemas := self._usable("schemas", place[0]):
-            forms += [lambda: f"({{**{rng.choice(schemas)[0]} {{}}}} or {_LITERAL})?.{rng.choice(['v', 'v', one])}"] * 3
+            forms += [lambda: f"({{**{rng.choice(schemas)[0]} {{}}}} or {LITERAL})?.{rng.choice(['v', 'v', one])}"] * 3
         return rng.choice(forms)()
 
     def _call(self, name, parameters, argument):
