@@ -52,9 +52,10 @@ def repeats_appends(version: str) -> bool:
 def repeated_append_hint(version: str, mended: str) -> str:
     """`mended` is an installed engine that was seen not to give the duplicate, if there is one."""
     way_out = f'set spec.engine to "{mended}"' if mended else "move to KCL 0.12.5 or later (spec.engine, --engine)"
+    doubt = "," if mended else ". Unless a list that they are made from repeats an entry, that is"
     return (
-        f"The two are the same, {'because' if mended else 'most likely because'} KCL {version} runs a `+=` inside "
-        f"a nested `if` twice: build the list in one expression, as in [a, if x: b], or {way_out}"
+        f"The two are the same{doubt} because KCL {version} runs a `+=` inside a nested `if` twice: "
+        f"build the list in one expression, as in [a, if x: b], or {way_out}"
     )
 
 
