@@ -1,5 +1,6 @@
 """Plays cases on all cores, and turns the first sighting of each cause into a finding."""
 
+import itertools
 import json
 import math
 import os
@@ -17,7 +18,7 @@ from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
 from function.tools.check.cases.histories import Case, Director, Played, improvise
-from function.tools.check.cases.sampling import sample
+from function.tools.check.cases.sampling import first, sample
 from function.tools.check.cases.statuses import Provider
 from function.tools.check.cases.xrs import Xrs
 from function.tools.check.coverage import Coverage
@@ -31,6 +32,7 @@ from function.tools.check.subjects import Subject
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _ENDLESS = 200_000
 _MOST_PLAYS = 250  # To shrink one finding.
+_MOST_ASKED = 1000  # Hypothesis may ask about one case in many ways, and each costs it the time of a play.
 _SLOW_PLAYS = 12  # The same, where each waits for the clock or runs into a limit.
 _LEAST_SECONDS = 1.5  # To shrink one finding, although the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
@@ -103,7 +105,7 @@ class _Cases:
     def __init__(self, subject: Subject, seed: int) -> None:
         self.subject, self.seed, self.xrs = subject, seed, Xrs(subject)
         self.provider = Provider(subject.source, subject.workspace.catalogue)
-        plain, full = (next(filter(None, sample(self.xrs.pairs(share), 8, 0)), None) for share in (0, 100))
+        plain, full = (first(self.xrs.pairs(share), _BATCH) for share in (0, 100))
         self.plainest = plain[0] if plain else None
         self._first = [*filter(None, (plain, full)), *((each, each) for each in subject.examples)]
         self._batch = lru_cache(maxsize=1)(self._sampled)
@@ -151,6 +153,10 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
     return outcome
 
 
+class _Spent(BaseException):
+    """Ends shrinking. Hypothesis would take an Exception for a finding of its own, and shrink that."""
+
+
 class _Judge:
     def __init__(
         self, result: Result, cases: _Cases, function: Function, ignore: Sequence[Selection], deadline: float
@@ -196,20 +202,26 @@ class _Judge:
         return replace(sighting, spots=spots) if spots else None
 
     def _shrunk(self, case: Case, cause: tuple[str, str], most: int) -> Case:
-        answers = {repr(case): True}
+        answers, shown, asked = {repr(case): True}, [case], itertools.count()
         deadline = max(self._deadline, time.monotonic() + _LEAST_SECONDS)
 
         def shows(smaller: Case) -> bool:
+            if is_late := time.monotonic() > deadline:
+                self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
+            if is_late or len(answers) >= most or next(asked) >= _MOST_ASKED:
+                raise _Spent
             if (token := repr(smaller)) not in answers:
-                if is_late := time.monotonic() > deadline:
-                    self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
-                answers[token] = not is_late and len(answers) < most and bool(self._replay(self._fast, smaller, cause))
+                answers[token] = bool(self._replay(self._fast, smaller, cause))
+                shown.extend([smaller] * answers[token])
             return answers[token]
 
-        case = shrink(case, self._cases.xrs, self._cases.plainest, shows)
-        if any(move.settle for move in case.moves) and (found := self._replay(self._fast, case, cause)):
-            by_round = replace(case, moves=tuple(played.move for played in found.history))
-            case = shrink(by_round, self._cases.xrs, case.xr, shows) if shows(by_round) else case
+        try:
+            case = shrink(case, self._cases.xrs, self._cases.plainest, shows)
+            if any(move.settle for move in case.moves) and (found := self._replay(self._fast, case, cause)):
+                by_round = replace(case, moves=tuple(played.move for played in found.history))
+                case = shrink(by_round, self._cases.xrs, case.xr, shows) if shows(by_round) else case
+        except _Spent:
+            return min(shown, key=lambda each: len(repr(each)))
         return case
 
     def _replay(self, stage: Stage, case: Case, cause: tuple[str, str]) -> Finding | None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
+from operator import getitem
 from typing import Any
 
 from hypothesis import strategies as st
 
-from function.objects.values import Object, dig, merge_patch
+from function.objects.values import Object, merge_patch
 from function.schemas.structure import Node
 from function.schemas.violations import Steps
 from function.tools.check.cases.histories import Case, Move
@@ -23,8 +24,8 @@ def shrink(case: Case, xrs: Xrs, plainest: Object | None, shows: Callable[[Case]
     case = next(filter(shows, _shortcuts(case)), case)
     if plainest and shows(plain := replace(case, xr=plainest)):
         case = plain
-    elif kind := xrs.subject.kind:
-        case = _without_fields(case, kind.root.field("spec"), ("spec",), xrs, shows)
+    elif (kind := xrs.subject.kind) and "spec" in case.xr:
+        case = _without_parts(case, kind.root.field("spec"), ("spec",), xrs, shows)
     return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
 
 
@@ -40,26 +41,35 @@ def _shortcuts(case: Case) -> Iterator[Case]:
             yield Case(edited, moves)
 
 
-def _without_fields(
-    case: Case, node: Node | None, path: tuple[str, ...], xrs: Xrs, shows: Callable[[Case], bool]
-) -> Case:
-    """Drop the optional fields that make no difference, in halves while that works: a large XR has hundreds."""
-    if not node or not isinstance(value := dig(case.xr, *path), dict):
+def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: Callable[[Case], bool]) -> Case:
+    """Drop the entries and optional fields that make no difference. There may be hundreds, so try halves first."""
+    if not node or not isinstance(value := reduce(getitem, path, case.xr), dict | list):
         return case
-    own = [key for key in value if path != ("spec",) or key not in xrs.blank["spec"]]
-    groups = [[key for key in own if key not in node.keywords.get("required", ())]]
+    kept = dict(enumerate(value)) if isinstance(value, list) else value
+    fixed = xrs.blank["spec"] if path == ("spec",) else ()
+    groups = [[step for step in kept if step not in fixed and step not in node.keywords.get("required", ())]]
     while groups:
         group = groups.pop()
-        patch: Object = dict.fromkeys(group)
-        for step in reversed(path):
-            patch = {step: patch}
-        if shows(smaller := replace(case, xr=merge_patch(case.xr, patch))):
-            case = smaller
+        rest = {step: each for step, each in kept.items() if step not in group}
+        xr = _with(case.xr, path, list(rest.values()) if isinstance(value, list) else rest)
+        if shows(smaller := replace(case, xr=xr)):
+            case, kept = smaller, rest
         elif len(group) > 1:
             groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    for key in own:
-        case = _without_fields(case, node.field(key), (*path, key), xrs, shows)
+    for index, step in enumerate(kept):
+        if isinstance(value, list):
+            case = _without_parts(case, node.items, (*path, index), xrs, shows)
+        elif step not in fixed:
+            case = _without_parts(case, node.field(step), (*path, step), xrs, shows)
     return case
+
+
+def _with(whole: Any, path: Steps, value: Any) -> Any:
+    if not path:
+        return value
+    changed = whole.copy()
+    changed[path[0]] = _with(whole[path[0]], path[1:], value)
+    return changed
 
 
 @st.composite

@@ -75,6 +75,7 @@ _LOOKS = (
     "@.metadata?.resourceVersion == '2'",
     "{_kept = @.spec?.size, seen = 1}",
     "{'_' + 'made': 1}",
+    *["{'_helpers.tpl': 1}"] * 2,
 )
 _NOTES = (
     '"krm.kcl.dev/depends-on" = "OTHER"',

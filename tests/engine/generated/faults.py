@@ -71,12 +71,6 @@ FAULTS = {
         'case "text" if False:',
         "churn",
     ),
-    "pruning: instances() is no reflection": (
-        "engine/pruning/reach.py",
-        "if _REFLECTION.search(text):",
-        "if False:",
-        "libraries",
-    ),
     "pruning: lines move": (
         "engine/pruning/reach.py",
         r"""b"\n" * self._texts[file].count(b"\n", end, block.start)""",

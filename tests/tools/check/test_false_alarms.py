@@ -36,6 +36,11 @@ SOUND = {
         'items = [managed("app", {}) | {metadata.annotations: {"krm.kcl.dev/ready-when" = _when}}]',
         {},
     ),
+    "a kind that needs no condition still has a status": (
+        '_budget = {apiVersion = "policy/v1", kind = "PodDisruptionBudget", metadata.name = "pdb"}\n'
+        "items = [marked(_budget, ocds.pdb?.Resource?.status?.disruptionsAllowed in [0, 1])]",
+        {},
+    ),
     "a resource goes with what it requires": (
         """items = [
     {

@@ -1,8 +1,10 @@
 """A few of the planted bugs, on one seed. `make check-long` tries them all on ten."""
 
+from unittest.mock import ANY
+
 import pytest
 
-from tests.tools.check.bugs import BUGS
+from tests.tools.check.bugs import BUGS, Bug
 from tests.tools.check.long_run import examples, faults, saved_states, subject_of, trial
 
 SMALLEST = {
@@ -38,3 +40,15 @@ def test_an_example_gives_no_finding(candidate, function):
     result = trial(candidate.subject(function), function, seed=0, cases=3)
     assert (result.findings, result.refusals) == ([], [])
     assert result.coverage.counts["rendered"] > 6
+
+
+def test_what_is_inside_lists_is_shrunk(here, function):
+    def listing(**fields):
+        return {"type": "array", "items": {"type": "object", "properties": fields}}
+
+    noise = {f"note{index}": {"type": "string"} for index in range(20)}
+    spec = {"properties": {"pods": listing(ports=listing(number={"type": "integer"}, **noise), **noise)}}
+    ports = "[port for pod in spec.pods or [] for port in pod.ports or []]"
+    source = f'items = [managed("lb", {{names = ["port-" + port.number for port in {ports} if port.number]}})]'
+    (finding,) = trial(subject_of(Bug("crash", "", f"{source}\n", spec=spec), here, function), function, 0).findings
+    assert finding.xr["spec"] == {"pods": [{"ports": [{"number": ANY}]}]}

@@ -65,6 +65,16 @@ def _others(resource: Object) -> tuple[Object, Object, Object] | None:
             running = {"phase": "Running", "podIP": "10.0.0.10"}
             unready, ready = ({"conditions": [condition("Ready", holds, "Probed")]} for holds in (False, True))
             return {"phase": "Pending"}, running | unready, running | ready
+        case "policy", "PodDisruptionBudget":
+            zero = dict.fromkeys(("currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"), 0)
+            tight = zero | {"observedGeneration": 1, "desiredHealthy": 1, "expectedPods": 2}
+            short = {"conditions": [condition("DisruptionAllowed", False, "InsufficientPods")]}
+            enough = {"conditions": [condition("DisruptionAllowed", True, "SufficientPods")]}
+            return zero, tight | short, tight | enough | {"currentHealthy": 2, "disruptionsAllowed": 1}
+        case "", "ResourceQuota":
+            hard = dig(resource, "spec", "hard")
+            counted = {"hard": hard, "used": dict.fromkeys(hard, "0")} if isinstance(hard, dict) else {}
+            return {}, counted, counted
         case "", "Namespace":
             return {"phase": "Active"}, {"phase": "Active"}, {"phase": "Active"}
         case "apiextensions.k8s.io", "CustomResourceDefinition":

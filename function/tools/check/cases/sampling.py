@@ -45,9 +45,18 @@ def sample(strategy: st.SearchStrategy[T], count: int, seed: int) -> list[T]:
     return found
 
 
+def first(strategy: st.SearchStrategy[T | None], tries: int) -> T | None:
+    """Return the first value that is not None, and make no more: a large one takes seconds."""
+    return _find(strategy, bool, tries, [Phase.generate])
+
+
 def smallest(strategy: st.SearchStrategy[T], holds: Callable[[T], bool], tries: int) -> T | None:
     """Return the smallest value for which a condition holds, if one is among the first few."""
-    settings = hypothesis.settings(_SETTINGS, max_examples=tries, phases=[Phase.generate, Phase.shrink])
+    return _find(strategy, holds, tries, [Phase.generate, Phase.shrink])
+
+
+def _find(strategy: st.SearchStrategy[T], holds: Callable[[T], bool], tries: int, phases: list[Phase]) -> T | None:
+    settings = hypothesis.settings(_SETTINGS, max_examples=tries, phases=phases)
     try:
         return hypothesis.find(strategy, holds, settings=settings, random=Random(0))
     except (NoSuchExample, Flaky):

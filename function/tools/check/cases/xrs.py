@@ -228,7 +228,7 @@ class _Maker:
             named = [key for each in self._subject.source.read("oxr", *map(str, path)) for key in each.keys]
             names = list(dict.fromkeys([*shown, *(key for key in named if key.isprintable()), *words.PLAIN]))
             first = self.pick(range(len(names)))
-            for index in range(self._length(get("minProperties", 0), get("maxProperties"))):
+            for index in range(self._length(path, get("minProperties", 0), get("maxProperties"))):
                 result[names[(first + index) % len(names)]] = self._value(node.others, (*path, index), "")
         return {key: value for key, value in result.items() if value is not ABSENT}
 
@@ -236,7 +236,7 @@ class _Maker:
         get, items = node.keywords.get, node.items
         if not items:
             return []
-        length, entries = self._length(get("minItems", 0), get("maxItems")), []
+        length, entries = self._length(path, get("minItems", 0), get("maxItems")), []
         known: set[str] = set()
         for index in range(3 * length):
             entry = self._value(items, (*path, index), rules if "all(" in rules else "")
@@ -250,12 +250,14 @@ class _Maker:
             [*entries, entries[0]] if entries and may_repeat and self._fullness < 100 and self.chance(12) else entries
         )
 
-    def _length(self, least: float, most: float | None) -> int:
+    def _length(self, path: Steps, least: float, most: float | None) -> int:
         if self._fullness == 100:
             wanted = self.pick((2, 3))
         else:
             longest = int(most) if most and most <= _MOST_ENTRIES else self.pick((4, 7))
             wanted = self.pick((*_LENGTHS, longest))
+        if depth := sum(isinstance(step, int) for step in path):  # The lengths of lists in lists multiply.
+            wanted = min(wanted, 3 if depth == 1 else 2)
         return int(max(least, wanted if most is None else min(wanted, most)))
 
 
