@@ -76,10 +76,11 @@ def test_a_claim_whose_program_reads_connection_details(xp, tmp_path):
         source = f"""
             import crypto
             _password = ocds?.db?.ConnectionDetails?.password or ""
+            _ready = {{ready = "True"}}  # A claim gets its Secret only then.
             _secret = {{name = "db", namespace = oxr.spec.claimRef.namespace}}
             items = [
-                thing("db", {{writeConnectionSecretToRef = _secret, size = {size}}}, {{}}, "ClusterThing")
-                thing("app", {{checksum = crypto.sha256(_password * {size})}}, {{}}, "ClusterThing")
+                thing("db", {{writeConnectionSecretToRef = _secret, size = {size}}}, _ready, "ClusterThing")
+                thing("app", {{checksum = crypto.sha256(_password * {size})}}, _ready, "ClusterThing")
                 instruction("CompositeConnectionDetails", {{data.password = _password}})
             ]
         """

@@ -51,7 +51,8 @@ def converge(xp):
         if any(deleting(each) or _owner(each) not in (None, *before) for each in before.values()):
             return None
         at_once(xp.provide, [each for each in before.values() if each["kind"] == "Thing" and not holds(each, "Ready")])
-        at_once(xp.settle, [each for each in before.values() if each["kind"] != "Thing"])
+        for kind in ("XPart", "XApp"):  # In turn: settling edits a part, which makes its parent unready for a moment.
+            at_once(xp.settle, [each for each in before.values() if each["kind"] == kind])
         after = objects(xp)
         return state(before) == state(after) and after
 

@@ -151,7 +151,7 @@ after-an-edit:
 other-form-of-a-pattern:
   spec: {properties: {disk: {type: string, pattern: "^[1-9][0-9]*(Gi|Ti)$", default: 20Gi}}}
   source: |
-    items = [managed("disk", {sizeGB = int(spec.disk.removesuffix("Gi"))})]
+    items = [managed("disk", {sizeGB = float(spec.disk.removesuffix("Gi"))})]
   fix: ['spec.disk.removesuffix("Gi"))', 'spec.disk[:-2]) * (1024 if "T" in spec.disk else 1)']
 
 one-there-before-another:
