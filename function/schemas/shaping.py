@@ -14,7 +14,7 @@ _LONGEST_KEY = 100  # To look for a likely spelling of.
 
 def defaulted(node: Node | None, value: Any) -> Any:
     """Fill in each default whose parent is there. A null that is not allowed counts as missing."""
-    if node is None:
+    if node is None or isinstance(value, str):
         return _copy(value)
     if value is None and not node.nullable:
         value = node.default
@@ -84,6 +84,8 @@ def _metadata(value: Any, path: Steps, unknown: list[Violation]) -> Any:
 
 def _copy(value: Any) -> Any:
     """Go writes 1.0 as 1, so that is what the API server gets. Protobuf has only such numbers."""
+    if isinstance(value, str):  # Most values are.
+        return value
     if isinstance(value, dict):
         return {key: _copy(entry) for key, entry in value.items()}
     if isinstance(value, list):

@@ -22,7 +22,10 @@ _LONGEST_PREFIX = 58  # Of a generated name, which gets five more characters.
 
 def admit(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:
     """Judge a creation, or an update of `old`. Where the status is a subresource, the object's own is ignored."""
-    old = old and _stored(kind, old)
+    return _admit(kind, obj, old and _stored(kind, old))
+
+
+def _admit(kind: KindSchema, obj: Object, old: Object | None) -> Verdict:
     value, unknown = pruned(kind.root, _with_status_of({}, obj) if kind.has_status else obj)
     value = defaulted(kind.root, value)
     if kind.has_status:
@@ -35,7 +38,10 @@ def admit(kind: KindSchema, obj: Object, old: Object | None = None) -> Verdict:
 
 def admit_status(kind: KindSchema, obj: Object, old: Object) -> Verdict:
     """Judge a write of the object's status to `old`."""
-    old = _stored(kind, old)
+    return _admit_status(kind, obj, _stored(kind, old))
+
+
+def _admit_status(kind: KindSchema, obj: Object, old: Object) -> Verdict:
     value, unknown = pruned(kind.root, _with_status_of(obj, old))
     value = defaulted(kind.root, value)
     return _verdict(obj, value, old, [*unknown, *_findings(kind, value, old, only_status=True)])
@@ -45,7 +51,7 @@ def admit_applied(kind: KindSchema, desired: Object, observed: Object | None = N
     """Judge a composed resource, which Crossplane names if need be, and applies over what is there."""
     if observed and observed.get("apiVersion", kind.api_version) != kind.api_version:
         observed = None  # Only the cluster can convert it.
-    verdict = _applied(admit, kind, desired, observed) if observed else admit(kind, desired)
+    verdict = _applied(_admit, kind, desired, observed) if observed else admit(kind, desired)
     return verdict._replace(violations=[found for found in verdict.violations if found != _NAMELESS])
 
 
@@ -53,15 +59,16 @@ def admit_xr_status(kind: KindSchema, desired: Object, observed: Object) -> Verd
     """Judge the status that a pipeline desires for an XR."""
     if desired.get("status") in (None, {}):
         return Verdict(observed, [], [])
-    return _applied(admit_status, kind, {"status": desired["status"]}, observed)
+    return _applied(_admit_status, kind, {"status": desired["status"]}, observed)
 
 
 def _applied(judge: Callable[..., Verdict], kind: KindSchema, desired: Object, observed: Object) -> Verdict:
     """Only what is wrong in each possible outcome is a violation."""
-    first, *others = outcomes(desired, _stored(kind, observed))
-    verdict = judge(kind, first, observed)
+    stored = _stored(kind, observed)
+    first, *others = outcomes(desired, stored)
+    verdict = judge(kind, first, stored)
     for other in others if verdict.violations else ():
-        also = judge(kind, other, observed)
+        also = judge(kind, other, stored)
         if not also.violations:
             return also
         if not also.unchecked and (common := [found for found in verdict.violations if found in also.violations]):
