@@ -47,8 +47,8 @@ spec:
                 # The function-kcl release that you are leaving; see docs/migrating.md.
                 - name: FUNCTION_KCL_LIKE
                   value: "0.12.2"
-              # The CPU limit sets the number of workers. The memory request holds about 100 untyped programs, or 40
-              # typed with `k8s` (docs/operations.md).
+              # The CPU limit sets the number of workers. The memory request holds about 80 programs
+              # (docs/operations.md).
               resources:
                 requests:
                   cpu: 500m
