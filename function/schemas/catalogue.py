@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from functools import cache, cached_property, partial
 
 from function.common.errors import FunctionError
-from function.common.wording import listed
+from function.common.log import logger
+from function.common.wording import listed, quoted
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig, text_at
 from function.schemas import native, openapi
@@ -19,6 +20,7 @@ Placed = tuple[str, Object]
 
 CRD_KINDS = ("CustomResourceDefinition", "ManagedResourceDefinition")
 XRD_KIND = "CompositeResourceDefinition"
+_XR_SCOPES = ("Namespaced", "Cluster", "LegacyCluster")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +135,11 @@ class Catalogue:
 
     def _read_xrd(self, xrd: Xrd, kind: str) -> None:
         is_claim = kind != xrd.kind
+        if xrd.scope not in _XR_SCOPES and not is_claim:
+            logger().warning(
+                f"{xrd.place}: a cluster would refuse spec.scope {quoted(xrd.scope)}, which is taken for Cluster here; "
+                f"use one of {', '.join(_XR_SCOPES)}"
+            )
         for version, entry in versions_of(xrd.document).items():
             schema = xrd.schema(version, claim=is_claim)
             namespaced, served = is_claim or xrd.scope == "Namespaced", entry.get("served") is not False

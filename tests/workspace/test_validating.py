@@ -89,6 +89,12 @@ def test_every_fault_is_named_in_one_line(here):
     )
 
 
+def test_a_misspelt_scope_gets_a_warning(here, capsys):
+    files = write("xr.yaml", XR | {"spec": {}}), write("c.yaml", composition(emits()))
+    load_job(Inputs(*files, xrd=write("xrd.yaml", xrd({}, scope="namespaced"))))
+    assert capsys.readouterr().err.count('would refuse spec.scope "namespaced"') == 1
+
+
 def test_an_unknown_field_gets_a_warning(here, capsys):
     properties = {"known": HOLDER, "open": {"x-kubernetes-preserve-unknown-fields": True}}
     admit(properties, {"known": {"b": 1}, "open": {"b": 1}, "typo": 1, "crossplane": {}})

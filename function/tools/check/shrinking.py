@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
-from operator import getitem
 from typing import Any
 
 from hypothesis import strategies as st
@@ -43,7 +42,10 @@ def _shortcuts(case: Case) -> Iterator[Case]:
 
 def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: Callable[[Case], bool]) -> Case:
     """Drop the entries and optional fields that make no difference. There may be hundreds, so try halves first."""
-    if not node or not isinstance(value := reduce(getitem, path, case.xr), dict | list):
+    value: Any = case.xr
+    for step in path:
+        value = value[step]
+    if not node or not isinstance(value, dict | list):
         return case
     kept = dict(enumerate(value)) if isinstance(value, list) else value
     fixed = xrs.blank["spec"] if path == ("spec",) else ()
