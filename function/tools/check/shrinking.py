@@ -58,11 +58,11 @@ def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: 
             case, kept = smaller, rest
         elif len(group) > 1:
             groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    for index, step in enumerate(kept):
-        if isinstance(value, list):
+    for index, key in enumerate(kept):
+        if isinstance(key, int):
             case = _without_parts(case, node.items, (*path, index), xrs, shows)
-        elif step not in fixed:
-            case = _without_parts(case, node.field(step), (*path, step), xrs, shows)
+        elif key not in fixed:
+            case = _without_parts(case, node.field(key), (*path, key), xrs, shows)
     return case
 
 
