@@ -89,7 +89,7 @@ class Watched:
     def check_end(self):
         peak = max(used for _, used in self.memory)
         zombies = sum(map(ended, self.processes()))
-        unfinished = len(list(self.disk.glob("packages/v1/tmp/*")))
+        unfinished = [str(each.relative_to(self.disk)) for each in self.disk.glob("packages/v1/tmp/**/*")]
         faults = self.server.log.count("Traceback") + len(self.server.events("internal error"))
         self.server.process.terminate()
         code = self.server.process.wait(60)
@@ -97,9 +97,7 @@ class Watched:
         left = sum(not ended(process) for process in self._seen)
         checks = [
             check(peak <= CAP, f"PSS {peak / MIB:.0f} MiB at its peak (the cap is {CAP // MIB} MiB)"),
-            check(
-                zombies == unfinished == 0, f"at rest: {zombies} zombies, {unfinished} unfinished files in the cache"
-            ),
+            check(not zombies and not unfinished, f"at rest: {zombies} zombies; unfinished in the cache: {unfinished}"),
             check(faults == 0, f"{faults} tracebacks or internal errors in the log"),
             check(code == left == 0, f"after SIGTERM: exit code {code}, {left} processes left"),
         ]
