@@ -1,7 +1,8 @@
 """The cache folder, which several processes may share. docs/sources.md gives its layout.
 
 A tree appears and disappears by one rename, so it is never half there. Whoever uses it holds a shared lock on its
-`entry.json`, and eviction takes only trees that it can lock alone.
+`entry.json`, and eviction takes only trees that it can lock alone. A file can be moved away between being opened and
+being locked, so a lock counts only if the file is then still at its path.
 """
 
 import fcntl
@@ -136,6 +137,8 @@ class PackageCache:
         descriptor = os.open(self._trees / key / _ENTRY, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH)
+            if not _is_at(descriptor, self._trees / key / _ENTRY):
+                raise FileNotFoundError
             folder, seen = self._verified.get(key, (self.folder, None))
             if seen is None or stamp(folder) != seen:
                 entry = json.loads(os.read(descriptor, BLOCK))
@@ -151,16 +154,18 @@ class PackageCache:
 
     @contextmanager
     def _only_maker(self, key: str, check: Callable[[], None]) -> Iterator[None]:
-        """Saves work only: two makers at once would do no harm."""
+        """Keeps one maker from discarding another's tree, which it took to be damaged as it was being replaced."""
         path = self._tmp / f"{key}.lock"
-        with path.open("w") as file:
-            while not _try_lock(file.fileno()):
-                check()
-                time.sleep(0.01)
-            try:
-                yield
-            finally:
-                path.unlink(missing_ok=True)
+        while True:
+            with path.open("w") as file:
+                if _try_lock(file.fileno(), path):
+                    try:
+                        yield
+                    finally:
+                        path.unlink(missing_ok=True)
+                    return
+            check()
+            time.sleep(0.01)
 
     def _make(self, key: str, fill: Callable[[Path], object], staged: Path) -> Lease:
         # A tree that is made again gets a new path: a running engine's permissions are tied to the old folder.
@@ -183,7 +188,8 @@ class PackageCache:
 
     def _discard(self, key: str) -> None:
         self._verified.pop(key, None)
-        with self.scratch() as scratch, suppress(FileNotFoundError):
+        with self.scratch() as scratch, suppress(FileNotFoundError), (self._trees / key / _ENTRY).open("a+") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)  # An eviction that is under way would take the next tree at this path.
             (self._trees / key).rename(scratch / key)
 
     def _make_room(self, added: int) -> None:
@@ -214,8 +220,9 @@ class PackageCache:
 
     def _evict(self, key: str) -> bool:
         # The files are deleted when the scratch folder goes, after the lock that readers wait for is released.
-        with self.scratch() as scratch, suppress(OSError), (self._trees / key / _ENTRY).open("a") as file:
-            if _try_lock(file.fileno()):
+        entry = self._trees / key / _ENTRY
+        with self.scratch() as scratch, suppress(OSError), entry.open("a") as file:
+            if _try_lock(file.fileno(), entry):
                 (self._trees / key).rename(scratch / key)
                 self._verified.pop(key, None)
                 return True
@@ -240,12 +247,19 @@ def _is_private(folder: Path) -> bool:
     return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o022
 
 
-def _try_lock(descriptor: int) -> bool:
+def _try_lock(descriptor: int, path: Path) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
-    return True
+    return _is_at(descriptor, path)
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 def _measure(folder: Path) -> dict[str, Any]:
