@@ -86,10 +86,16 @@ class Watched:
     def free_disk(self):
         (self.disk / "filler").unlink(missing_ok=True)
 
+    def _unfinished(self):
+        """Look twice, since every look-up of a tag has a folder here for a moment, even in an idle server."""
+        before = set(self.disk.glob("packages/v1/tmp/*"))
+        time.sleep(5)
+        return [each.name for each in before if each.exists()]
+
     def check_end(self):
         peak = max(used for _, used in self.memory)
         zombies = sum(map(ended, self.processes()))
-        unfinished = [str(each.relative_to(self.disk)) for each in self.disk.glob("packages/v1/tmp/**/*")]
+        unfinished = self._unfinished()
         faults = self.server.log.count("Traceback") + len(self.server.events("internal error"))
         self.server.process.terminate()
         code = self.server.process.wait(60)
