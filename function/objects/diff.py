@@ -58,8 +58,10 @@ def format_changes(changes: Iterable[Change], indent: str = "  ") -> list[str]:
 def _changes(path: tuple[str | int, ...], old: Any, new: Any, partial: bool) -> Iterator[Change]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old if partial else sorted(old | new):
-            if not (partial and old[key] is None and key not in new):
-                yield from _changes((*path, key), old.get(key, ABSENT), new.get(key, ABSENT), partial)
+            before, after = old.get(key, ABSENT), new.get(key, ABSENT)
+            is_same_text = type(before) is type(after) is str and before == after  # Most are, which spares a call.
+            if not is_same_text and not (partial and before is None and after is ABSENT):
+                yield from _changes((*path, key), before, after, partial)
     elif isinstance(old, list) and isinstance(new, list):
         for index in range(max(len(old), len(new))):
             yield from _changes((*path, index), _at(old, index), _at(new, index), partial)

@@ -99,7 +99,9 @@ def _replaced(value: Any, hide: Callable[[Any, bool], Any]) -> Any:
         return [_replaced(item, hide) for item in value]
     if not isinstance(value, dict):
         return value
-    copy = {key: hide(item, False) if key == LAST_APPLIED else _replaced(item, hide) for key, item in value.items()}
+    copy = {key: item if type(item) is str else _replaced(item, hide) for key, item in value.items()}
+    if LAST_APPLIED in value:
+        copy[LAST_APPLIED] = hide(value[LAST_APPLIED], False)
     if _is_secret(value):
         for field in filter(value.get, _FIELDS):
             items, is_base64 = value[field], field == "data"

@@ -4,6 +4,7 @@ The library cannot be interrupted, has no limit on memory, and leaks the argumen
 """
 
 import atexit
+import hashlib
 import os
 import pickle
 import signal
@@ -15,10 +16,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from function.schemas.cel.jobs import CPU_SECONDS, Expression, Result, Search
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from function.schemas.cel.worker import main; main()"
 _LIFETIME = 32 * 2**20  # Bytes of jobs, after which the process is replaced.
+_REMEMBERED = 1024  # Requests. The objects of a kind tend to give its rules the same few values.
 
 
 def evaluate(jobs: Sequence[Expression | Search]) -> list[Result]:
@@ -34,10 +38,14 @@ class _Evaluator:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._sent = 0
+        self._known: LRUCache[bytes, list[Result]] = LRUCache(_REMEMBERED)
 
     def run(self, jobs: Sequence[Expression | Search]) -> list[Result]:
         request = pickle.dumps(jobs)
+        digest = hashlib.sha256(request).digest()
         with self._lock:
+            if known := self._known.get(digest):
+                return known
             if self._process and (self._sent > _LIFETIME or self._process.poll() is not None):
                 self.close()
             results: list[Result] = []
@@ -53,6 +61,8 @@ class _Evaluator:
             finally:
                 if len(results) < len(jobs):  # As after Ctrl-C: what is left would answer the next request.
                     self.close()
+            if all(result.kind in ("value", "error") for result in results):  # The others may be down to chance.
+                self._known[digest] = results
             return results
 
     def _exchange(self, request: bytes, count: int, results: list[Result]) -> None:
