@@ -86,7 +86,8 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     jobs = list(workspace.jobs())
     if others := workspace.passed_over():
         say(f"Warning: not rendered, as no Composition is for their type: {describe(others)}")
-    for remark in stood_in(workspace.wiring.stand_ins):
+    steps = {step.step for job in jobs for step in job.pipeline.steps}
+    for remark in stood_in(name for name in workspace.wiring.stand_ins if name in steps):
         say(f"Warning: {remark}")
     labels = [f"{describe([each])}: " for each in workspace.subjects()] if len(jobs) > 1 else [""]
     return list(zip(labels, jobs, strict=True))

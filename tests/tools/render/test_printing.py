@@ -99,6 +99,7 @@ def test_a_skipped_step_is_always_mentioned(run):
     )
     with pytest.raises(FunctionError, match='no step "othre" to stand in for; the nearest is other'):
         run([XR], steps, "--skip-step", "othre")
+    assert CliRunner().invoke(command, ["xr.yaml", "c.yaml", "--skip-step", "othre"]).stderr == ""
 
 
 def test_two_embedded_programs_do_not_share_the_default_source(run, here, monkeypatch):
