@@ -1,8 +1,11 @@
 """What cannot be evaluated is never a pass, and what runs too long is stopped."""
 
+import os
+
 import pytest
 
 from function.schemas.catalogue import KindSchema
+from function.schemas.cel import evaluator
 from function.schemas.validation import admit
 
 TEXT = {"type": "string"}
@@ -40,6 +43,17 @@ def test_a_slow_rule_is_stopped_and_the_next_object_is_checked():
     assert "was stopped: it ran for more than 2 s" in violation
     assert unchecked == 'f: the rule "true" was not checked: an earlier rule was stopped'
     assert judge(ruled(TEXT, "self == 'a'"), "b") == (["""f: failed rule: self == 'a' (found "b")"""], [])
+
+
+def test_an_answer_is_remembered_and_a_failure_to_get_one_is_not(monkeypatch):
+    schema = ruled(TEXT, "self == 'remembered'")
+    assert judge(schema, "remembered") == ([], [])
+    evaluator._evaluator(os.getpid()).close()
+    with monkeypatch.context() as broken:
+        broken.setattr(evaluator, "_START", "")
+        assert judge(schema, "remembered") == ([], [])
+        assert "the process that evaluates it failed" in judge(schema, "new")[1][0]
+    assert judge(schema, "new") == (["""f: failed rule: self == 'remembered' (found "new")"""], [])
 
 
 def test_a_slow_pattern_is_stopped():
