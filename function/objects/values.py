@@ -16,7 +16,7 @@ def dig(value: Any, *keys: str) -> Any:
 
 
 def text_at(value: Any, *keys: str) -> str:
-    for key in keys:  # Not through `dig`, whose call would double the cost of the commonest operation of all.
+    for key in keys:  # Not through `dig`, which spares a call in the commonest operation of all.
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, str) else ""
 

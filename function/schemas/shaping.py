@@ -1,6 +1,6 @@
 """What the API server does to an object before it validates it. Each function returns a copy.
 
-Most values are strings, and passing them over without a call halves the time.
+Most values are strings, so those are passed over without a call.
 """
 
 from difflib import get_close_matches
