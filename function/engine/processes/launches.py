@@ -79,6 +79,9 @@ def _start(recipe: _Recipe) -> Launch:
             stderr=subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             env=recipe.environment,
-            start_new_session=True,  # Ctrl-C and SIGTERM to the group are for the function, which then drains.
+            # Ctrl-C and SIGTERM to the group are for the function, which then drains. Linux may schedule a session as
+            # a whole, and in one of their own, programs that hang would slow every other call tenfold.
+            process_group=0 if sys.platform == "linux" else None,
+            start_new_session=sys.platform != "linux",
         )
     return Launch(process, ours)

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
-from function.engine.worker import forker, sandbox
+from function.engine.worker import forker, sandbox, system
 
 _RECURSION_LIMIT = 5000  # A chain of `+` or `elif` nests KCL's syntax tree once for each term.
 
@@ -23,6 +23,7 @@ def main(mode: str, descriptor: int, command: list[str]) -> NoReturn:
         sys.exit(1)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     if mode != "job":
+        system.leave_terminal()
         sandbox.prepare()
         dispatch.warm_up()
         # A collection would write to every object, and so copy the pages that children share.

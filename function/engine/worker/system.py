@@ -1,12 +1,15 @@
 """The Linux calls that Python does not wrap. Elsewhere they do nothing."""
 
+import contextlib
 import ctypes
 import errno
+import fcntl
 import os
 import platform
 import signal
 import struct
 import sys
+import termios
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_SECCOMP = 22
@@ -37,6 +40,12 @@ def die_with(parent: int) -> None:
 def adopt_orphans() -> None:
     """Inherit the children of a killed child, which a container's first process might leave as zombies."""
     _set(_PR_SET_CHILD_SUBREAPER, 1)
+
+
+def leave_terminal() -> None:
+    """Keep programs from the user's terminal, also where there is no sandbox."""
+    with contextlib.suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:  # noqa: PTH123
+        fcntl.ioctl(terminal, termios.TIOCNOTTY)
 
 
 def forbid_sockets() -> bool:

@@ -71,7 +71,7 @@ class _Evaluator:
             command = [sys.executable, "-I", "-S", "-c", _START, *folders]
             pipe = subprocess.PIPE
             self._process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, process_group=0
             )
         assert self._process.stdin and self._process.stdout
         self._sent += len(request)
