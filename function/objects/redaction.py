@@ -99,7 +99,7 @@ def _replaced(value: Any, hide: Callable[[Any, bool], Any]) -> Any:
         return [_replaced(item, hide) for item in value]
     if not isinstance(value, dict):
         return value
-    copy = {key: item if type(item) is str else _replaced(item, hide) for key, item in value.items()}
+    copy: Object = {key: item if type(item) is str else _replaced(item, hide) for key, item in value.items()}
     if LAST_APPLIED in value:
         copy[LAST_APPLIED] = hide(value[LAST_APPLIED], False)
     if _is_secret(value):
