@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from function.crossplane.world import Requirement
-from function.objects.kubernetes import conditions_of, with_conditions
+from function.objects.kubernetes import conditions_of, meta, with_conditions
 from function.objects.values import Object, merge_patch, merged
 
 _FIXED_TIME = "2024-01-01T00:00:00Z"  # The CLI's, so that output can be compared.
@@ -106,6 +106,20 @@ class XrState:
             status = {name: value for name, value in before.items() if name == "status"}
             composed[key] = merged(foreign.get(key, {}), applied) | status
         return replace(self, xr=self.xr | {"status": round_.xr["status"]}, composed=composed, foreign=foreign)
+
+    def written_over(self, old: Self) -> Self:
+        """Return the state with a new `resourceVersion` on each object that had one and has changed."""
+        state = self
+        for key in self.composed.keys() & old.composed.keys():
+            if patch := _next_version(old.composed[key], self.composed[key]):
+                state = state.edited(key, patch)
+        patch = _next_version(old.xr, self.xr)
+        return replace(state, xr=merge_patch(self.xr, patch)) if patch else state
+
+
+def _next_version(old: Object, new: Object) -> Object:
+    version = meta(old, "resourceVersion")
+    return {"metadata": {"resourceVersion": str(int(version) + 1)}} if version.isdecimal() and new != old else {}
 
 
 def condition(type_: str, status: str, reason: str, message: str = "") -> Object:

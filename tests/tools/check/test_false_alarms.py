@@ -23,6 +23,15 @@ SOUND = {
         'import crypto\nitems = [managed("db", {id = ocds.db?.Resource?.spec?.forProvider?.id or crypto.uuid()})]',
         {},
     ),
+    "another resource's version is copied": (
+        '_seen = "${ocds.db.Resource.metadata.resourceVersion}" if "db" in ocds else ""\n'
+        'items = [managed("db", {}), managed("app", {restartFor = _seen})]',
+        {},
+    ),
+    "the XR's version is copied to a resource": (
+        'items = [managed("db", {tags.from = oxr.metadata.resourceVersion})]',
+        {},
+    ),
     "a free string meets a provider's enum": (
         'items = [database("db", {engine = spec.description})]',
         {"schemas": True},

@@ -1,9 +1,10 @@
-"""The statuses that Kubernetes' own controllers write."""
+"""What Kubernetes itself writes: the API server's metadata, and the statuses of its own controllers."""
 
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
 
 TIME = "2024-01-01T00:00:00Z"
+STAMPS: Object = {"creationTimestamp": TIME, "generation": 1, "resourceVersion": "1000"}
 _ADDRESS = {"loadBalancer": {"ingress": [{"hostname": "lb.example.org", "ip": "203.0.113.10"}]}}
 
 

@@ -15,7 +15,7 @@ from function.objects.values import Object, dig, leaves, merged, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import Node
 from function.tools.check.cases import natives, words
-from function.tools.check.cases.natives import TIME, condition
+from function.tools.check.cases.natives import STAMPS, condition
 from function.tools.check.rules.renames import EXTERNAL_NAME
 from function.tools.check.source import Source
 
@@ -78,7 +78,7 @@ class Provider:
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
         """Return what the API server and the provider write outside the status, as far as the program may read it."""
         mentions, mark, read = self._source.mentions, _mark(key), self._source.words
-        stamps = {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7", "creationTimestamp": TIME, "generation": 1}
+        stamps = STAMPS | {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7"}
         read = read | {"generation"} if "observedGeneration" in read else read
         metadata = {name: value for name, value in stamps.items() if name not in resource["metadata"] and name in read}
         exists = phase in ("ready", "unready") or phase.startswith("partial")

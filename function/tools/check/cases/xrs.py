@@ -16,6 +16,7 @@ from function.schemas.validation import admit
 from function.schemas.violations import Steps, Violation
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases import scalars, words
+from function.tools.check.cases.natives import STAMPS
 from function.tools.check.subjects import Subject
 
 T = TypeVar("T")
@@ -73,8 +74,7 @@ class Xrs:
         limit = name.get("maxLength") if isinstance(name, dict) else None
         metadata: Object = {"name": "demo"[: limit if isinstance(limit, int) else None]}
         metadata |= {"namespace": "default"} if subject.kind.namespaced else {}
-        stamps = {"creationTimestamp": "2024-01-01T00:00:00Z", "generation": 1}
-        metadata |= {field: value for field, value in stamps.items() if subject.source.mentions(field)}
+        metadata |= {field: value for field, value in STAMPS.items() if subject.source.mentions(field)}
         xr = {"apiVersion": subject.xr_type[0], "kind": xrd.kind, "metadata": metadata, "spec": self._chosen_by()}
         if not xrd.claim_kind:
             return xr

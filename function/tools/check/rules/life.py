@@ -92,7 +92,8 @@ class Life:
             self.failure, self.is_quiet, self.new, self.requirements = error, is_idle, (), list(error.requirements)
             self._disturbed |= bool(order)  # What the new order does would show in a later round.
             return list(self._failed(error))
-        self.failure, self.last, self.state, self.requirements = None, now, state.after(now), list(now.requirements)
+        self.failure, self.last, self.requirements = None, now, list(now.requirements)
+        self.state = state.after(now).written_over(state)
         self.new = tuple(key for key in now.resources if key not in state.composed)
         self.is_quiet = is_idle and before is not None and not _changes(before, now) and not self.new
         self._stirring = self._stirring + 1 if is_idle and not self.is_quiet else 0
@@ -117,7 +118,7 @@ class Life:
             state = state.reporting(key, turn.status[key])
         if turn.required is not None:
             self._job = replace(self._job, world=Store(turn.required, KnownKinds(self._subject.workspace.catalogue)))
-        self.state = state
+        self.state = state.written_over(self.state)
 
     def _run(self, state: XrState) -> Round:
         self.rounds += 1
@@ -177,7 +178,7 @@ class Life:
                 restless += bool(now.deleted) or now.resources.keys() <= seen
                 if (self._subject.source.uses_clock and self.is_quiet) or restless >= _RESTLESS:
                     break
-                state, last, seen = state.after(now), now, seen | set(now.resources)
+                state, last, seen = state.after(now).written_over(state), now, seen | set(now.resources)
             if self._subject.source.uses_clock:
                 time.sleep(1.01 - time.time() % 1)
             differences = _changes(now, self._run(state))

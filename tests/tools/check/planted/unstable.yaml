@@ -47,3 +47,15 @@ clock-in-a-rare-branch:
     items = [managed("db", {if spec.purpose == "preview" and not spec.description: since = int(datetime.ticks())})]
   fix: [int(datetime.ticks()), "ocds.db?.Resource?.spec?.forProvider?.since or int(datetime.ticks())"]
   resource: db
+
+own-version-in-a-tag:
+  source: |
+    items = [managed("db", {tags.seen = ocds.db?.Resource?.metadata?.resourceVersion or ""})]
+  fix: [resourceVersion, uid]
+  resource: db
+
+own-version-in-the-status:
+  status: {properties: {seen: {type: string}}}
+  source: |
+    items = [managed("db", {}), {**option("params").dxr, status.seen = oxr.metadata.resourceVersion}]
+  fix: [resourceVersion, uid]
