@@ -1,11 +1,14 @@
 """An XR's life: its state between two reconciles, what one reconcile gives, and the state that follows."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from function.common.errors import FunctionError
 from function.crossplane.world import Requirement
 from function.objects.kubernetes import conditions_of, meta, with_conditions
+from function.objects.redaction import with_string_data_encoded
 from function.objects.values import Object, merge_patch, merged
 
 _FIXED_TIME = "2024-01-01T00:00:00Z"  # The CLI's, so that output can be compared.
@@ -102,6 +105,8 @@ class XrState:
             if key in pending and key not in self.composed:
                 continue
             applied = {name: value for name, value in resource.items() if name != "status"}
+            with suppress(FunctionError):  # A malformed Secret is for the validator to report.
+                applied = with_string_data_encoded(applied)
             before = self.composed.get(key, {}) if key in staying else {}
             status = {name: value for name, value in before.items() if name == "status"}
             composed[key] = merged(foreign.get(key, {}), applied) | status

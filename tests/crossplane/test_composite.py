@@ -98,6 +98,19 @@ def test_a_pending_resource_is_not_created_but_stays_if_it_exists(render):
     assert list(XrState(XR, {"a": old}).after(rendered, pending=["a", "b"]).composed) == ["a", "c"]
 
 
+@pytest.mark.parametrize(
+    ("fields", "want"),
+    [
+        ({"stringData": {"a": "new"}, "data": {"a": "b2xk", "b": "b2xk"}}, {"data": {"a": "bmV3", "b": "b2xk"}}),
+        ({"stringData": {"a": 1}}, {"stringData": {"a": 1}}),
+    ],
+)
+def test_string_data_is_observed_as_data_unless_it_is_malformed(render, fields, want):
+    rendered = render(emits(wanted("a", "a", kind="Secret", api_version="v1", fields=fields)))
+    stored = XrState(XR).after(rendered).composed["a"]
+    assert {name: stored[name] for name in ("data", "stringData") if name in stored} == want
+
+
 def test_a_namespaced_xr_forces_its_namespace(render):
     rendered = render(emits(wanted("a", "a", namespace="other"), wanted("b", "b")), xr=NAMESPACED_XR)
     assert [resource["metadata"]["namespace"] for resource in rendered.resources.values()] == ["team", "team"]

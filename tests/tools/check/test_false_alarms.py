@@ -32,6 +32,24 @@ SOUND = {
         'items = [managed("db", {tags.from = oxr.metadata.resourceVersion})]',
         {},
     ),
+    "a password is read back from its Secret": (
+        "import base64\nimport crypto\n"
+        '_password = base64.decode(ocds.login.Resource.data.password) if "login" in ocds else crypto.uuid()\n'
+        'items = [{apiVersion = "v1", kind = "Secret", metadata.name = "login", stringData.password = _password}]',
+        {},
+    ),
+    "a provider's defaults are read back": (
+        '_config = "${ocds.db.Resource.spec.providerConfigRef.name}" if "db" in ocds else ""\n'
+        'items = [managed("db", {}), managed("app", {config = _config})]',
+        {},
+    ),
+    "a Service's address and ports are read back": (
+        '_service = {apiVersion = "v1", kind = "Service", metadata.name = "web"}\n'
+        "_seen = ocds.web?.Resource?.spec\n"
+        '_url = "${_seen.ports[0].protocol}://${_seen.clusterIP}:${_seen.ports[0].nodePort}" if _seen else ""\n'
+        'items = [_service | {spec = {type = "NodePort", ports = [{port = 80}]}}, managed("dns", {url = _url})]',
+        {},
+    ),
     "a free string meets a provider's enum": (
         'items = [database("db", {engine = spec.description})]',
         {"schemas": True},

@@ -76,23 +76,15 @@ class Provider:
         return kept
 
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
-        """Return what the API server and the provider write outside the status, as far as the program may read it."""
+        """Return what the API server and the provider write in the metadata, as far as the program may read it."""
         mentions, mark, read = self._source.mentions, _mark(key), self._source.words
         stamps = STAMPS | {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7"}
         read = read | {"generation"} if "observedGeneration" in read else read
         metadata = {name: value for name, value in stamps.items() if name not in resource["metadata"] and name in read}
         exists = phase in ("ready", "unready") or phase.startswith("partial")
-        if (
-            exists
-            and _is_managed(resource)
-            and mentions("external-name")
-            and EXTERNAL_NAME not in annotations(resource)
-        ):
+        if exists and is_managed(resource) and mentions("external-name") and EXTERNAL_NAME not in annotations(resource):
             metadata["annotations"] = {EXTERNAL_NAME: _identifier(key, resource)}
-        fields: Object = {"metadata": metadata} if metadata else {}
-        if type_of(resource) == ("v1", "Service") and mentions("clusterIP") and not dig(resource, "spec", "clusterIP"):
-            fields["spec"] = {"clusterIP": "10.96.0.10"}
-        return fields
+        return {"metadata": metadata} if metadata else {}
 
     def secret(self, key: str, resource: Object) -> Object | None:
         """Return the Secret with a resource's connection details, if the program reads them."""
@@ -114,13 +106,13 @@ class Provider:
         if any(each.whole for each in reads) or "status" in self._source.data or self._source.mentions("ready-when"):
             reads = [*reads, self._source.spelled]
         status: Object = self._map(node, ("status",), reads, self._source.spelled, (key, resource))
-        if _is_managed(resource) and (not node or node.field("atProvider")):
+        if is_managed(resource) and (not node or node.field("atProvider")):
             known = not node or dig(node.properties, "atProvider", "properties", "id", "type") == "string"
             status = merged({"atProvider": {"id": _identifier(key, resource)} if known else {}}, status)
         if node and not node.field("conditions") and not node.keeps_unknown:
             return status
         conditions = [condition("Synced", True, "ReconcileSuccess"), condition("Ready", True, "Available")]
-        if not _is_managed(resource) and not self._catalogue.xrd(*type_of(resource)):
+        if not is_managed(resource) and not self._catalogue.xrd(*type_of(resource)):
             awaited = [
                 each for each in self._literals("type") if isinstance(each, str) and re.fullmatch("[A-Z]\\w+", each)
             ]
@@ -283,7 +275,7 @@ def _text(name: str, path: tuple[str, ...], node: Node | None, key: str, resourc
     return _encoded(text) if path[-2] == "data" else text
 
 
-def _is_managed(resource: Object) -> bool:
+def is_managed(resource: Object) -> bool:
     group = type_of(resource)[0].rpartition("/")[0]
     return isinstance(dig(resource, "spec", "forProvider"), dict) or group.endswith(".upbound.io")
 

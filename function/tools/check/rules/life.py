@@ -19,6 +19,7 @@ from function.objects.diff import diff, diff_by_key
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import annotations, type_of
 from function.objects.values import Object, leaves, merge_patch
+from function.tools.check.cases.defaults import with_defaults
 from function.tools.check.cases.statuses import is_ready
 from function.tools.check.rules import renames
 from function.tools.check.rules.invalid import Validity
@@ -93,7 +94,7 @@ class Life:
             self._disturbed |= bool(order)  # What the new order does would show in a later round.
             return list(self._failed(error))
         self.failure, self.last, self.requirements = None, now, list(now.requirements)
-        self.state = state.after(now).written_over(state)
+        self.state = self._after(state, now)
         self.new = tuple(key for key in now.resources if key not in state.composed)
         self.is_quiet = is_idle and before is not None and not _changes(before, now) and not self.new
         self._stirring = self._stirring + 1 if is_idle and not self.is_quiet else 0
@@ -123,6 +124,11 @@ class Life:
     def _run(self, state: XrState) -> Round:
         self.rounds += 1
         return replace(self._job, state=state).run(self._stage.function, self._stage.on_call)
+
+    def _after(self, state: XrState, now: Round) -> XrState:
+        after, catalogue = state.after(now), self._subject.workspace.catalogue
+        composed = {key: with_defaults(resource, catalogue) for key, resource in after.composed.items()}
+        return replace(after, composed=composed).written_over(state)
 
     def _failed(self, error: PipelineError) -> Iterator[Sighting]:
         step = next((step for step in self._job.pipeline.steps if step.step == error.step), None)
@@ -178,7 +184,7 @@ class Life:
                 restless += bool(now.deleted) or now.resources.keys() <= seen
                 if (self._subject.source.uses_clock and self.is_quiet) or restless >= _RESTLESS:
                     break
-                state, last, seen = state.after(now).written_over(state), now, seen | set(now.resources)
+                state, last, seen = self._after(state, now), now, seen | set(now.resources)
             if self._subject.source.uses_clock:
                 time.sleep(1.01 - time.time() % 1)
             differences = _changes(now, self._run(state))

@@ -59,3 +59,13 @@ own-version-in-the-status:
   source: |
     items = [managed("db", {}), {**option("params").dxr, status.seen = oxr.metadata.resourceVersion}]
   fix: [resourceVersion, uid]
+
+password-looked-for-in-string-data:
+  source: |
+    import base64
+    import crypto
+    _had = ocds.login?.Resource?.stringData?.password
+    _password = base64.decode(_had) if _had else crypto.md5(crypto.uuid())
+    items = [{apiVersion = "v1", kind = "Secret", metadata.name = "login", stringData.password = _password}]
+  fix: ["?.stringData?.", "?.data?."]
+  resource: login
