@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,8 @@ from tests.tools.cluster.proxy import proxying
 from tests.tools.cluster.sandbox import Sandbox
 
 logger()  # Else `capture_logs`, if it came first, would leave structlog's own set-up behind, which prints to stdout.
+# A script's background job starts with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 _numbers = itertools.count(1)
