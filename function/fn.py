@@ -17,6 +17,7 @@ from function.compose.aliases import NO_ALIASES, Aliases
 from function.compose.targets import DuplicateKeyError
 from function.engine.output import Output
 from function.objects import structs
+from function.objects.values import Object
 from function.parity import differences, duplicates, items, sanitizing
 from function.runtime import Runtime
 from function.settings.releases import Release
@@ -54,9 +55,9 @@ class Function(Runtime):
         try:
             if output and call.way == "cached":
                 made_from = parsed.token, output.identity(parsed.input.spec.target), like
-                rsp = self._repeats.answer(req, keys, made_from, partial(compose, like))
+                rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
             else:
-                rsp, _ = compose(like)
+                rsp, _ = compose(like, call.held)
         except DuplicateKeyError as error:
             raise duplicates.explained(error, self._engine, call, partial(self._try_on, req, parsed, call)) from None
         if call.compare and output and not like:
@@ -64,10 +65,16 @@ class Function(Runtime):
         return rsp
 
     def _compose(
-        self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, out: Output | None, like: Release | None
+        self,
+        req: pb.RunFunctionRequest,
+        keys: Aliases,
+        parsed: ParsedInput,
+        out: Output | None,
+        like: Release | None,
+        held: dict[str, Object] | None = None,
     ) -> tuple[pb.RunFunctionResponse, bool]:
         made, warnings = items.read(out, parsed, like)
-        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys)
+        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys, held)
 
     def _try_on(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call, engine: str) -> None:
         output = self._output(req, parsed, replace(call, on_print=None), engine)

@@ -10,6 +10,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call.program import Program
 from function.common.errors import FunctionError
+from function.objects.values import Object
 
 
 @dataclass
@@ -38,6 +39,8 @@ class Call:
     """Set by the function: the KCL version that the input asks for."""
     differences: list[str] = field(default_factory=list)
     """Set by the function: how its answer differs from function-kcl's, one resource a line."""
+    held: dict[str, Object] = field(default_factory=dict)
+    """Set by the function: the resources that it holds back, by key."""
     failure: FunctionError | None = None
     """Set by the function: what its fatal result was made from."""
     in_program: bool = False

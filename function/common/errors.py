@@ -4,10 +4,13 @@ import traceback
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-Kind = Literal["refusal", "crash", "compile", "limit", "outage", "protected", "unsettled", "other"]
+Kind = Literal[
+    "refusal", "crash", "compile", "limit", "outage", "protected", "unsettled", "invalid", "kind-change", "other"
+]
 """What went wrong: the program's own `assert` with a message; any other error while it runs; its text; the time or
 memory limit; a registry or server that may be back later; a deletion that `spec.protect` stopped; requirements that
-keep changing; or anything else, such as the input or the items."""
+keep changing; a resource that Crossplane would refuse or damage; a key that changes its kind; or anything else, such as
+the input or the items."""
 
 
 class Place(NamedTuple):
@@ -27,15 +30,18 @@ class FunctionError(Exception):
     The message ends up in an XR's status, so it is the same from call to call and holds no credential.
     """
 
-    def __init__(self, *parts: str | Place, kind: Kind = "other") -> None:
+    def __init__(self, *parts: str | Place, kind: Kind = "other", key: str = "") -> None:
         """The message is the parts in a row. Places stay values, so that a tool can point at the user's own file."""
         super().__init__("".join(map(str, parts)))
         self.parts = parts
         self.kind = kind
+        self.key = key
+        """The key of the resource that the failure is about, if there is one."""
 
     def reworded(self, *parts: str | Place) -> "FunctionError":
         """Return the same failure with another message."""
-        return (TransientError if isinstance(self, TransientError) else FunctionError)(*parts, kind=self.kind)
+        same = TransientError if isinstance(self, TransientError) else FunctionError
+        return same(*parts, kind=self.kind, key=self.key)
 
 
 class TransientError(FunctionError):

@@ -48,16 +48,21 @@ def respond(
     like: Release | None = None,
     warnings: Sequence[str] = (),
     aliases: Aliases = NO_ALIASES,
+    held: dict[str, Object] | None = None,
 ) -> tuple[pb.RunFunctionResponse, bool]:
     """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
 
     Also returns whether the answer holds for every request with the same `basis`. Call it within `aliases.answer`.
+    `held` receives the resources that are held back, which the response does not have.
     """
     consulted: set[str] = set()
     state = _read(req, aliases, like, consulted)
     for warning in warnings:
         state.instructions.warn(warning)
     compose(state, input.spec, items)
+    if held is not None:
+        held.clear()
+        held.update(state.withheld)
     rsp = _unchanged(req, input.spec.ttl)
     _write_desired(rsp.desired, state, max_depth)
     _write_fields(rsp.context, state.context, max_depth)

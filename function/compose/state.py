@@ -85,6 +85,8 @@ class State:
     """The keys of the whole resources that this step made, as against those that it patched."""
     held: set[str] = field(default_factory=set)
     """The keys that this step or an earlier one holds back."""
+    withheld: dict[str, Object] = field(default_factory=dict)
+    """The resources that this step holds back."""
     replacing: set[str] = field(default_factory=set)
     """The keys whose resources this step or an earlier one is replacing."""
     successors: dict[str, str] = field(default_factory=dict)
@@ -103,7 +105,7 @@ class State:
         return self.aliases.observed.get(key, key)
 
     def hold(self, key: str) -> None:
-        del self.desired[key]
+        self.withheld[key] = self.desired.pop(key)
         self.held.add(key)
 
     def may_come_later(self, key: str) -> bool:
