@@ -46,6 +46,7 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
         deletion.check_protected(state, spec.protect)
     if spec.usages or lost_usages or state.calls.listed(RETAINED):
         usages.retain_in_use(state)
+    usages.stop_replays(state, manages_usages=spec.usages or lost_usages)
 
     held = {key for key in state.held if key not in state.desired}
     if held and state.xr_type:

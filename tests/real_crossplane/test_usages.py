@@ -1,5 +1,7 @@
 """`usages` orders a deletion to its end, wherever the two resources are."""
 
+import time
+
 import pytest
 
 from tests.real_crossplane.harness.api import holds, wait
@@ -86,3 +88,29 @@ def test_dropping_the_dependent_frees_the_dependency_and_does_not_delete_it(xp):
     assert not deleting(xp.get(db))
     assert xp.delete(db).is_success
     xp.release(db)
+
+
+@pytest.mark.parametrize("was_replaying", [False, True], ids=["a new Usage", "a Usage that replayed"])
+@pytest.mark.parametrize("usages", [True, False], ids=["the dependent is dropped", "usages is turned off"])
+def test_a_refused_deletion_is_never_replayed(xp, usages, was_replaying):
+    options = {"autoReady": True, "protect": ["db"]}
+    xr = xp.xr(xp.composition(SOURCE, usages=True, **options), by=xp.ns, of=xp.ns, keys=["db", "app"])
+    xp.provide(xp.composed(xr, "db")["db"])
+    found = xp.composed(xr, "app", "app-db-usage")
+    db, usage = found["db"], xp.until(found["app-db-usage"], "Ready")
+
+    # The function sees none of this until it has all happened, as when it is upgraded along with the Composition.
+    xp.patch(xr, {"metadata": {"annotations": {"crossplane.io/paused": "true"}}})
+    xp.until(xr, "Synced", "False")
+    xp.patch(usage, {"spec": {"replayDeletion": was_replaying}})
+    assert xp.delete(db).status_code == 409
+    xp.composition(SOURCE, usages=usages, **options)
+    xp.edit(xr, keys=["db"] if usages else ["db", "app"])
+    xp.patch(xr, {"metadata": {"annotations": {"crossplane.io/paused": None}}})
+
+    xp.gone(usage)
+    time.sleep(5)  # Crossplane replays two seconds after the Usage has gone.
+    assert holds(xp.settle(xr), "Synced")
+    now = xp.get(db)
+    assert REFUSED in now["metadata"]["annotations"]
+    assert (now["metadata"]["uid"], deleting(now)) == (db["metadata"]["uid"], False)

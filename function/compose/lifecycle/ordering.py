@@ -16,6 +16,7 @@ from function.objects.kubernetes import Ref
 from function.objects.values import Object
 
 HELD_BACK = "krm.kcl.dev/held-back"  # The context lists these keys for later steps.
+USAGE_KINDS = ("Usage", "ClusterUsage")
 
 Graph = Mapping[str, list[str]]
 
@@ -49,7 +50,7 @@ def hold_back(state: State, graph: Graph) -> None:
 
 def is_usage(resource: Object) -> bool:
     ref = Ref.of(resource)
-    return ref.group.endswith(".crossplane.io") and ref.kind in ("Usage", "ClusterUsage")
+    return ref.group.endswith(".crossplane.io") and ref.kind in USAGE_KINDS
 
 
 def _needs(state: State, key: str, pattern: str) -> list[str]:

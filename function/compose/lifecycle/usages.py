@@ -1,6 +1,9 @@
 """`usages`: a Crossplane Usage for each dependency that exists, so that deletion runs in reverse order.
 
 Keys and names are function-sequencer's, so a Composition that moves from it keeps its Usages.
+
+No Usage replays a deletion. Crossplane records every refused deletion on the resource for good, whoever asked for it,
+and replays it when the Usage goes. Nor can replay wait for the XR's deletion, for which no pipeline runs.
 """
 
 from dataclasses import replace
@@ -11,7 +14,7 @@ from function.call.annotations import DEPENDS_ON
 from function.common.wording import quoted
 from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import retain
-from function.compose.lifecycle.ordering import Graph, is_usage
+from function.compose.lifecycle.ordering import USAGE_KINDS, Graph, is_usage
 from function.compose.state import State
 from function.objects.kubernetes import Ref, controller_of, is_being_deleted, meta
 from function.objects.values import Object, dig, merged, text_at
@@ -19,6 +22,7 @@ from function.objects.values import Object, dig, merged, text_at
 _API_VERSION = "protection.crossplane.io/v1beta1"
 _SUFFIX = "-dependency"
 _LONGEST_NAME = 63
+_DELETION_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
 
 
 def add_usages(state: State, graph: Graph) -> None:
@@ -53,20 +57,51 @@ def retain_in_use(state: State) -> None:
 
     A Usage does not order this, since Crossplane would delete it along with the two.
     """
-    usages = [key for key in sorted(state.observed) if key not in state.desired and _is_ours(state.observed[key])]
-    keys = {Ref.of(state.observed[key]): key for key in state.observed} if usages else {}
-    desired = set(state.desired) if usages else set()
-    for key in usages:
-        by, of = _ends(state.observed[key])
-        by_key, of_key = (next((keys[form] for form in _forms(end) if form in keys), None) for end in (by, of))
+    dropped = _dropped(state)
+    desired = set(state.desired) if dropped else set()
+    for key, by_key, of_key in dropped:
         if by_key in desired or of_key is None:
             continue
+        by, _ = _ends(state.observed[key])
         why = f"until {by.kind} {by.name} is gone"
         # The dependency outlives the Usage by one reconcile, or the Usage could refuse its deletion.
         if of_key not in desired:
             retain(state, of_key, state.observed[of_key], why)
         if by_key is not None or _lingers(state, by):
-            retain(state, key, state.observed[key], why)
+            _retain_usage(state, key, why)
+
+
+def stop_replays(state: State, *, manages_usages: bool) -> None:
+    """Keep a dropped Usage that would replay a deletion of a desired resource, until it no longer would.
+
+    Without `usages`, it may be one that function-sequencer desires later, so it is left unless a deletion is on record.
+    """
+    for key, _, of_key in _dropped(state):
+        if of_key is not None and of_key in state.desired and dig(state.observed[key], "spec", "replayDeletion"):
+            was_refused = dig(state.observed[of_key], "metadata", "annotations", _DELETION_ATTEMPT) is not None
+            if manages_usages or was_refused:
+                _retain_usage(state, key, "until it no longer replays a deletion")
+
+
+def _dropped(state: State) -> list[tuple[str, str | None, str | None]]:
+    """Return the key of each Usage that is observed and not desired, with the keys of its dependent and dependency."""
+    candidates = (key for key in _observed_usages(state) if key not in state.desired)
+    usages = [key for key in candidates if _is_ours(state.observed[key])]
+    keys = {Ref.of(state.observed[key]): key for key in state.observed} if usages else {}
+
+    def key_of(end: Ref) -> str | None:
+        return next((keys[form] for form in _forms(end) if form in keys), None)
+
+    return [(key, key_of(by), key_of(of)) for key in usages for by, of in [_ends(state.observed[key])]]
+
+
+def _observed_usages(state: State) -> list[str]:
+    return sorted(key for key, (_, kind) in state.observed_types.items() if kind in USAGE_KINDS)
+
+
+def _retain_usage(state: State, key: str, why: str) -> None:
+    retain(state, key, state.observed[key], why)
+    state.desired[key].setdefault("spec", {})["replayDeletion"] = False
 
 
 def _lingers(state: State, ref: Ref) -> bool:
@@ -105,7 +140,7 @@ def _usage(by: Ref, of: Ref) -> Object:
             "by": {"apiVersion": by.api_version, "kind": by.kind, "resourceRef": {"name": by.name}},
             "of": {"apiVersion": of.api_version, "kind": of.kind, "resourceRef": {"name": of.name} | elsewhere},
             "reason": "dependency",
-            "replayDeletion": True,  # Without it, a refused deletion waits for the garbage collector's back-off.
+            "replayDeletion": False,
         },
     }
 

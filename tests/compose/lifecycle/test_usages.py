@@ -32,7 +32,7 @@ def test_a_usage_names_the_observed_resources(metadata, kind):
             "by": THING | {"resourceRef": {"name": "app-1"}},
             "of": THING | {"resourceRef": {"name": "db-1"}},
             "reason": "dependency",
-            "replayDeletion": True,
+            "replayDeletion": False,
         },
     }
 
@@ -129,3 +129,41 @@ def test_a_resource_that_waits_for_its_deletion_can_come_back():
     cluster.settle(([thing("db")], ORDERED))
     assert "delete db" not in cluster.log
     assert "krm.kcl.dev/retained" not in cluster.living()["db"]["metadata"]["annotations"]
+
+
+REFUSED = {"metadata": {"annotations": {"usage.crossplane.io/deletion-attempt-with-policy": "Background"}}}
+
+
+def with_a_replaying_usage(*, refused):
+    """Return a cluster whose Usage replays deletions, as one that function-sequencer or an earlier release made."""
+    cluster = Cluster()
+    cluster.settle((ITEMS, ORDERED))
+    changes = {"ClusterUsage": {"spec": {"replayDeletion": True}}, "Thing": REFUSED if refused else {}}
+    cluster.objects = {ref: merged(each, changes[ref.kind]) for ref, each in cluster.objects.items()}
+    return cluster
+
+
+@table(
+    "steps, refused",
+    {
+        "the dependent is dropped": ([([thing("db")], ORDERED)], True),
+        "depends-on is dropped": ([([thing("db"), thing("app")], ORDERED)], True),
+        "no deletion is on record yet": ([([thing("db"), thing("app")], ORDERED)], False),
+        "usages is turned off": ([(ITEMS, {"autoReady": True})], True),
+        "with a later step": ([[thing("db"), thing("app")], ([], {"autoReady": True})], True),
+        "the dependent is removed by a later step": ([(ITEMS, ORDERED), [instruction("Remove", keys=["app"])]], False),
+    },
+)
+def test_a_usage_stops_replaying_before_it_is_deleted(steps, refused):
+    cluster = with_a_replaying_usage(refused=refused)
+    cluster.reconcile(*steps)
+    assert [each["spec"]["replayDeletion"] for each in cluster.living("ClusterUsage").values()] == [False]
+    cluster.settle(*steps)
+    assert not cluster.living("ClusterUsage")
+    assert "delete db" not in cluster.log
+
+
+def test_a_usage_that_a_later_function_may_desire_is_left_alone():
+    cluster = with_a_replaying_usage(refused=False)
+    observed = {"db": cluster.living()["db"], "usage": next(iter(cluster.living("ClusterUsage").values()))}
+    assert step([thing("db")], observed=observed)["resources"].keys() == {"db"}
