@@ -16,12 +16,11 @@ from function.common.errors import FunctionError
 from function.common.wording import printable
 from function.engine.processes.capacity import cpus
 from function.fn import Function
+from function.reports.junit import Verdict, write_junit
+from function.rules.sightings import Selection
 from function.settings import Settings
-from function.tools.check.rules.sightings import Selection
 from function.tools.check.saved import save
 from function.tools.check.subjects import Candidate, candidates
-from function.tools.test.report import junit as as_junit
-from function.tools.test.verdicts import Verdict
 from function.workspace.jobs import Inputs
 
 if TYPE_CHECKING:
@@ -101,11 +100,7 @@ def check(
         findings = [each | {"composition": entry["name"]} for entry in entries for each in entry.pop("findings")]
         click.echo(json.dumps({"seed": seed, "findings": findings, "compositions": entries}, indent=2))
     if junit:
-        try:
-            junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(as_junit(verdicts))
-        except OSError as error:
-            raise FunctionError(f"{junit}: cannot write it: {error.strerror}") from None
+        write_junit(junit, verdicts)
     states = {verdict.state for verdict in verdicts}
     sys.exit(2 if "error" in states else 1 if "failed" in states else 0)
 

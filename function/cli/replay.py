@@ -20,6 +20,7 @@ from function.settings import Settings
 from function.tools.render.printing import say
 from function.tools.replay import saving, subjects
 from function.tools.replay.running import run_again, verdict
+from function.tools.test.suite import run_tests
 
 
 @click.command()
@@ -76,7 +77,8 @@ def replay(
         if save:
             saving.save(recording, subject, replayed, test, folder)
             unless_saved.pop_all()
-            if problems := saving.try_out(test, function):
+            # This also writes its golden file.
+            if problems := [line for result in run_tests([test], function, update=True) for line in result.problems]:
                 raise FunctionError("\n  ".join([f"{test} is written, but it needs your hand to pass:", *problems]))
             say(f"Saved as {test}, which passes.")
     sys.exit(1 if replayed.failure else 0)

@@ -9,8 +9,8 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, annotations_option, use_engine, validate_option
-from function.common.errors import FunctionError
 from function.fn import Function
+from function.reports.junit import write_junit
 from function.settings import Settings
 from function.tools.test import report
 from function.tools.test.suite import run_tests
@@ -52,9 +52,5 @@ def test(settings: Settings, paths: tuple[Path, ...], junit: Path | None, defaul
             verdicts.append(verdict)
     click.echo(f"\n{report.summary(verdicts)}")
     if junit:
-        try:
-            junit.parent.mkdir(parents=True, exist_ok=True)
-            junit.write_bytes(report.junit(verdicts))
-        except OSError as error:
-            raise FunctionError(f"{junit}: cannot write it: {error.strerror}") from None
+        write_junit(junit, verdicts)
     sys.exit(report.exit_code(verdicts))

@@ -12,11 +12,11 @@ from function.compose.aliases import program_key
 from function.objects.fieldpath import EVERY, Path, format_path
 from function.objects.kubernetes import type_of
 from function.objects.values import leaves
+from function.rules.life import Life
+from function.rules.subject import Subject
 from function.schemas.structure import Node
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases.histories import Played
-from function.tools.check.rules.life import Life
-from function.tools.check.subjects import Subject
 from function.workspace.remarks import stood_in
 
 _KEY = re.compile(r"""kcl\.dev/composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from function.common.errors import FunctionError, Place
-from function.tools.check.rules.sightings import Sighting, Spot
-from function.tools.check.source import Line
-from function.tools.check.subjects import Subject
+from function.rules.sightings import Sighting, Spot
+from function.rules.subject import Subject
 from function.workspace.places import located
+from function.workspace.program_text import Line
 
 _IF = re.compile(r"\b(el)?if\b|^\s*else\b")
 _REACH = 40  # Lines from a resource's key, within which a field is taken to be that resource's.

@@ -9,9 +9,9 @@ import click
 from function.common import yamlio
 from function.common.wording import listed, printable
 from function.objects.values import Object
-from function.tools.check.rules.sightings import NAMES, REFUSAL
+from function.reports.junit import Verdict
+from function.rules.sightings import NAMES, REFUSAL
 from function.tools.check.search import Finding, Result
-from function.tools.test.verdicts import Verdict
 
 _MOST_SPOTS = 8
 _ADVICE = "An XR that the XRD refuses never reaches the program: move each rule about the XR's spec into the XRD."

@@ -1,26 +1,20 @@
-"""A finding as a test file, and how `function-kcl test` judges such a test."""
+"""Writes a finding as a test file."""
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from function.call.caller import Call
-from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.wording import printable
-from function.crossplane.errors import RejectedError
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
 from function.objects.values import Object, merged
-from function.tools.check.rules.life import Life, Stage, Turn
-from function.tools.check.rules.sightings import Selection, Sighting
-from function.tools.check.subjects import Subject
-from function.tools.test.cases import VERSION, Case, CaseRound
-from function.workspace.jobs import Workspace
+from function.reports.test_file import as_test_file
+from function.rules.life import Turn
+from function.rules.sightings import Sighting
+from function.rules.subject import Subject
 
 _HEADER = "# Found by function-kcl check. It fails until the Composition is mended.\n"
 
@@ -32,9 +26,8 @@ def save(folder: Path, subject: Subject, function: Function, sighting: Sighting,
     only = spot.kind if sighting.name in ("deletion", "invalid") and spot.key else ""
     rounds = [{name: _plain(value) for name, value in asdict(turn).items() if value or value == []} for turn in turns]
     test = {"name": spot.message.partition("\n")[0], "check": f"{sighting.name}:{only}".rstrip(":")}
-    parts = [{"version": VERSION}, _setup(folder, subject, function), {"xr": _choosing(subject, xr)}]
-    text = _HEADER + "".join(
-        yamlio.dump([part]).removeprefix("---\n") for part in (*parts, {"tests": [test | {"rounds": rounds}]})
+    text = _HEADER + as_test_file(
+        _setup(folder, subject, function) | {"xr": _choosing(subject, xr)}, test | {"rounds": rounds}
     )
     stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{sighting.name}-{spot.key}").strip("-")[:120]
     try:
@@ -47,43 +40,12 @@ def save(folder: Path, subject: Subject, function: Function, sighting: Sighting,
     return path
 
 
-def replay(
-    case: Case,
-    workspace: Workspace,
-    xr: Object,
-    fixtures: Callable[[list[str | Object]], list[Object]],
-    function: Function,
-    on_call: Callable[[Call], None],
-    on_note: Callable[[str], None],
-) -> list[str]:
-    """Return what is wrong. An XR that the XRD or an `assert` now refuses passes, as either may be the mending."""
-    try:
-        job = workspace.job(xr)
-        assert job.state
-    except RejectedError as error:
-        on_note(printable(str(error)))
-        return []
-    subject, wanted = Subject.of(workspace, job, function), Selection.parse(case.check or "")
-    if not (admitted := subject.admitted(job.state.xr)):
-        on_note("the XRD refuses this XR")
-        return []
-    life, rounds = Life(Stage(subject, function, on_call), xr, admitted), case.rounds or [CaseRound()]
-    for number, each in enumerate(rounds, start=1):
-        required = None if each.required is None else fixtures(each.required)
-        for sighting in life.play(Turn(each.patch, each.status, each.edit, required, tuple(each.pending))):
-            hides_it = number == len(rounds) and life.failure and sighting.name != "refusal"
-            if found := [spot for spot in sighting.spots if hides_it or wanted.covers(sighting.name, spot)]:
-                lines = (f"{sighting.name}: {spot.message}" for spot in found)
-                return [f"in round {number}:", *map(printable, (*lines, *sighting.excerpt))]
-    return []
-
-
 def _setup(folder: Path, subject: Subject, function: Function) -> Object:
     def near(path: Any) -> str:
         return os.path.relpath(Path(path).absolute(), folder.resolve())
 
     inputs, settings = subject.workspace.inputs, function.settings
-    setup = {
+    return {
         "composition": near(inputs.composition),
         "xrd": subject.xrd and near(subject.xrd.place),
         "functions": inputs.functions and near(inputs.functions),
@@ -96,7 +58,6 @@ def _setup(folder: Path, subject: Subject, function: Function) -> Object:
         "like": settings.like,
         "engine": inputs.default_engine,
     }
-    return {name: value for name, value in setup.items() if value}
 
 
 def _choosing(subject: Subject, xr: Object) -> Object:

@@ -17,17 +17,17 @@ from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
+from function.providers.statuses import Provider
+from function.rules.life import Stage
+from function.rules.sightings import REFUSAL, Selection, Sighting
+from function.rules.subject import Subject
 from function.tools.check.cases.histories import Case, Director, Played, improvise
 from function.tools.check.cases.sampling import first, sample
-from function.tools.check.cases.statuses import Provider
 from function.tools.check.cases.xrs import Xrs
 from function.tools.check.coverage import Coverage
 from function.tools.check.lines import with_line
-from function.tools.check.rules.life import Stage
-from function.tools.check.rules.sightings import REFUSAL, Selection, Sighting
 from function.tools.check.shrinking import shrink
-from function.tools.check.source import silence
-from function.tools.check.subjects import Subject
+from function.workspace.program_text import silence
 
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _ENDLESS = 200_000

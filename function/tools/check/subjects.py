@@ -1,9 +1,8 @@
-"""One Composition to check, with its XRD and all that its rounds need."""
+"""Finds the Compositions to check, each with its XRD and its examples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
@@ -12,52 +11,13 @@ from function.crossplane.pipelines import composed_type, parse_pipeline
 from function.fn import Function
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, merge_patch, text_at
-from function.schemas.catalogue import XRD_KIND, KindSchema
+from function.rules.subject import Subject
+from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
-from function.tools.check.source import Source
 from function.workspace.documents import Found, read_objects
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.projects.layout import PROJECT_FILES, find_project
-from function.workspace.projects.schemas import schemas_for
-
-
-@dataclass(frozen=True)
-class Subject:
-    workspace: Workspace
-    job: Job
-    """With no state."""
-    source: Source
-    examples: Sequence[Object] = ()
-    notes: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, workspace: Workspace, job: Job, function: Function) -> Self:
-        project, failures = workspace.project, []
-        if project:
-            models = schemas_for(function, project, workspace.inputs.schemas)
-            failures = [] if workspace.inputs.schemas else models.fetch_into(workspace.catalogue)
-            job = replace(job, wiring=replace(job.wiring, models=models))
-        return cls(workspace, replace(job, state=None), Source.of(job, function), notes=list(map(str, failures)))
-
-    @property
-    def xr_type(self) -> tuple[str, str]:
-        return composed_type(self.job.pipeline.definition)
-
-    @property
-    def xrd(self) -> Xrd | None:
-        return self.workspace.catalogue.xrd(*self.xr_type)
-
-    @property
-    def kind(self) -> KindSchema | None:
-        return self.workspace.catalogue.find(*self.xr_type)
-
-    def admitted(self, xr: Object, old: Object | None = None) -> Object | None:
-        """Return the XR as the API server would store it, or None if it would refuse it."""
-        if not self.kind:
-            return xr
-        verdict = admit(self.kind, xr, old)
-        return None if verdict.violations else verdict.value
 
 
 class Candidate:

@@ -10,14 +10,12 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function.call.recording import Recording
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.fn import Function
 from function.objects.kubernetes import KEY_ANNOTATION, Ref, meta
 from function.objects.structs import to_dict
 from function.objects.values import Object, dig, merged, text_at
+from function.reports.test_file import SUFFIXES, as_test_file
 from function.tools.replay.running import Replayed
 from function.tools.replay.subjects import Subject, has_xr
-from function.tools.test.cases import VERSION
-from function.tools.test.suite import SUFFIXES, run_tests
 
 
 def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
@@ -60,14 +58,7 @@ def save(recording: Recording, subject: Subject, replayed: Replayed, file: Path,
     }
     expect = {"failure": _gist(replayed.failure)} if replayed.failure else {"golden": near(folder / "golden.yaml")}
     test = {"name": f"the call recorded at {recording.time}", "expect": expect}
-    document = {"version": VERSION} | {key: value for key, value in setup.items() if value} | {"tests": [test]}
-    in_order = (yamlio.dump([{key: value}]).removeprefix("---\n") for key, value in document.items())
-    file.write_bytes("".join(in_order).encode())
-
-
-def try_out(file: Path, function: Function) -> list[str]:
-    """Write the test's golden file, and return what is wrong with the test."""
-    return [problem for verdict in run_tests([file], function, update=True) for problem in verdict.problems]
+    file.write_bytes(as_test_file(setup, test).encode())
 
 
 def _gist(failure: FunctionError) -> str:

@@ -11,9 +11,8 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object
-from function.tools.check.rules.sightings import Selection
-
-VERSION = 1
+from function.reports.test_file import VERSION
+from function.rules.sightings import Selection
 
 
 def _path_or_object(value: Any) -> Any:

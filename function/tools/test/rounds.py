@@ -37,7 +37,7 @@ def play(
     given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
     attempt.notes += stood_in(_replaced_steps(workspace, xr))
     if case.check:
-        from function.tools.check.saved import replay  # Other tests need none of the rules.
+        from function.tools.test.findings import replay  # Other tests need none of the rules.
 
         def fixtures(given: list[str | Object]) -> list[Object]:
             return [found.value for origin in _origins(given, path, "required") for found in read_objects(origin)]

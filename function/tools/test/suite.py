@@ -11,14 +11,13 @@ from typing import Any
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.fn import Function
+from function.reports.test_file import SUFFIXES
 from function.tools.test import project_tests, unit_tests
 from function.tools.test.cases import Case, load_cases
 from function.tools.test.golden import Updater
 from function.tools.test.rounds import play
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged, unusable
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
-
-SUFFIXES = (".test.yaml", ".test.yml")
 
 Replacements = tuple[tuple[str, Path], ...]
 Tests = Callable[[], Iterator[Verdict]]

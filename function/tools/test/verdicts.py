@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import printable
-
-State = Literal["passed", "failed", "error", "skipped"]
+from function.reports.junit import State
+from function.reports.junit import Verdict as Verdict
 
 
 @dataclass(frozen=True)
@@ -27,21 +26,6 @@ class RunOptions:
 
     def selects(self, file: Path, name: str) -> bool:
         return self.match.casefold() in f"{file}: {name}".casefold()
-
-
-@dataclass(frozen=True)
-class Verdict:
-    file: Path
-    name: str
-    """Empty when the file itself cannot be used."""
-    state: State
-    """An error is a test that could not run."""
-    problems: Sequence[str] = ()
-    """For a skipped test, the reason."""
-    printed: str = ""
-    seconds: float = 0.0
-    notes: Sequence[str] = ()
-    """Shown whatever the state: what the test did not cover."""
 
 
 @dataclass

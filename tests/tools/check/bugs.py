@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from function.common import yamlio
-from function.tools.check.rules.sightings import NAMES
+from function.rules.sightings import NAMES
 from tests.files import AUTO_READY, XR, composition, kcl, write
 
 FOLDER = Path(__file__).with_name("planted")

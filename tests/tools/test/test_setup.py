@@ -6,6 +6,7 @@ import click
 import pytest
 
 from function.fn import Function
+from function.reports.junit import write_junit
 from function.settings import Settings
 from function.settings.engine import EngineSettings
 from function.testing import check
@@ -35,7 +36,8 @@ def test_a_stand_in_adds_what_its_function_would(verdict):
     passed = verdict(steps, f"steps: {{other: {added}}}, expect: {expect}")
     assert (passed.state, passed.problems) == ("passed", [])
     assert 'note: the step "other" was stood in for' in click.unstyle(report.describe(passed))
-    assert b"was stood in for" in report.junit([passed])
+    write_junit(file := Path("junit.xml"), [passed])
+    assert "was stood in for" in file.read_text()
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from function.compose.aliases import program_key
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import Ref, conditions_of
 from function.objects.values import Object, dig, merge_patch
+from function.providers.statuses import Phase, Provider
+from function.rules.life import Life, Stage, Turn
+from function.rules.sightings import Sighting
 from function.schemas.violations import Steps
-from function.tools.check.cases.statuses import Phase, Provider
-from function.tools.check.rules.life import Life, Stage, Turn
-from function.tools.check.rules.sightings import Sighting
 
 _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
 _MOST_REVERSED = 2

@@ -9,12 +9,12 @@ from typing import Any
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
+from function.providers import words
 from function.schemas.checks import keywords
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Violation
-from function.tools.check.cases import words
 from function.tools.check.cases.sampling import sample
-from function.tools.check.source import Source, strings_in
+from function.workspace.program_text import ProgramText, strings_in
 
 _LONGEST_NAME = 253
 _LARGEST = 100_000  # A higher maximum stands for "no limit".
@@ -24,7 +24,7 @@ _MOST_VARIANTS = 6
 _ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 
 
-def choices(node: Node, name: str, seen: Sequence[Any], source: Source, rules: str) -> list[Any]:
+def choices(node: Node, name: str, seen: Sequence[Any], source: ProgramText, rules: str) -> list[Any]:
     """Return values that the field's own keywords accept, the plainest first. `rules` is the CEL around it."""
     get = node.keywords.get
     own = [value for value in (node.default, get("example"), *seen) if value is not None]
@@ -64,7 +64,7 @@ def spare(node: Node, value: Any, number: int) -> Any:
     return next(iter(_accepted(node, others)), value)
 
 
-def _weighted(values: list[Any], source: Source) -> list[Any]:
+def _weighted(values: list[Any], source: ProgramText) -> list[Any]:
     """Of a long enum, the few values that the program names, or the few that it does not, come more often."""
     named = [each for each in values if re.search(rf"(?<![\w-]){re.escape(str(each))}(?![\w-])", source.code)]
     few = min(named, [each for each in values if each not in named], key=len)

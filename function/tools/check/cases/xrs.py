@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 from function.crossplane.composed import CLAIM_LABELS
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, merged
+from function.providers import words
+from function.providers.natives import STAMPS
+from function.rules.subject import Subject
 from function.schemas.shaping import defaulted
 from function.schemas.structure import Node
 from function.schemas.validation import admit
 from function.schemas.violations import Steps, Violation
 from function.schemas.xrd import MACHINERY
-from function.tools.check.cases import scalars, words
-from function.tools.check.cases.natives import STAMPS
-from function.tools.check.subjects import Subject
+from function.tools.check.cases import scalars
 
 T = TypeVar("T")
 

@@ -19,12 +19,12 @@ from function.objects.diff import diff, diff_by_key
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import annotations, type_of
 from function.objects.values import Object, leaves, merge_patch
-from function.tools.check.cases.defaults import with_defaults
-from function.tools.check.cases.statuses import is_ready
-from function.tools.check.rules import renames
-from function.tools.check.rules.invalid import Validity
-from function.tools.check.rules.sightings import REFUSAL, Sighting, Spot
-from function.tools.check.subjects import Subject
+from function.providers.defaults import with_defaults
+from function.providers.statuses import is_ready
+from function.rules import renames
+from function.rules.invalid import Validity
+from function.rules.sightings import REFUSAL, Sighting, Spot
+from function.rules.subject import Subject
 from function.workspace.jobs import KnownKinds
 from function.workspace.runners import KCL, identify
 

@@ -3,8 +3,8 @@
 import pytest
 
 from function.objects.values import leaves
+from function.providers.defaults import with_defaults
 from function.schemas.catalogue import Catalogue
-from function.tools.check.cases.defaults import with_defaults
 from tests.tools.cluster.objects import crd, deployment, resource, secret, service
 
 ALLOCATED = {"clusterIP", "clusterIPs", "nodePort"}

@@ -37,7 +37,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class ProgramText:
     lines: Sequence[Line]
     """Of the user's own files, without comments."""
     reads: Sequence[Reads]

@@ -4,9 +4,9 @@ from typing import Any
 
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, merged
+from function.providers.statuses import is_managed
 from function.schemas.catalogue import Catalogue
 from function.schemas.shaping import defaulted
-from function.tools.check.cases.statuses import is_managed
 
 _CLUSTER_IP, _FIRST_NODE_PORT = "10.96.0.10", 30080
 

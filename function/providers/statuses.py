@@ -12,12 +12,13 @@ from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.objects.kubernetes import annotations, meta, type_of
 from function.objects.values import Object, dig, leaves, merged, text_at
+from function.providers import natives, words
+from function.providers.natives import STAMPS, condition
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import Node
-from function.tools.check.cases import natives, words
-from function.tools.check.cases.natives import STAMPS, condition
-from function.tools.check.rules.renames import EXTERNAL_NAME
-from function.tools.check.source import Source
+from function.workspace.program_text import ProgramText
+
+EXTERNAL_NAME = "crossplane.io/external-name"
 
 Phase = str
 """`none`, `starting`, `ready`, `unready`, or `partial` with a number that decides which part."""
@@ -44,7 +45,7 @@ _SMALL = 30  # A status with no more fields than this is written whole.
 
 
 class Provider:
-    def __init__(self, source: Source, catalogue: Catalogue) -> None:
+    def __init__(self, source: ProgramText, catalogue: Catalogue) -> None:
         self._source, self._catalogue = source, catalogue
         self._ready: dict[str, Object | None] = {}
         self._compared: dict[tuple[str, ...], list[str | int]] = {}

@@ -16,10 +16,10 @@ from function.crossplane.rounds import Round, XrState
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, leaves
+from function.rules.sightings import Sighting, Spot
+from function.rules.subject import Subject
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Steps, Violation
-from function.tools.check.rules.sightings import Sighting, Spot
-from function.tools.check.subjects import Subject
 from function.workspace.validating import Validation
 
 _UNSET = re.compile(r"None|Undefined|(?<![a-zA-Z])(?:none|undefined)(?![a-zA-Z])")

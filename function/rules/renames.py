@@ -12,9 +12,8 @@ from function.crossplane.rounds import Round, XrState
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import annotations, meta
 from function.objects.values import Object, dig, leaves
+from function.providers.statuses import EXTERNAL_NAME
 from function.schemas.violations import Steps
-
-EXTERNAL_NAME = "crossplane.io/external-name"
 
 Renamed = tuple[str, str, str]
 """The key, the field, and what happens."""

@@ -1,0 +1,1 @@
+"""Plays the providers and Kubernetes' own controllers: what they write to a resource once it exists."""

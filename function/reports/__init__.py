@@ -1,0 +1,1 @@
+"""The files that more than one tool writes."""

@@ -1,0 +1,70 @@
+"""The result of one test, and JUnit XML, in which CI systems read such results."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+from xml.etree import ElementTree
+
+import click
+
+from function.common.errors import FunctionError
+from function.common.wording import printable
+
+State = Literal["passed", "failed", "error", "skipped"]
+_JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    file: Path
+    name: str
+    """Empty when the file itself cannot be used."""
+    state: State
+    """An error is a test that could not run."""
+    problems: Sequence[str] = ()
+    """For a skipped test, the reason."""
+    printed: str = ""
+    seconds: float = 0.0
+    notes: Sequence[str] = ()
+    """Shown whatever the state: what the test did not cover."""
+
+
+def write_junit(file: Path, verdicts: Sequence[Verdict]) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(_xml(verdicts))
+    except OSError as error:
+        raise FunctionError(f"{file}: cannot write it: {error.strerror}") from None
+
+
+def _xml(verdicts: Sequence[Verdict]) -> bytes:
+    """XML cannot hold control characters, so all of users' text goes through `printable`."""
+    root = ElementTree.Element("testsuites", _totals(verdicts))
+    for file, group in groupby(verdicts, lambda verdict: printable(str(verdict.file))):
+        own = list(group)
+        suite = ElementTree.SubElement(root, "testsuite", _totals(own), name=file)
+        for verdict in own:
+            name = printable(verdict.name) or file
+            case = ElementTree.SubElement(suite, "testcase", name=name, classname=file, time=f"{verdict.seconds:.3f}")
+            if tag := _JUNIT_TAGS.get(verdict.state):
+                text = printable(click.unstyle("\n".join(verdict.problems)))
+                ElementTree.SubElement(case, tag, message=" ".join(text.split())[:200]).text = text
+            if said := "".join(f"note: {note}\n" for note in verdict.notes) + verdict.printed:
+                ElementTree.SubElement(case, "system-out").text = printable(said)
+    ElementTree.indent(root)
+    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+
+
+def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
+    counts = Counter(verdict.state for verdict in verdicts)
+    seconds = f"{sum(verdict.seconds for verdict in verdicts):.3f}"
+    return {
+        "tests": str(len(verdicts)),
+        "failures": str(counts["failed"]),
+        "errors": str(counts["error"]),
+        "skipped": str(counts["skipped"]),
+        "time": seconds,
+    }

@@ -1,0 +1,13 @@
+"""Writes a test file, for the tools that save what they found as one."""
+
+from function.common import yamlio
+from function.objects.values import Object
+
+VERSION = 1
+SUFFIXES = (".test.yaml", ".test.yml")
+
+
+def as_test_file(setup: Object, test: Object) -> str:
+    """Return the text of a file with one test. Its keys keep their order, and empty ones are left out."""
+    document = {"version": VERSION} | {key: value for key, value in setup.items() if value} | {"tests": [test]}
+    return "".join(yamlio.dump([{key: value}]).removeprefix("---\n") for key, value in document.items())
