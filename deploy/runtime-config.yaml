@@ -39,16 +39,8 @@ spec:
             - name: package-runtime
               args:
                 - --cache-dir=/tmp/packages
-                # Kubernetes kills the whole container at its memory limit. This leaves room for the server, the
-                # compiled programs, and four runaway programs: two workers, and two more beside slow runs.
-                - --parked-memory=1536Mi
-                - --memory-limit=1Gi
-              env:
-                # The function-kcl release that you are leaving; see docs/migrating.md.
-                - name: FUNCTION_KCL_LIKE
-                  value: "0.12.2"
-              # The CPU limit sets the number of workers. The memory request holds about 80 programs
-              # (docs/operations.md).
+              # The number of workers follows the CPU limit, and what a program may take follows the memory limit. The
+              # memory request holds about 80 programs (docs/operations.md).
               resources:
                 requests:
                   cpu: 500m

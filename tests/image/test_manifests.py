@@ -5,7 +5,6 @@ import re
 import yaml
 
 from function.cli.serve import serve
-from function.common.units import parse_size
 from function.engine.versions import choose, installed
 from function.settings.releases import _ENGINES, release
 from tests.programs import ROOT
@@ -32,8 +31,16 @@ def test_each_revision_names_its_own_deployment():
     assert "name" not in DEPLOYMENT["metadata"]
 
 
-def test_the_pod_answers_like_a_release_and_has_room_for_twice_its_workers():
-    assert release({each["name"]: each["value"] for each in CONTAINER["env"]}["FUNCTION_KCL_LIKE"])
-    flags, limits = serve.make_context("serve", list(CONTAINER["args"])).params, CONTAINER["resources"]["limits"]
-    needed = parse_size("200Mi") + flags["parked_budget"] + 2 * int(limits["cpu"]) * flags["memory_limit"]
-    assert needed <= parse_size(limits["memory"])
+def test_the_pod_gives_our_own_answers_within_limits_that_follow_its_own():
+    flags = serve.make_context("serve", list(CONTAINER["args"])).params
+    assert "env" not in CONTAINER
+    assert not any(flags[name] for name in ("like", "workers", "memory_limit", "parked_budget"))
+    assert CONTAINER["resources"]["limits"].keys() == {"cpu", "memory"}
+
+
+def test_the_swap_differs_only_in_answering_like_a_release():
+    swap = yaml.safe_load((ROOT / "deploy/swap/runtime-config.yaml").read_text())
+    (variable,) = swap["spec"]["deploymentTemplate"]["spec"]["template"]["spec"]["containers"][0].pop("env")
+    assert variable["name"] == "FUNCTION_KCL_LIKE"
+    assert release(variable["value"])
+    assert swap == yaml.safe_load((ROOT / "deploy/runtime-config.yaml").read_text())
