@@ -11,6 +11,7 @@ from function.engine.options.arguments import OptionSource, remembering
 from function.engine.options.reads import EVERYTHING, Reads
 from function.engine.output import Output
 from function.engine.processes import access, capacity
+from function.engine.processes.budget import fitted
 from function.engine.processes.idle import IdleWork
 from function.engine.processes.jobs import Jobs, Pool
 from function.engine.processes.parked import ParkedPrograms
@@ -29,14 +30,15 @@ _DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
 
 class Engine:
     def __init__(self, settings: EngineSettings, store: Store) -> None:
+        settings = fitted(settings, capacity.cpus(), capacity.memory())
         environment = access.environment(settings.allow_env)
         self._zygotes = {
             version: Zygote(folder, environment, settings)
             for version, folder in versions.installed(settings.engines).items()
         }
-        budget = settings.parked_budget or (capacity.memory() or 0) // 2
+        budget = settings.parked_budget
         parked = ParkedPrograms(budget) if budget else ParkedPrograms(_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT)
-        self._pool = Pool(settings, Workers(settings.workers or capacity.cpus()), parked)
+        self._pool = Pool(settings, Workers(settings.workers), parked)
         self._known = Knowledge(store, self._pool.parked)
         self._results = Results(settings)
         self._shared = Shared(settings, environment, self._known, self._results)

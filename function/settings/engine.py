@@ -8,9 +8,10 @@ from pathlib import Path
 @dataclass(frozen=True)
 class EngineSettings:
     workers: int = 0
-    """How many programs run at once; 0 is one for each CPU."""
+    """How many programs run at once; 0 is one for each CPU, as far as the container's memory allows."""
     timeout: float = 30.0
-    memory_limit: int = 2 * 2**30
+    memory_limit: int = 0
+    """Bytes for one run; 0 derives it from the container's memory limit."""
     max_output_size: int = 16 * 2**20
     engines: tuple[Path, ...] = ()
     """Folders that each hold another kcl-lib."""

@@ -2,7 +2,6 @@
 
 import shutil
 
-import pytest
 import yaml
 from click.testing import CliRunner
 
@@ -37,7 +36,7 @@ def test_a_projects_function_answers_as_it_did_in_the_projects_tests(tmp_path):
     xr = yaml.safe_load((project / "examples/storage.yaml").read_text())
     req = request("", observed={"composite": {"resource": xr}})
     req.ClearField("input")
-    with running(env={"FUNCTION_KCL_DEFAULT_SOURCE": src, "KCL_PKG_PATH": src}, cwd="/") as server:
+    with running("--like=0.12.2", env={"FUNCTION_KCL_DEFAULT_SOURCE": src, "KCL_PKG_PATH": src}, cwd="/") as server:
         rsp = server.run(req)
     assert (list(rsp.results), sorted(src.rglob("*"))) == ([], files)
     resources = {each["kind"]: each for each in (to_dict(it.resource) for it in rsp.desired.resources.values())}
@@ -45,16 +44,5 @@ def test_a_projects_function_answers_as_it_did_in_the_projects_tests(tmp_path):
     assert resources["ConfigMap"]["zone"] == policy["zone"] == "a\nb"  # function-kcl drops this newline.
 
 
-@pytest.mark.parametrize(
-    ("flags", "variables", "like"),
-    [
-        ((), {}, "0.12.2"),
-        ((), {"FUNCTION_KCL_LIKE": "0.11.6"}, "0.11.6"),
-        ((), {"FUNCTION_KCL_LIKE": ""}, ""),
-        (("--like=",), {}, ""),
-        ((), {"KCL_PKG_PATH": "/kcl"}, ""),
-    ],
-)
-def test_only_a_projects_image_answers_like_function_kcl_unasked(flags, variables, like):
-    project = {"FUNCTION_KCL_DEFAULT_SOURCE": "/src", "KCL_PKG_PATH": "/src"}
-    assert settings_from(*flags, **project | variables).like == like
+def test_a_projects_variables_do_not_imply_like():
+    assert settings_from(FUNCTION_KCL_DEFAULT_SOURCE="/src", KCL_PKG_PATH="/src").like == ""

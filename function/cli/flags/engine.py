@@ -15,7 +15,7 @@ from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
 from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
-from function.settings.releases import BUNDLED, release
+from function.settings.releases import release
 
 _DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
 
@@ -27,9 +27,6 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
 
 
 def _release(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    source = os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE")
-    if value is None and "FUNCTION_KCL_LIKE" not in os.environ and source and source == os.environ.get("KCL_PKG_PATH"):
-        return BUNDLED  # A project's build sets those two and can set no other. Its tests answer like this too.
     try:
         return found.name if (found := release((value or "").strip())) else ""
     except FunctionError as error:
@@ -47,7 +44,7 @@ _OPTIONS = (
     click.option(
         "--workers",
         type=click.IntRange(min=1),
-        help="How many programs run at once.  [default: the CPUs available]",
+        help="How many programs run at once.  [default: the CPUs available, memory allowing]",
     ),
     click.option(
         "--timeout",
@@ -57,7 +54,12 @@ _OPTIONS = (
         callback=_positive,
         help="Time limit for one run of a program, as a Go duration.",
     ),
-    _size("--memory-limit", "memory_limit", EngineSettings.memory_limit, "Memory limit for one run of a program."),
+    click.option(
+        "--memory-limit",
+        type=SIZE,
+        callback=_positive,
+        help="Memory limit for one run of a program.  [default: a share of the container's limit, up to 2 GiB]",
+    ),
     _size("--max-source-size", "max_source_size", Settings.max_source_size, "Limit on the text inside an input."),
     _size("--max-output-size", "max_output_size", EngineSettings.max_output_size, "Limit on a program's output."),
     _size("--max-response-size", "max_response_size", Settings.max_response_size, "Limit on a response."),
@@ -107,7 +109,7 @@ _OPTIONS = (
         "parked_budget",
         type=SIZE,
         callback=_positive,
-        help="Memory for compiled programs.  [default: half the container's limit, or 1 GiB for up to 48]",
+        help="Memory for compiled programs.  [default: a share of the container's limit, or 1 GiB for up to 48]",
     ),
     click.option(
         "--result-cache-size",
