@@ -77,4 +77,4 @@ tests:
 - name: the XRD refuses an app with no image
   patch: {spec: {image: null}}
   expect:
-    failure: "'image' is a required property"
+    failure: "spec.image: Required value"

@@ -3,24 +3,23 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 from function.common.errors import FunctionError
-from function.common.log import logger
-from function.common.wording import listed, quoted
+from function.common.wording import listed
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig, text_at
 from function.schemas import native, openapi
 from function.schemas.scopes import is_native, known_scope
 from function.schemas.structure import Node
-from function.schemas.xrd import Xrd, versions_of
+from function.schemas.violations import unsupported
+from function.schemas.xrd import SCOPES, Xrd, versions_of
 
 Placed = tuple[str, Object]
 """A document's place, for messages, and the document."""
 
 CRD_KINDS = ("CustomResourceDefinition", "ManagedResourceDefinition")
 XRD_KIND = "CompositeResourceDefinition"
-_XR_SCOPES = ("Namespaced", "Cluster", "LegacyCluster")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +36,12 @@ class KindSchema:
     """Whether the status is a subresource, which a write of the object itself leaves alone."""
     from_openapi: bool = False
     served: bool = True
+    is_known: bool = True
+    """False for the stand-in that `schemaless` returns."""
 
-    @property
+    @cached_property
     def is_native(self) -> bool:
-        return is_native(self.api_version.rpartition("/")[0])
+        return self.is_known and is_native(self.api_version.rpartition("/")[0])
 
     @cached_property
     def root(self) -> Node:
@@ -50,6 +51,12 @@ class KindSchema:
         if self.from_openapi and isinstance(properties := schema.get("properties"), dict):
             schema = schema | {"properties": properties | {"metadata": {}}}  # It has checks of its own.
         return Node(schema, self.place, is_resource=True)
+
+
+@lru_cache(maxsize=4096)
+def schemaless(api_version: str, kind: str) -> KindSchema:
+    """Return a stand-in for a kind whose schema is not at hand. It takes any field, and only metadata is checked."""
+    return KindSchema(api_version, kind, {"x-kubernetes-preserve-unknown-fields": True}, is_known=False)
 
 
 class Catalogue:
@@ -135,11 +142,8 @@ class Catalogue:
 
     def _read_xrd(self, xrd: Xrd, kind: str) -> None:
         is_claim = kind != xrd.kind
-        if xrd.scope not in _XR_SCOPES and not is_claim:
-            logger().warning(
-                f"{xrd.place}: a cluster would refuse spec.scope {quoted(xrd.scope)}, which is taken for Cluster here; "
-                f"use one of {', '.join(_XR_SCOPES)}"
-            )
+        if xrd.scope not in SCOPES:
+            raise FunctionError(f"{xrd.place}: {unsupported(('spec', 'scope'), xrd.scope, SCOPES)}")
         for version, entry in versions_of(xrd.document).items():
             schema = xrd.schema(version, claim=is_claim)
             namespaced, served = is_claim or xrd.scope == "Namespaced", entry.get("served") is not False

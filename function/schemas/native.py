@@ -10,6 +10,7 @@ from typing import Any
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, text_at
 from function.schemas.checks import names
+from function.schemas.structure import Node
 from function.schemas.violations import Violation
 
 _RELEASE = "1.37"
@@ -45,25 +46,43 @@ def corrected(schema: Any) -> Any:
     """Return a schema that refuses only what decoding into Go's types, or a missing field, would."""
     if not isinstance(schema, dict):
         return schema
-    result = {key: value for key, value in schema.items() if key.startswith("x-kubernetes-list")}
+    result = {key: value for key, value in schema.items() if key.startswith(("x-kubernetes-list", "x-kubernetes-map"))}
     alternatives = [name for option in schema.get("oneOf") or () for name in _types(option)]
     if text_at(schema, "description").startswith("Quantity is") or "number" in alternatives:
         return {"type": ["string", "number"], "x-decoded-as": "quantity"}
     if schema.get("format") == "int-or-string" or "integer" in alternatives:
         return {"x-kubernetes-int-or-string": True}
     result["type"] = _types(schema)
-    if decoded := _DECODED_FORMATS.get(text_at(schema, "format")):
-        result["x-decoded-as"] = decoded
+    if go_type := _DECODED_FORMATS.get(text_at(schema, "format")):
+        result["x-decoded-as"] = go_type
     if isinstance(required := schema.get("required"), list):
         optional = _OPTIONAL.get(tuple(sorted(map(str, required))))
         result["required"] = [key for key in required if key != optional]
-    if result.get("x-kubernetes-list-type") != "map" or len(result.get("x-kubernetes-list-map-keys") or ()) != 1:
-        result.pop("x-kubernetes-list-type", None)  # Keys such as a port's protocol have defaults that we lack.
     if isinstance(properties := schema.get("properties"), dict):
         result["properties"] = {key: corrected(child) for key, child in properties.items()}
     result |= {key: corrected(schema[key]) for key in ("items", "additionalProperties") if key in schema}
+    if "protocol" in result.get("x-kubernetes-list-map-keys", ()):
+        result["items"]["properties"]["protocol"]["default"] = "TCP"
     if result.keys().isdisjoint(("properties", "items", "additionalProperties")):
         result["x-kubernetes-preserve-unknown-fields"] = True
+    return result
+
+
+def decoded(node: Node | None, value: Any, known: Any = None) -> Any:
+    """Return a value as it comes out of Go's types, which hold no nulls and leave out empty maps and lists."""
+    if node is None or value is known or node.keeps_unknown:
+        return value
+    if isinstance(value, list):
+        return [decoded(node.items, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    past, result = known if isinstance(known, dict) else {}, {}
+    for key, entry in value.items():
+        child = node.field(key)
+        if entry is None and child and child is node.others and child.types == ("string",):
+            result[key] = ""
+        elif entry is not None and not (child and ((entry == [] and child.items) or (entry == {} and child.others))):
+            result[key] = decoded(child, entry, past.get(key))
     return result
 
 
@@ -83,4 +102,4 @@ def data_violations(obj: Object) -> Iterator[Violation]:
             if rule := names.data_key(key):
                 yield Violation((field, key), ABSENT, f"the key {rule}", "value")
     if size > _DATA_SIZE:
-        yield Violation(("data",), ABSENT, f"must have at most {_DATA_SIZE} bytes in all, not {size}", "too-long")
+        yield Violation(("data",), ABSENT, f"Too long: may not be more than {_DATA_SIZE} bytes", "too-long")

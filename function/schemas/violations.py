@@ -1,48 +1,50 @@
-"""What is wrong with an object, as values."""
+"""What is wrong with an object, as values, and in the API server's words."""
 
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple
 
-from function.common.wording import printable, quoted
+from function.common.wording import listed, printable, quoted
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
-from function.objects.values import Object
+from function.objects.redaction import MASK, masked, scrubbed
+from function.objects.values import Object, dig
 
 Steps = tuple[str | int, ...]
 
 Fault = Literal[
-    "type", "required", "enum", "too-long", "value", "duplicate", "format", "unknown", "metadata", "rule", "transition"
+    "type",
+    "required",
+    "enum",
+    "too-long",  # A string, list or map over its limit.
+    "value",  # Any other limit, pattern or alternative.
+    "duplicate",
+    "format",
+    "unknown",
+    "metadata",
+    "rule",  # A CEL rule.
+    "transition",  # A rule that reads `oldSelf`, or a field that is immutable in another way.
+    "controller",  # A second owner that is a controller.
+    "conflict",  # A field of another manager, applied without force.
+    "not-served",
 ]
-"""`too-long` is a string, list or map over its limit, and `value` any other limit, pattern or alternative. `rule` is a
-CEL rule, and `transition` one that reads `oldSelf`, or a field that is immutable in another way."""
 
-
-KEYWORD_FAULTS = ("type", "required", "enum", "too-long", "value", "duplicate")
-"""These are worded as JSON Schema validators word them. Users' test files match on that, so it must stay."""
-
-_LONGEST = 300
-
-
-def shortened(value: Any) -> str:
-    text = repr(value)
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]}...{text[-_LONGEST // 2 :]}"
+_HEADINGS = {"enum": "Unsupported value", "duplicate": "Duplicate value"}
+_LONGEST_KEY = 100  # To look for a likely spelling of.
 
 
 class Violation(NamedTuple):
     path: Steps
     value: Any
-    """ABSENT where the field is missing. A Secret's value is masked."""
+    """ABSENT where the field is missing, or its value does not matter. A Secret's value is masked."""
     rule: str
     """What is wrong, in words."""
     fault: Fault
 
     def __str__(self) -> str:
-        if self.value is ABSENT:
-            text = self.rule
-        elif self.fault in KEYWORD_FAULTS:
-            text = f"{shortened(self.value)} {self.rule}"
-        else:
-            text = f"{self.rule} (found {quoted(self.value)})"
-        return printable(f"{format_path(self.path)}: {text}".removeprefix(": "))
+        is_shown = self.value is not ABSENT and self.fault not in ("unknown", "too-long")
+        shown = f"{_HEADINGS.get(self.fault, 'Invalid value')}: {quoted(self.value)}" if is_shown else ""
+        return printable(": ".join(filter(None, (format_path(self.path), shown, self.rule))))
 
 
 class Unchecked(NamedTuple):
@@ -60,6 +62,74 @@ class Unchecked(NamedTuple):
 
 class Verdict(NamedTuple):
     value: Object
-    """The object as it would be stored: pruned and defaulted."""
+    """The object as it is stored, or would be if it were not refused."""
     violations: list[Violation]
+    """Why the write is refused, if it is."""
     unchecked: list[Unchecked]
+    dropped: Sequence[Violation] = ()
+    """The unknown fields that are pruned, and do not make the write fail."""
+    undecided: Sequence[Steps] = ()
+    """The fields that an apply may remove or keep, since the object does not say who set them. `value` keeps them."""
+    is_malformed: bool = False
+    """Whether it is refused before validation. Crossplane goes on after an invalid resource, but not after this."""
+
+
+def required(path: Steps, why: str = "") -> Violation:
+    return Violation(path, ABSENT, f"Required value: {why}".removesuffix(": "), "required")
+
+
+def forbidden(path: Steps, why: str, fault: Fault = "value") -> Violation:
+    return Violation(path, ABSENT, f"Forbidden: {why}", fault)
+
+
+def duplicate(path: Steps, value: Any) -> Violation:
+    return Violation(path, value, "", "duplicate")
+
+
+def unsupported(path: Steps, value: Any, allowed: Iterable[Any]) -> Violation:
+    return Violation(path, value, f"supported values: {listed(map(quoted, allowed))}", "enum")
+
+
+def wrong_type(path: Steps, value: Any, types: Iterable[str]) -> Violation:
+    return Violation(path, value, f"must be of type {' or '.join(types)}", "type")
+
+
+def unknown_field(path: Steps, value: Any, known: Object) -> Violation:
+    key = str(path[-1])
+    by_lower_case = {name.lower(): name for name in known}
+    if close := get_close_matches(key[:_LONGEST_KEY].lower(), by_lower_case, n=1, cutoff=0.7):
+        hint = f"; did you mean {by_lower_case[close[0]]}?"
+    else:  # Perhaps it is only one level too high.
+        parents = [name for name, own in known.items() if dig(own, "properties", key) is not None]
+        hint = f"; did you mean {parents[0]}.{key}?" if parents else ""
+    return Violation(path, value, f"unknown field{hint}", "unknown")
+
+
+def verdict_of(given: Object, value: Object, old: Object | None, findings: Iterable[Violation | Unchecked]) -> Verdict:
+    """Sort findings into a verdict, each once. `given` is the object as it was sent."""
+    violations: dict[tuple[Steps, str], Violation] = {}
+    unchecked: list[Unchecked] = []
+    for found in findings:
+        if isinstance(found, Unchecked):
+            unchecked.append(found)
+        else:  # Not by `value`: pruning may take a Secret's kind.
+            violations[found.path, found.rule] = _redact_secret_values(found, given, old)
+    return Verdict(value, list(violations.values()), unchecked)
+
+
+def _redact_secret_values(violation: Violation, obj: Object, old: Object | None) -> Violation:
+    """Show nothing of a Secret but its metadata: a misspelt `stringData` holds the same values."""
+    shown, parent = masked(violation.value), obj
+    for step in violation.path:
+        is_secret = dig(parent, "kind") == "Secret" and step not in ("apiVersion", "kind", "metadata", "type")
+        if shown is not ABSENT and shown is not None and (is_secret or step == "stringData"):
+            shown = MASK
+        parent = _entry(parent, step)
+    rule = scrubbed(violation.rule, obj, old) if violation.fault in ("rule", "transition") else violation.rule
+    return violation._replace(value=shown, rule=rule)
+
+
+def _entry(value: Any, step: str | int) -> Any:
+    if isinstance(step, str):
+        return dig(value, step)
+    return value[step] if isinstance(value, list) and step < len(value) else None

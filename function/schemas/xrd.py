@@ -12,6 +12,7 @@ MACHINERY = (
     *("compositionRevisionSelector", "compositionUpdatePolicy", "environmentConfigRefs", "resourceRefs"),
     *("publishConnectionDetailsTo", "writeConnectionSecretToRef"),
 )
+SCOPES = ("Namespaced", "Cluster", "LegacyCluster")
 _LONGEST_NAME = 63  # An XR's name is used as a label's value.
 _STRING = {"type": "string"}
 _TIME = {"type": "string", "format": "date-time"}

@@ -1,14 +1,13 @@
 """Holds an XR, and what a round makes of it, against their schemas.
 
-With `--validate` (strict), any violation is a failure. Without it, only the XRD that the user named can refuse an XR,
-only by OpenAPI's keywords, and the XR is not pruned: tests that were written before the other checks must still pass.
+With `--validate` (strict), any violation is a failure.
 The validator is imported where a schema has been found, so that a render with none does not load it.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from function.common.errors import FunctionError
@@ -20,11 +19,10 @@ from function.objects.diff import ABSENT
 from function.objects.kubernetes import meta, type_of
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged
-from function.schemas.catalogue import Catalogue, KindSchema, native_home
-from function.schemas.violations import KEYWORD_FAULTS, Unchecked, Verdict, Violation
+from function.schemas.catalogue import Catalogue, KindSchema, schemaless
+from function.schemas.violations import Unchecked, Verdict, Violation
 from function.workspace.projects.schemas import ProjectSchemas
 
-_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 _NEED_THE_WHOLE = ("required", "rule", "transition")
 
 
@@ -35,45 +33,19 @@ def admitted(xr: Object, catalogue: Catalogue, place: object, named: Path | None
         raise FunctionError(f"{named}: found no CompositeResourceDefinition for {' '.join(type_of(xr))}")
     if xrd and not kind and (named or strict):
         raise FunctionError(f"{xrd.place}: the XRD has no version {version}, which the XR uses")
-    if kind and strict:
-        return _admitted_strictly(xr, kind, place)
-    if kind and xrd:
-        return _admitted_leniently(xr, kind, xrd.versions.get(version) or _ANYTHING, place, may_refuse=bool(named))
-    return xr
-
-
-def _admitted_strictly(xr: Object, kind: KindSchema, place: object) -> Object:
+    if not kind:
+        return xr
     from function.schemas.shaping import defaulted
     from function.schemas.validation import admit
 
     verdict = admit(kind, xr)
-    if verdict.violations:
+    if verdict.violations and (strict or (named and any(found.fault != "unknown" for found in verdict.violations))):
         raise RejectedError(_refusal(place, kind, listed(map(str, verdict.violations), "; ")))
-    for unchecked in verdict.unchecked:
-        logger().warning(f"{place}: {unchecked}")
-    return verdict.value | {key: value for key, value in defaulted(kind.root, xr).items() if key == "status"}
-
-
-def _admitted_leniently(xr: Object, kind: KindSchema, own: Object, place: object, *, may_refuse: bool) -> Object:
-    """`own` is the author's schema. What Crossplane adds to it refuses nothing here."""
-    from function.schemas.checks import keywords
-    from function.schemas.shaping import defaulted
-    from function.schemas.validation import admit
-
-    authors = KindSchema(kind.api_version, kind.kind, own, kind.place)
-    result: Object = defaulted(kind.root, defaulted(authors.root, xr))
-    verdict = admit(kind, result)
-    by_author = [*keywords.violations(authors.root, verdict.value), *keywords.duplicates(authors.root, verdict.value)]
-    faults = [found for found in verdict.violations if found.fault in KEYWORD_FAULTS and found in by_author]
-    if faults and may_refuse:
-        # A missing field is named at its parent, as users' test files expect under `failure`.
-        lines = (str(found._replace(path=found.path[:-1]) if found.fault == "required" else found) for found in faults)
-        raise RejectedError(_refusal(place, kind, listed(sorted(lines), "; ")))
     for violation in verdict.violations:
         logger().warning(_refusal(place, kind, violation))
     for unchecked in () if verdict.violations else verdict.unchecked:
         logger().warning(f"{place}: {unchecked}")
-    return result
+    return verdict.value | {key: value for key, value in defaulted(kind.root, xr).items() if key == "status"}
 
 
 def _refusal(place: object, kind: KindSchema, faults: object) -> str:
@@ -163,7 +135,7 @@ class Validation:
             return Verdict(resource, misfits, [])
         from function.schemas.validation import admit, admit_applied
 
-        kind = kind or _without_schema(*type_of(resource))
+        kind = kind or schemaless(*type_of(resource))
         if not state:
             verdict = _as_patch(admit(kind, resource))
         elif played and key in state.composed:
@@ -177,16 +149,12 @@ class Validation:
         api_version, name = type_of(resource)
         if self.strict and not (api_version and name):
             yield Violation(("kind" if api_version else "apiVersion",), ABSENT, "must be set", "required")
-        group, _, version = api_version.rpartition("/")
-        versions = self.project.catalogue.versions(group, name) if self.project else {}
-        versions = versions | self.catalogue.versions(group, name)
-        served = [each for each, found in versions.items() if found.served]
-        if version not in served and any(not found.from_openapi for found in versions.values()):
-            yield Violation(
-                ("apiVersion",), api_version, f"is not served; {name} has {listed(served) or 'no version'}", "value"
-            )
-        if self.strict and not kind and (advice := native_home(api_version, name)):
-            yield Violation((), ABSENT, f"{api_version} {name} is not served; {advice}", "value")
+        catalogues = [self.catalogue, *([self.project.catalogue] if self.project else [])]
+        group = api_version.rpartition("/")[0]
+        if home := next((each for each in catalogues if each.versions(group, name)), self.strict and self.catalogue):
+            from function.schemas.apiserver import not_served
+
+            yield from filter(None, [not_served(home, api_version, name)])
         xrd = state and self.catalogue.xrd(*type_of(state.xr))
         if kind and kind.namespaced and not meta(resource, "namespace") and xrd and xrd.scope != "Namespaced":
             yield Violation(("metadata", "namespace"), ABSENT, "must be set, as the XR has none to give", "metadata")
@@ -207,12 +175,6 @@ def _as_patch(verdict: Verdict) -> Verdict:
     return Verdict(
         verdict.value, [found for found in verdict.violations if found not in doubtful], verdict.unchecked + notes
     )
-
-
-@lru_cache
-def _without_schema(api_version: str, kind: str) -> KindSchema:
-    """Any kind has rules for its metadata."""
-    return KindSchema(api_version, kind, _ANYTHING)
 
 
 def _subject(key: str | None, round_: Round) -> str:

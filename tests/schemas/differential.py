@@ -1,4 +1,4 @@
-"""Sends one object to a real API server and to the validator, and says how their answers differ."""
+"""Makes the same writes to a real API server and to our model of it, and says how the outcomes differ."""
 
 import json
 import re
@@ -7,11 +7,13 @@ from collections import Counter
 
 from function.objects.diff import diff
 from function.objects.fieldpath import format_path
+from function.schemas import apiserver, managed_fields
 from function.schemas.catalogue import Catalogue
-from function.schemas.validation import admit, admit_status
+from tests.schemas.mutate import mutated
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-_COMPARED_METADATA = ("labels", "annotations", "finalizers")
+CROSSPLANE = f"{managed_fields.COMPOSED}/1"
+_COMPARED_METADATA = ("labels", "annotations", "finalizers", "ownerReferences")
 
 
 def crd_of(name, schema):
@@ -29,17 +31,94 @@ def crd_of(name, schema):
     }
 
 
-class Comparison:
-    """One CRD, installed in the server and in a catalogue."""
+def send_apply(http, url, obj, manager=CROSSPLANE, *, force=True, **params):
+    headers = {"Content-Type": "application/apply-patch+yaml"}
+    return http.patch(url, json=obj, headers=headers, params={"fieldManager": manager, "force": force, **params})
 
-    def __init__(self, http, crd, tally=None):
-        self.http, self.tally = http, Counter() if tally is None else tally
+
+class Comparison:
+    """One kind, in the server and in the model. Each write returns what the server stored, if it took it."""
+
+    def __init__(self, http, kind, url, tally=None):
+        self.http, self.kind, self.url, self.tally = http, kind, url, Counter() if tally is None else tally
         self.disagreements = []
+
+    def object(self, name, metadata=(), **fields):
+        return {
+            "apiVersion": self.kind.api_version,
+            "kind": self.kind.kind,
+            "metadata": {"name": name, **dict(metadata)},
+            **fields,
+        }
+
+    def apply(self, obj, live=None, manager=CROSSPLANE, *, subresource="", force=True, **params):
+        answer = send_apply(self.http, self._url_of(obj, subresource), obj, manager, force=force, **params)
+        verdict = apiserver.apply(self.kind, obj, live, manager, subresource=subresource, force=force)
+        verb = "status apply" if subresource else "second apply" if live else "first apply"
+        return self._compare(verb if manager == CROSSPLANE else "apply by another", answer, verdict, obj, live)
+
+    def update(self, obj, live=None, manager="provider", *, subresource="", **params):
+        method, url = ("PUT", self._url_of(live, subresource)) if live else ("POST", self.url)
+        answer = self.http.request(method, url, json=obj, params={"fieldManager": manager, **params})
+        verdict = apiserver.update(self.kind, obj, live, manager, subresource=subresource)
+        return self._compare("status update" if subresource else "update", answer, verdict, obj, live)
+
+    def _url_of(self, obj, subresource):
+        return f"{self.url}/{obj['metadata']['name']}/{subresource}".removesuffix("/")
+
+    def _compare(self, verb, answer, verdict, obj, live):
+        faults = verdict.violations
+        self.tally[f"{verb} {'accepted' if answer.is_success else 'refused'}"] += 1
+        self.tally["refused by a CEL rule"] += any(found.fault in ("rule", "transition") for found in faults)
+        self.tally["refused for a null"] += any(found.value is None for found in faults)
+        self.tally["refused for an emptied map or list"] += any("leaves null" in found.rule for found in faults)
+        self.tally["with a rule unchecked"] += any(each.rule for each in verdict.unchecked)
+        if answer.is_success and faults:
+            problem = f"only we refuse it: {list(map(str, faults))}"
+        elif answer.is_success:
+            problem = self.stored_otherwise(answer.json(), verdict.value, live)
+        elif faults:
+            problem = self.refused_otherwise(answer, verdict)
+        else:
+            problem = f"only the server refuses it: {answer.json()['message'][:1500]}"
+        if problem:
+            self.tally[problem.partition(":")[0]] += 1
+            self.disagreements.append(
+                f"{verb} {self.kind.kind}: {problem}\n  {json.dumps(obj)}\n  was {json.dumps(live)}"
+            )
+        return answer.json() if answer.is_success else None
+
+    def stored_otherwise(self, theirs, ours, live):
+        if changes := diff(content(theirs), content(ours)):
+            return f"it is stored otherwise: {changes}"
+        changes = diff(_owners(theirs), _owners(ours))
+        return f"its fields are owned otherwise: {changes}" if changes else ""
+
+    def refused_otherwise(self, answer, verdict):
+        status, faults = answer.json(), verdict.violations
+        said = f"{status['message'][:1500]}\n  we say {list(map(str, faults))}"
+        if (answer.status_code != 422) != verdict.is_malformed:
+            return f"it is refused at another stage: {said}"
+        if verdict.is_malformed:  # The server stops at the first such fault, and has no list of paths.
+            return ""
+        causes = status["details"]["causes"]
+        theirs = {_path_of(cause) for cause in causes if "were not checked" not in cause["message"]}
+        ours = {_plain(format_path(found.path)) for found in faults}
+        # Which of several failed alternatives to show is a matter of taste.
+        alternatives = [_plain(format_path(found.path)) for found in faults if "none valid" in found.rule]
+        differing = [path for path in theirs ^ ours if not any(f"{path}.".startswith(f"{at}.") for at in alternatives)]
+        return f"the paths differ: {differing}: {said}" if differing else ""
+
+
+class CrdComparison(Comparison):
+    """Installs a CRD. `refusal` says why the server would not have it."""
+
+    def __init__(self, http, crd, tally=None, version=None):
         spec = crd["spec"]
-        version = next(each["name"] for each in spec["versions"] if each["storage"])
-        self.kind = Catalogue([("crd", crd)]).find(f"{spec['group']}/{version}", spec["names"]["kind"])
-        scope = "/namespaces/default" if self.kind.namespaced else ""
-        self.url = f"/apis/{self.kind.api_version}{scope}/{spec['names']['plural']}"
+        version = version or next(each["name"] for each in spec["versions"] if each["storage"])
+        kind = Catalogue([("crd", crd)]).find(f"{spec['group']}/{version}", spec["names"]["kind"])
+        scope = "/namespaces/default" if kind.namespaced else ""
+        super().__init__(http, kind, f"/apis/{kind.api_version}{scope}/{spec['names']['plural']}", tally)
         self.crd_url = f"{CRDS}/{crd['metadata']['name']}"
         answer = http.post(CRDS, json=crd)
         self.refusal = "" if answer.is_success else answer.json()["message"]
@@ -51,80 +130,15 @@ class Comparison:
             assert time.monotonic() < deadline, f"{self.url} is not served"
             time.sleep(0.05)
 
-    def object(self, name, metadata=(), **fields):
-        return {
-            "apiVersion": self.kind.api_version,
-            "kind": self.kind.kind,
-            "metadata": {"name": name, **dict(metadata)},
-            **fields,
-        }
 
-    def create(self, obj, *, keep=False):
-        """Return the stored object, if the server took it."""
-        return self._compare("create", "POST", self.url, obj, admit(self.kind, obj), keep)
-
-    def update(self, obj, old):
-        self._compare("update", "PUT", self._url_of(old), obj, admit(self.kind, obj, old), old=old)
-
-    def update_status(self, obj, old):
-        self._compare("status", "PUT", f"{self._url_of(old)}/status", obj, admit_status(self.kind, obj, old), old=old)
-
-    def _url_of(self, obj):
-        return f"{self.url}/{obj['metadata']['name']}"
-
-    def _compare(self, verb, method, url, obj, verdict, keep=False, old=None):
-        answer = self.http.request(method, url, json=obj, params={} if keep else {"dryRun": "All"})
-        faults = [found for found in verdict.violations if found.fault != "unknown"]
-        self.tally[f"{verb} {'accepted' if answer.is_success else 'refused'}"] += 1
-        self.tally["refused by a CEL rule"] += any(found.fault in ("rule", "transition") for found in faults)
-        self.tally["with a rule unchecked"] += any(each.rule for each in verdict.unchecked)
-        if answer.is_success:
-            problem = f"only we refuse it: {list(map(str, faults))}" if faults else _stored_otherwise(answer, verdict)
-        else:
-            problem = _refused_otherwise(answer, faults)
-        if problem and self._is_list_for_format(faults):
-            self.tally["a list where a format is wanted"] += 1
-        elif problem:
-            new, was = (json.dumps(each and _content(each))[:1500] for each in (obj, old))
-            self.disagreements.append(f"{verb} {self.kind.kind}: {problem}\n  {new}\n  was {was}")
-        return answer.json() if answer.is_success else None
-
-    def _is_list_for_format(self, faults):
-        """The server's validator overlooks that. Server-side apply, which Crossplane uses, refuses it, and so do we."""
-        for found in faults:
-            node = self.kind.root
-            for step in found.path if found.fault == "type" and isinstance(found.value, list) else ():
-                node = node.field(step) if isinstance(step, str) else node.items
-            if "format" in node.keywords and node.types == ("string",):
-                return True
-        return False
-
-
-def _stored_otherwise(answer, verdict):
-    if changes := diff(_content(answer.json()), _content(verdict.value)):
-        return f"it is stored otherwise: {changes}"
-    warned = {_plain(path) for path in re.findall(r'unknown field \\"(.*?)\\"', answer.headers.get("warning", ""))}
-    ours = {_plain(format_path(found.path)) for found in verdict.violations}
-    return "" if warned == ours else f"the unknown fields are {warned}, not {ours}"
-
-
-def _content(obj):
+def content(obj):
     return obj | {"metadata": {key: obj["metadata"].get(key) for key in _COMPARED_METADATA}}
 
 
-def _refused_otherwise(answer, faults):
-    status = answer.json()
-    said = f"{status['message'][:1500]}\n  we say {list(map(str, faults))}"
-    if not faults:
-        return f"only the server refuses it: {said}"
-    if answer.status_code != 422:  # It could not be decoded, which names no path.
-        return "" if any(found.fault == "metadata" for found in faults) else f"it is refused otherwise: {said}"
-    theirs = {_path_of(cause) for cause in status["details"]["causes"] if "were not checked" not in cause["message"]}
-    ours = {_plain(format_path(found.path)) for found in faults}
-    # Which of several failed alternatives to show is a matter of taste.
-    alternatives = [_plain(format_path(found.path)) for found in faults if "any of the given" in found.rule]
-    differing = [path for path in theirs ^ ours if not any(f"{path}.".startswith(f"{top}.") for top in alternatives)]
-    return f"the paths differ in {differing}: {said}" if differing else ""
+def _owners(obj):
+    """Read here on its own, so that a fault of the model's reader shows."""
+    entries = obj["metadata"].get("managedFields", ())
+    return {f"{each['manager']} {each['operation']} {each.get('subresource')}": each["fieldsV1"] for each in entries}
 
 
 def _path_of(cause):
@@ -143,25 +157,51 @@ def _plain(path):
     return re.sub(r"(metadata\.(?:labels|annotations|finalizers|ownerReferences)).*", r"\1", dotted)
 
 
-def exercise(comparison, generator, count):
-    """Create objects, and edit the spec and the status of those that the server takes."""
-    parts = {
-        key: schema
-        for key, schema in comparison.kind.schema["properties"].items()
-        if key not in ("apiVersion", "kind", "metadata")
-    }
-    for number in range(count):
-        generator.slip = generator.choice([0, 0, 0.01, 0.05])
-        fields = {key: generator.value(schema) for key, schema in parts.items() if key != "status"}
-        name = generator.choice(["A", "a_b", "a" * 254]) if generator.chance(generator.slip) else f"n{number}"
-        if (
-            not (
-                old := comparison.create(comparison.object(name, generator.metadata(), **fields), keep=number % 2 == 0)
+def live_a_life(comparison, random, documents, name, writes):
+    """Apply a document as Crossplane does, and go on applying edits of it while others write to the object too.
+
+    The other documents lend values to the edits. Each write starts from what the server has stored.
+    """
+    documents = [each | {"metadata": each["metadata"] | {"name": name}} for each in documents]
+    desired, live = random.choice(documents), None
+    for _ in range(writes):
+        who = random.choices(["crossplane", "provider", "person", "status"], [6, 1, 1, 2])[0] if live else "crossplane"
+        edit = mutated(random, desired, documents) if live or random.random() < 0.5 else desired
+        part = "status" if who == "status" and comparison.kind.has_status else ""
+        if who == "crossplane":
+            stored = comparison.apply(edit, live)
+            desired = edit if stored else desired if live else random.choice(documents)
+        elif who == "person":
+            stored = comparison.apply(edit, live, "kubectl", force=random.random() < 0.7)
+        elif part and random.random() < 0.7:
+            status = {key: value for key, value in edit.items() if key in ("apiVersion", "kind", "status")}
+            stored = comparison.apply(status | {"metadata": {"name": name}}, live, subresource=part)
+        else:
+            written = {
+                key: value for key, value in live.items() if key != "metadata" and (key == "status") == bool(part)
+            }
+            body = {key: value for key, value in live.items() if key not in written} | mutated(
+                random, written, documents
             )
-            or number % 2
-        ):
-            continue
-        for _ in range(2):
-            comparison.update(old | {key: generator.edited(parts[key], old[key]) for key in fields if key in old}, old)
-        if "status" in parts and comparison.kind.has_status:
-            comparison.update_status(old | {"status": generator.value(parts["status"])}, old)
+            stored = comparison.update(body, live, subresource=part)
+        live = stored or live
+
+
+def made_up(comparison, generator, count):
+    """Return documents for a kind that has no examples, with values drawn from its schema."""
+    parts = comparison.kind.schema.get("properties", {}).items()
+    parts = [(key, schema) for key, schema in parts if key not in ("apiVersion", "kind", "metadata")]
+    documents = []
+    for _ in range(count):
+        generator.slip = generator.choice([0, 0, 0, 0.03])
+        fields = {key: generator.value(schema) for key, schema in parts}
+        documents.append(comparison.object("a", generator.choice([generator.metadata(), _METADATA]), **fields))
+    return documents
+
+
+_METADATA = {
+    "labels": {"team": "a"},
+    "annotations": {"example.org/note": "<b>"},
+    "finalizers": ["example.org/a", "example.org/b"],
+    "ownerReferences": [{"apiVersion": "example.org/v1", "kind": "XR", "name": "a", "uid": "1", "controller": True}],
+}

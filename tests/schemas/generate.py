@@ -272,18 +272,6 @@ class Generator(random.Random):
     def metadata(self):
         return self.choice(METADATA) if self.chance(self.slip * 3) else {}
 
-    def edited(self, schema, value):
-        """Return the value with a few of its parts made anew, dropped or put in another order."""
-        if self.chance(0.12):
-            return self.value(schema)
-        if isinstance(value, list):
-            items = [self.edited(schema.get("items", {}), item) for item in value]
-            return items[::-1] if self.chance(0.3) else items
-        if isinstance(value, dict) and not schema.get("x-kubernetes-embedded-resource"):
-            below = schema.get("properties") or dict.fromkeys(value, schema.get("additionalProperties"))
-            return {key: self.edited(below.get(key) or {}, entry) for key, entry in value.items() if self.chance(0.95)}
-        return value
-
 
 def _fits(schema, value):
     """Only a guess, to keep most objects valid enough for their CEL rules to run."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from function.common import yamlio
 from tests.apiserver import running
 from tests.programs import need
-from tests.schemas.differential import Comparison, crd_of, exercise
+from tests.schemas.differential import CrdComparison, crd_of, live_a_life, made_up
 from tests.schemas.generate import Generator
 
 MOST_CRDS = 160
@@ -48,13 +48,13 @@ def generated_crds(generator, count):
 def run(http, title, crds, generator):
     tally, disagreements = Counter(), []
     for start in range(0, len(crds), BATCH):
-        batch = [Comparison(http, crd, tally) for crd in crds[start : start + BATCH]]
+        batch = [CrdComparison(http, crd, tally) for crd in crds[start : start + BATCH]]
         for comparison in batch:
             if comparison.refusal:
                 print(f"The server refuses the CRD: {comparison.refusal[:300]}")
                 continue
             comparison.wait()
-            exercise(comparison, generator, CREATIONS)
+            live_a_life(comparison, generator, made_up(comparison, generator, 4), "a", CREATIONS)
             http.delete(comparison.crd_url)
             tally["CRDs"] += 1
             disagreements += comparison.disagreements

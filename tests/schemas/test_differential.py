@@ -9,7 +9,7 @@ from function.common import yamlio
 from function.objects.fieldpath import format_path
 from function.schemas.catalogue import Catalogue
 from function.schemas.validation import admit, admit_applied
-from tests.schemas.differential import Comparison, crd_of, exercise
+from tests.schemas.differential import CrdComparison, crd_of, live_a_life, made_up, send_apply
 from tests.schemas.generate import FORMATS, METADATA, Generator
 from tests.schemas.long_run import generated_crds
 from tests.tools.cluster.objects import config_map, deployment, secret, service
@@ -59,7 +59,7 @@ def installed(api_server):
         crd_of("read", with_spec({"time": TIME, "resources": RESOURCES})),
         *generated_crds(Generator(2), 10),
     ]
-    comparisons = {crd["spec"]["names"]["kind"]: Comparison(api_server.http, crd) for crd in crds}
+    comparisons = {crd["spec"]["names"]["kind"]: CrdComparison(api_server.http, crd) for crd in crds}
     for comparison in comparisons.values():
         assert not comparison.refusal, comparison.refusal
         comparison.wait()
@@ -71,19 +71,24 @@ def installed(api_server):
 def test_generated_schemas_and_values(installed):
     generator, tally = Generator(0), Counter()
     for comparison in (each for name, each in installed.items() if name.startswith("Random")):
-        exercise(comparison, generator, 20)
+        for number in range(6):
+            live_a_life(comparison, generator, made_up(comparison, generator, 4), f"n{number}", 10)
         assert comparison.disagreements == []
         tally += comparison.tally
-    outcomes = [f"{verb} {outcome}" for verb in ("create", "update", "status") for outcome in ("accepted", "refused")]
-    assert min(tally[what] for what in (*outcomes, "refused by a CEL rule")) >= 10
+    outcomes = [
+        f"{verb} {outcome}"
+        for verb in ("first apply", "second apply", "status apply", "apply by another")
+        for outcome in ("accepted", "refused")
+    ]
+    assert min(tally[what] for what in (*outcomes, "refused by a CEL rule", "refused for a null")) >= 5
 
 
 def test_formats_and_metadata(installed):
     comparison = installed["Format"]
-    comparison.create(comparison.object("all", spec=FORMATS))
-    assert comparison.create(comparison.object("valid", spec={name: values[:1] for name, values in FORMATS.items()}))
+    comparison.apply(comparison.object("all", spec=FORMATS))
+    assert comparison.apply(comparison.object("valid", spec={name: values[:1] for name, values in FORMATS.items()}))
     for metadata in METADATA:
-        comparison.create(comparison.object("a", metadata))
+        comparison.apply(comparison.object("a", metadata), dryRun="All")
     assert comparison.disagreements == []
 
 
@@ -92,7 +97,7 @@ def test_what_a_rule_sees_of_times_and_embedded_resources(installed):
     first = {"apiVersion": "v1", "kind": "A", "metadata": {"labels": {"a": "b"}}}
     specs = [{"time": time} for time in ("2024-02-29T10:00:00Z", "2024-02-29t10:00:00Z", "2024-02-29T10:00:00z")]
     specs += [{"resources": [first, second]} for second in (first, first | {"metadata": {}})]
-    taken = [bool(comparison.create(comparison.object("a", spec=spec))) for spec in specs]
+    taken = [bool(comparison.apply(comparison.object("a", spec=spec), dryRun="All")) for spec in specs]
     assert (taken, comparison.disagreements) == ([True, False, False, True, False], [])
 
 
@@ -115,13 +120,7 @@ def test_cel_functions(installed):
 
 
 def apply(http, url, obj, manager="apiextensions.crossplane.io/composed/1", **params):
-    headers = {"Content-Type": "application/apply-patch+yaml"}
-    return http.patch(
-        f"{url}/{obj['metadata']['name']}",
-        json=obj,
-        headers=headers,
-        params={"fieldManager": manager, "force": "true", **params},
-    )
+    return send_apply(http, f"{url}/{obj['metadata']['name']}", obj, manager, **params)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_a_slow_rule_is_stopped_and_the_next_object_is_checked():
     (violation,), (unchecked,) = judge(ruled(TEXT, slow, "true"), "abbaab" * 50_000)
     assert "was stopped: it ran for more than 2 s" in violation
     assert unchecked == 'f: the rule "true" was not checked: an earlier rule was stopped'
-    assert judge(ruled(TEXT, "self == 'a'"), "b") == (["""f: failed rule: self == 'a' (found "b")"""], [])
+    assert judge(ruled(TEXT, "self == 'a'"), "b") == (["""f: Invalid value: "b": failed rule: self == 'a'"""], [])
 
 
 def test_an_answer_is_remembered_and_a_failure_to_get_one_is_not(monkeypatch):
@@ -53,7 +53,7 @@ def test_an_answer_is_remembered_and_a_failure_to_get_one_is_not(monkeypatch):
         broken.setattr(evaluator, "_START", "")
         assert judge(schema, "remembered") == ([], [])
         assert "the process that evaluates it failed" in judge(schema, "new")[1][0]
-    assert judge(schema, "new") == (["""f: failed rule: self == 'remembered' (found "new")"""], [])
+    assert judge(schema, "new") == (["""f: Invalid value: "new": failed rule: self == 'remembered'"""], [])
 
 
 def test_a_slow_pattern_is_stopped():

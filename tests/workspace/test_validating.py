@@ -28,7 +28,7 @@ ADMITTED = {
     "a false default": ({"default": False}, {}, {"f": False}),
     "null": (ONE, {"f": None}, {"f": 1}),
     "nullable": (ONE | {"nullable": True}, {"f": None}, {"f": None}),
-    "null with no default": ({"type": "string"}, {"f": None}, {"f": None}),
+    "null with no default": ({"type": "string"}, {"f": None}, {}),
     "no parent is made up": (HOLDER, {}, {}),
     "a parent's own default": (HOLDER | {"default": {}}, {}, {"f": {"a": 1}}),
     "list entries": ({"items": HOLDER}, {"f": [{}, {"a": 2}]}, {"f": [{"a": 1}, {"a": 2}]}),
@@ -82,17 +82,18 @@ def test_a_pattern_that_kubernetes_refuses(here, capfd):
 def test_every_fault_is_named_in_one_line(here):
     properties = {"a": {"items": {"enum": ["x"]}}, "b": ONE, "c": {"required": ["d"]}, "e": {"pattern": "^a"}}
     with pytest.raises(RejectedError) as caught:
-        admit(properties, {"a": ["y"], "b": True, "c": {"d": None}, "e": "b"})
+        admit(properties, {"a": ["y"], "b": True, "c": {}, "e": "b"})
     assert str(caught.value) == (
-        "xr.yaml: the XR is not valid for xrd.yaml: spec.a[0]: 'y' is not one of ['x']; "
-        "spec.b: True is not of type 'integer'; spec.c: 'd' is a required property; spec.e: 'b' does not match '^a'"
+        'xr.yaml: the XR is not valid for xrd.yaml: spec.a[0]: Unsupported value: "y": supported values: "x"; '
+        "spec.b: Invalid value: true: must be of type integer; spec.c.d: Required value; "
+        "spec.e: Invalid value: \"b\": should match '^a'"
     )
 
 
-def test_a_misspelt_scope_gets_a_warning(here, capsys):
+def test_a_misspelt_scope_is_an_error(here):
     files = write("xr.yaml", XR | {"spec": {}}), write("c.yaml", composition(emits()))
-    load_job(Inputs(*files, xrd=write("xrd.yaml", xrd({}, scope="namespaced"))))
-    assert capsys.readouterr().err.count('would refuse spec.scope "namespaced"') == 1
+    with pytest.raises(FunctionError, match=r'xrd.yaml: spec.scope: Unsupported value: "namespaced": .*"Namespaced"'):
+        load_job(Inputs(*files, xrd=write("xrd.yaml", xrd({}, scope="namespaced"))))
 
 
 def test_an_unknown_field_gets_a_warning(here, capsys):

@@ -8,25 +8,35 @@ from typing import Any
 from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
 from function.objects.values import same
-from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import Result, Search
 from function.schemas.checks import formats, patterns
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Unchecked, Violation, shortened
+from function.schemas.violations import (
+    Steps,
+    Unchecked,
+    Violation,
+    duplicate,
+    forbidden,
+    required,
+    unsupported,
+    wrong_type,
+)
 
 _Check = Callable[[Node, Any, Steps], Iterator[Violation | Unchecked]]
 
 _INT64 = 2**63
 _SAFE_STEPS = 20_000_000
 _ROUNDING = 1e-9  # The relative error that the API server forgives in a whole number.
-_SIZES: dict[type, tuple[str, str, str]] = {
-    list: ("Items", "is too short", "is too long"),
-    dict: ("Properties", "does not have enough properties", "has too many properties"),
+_WANTED = {
+    "anyOf": "must validate at least one schema (anyOf)",
+    "oneOf": "must validate one and only one schema (oneOf)",
 }
 _NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
 def violations(node: Node, value: Any, old: Any = ABSENT, path: Steps = ()) -> list[Violation | Unchecked]:
+    if value is old and not node.keeps_unknown:
+        return []
     found = [violation for check in node.once(_checks) for violation in check(node, value, path)]
     if isinstance(value, dict | list):
         for step, child, entry, past in node.children(value, old):
@@ -43,7 +53,7 @@ def duplicates(node: Node, value: Any, path: Steps = ()) -> Iterator[Violation]:
                 break  # Its type is wrong, which has been said.
             seen[identity := node.identity(item)] += 1
             if seen[identity] == 2:
-                yield Violation((*path, index), node.keys_of(item), "is a duplicate", "duplicate")
+                yield duplicate((*path, index), node.keys_of(item))
     for step, child, entry, _ in node.children(value):
         if isinstance(entry, dict | list):
             yield from duplicates(child, entry, (*path, step))
@@ -74,7 +84,7 @@ def _type(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
         name = "number"
     is_allowed = name in node.types or (name == "integer" and "number" in node.types)
     if node.types and not is_allowed and not (value is None and node.nullable):
-        yield Violation(path, value, f"is not of type {', '.join(map(repr, node.types))}", "type")
+        yield wrong_type(path, value, node.types)
 
 
 def _string(node: Node, value: Any, path: Steps) -> Iterator[Violation | Unchecked]:
@@ -82,9 +92,9 @@ def _string(node: Node, value: Any, path: Steps) -> Iterator[Violation | Uncheck
         return
     get = node.keywords.get
     if len(value) > get("maxLength", math.inf):
-        yield Violation(path, value, _too_many(get("maxLength"), "is too long"), "too-long")
+        yield Violation(path, value, f"Too long: may not be more than {get('maxLength')} bytes", "too-long")
     elif len(value) < get("minLength", 0):
-        yield Violation(path, value, _too_few(get("minLength"), "is too short"), "value")
+        yield Violation(path, value, f"should be at least {get('minLength')} chars long", "value")
     elif pattern := get("pattern"):
         try:
             result = _search(pattern, value)
@@ -93,13 +103,15 @@ def _string(node: Node, value: Any, path: Steps) -> Iterator[Violation | Uncheck
         if result.kind != "value":
             yield Unchecked(path, pattern, f"the search was stopped: {result.value}")
         elif not result.value:
-            yield Violation(path, value, f"does not match {pattern!r}", "value")
+            yield Violation(path, value, f"should match '{pattern}'", "value")
 
 
 def _search(pattern: str, text: str) -> Result:
     """At worst, RE2 takes a step for each instruction and character."""
     if patterns.compiled(pattern).programsize * len(text) < _SAFE_STEPS:
         return Result("value", patterns.matches(pattern, text))
+    from function.schemas.cel.evaluator import evaluate
+
     return evaluate([Search(pattern, text)])[0]
 
 
@@ -107,7 +119,7 @@ def _format(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     decoded = node.keywords.get("x-decoded-as")
     name = decoded or node.keywords["format"]
     if isinstance(value, str) and not formats.accepts(name, value, native=bool(decoded)):
-        yield Violation(path, value, f"must have the format {name}", "format")
+        yield Violation(path, value, f"must be of type {name}", "format")
     elif decoded == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**31:
         yield Violation(path, value, "must fit in 32 bits", "format")
 
@@ -116,15 +128,15 @@ def _number(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     if type(value) not in (int, float):
         return
     get = node.keywords.get
-    for keyword, sign, words in (("Minimum", -1, "less than"), ("Maximum", 1, "greater than")):
+    for keyword, sign, words in (("Minimum", -1, "greater than"), ("Maximum", 1, "less than")):
         if (limit := get(keyword.lower())) is not None:
             is_exclusive = bool(get(f"exclusive{keyword}"))
             excess = sign * (value - _as_compared(limit, value))
             if excess > 0 or (is_exclusive and excess == 0):
-                relation = f"{words} or equal to" if is_exclusive else words
-                yield Violation(path, value, f"is {relation} the {keyword.lower()} of {limit}", "value")
+                relation = words if is_exclusive else f"{words} or equal to"
+                yield Violation(path, value, f"should be {relation} {limit}", "value")
     if (factor := get("multipleOf")) is not None and not _is_multiple(value, _as_compared(factor, value)):
-        yield Violation(path, value, f"is not a multiple of {factor}", "value")
+        yield Violation(path, value, f"should be a multiple of {factor}", "value")
 
 
 def _as_compared(limit: float, value: float) -> float:
@@ -143,25 +155,17 @@ def _is_multiple(value: float, factor: float) -> bool:
 
 def _size(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     if isinstance(value, dict | list):
-        keyword, few, many = _SIZES[type(value)]
-        if len(value) < (least := node.keywords.get(f"min{keyword}", 0)):
-            yield Violation(path, value, _too_few(least, few), "value")
-        if len(value) > (most := node.keywords.get(f"max{keyword}", math.inf)):
-            yield Violation(path, value, _too_many(most, many), "too-long")
-
-
-def _too_few(least: Any, words: str) -> str:
-    return "should be non-empty" if least == 1 else f"{words} (at least {least})"
-
-
-def _too_many(most: Any, words: str) -> str:
-    return "is expected to be empty" if most == 0 else f"{words} (at most {most})"
+        what = "items" if isinstance(value, list) else "properties"
+        if len(value) < (least := node.keywords.get(f"min{what.title()}", 0)):
+            yield Violation(path, value, f"should have at least {least} {what}", "value")
+        if len(value) > (most := node.keywords.get(f"max{what.title()}", math.inf)):
+            yield Violation(path, value, f"Too many: {len(value)}: must have at most {most} {what}", "too-long")
 
 
 def _enum(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     allowed = node.keywords["enum"]
     if allowed and (value is None or not any(same(value, option) for option in allowed)):
-        yield Violation(path, value, f"is not one of {shortened(allowed)}", "enum")
+        yield unsupported(path, value, allowed)
 
 
 def _fields(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
@@ -169,12 +173,10 @@ def _fields(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
         return
     for key in node.keywords.get("required", ()):
         if key not in value:
-            yield Violation((*path, key), ABSENT, f"{key!r} is a required property", "required")
+            yield required((*path, key))
     if node.keywords.get("additionalProperties") is False:
         for key in sorted(value.keys() - node.properties.keys()):
-            yield Violation(
-                (*path, key), ABSENT, f"Additional properties are not allowed ({key!r} was unexpected)", "value"
-            )
+            yield forbidden((*path, key), "is a forbidden property")
 
 
 def _branches(node: Node) -> dict[str, list[Node]]:
@@ -196,14 +198,9 @@ def _alternatives(node: Node, value: Any, path: Steps) -> Iterator[Violation | U
         elif keyword == "allOf":
             yield from (violation for result in results for violation in result)
         elif keyword == "not" and passed:
-            yield Violation(path, value, f"should not be valid under {shortened(node.keywords['not'])}", "value")
+            yield Violation(path, value, "must not validate the schema (not)", "value")
         elif keyword == "oneOf" and passed > 1:
-            first, *others = (
-                schema for schema, result in zip(node.keywords[keyword], results, strict=True) if not result
-            )
-            yield Violation(
-                path, value, f"is valid under each of {', '.join(map(shortened, [*others, first]))}", "value"
-            )
+            yield Violation(path, value, f"{_WANTED[keyword]}. Found {passed} valid alternatives", "value")
         elif keyword != "not" and results and not passed:
-            yield Violation(path, value, f"is not valid under any of the given schemas ({keyword})", "value")
+            yield Violation(path, value, f"{_WANTED[keyword]}. Found none valid", "value")
             yield from min(results, key=len)

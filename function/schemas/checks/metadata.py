@@ -6,31 +6,11 @@ from typing import Any
 from function.objects.diff import ABSENT
 from function.objects.values import Object
 from function.schemas.checks import keywords, names
+from function.schemas.object_meta import OBJECT_META, OWNER_NAMES
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Violation
+from function.schemas.violations import Steps, Violation, required
 
 _ANNOTATIONS_SIZE = 256 * 2**10
-_STRING = {"type": "string"}
-_TEXT = _STRING | {"default": ""}  # Go reads a null as "".
-_TEXTS = {"type": "object", "additionalProperties": _TEXT}
-_OWNER_NAMES = ("apiVersion", "kind", "name", "uid")
-_OWNER = dict.fromkeys(_OWNER_NAMES, _TEXT) | {key: {"type": "boolean"} for key in ("controller", "blockOwnerDeletion")}
-
-OBJECT_META = Node(
-    {
-        "type": "object",
-        "properties": {
-            **dict.fromkeys(("name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"), _STRING),
-            **dict.fromkeys(("creationTimestamp", "deletionTimestamp"), _STRING | {"format": "date-time"}),
-            **{key: {"type": "integer"} for key in ("generation", "deletionGracePeriodSeconds")},
-            **dict.fromkeys(("labels", "annotations"), _TEXTS),
-            "ownerReferences": {"type": "array", "items": {"type": "object", "properties": _OWNER}},
-            "finalizers": {"type": "array", "items": _STRING},
-            "managedFields": {"type": "array", "x-kubernetes-preserve-unknown-fields": True},
-        },
-    },
-    "ObjectMeta",
-)
 
 
 def violations(metadata: Any, name_check: names.NameCheck, path: Steps = ("metadata",)) -> Iterator[Violation]:
@@ -40,9 +20,14 @@ def violations(metadata: Any, name_check: names.NameCheck, path: Steps = ("metad
     for steps, value, rule in _faults(metadata, name_check):
         if rule:
             yield Violation((*path, *steps), value, rule, "metadata")
+    owners = metadata.get("ownerReferences", [])
+    controllers = [f"{each.get('kind')}/{each.get('name')}" for each in owners if each.get("controller")]
+    if len(controllers) > 1:
+        rule = f'Only one reference can have Controller set to true. Found "true" in references for {controllers[0]}'
+        yield Violation((*path, "ownerReferences"), ABSENT, f"{rule} and {controllers[1]}", "controller")
     size = sum(len(f"{key}{value}".encode()) for key, value in metadata.get("annotations", {}).items())
     if size > _ANNOTATIONS_SIZE:
-        rule = f"must have at most {_ANNOTATIONS_SIZE} bytes in all, not {size}"
+        rule = f"Too long: may not be more than {_ANNOTATIONS_SIZE} bytes"
         yield Violation((*path, "annotations"), ABSENT, rule, "too-long")
 
 
@@ -72,7 +57,7 @@ def _embedded(resource: Object, path: Steps) -> Iterator[Violation]:
     for key in ("apiVersion", "kind"):
         value = resource.get(key, ABSENT)
         if value is ABSENT:
-            yield Violation((*path, key), value, f"{key!r} is a required property", "required")
+            yield required((*path, key))
         elif not isinstance(value, str) or not value:
             yield Violation((*path, key), value, "must be a string that is not empty", "metadata")
         elif names.dns_1035_label(value.lower()) if key == "kind" else value.count("/") > 1:
@@ -98,13 +83,10 @@ def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[Ste
         yield ("finalizers", index), name, names.qualified_name(name)
     if {"orphan", "foregroundDeletion"} <= set(finalizers):
         yield ("finalizers",), finalizers, "must not have both orphan and foregroundDeletion"
-    owners = metadata.get("ownerReferences", [])
-    for index, owner in enumerate(owners):
+    for index, owner in enumerate(metadata.get("ownerReferences", [])):
         yield from (
-            (("ownerReferences", index, key), ABSENT, "must be set") for key in _OWNER_NAMES if not owner.get(key)
+            (("ownerReferences", index, key), ABSENT, "Required value") for key in OWNER_NAMES if not owner.get(key)
         )
-    if sum(bool(owner.get("controller")) for owner in owners) > 1:
-        yield ("ownerReferences",), ABSENT, "must have only one controller"
 
 
 def _of_key(rule: str) -> str:

@@ -37,10 +37,10 @@ def validate(run):  # noqa: F811
 
 
 FAULTS = {
-    "a type": (bucket(region="a", size="1"), "spec.size: '1' is not of type 'integer'"),
+    "a type": (bucket(region="a", size="1"), 'spec.size: Invalid value: "1": must be of type integer'),
     "a rule": (bucket(), "spec: region is a required parameter"),
-    "a typo": (bucket(region="a", Sise=1), "spec.Sise: unknown field; did you mean size? (found 1)"),
-    "a version": (bucket(api_version=f"{GROUP}0"), f"apiVersion: '{GROUP}0' is not served; Bucket has v1"),
+    "a typo": (bucket(region="a", Sise=1), "spec.Sise: unknown field; did you mean size?"),
+    "a version": (bucket(api_version=f"{GROUP}0"), f"apiVersion: {GROUP}0 Bucket is not served; Bucket has v1"),
 }
 
 
@@ -55,7 +55,7 @@ def test_a_violation_fails_only_with_the_flag(validate, item, message):
 def test_old_self_is_the_observed_resource(validate):
     flags = ("--validate", "-o", write("o.yaml", bucket(existing, region="a")))
     assert validate(bucket(region="a"), flags=flags)[::2] == (0, "")
-    assert 'spec.region: it was a (found "b")' in validate(bucket(region="b"), flags=flags).err
+    assert 'spec.region: Invalid value: "b": it was a' in validate(bucket(region="b"), flags=flags).err
 
 
 def test_kinds_with_no_schema_are_counted_in_one_line(validate):
@@ -99,7 +99,7 @@ def test_a_label_that_is_no_string_fails_though_crossplane_would_hide_it(validat
     item["metadata"]["labels"] = {"v": 1}
     strict, lenient = validate(item), validate(item, flags=())
     assert (strict.code, lenient.code) == (1, 0)
-    assert "metadata.labels.v: must be a string, or Crossplane drops all of the labels (found 1)" in strict.err
+    assert "metadata.labels.v: Invalid value: 1: must be a string, or Crossplane drops all of the labels" in strict.err
 
 
 def test_a_secret_s_values_are_not_printed(validate):
@@ -120,7 +120,10 @@ def test_the_xr_on_the_way_in_and_its_status_on_the_way_out(run):  # noqa: F811
     assert (done.code, "spec.sise: unknown field; did you mean size?" in done.err) == (1, True)
     definition["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["seen"] = TEXT
     done = run([XR], [definition, composition(reports("1"))], "--validate")
-    assert done[::2] == (1, "Error: the XR (XBucket my-bucket): status.seen: 1 is not of type 'string'\n")
+    assert done[::2] == (
+        1,
+        "Error: the XR (XBucket my-bucket): status.seen: Invalid value: 1: must be of type string\n",
+    )
 
 
 def test_only_the_schemas_that_are_used_are_parsed(validate):
