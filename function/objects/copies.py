@@ -1,13 +1,14 @@
-"""Finds the copies of Secrets' credentials, as when a program has put a password into a chart's values."""
+"""Finds the copies of credentials, as when a program has put a password into a chart's values."""
 
 import base64
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from function.objects.redaction import Redactor
+from function.objects.secrets.finder import to_base64
 from function.objects.values import Object
 
 # A connection Secret also holds hosts, ports and names. Elsewhere those are no secret, and programs need them.
@@ -16,18 +17,13 @@ _SHORTEST, _SHORTEST_WORD = 8, 16  # The password `postgres` is also the name of
 _IDENTITY = ("apiVersion", "kind", "name", "generateName", "namespace", "labels")
 
 
-def copy_hider(secrets: Iterable[Object], redactor: Redactor) -> Callable[[Any], Any]:
-    """`secrets` are maps from name to base64. A copy gets the digest that its original has."""
+def copy_hider(secrets: Iterable[Object], recognised: Iterable[str], redactor: Redactor) -> Callable[[Any], Any]:
+    """`secrets` are maps from name to base64, and `recognised` are in no Secret. A copy gets its original's digest."""
     digests: dict[str, str] = {}
-    for data in secrets:
-        for key, encoded in data.items():
-            with suppress(ValueError, TypeError):
-                text = base64.b64decode(encoded).decode()
-                if _CREDENTIAL_KEY.search(key) and len(text.strip()) >= (
-                    _SHORTEST_WORD if text.isalpha() else _SHORTEST
-                ):
-                    digest = redactor.digest(text.encode())
-                    digests |= {text: digest.decode(), encoded: base64.b64encode(digest).decode()}
+    for text in ({*recognised} - redactor.public) | {*_credentials(secrets)}:
+        if len(text.strip()) >= (_SHORTEST_WORD if text.isalpha() else _SHORTEST):
+            digest = redactor.digest(text.encode(errors="surrogateescape")).decode()
+            digests |= {text: digest, to_base64(text): to_base64(digest)}
     if not digests:
         return lambda value: value
     by_start: dict[str, list[str]] = {}
@@ -49,3 +45,10 @@ def copy_hider(secrets: Iterable[Object], redactor: Redactor) -> Callable[[Any],
         return hide_in(value) if isinstance(value, str) else value
 
     return hide
+
+
+def _credentials(secrets: Iterable[Object]) -> Iterator[str]:
+    for data in secrets:
+        for key in filter(_CREDENTIAL_KEY.search, data):
+            with suppress(ValueError, TypeError):
+                yield base64.b64decode(data[key]).decode()

@@ -78,6 +78,8 @@ def _values(change: Change) -> Iterator[str]:
     if isinstance(old, str) and isinstance(new, str) and "\n" in old and "\n" in new:
         hunks = list(difflib.unified_diff(_lines(old), _lines(new), n=1, lineterm=""))[2:]
         yield from (line if line[0] == "@" else f"{line[0]} {line[1:]}" for line in hunks)
+        if not hunks:
+            yield "~ only a masked secret in this text changes"
         return
     for sign, value in (("-", old), ("+", new)):
         if value is not ABSENT:

@@ -1,25 +1,25 @@
-"""Keeps the values of Secrets off the screen and out of files, also where one is embedded in another object."""
+"""Keeps secrets off the screen and out of files. `secrets/` says what counts as one."""
 
 import base64
 import hmac
 import json
 import re
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.objects.kubernetes import Ref
+from function.objects.secrets.finder import SECRET_FIELDS, Finder, from_base64, to_base64
+from function.objects.secrets.shapes import hide_shapes
 from function.objects.values import Object
 
 MASK = "***"
-_FIELDS = ("data", "stringData")
-LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _GO_BYTES = re.compile(r"\[\]byte\{[^}]*\}?|\[\d+(?: \d+)+\]")
 _DIGEST_PREFIX = "redacted-secret-"  # Part of the snapshot's and the recording's formats. 30 hexadecimal digits follow.
 _DIGEST = re.compile(f"(?<={_DIGEST_PREFIX})[0-9a-f]{{30}}")
-_ENCODED_DIGEST = re.compile("cmVkYWN0ZWQtc2VjcmV0L[A-Za-z0-9+/]{41}==")
+_WHOLE_DIGEST = re.compile(f"{_DIGEST_PREFIX}[0-9a-f]{{30}}")
 # The prefix, and its base64 for each of the three places at which it can start.
 _DIGEST_TRACES = re.compile(f"{_DIGEST_PREFIX}|cmVkYWN0ZWQtc2VjcmV0|ZGFjdGVkLXNlY3JldC|ZWRhY3RlZC1zZWNyZXQt")
 _OTHER_DIGITS = str.maketrans("0123456789abcdef", "123456789abcdef0")
@@ -27,17 +27,18 @@ _SHORT = 8  # A shorter value may be part of an innocent word.
 
 
 class Masked(str):
-    """Reads as the mask, and compares as the value behind it."""
+    """Reads as the mask, or as a text with masks in it, and compares as the value behind it."""
 
     hidden: object
+    secrets: Sequence[object]
 
-    def __new__(cls, hidden: object) -> "Masked":
-        masked = super().__new__(cls, MASK)
-        masked.hidden = hidden
+    def __new__(cls, shown: str, hidden: object = None, secrets: Sequence[object] = ()) -> "Masked":
+        masked = super().__new__(cls, shown)
+        masked.hidden, masked.secrets = hidden, secrets
         return masked
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Masked) and self.hidden == other.hidden
+        return self.hidden == (other.hidden if isinstance(other, Masked) else other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -45,31 +46,81 @@ class Masked(str):
     __hash__ = str.__hash__
 
 
-class Redactor:
+class _Masker(Finder):
+    def __init__(self) -> None:
+        self._secrets: list[str] = []
+
+    def certain(self, value: Any, is_base64: bool) -> Masked:
+        return Masked(MASK, value, [value])
+
+    def recognised(self, secret: str) -> str:
+        self._secrets.append(secret)
+        return MASK
+
+    def changed(self, old: Any, new: str) -> Masked:
+        secrets, self._secrets = self._secrets, []
+        return Masked(new, old, secrets)
+
+
+class _Collector(Finder):
+    def __init__(self) -> None:
+        self.found: set[str] = set()
+
+    def certain(self, value: Any, is_base64: bool) -> Any:
+        return value
+
+    def recognised(self, secret: str) -> str:
+        if not holds_digest(secret):
+            self.found.add(secret)
+        return secret
+
+
+def recognised_secrets(value: Any) -> set[str]:
+    """Return the secrets that are in no Secret, but that their names or their shapes give away."""
+    (collector := _Collector()).replaced(value)
+    return collector.found
+
+
+class Redactor(Finder):
     """Replaces secret values by digests. Equal values get equal ones. The key is not kept, so none can be guessed."""
 
     def __init__(self, on_secret: Callable[[bytes], None] = lambda _: None) -> None:
+        """`on_secret` is told of the values of Secrets."""
         self._key = secrets.token_bytes(32)
         self._on_secret = on_secret
+        self._recognised: dict[str, str] = {}
+        self.public: set[str] = set()
+        """What only looks secret, or is written in a program that is kept. Outside a Secret it stays as it is."""
 
     def digest(self, secret: bytes) -> bytes:
         """An empty value stays empty, since programs test for that."""
-        self._on_secret(secret)
         return secret and _DIGEST_PREFIX.encode() + hmac.digest(self._key, secret, "sha256")[:15].hex().encode()
 
     def redacted(self, value: Any) -> Any:
         """Return a copy with a digest for each secret value. What was base64 is the digest in base64."""
-        return _replaced(value, self._hide)
+        return self.replaced(value)
 
-    def _hide(self, value: Any, is_base64: bool) -> Any:
+    def certain(self, value: Any, is_base64: bool) -> Any:
         if value is None:
             return None
         secret = str(value).encode(errors="surrogatepass")
-        if not is_base64:
-            return self.digest(secret).decode()
-        with suppress(ValueError):
-            secret = base64.b64decode(secret, validate=True)
-        return base64.b64encode(self.digest(secret)).decode()
+        if is_base64:
+            with suppress(ValueError):
+                secret = base64.b64decode(secret, validate=True)
+        self._on_secret(secret)
+        return (base64.b64encode(self.digest(secret)) if is_base64 else self.digest(secret)).decode()
+
+    def recognised(self, secret: str) -> str:
+        if secret in self.public or _WHOLE_DIGEST.fullmatch(from_base64(secret) or secret):
+            return secret
+        self._recognised[digest := self.digest(secret.encode(errors="surrogatepass")).decode()] = secret
+        return digest
+
+    def as_name(self, text: str) -> str:
+        """Return the name that a program looks something up by. If it was taken for a secret, it is public from now."""
+        if text in self._recognised:
+            self.public.add(text := self._recognised[text])
+        return text
 
 
 def holds_digest(value: Any) -> bool:
@@ -83,67 +134,45 @@ def with_other_digests(value: Any) -> Any:
         return {key: with_other_digests(item) for key, item in value.items()}
     if isinstance(value, list):
         return [with_other_digests(item) for item in value]
-    if isinstance(value, str) and _ENCODED_DIGEST.fullmatch(value):
-        return _encode(with_other_digests(base64.b64decode(value).decode(errors="replace")))
-    return _DIGEST.sub(lambda digits: digits[0].translate(_OTHER_DIGITS), value) if isinstance(value, str) else value
+    if not isinstance(value, str) or not holds_digest(value):
+        return value
+    if decoded := from_base64(value):
+        return to_base64(with_other_digests(decoded))
+    return _DIGEST.sub(lambda digits: digits[0].translate(_OTHER_DIGITS), value)
 
 
 def masked(value: Any) -> Any:
-    """Return a copy in which each secret value is Masked."""
-    return _replaced(value, lambda item, _: Masked(item))
-
-
-def _replaced(value: Any, hide: Callable[[Any, bool], Any]) -> Any:
-    """`hide` is also told whether the value is in base64."""
-    if isinstance(value, list):
-        return [_replaced(item, hide) for item in value]
-    if not isinstance(value, dict):
-        return value
-    copy: Object = {key: item if type(item) is str else _replaced(item, hide) for key, item in value.items()}
-    if LAST_APPLIED in value:
-        copy[LAST_APPLIED] = hide(value[LAST_APPLIED], False)
-    if _is_secret(value):
-        for field in filter(value.get, _FIELDS):
-            items, is_base64 = value[field], field == "data"
-            is_map = isinstance(items, dict)
-            copy[field] = {key: hide(each, is_base64) for key, each in items.items()} if is_map else hide(items, False)
-        with suppress(AttributeError, KeyError, TypeError):  # Other tools also keep a copy in an annotation.
-            notes = value["metadata"]["annotations"].items()
-            copy["metadata"]["annotations"] |= {key: hide(text, False) for key, text in notes if str(text)[:1] == "{"}
-    return copy
+    """Return a copy in which each value that is or holds a secret is Masked."""
+    return _Masker().replaced(value)
 
 
 def scrubbed(message: str, *objects: Object | None) -> str:
-    """Return the message without any of the objects' secret values."""
+    """Return the message without any of the objects' secret values, and without what has a secret's shape."""
     values = {" ".join(form.split()) for obj in objects for value in _hidden(masked(obj)) for form in _forms(value)}
     for value in sorted(values - {""}, key=len, reverse=True):
         pattern = re.escape(value) if len(value) >= _SHORT else rf"(?<!\w){re.escape(value)}(?!\w)"
         message = re.sub(pattern, MASK, message) if value in message else message
-    return _GO_BYTES.sub(MASK, message) if values else message
+    return hide_shapes(_GO_BYTES.sub(MASK, message) if values else message, lambda _: MASK)
 
 
 def with_string_data_encoded(obj: Object) -> Object:
     """The server moves `stringData` into `data`, where a key that we stop setting would stay for ever."""
     if Ref.of(obj).group_kind != ("", "Secret"):
         return obj
-    for field in _FIELDS:
+    for field in SECRET_FIELDS:
         if not isinstance(items := obj.get(field) or {}, dict):
             raise FunctionError(f"{field} must be a map")
         for key, value in items.items():
             if not isinstance(value, str | None):
                 raise FunctionError(f"the value of {key!r} in {field} must be a string; quote it")
-    encoded = {key: _encode(text or "") for key, text in (obj.get("stringData") or {}).items()}
+    encoded = {key: to_base64(text or "") for key, text in (obj.get("stringData") or {}).items()}
     rest = {key: value for key, value in obj.items() if key != "stringData"}
     return rest | {"data": (obj.get("data") or {}) | encoded} if encoded else rest
 
 
-def _is_secret(value: Object) -> bool:
-    return value.get("kind") == "Secret" and value.get("apiVersion", "v1") == "v1"
-
-
 def _hidden(value: Any) -> Iterator[object]:
     if isinstance(value, Masked):
-        yield value.hidden
+        yield from value.secrets
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _hidden(item)
@@ -151,13 +180,9 @@ def _hidden(value: Any) -> Iterator[object]:
 
 def _forms(value: object) -> Iterator[str]:
     """Yield the ways in which a server or a webhook might write the value."""
-    texts = [str(value), _encode(str(value))]
+    texts = [str(value), to_base64(str(value))]
     with suppress(ValueError):
         texts.append(base64.b64decode(texts[0]).decode())
     for text in texts:
         yield from (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
         yield from (line for line in text.splitlines() if len(line) >= _SHORT)
-
-
-def _encode(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()

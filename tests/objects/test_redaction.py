@@ -4,7 +4,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.objects.redaction import LAST_APPLIED, Redactor, holds_digest, with_other_digests
+from function.objects.redaction import Redactor, holds_digest, with_other_digests
+from function.objects.secrets.finder import LAST_APPLIED
 
 
 def encode(text):

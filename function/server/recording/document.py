@@ -14,11 +14,14 @@ from function.call.caller import Call
 from function.call.credentials import REGISTRY_CREDENTIAL, SHORTEST_SECRET
 from function.call.recording import FORMAT, HEADER
 from function.objects.copies import copy_hider
-from function.objects.redaction import Redactor
+from function.objects.redaction import Redactor, recognised_secrets
+from function.objects.secrets.shapes import hide_shapes
 from function.objects.values import Object, dig
 from function.server.recording.programs import recorded_program, without_url_secrets
 from function.settings import Settings
 from function.sources.locations import is_inline
+
+_CODE = ("source", "files", "manifests")
 
 
 def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object:
@@ -26,25 +29,33 @@ def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object
     secrets: set[bytes] = set()
     redactor = Redactor(secrets.add)
     given = json_format.MessageToDict(req)
-    request = redactor.redacted(given)
-    request.get("credentials", {}).pop(REGISTRY_CREDENTIAL, None)
-    for data in _secret_maps(request):
+    given.get("credentials", {}).pop(REGISTRY_CREDENTIAL, None)
+    _settle_input(given, settings.default_source)
+    program = recorded_program(call.program) if call.program else {}
+    # The program must run again as it is, and may compare what it observes with a password that is written in it.
+    code = [dig(given, "input", "spec", field) for field in _CODE]
+    redactor.public |= recognised_secrets([code, program])
+    originals = [*map(dict, _secret_maps(given)), *_data_of_secrets(given)]
+    for data in _secret_maps(given):
         data |= redactor.redacted({"kind": "Secret", "data": data})["data"]
+    request = redactor.redacted(given)
     hide = _hiding(secrets, redactor)
     request |= {part: _in_texts(request[part], hide) for part in ("desired", "context") if part in request}
     # What was desired comes back as observed. The program goes by that, so only what is surely a credential changes.
-    hide_copies = copy_hider((*_secret_maps(given), *_data_of_secrets(given)), redactor)
-    for resource in _read_from_the_cluster(request):
+    recognised = recognised_secrets(given) - redactor.public
+    hide_copies = copy_hider(originals, recognised, redactor)
+    for resource in (*_read_from_the_cluster(request), *_resources_of(request.get("desired", {}))):
         resource |= {"resource": hide_copies(resource["resource"])} if "resource" in resource else {}
-    _settle_input(request, settings.default_source)
+    request |= {"context": hide_copies(request["context"])} if "context" in request else {}
+    secrets |= {each.encode(errors="replace") for each in recognised}
     about = {
         "format": FORMAT,
         "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        "failure": hide(str(call.failure)),
+        "failure": hide_shapes(_hiding(secrets, redactor)(str(call.failure)), redactor.recognised),
         "like": settings.like,
         "engine": call.engine,
     }
-    return HEADER | about | {"request": request} | (recorded_program(call.program) if call.program else {})
+    return HEADER | about | {"request": request} | program
 
 
 def _resources_of(state: Object) -> list[Object]:

@@ -1,29 +1,50 @@
-"""Takes the secrets out of a cluster's objects: out of Secrets, out of their copies, and out of KCL inputs."""
+"""Takes the secrets out of a cluster's objects, and the logins out of its KCL inputs."""
 
+import copy
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from function.objects.copies import copy_hider
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import CRD, XRD
-from function.objects.redaction import Redactor
+from function.objects.kubernetes import CRD, XRD, Ref
+from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.values import Object, dig
 from function.sources.locations import is_inline
 
+_COMPOSITIONS = (("apiextensions.crossplane.io", "Composition"), ("apiextensions.crossplane.io", "CompositionRevision"))
 _URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+:[^/@\s]*@|(?<=https://)[^/@\s]+@|(?<=[?&])sshkey=[^&\s\"']*&?")
 
 
+def written_in(obj: Object) -> set[str]:
+    """Return the seeming secrets of a Composition. They stay as they are, there and wherever they were copied to.
+
+    A plan runs the Composition, and compares its answer with the live resources and with that of the user's file.
+    """
+    return recognised_secrets(_without_logins(obj).get("spec")) if Ref.of(obj).group_kind in _COMPOSITIONS else set()
+
+
 def without_secrets(objects: ObjectIndex, redactor: Redactor) -> Iterator[Object]:
-    hide_copies = copy_hider((secret.get("data") or {} for secret in objects.of_kind(("", "Secret"))), redactor)
+    kinds = [kind for kind in objects.group_kinds() if kind not in (CRD, XRD)]
+    recognised = {each for kind in kinds for obj in objects.of_kind(kind) for each in recognised_secrets(obj)}
+    secrets = (secret.get("data") or {} for secret in objects.of_kind(("", "Secret")))
+    hide_copies = copy_hider(secrets, recognised, redactor)
     for group_kind in objects.group_kinds():
         for obj in objects.of_kind(group_kind):
-            steps = dig(obj, "spec", "pipeline")
-            for step in steps if isinstance(steps, list) else ():
-                if dig(step, "input", "kind") in ("KCLInput", "KCLRun"):
-                    _remove_logins(step["input"].get("spec"))
-            redacted = redactor.redacted(obj)
-            yield redacted if group_kind in (CRD, XRD) else hide_copies(redacted)
+            if group_kind in (CRD, XRD):  # A schema's examples and defaults are no secrets.
+                yield obj | redactor.redacted({"metadata": obj["metadata"]})
+            else:
+                yield hide_copies(redactor.redacted(_without_logins(obj)))
+
+
+def _without_logins(obj: Object) -> Object:
+    if not isinstance(steps := dig(obj, "spec", "pipeline"), list):
+        return obj
+    steps = copy.deepcopy(steps)
+    for step in steps:
+        if dig(step, "input", "kind") in ("KCLInput", "KCLRun"):
+            _remove_logins(step["input"].get("spec"))
+    return obj | {"spec": obj["spec"] | {"pipeline": steps}}
 
 
 def _remove_logins(spec: Any) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from function.common.errors import FunctionError
 from function.crossplane.composed import COMPOSITE_LABEL
@@ -15,6 +16,7 @@ from function.objects.kubernetes import Ref, labels
 from function.objects.redaction import Redactor
 from function.objects.values import Object
 from function.tools.live_world import LiveWorld
+from function.tools.snapshot.hiding import written_in
 from function.tools.snapshot.progress import counted
 from function.workspace.snapshots import Coverage
 
@@ -38,6 +40,7 @@ class Recording:
         for obj in objects:
             if not self.objects.has(ref := Ref.of(obj)):
                 self.objects.add(obj)
+                self.redactor.public.update(written_in(obj))
             refs.append(ref)
         return refs
 
@@ -78,6 +81,9 @@ class Recording:
         return self._lists[key]
 
     def select(self, selector: Selector) -> Sequence[Object]:
+        named_as, labelled = self.redactor.as_name, selector.labels.items()
+        name = selector.name and named_as(selector.name)
+        selector = replace(selector, name=name, labels={key: named_as(value) for key, value in labelled})
         ref, found = Ref.to(selector.api_version, selector.kind, name=selector.name or ""), []
         with self.if_allowed(ref.full_kind):
             ref = self.scoped(Ref.to(selector.api_version, selector.kind, selector.namespace, ref.name))

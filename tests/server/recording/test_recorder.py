@@ -105,6 +105,26 @@ def test_a_password_that_was_applied_and_is_now_observed_is_not_written(fn):
     assert got["chart"]["resource"]["values"]["url"] == f"db://u:{digest}@db.example.org"
 
 
+def test_a_password_that_is_in_no_secret_is_not_written_either(fn):
+    source = '_default = {password = "in-the-program"}\nassert False, option("params").oxr.spec.password'
+    env = [{"name": "API_TOKEN", "value": "hush-env"}, {"name": "ADMIN_PASSWORD", "value": "in-the-program"}]
+    chart = {"resource": {"values": "auth:\n  password: hush-chart\n", "env": env, "copy": "-phush-the-xr"}}
+    req = request(
+        source,
+        spec={"params": {"apiKey": "hush-params"}},
+        observed={"composite": {"resource": {"spec": {"password": "hush-the-xr"}}}, "resources": {"chart": chart}},
+        desired={"resources": {"chart": chart}},
+        context={"url": "postgres://app:hush-url@db"},
+    )
+    document = recorded(fn, req)
+    got = document["request"]
+    assert "hush" not in json.dumps(document)
+    assert document["failure"] == f"prog.k:2: {got['observed']['composite']['resource']['spec']['password']}"
+    assert got["input"]["spec"]["source"] == source
+    assert got["observed"]["resources"]["chart"] == got["desired"]["resources"]["chart"]
+    assert got["observed"]["resources"]["chart"]["resource"]["env"][1] == env[1]
+
+
 @pytest.mark.parametrize(
     "given",
     [

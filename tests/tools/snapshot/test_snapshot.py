@@ -144,6 +144,31 @@ def test_no_secret_is_in_the_file(platform, box):
     assert read_secret(platform.take(), box.ns, "conn")["password"].decode() != details["password"]
 
 
+def test_a_password_that_is_in_no_secret_is_not_in_the_file_either(platform, box):
+    box.put(crd(box.group, "Release"))
+    platform.secret("db-x7k2p", host="db.example.org")
+    lookup = requiring(db={"apiVersion": "v1", "kind": "Secret", "namespace": box.ns, "name": "$XR"})
+    lookup["input"]["spec"]["source"] = lookup["input"]["spec"]["source"].replace("metadata.name", "spec.dbSecret")
+    platform.composition("app", lookup, kcl('_values = {password = "in-the-program"}\nitems = []') | {"step": "two"})
+    spec = {
+        "values": "redis:\n  password: hush-chart\n",
+        "env": [{"name": "API_TOKEN", "value": "hush-env"}, {"name": "ADMIN_PASSWORD", "value": "in-the-program"}],
+        "args": ["-phush-the-xr"],
+    }
+    release = resource(f"{box.group}/v1", "Release", "chart", spec=spec)
+    asked = {"adminPassword": "hush-the-xr", "dbSecret": "db-x7k2p"}
+    platform.xr("shop", {"chart": release}, spec=asked, compositionRef={"name": "app"})
+
+    snapshot = platform.take()
+    assert "hush" not in Path("s.yaml").read_text()
+    xr = next(snapshot.xrs())
+    kept = snapshot.state(xr).composed["chart"]["spec"]
+    assert kept["args"] == [f"-p{xr['spec']['adminPassword']}"]
+    # What a plan needs in order to be right stays: the program's own text, and a name that it looks a Secret up by.
+    assert (kept["env"][1]["value"], xr["spec"]["dbSecret"]) == ("in-the-program", "db-x7k2p")
+    assert snapshot.select(Selector("v1", "Secret", box.ns, "db-x7k2p"))
+
+
 def test_many_are_listed_in_pages_through_faults(platform, box, monkeypatch):
     monkeypatch.setattr("function.kube.client.PAGE_SIZE", 2)
     monkeypatch.setattr("function.tools.snapshot.recording._WORTH_A_LIST", 3)
