@@ -55,7 +55,7 @@ class Runtime:
             output = self._engine.run(program, call.engine, options, replace(call, plain=True, on_print=None))
             call.way, call.why = "plain", "with --like, it matters whether a variable follows `items`"
         call.why = "a shortcut was caught giving another answer" if distrusted else call.why
-        call.in_program = False
+        call.in_program, call.documents = False, output.documents
         return output
 
     def _program(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> Program:
@@ -72,8 +72,10 @@ class Runtime:
         """Run a program that is no Composition's, such as a test, and return its documents. Raises FunctionError."""
         req = pb.RunFunctionRequest()
         structs.fill(req.input, {"spec": spec})
-        output = self._output(req, self._inputs.read(req.input), call)
-        return output.documents() if output else []
+        parsed = self._inputs.read(req.input)
+        version = self._engine.version(parsed.input.spec.engine, self._like(call))
+        call.program = replace(self._program(req, parsed, call), standalone=True)
+        return self._engine.run(call.program, version, lambda _: {}, call).documents()
 
     def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
         """Return what the request's program can read of its options, without running it. When in doubt, everything."""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
@@ -35,6 +36,8 @@ class Call:
     """Set by the function: the request that it answered."""
     program: Program | None = None
     """Set by the function: the program, if it was found."""
+    documents: Callable[[], list[Any]] = list
+    """Set by the function: gives what the program put out."""
     engine: str = ""
     """Set by the function: the KCL version that the input asks for."""
     differences: list[str] = field(default_factory=list)

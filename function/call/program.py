@@ -38,6 +38,8 @@ class Program:
     """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
     source: Path | None = field(default=None, compare=False)
     """The file or folder, at or below the root, that `spec.source` led to."""
+    standalone: bool = False
+    """As under `kcl run` or `kcl test`, its own arguments are its only options."""
 
     @property
     def is_inline(self) -> bool:

@@ -13,7 +13,7 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.kube import check_extra, connection_options, not_empty
-from function.cli.flags.pipeline import PATH, pipeline_options
+from function.cli.flags.pipeline import PATH, pipeline_options, schemas_option
 from function.cli.flags.types import DURATION
 from function.common.errors import FunctionError
 from function.objects.expressions import predicate
@@ -56,6 +56,7 @@ _SHARED = (
         help="For the owner, and objects that name none. Default: the context's.",
     ),
     pipeline_options,
+    schemas_option,
     runtime_options,
 )
 _adopt = click.option("--adopt", is_flag=True, help="Accept objects that exist and have no owner.")

@@ -36,6 +36,15 @@ from function.tools.test.suite import run_tests
     multiple=True,
     help="Leave this step out of the pipelines that have it. Repeatable.",
 )
+@click.option(
+    "-Y",
+    "--setting",
+    "settings_files",
+    metavar="FILE",
+    type=PATH,
+    multiple=True,
+    help="The kcl_options of unit tests, in place of kcl.yaml's. Looked for beside each test first. Repeatable.",
+)
 @annotations_option
 @use_engine
 @runtime_options

@@ -4,6 +4,8 @@ from function.models import text
 from function.objects.values import Object
 
 META = "k8s.apimachinery.pkg.apis.meta.v1"
+META_FOLDER = META.replace(".", "/")
+OBJECT_META_FILE = f"{META_FOLDER}/object_meta.k"
 TESTS_API_VERSION = "meta.dev.upbound.io/v1alpha1"
 
 MANIFEST = '[package]\nname = "models"\nedition = "v0.10.0"\nversion = "0.0.1"\n'

@@ -13,25 +13,28 @@ _SIZES = {"maxLength": "<=", "minLength": ">=", "minItems": ">=", "maxItems": "<
 
 def kind_file(api_version: str, kind: str, root: Object) -> str:
     """`root` is the CRD version's `openAPIV3Schema`."""
+    file = _File(root)
     fixed = [
         text.Attribute("apiVersion", text.literal(api_version), required=True, default=api_version),
         text.Attribute("kind", text.literal(kind), required=True, default=kind),
-        text.Attribute("metadata", "v1.ObjectMeta"),
+        text.Attribute("metadata", f"{file.meta}.ObjectMeta"),
     ]
-    file = _File()
     file.add(kind, full_name(api_version, kind), root, fixed)
-    imports = f"import {META}\n" + ("import regex as _regex\n" if file.has_patterns else "")
+    imports = f"import {META}{'' if file.meta == 'v1' else f' as {file.meta}'}\n"
+    imports += f"import regex as {file.regex}\n" if file.has_patterns else ""
     return "\n".join([text.HEADER + imports, *file.schemas.values()])
 
 
 class _File:
-    def __init__(self) -> None:
+    def __init__(self, root: Object) -> None:
+        self.fields = set(_field_names(root))
+        self.meta, self.regex = (text.unlike(name, self.fields) for name in ("v1", "_regex"))
         self.schemas: dict[str, str] = {}
         self.has_patterns = False
 
     def add(self, name: str, stem: str, node: Object, fixed: list[text.Attribute]) -> str:
         """Write a schema and return its name. The names of those inside it start from `stem`."""
-        while name in self.schemas:  # As with `a.bC` and `aB.c`.
+        while name in self.schemas or (not fixed and name in self.fields):  # As with `a.bC` and `aB.c`.
             name += "_"
         self.schemas[name] = ""
         attributes = list(fixed)
@@ -43,7 +46,7 @@ class _File:
             attributes.append(self._attribute(stem, key, child or {}, required))
             if text.is_name(key):
                 checks += self._checks(text.attribute_name(key), child or {}, required)
-        self.schemas[name] = text.schema(name, node.get("description") or "", attributes, checks)
+        self.schemas[name] = text.schema(text.attribute_name(name), node.get("description") or "", attributes, checks)
         return name
 
     def _attribute(self, stem: str, key: str, node: Object, required: bool) -> text.Attribute:
@@ -86,18 +89,35 @@ class _File:
 
     def _conditions(self, name: str, node: Object) -> Iterator[str]:
         if node.get("format") not in _UNCHECKED_FORMATS:
-            yield from (f"len({name}) {sign} {text.literal(node[key])}" for key, sign in _SIZES.items() if key in node)
+            yield from (self._size(name, sign, node[key]) for key, sign in _SIZES.items() if key in node)
             if node.get("pattern"):
                 self.has_patterns = True
-                yield f"_regex.match(str({name}), {text.literal(node['pattern'])})"
+                as_text = f'"{{}}".format({name})' if "str" in self.fields else f"str({name})"
+                yield f"{self.regex}.match({as_text}, {text.literal(node['pattern'])})"
         if node.get("uniqueItems"):
-            yield f"isunique({name})"
-        if "multipleOf" in node:
-            yield f"multiplyof(int({name}), int({text.literal(node['multipleOf'])}))"
-        entry = f"{name.lstrip('$')}_entry"
-        for variables, inner in ((entry, node.get("items")), (f"_, {entry}", node.get("additionalProperties"))):
+            index, entry = (text.unlike(word, self.fields) for word in ("index", "entry"))
+            spelt_out = f"all {index}, {entry} in {name} {{ {entry} not in {name}[{index} + 1:] }}"
+            yield spelt_out if "isunique" in self.fields else f"isunique({name})"
+        if isinstance(node.get("multipleOf"), int):  # A float leaves remainders where the API server sees none.
+            yield f"{name} % {node['multipleOf']} == 0"
+        key, entry = (text.unlike(word, self.fields) for word in ("_", f"{name.lstrip('$')}_entry"))
+        for variables, inner in ((entry, node.get("items")), (f"{key}, {entry}", node.get("additionalProperties"))):
             for check in self._checks(entry, inner, required=False) if isinstance(inner, dict) else ():
                 yield f"all {variables} in {name} {{ {check} }}"
+
+    def _size(self, name: str, sign: str, size: int) -> str:
+        """A field hides the built-in function of its name from the checks, so then they do without it."""
+        if "len" not in self.fields:
+            return f"len({name}) {sign} {text.literal(size)}"
+        return f"not {name}[{int(size)}:]" if sign == "<=" else f"{name}[{int(size) - 1}:]" if size > 0 else "True"
+
+
+def _field_names(node: object) -> Iterator[str]:
+    if isinstance(node, dict):
+        properties = node.get("properties") or {}
+        yield from properties
+        for child in (*properties.values(), node.get("items"), node.get("additionalProperties")):
+            yield from _field_names(child)
 
 
 def _choices(node: Object) -> str:

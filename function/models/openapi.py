@@ -8,6 +8,12 @@ from function.objects.values import Object
 
 # Kubernetes' types that are not written as objects, by the end of their names.
 _PLAIN = {"IntOrString": "int | str", "Quantity": "str", "Time": "str", "RawExtension": "any"}
+# Marked as required, and yet the API server fills them in or takes them empty.
+_MAY_BE_EMPTY = {
+    "io.k8s.api.rbac.v1.RoleRef": "apiGroup",
+    "io.k8s.api.core.v1.HTTPHeader": "value",
+    "io.k8s.api.apps.v1.StatefulSetSpec": "serviceName",
+}
 
 
 def split(definition: str) -> tuple[str, str]:
@@ -22,7 +28,7 @@ def definition_file(definition: str, definitions: Mapping[str, Object]) -> tuple
     node = definitions[definition]
     parts = [*(node.get("allOf") or ()), node]
     properties = {key: child for part in parts for key, child in (part.get("properties") or {}).items()}
-    required = {key for part in parts for key in part.get("required") or ()}
+    required = _required(node) - {_MAY_BE_EMPTY.get(definition)}
     fixed = _type_fields(node)
     referred: set[str] = set()
     attributes = []
@@ -31,11 +37,27 @@ def definition_file(definition: str, definitions: Mapping[str, Object]) -> tuple
         default = fixed.get(key, child.get("default"))
         if default == {} and kcl_type in _PLAIN.values() and kcl_type != "any":  # Older releases say so of a Time.
             default = None
+        # The document gives Go's zero values as defaults. One of them must not stand in for a field that was forgotten.
+        if not default and (key in required or _required(definitions.get(_target(child), {}))):
+            default = None
         description = child.get("description") or ""
         attributes.append(text.Attribute(key, kcl_type, key in required or key in fixed, default, description))
     others = sorted({split(other)[0] for other in referred} - {package})
     imports = "".join(f"import {other} as {_alias(other)}\n" for other in others)
-    return f"{text.HEADER}{imports}\n{text.schema(name, node.get('description') or '', attributes)}", referred
+    return (
+        f"{text.HEADER}{imports}\n{text.schema(text.attribute_name(name), node.get('description') or '', attributes)}",
+        referred,
+    )
+
+
+def _required(node: Object) -> set[str]:
+    return {key for part in (*(node.get("allOf") or ()), node) for key in part.get("required") or ()}
+
+
+def _target(node: Object) -> str:
+    """Return the name of the definition that a field refers to, if any."""
+    reference: str = next((part["$ref"] for part in (*(node.get("allOf") or ()), node) if "$ref" in part), "")
+    return reference.rpartition("/")[2]
 
 
 def _type_fields(node: Object) -> dict[str, str]:
@@ -49,18 +71,19 @@ def _alias(package: str) -> str:
 
 
 def _type(node: Object, package: str, definitions: Mapping[str, Object], referred: set[str]) -> str:
-    if reference := next((part["$ref"] for part in (*(node.get("allOf") or ()), node) if "$ref" in part), None):
-        target = reference.rpartition("/")[2]
+    if target := _target(node):
         if plain := next((kcl_type for end, kcl_type in _PLAIN.items() if target.endswith(end)), None):
             return plain
         if not definitions.get(target, {}).get("properties"):
             return "any"
         referred.add(target)
         other, name = split(target)
-        return name if other == package else f"{_alias(other)}.{name}"
-    if node.get("type") == "array":
+        return ("" if other == package else f"{_alias(other)}.") + text.attribute_name(name)
+    named = node.get("type") or ""
+    named = named[0] if isinstance(named, list) else named  # JSON Schema adds "null" for what is optional.
+    if named == "array":
         return f"[{_type(node.get('items') or {}, package, definitions, referred)}]"
-    if node.get("type") == "object":
+    if named == "object":
         values = node.get("additionalProperties")
         return f"{{str:{_type(values, package, definitions, referred) if isinstance(values, dict) else 'any'}}}"
-    return text.SCALARS.get(node.get("type") or "", "any")
+    return text.SCALARS.get(named, "any")

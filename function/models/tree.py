@@ -2,44 +2,77 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.models import builtin, crds, openapi, text
+from function.models import builtin, crds, kubernetes, openapi, text
 from function.models.names import package_of
 from function.models.uses import Use
+from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.openapi import schemas_of
 
 Files = dict[str, str]
+Mark = Callable[[str, str], str]
+"""Takes a model and the place of its schema, and gives the text to write."""
+_Definitions = dict[str, tuple[str, Object]]
 
 _ALWAYS = {
     "kcl.mod": builtin.MANIFEST,
-    f"{builtin.META.replace('.', '/')}/object_meta.k": builtin.OBJECT_META,
-    f"{builtin.META.replace('.', '/')}/owner_reference.k": builtin.OWNER_REFERENCE,
+    builtin.OBJECT_META_FILE: builtin.OBJECT_META,
+    f"{builtin.META_FOLDER}/owner_reference.k": builtin.OWNER_REFERENCE,
 }
 _MALFORMED = (AttributeError, KeyError, TypeError)
 
 
-def all_files(catalogue: Catalogue) -> Files:
-    return _files(catalogue, _kinds(catalogue, catalogue.group_kinds()), _definitions(catalogue))
+def _as_it_is(source: str, _place: str) -> str:
+    return source
 
 
-def used_files(catalogue: Catalogue, uses: Iterable[Use]) -> Files:
+def all_files(catalogue: Catalogue, built_in: str | None = None, mark: Mark = _as_it_is) -> Files:
+    """`built_in` is the version of Kubernetes whose usual kinds are wanted too. The empty one is the newest."""
+    definitions = _definitions(catalogue)
+    bundled = {} if built_in is None else _bundled(built_in)
+    names = [*filter(kubernetes.is_usual, bundled), *definitions]
+    return _files(_kinds(catalogue, catalogue.group_kinds()), names, bundled | definitions, mark)
+
+
+def used_files(catalogue: Catalogue, uses: Iterable[Use], built_in: str | None = None) -> Files:
     """Whatever is not defined is left out: see `defines`."""
     names: dict[str, set[str]] = {}
     for use in uses:
         names.setdefault(use.package, set()).add(use.name)
     group_kinds = [key for key in catalogue.group_kinds() if _may_be_named(*key, names)]
     kinds = [found for found in _kinds(catalogue, group_kinds) if names.keys() & _import_paths(_path(found))]
-    definitions = [name for name in _definitions(catalogue) if _is_named(*openapi.split(name), names)]
-    return _files(catalogue, kinds, definitions)
+    definitions = _definitions(catalogue)
+    if built_in is not None and any(package.startswith(kubernetes.PACKAGE) for package in names):
+        definitions = _bundled(built_in) | definitions
+    return _files(kinds, [name for name in definitions if _is_named(*openapi.split(name), names)], definitions)
 
 
 def defines(files: Files, use: Use) -> bool:
-    return any(use.package in _import_paths(path) and f"\nschema {use.name}:" in files[path] for path in files)
+    return bool(named(files, [use]))
+
+
+def named(files: Files, uses: Iterable[Use]) -> Files:
+    """Return the files that define any of these."""
+    patterns: dict[str, set[str]] = {}
+    for use in uses:
+        patterns.setdefault(use.package, set()).add(rf"^schema \$?{use.name}\b")
+    return {
+        path: source
+        for path, source in files.items()
+        if any(re.search(each, source, re.M) for package in _import_paths(path) for each in patterns.get(package, ()))
+    }
+
+
+def is_model_of(kinds: Iterable[GroupKind], path: str) -> bool:
+    """Return whether a file is a model, in any version, of one of these kinds."""
+    package, module = _import_paths(path)
+    above, name = f"{package.rpartition('.')[0]}.", module.rpartition(".")[2]
+    return any(kind.lower() == name and package_of(f"{group}/") == above for group, kind in kinds)
 
 
 def _import_paths(path: str) -> tuple[str, str]:
@@ -68,9 +101,9 @@ def _kinds(catalogue: Catalogue, group_kinds: Iterable[tuple[str, str]]) -> Iter
     return (found for key in group_kinds for found in catalogue.versions(*key).values() if not found.from_openapi)
 
 
-def _definitions(catalogue: Catalogue) -> dict[str, tuple[str, Object]]:
+def _definitions(catalogue: Catalogue) -> _Definitions:
     """Return the place of each named schema of the OpenAPI documents, and all those of its document."""
-    found: dict[str, tuple[str, Object]] = {}
+    found: _Definitions = {}
     for place, document in catalogue.openapi_documents:
         schemas = schemas_of(document)
         for name in schemas:
@@ -79,10 +112,16 @@ def _definitions(catalogue: Catalogue) -> dict[str, tuple[str, Object]]:
     return found
 
 
-def _files(catalogue: Catalogue, kinds: Iterable[KindSchema], named: Iterable[str]) -> Files:
-    files = _ALWAYS | {_path(found): _kind_text(found) for found in kinds}
-    definitions = _definitions(catalogue)
-    waiting, seen = list(named), set()
+def _bundled(version: str) -> _Definitions:
+    place, schemas = kubernetes.definitions(version)
+    return {name: (place, schemas) for name in schemas if schemas[name].get("properties")}
+
+
+def _files(
+    kinds: Iterable[KindSchema], names: Iterable[str], definitions: _Definitions, mark: Mark = _as_it_is
+) -> Files:
+    files = _ALWAYS | {_path(found): mark(_kind_text(found), found.place) for found in kinds}
+    waiting, seen = list(names), set()
     while waiting:
         if (name := waiting.pop()) in seen:
             continue
@@ -94,7 +133,7 @@ def _files(catalogue: Catalogue, kinds: Iterable[KindSchema], named: Iterable[st
         except _MALFORMED:
             raise FunctionError(f"{place}: {quoted(name)} is not an OpenAPI schema") from None
         if path.lower() not in files:  # A cluster's document repeats its CRDs, with less detail.
-            files[path] = source
+            files[path] = mark(source, place)
             waiting += referred
     return files
 

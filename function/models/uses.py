@@ -23,11 +23,15 @@ def without_text(source: str) -> str:
     return _NOT_CODE.sub(lambda match: re.sub(".", " ", match[0]), source)
 
 
+def imports_in(text: str) -> list[str]:
+    return [path.replace("$", "") for path, _ in _IMPORT.findall(text)]
+
+
 def uses_in(text: str, models: str) -> Iterator[Use]:
     """`models` is the name by which the file imports them."""
     code = without_text(text)
     packages = {
-        alias or path.rpartition(".")[2]: path.replace("$", "").removeprefix(f"{models}.")
+        alias or path.rpartition(".")[2].lstrip("$"): path.replace("$", "").removeprefix(f"{models}.")
         for path, alias in _IMPORT.findall(code)
         if path.startswith(f"{models}.")
     }

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.common.errors import FunctionError
-from function.models import text, tree
+from function.models import kubernetes, origins, tree
 from function.sources.downloads import Downloads
-from function.workspace.projects.layout import PROJECT_FILES, find_project
+from function.workspace.projects import checkout
+from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
 from function.workspace.projects.schemas import OFFLINE_ADVICE, ProjectSchemas, first_of
 from function.workspace.schemas import read_schemas
 
@@ -21,7 +22,7 @@ class Written(NamedTuple):
 
 def write_models(start: Path, given: Sequence[Path], output: Path | None, downloads: Downloads) -> Written:
     """Nothing is written unless every model can be made."""
-    warnings = []
+    warnings, built_in, digest = [], None, ""
     if project := find_project(start):
         schemas = ProjectSchemas(project, given, downloads)
         failures = schemas.fetch()
@@ -29,18 +30,36 @@ def write_models(start: Path, given: Sequence[Path], output: Path | None, downlo
             raise FunctionError(f"{project.file}: {first_of(failures)}; {OFFLINE_ADVICE}")
         warnings = [f"{project.file}: {failure}; only --schemas stands in for its models" for failure in failures]
         catalogue, folder = schemas.catalogue, output or project.models
+        built_in, digest = _kubernetes(project), schemas.dependencies_digest
         if not output and not _is_inside(folder, project.root):
             raise FunctionError(f"{folder}: a link leads out of the project; remove it, or give --output")
     elif given:
         catalogue, folder = read_schemas(given), output or Path("models")
     else:
         raise FunctionError(f"{start}: found no {' or '.join(PROJECT_FILES)} here or above; give CRDs with --schemas")
-    files = tree.all_files(catalogue)
+    local = [*([project.folder("apis")] if project else ()), *given]
+
+    def mark(source: str, place: str) -> str:
+        for path in local:
+            if Path(place).is_relative_to(path) and Path(place).is_file():  # Neither a pipe nor a package.
+                relative = os.path.relpath(checkout.real(path), checkout.real(folder))
+                return origins.marked(source, origins.Origin(Path(relative).as_posix()))
+        return origins.marked(source, origins.Origin(dependencies=digest))
+
+    files = tree.all_files(catalogue, built_in, mark)
     try:
         _replace(folder, files)
     except OSError as error:
         raise FunctionError(f"{error.filename or folder}: cannot write it: {error.strerror}") from None
     return Written(folder, sum(name.endswith(".k") for name in files), warnings)
+
+
+def _kubernetes(project: Project) -> str | None:
+    """Return the version of the built-in kinds, if the project depends on them or a program of it imports any."""
+    folders = (project.folder(purpose) for purpose in ("functions", "tests"))
+    files = (file for folder in folders for file in checkout.kcl_files(folder, [checkout.real(project.models)]))
+    imports = checkout.needs_of(files, ["models"]).imports
+    return project.kubernetes or ("" if any(path.startswith(kubernetes.PACKAGE) for path in imports) else None)
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
@@ -51,9 +70,8 @@ def _replace(folder: Path, files: tree.Files) -> None:
     """Other tools' models stay, unless one of ours has the same path. Our own earlier ones go."""
     if outside := next((name for name in files if not _is_inside(folder / name, folder)), None):
         raise FunctionError(f"{folder / outside}: a link leads out of {folder}; remove it")
-    header = text.HEADER.encode()
     for old in list(folder.rglob("*.k")):
-        if old.is_file() and old.read_bytes().startswith(header):
+        if old.is_file() and origins.is_ours(checkout.read(old)):
             old.unlink()
     for name, content in files.items():
         path = folder / name

@@ -20,12 +20,13 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import type_of
 from function.objects.values import dig, merged
-from function.settings.releases import BUNDLED
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.places import located
 from function.workspace.projects import layout
+from function.workspace.projects.base import base_of
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
+from function.workspace.projects.stale import check_models
 
 KCL = "kcl"
 _RUNTIME = "render.crossplane.io/runtime"
@@ -67,6 +68,8 @@ class Wiring:
     engine: str = ""
     """The KCL version for the steps that name none."""
     plain: bool = False
+    as_deployed: bool = False
+    """Run on models that were written earlier even if they are stale, as a cluster does."""
     kcl_here: bool = False
     """Run KCL in our own engine, also where its Function names a server."""
 
@@ -94,11 +97,6 @@ def check_engine(function: Function, engine: str, like: str | None = None) -> No
     function.run(req, call := Call(like=like))
     if call.failure:
         raise FunctionError(*call.failure.parts)
-
-
-def project_like(function: Function) -> str:
-    """Return the release to answer as in a project, whose own tools build it on function-kcl."""
-    return function.settings.like or BUNDLED
 
 
 def may_be_embedded(step: Step, wiring: Wiring) -> bool:
@@ -239,7 +237,10 @@ def _kcl_runner(
     fields = {"source": str(source.absolute())} if source else {}
     if wiring.engine and not dig(step.input, "spec", "engine"):
         fields["engine"] = wiring.engine
-    like = project_like(function) if wiring.like is None and _embedded(step, wiring) else wiring.like
+    like, base = wiring.like, None
+    if wiring.project and _embedded(step, wiring):
+        base = base_of(wiring.project, (function.settings.like or None) if like is None else like)
+        like = base.like
     supplied = {}
     if source and wiring.project:
         supplied = (wiring.models or schemas_for(function, wiring.project, wiring.schemas)).supplied(source)
@@ -248,7 +249,9 @@ def _kcl_runner(
         if fields:
             structs.fill(req.input, merged(step.input, {"spec": fields}))
         on_call(call := Call(plain=wiring.plain, like=like, supplied=supplied))
-        rsp = function.run(req, call)
+        rsp = base.run(function, req, call) if base else function.run(req, call)
+        if call.program and not wiring.as_deployed:
+            check_models(function, call.program, wiring.schemas)
         if call.failure:
             # An outage says nothing of the Composition.
             raise (

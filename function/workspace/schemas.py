@@ -30,9 +30,13 @@ def read_schemas(paths: Iterable[Path], catalogue: Catalogue | None = None) -> C
     """Add what files, and folders at any depth, define. Other objects are passed over, but each path must give one."""
     catalogue = catalogue or Catalogue()
     for path in paths:
-        if not sum(add_text(catalogue, yamlio.read_text(file, _LARGEST_FILE), str(file)) for file in _files(path)):
+        if not add_path(catalogue, path):
             raise FunctionError(f"{path}: found no CRD, XRD or OpenAPI document")
     return catalogue
+
+
+def add_path(catalogue: Catalogue, path: Path) -> int:
+    return sum(add_text(catalogue, yamlio.read_text(file, _LARGEST_FILE), str(file)) for file in _files(path))
 
 
 def add_text(catalogue: Catalogue, text: str, name: str) -> int:

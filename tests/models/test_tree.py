@@ -120,6 +120,40 @@ def test_a_crds_text_stays_data(run, texts):
     assert run(crd(spec | {"description": texts[0]}), "m.Thing {spec = {}}")["spec"] == defaults
 
 
+SHADOWS = [
+    *["len", "str", "int", "float", "bool", "isunique", "multiplyof", "regex", "v1", "k8s", "all", "any", "type"],
+    *["check", "index", "entry", "a_entry"],
+    *("_regex", "_", "ObjectMeta", f"{STEM}Inner", "Undefined", "option", "range"),
+]
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_valid"),
+    [
+        ('a = ["xy", "xz"], n = 4, keyed.k = "xy", inner.x = "1"', True),
+        *((fields, False) for fields in ('a = ["x"]', 'a = ["xyzw"]', 'a = ["ab"]', 'a = ["xy", "xy"]', "n = 3")),
+        ('keyed.k = "x"', False),
+    ],
+)
+def test_a_field_may_have_the_name_of_anything_that_the_model_uses(run, fields, is_valid):
+    word = TEXT | {"minLength": 2, "maxLength": 3, "pattern": "^x"}
+    spec = thing(
+        **dict.fromkeys(SHADOWS, word),
+        a={"type": "array", "items": word, "uniqueItems": True, "minItems": 0, "maxItems": 2},
+        n={"type": "integer", "multipleOf": 2},
+        keyed={"type": "object", "additionalProperties": word},
+        inner=thing(x=TEXT),
+    )
+    document = crd(spec)
+    document[1]["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["v1"] = TEXT
+    expression = f'm.Thing {{metadata.name = "a", v1 = "b", spec = {{len = "xl", str = "xs", {fields}}}}}'
+    if is_valid:
+        assert run(document, expression)["spec"].items() >= {"len": "xl", "str": "xs", "n": 4}.items()
+    else:
+        with pytest.raises(FunctionError, match="Check failed"):
+            run(document, expression)
+
+
 def reference(name, **more):
     return {"allOf": [{"$ref": f"#/components/schemas/io.k8s.{name}"}], **more}
 
@@ -156,6 +190,19 @@ def test_openapi_gives_kubernetes_own_kinds(run):
         "metadata": {},
         "ports": [{"protocol": "TCP", "target": 80}],
     }
+
+
+def test_a_zero_value_does_not_stand_in_for_a_required_field(run):
+    port = thing(number={"type": "integer", "default": 0}, protocol=TEXT | {"default": "TCP"})
+    schemas = {
+        "io.k8s.type.v1.Port": port | {"required": ["number", "protocol"]},
+        "io.k8s.api.v1.Door": thing(port=reference("type.v1.Port", default={})),
+    }
+    document = "api.json", {"openapi": "3.0.0", "components": {"schemas": schemas}}
+    made = run(document, "[m.Door {}, m.Door {port.number = 80}]", "io.k8s.api.v1")
+    assert made == [{}, {"port": {"number": 80, "protocol": "TCP"}}]
+    with pytest.raises(FunctionError, match="'number' of Port is required"):
+        run(document, 'm.Door {port.protocol = "UDP"}', "io.k8s.api.v1")
 
 
 def test_makes_only_what_is_named_and_what_that_needs():

@@ -49,6 +49,15 @@ annotations_option = click.option(
     callback=_pairs(lambda _, text: text),
     help="An annotation to set on every Function. Repeatable.",
 )
+schemas_option = click.option(
+    "-s",
+    "--schemas",
+    "--required-schemas",
+    "schemas",
+    type=PATH,
+    multiple=True,
+    help="CRDs, XRDs or OpenAPI v3 documents, in a file or a folder. Repeatable.",
+)
 _OPTIONS = (
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(
@@ -91,15 +100,7 @@ _FIXTURES = (
         multiple=True,
         help="Resources that steps may ask for. Repeatable.",
     ),
-    click.option(
-        "-s",
-        "--schemas",
-        "--required-schemas",
-        "schemas",
-        type=PATH,
-        multiple=True,
-        help="CRDs, XRDs or OpenAPI v3 documents, in a file or a folder. Repeatable.",
-    ),
+    schemas_option,
 )
 
 

@@ -53,6 +53,8 @@ def _is_whole(reads: Reads, name: str) -> bool:
 
 
 def _pairs(program: Program, values: Mapping[str, Any], path: str) -> Pairs:
+    if program.standalone:
+        return program.options.arguments
     # The last of a name wins, and as in function-kcl that is never the user's argument.
     return (*program.options.arguments, *((name, _json(value)) for name, value in values.items()), ("PATH", path))
 

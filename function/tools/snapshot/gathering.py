@@ -17,6 +17,7 @@ from function.schemas.xrd import Xrd
 from function.tools.snapshot.progress import counted, say
 from function.tools.snapshot.recording import Recording
 from function.tools.snapshot.requiring import record_requirements
+from function.workspace.runners import Wiring
 from function.workspace.snapshots import CROSSPLANE
 
 _COMPOSITIONS = (Ref.to(f"{CROSSPLANE}/v1", "Composition"), Ref.to(f"{CROSSPLANE}/v1", "CompositionRevision"))
@@ -34,7 +35,9 @@ class Choice:
     includes: Sequence[str] = ()
 
 
-def gather(cluster: Cluster, choice: Choice, function: Function, warn: Callable[[str], None]) -> Recording:
+def gather(
+    cluster: Cluster, choice: Choice, function: Function, wiring: Wiring, warn: Callable[[str], None]
+) -> Recording:
     recording = Recording(cluster, warn)
     xrds = _definitions(cluster, recording)
     included = [_included(cluster, text) for text in choice.includes]
@@ -55,7 +58,7 @@ def gather(cluster: Cluster, choice: Choice, function: Function, warn: Callable[
     secrets = [Selector("v1", "Secret", ref.namespace, ref.name) for ref in set(named)]
     counted(each(lambda secret: bool(recording.select(secret)), secrets), len(secrets), "connection Secrets read")
     _fetch_crds(cluster, recording)
-    record_requirements(list(xrs), recording, function, warn)
+    record_requirements(list(xrs), recording, function, wiring, warn)
     for selector in included:
         recording.fetch_list(selector)
         recording.schema(selector.api_version, selector.kind)

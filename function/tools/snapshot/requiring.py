@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from function.call.credentials import REGISTRY_CREDENTIAL
 from function.common.errors import FunctionError
@@ -17,7 +18,9 @@ from function.tools.snapshot.progress import counted
 from function.tools.snapshot.recording import Recording
 from function.workspace.definitions import Installed
 from function.workspace.jobs import Job
+from function.workspace.projects.layout import PROJECT_FILES, find_project
 from function.workspace.runners import Wiring, identify
+from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot
 
 
@@ -29,13 +32,22 @@ class _Runnable:
     is_unreachable: bool = False
 
 
+def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
+    """A cluster holds only the images of a project's functions, so their programs come from a checkout."""
+    project = find_project(start or Path())
+    if start and not (start.exists() and project):
+        raise FunctionError(f"--project: found no {' or '.join(PROJECT_FILES)} at or above {start}")
+    read_schemas(schemas)  # A wrong path is an error now, and not a warning for each pipeline.
+    return Wiring(project=project, schemas=schemas, as_deployed=True)
+
+
 def record_requirements(
-    xrs: Sequence[Ref], recording: Recording, function: Function, warn: Callable[[str], None]
+    xrs: Sequence[Ref], recording: Recording, function: Function, wiring: Wiring, warn: Callable[[str], None]
 ) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
     # Without their annotations: one that is left over from `render` would have us dial the address in it.
     functions = {meta(each, "name"): Installed(text_at(each, "spec", "package")) for each in so_far.functions}
-    wiring = Wiring(functions=functions, programs=dict(function.settings.sources.replacements))
+    wiring = replace(wiring, functions=functions, programs=dict(function.settings.sources.replacements))
     definitions = {(each["kind"], meta(each, "name")): each for each in (*so_far.compositions, *so_far.revisions)}
     runnables: dict[tuple[str, str], _Runnable | None] = {}
     work: list[tuple[Ref, _Runnable]] = []

@@ -19,10 +19,13 @@ from function.settings import Settings
 from function.tools.snapshot.gathering import Choice, gather
 from function.tools.snapshot.hiding import without_secrets
 from function.tools.snapshot.progress import say
+from function.workspace.runners import Wiring
 from function.workspace.snapshots import write_snapshot
 
 
-def save_snapshot(output: str, kubeconfig: str | None, context: str | None, choice: Choice, settings: Settings) -> None:
+def save_snapshot(
+    output: str, kubeconfig: str | None, context: str | None, choice: Choice, settings: Settings, wiring: Wiring
+) -> None:
     warn = cache(lambda text: say(f"Warning: {text}"))
     with _replacing(output) as file:
         transport = Transport(partial(connect, kubeconfig, context), warn)
@@ -30,7 +33,7 @@ def save_snapshot(output: str, kubeconfig: str | None, context: str | None, choi
         filters = {name: value for name, value in vars(choice).items() if value}
         say(f"Reading from {about['context']}")
         with Function(settings) as function:
-            recording = gather(Cluster(transport), choice, function, warn)
+            recording = gather(Cluster(transport), choice, function, wiring, warn)
         objects = without_secrets(recording.objects, recording.redactor)
         count = write_snapshot(file, about | {"filters": filters}, objects, recording.coverage)
     say(f"Wrote {count:,} objects to {'standard output' if output == '-' else output}")

@@ -32,10 +32,10 @@ from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.places import in_files
+from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.remarks import explained, remarks, stood_in
-from function.workspace.runners import project_like
 from function.workspace.validating import Validation, admitted
 
 _YAML_FILE = "test.yaml"
@@ -110,11 +110,10 @@ def _evaluated(folder: Path, project: Project, function: Function, options: RunO
         return []
     supplied = schemas_for(function, project, options.schemas).supplied(folder)
     spec = {"source": str(folder.absolute()), "engine": options.engine}
+    call = Call(like=base_of(project, function.settings.like or None).like, supplied=supplied, on_print=lambda _: None)
     try:
         with contextlib.chdir(folder):
-            documents = function.evaluate(
-                spec, Call(like=project_like(function), supplied=supplied, on_print=lambda _: None)
-            )
+            documents = function.evaluate(spec, call)
     except FunctionError as error:
         raise FunctionError(f"{folder}: {in_files(error)}") from None
     listing = [dig(each, "items") for each in documents]
@@ -252,7 +251,7 @@ def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Fun
         watched=one("watchedResource"),
         skipped=options.skipped,
         base=project.root,
-        like=project_like(function),
+        like=base_of(project, function.settings.like or None).like,
         default_engine=options.engine,
         tested=project,
     )

@@ -5,8 +5,9 @@ import functools
 import json
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from function.call.caller import Call
 from function.common import yamlio
@@ -15,11 +16,13 @@ from function.common.wording import printable
 from function.fn import Function
 from function.models.uses import without_text
 from function.objects.values import dig
+from function.settings.releases import BUNDLED
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.places import in_files
+from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import find_project
 from function.workspace.projects.schemas import schemas_for
-from function.workspace.runners import project_like
+from function.workspace.projects.stale import check_models
 
 SUFFIX = "_test.k"
 _TEST = re.compile(r"(?m)^(test_\w*)[ \t]*(?::[^=\n]*)?=[\s\\]*lambda\b")
@@ -36,9 +39,10 @@ def _run(file: Path, name: str, function: Function, options: RunOptions, attempt
     root = next((folder for folder in (package, *package.parents) if (folder / "kcl.mod").is_file()), package)
     project = find_project(file)
     supplied = schemas_for(function, project, options.schemas).supplied(root) if project else {}
-    attempt.on_call(call := Call(like=project_like(function), supplied=supplied))
+    like = base_of(project, function.settings.like or None).like if project else function.settings.like or BUNDLED
+    attempt.on_call(call := Call(like=like, supplied=supplied))
     with tempfile.TemporaryDirectory(prefix="function-kcl-") as scratch:
-        settings = _write_settings(Path(scratch), package, name)
+        settings = _write_settings(Path(scratch), package, name, options.settings_files)
         spec = {"source": str(root), "engine": options.engine, "config": {"settings": [str(settings)]}}
         try:
             with contextlib.chdir(package):
@@ -47,15 +51,26 @@ def _run(file: Path, name: str, function: Function, options: RunOptions, attempt
             if error.kind not in ("refusal", "crash", "limit"):
                 raise FunctionError(in_files(error)) from None
             return [printable(in_files(error))]
+    assert call.program
+    check_models(function, call.program, options.schemas)
     return []
 
 
-def _write_settings(scratch: Path, package: Path, name: str) -> Path:
+def _write_settings(scratch: Path, package: Path, name: str, given: Sequence[Path]) -> Path:
     """`kcl test` writes the file that calls the test into the package. Here nothing is written to a checkout."""
-    entry, settings, own = scratch / "kcl_test_entry.k", scratch / "kcl.yaml", package / "kcl.yaml"
+    entry, settings = scratch / "kcl_test_entry.k", scratch / "kcl.yaml"
     entry.write_text(f"{name}()\n")
     files = sorted(package.glob("*.k"), key=lambda file: (file.name.endswith(SUFFIX), file.name))
-    values = dig(yamlio.parse_one(yamlio.read_text(own), str(own)), "kcl_options") if own.is_file() else None
-    config = {"kcl_cli_configs": {"files": [*map(str, files), str(entry)]}, "kcl_options": values or []}
+    # One run may cover many packages, each with a file of that name.
+    named = [package / path if (package / path).is_file() else path for path in given]
+    values = [each for file in named or filter(Path.is_file, [package / "kcl.yaml"]) for each in _options_in(file)]
+    config = {"kcl_cli_configs": {"files": [*map(str, files), str(entry)]}, "kcl_options": values}
     settings.write_text(json.dumps(config))
     return settings
+
+
+def _options_in(file: Path) -> list[Any]:
+    values = dig(yamlio.parse_one(yamlio.read_text(file), str(file)), "kcl_options") or []
+    if not isinstance(values, list):
+        raise FunctionError(f"{file}: kcl_options must be a list of entries with a key and a value")
+    return values

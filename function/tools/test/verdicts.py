@@ -20,6 +20,7 @@ class RunOptions:
     update: bool = False
     validate: bool = False
     schemas: Sequence[Path] = ()
+    settings_files: Sequence[Path] = ()
     engine: str = ""
     skipped: Sequence[str] = ()
     annotations: Mapping[str, str] = field(default_factory=dict)

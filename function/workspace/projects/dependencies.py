@@ -4,7 +4,6 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import nodesemver
 from pydantic import Field
 
 from function.common import yamlio
@@ -14,20 +13,10 @@ from function.common.wording import listed, quoted
 from function.oci.names import DIGEST
 from function.schemas.catalogue import Catalogue
 from function.sources.downloads import Downloads
+from function.workspace.projects import versions
 from function.workspace.projects.layout import PROJECT_FILES, ApiDependency, Package, Project, split_registry
 from function.workspace.schemas import add_text, read_schemas
 
-KUBERNETES_URL = "https://raw.githubusercontent.com/kubernetes/kubernetes/v{}/api/openapi-spec/v3/{}_openapi.json"
-# The groups that the usual tools make models of.
-_KUBERNETES_GROUPS = (
-    "apps",
-    "autoscaling",
-    "batch",
-    "networking.k8s.io",
-    "policy",
-    "rbac.authorization.k8s.io",
-    "storage.k8s.io",
-)
 _DEFAULT_REGISTRIES = dict(zip(PROJECT_FILES, ("xpkg.upbound.io", "xpkg.crossplane.io"), strict=True))
 _PACKAGE_META = re.compile(r"""(?m)^apiVersion: ["']?meta\.pkg\.crossplane\.io/""")
 _MOST_PACKAGES = 500
@@ -41,7 +30,7 @@ class _PackageSpec(Foreign):
 def add_dependencies(catalogue: Catalogue, project: Project, downloads: Downloads) -> list[FunctionError]:
     """Add what can be had, nearest first, and return the failures: a program may not need what is missing."""
     failures = []
-    level = project.dependencies()
+    level = [each for each in project.dependencies() if not each.kubernetes]  # Its kinds are built in.
     seen = {each.xpkg.repository for each in level if each.xpkg}
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         while level:
@@ -63,15 +52,6 @@ def add_dependencies(catalogue: Catalogue, project: Project, downloads: Download
     return failures
 
 
-def choose_tag(constraint: str, tags: list[str]) -> str | None:
-    """Return the highest tag within a constraint such as `v2`, `>=v1.2.0, <v2` or `~1.4`, as Crossplane does."""
-    excluded = re.findall(r"!=\s*v?([\w.+-]+)", constraint)
-    npm_range = re.sub(r"!=\s*[\w.+-]+|,", " ", constraint).replace("=>", ">=").replace("=<", "<=").strip()
-    versions = [tag for tag in tags if nodesemver.valid(tag, False) and tag.removeprefix("v") not in excluded]
-    tag: str | None = nodesemver.max_satisfying(versions, npm_range)
-    return tag
-
-
 def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) -> dict[str, Path]:
     """Return files and folders by the names that messages give them."""
     if package := dependency.xpkg:
@@ -79,13 +59,9 @@ def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) ->
         return {reference: downloads.package_yaml(reference)}
     if git := dependency.git:
         return {git.path: downloads.git(git.repository, git.ref, git.path)}
-    if http := dependency.http:
-        path = downloads.url(http.url)
-        return {path.name: path}
-    assert dependency.kubernetes
-    version = dependency.kubernetes.version.removeprefix("v")
-    names = ("api__v1", *(f"apis__{group}__v1" for group in _KUBERNETES_GROUPS))
-    return {name: downloads.url(KUBERNETES_URL.format(version, name)) for name in names}
+    assert dependency.http
+    path = downloads.url(dependency.http.url)
+    return {path.name: path}
 
 
 def _reference(package: Package, project: Project, downloads: Downloads) -> str:
@@ -94,12 +70,12 @@ def _reference(package: Package, project: Project, downloads: Downloads) -> str:
     version = package.version.strip()
     if DIGEST.fullmatch(version):
         return f"{repository}@{version}"
-    if nodesemver.valid(version, False) and version.startswith("v"):
+    if versions.is_exact(version):
         return f"{repository}:{version}"
     tags = downloads.tags(repository)
-    if tag := choose_tag(version, tags) or (version in tags and version):
+    if tag := versions.choose_tag(version or "*", tags):
         return f"{repository}:{tag}"
-    newest = listed(nodesemver.rsort([tag for tag in tags if nodesemver.valid(tag, False)], False)[:5]) or "none"
+    newest = listed(versions.newest_first(tags)[:5]) or "none"
     raise FunctionError(f"package {repository}: no version matches {quoted(version)}; the newest are {newest}")
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from function.common import yamlio
-from function.common.decoding import Entries, Foreign, validate
+from function.common.decoding import Entries, Foreign, Text, validate
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.objects.values import Object, dig, text_at
@@ -117,7 +117,12 @@ class _Spec(Foreign):
     image_config: Entries[_ImageRule] = Field(default_factory=list)
 
 
+class _Metadata(Foreign):
+    annotations: dict[str, Text] = Field(default_factory=dict)
+
+
 class _File(Foreign):
+    metadata: _Metadata = _Metadata()
     spec: _Spec = _Spec()
 
 
@@ -132,6 +137,7 @@ class Embedded(NamedTuple):
 class Project:
     file: Path
     spec: _Spec
+    annotations: dict[str, str]
 
     @property
     def root(self) -> Path:
@@ -156,6 +162,11 @@ class Project:
     def dependencies(self) -> list[ApiDependency]:
         packages = [ApiDependency(xpkg=package) for package in self.spec.depends_on]
         return [*self.spec.api_dependencies, *packages, *self.spec.dependencies]
+
+    @property
+    def kubernetes(self) -> str:
+        """The version of Kubernetes that it depends on, if any."""
+        return next((each.kubernetes.version for each in self.dependencies() if each.kubernetes), "")
 
     @cached_property
     def functions(self) -> dict[str, Embedded]:
@@ -194,7 +205,8 @@ def project_at(folder: Path) -> Project | None:
         for document in yamlio.read(file) if file.is_file() else ():
             kind = text_at(document.value, "kind")
             if kind == "Project":  # People also keep a Provider in a file of that name.
-                return Project(file, validate(_File, document.value, str(file)).spec)
+                read = validate(_File, document.value, str(file))
+                return Project(file, read.spec, read.metadata.annotations)
             if text_at(document.value, "apiVersion").startswith(_PROJECT_GROUPS):
                 raise FunctionError(f"{file}: its kind must be Project, not {quoted(kind)}")
     return None

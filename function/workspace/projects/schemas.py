@@ -1,22 +1,23 @@
-"""What a project knows of kinds, and the models that its programs get when the checkout has none."""
+"""What a project knows of kinds, and the models that its programs get."""
 
-import os
+import hashlib
+import threading
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from function.common import yamlio
 from function.common.errors import FunctionError, Place
 from function.fn import Function
-from function.models import builtin, tree
-from function.models.uses import Use, uses_in
-from function.objects.values import text_at
+from function.models import builtin, origins, tree
+from function.models.uses import Use
+from function.objects.kubernetes import GroupKind
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.sources.downloads import Downloads
-from function.sources.kclmod.manifest import import_name, parse_toml, typed
+from function.workspace.projects import checkout
 from function.workspace.projects.layout import Project
+from function.workspace.projects.stale import add_origins
 from function.workspace.schemas import add_text, read_schemas
 
 OFFLINE_ADVICE = "offline, give the CRDs with --schemas PATH"
@@ -30,6 +31,8 @@ class ProjectSchemas:
         self._given = given
         self._downloads = downloads
         self._failures: list[FunctionError] | None = None
+        self._local_kinds: list[GroupKind] = []
+        self._lock = threading.Lock()
         self._supplied: dict[Path, dict[Path, Path]] = {}
 
     @cached_property
@@ -38,6 +41,7 @@ class ProjectSchemas:
         catalogue = Catalogue()
         add_apis(catalogue, self.project)
         read_schemas(self._given, catalogue)
+        self._local_kinds = catalogue.group_kinds()
         group, version = builtin.TESTS_API_VERSION.split("/")
         for kind, schema in builtin.TEST_KINDS.items():
             versions = [{"name": version, "schema": {"openAPIV3Schema": schema}}]
@@ -65,42 +69,63 @@ class ProjectSchemas:
         """Return why dependencies that were looked for could not be had."""
         return list(map(str, self._failures or ()))
 
-    def supplied(self, package: Path) -> dict[Path, Path]:
-        """Return `Call.supplied` for the KCL package in a folder: the models it names, unless it has them already."""
-        if package not in self._supplied:
-            links, uses = self._scan(package)
-            missing = [link for link in links if not _has_packages(link, uses)]
-            self._supplied[package] = (
-                dict.fromkeys(missing, self._downloads.made(self._models(uses))) if missing else {}
-            )
-        return self._supplied[package]
+    @cached_property
+    def dependencies_digest(self) -> str:
+        listed = [each.model_dump_json() for each in self.project.dependencies()]
+        return hashlib.sha256(repr(sorted(listed)).encode()).hexdigest()[:16]
 
-    def _scan(self, package: Path) -> tuple[set[Path], dict[Use, Path]]:
-        """Return where a package and its local dependencies look for models, and what they name there."""
+    def supplied(self, package: Path) -> dict[Path, Path]:
+        """Return `Call.supplied` for the KCL package in a folder: the models that it names, as a build makes them."""
+        with self._lock:  # A snapshot runs its pipelines in threads.
+            if package not in self._supplied:
+                links, needs = self._scan(package)
+                self._supplied[package] = {link: self._downloads.made(self._models(needs)) for link in links}
+            return self._supplied[package]
+
+    def _scan(self, package: Path) -> tuple[set[Path], checkout.Needs]:
+        """Return where a package and its local dependencies look for models, and what they need there."""
         links: set[Path] = set()
-        uses: dict[Use, Path] = {}
         names = {"models"}
         packages = [package]
         for folder in packages:
-            for name, path in _local_dependencies(folder):
-                if path == _real(self.project.models) or (name == "models" and not path.is_dir()):
+            for name, path in checkout.local_dependencies(folder):
+                if path == checkout.real(self.project.models) or (name == "models" and not path.is_dir()):
                     links.add(path)
                     names.add(name)
                 elif path not in packages:
                     packages.append(path)
-        for file in (file for folder in packages for file in _kcl_files(folder, links)) if links else ():
-            text = file.read_text(errors="replace").removeprefix("\ufeff")
-            uses |= {use: file for name in names for use in uses_in(text, name)}
-        return links, uses
+        files = (file for folder in packages for file in checkout.kcl_files(folder, links))
+        return links, checkout.needs_of(files if links else (), names)
 
-    def _models(self, uses: dict[Use, Path]) -> tree.Files:
-        files = tree.used_files(self.catalogue, uses)
+    def _models(self, needs: checkout.Needs) -> tree.Files:
+        """Ours in the checkout may be stale, so they count only for what cannot be made anew."""
+        folder, make = self.project.models, partial(tree.used_files, self.catalogue, built_in=self.project.kubernetes)
+        written = checkout.written(folder, {*needs.imports, builtin.META})
+        ours = {path: source for path, source in written.items() if origins.is_ours(source)}
+        # The project's own tool too makes the models of its XRDs anew before it builds.
+        others = (path for path in written if path not in ours and not tree.is_model_of(self._local_kinds, path))
+        theirs = {path: written[path] for path in others}
+        uses = [use for use in needs.uses if not tree.defines(theirs, use)]
+        at_hand = add_origins(self.catalogue, folder, tree.named(ours, uses))
+        files = make(uses)
         if _undefined(files, uses):
             failures = self.fetch()
-            files = tree.used_files(self.catalogue, uses)
+            kept = {path: source for path, source in ours.items() if self._may_stand_in(path, source, at_hand)}
+            files = kept | make(uses)
             if use := _undefined(files, uses):
-                raise self._not_found(use, uses[use], failures)
-        return files
+                raise self._not_found(use, needs.uses[use], failures)
+        if tree.defines(theirs, Use(builtin.META, "ObjectMeta", 0, is_certain=True)):
+            files = {path: source for path, source in files.items() if not path.startswith(builtin.META_FOLDER)}
+        return files | theirs
+
+    def _may_stand_in(self, path: str, source: str, at_hand: set[str]) -> bool:
+        origin = origins.origin_of(source)
+        if origin.path:
+            is_api = checkout.real(self.project.models / origin.path) == checkout.real(self.project.folder("apis"))
+            is_out_of_reach = origin.path not in at_hand and not is_api
+        else:
+            is_out_of_reach = bool(self._failures) and origin.dependencies == self.dependencies_digest
+        return is_out_of_reach and not tree.is_model_of(self.catalogue.group_kinds(), path)
 
     def _not_found(self, use: Use, file: Path, failures: list[FunctionError]) -> FunctionError:
         place, subject = Place(str(file), use.line, file), f": there is no model {use.name} in models.{use.package}"
@@ -136,30 +161,5 @@ def add_apis(catalogue: Catalogue, project: Project) -> None:
         add_text(catalogue, yamlio.read_text(file), str(file))
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-def _undefined(files: tree.Files, uses: dict[Use, Path]) -> Use | None:
+def _undefined(files: tree.Files, uses: Sequence[Use]) -> Use | None:
     return next((use for use in uses if use.is_certain and not tree.defines(files, use)), None)
-
-
-def _has_packages(models: Path, uses: dict[Use, Path]) -> bool:
-    paths = {models.joinpath(*use.package.split(".")) for use in uses if use.is_certain}
-    return (models / "kcl.mod").is_file() and all(path.is_dir() or path.with_suffix(".k").is_file() for path in paths)
-
-
-def _local_dependencies(folder: Path) -> Iterator[tuple[str, Path]]:
-    with suppress(FunctionError):  # Running the package will say what is wrong with its kcl.mod.
-        for key, entry in typed(parse_toml(yamlio.read_text(folder / "kcl.mod")), "dependencies", dict).items():
-            if (path := text_at(entry, "path")) and "\0" not in path:
-                yield import_name(key), _real(folder / path)
-
-
-def _kcl_files(package: Path, models: set[Path]) -> Iterator[Path]:
-    """Follows links, as KCL does: projects share code among functions that way."""
-    seen = set(models)
-    for folder, folders, files in os.walk(package, followlinks=True):
-        seen.add(_real(Path(folder)))
-        folders[:] = sorted(name for name in folders if name[0] != "." and _real(Path(folder, name)) not in seen)
-        yield from filter(Path.is_file, (Path(folder, name) for name in sorted(files) if name.endswith(".k")))

@@ -8,7 +8,8 @@ import yaml
 from function.common.errors import FunctionError
 from function.crossplane.world import Selector, read_secret
 from function.objects.redaction import holds_digest
-from tests.files import kcl
+from tests.files import kcl, write
+from tests.projects import PROVIDER_CRD
 from tests.tools.cluster.objects import config_map, crd, resource
 from tests.tools.cluster.proxy import DROP
 
@@ -198,6 +199,24 @@ def test_a_read_that_fails_leaves_the_last_snapshot_as_it_is(platform, box, monk
     result = platform.run()
     assert (result.code, result.err) == (2, "Error: the cluster answered 500: etcd\n")
     assert (Path("s.yaml").read_text(), sorted(map(str, Path().iterdir()))) == ("the last one", ["dev.conf", "s.yaml"])
+
+
+def test_a_projects_functions_run_from_its_checkout(platform, box):
+    write("shop/upbound.yaml", {"kind": "Project", "spec": {"repository": "registry.example/shop"}})
+    write("shop/functions/app/kcl.mod").write_text('[dependencies]\nmodels = {path = "model"}\n')
+    write("shop/functions/app/main.k").write_text(
+        f"""import models.org.example.objectsm.v1beta1 as m
+_name = m.Bucket {{spec.forProvider.region = "settings"}}.spec.forProvider.region
+_wanted = {{apiVersion = "v1", kind = "ConfigMap", matchName = _name, matchNamespace = "{box.ns}"}}
+items = [{{apiVersion = "meta.krm.kcl.dev/v1alpha1", kind = "ExtraResources", requirements.a = _wanted}}]"""
+    )
+    Path("crd.yaml").write_text(PROVIDER_CRD)
+    box.put(resource("v1", "ConfigMap", "settings"))
+    platform.composition("app", {"step": "app", "functionRef": {"name": "shopapp"}})
+    platform.xr("blog")
+    snapshot = platform.take("--project=shop", "--schemas=crd.yaml")
+    assert platform.warnings == []
+    assert names(snapshot.select(Selector("v1", "ConfigMap", box.ns, "settings"))) == ["settings"]
 
 
 def test_what_cannot_be_found_out_is_a_warning_and_never_reads_as_absent(platform, box):

@@ -134,6 +134,7 @@ def test_assertions_may_see_what_an_older_up_rendered(project, run):
 
 
 def test_an_older_up_found_a_requirement_in_any_namespace_and_gave_a_result_its_step(project, run):
+    change("upbound.yaml", "metadata:", "metadata:\n  annotations: {krm.kcl.dev/base: function-kcl:v0.12.2}")
     Path(MAIN).write_text(
         """_meta = "meta.krm.kcl.dev/v1alpha1"
 _wanted = {apiVersion = "v1", kind = "ConfigMap", name = "a", namespace = "shop"}
@@ -265,6 +266,19 @@ def test_a_unit_test_fails_alone_with_its_line_and_its_prints(project, run):
     assert states == ["failed", "passed"]
     assert f'{UNIT}:3 | assert False, "no"' in said
     assert "the program printed:\n        from kcl.yaml" in said
+
+
+def test_a_unit_test_has_the_options_of_its_settings_and_no_others(here, run):
+    given = {"params": {"oxr": {"name": "shop"}}, "env": "prod", "items": [1]}
+    for file in ("a/kcl.yaml", "b/own.yaml"):
+        write(file, {"kcl_options": [{"key": key, "value": value} for key, value in given.items()]})
+    for folder, values in (("a", given), ("b", given), ("c", dict.fromkeys(given))):
+        test = f"test_options = lambda {{\n    assert {{key = option(key) for key in {list(given)}}} == {values}\n}}\n"
+        write(f"{folder}/main_test.k").write_text(test)
+    assert run()[0] == ["passed", "failed", "passed"]
+    assert run("b", settings_files=[Path("own.yaml")])[0] == ["passed"]
+    assert run("c", settings_files=[Path("b/own.yaml")])[0] == ["failed"]
+    assert run("c", settings_files=[Path("own.yaml")])[0] == ["error"]
 
 
 def test_a_unit_test_writes_nothing(here, run):

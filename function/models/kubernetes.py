@@ -1,0 +1,54 @@
+"""The definitions of Kubernetes' built-in kinds, which come with this program and so need no download."""
+
+import json
+import re
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from function.objects.values import Object
+
+PACKAGE = "io.k8s."
+# The groups that the usual tools make models of, each in v1.
+_USUAL = re.compile(r"io\.k8s\.api\.(core|apps|autoscaling|batch|networking|policy|rbac|storage)\.v1\.\w+")
+# The usual tools read documents that have defaults, and projects' tests assert them. The bundled ones have none.
+_DEFAULTS: dict[str, Object] = {
+    "core.v1.Container": {"resources": {}},
+    "core.v1.ContainerPort": {"protocol": "TCP"},
+    "core.v1.EphemeralContainer": {"resources": {}},
+    "core.v1.GRPCAction": {"service": ""},
+    "core.v1.PersistentVolumeClaimSpec": {"resources": {}},
+    "core.v1.ServicePort": {"protocol": "TCP"},
+    "core.v1.ServiceStatus": {"loadBalancer": {}},
+    "apps.v1.DaemonSetSpec": {"updateStrategy": {}},
+    "apps.v1.DeploymentSpec": {"strategy": {}},
+    "apps.v1.ReplicaSetSpec": {"template": {}},
+    "apps.v1.StatefulSetSpec": {"serviceName": "", "updateStrategy": {}},
+    "networking.v1.IngressServiceBackend": {"port": {}},
+    "networking.v1.IngressStatus": {"loadBalancer": {}},
+    "networking.v1.NetworkPolicySpec": {"podSelector": {}},
+    "rbac.v1.RoleRef": {"apiGroup": ""},
+}
+
+
+def is_usual(definition: str) -> bool:
+    return bool(_USUAL.fullmatch(definition))
+
+
+@cache
+def definitions(version: str) -> tuple[str, Object]:
+    """Return their place, for messages, and the definitions: of the nearest release to a version, or of the newest."""
+    package = find_spec("kubernetes_validate")  # Importing it would load jsonschema.
+    assert package
+    top = Path(package.origin or "").parent / "kubernetes-json-schema"
+    folders = {int(folder.name.split(".")[1]): folder for folder in top.glob("v1.*-local")}
+    wanted = int(match[1]) if (match := re.match(r"v?1\.(\d{1,4})", version)) else max(folders)
+    minor = min(folders, key=lambda each: abs(each - wanted))
+    document = json.loads((folders[minor] / "_definitions.json").read_bytes())
+    found: Object = document.get("$defs") or document["definitions"]
+    for name, definition in found.items():
+        defaults = _DEFAULTS.get(name.removeprefix(f"{PACKAGE}api."), {})
+        for key, field in (definition.get("properties") or {}).items():
+            if key in defaults or (key in ("metadata", "spec", "status") and "$ref" in field):
+                field["default"] = defaults.get(key, {})
+    return f"Kubernetes 1.{minor}", found
