@@ -7,7 +7,7 @@ from function.common.decoding import validate
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.errors import PipelineError
-from function.crossplane.rounds import Event
+from function.crossplane.rendered import Event
 from function.crossplane.world import Kinds
 from function.objects.header import Header
 from function.objects.kubernetes import KEY_ANNOTATION, controller_of, meta, owner_references, type_of

@@ -3,43 +3,46 @@
 import base64
 import uuid
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.wording import quoted
 from function.crossplane.composed import COMPOSITE_LABEL, dress, not_text
-from function.crossplane.errors import PipelineError
-from function.crossplane.pipelines import Pipeline, machinery
-from function.crossplane.rounds import Event, Round, Stripped, XrState, condition
+from function.crossplane.errors import PipelineError, UnansweredError
+from function.crossplane.observing import connection_secret_ref
+from function.crossplane.pipelines import Pipeline, as_machinery, machinery
+from function.crossplane.rendered import Event, Observed, Rendered, Stripped, condition
 from function.crossplane.steps import Answers, Runner, run_steps
 from function.crossplane.world import World, read_secret
 from function.objects import structs
 from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
 from function.objects.values import Object, dig, merged, text_at
 
-_SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
+SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
 _STATUS: Mapping[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}
 _NAMED_UNREADY = 3
 
 
 def reconcile(
-    state: XrState,
+    state: Observed,
     composition: Pipeline,
     runners: Sequence[Runner],
     world: World,
     context: Object,
     *,
     any_scope: bool = False,
-) -> Round:
-    """Return what Crossplane would do, or raise PipelineError where it would fail. `state.after` takes the result.
+) -> Rendered:
+    """Return what Crossplane would do, or raise PipelineError where it would fail.
 
-    With `any_scope`, a namespaced XR may compose cluster-scoped resources, which the round then lists.
+    With `any_scope`, a namespaced XR may compose cluster-scoped resources, which the result then lists.
     """
     xr, live = state.xr, _as_live(state, composition)
-    observed = {key: _observe(resource, world) for key, resource in state.composed.items()}
-    answers = run_steps(
-        composition, runners, world, fnv1.State(composite=_observe(live, world), resources=observed), context
-    )
+    observed = fnv1.State()
+    _observe(observed.composite, live, world)
+    for key, resource in state.composed.items():
+        _observe(observed.resources[key], resource, world)
+    answers = run_steps(composition, runners, world, observed, context)
 
     selected = Event("Normal", "SelectComposition", f"Successfully selected composition: {composition.name}")
     is_new_choice = machinery(xr, "compositionRef", "name") != composition.name
@@ -54,8 +57,8 @@ def reconcile(
     names = [key or "0" for key in unready]  # Crossplane calls a resource with no key by its position.
     events += [Event("Normal", "ComposeResources", f"Composed resource {quoted(n)} is not yet ready") for n in names]
     readiness = readiness_of(answers.desired.composite.ready, names)
-    updated = _identity(xr) | _machinery({"resourceRefs": _references(xr, resources.values())}, state.legacy)
-    return Round(
+    updated = _identity(xr) | as_machinery({"resourceRefs": _references(xr, resources.values())}, state.legacy)
+    return Rendered(
         given=xr,
         xr=with_conditions(
             updated | _status(live, answers), condition("Synced", "True", "ReconcileSuccess"), readiness
@@ -88,15 +91,15 @@ def misplacement(key: str, resource: Object) -> str:
 
 
 def connection_secret(
-    xr: Object, composition: Pipeline, round_: Round, allowed: Collection[str] = ()
+    xr: Object, composition: Pipeline, rendered: Rendered, allowed: Collection[str] = ()
 ) -> tuple[Object, bool]:
     """Return the Secret for the connection details, and whether the XR names one. `allowed` is the XRD's filter."""
-    reference = dig(_as_live(XrState(xr, legacy=True), composition), "spec", "writeConnectionSecretToRef")
+    reference = dig(_as_live(Observed(xr, legacy=True), composition), "spec", "writeConnectionSecretToRef")
     place = {
         "name": text_at(reference, "name") or f"{meta(xr, 'name')}-connection",
         "namespace": meta(xr, "namespace") or text_at(reference, "namespace"),
     }
-    details = {name: value for name, value in round_.connection_details.items() if not allowed or name in allowed}
+    details = {name: value for name, value in rendered.connection_details.items() if not allowed or name in allowed}
     secret = {
         "apiVersion": "v1",
         "kind": "Secret",
@@ -114,35 +117,33 @@ def uid_of(xr: Object) -> str:
     return meta(xr, "uid") or str(uuid.uuid5(uuid.UUID(int=0), identity))
 
 
-def _as_live(state: XrState, composition: Pipeline) -> Object:
-    """Return the XR as the pipeline sees it, once the API server and Crossplane have had their say."""
-    xr, legacy = state.xr, state.legacy
-    metadata = {
-        "uid": uid_of(xr),
-        "resourceVersion": meta(xr, "resourceVersion") or "999",
-        "labels": {COMPOSITE_LABEL: dig(xr, "metadata", "labels", COMPOSITE_LABEL) or meta(xr, "name")},
-    }
+def configuration(xr: Object, composition: Pipeline, legacy: bool) -> Object:
+    """Return what the API server and Crossplane write into an XR before its pipeline runs."""
+    label = dig(xr, "metadata", "labels", COMPOSITE_LABEL) or meta(xr, "name")
     fields: Object = {"compositionRef": {"name": composition.name}}
-    if references := _references(xr, state.composed.values()):
-        fields["resourceRefs"] = references
-    live = merged(xr, {"metadata": metadata} | _machinery(fields, legacy))
     namespace = dig(composition.definition, "spec", "writeConnectionSecretsToNamespace")
-    if legacy and namespace:
-        live["spec"].setdefault("writeConnectionSecretToRef", {"name": metadata["uid"], "namespace": namespace})
+    if legacy and namespace and dig(xr, "spec", "writeConnectionSecretToRef") is None:
+        fields["writeConnectionSecretToRef"] = {"name": uid_of(xr), "namespace": namespace}
+    return {"metadata": {"uid": uid_of(xr), "labels": {COMPOSITE_LABEL: label}}} | as_machinery(fields, legacy)
+
+
+def _as_live(state: Observed, composition: Pipeline) -> Object:
+    """Return the XR as the pipeline sees it."""
+    xr = merged(state.xr, configuration(state.xr, composition, state.legacy))
+    xr = merged(xr, {"metadata": {"resourceVersion": meta(xr, "resourceVersion") or "999"}})
+    if references := _references(xr, state.composed.values()):
+        xr = merged(xr, as_machinery({"resourceRefs": references}, state.legacy))
     responsive = condition("Responsive", "True", "WatchCircuitClosed")
     if generation := dig(xr, "metadata", "generation"):
         responsive["observedGeneration"] = generation
-    return with_conditions(live, responsive)
+    return with_conditions(xr, responsive)
 
 
-def _observe(resource: Object, world: World) -> fnv1.Resource:
-    observed = fnv1.Resource()
+def _observe(observed: fnv1.Resource, resource: Object, world: World) -> None:
     structs.fill(observed.resource, resource)
-    reference = dig(resource, "spec", "writeConnectionSecretToRef")
-    if name := dig(reference, "name"):
-        namespace = meta(resource, "namespace") or dig(reference, "namespace") or ""
-        observed.connection_details.update(read_secret(world, str(namespace), str(name)) or {})
-    return observed
+    if secret := connection_secret_ref(resource):
+        with suppress(UnansweredError):  # A snapshot says which it could not read, and a new resource has none yet.
+            observed.connection_details.update(read_secret(world, secret.namespace, secret.name) or {})
 
 
 def _other_kind(observed: Object, desired: Object | None) -> bool:
@@ -152,10 +153,6 @@ def _other_kind(observed: Object, desired: Object | None) -> bool:
 def _identity(xr: Object) -> Object:
     metadata = {field: meta(xr, field) for field in ("name", "namespace") if meta(xr, field)}
     return {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "metadata": metadata}
-
-
-def _machinery(fields: Object, legacy: bool) -> Object:
-    return {"spec": fields if legacy else {"crossplane": fields}}
 
 
 def _references(xr: Object, resources: Iterable[Object]) -> list[Object]:
@@ -175,7 +172,7 @@ def _status(live: Object, answers: Answers) -> Object:
 
 
 def custom_conditions(answers: Answers) -> list[Object]:
-    custom = [entry for entry in answers.conditions if entry.type not in _SYSTEM_CONDITIONS]
+    custom = [entry for entry in answers.conditions if entry.type not in SYSTEM_CONDITIONS]
     return [condition(c.type, _STATUS.get(c.status, "Unknown"), c.reason, c.message) for c in custom]
 
 

@@ -1,4 +1,4 @@
-"""Failures that are a round's answer, as opposed to a file that cannot be used."""
+"""Failures that are a reconcile's outcome, as opposed to a file that cannot be used."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from function.crossplane.world import Requirement
 class PipelineError(FunctionError):
     """Crossplane would fail this reconcile too, and change nothing."""
 
-    def __init__(self, *parts: str | Place, kind: Kind = "other", excerpt: Sequence[str] = ()) -> None:
-        super().__init__(*parts, kind=kind)
+    def __init__(self, *parts: str | Place, kind: Kind = "other", excerpt: Sequence[str] = (), key: str = "") -> None:
+        super().__init__(*parts, kind=kind, key=key)
         self.excerpt = excerpt
         """The program's lines at the message's places."""
         self.step = ""

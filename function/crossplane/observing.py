@@ -36,3 +36,7 @@ def connection_secret_ref(resource: Object) -> Ref | None:
     reference = dig(resource, "spec", "writeConnectionSecretToRef")
     name, namespace = text_at(reference, "name"), meta(resource, "namespace") or text_at(reference, "namespace")
     return Ref.to("v1", "Secret", namespace, name) if name else None
+
+
+def is_paused(resource: Object) -> bool:
+    return annotations(resource).get("crossplane.io/paused") == "true"

@@ -7,7 +7,7 @@ from function.common.wording import quoted
 from function.crossplane.composed import check_desired
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline, RequiredResource, Step, template_path
-from function.crossplane.rounds import Round, condition
+from function.crossplane.rendered import Rendered, condition
 from function.crossplane.steps import Runner, run_steps
 from function.crossplane.world import World
 from function.objects import structs
@@ -17,7 +17,7 @@ from function.objects.values import Object, dig, merged
 _WATCHED = "ops.crossplane.io/watched-resource"
 
 
-def operate(operation: Pipeline, runners: Sequence[Runner], world: World, context: Object) -> Round:
+def operate(operation: Pipeline, runners: Sequence[Runner], world: World, context: Object) -> Rendered:
     answers = run_steps(operation, runners, world, None, context)
     resources = {key: structs.to_dict(wanted.resource) for key, wanted in sorted(answers.desired.resources.items())}
     references = {}
@@ -44,7 +44,7 @@ def operate(operation: Pipeline, runners: Sequence[Runner], world: World, contex
         "metadata": merged(template.get("metadata"), {"name": operation.name}),
     }
     updated = identity | {"status": {field: value for field, value in status.items() if value}}
-    return Round(template, updated, resources, answers.events, answers.context, answers.requirements)
+    return Rendered(template, updated, resources, answers.events, answers.context, answers.requirements)
 
 
 def watching(operation: Pipeline, watched: Object) -> Pipeline:

@@ -109,6 +109,11 @@ def machinery(xr: Object | None, *path: str) -> object:
     return dig(xr, "spec", *path) if modern is None else modern
 
 
+def as_machinery(fields: Object, legacy: bool) -> Object:
+    """Return the part of an XR that has these of Crossplane's own fields."""
+    return {"spec": fields if legacy else {"crossplane": fields}}
+
+
 def choose_composition(xr: Object, candidates: Sequence[Object], *, default: str = "", enforced: str = "") -> Object:
     """Choose among the Compositions of the XR's type as Crossplane does, but refuse where it would pick at random.
 

@@ -12,7 +12,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.pipelines import Pipeline, Step
-from function.crossplane.rounds import Event
+from function.crossplane.rendered import Event
 from function.crossplane.world import Requirement, Selector, World, read_secret
 from function.objects import structs
 from function.objects.kubernetes import meta
@@ -53,7 +53,7 @@ def run_steps(
         try:
             rsp = _settle(runner, _first_request(fetcher, observed, answers), fetcher)
         except PipelineError as cause:
-            error = PipelineError(f"{name} ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt)
+            error = PipelineError(f"{name} ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt, key=cause.key)
             error.step, error.requirements = step.step, [*answers.requirements, *fetcher.fetched.values()]
             error.result = cause.result
             raise error from None
@@ -153,7 +153,9 @@ def _call(runner: Runner, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionRespo
             if result.severity == fnv1.SEVERITY_FATAL:
                 raise PipelineError(result.message)
     except PipelineError as cause:
-        error = PipelineError("returned a fatal result: ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt)
+        error = PipelineError(
+            "returned a fatal result: ", *cause.parts, kind=cause.kind, excerpt=cause.excerpt, key=cause.key
+        )
         error.result = str(cause)
         raise error from None
     return rsp

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.composed import COMPOSITE_LABEL
-from function.crossplane.rounds import RENDER_API
+from function.crossplane.rendered import RENDER_API
 from function.crossplane.world import Kinds
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, controller_of, labels, meta, type_of
 from function.objects.values import Object

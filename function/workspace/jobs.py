@@ -1,8 +1,9 @@
 """From the files that a user names to jobs: everything that the model needs for one XR or Operation."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from function.call.caller import Call
@@ -21,16 +22,22 @@ from function.crossplane.pipelines import (
     is_operation,
     parse_pipeline,
 )
-from function.crossplane.rounds import Round, XrState
+from function.crossplane.rendered import Rendered
+from function.crossplane.revisions import Compositions, Revision
+from function.crossplane.rounds import XrState
 from function.crossplane.world import Store, World
 from function.fn import Function
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of, with_metadata
 from function.objects.values import Object
 from function.schemas.catalogue import XRD_KIND, Catalogue
 from function.schemas.xrd import Xrd
+from function.simulator.platform import Platform
+from function.simulator.simulation import Simulation
+from function.simulator.store import ObjectStore
 from function.workspace import definitions
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
+from function.workspace.functions import LocalFunctions
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
@@ -49,8 +56,8 @@ class Job:
     any_scope: bool = False
     """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
 
-    def run(self, function: Function, on_call: Callable[[Call], None] = lambda _: None) -> Round:
-        """Play one round. `on_call` sees each call of KCL before it is made, and may keep it to see how it went."""
+    def run(self, function: Function, on_call: Callable[[Call], None] = lambda _: None) -> Rendered:
+        """Run the pipeline once, and write nothing. `on_call` sees each call of KCL before it is made."""
         runners = runners_for(self.pipeline, self.wiring, function, on_call)
         if not (state := self.state):
             return operate(self.pipeline, runners, self.world, self.context)
@@ -75,6 +82,8 @@ class Inputs:
     observed: Sequence[Origin] = ()
     required: Sequence[Origin] = ()
     schemas: Sequence[Path] = ()
+    compositions: Sequence[Path] = ()
+    """More Compositions and XRDs, for nested XRs."""
     watched: Origin | None = None
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     skipped: Sequence[str] = ()
@@ -90,7 +99,7 @@ class Inputs:
     def paths(self) -> list[Path]:
         single = (self.subject, self.composition, self.functions, self.xrd, self.watched)
         many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
-        return [path for path in (*single, *many) if isinstance(path, Path)]
+        return [path for path in (*single, *many, *self.compositions) if isinstance(path, Path)]
 
     def project_paths(self) -> list[Path]:
         """Return what else a render may rest on, inside a project or once one has been mended."""
@@ -147,6 +156,32 @@ class Workspace:
         schemas = schemas_for(function, project, self.inputs.schemas) if project else None
         return Validation(self.catalogue, self.inputs.validate, schemas)
 
+    def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
+        """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
+        revisions = (
+            Revision(meta(each.value, "name"), "", each.value, partial(parse_pipeline, each.value, str(_file(each))))
+            for each in self._all_compositions.values()
+        )
+        compositions = Compositions((each.value for each in self._all_compositions.values()), revisions)
+        xrds = Catalogue((str(_file(each)), each.value) for each in self._more if each.value["kind"] == XRD_KIND)
+        platform = Platform([self.catalogue, xrds], compositions, enforce=enforce, validate=validate)
+        if project := self.project if self.inputs.validate and validate else None:
+            schemas = schemas_for(function, project, self.inputs.schemas)
+            return replace(platform, catalogues=[*platform.catalogues, schemas.catalogue], find_more=schemas.find)
+        return platform
+
+    def simulation(
+        self, job: Job, function: Function, on_call: Callable[[Call], None], platform: Platform
+    ) -> Simulation:
+        """Return a cluster that has the job's XR or Operation, and has not yet run it."""
+        functions = LocalFunctions(function, partial(self._wiring_in, job), on_call)
+        simulation = Simulation(ObjectStore(platform, job.world), functions, job.context)
+        if job.state:
+            simulation.add(job.state, job.pipeline)
+        else:
+            simulation.operation = job.pipeline
+        return simulation
+
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
         given = [each.value for each in self._subjects]
@@ -192,6 +227,43 @@ class Workspace:
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
         wiring = self._wired(pipeline, composition)
         return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
+
+    @cached_property
+    def _more(self) -> list[Found]:
+        """What may define nested XRs: the files that were named for that, and the project's APIs."""
+        found = [each for path in self.inputs.compositions for each in _definitions(path)]
+        with suppress(FunctionError):  # A broken file elsewhere in the project fails no XR that does without it.
+            for file in self.project.yaml_files("apis") if self.project else ():
+                with suppress(FunctionError):
+                    found += read_objects(file)
+        return found
+
+    @cached_property
+    def _all_compositions(self) -> dict[str, Found]:
+        """By name. Of two alike, the one that was named first counts."""
+        found = (*self.compositions, *(each for each in self._more if each.value["kind"] == "Composition"))
+        return {meta(each.value, "name"): each for each in reversed(found)}
+
+    @cached_property
+    def _nested_steps(self) -> set[str]:
+        return {step.step for each in self._all_compositions.values() for step in _steps(each)}
+
+    def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
+        """A stand-in goes for each pipeline that has its step. One that none has is the job's own mistake."""
+        own, wiring = {step.step for step in pipeline.steps}, job.wiring
+        if pipeline is job.pipeline:
+            if wiring.stand_ins.keys() <= own:
+                return wiring
+            others = self._nested_steps - own
+            return replace(wiring, stand_ins={k: each for k, each in wiring.stand_ins.items() if k not in others})
+        stand_ins = dict.fromkeys(self.inputs.skipped, StandIn()) | dict(wiring.stand_ins)
+        calls_project = not wiring.project and any(may_be_embedded(step, wiring) for step in pipeline.steps)
+        return replace(
+            wiring,
+            position=self._all_compositions[pipeline.name].position,
+            stand_ins={name: each for name, each in stand_ins.items() if name in own},
+            project=self.project if calls_project else wiring.project,
+        )
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
         """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
@@ -259,6 +331,13 @@ def load_job(inputs: Inputs) -> Job:
     """Return the job of inputs that hold one XR or Operation."""
     workspace = Workspace(inputs)
     return workspace.job(workspace.only_subject())
+
+
+def _definitions(path: Path) -> list[Found]:
+    found = [each for each in read_objects(path) if each.value["kind"] in ("Composition", XRD_KIND)]
+    if not found:
+        raise FunctionError(f"{path}: found no Composition or XRD")
+    return found
 
 
 def _steps(found: Found) -> Sequence[Step]:

@@ -39,7 +39,7 @@ def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str 
         if code:
             shown["".join(map(str, where))] = code.strip()[:_WIDEST]
     excerpt = [f"{place} | {code}" for place, code in shown.items()]
-    return PipelineError(*parts, kind=failure.kind, excerpt=excerpt[:_MOST_LINES])
+    return PipelineError(*parts, kind=failure.kind, excerpt=excerpt[:_MOST_LINES], key=failure.key)
 
 
 def _on_disk(place: Place) -> tuple[list[str | Place], str]:

@@ -1,0 +1,86 @@
+"""Puts a write to the API server's rules, as far as the platform has them and a snapshot's digests allow."""
+
+from functools import partial
+from typing import Any
+
+from function.common.errors import FunctionError
+from function.objects.kubernetes import meta, type_of
+from function.objects.redaction import holds_digest
+from function.objects.values import Object, dig, merge_patch, same
+from function.schemas import apiserver, managed_fields
+from function.schemas.catalogue import schemaless
+from function.schemas.violations import Steps, Unchecked, Verdict, Violation, required
+from function.simulator.platform import Platform
+
+REDACTED = "its value is redacted"
+
+
+def apply(platform: Platform, applied: Object, live: Object | None, manager: str, subresource: str = "") -> Verdict:
+    judge = partial(apiserver.apply, subresource=subresource, validate=platform.validate)
+    try:
+        verdict = judge(platform.kind(*type_of(applied)), applied, live, manager)
+    except FunctionError as error:  # Its CRD is broken.
+        if platform.enforce:
+            raise
+        verdict = judge(schemaless(*type_of(applied)), applied, live, manager)
+        verdict = verdict._replace(unchecked=[Unchecked((), "", str(error))])
+    if no_url := _no_url(platform, applied):
+        return verdict._replace(violations=[no_url], is_malformed=True)
+    if not (doubtful := [found for found in verdict.violations if _rests_on_digest(found, verdict.value, live)]):
+        return verdict
+    return verdict._replace(
+        violations=[found for found in verdict.violations if found not in doubtful],
+        unchecked=[*verdict.unchecked, *(Unchecked(found.path, found.rule, REDACTED) for found in doubtful)],
+    )
+
+
+def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
+    """Judge a person's merge patch. kubectl has the API server refuse the unknown fields in it."""
+    kind, edited = platform.kind(*type_of(live)), merge_patch(live, patch)
+    verdict = apiserver.update(kind, edited, apiserver.read(kind, live), "kubectl", validate=platform.validate)
+    unknown = [found for found in verdict.dropped if _at(patch, found.path) is not None]
+    value = verdict.value | ({"status": edited["status"]} if "status" in edited else {})
+    # Files may give an XR another layout than its XRD has.
+    if (machinery := dig(edited, "spec", "crossplane")) and not unknown:
+        value = value | {"spec": {"crossplane": machinery} | value.get("spec", {})}
+    return verdict._replace(value=value, violations=[*unknown, *verdict.violations], dropped=())
+
+
+def apply_xr_status(platform: Platform, live: Object, status: Object, before: Object) -> Verdict:
+    """`before` is what counts as applied last, if the XR does not say."""
+    kind, manager = platform.kind(*type_of(live)), managed_fields.COMPOSITE
+    identity = {name: live[name] for name in ("apiVersion", "kind")} | {"metadata": {"name": meta(live, "name")}}
+    owned = apiserver.read(kind, live)
+    if not managed_fields.applier(live, manager, "status"):
+        owned = apiserver.assume_applied(kind, owned, identity | {"status": before}, manager, subresource="status")
+    verdict = apply(platform, identity | {"status": status}, owned, manager, "status")
+    is_tracked = managed_fields.is_tracked(live)
+    return verdict._replace(value=(verdict.value if is_tracked else live) | {"status": verdict.value.get("status")})
+
+
+def is_part_of(applied: Any, live: Any) -> bool:
+    """Whether the object already has all that is applied."""
+    if type(applied) is dict and type(live) is dict:
+        return all(key in live and is_part_of(value, live[key]) for key, value in applied.items())
+    return same(applied, live)
+
+
+def _no_url(platform: Platform, applied: Object) -> Violation | None:
+    api_version, kind = type_of(applied)
+    if platform.validate and not (api_version and kind):
+        return required(("kind" if api_version else "apiVersion",))
+    return platform.not_served(api_version, kind)
+
+
+def _rests_on_digest(found: Violation, *objects: Object | None) -> bool:
+    if found.fault in ("unknown", "type", "required", "controller") or not found.path:
+        return False
+    values = [_at(each, found.path) for each in objects]
+    return any(holds_digest(each) for each in values if isinstance(each, str) or found.path[0] == "data")
+
+
+def _at(value: Any, path: Steps) -> Any:
+    for step in path:
+        is_there = isinstance(step, int) and isinstance(value, list) and step < len(value)
+        value = value[step] if is_there else dig(value, str(step))
+    return value

@@ -1,0 +1,168 @@
+"""The writes with which Crossplane applies what a pipeline gave, and the diagnostics of each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from function.common.wording import listed, quoted
+from function.crossplane.composed import dress
+from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
+from function.crossplane.errors import PipelineError
+from function.crossplane.rendered import Rendered, condition
+from function.objects.kubernetes import Ref, conditions_of, controller_of, meta, type_of, with_conditions
+from function.objects.redaction import masked
+from function.objects.values import Object, dig
+from function.schemas import managed_fields
+from function.schemas.violations import Unchecked, Verdict, Violation, required
+from function.simulator import admission
+from function.simulator.changes import change
+from function.simulator.diagnostics import Diagnostic, of_verdict
+from function.simulator.store import ObjectStore
+from function.simulator.trace import Reconcile
+
+_UNSET = re.compile("None|Undefined")
+_NEED_THE_WHOLE = ("required", "rule", "transition")
+_OWN_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
+
+
+def apply_composed(objects: ObjectStore, done: Reconcile, xr: Object, key: str, resource: Object) -> Verdict:
+    ref, platform = Ref.of(resource), objects.platform
+    live, kind, xrd = objects.get(ref), platform.kind(*type_of(resource)), platform.xrd(xr)
+    if kind.namespaced and not ref.namespace and xrd and xrd.scope != "Namespaced" and platform.validate:
+        homeless = required(("metadata", "namespace"), "the XR has none to give")
+        verdict = Verdict(resource, [homeless], [], is_malformed=True)
+        if not platform.enforce:
+            objects.apply(resource, managed_fields.composed_manager(xr))
+    else:
+        verdict = objects.apply(resource, _manager(objects, xr, live))
+    record(objects, done, key, live, verdict)
+    return verdict
+
+
+def apply_operation(objects: ObjectStore, done: Reconcile, key: str, resource: Object) -> None:
+    """An Operation may apply a few fields to an object that has the rest, and that is not at hand."""
+    live, verdict = (
+        objects.get(Ref.of(resource)),
+        objects.apply(resource, f"ops.crossplane.io/operation/{done.ref.name}"),
+    )
+    doubtful = [] if live else [found for found in verdict.violations if found.fault in _NEED_THE_WHOLE]
+    notes = [Unchecked(found.path, found.rule, "it fails unless the object exists and meets it") for found in doubtful]
+    certain = [found for found in verdict.violations if found not in doubtful]
+    record(objects, done, key, live, verdict._replace(violations=certain, unchecked=[*verdict.unchecked, *notes]))
+
+
+def record(objects: ObjectStore, done: Reconcile, key: str, live: Object | None, verdict: Verdict) -> None:
+    assert done.rendered
+    ref, is_refused = Ref.of(done.rendered.resources[key]), bool(verdict.violations) and objects.platform.enforce
+    done.diagnostics += of_verdict(verdict, ref, key)
+    if not objects.platform.kind(ref.api_version, ref.kind).is_known and not objects.platform.not_served(
+        *type_of(verdict.value)
+    ):
+        done.diagnostics.append(
+            Diagnostic("no-schema", "note", f"there is no schema of {ref.api_version} {ref.kind}", ref, key)
+        )
+    if found := change(key, live, verdict.value if is_refused else objects.get(ref)):
+        done.changes.append(replace(found, xr=done.ref, refused=is_refused))
+
+
+def apply_status(objects: ObjectStore, done: Reconcile, status: Object) -> bool:
+    """Write the XR's status, and say whether the API server took it."""
+    live = objects.get(done.ref) or {}
+    status = status | {"conditions": _kept_times(live, conditions_of({"status": status}))}
+    before = live.get("status") or {}
+    if before and _composed_part(before) == _composed_part(status):
+        objects.set_status(done.ref, before | status)
+        return True
+    verdict = admission.apply_xr_status(objects.platform, live, status, _composed_part(before))
+    done.diagnostics += of_verdict(verdict._replace(undecided=()), done.ref, None)
+    if verdict.violations and objects.platform.enforce:
+        return False
+    objects.replace(done.ref, verdict.value)
+    return True
+
+
+def mark_failed(objects: ObjectStore, ref: Ref, message: str, *, is_fatal: bool) -> None:
+    """After a fatal result, Crossplane no longer vouches for the conditions that functions had set."""
+    live = objects.get(ref) or {}
+    custom = (
+        each.get("type") for each in conditions_of(live) if is_fatal and each.get("type") not in SYSTEM_CONDITIONS
+    )
+    why = "A fatal error occurred before the status of this condition could be determined."
+    marks = [condition(str(name), "Unknown", "FatalError", why) for name in custom]
+    marks.append(condition("Synced", "False", "ReconcileError", message))
+    objects.set_status(ref, with_conditions(live, *_kept_times(live, marks))["status"])
+
+
+def misfits(rendered: Rendered) -> Iterator[Diagnostic]:
+    """Yield what goes wrong in Crossplane itself, before the API server has a say."""
+
+    def found(code: str, key: str, message: str) -> Diagnostic:
+        return Diagnostic(code, "error", message, Ref.of(rendered.resources[key]), key)
+
+    if "" in rendered.resources:
+        advice = "give it the annotation krm.kcl.dev/composition-resource-name, or a metadata.name"
+        yield found("no-key", "", f"it has no key, so Crossplane fails on it; {advice}")
+    for key in rendered.misplaced:
+        yield found("misplaced", key, misplacement(key, rendered.resources[key]))
+    for key, part, culprits in rendered.stripped:
+        message = f"{listed(culprits)} must be a string, or Crossplane drops all of the {part}"
+        path = ("metadata", part, culprits[0])
+        value = masked(dig(rendered.asked[key], *path))
+        yield replace(found("stripped", key, f"metadata.{part}: {message}"), path=path, value=value, fault="metadata")
+    for key, old in rendered.abandoned.items():
+        message = f"its kind changes, and Crossplane leaves the old {old['kind']} behind"
+        yield replace(found("abandoned", key, message), severity="warning")
+
+
+def duplicates(rendered: Rendered, observed: Object) -> Iterator[Diagnostic]:
+    """Yield the keys that name the object of another key. The one that has it already comes first."""
+    first: dict[Ref, str] = {}
+    for key in sorted(rendered.resources, key=lambda key: key not in observed):
+        if (other := first.setdefault(ref := Ref.of(rendered.resources[key]), key)) != key:
+            message = f"{quoted(other)} is the {ref.kind} {ref.full_name} too, so the two overwrite each other"
+            yield Diagnostic("duplicate", "error", message, ref, key)
+
+
+def held_back(objects: ObjectStore, done: Reconcile, xr: Object) -> Iterator[Diagnostic]:
+    """Yield what is wrong with the resources that wait, and that waiting will not mend."""
+    assert done.rendered
+    last_calls = {each.step: each.call for each in done.steps if each.call}
+    held = {key: each for call in last_calls.values() for key, each in call.held.items()}
+    for key in sorted(held.keys() - done.rendered.resources.keys()) if objects.platform.validate else ():
+        try:
+            resource = dress(key, held[key], None, xr, objects, [])
+        except PipelineError:  # Its name may hold a value that is still to come.
+            continue
+        verdict = objects.judge_creation(resource, managed_fields.composed_manager(xr))
+        lasting = Verdict(resource, list(filter(_is_lasting, verdict.violations)), [])
+        yield from (replace(each, held=True) for each in of_verdict(lasting, Ref.of(resource), key))
+
+
+def _is_lasting(found: Violation) -> bool:
+    if found.fault in ("unknown", "not-served"):
+        return True
+    is_set = found.value not in (None, "", [], {}) and not _UNSET.search(str(found.value))
+    return is_set and found.fault in ("type", "enum", "value", "format", "too-long")
+
+
+def _manager(objects: ObjectStore, xr: Object, live: Object | None) -> str:
+    """Files that were written by hand name Crossplane's manager with a hash of their own."""
+    own = managed_fields.composed_manager(xr)
+    if not live or not managed_fields.is_tracked(live) or managed_fields.applier(live, own):
+        return own
+    is_ours = dig(controller_of(live), "uid") == meta(xr, "uid") or Ref.of(live) in objects.from_files
+    return (is_ours and managed_fields.applier(live, managed_fields.COMPOSED)) or own
+
+
+def _composed_part(status: Object) -> Object:
+    return {name: value for name, value in status.items() if name not in _OWN_STATUS}
+
+
+def _kept_times(live: Object, conditions: list[Object]) -> list[Object]:
+    """A condition that says the same as before stays as it is."""
+
+    def said(entry: Object) -> tuple[str, ...]:
+        return tuple(str(entry.get(name) or "") for name in ("type", "status", "reason", "message"))
+
+    before = {said(each): each for each in conditions_of(live)}
+    return [before.get(said(each), each) for each in conditions]

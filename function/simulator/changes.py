@@ -1,0 +1,94 @@
+"""One type for what happens to a resource, and to the thing behind it at its provider."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from function.crossplane.pipelines import machinery
+from function.objects import diff
+from function.objects.identity import ExternalIdentity, external_identity
+from function.objects.kubernetes import Ref, content, meta
+from function.objects.redaction import masked
+from function.objects.values import Object, dig, merged, text_at
+from function.schemas.scopes import is_native
+
+Action = Literal["delete", "replace", "update", "create"]
+Fate = Literal["destroyed", "orphaned", ""]
+
+
+@dataclass(frozen=True)
+class Change:
+    action: Action
+    key: str | None
+    """The composed resource's key. None for the XR itself."""
+    ref: Ref
+    old: Object | None
+    new: Object | None
+    fate: Fate = ""
+    """What becomes of the thing behind a resource that is deleted or replaced."""
+    notes: Sequence[str] = ()
+    refused: bool = False
+    """Whether the API server refuses it. Then `new` is what it would have stored."""
+    xr: Ref | None = None
+
+    @property
+    def fields(self) -> list[diff.Change]:
+        """The fields that differ, with secret values masked. A resource's status is its provider's."""
+        if self.old is None or self.new is None:
+            return []
+        old, new = (each if self.key is None else content(each) for each in (self.old, self.new))
+        return diff.diff(masked(old), masked(new))
+
+
+def change(key: str, old: Object | None, new: Object | None) -> Change | None:
+    """Tell what it means that a key's stored object goes from `old` to `new`."""
+    if old is None or new is None:
+        return deletion(key, old) if old else Change("create", key, Ref.of(new), None, new) if new else None
+    if old is new or content(old) == content(new):
+        return None
+    ref = Ref.of(new)
+    if Ref.of(old).group_kind != ref.group_kind:
+        note = f"the {old['kind']} stays, unmanaged, until the XR is deleted"
+        return Change("replace", key, ref, old, new, "orphaned", [note])
+    before, after = _identity(old), _identity(new) or ExternalIdentity(ref.name)
+    if before and before != after:
+        note = f"the provider turns from the {before} to the {after}, and leaves the old one behind"
+        return Change("replace", key, ref, old, new, "orphaned", [note])
+    accounts = [text_at(each, "spec", "providerConfigRef", "name") or "default" for each in (old, new)]
+    note = "if the other ProviderConfig leads to another account, the old external resource is left behind"
+    return Change("update", key, ref, old, new, notes=[note] if accounts[0] != accounts[1] else ())
+
+
+def deletion(key: str | None, old: Object) -> Change:
+    return Change("delete", key, Ref.of(old), old, None, fate_of(old))
+
+
+def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> list[Change]:
+    """Tell what one answer would change, with no store: the fields that it does not set are taken to stay."""
+    applied = {key: _over(observed.get(key), resource) for key, resource in desired.items()}
+    return [
+        found for key in sorted({*observed, *desired}) if (found := change(key, observed.get(key), applied.get(key)))
+    ]
+
+
+def fate_of(resource: Object) -> Fate:
+    """By crossplane-runtime's rule, in which a listed Delete beats the deletion policy."""
+    policies = dig(resource, "spec", "managementPolicies")
+    policies = policies if isinstance(policies, list) else ["*"]
+    by_default = "*" in policies and text_at(resource, "spec", "deletionPolicy") != "Orphan"
+    return "destroyed" if by_default or "Delete" in policies else "orphaned"
+
+
+def _identity(resource: Object) -> ExternalIdentity | None:
+    """An XR, or an object of Kubernetes' own, may carry an external name, but no provider goes by it."""
+    identity = external_identity(resource)
+    is_managed = identity and not is_native(Ref.of(resource).group) and not machinery(resource, "compositionRef")
+    return identity if is_managed else None
+
+
+def _over(live: Object | None, desired: Object) -> Object:
+    if not live or Ref.of(live).group_kind != Ref.of(desired).group_kind:
+        return desired
+    kept = {name: meta(live, name) for name in ("name", "namespace") if meta(live, name)}
+    applied: Object = merged(merged(live, desired), {"metadata": kept})
+    return applied

@@ -1,0 +1,249 @@
+"""Crossplane's controller of XRs: one reconcile, with its reads and writes in Crossplane's own order."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
+from function.crossplane import composite, observing
+from function.crossplane.composed import CLAIM_LABELS, COMPOSITE_LABEL
+from function.crossplane.errors import PipelineError
+from function.crossplane.operation import operate
+from function.crossplane.pipelines import Pipeline, as_machinery, machinery
+from function.crossplane.rendered import Observed, Rendered, condition
+from function.crossplane.world import Selector
+from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, controller_of, meta, with_conditions
+from function.objects.values import Object, dig, merged
+from function.schemas import managed_fields
+from function.simulator import applying
+from function.simulator.calls import Watch, recorded
+from function.simulator.changes import Change, change, deletion
+from function.simulator.collector import GarbageCollector
+from function.simulator.diagnostics import Diagnostic, of_error
+from function.simulator.platform import Functions
+from function.simulator.store import ObjectStore
+from function.simulator.trace import Reconcile
+from function.simulator.usages import is_usage
+
+_MANAGER = "crossplane"
+
+
+class Given(NamedTuple):
+    """An XR from a file, of which a person has said what Crossplane would otherwise find out."""
+
+    legacy: bool
+    pipeline: Pipeline
+    composed: Mapping[str, Ref] | None
+    """By key, until the XR has references of its own."""
+
+
+class _Inputs(NamedTuple):
+    """What a reconcile went by. Crossplane watches all of it."""
+
+    xr: Object | None
+    composed: Mapping[str, Object]
+    reads: list[tuple[Selector, object]]
+    writes: int | None
+    """Set if a deletion was refused. Then any write may be the one that lets it through."""
+
+
+class Controller:
+    def __init__(
+        self, objects: ObjectStore, functions: Functions, collector: GarbageCollector, context: Object
+    ) -> None:
+        self.given: dict[Ref, Given] = {}
+        self._objects, self._functions, self._collector, self._context = objects, functions, collector, context
+        self._inputs: dict[Ref, _Inputs] = {}
+
+    def fork(self, objects: ObjectStore, collector: GarbageCollector) -> Self:
+        other = copy(self)
+        other._objects, other._collector = objects, collector
+        other.given, other._inputs = dict(self.given), dict(self._inputs)
+        return other
+
+    def refs(self, ref: Ref) -> dict[str, Ref]:
+        """Return by key what the XR refers to, as far as it exists and nothing else controls it."""
+        if (given := self.given.get(ref)) and given.composed is not None:
+            return {key: each for key, each in given.composed.items() if self._objects.get(each)}
+        xr, found = self._objects.get(ref) or {}, {}
+        for each in map(self._objects.scoped, observing.composed_refs(xr)):
+            live = self._objects.get(each)
+            if live and (
+                dig(controller_of(live), "uid") in (None, meta(xr, "uid")) or each in self._objects.from_files
+            ):
+                found[str(annotations(live).get(KEY_ANNOTATION) or "")] = each
+        return found
+
+    def composed(self, ref: Ref) -> dict[str, Object]:
+        return {key: self._objects.get(each) or {} for key, each in self.refs(ref).items()}
+
+    def is_due(self, ref: Ref) -> bool:
+        """Whether anything that the XR goes by has changed. Before its first reconcile: since the start."""
+        objects = self._objects
+        if (last := self._inputs.get(ref)) is None:
+            return any(map(objects.is_written, (ref, *observing.composed_refs(objects.get(ref) or {}))))
+        return (
+            last.writes not in (None, objects.writes)
+            or last.xr != objects.get(ref)
+            or last.composed != self.composed(ref)
+            or any(objects.select(selector) != found for selector, found in last.reads)
+        )
+
+    def reconcile(self, ref: Ref, path: tuple[str, ...]) -> Reconcile:
+        done, watch = Reconcile(ref, path), Watch(self._objects)
+        composed, seen = self.composed(ref), None
+        try:
+            xr = self._prepare(done, composed)
+            seen = self._objects.get(ref)
+            assert done.observed and done.pipeline
+            runners = recorded(self._functions, done.pipeline, done.steps)
+            done.rendered = composite.reconcile(
+                done.observed, done.pipeline, runners, watch, self._context, any_scope=True
+            )
+            self._write(done, xr, done.rendered, composed)
+        except PipelineError as failure:
+            done.failure = failure
+            done.diagnostics.append(of_error("failed", failure, ref))
+            applying.mark_failed(self._objects, ref, str(failure), is_fatal=bool(failure.step))
+        except FunctionError as error:
+            done.error = error
+            done.diagnostics.append(of_error("not-run", error, ref))
+        if done.failure or done.error:
+            seen = self._objects.get(ref)
+        is_blocked = any(each.code == "in-use" for each in done.diagnostics)
+        self._inputs[ref] = _Inputs(seen, composed, list(watch.reads), self._objects.writes if is_blocked else None)
+        done.diagnostics = [replace(each, xr_path=path) for each in done.diagnostics] if path else done.diagnostics
+        return done
+
+    def operate(self, operation: Pipeline) -> Reconcile:
+        done = Reconcile(Ref.of(operation.definition), pipeline=operation)
+        try:
+            runners = recorded(self._functions, operation, done.steps)
+            done.rendered = operate(operation, runners, self._objects, self._context)
+        except PipelineError as failure:
+            done.failure = failure
+            done.diagnostics.append(of_error("failed", failure, done.ref))
+        for key, resource in done.rendered.resources.items() if done.rendered else ():
+            applying.apply_operation(self._objects, done, key, resource)
+        return done
+
+    def _prepare(self, done: Reconcile, composed: Mapping[str, Object]) -> Object:
+        """Choose the revision, write that into the XR, and see that the pipeline can run. Return the XR as stored."""
+        objects, platform, given = self._objects, self._objects.platform, self.given.get(done.ref)
+        xr = objects.get(done.ref) or {}
+        xrd = platform.xrd(xr)
+        legacy = given.legacy if given else xrd.legacy if xrd else _has_legacy_layout(xr)
+        done.observed = Observed(xr, composed, legacy)
+        name = machinery(xr, "compositionRef", "name")
+        if given and (done.ref not in self._inputs or name in (None, given.pipeline.name)):
+            pipeline, chosen = given.pipeline, {}
+        else:
+            revision, fields = platform.compositions.select(xr, xrd)
+            pipeline, chosen = revision.pipeline, as_machinery(fields, legacy) if fields else {}
+        done.pipeline, done.observed = pipeline, Observed(merged(xr, chosen), composed, legacy)
+        objects.patch(done.ref, merged(composite.configuration(xr, pipeline, legacy), chosen), _MANAGER)
+        for step in pipeline.steps:
+            if platform.installed is not None and step.function_ref.name not in platform.installed:
+                raise PipelineError(
+                    f"the step {quoted(step.step)} calls the Function {quoted(step.function_ref.name)}, "
+                    "which is not installed"
+                )
+        if platform.enforce and not (given and given.composed is not None):
+            self._check_observable(xr, composed)
+        return objects.get(done.ref) or {}
+
+    def _check_observable(self, xr: Object, composed: Mapping[str, Object]) -> None:
+        for ref in observing.composed_refs(xr):
+            if unserved := self._objects.platform.not_served(ref.api_version, ref.kind):
+                raise PipelineError(f"Crossplane cannot read {ref}, to which the XR refers: {unserved.rule}")
+        if "" in composed:
+            raise PipelineError(f"the composed resource {Ref.of(composed[''])} has no annotation {KEY_ANNOTATION}")
+
+    def _write(self, done: Reconcile, xr: Object, rendered: Rendered, observed: Mapping[str, Object]) -> None:
+        objects, enforce = self._objects, self._objects.platform.enforce
+        shadowed = list(applying.duplicates(rendered, dict(observed)))
+        done.diagnostics += [*applying.misfits(rendered), *shadowed, *applying.held_back(objects, done, xr)]
+        if rendered.misplaced and enforce:
+            raise PipelineError(
+                composite.misplacement(rendered.misplaced[0], rendered.resources[rendered.misplaced[0]])
+            )
+        refs = self.refs(done.ref)
+        if blocked := self._collect(done, {key: refs[key] for key in rendered.deleted}):
+            applying.mark_failed(objects, done.ref, f"cannot delete {listed(map(quoted, blocked))}", is_fatal=False)
+            return
+        self._refer(done, rendered, refs)
+        skipped = {each.key for each in shadowed}
+        verdicts = {
+            key: applying.apply_composed(objects, done, xr, key, resource)
+            for key, resource in rendered.resources.items()
+            if key not in skipped
+        }
+        refused = [key for key, verdict in verdicts.items() if verdict.violations and enforce]
+        status, message = rendered.xr, f"Unsynced resources: {', '.join(refused)}"
+        if refused:
+            status = with_conditions(status, condition("Synced", "False", "ReconcileError", message))
+        # Crossplane stops at a malformed resource. It applies in random order, so in time it reaches all the others.
+        if any(verdicts[key].is_malformed for key in refused):
+            applying.mark_failed(objects, done.ref, message, is_fatal=False)
+        elif applying.apply_status(objects, done, status["status"]):
+            self._publish(done, xr, rendered)
+        else:
+            done.changes.append(Change("update", None, done.ref, None, None, refused=True, xr=done.ref))
+            applying.mark_failed(objects, done.ref, "cannot apply composite resource status", is_fatal=False)
+
+    def _collect(self, done: Reconcile, undesired: Mapping[str, Ref]) -> list[str]:
+        """Delete what is no longer desired. Return the keys for which that is refused, which ends the reconcile."""
+        blocked = []
+        # Crossplane's order is random, and it tries again. This one gets there at once.
+        for key, ref in sorted(undesired.items(), key=lambda each: not is_usage(each[1])):
+            live = self._objects.get(ref) or {}
+            if not controller_of(live) and ref not in self._objects.from_files:
+                message = "it has no controller reference, so Crossplane forgets it and does not delete it"
+                done.diagnostics.append(Diagnostic("uncontrolled", "warning", message, ref, key))
+                done.changes.append(replace(deletion(key, live), fate="orphaned", notes=[message], xr=done.ref))
+                continue
+            self._objects.patch(
+                ref, {"metadata": {"labels": dict.fromkeys((COMPOSITE_LABEL, *CLAIM_LABELS))}}, _MANAGER
+            )
+            refusal = self._collector.refusal(ref, key)
+            done.diagnostics += [refusal] if refusal else []
+            if refusal and self._objects.platform.enforce:
+                done.changes.append(replace(deletion(key, live), notes=[refusal.message], refused=True, xr=done.ref))
+                blocked.append(key)
+            else:
+                done.changes += self._collector.delete(ref, done.ref, key, foreground=True)
+        return blocked
+
+    def _refer(self, done: Reconcile, rendered: Rendered, before: Mapping[str, Ref]) -> None:
+        objects, after = self._objects, {key: Ref.of(each) for key, each in rendered.resources.items()}
+        if (given := self.given.get(done.ref)) and given.composed is not None:
+            self.given[done.ref] = given._replace(composed=None)
+            for key in (before.keys() & after.keys()) - rendered.abandoned.keys():
+                if before[key] != after[key]:  # Its file gave it no name.
+                    objects.put(objects.get(before[key]) or {}, after[key])
+                    objects.remove(before[key])
+        self._collector.track(done.ref, (*before.values(), *after.values()))
+        referred = observing.composed_refs(objects.get(done.ref) or {})
+        if not referred or {(each, each.version) for each in referred} != {
+            (each, each.version) for each in after.values()
+        }:
+            objects.patch(done.ref, {"spec": rendered.xr["spec"]}, managed_fields.COMPOSITE)
+        for key, old in rendered.abandoned.items():
+            if found := change(key, old, rendered.resources[key]):
+                done.changes.append(replace(found, xr=done.ref))
+
+    def _publish(self, done: Reconcile, xr: Object, rendered: Rendered) -> None:
+        """Only a legacy XR has a connection Secret, from which its parent reads its details."""
+        if not (done.observed and done.observed.legacy and done.pipeline and rendered.connection_details):
+            return
+        xrd = self._objects.platform.xrd(xr)
+        allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
+        secret, is_named = composite.connection_secret(xr, done.pipeline, rendered, allowed or ())
+        if is_named and (published := merged(live := self._objects.get(Ref.of(secret)) or {}, secret)) != live:
+            self._objects.put(published)
+
+
+def _has_legacy_layout(xr: Object) -> bool:
+    return dig(xr, "spec", "crossplane") is None and machinery(xr, "compositionRef") is not None

@@ -1,0 +1,69 @@
+"""One type for whatever is wrong, or could not be checked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from function.common.errors import FunctionError, Place
+from function.common.wording import quoted
+from function.objects.diff import ABSENT
+from function.objects.fieldpath import format_path
+from function.objects.kubernetes import Ref
+from function.schemas.violations import Steps, Verdict
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    code: str
+    severity: Severity
+    message: str
+    """It names the field, and leaves the resource to `subject`."""
+    resource: Ref | None = None
+    key: str | None = None
+    """The composed resource's key. None for the XR itself."""
+    xr_path: tuple[str, ...] = ()
+    """The keys that lead from the outermost XR to the one that it concerns."""
+    path: Steps = ()
+    value: Any = ABSENT
+    location: Place | None = None
+    excerpt: Sequence[str] = ()
+    fault: str = ""
+    """The `Violation.fault` of a refusal, or the `FunctionError.kind` of a failure."""
+    rule: str = ""
+    """The rule that was broken or not checked, without the value."""
+    cause: str = ""
+    """Equal for diagnostics that one edit would mend."""
+    held: bool = False
+    """Whether the resource is held back, so that this is yet to happen."""
+
+    @property
+    def subject(self) -> str:
+        name = f" ({f'{self.resource.kind} {self.resource.name}'.strip()})" if self.resource else ""
+        return f"the XR{name}" if self.key is None else f"resource {quoted(self.key)}{name}"
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.message}"
+
+
+def of_error(code: str, error: FunctionError, resource: Ref | None) -> Diagnostic:
+    location = next((part for part in error.parts if isinstance(part, Place)), None)
+    excerpt = getattr(error, "excerpt", ())
+    return Diagnostic(code, "error", str(error), resource, location=location, excerpt=excerpt, fault=error.kind)
+
+
+def of_verdict(verdict: Verdict, resource: Ref, key: str | None) -> Iterator[Diagnostic]:
+    for code, severity, violations in _by_outcome(verdict):
+        for each in violations:
+            found = {"path": each.path, "value": each.value, "fault": each.fault, "rule": each.rule}
+            yield Diagnostic(code, severity, str(each), resource, key, **found)
+    for rule in verdict.unchecked:
+        yield Diagnostic("unchecked", "note", str(rule), resource, key, path=rule.path, rule=rule.rule)
+    for path in verdict.undecided:
+        message = f"{format_path(path)}: it goes if Crossplane set it, and without managedFields nothing tells"
+        yield Diagnostic("undecided", "warning", message, resource, key, path=path)
+
+
+def _by_outcome(verdict: Verdict) -> tuple[tuple[str, Severity, Sequence[Any]], ...]:
+    return ("refused", "error", verdict.violations), ("pruned", "warning", verdict.dropped)
