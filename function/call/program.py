@@ -36,6 +36,8 @@ class Program:
     options: CompileOptions = CompileOptions()
     fixed: tuple[Path, ...] = ()
     """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
+    like: bool = False
+    """Whether it runs as under function-kcl."""
     source: Path | None = field(default=None, compare=False)
     """The file or folder, at or below the root, that `spec.source` led to."""
     standalone: bool = False

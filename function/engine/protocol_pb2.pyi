@@ -90,14 +90,22 @@ class Build(_message.Message):
     def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ...) -> None: ...
 
 class Access(_message.Message):
-    __slots__ = ("requested", "trusted", "secret")
+    __slots__ = ("requested", "trusted", "secret", "environment", "hidden", "listable", "own_options")
     REQUESTED_FIELD_NUMBER: _ClassVar[int]
     TRUSTED_FIELD_NUMBER: _ClassVar[int]
     SECRET_FIELD_NUMBER: _ClassVar[int]
+    ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    LISTABLE_FIELD_NUMBER: _ClassVar[int]
+    OWN_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     requested: _containers.RepeatedScalarFieldContainer[str]
     trusted: _containers.RepeatedScalarFieldContainer[str]
     secret: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, requested: _Optional[_Iterable[str]] = ..., trusted: _Optional[_Iterable[str]] = ..., secret: _Optional[_Iterable[str]] = ...) -> None: ...
+    environment: _containers.RepeatedCompositeFieldContainer[Pair]
+    hidden: _containers.RepeatedScalarFieldContainer[str]
+    listable: bool
+    own_options: bool
+    def __init__(self, requested: _Optional[_Iterable[str]] = ..., trusted: _Optional[_Iterable[str]] = ..., secret: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., hidden: _Optional[_Iterable[str]] = ..., listable: _Optional[bool] = ..., own_options: _Optional[bool] = ...) -> None: ...
 
 class Prune(_message.Message):
     __slots__ = ("build", "indexes")

@@ -39,6 +39,7 @@ def takes_short_cut(spec: Spec, like: Release | None) -> bool:
 
 def as_run(program: Program, spec: Spec, like: Release | None) -> Program:
     """The short cut does not pass `config.arguments`."""
+    program = replace(program, like=True) if like else program
     if not spec.config.arguments or not takes_short_cut(spec, like):
         return program
     given = {tuple(argument.split("=", 1)) for argument in spec.config.arguments}
