@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from function.common import yamlio
+from tests.files import write
+from tests.projects import PROVIDER_CRD
 from tests.tools.cluster.objects import config_map, crd, resource, secret
 from tests.tools.cluster.terminal import on_a_terminal
 from tests.tools.cluster.xrs import KEY, files, xr
@@ -36,6 +38,20 @@ def test_no_owner_reference_invites_the_garbage_collector(box, xr_exists):
     assert metadata["annotations"][KEY] == "a"
     assert metadata["annotations"]["cluster.krm.kcl.dev/owner"] == f"{box.ns}/App.{box.group}/shop"
     assert box.get(composite) == before
+
+
+def test_a_projects_function_runs_on_models_from_the_given_schemas(box):
+    write("upbound.yaml", {"kind": "Project", "spec": {"repository": "registry.example/shop"}})
+    write("functions/app/kcl.mod").write_text('[dependencies]\nmodels = {path = "model"}\n')
+    write("functions/app/main.k").write_text(
+        "import models.org.example.objectsm.v1beta1 as m\n"
+        '_bucket = m.Bucket {spec.forProvider.region = "a"}\n'
+        'items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = "a", data.kind = _bucket.kind}]'
+    )
+    Path("crd.yaml").write_text(PROVIDER_CRD)
+    step = {"functionRef": {"name": "shopapp"}, "input": None}
+    box.run("apply", *files(xr(box), "", step), "--schemas=crd.yaml").ok()
+    assert box.get(config_map("a"))["data"] == {"kind": "Bucket"}
 
 
 def test_the_cluster_defaults_and_checks_the_xr(box):
