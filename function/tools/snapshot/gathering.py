@@ -22,7 +22,12 @@ from function.workspace.snapshots import CROSSPLANE
 
 _COMPOSITIONS = (Ref.to(f"{CROSSPLANE}/v1", "Composition"), Ref.to(f"{CROSSPLANE}/v1", "CompositionRevision"))
 # An edit often starts to read an EnvironmentConfig, and there are few.
-_EXTRAS = (Ref.to("pkg.crossplane.io/v1", "Function"), Ref.to(f"{CROSSPLANE}/v1beta1", "EnvironmentConfig"))
+# A Usage can block a deletion, whoever made it.
+_EXTRAS = (
+    Ref.to("pkg.crossplane.io/v1", "Function"),
+    *(Ref.to(f"{CROSSPLANE}/v1beta1", kind) for kind in ("EnvironmentConfig", "Usage")),
+    *(Ref.to("protection.crossplane.io/v1beta1", kind) for kind in ("Usage", "ClusterUsage")),
+)
 
 
 @dataclass(frozen=True)
