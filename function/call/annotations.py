@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted, type_name
 from function.objects.values import Object, dig, merged
+
+PREFIX = "krm.kcl.dev/"
 
 KEY = "krm.kcl.dev/composition-resource-name"
 READY = "krm.kcl.dev/ready"
@@ -22,12 +23,14 @@ COMPOSED = "krm.kcl.dev/composed"
 KEEP_KEYS = "krm.kcl.dev/keep-keys"
 MOVED_FROM = "krm.kcl.dev/moved-from"
 REPLACE_ON = "krm.kcl.dev/replace-on"
+ABANDON = "krm.kcl.dev/abandon"
 
 # These the function writes.
 CHECKSUM = "krm.kcl.dev/checksum"
 KNOWN_AS = "krm.kcl.dev/known-as"
 REPLACE_CHECKSUMS = "krm.kcl.dev/replace-checksums"
 RETAINED = "krm.kcl.dev/retained"
+WRITTEN = (CHECKSUM, KNOWN_AS, REPLACE_CHECKSUMS, RETAINED)
 
 DESCRIPTIONS = {
     KEY: "the item's key, in place of metadata.name. Example: bucket",
@@ -41,10 +44,8 @@ DESCRIPTIONS = {
     KEEP_KEYS: "keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl",
     MOVED_FROM: "the resource's former keys; the live object is kept. Example: bucket",
     REPLACE_ON: "field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region",
+    ABANDON: "the resource's former kinds; an object of one is left behind, not deleted. Example: Instance.example.org",
 }
-# KCL's other tools put these on their own objects, which a program may compose.
-_OF_OTHER_TOOLS = ("krm.kcl.dev/version", "krm.kcl.dev/type", "krm.kcl.dev/allow-insecure-source")
-_KNOWN = {*DESCRIPTIONS, CHECKSUM, KNOWN_AS, REPLACE_CHECKSUMS, RETAINED, *_OF_OTHER_TOOLS}
 
 
 def take(resource: Object, names: Iterable[str] = DESCRIPTIONS) -> Object:
@@ -62,17 +63,6 @@ def put(resource: Object, name: str, value: str) -> None:
     resource.update(merged({"metadata": resource.get("metadata")}, {"metadata": {"annotations": {name: value}}}))
 
 
-def misspelt(name: str) -> str | None:
-    """Return what was most likely meant, if the name looks like one of ours and is not."""
-    if name in _KNOWN or not ("kcl" in name.lower() or name.startswith("krm.")):
-        return None
-    if name == "krm.kcl.dev/protect":
-        return "spec.protect"
-    prefix, _, last = name.rpartition("/")
-    meant = "krm.kcl.dev/" + nearest(last, [known.rpartition("/")[2] for known in DESCRIPTIONS])
-    return meant if prefix == "krm.kcl.dev" or get_close_matches(name.lower(), [meant], cutoff=0.8) else None
-
-
 def subject(key: str) -> str:
     return f"resource {quoted(key)}"
 
@@ -81,8 +71,12 @@ def fault(who: str, annotation: str, problem: object) -> FunctionError:
     return FunctionError(f"{who}: annotation {annotation}: {problem}")
 
 
+def resource_fault(key: str, annotation: str, problem: object) -> FunctionError:
+    return FunctionError(str(fault(subject(key), annotation, problem)), key=key)
+
+
 def text(who: str, annotation: str, value: Any) -> str:
-    if annotation in (MOVED_FROM, REPLACE_ON):  # These may also be lists, or look like one.
+    if annotation in (MOVED_FROM, REPLACE_ON, ABANDON):  # These may also be lists, or look like one.
         if isinstance(value, list):
             return ", ".join(text(who, annotation, entry) for entry in value)
         if isinstance(value, str) and value.strip().startswith("["):

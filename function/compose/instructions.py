@@ -1,7 +1,6 @@
 """Items that are not resources, but tell the function to do something.
 
-As in function-kcl, a `status` other than True and False is Unknown, a `target` other than CompositeAndClaim is
-Composite, and unknown fields are ignored, except in a requirement.
+Unknown fields are ignored, as in function-kcl, unless they leave an instruction with another meaning.
 """
 
 import base64
@@ -16,7 +15,7 @@ from pydantic import Field
 
 from function.call.input import INSTRUCTION_API
 from function.common.decoding import Entries, Foreign, Text, keys_of, validate
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, Kind
 from function.common.wording import listed, nearest, quoted, type_name
 from function.objects.values import Object, merged
 from function.settings.releases import Release
@@ -24,7 +23,9 @@ from function.settings.releases import Release
 EXTRA, RESOURCES, SCHEMAS = "ExtraResources", "RequiredResources", "RequiredSchemas"
 
 _NOT_FUNCTION_KCLS = (SCHEMAS, "Output", "Remove")
+_HEADER = ("apiVersion", "kind", "metadata")
 _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
+_CLAIM = "CompositeAndClaim"
 _SYNONYMS = {"name": "matchName", "namespace": "matchNamespace", "matchName": "name", "matchNamespace": "namespace"}
 _SYNONYMS |= {"selector": "matchLabels"}
 _BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
@@ -111,12 +112,18 @@ class Instructions:
     """The program's."""
     remarks: list[ResultEntry] = field(default_factory=list)
     """The function's."""
+    mistakes: list[FunctionError] = field(default_factory=list)
+    """What `diagnostics.report` makes fatal."""
     context: list[Object] = field(default_factory=list)
     output: Object | None = None
     removals: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
         self.remarks.append(ResultEntry(event=Result(type="Warning", message=message)))
+
+    def object_to(self, message: str, *, kind: Kind = "invalid", key: str = "") -> None:
+        """Note a mistake that function-kcl lets pass."""
+        self.mistakes.append(FunctionError(message, kind=kind, key=key))
 
     def inform(self, reason: str, message: str) -> None:
         self.remarks.append(ResultEntry(event=Result(reason=reason, message=message)))
@@ -140,8 +147,10 @@ def is_instruction(item: Object, target: str, like: Release | None) -> bool:
 def _add_connection_details(into: Instructions, item: Object) -> None:
     data = item.get("data") or {}
     if not isinstance(data, dict):
-        into.warn(f"CompositeConnectionDetails is skipped: data must be a map, not {type_name(data)}")
+        into.object_to(f"CompositeConnectionDetails: data must be a map, not {type_name(data)}")
         return
+    if "data" not in item and (unknown := [quoted(name) for name in item if name not in _HEADER]):
+        into.object_to(f"CompositeConnectionDetails: {listed(unknown)} is ignored; put the details in data, as base64")
     if into.like and (odd := [quoted(name) for name, value in data.items() if not isinstance(value, str)]):
         into.warn(f"CompositeConnectionDetails is skipped, as by function-kcl: {listed(odd)} must be base64 text")
         return
@@ -151,8 +160,8 @@ def _add_connection_details(into: Instructions, item: Object) -> None:
         if valid == text or into.like:
             into.connection_details[name] = base64.b64decode(valid)
         if valid != text and value is not None:
-            fate = "cut short, as by function-kcl" if into.like else "skipped"
-            into.warn(f"connection detail {quoted(name)} is {fate}: it is not base64 text; use base64.encode")
+            fate = ", so it is cut short, as by function-kcl" if into.like else ""
+            into.object_to(f"connection detail {quoted(name)} is not base64 text{fate}; use base64.encode")
 
 
 def _add_requirements(model: type[_Requirements | _ExtraRequirements], into: Instructions, item: Object) -> None:
@@ -182,8 +191,8 @@ def _check_fields(into: Instructions, kind: str, name: str, given: Object) -> No
     message = f"{kind}: requirement {quoted(name)}: {listed(faults)}"
     if kind != SCHEMAS and not wanted.name and not wanted.match_labels:
         message += f", so it would select every {wanted.kind}"
-        if not into.like:
-            raise FunctionError(message)
+    if not into.like:  # At once, since Crossplane would otherwise fetch what the rest of it selects.
+        raise FunctionError(message)
     into.warn(message)
 
 
@@ -195,6 +204,12 @@ def _add_conditions(into: Instructions, item: Object) -> None:
         name = entry.condition.type
         if name in _RESERVED_CONDITIONS:
             raise FunctionError(f"Conditions: the type {name} is reserved for Crossplane; choose another")
+        if not name:
+            into.object_to("Conditions: an entry has no type; write {condition = {type = ..., status = ...}}")
+        _check_target(into, "Conditions", entry.target)
+        if not into.like:  # function-kcl takes "true" for Unknown.
+            condition = entry.condition.model_copy(update={"status": entry.condition.status.title()})
+            entry = entry.model_copy(update={"condition": condition})
         if entry.force or name not in types:
             into.conditions.append(entry)
             types.add(name)
@@ -203,7 +218,14 @@ def _add_conditions(into: Instructions, item: Object) -> None:
 def _add_events(into: Instructions, item: Object) -> None:
     if into.like:
         into.events.clear()
-    into.events += validate(_Events, item, "Events").events
+    for entry in validate(_Events, item, "Events").events:
+        _check_target(into, "Events", entry.target)
+        into.events.append(entry)
+
+
+def _check_target(into: Instructions, kind: str, target: str) -> None:
+    if target != _CLAIM and "claim" in target.lower():
+        into.object_to(f"{kind}: the target {quoted(target)} is unknown, so the claim is not told; write {_CLAIM}")
 
 
 def _add_context(into: Instructions, item: Object) -> None:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from function.call import annotations
-from function.call.annotations import KEY, READY
+from function.call import annotations, spelling
+from function.call.annotations import KEY, MOVED_FROM, READY
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
 from function.compose import like
@@ -68,7 +68,7 @@ def read_items(state: State, bodies: list[Object], target: str) -> list[Item]:
             key = item.annotations[KEY]
             item.key = "" if key is None else annotations.text(str(item), KEY, key)
         items.append(item)
-    warn_of_misspelt(state, items)
+    check_spelling(state, items)
     return items
 
 
@@ -77,15 +77,27 @@ def take_annotations(state: State, body: Object) -> Object:
     return annotations.take(body, _NOT_FUNCTION_KCLS if state.like else annotations.DESCRIPTIONS)
 
 
-def warn_of_misspelt(state: State, items: list[Item]) -> None:
+def check_spelling(state: State, items: list[Item]) -> None:
+    """Find annotations that were meant for this function, and that it would not follow."""
     carriers = defaultdict(list)
     for item in items:
-        for name in found if isinstance(found := dig(item.body, "metadata", "annotations"), dict) else ():
-            carriers[name].append(item)
-    for name, some in carriers.items():
-        if meant := annotations.misspelt(name):
+        for part in ("annotations", "labels"):
+            for name in found if isinstance(found := dig(item.body, "metadata", part), dict) else ():
+                carriers[part, name].append(item)
+    for (part, name), some in carriers.items():
+        if part == "labels":
+            if name not in _NOT_FUNCTION_KCLS:
+                continue
+            problem = f"{name} has no effect as a label; make it an annotation"
+        elif meant := spelling.meant_by(name):
             problem = f"the annotation {quoted(name)} is unknown and has no effect; did you mean {meant}?"
-            state.instructions.warn(f"{listed(map(str, some))}: {problem}")
+            if meant == KEY:
+                problem += f" That changes the key, so a resource that exists also needs {MOVED_FROM}"
+        else:
+            if spelling.is_unknown(name):
+                state.instructions.warn(f"{listed(map(str, some))}: the annotation {quoted(name)} has no effect")
+            continue
+        state.instructions.object_to(f"{listed(map(str, some))}: {problem}", key=some[0].key)
 
 
 def _is_list_kind(document: Any) -> bool:

@@ -83,6 +83,8 @@ class State:
     """What was taken off this step's bases and items: by annotation and then by key, the values in order."""
     placed: list[str] = field(default_factory=list)
     """The keys of the whole resources that this step made, as against those that it patched."""
+    stated_keys: dict[str, str] = field(default_factory=dict)
+    """For a resource that stays under its name, the key that its item asks for."""
     held: set[str] = field(default_factory=set)
     """The keys that this step or an earlier one holds back."""
     withheld: dict[str, Object] = field(default_factory=dict)

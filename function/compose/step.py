@@ -2,7 +2,7 @@
 
 from function.call.annotations import RETAINED
 from function.call.input import Spec
-from function.compose import like, suspects
+from function.compose import diagnostics, like
 from function.compose.instructions import is_instruction
 from function.compose.items import read_items
 from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
@@ -23,6 +23,8 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
     TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
     moves.follow_moves(state)  # Before anything reads an observed resource by its key.
+    diagnostics.check_input(state, spec)
+    diagnostics.check_metadata(state)
 
     keep_observed(state)
     add_checksums(state)  # After keep, since a kept value is content. Before anything is held back.
@@ -35,7 +37,8 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     replace.replace_changed(state)
     ordering.hold_back(state, graph)
     replace.wait_to_create(state, graph)  # After holding back, since what is held may be of a kind not yet installed.
-    suspects.warn(state, spec)
+    diagnostics.check_types(state)
+    diagnostics.report(state)
     if spec.validation:
         from function.compose.validation import validate
 

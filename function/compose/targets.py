@@ -9,12 +9,12 @@ from function.call.input import Spec, Target
 from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.compose import like
-from function.compose.items import Item, take_annotations, warn_of_misspelt
+from function.compose.items import Item, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
 from function.compose.setting import set_leaves
 from function.compose.state import State
 from function.objects.expressions import predicate
-from function.objects.kubernetes import meta
+from function.objects.kubernetes import KEY_ANNOTATION, meta
 from function.objects.values import Object, dig, merged
 
 
@@ -22,7 +22,8 @@ class DuplicateKeyError(FunctionError):
     def __init__(self, first: Item, second: Item) -> None:
         super().__init__(
             f"two items have the key {quoted(first.key)}: {first} and {second}; "
-            f"give one of them another metadata.name, or its own key in the annotation {KEY}"
+            f"give one of them another metadata.name, or its own key in the annotation {KEY}",
+            key=first.key,
         )
         self.identical = first.body == second.body
 
@@ -31,8 +32,9 @@ def _default(state: State, items: list[Item], _spec: Spec) -> None:
     composed = []
     for item in items:
         if _is_xr(state, item):
+            _check_means_xr(state, item)
             _merge_status(state, item.body.get("status"))
-            readiness.mark_xr(state, item.annotations)
+            _annotate_xr(state, item)
         else:
             composed.append(item)
     for item in _as_resources(state, composed):
@@ -66,7 +68,7 @@ def _patch_resources(state: State, items: list[Item], spec: Spec) -> None:
     for key, shared in {resource.name: resource.base for resource in spec.resources}.items():
         base = deepcopy(shared or {})
         _place(state, key, base, take_annotations(state, base))
-    warn_of_misspelt(state, [Item(state.desired[key], {}, key) for key in state.placed])
+    check_spelling(state, [Item(state.desired[key], {}, key) for key in state.placed])
     _patch_desired(state, items, spec)
 
 
@@ -78,7 +80,7 @@ def _xr(state: State, items: list[Item], spec: Spec) -> None:
             del item.body["metadata"]
         for patch in _patches(state, item, "the XR"):
             set_leaves(xr, patch, "the XR", overwrite=spec.overwrite)
-        readiness.mark_xr(state, item.annotations)
+        _annotate_xr(state, item)
     state.xr.update(xr)
 
 
@@ -100,6 +102,24 @@ def _is_xr(state: State, item: Item) -> bool:
     return bool(state.xr_type) and same_type and word == "false"
 
 
+def _check_means_xr(state: State, item: Item) -> None:
+    """An item with a spec, no status and another name is a nested XR, of which nothing would be left."""
+    is_whole = item.key and item.body.get("spec") and "status" not in item.body
+    if is_whole and item.annotations.get(COMPOSED) is None and item.key != meta(state.observed_xr, "name"):
+        state.instructions.object_to(
+            f"{item} has the kind of the XR, so it is taken for the XR and not composed; "
+            f'to compose it, add the annotation {COMPOSED}: "true"',
+            key=item.key,
+        )
+
+
+def _annotate_xr(state: State, item: Item) -> None:
+    readiness.mark_xr(state, item.annotations)
+    for name, value in item.annotations.items():
+        if value is not None and name not in (KEY, READY, COMPOSED, KEEP_KEYS):
+            state.instructions.object_to(str(annotations.fault("the XR", name, "works only on a composed resource")))
+
+
 def _merge_status(state: State, status: object) -> None:
     if not isinstance(status, dict | None):
         raise FunctionError(f"the XR: status must be a map, not {type_name(status)}")
@@ -112,31 +132,36 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
     for item in items:
         if not state.like:
             _follow_function_kcl(state, item)
-        if item.key in by_key:
+        if not item.key:
+            state.instructions.object_to(_lacks_key(item))
+        # Without `--like`, that is fatal too, but waits for the program to have its answers.
+        if item.key in by_key and (item.key or state.like):
             error = DuplicateKeyError(by_key[item.key], item)
             if not state.like or not state.like.before("0.11.3"):
                 raise error
             state.instructions.warn(f"{error}. The last one wins, as in function-kcl {state.like.name}")
-        if not item.key:
-            state.instructions.warn(
-                f'{item} has the key "", with which Crossplane fails once it exists; '
-                f"give it a metadata.name or the annotation {KEY}"
-            )
         by_key[item.key] = item
     return items
 
 
+def _lacks_key(item: Item) -> str:
+    mend = f"give the annotation {KEY} a value" if KEY in item.annotations else f"give it a metadata.name or {KEY}"
+    return (
+        f'{item} has the key "", with which Crossplane fails once it exists; {mend}. '
+        f"To keep one that exists already, then set its annotation {KEY_ANNOTATION} to that key"
+    )
+
+
 def _follow_function_kcl(state: State, item: Item) -> None:
-    """Go reads annotations as strings: null is "", and one number or boolean hides them all, the key included.
+    """Go reads annotations as strings, and one number or boolean hides them all, the key included.
 
     A resource that exists under its name for that reason stays there, since a new key would delete it.
     """
     others = dig(item.body, "metadata", "annotations") or {}
-    others.update({name: "" for name, value in others.items() if value is None})
     if not all(isinstance(value, str | None) for value in (*others.values(), item.annotations.get(READY))):
         name = meta(item.body, "name")
         if name in state.observed and item.key not in state.observed:
-            item.key = name
+            item.key, state.stated_keys[name] = name, item.key
 
 
 def _place(state: State, key: str, resource: Object, taken: Object) -> None:

@@ -32,6 +32,7 @@ spec:
           - krm.kcl.dev/keep-keys: keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl
           - krm.kcl.dev/moved-from: the resource's former keys; the live object is kept. Example: bucket
           - krm.kcl.dev/replace-on: field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region
+          - krm.kcl.dev/abandon: the resource's former kinds; an object of one is left behind, not deleted. Example: Instance.example.org
           An item with the apiVersion meta.krm.kcl.dev/v1alpha1 is an instruction, of one of these kinds:
           CompositeConnectionDetails, RequiredResources, ExtraResources, RequiredSchemas, Conditions, Events,
           Context, Output, or Remove, whose keys (or globs) take out resources of earlier steps.

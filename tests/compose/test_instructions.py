@@ -8,10 +8,6 @@ def condition(name, status="True", **entry):
     return {"condition": {"type": name, "status": status, "reason": "Why"}, **entry}
 
 
-def skipped(name):
-    return f'WARNING connection detail "{name}" is skipped: it is not base64 text; use base64.encode'
-
-
 @pytest.mark.parametrize(
     "spec",
     [{"target": target} for target in ("Default", "Resources", "PatchDesired", "XR")]
@@ -25,19 +21,47 @@ def test_instructions_work_under_every_target(spec):
 def test_connection_details():
     items = [
         instruction("CompositeConnectionDetails", data={"a": "YQ==", "null": None, "lines": "YW\r\nJj\n", "none": ""}),
-        instruction(
-            "CompositeConnectionDetails", data={"plain": "a b!", "short": "YQ", "port": 1, "wide": "\u00e9abc"}
-        ),
-        instruction("CompositeConnectionDetails", data=["a"]),
         instruction("CompositeConnectionDetails"),
     ]
-    assert step(items, dxr={"connectionDetails": {"old": "Yg==", "plain": "Yw=="}}) == {
-        "connectionDetails": {"a": "a", "lines": "abc", "none": "", "old": "b", "plain": "c"},
-        "results": [
-            *map(skipped, ("plain", "short", "port", "wide")),
-            "WARNING CompositeConnectionDetails is skipped: data must be a map, not a list",
-        ],
+    assert step(items, dxr={"connectionDetails": {"old": "Yg=="}}) == {
+        "connectionDetails": {"a": "a", "lines": "abc", "none": "", "old": "b"}
     }
+
+
+@pytest.mark.parametrize("value", ["a b!", "YQ", 1, "\u00e9abc"])
+def test_a_connection_detail_that_is_not_base64(value):
+    items = [instruction("CompositeConnectionDetails", data={"good": "YQ==", "password": value})]
+    assert failure(items) == 'connection detail "password" is not base64 text; use base64.encode'
+
+
+@table(
+    "item, message",
+    {
+        "details in a list": (instruction("CompositeConnectionDetails", data=["a"]), "data must be a map, not a list"),
+        "details as text": (
+            instruction("CompositeConnectionDetails", stringData={"a": "b"}),
+            '"stringData" is ignored',
+        ),
+        "a flat condition": (instruction("Conditions", conditions=[{"type": "A"}]), "an entry has no type"),
+        "a condition for the claim": (
+            instruction("Conditions", conditions=[condition("A", target="Claim")]),
+            'the target "Claim" is unknown',
+        ),
+        "an event for the claim": (
+            instruction("Events", events=[{"target": "compositeAndClaim"}]),
+            "write CompositeAndClaim",
+        ),
+    },
+)
+def test_an_instruction_that_would_be_lost(item, message):
+    assert message in failure([item])
+    assert message in step([item], like="0.12.2")["results"][-1]
+
+
+def test_a_status_in_lower_case():
+    items = [instruction("Conditions", conditions=[condition("A", "true"), condition("B", "None")])]
+    assert step(items) == {"conditions": ["A TRUE Why", "B UNKNOWN Why"]}
+    assert step(items, like="0.12.2")["conditions"] == ["A UNKNOWN Why", "B UNKNOWN Why"]
 
 
 @pytest.mark.parametrize(

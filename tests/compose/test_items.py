@@ -72,14 +72,12 @@ def test_a_patch_needs_no_kind(target):
             {"metadata": {"name": "a", "annotations": notes(other="c")}},
         ),
         "an emptied map goes": ({"annotations": notes(composition_resource_name="b")}, "b", {"metadata": {}}),
-        "a null key is empty": (
-            {"name": "a", "annotations": notes(composition_resource_name=None)},
-            "",
+        "empty annotations go": ({"name": "a", "annotations": {}}, "a", {"metadata": {"name": "a"}}),
+        "kyaml's annotations go": (
+            {"name": "a", "annotations": {"config.kubernetes.io/index": "0"}},
+            "a",
             {"metadata": {"name": "a"}},
         ),
-        "empty annotations go": ({"name": "a", "annotations": {}}, "a", {"metadata": {"name": "a"}}),
-        "and then empty metadata": ({"annotations": None}, "", {}),
-        "kyaml's annotations go": ({"annotations": {"config.kubernetes.io/index": "0"}}, "", {}),
     },
 )
 def test_keys(metadata, key, body):

@@ -33,7 +33,7 @@ def test_the_desired_xr_gets_the_observed_type_and_nothing_else_is_made_up():
 
 
 def test_an_operation_gets_no_xr():
-    rsp = respond(request(operation=True), [thing("a"), thing("b", depends_on="a"), {"metadata": {"name": "c"}}])
+    rsp = respond(request(operation=True), [thing("a"), {"metadata": {"name": "c"}}])
     assert sorted(rsp.desired.resources) == ["a", "c"]
     assert not rsp.desired.HasField("composite")
 

@@ -40,7 +40,7 @@ def test_default_merges_only_the_status_of_the_xr():
     earlier = {"resource": {"status": {"map": {"a": 1, "b": 1}, "list": [1, 2], "gone": 1, "flag": True}}}
     items = [
         XR_TYPE | {"status": {"map": {"b": 0}, "list": [], "gone": None, "flag": False}, "spec": {"a": 1}},
-        XR_TYPE | {"status": {"map": {"c": ""}}, "metadata": {"annotations": notes(keep="..", ready="False")}},
+        XR_TYPE | {"status": {"map": {"c": ""}}, "metadata": {"annotations": notes(ready="False")}},
     ]
     status = {"map": {"a": 1, "b": 0, "c": ""}, "list": [], "gone": None, "flag": False}
     assert_same(step(items, dxr=earlier), {"xr": {"status": status}, "xrReady": False})
@@ -106,11 +106,9 @@ def test_an_unmatched_patch_waits_for_requirements():
 
 @pytest.mark.parametrize("spec", [{}, RESOURCES])
 def test_incomplete_resources_are_passed_on_with_warnings(spec):
-    assert step([THING, {"metadata": {"name": "a"}}], spec) == {
-        "resources": {"": THING, "a": {"metadata": {"name": "a"}}},
+    assert step([{"metadata": {"name": "a"}}], spec) == {
+        "resources": {"a": {"metadata": {"name": "a"}}},
         "results": [
-            f'WARNING Thing without a name has the key "", with which Crossplane fails once it exists; '
-            f"give it a metadata.name or the annotation {KEY}",
             'WARNING resource "a" has no apiVersion and no kind; '
             "Crossplane will refuse it unless a later step completes it",
         ],
@@ -124,12 +122,12 @@ def test_an_earlier_resource_completes_an_item():
 
 @pytest.mark.parametrize(
     ("value", "observed", "key"),
-    [(1, ["name"], "name"), (1, [], "key"), (1, ["name", "key"], "key"), ("1", ["name"], "key")],
+    [(True, ["name"], "name"), (True, [], "key"), (True, ["name", "key"], "key"), ("True", ["name"], "key")],
 )
 def test_a_resource_stays_where_function_kcl_put_it(value, observed, key):
-    item = thing("name", composition_resource_name="key", wave=value, empty=None)
+    item = thing("name", composition_resource_name="key", ready=value, empty=None)
     answer = step([item], observed=dict.fromkeys(observed, THING))
-    assert answer["resources"] == {key: thing("name", wave=value, empty="")}
+    assert answer["resources"] == {key: thing("name", empty="")}
 
 
 DUPLICATE = (

@@ -18,7 +18,7 @@ def keep_observed(state: State) -> None:
             for path in (path for value in values for path in parse_paths(value)):
                 _kept(state.desired.edit(key), state.observed.get(key), path, 0)
         except ValueError as error:
-            raise annotations.fault(annotations.subject(key), KEEP, error) from None
+            raise annotations.resource_fault(key, KEEP, error) from None
 
 
 def _kept(desired: Any, observed: Any, path: Path, depth: int) -> Any:

@@ -97,4 +97,4 @@ def _in_use(live: str, key: str) -> FunctionError:
 
 
 def _fault(key: str, problem: str) -> FunctionError:
-    return annotations.fault(annotations.subject(key), MOVED_FROM, problem)
+    return annotations.resource_fault(key, MOVED_FROM, problem)

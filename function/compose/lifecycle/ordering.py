@@ -32,7 +32,7 @@ def dependencies(state: State) -> Graph:
     except CycleError as error:
         cycle = error.args[1][::-1]
         problem = f"there is a cycle: {listed(map(quoted, cycle), ' -> ')}"
-        raise annotations.fault(annotations.subject(cycle[0]), DEPENDS_ON, problem) from None
+        raise annotations.resource_fault(cycle[0], DEPENDS_ON, problem) from None
 
 
 def hold_back(state: State, graph: Graph) -> None:
@@ -44,6 +44,10 @@ def hold_back(state: State, graph: Graph) -> None:
         if unready and key not in state.observed:
             waiting[key] = unready
             state.hold(key)
+    for key in () if state.xr_type else waiting:
+        problem = f"an Operation observes nothing and runs once, so it would wait for {listed(waiting[key])} for ever"
+        fault = annotations.resource_fault(key, DEPENDS_ON, f"{problem}; remove the annotation")
+        state.instructions.object_to(str(fault), key=key)
     if graph:
         state.instructions.conditions.append(ConditionEntry(condition=_condition(waiting, earlier)))
 
@@ -62,7 +66,7 @@ def _needs(state: State, key: str, pattern: str) -> list[str]:
         return found
     if state.calls.wait():
         return [pattern]
-    raise annotations.fault(annotations.subject(key), DEPENDS_ON, annotations.unknown_key(pattern, others))
+    raise annotations.resource_fault(key, DEPENDS_ON, annotations.unknown_key(pattern, others))
 
 
 def _condition(waiting: Graph, earlier: set[str]) -> Condition:

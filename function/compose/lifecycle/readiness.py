@@ -65,7 +65,7 @@ def _holds(state: State, key: str, observed: Object | None) -> bool:
         holds = predicate(state.annotations[READY_WHEN][key][-1])
         return observed is not None and holds(observed)
     except ValueError as error:
-        raise annotations.fault(annotations.subject(key), READY_WHEN, error) from None
+        raise annotations.resource_fault(key, READY_WHEN, error) from None
 
 
 def _parse(who: str, value: Any) -> bool | None:

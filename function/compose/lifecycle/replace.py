@@ -114,7 +114,7 @@ def _paths(state: State, key: str) -> list[Path]:
     try:
         return [path for value in state.annotations[REPLACE_ON][key] for path in parse_paths(value)]
     except ValueError as error:
-        raise annotations.fault(annotations.subject(key), REPLACE_ON, error) from None
+        raise annotations.resource_fault(key, REPLACE_ON, error) from None
 
 
 def _changed(state: State, key: str, old: Object) -> list[str]:

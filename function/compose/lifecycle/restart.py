@@ -33,7 +33,7 @@ def add_checksums(state: State) -> None:
             patch = {step: patch}
         set_leaves(workload, patch, f"{who}: annotation {RESTART_ON}")
         if (problem := _futility(workload)) and not _is_replaced(state, key):
-            state.instructions.warn(str(annotations.fault(who, RESTART_ON, problem)))
+            state.instructions.object_to(str(annotations.fault(who, RESTART_ON, problem)), key=key)
 
 
 def checksum(value: Any) -> str:
@@ -57,7 +57,10 @@ def _futility(workload: Object) -> str | None:
     if ref.group_kind in _NO_ROLLOUT:
         return f"a {ref.kind} restarts no pod when its template changes; use a Deployment"
     if ref.group == "apps" and dig(workload, "spec", "updateStrategy", "type") == "OnDelete":
-        return f"a {ref.kind} with the update strategy OnDelete restarts no pod when its template changes"
+        return (
+            f"a {ref.kind} with the update strategy OnDelete restarts no pod when its template changes; "
+            "use RollingUpdate, or remove the annotation"
+        )
     return None
 
 
@@ -69,9 +72,7 @@ def _checksum(state: State, key: str, values: list[str]) -> str | None:
             resource = _unwrapped(state.desired[source])
             contents.append({name: value for name, value in resource.items() if name not in ("metadata", "status")})
         elif not state.may_come_later(source):
-            raise annotations.fault(
-                annotations.subject(key), RESTART_ON, annotations.unknown_key(source, state.desired)
-            )
+            raise annotations.resource_fault(key, RESTART_ON, annotations.unknown_key(source, state.desired))
     return checksum(contents) if sources else None
 
 

@@ -26,19 +26,24 @@ _DELETION_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
 
 
 def add_usages(state: State, graph: Graph) -> None:
+    live = {key: Ref.of(state.observed[key]) for key in _observed_usages(state)}
+    live_keys = {ref: key for key, ref in live.items()}
     for by_key, needs in graph.items():
         by = _identity(state, by_key)
         if by is None or is_usage(state.desired[by_key]):
             continue
         for of_key in needs:
-            if of := _identity(state, of_key):
-                usage = _usage(by, of)
-                key = _key(state, f"{state.live_key(by_key)}-{state.live_key(of_key)}-usage", Ref.of(usage))
-                if key in state.desired.written or (key in state.desired and not is_usage(state.desired[key])):
-                    problem = f"its Usage of {quoted(of_key)} needs the key {quoted(key)}, which is taken"
-                    raise annotations.fault(annotations.subject(by_key), DEPENDS_ON, problem)
-                state.desired[key] = usage
-                state.ready[key] = True
+            if not (of := _identity(state, of_key)):
+                continue
+            usage = _usage(by, of)
+            # A live Usage stays under its key, since a new key would delete the object that it then applies.
+            key = live_keys.get(Ref.of(usage), f"{state.live_key(by_key)}-{state.live_key(of_key)}-usage")
+            if key in state.desired.written or (key in state.desired and not is_usage(state.desired[key])):
+                problem = f"its Usage of {quoted(of_key)} needs the key {quoted(key)}, which is taken"
+                raise annotations.resource_fault(by_key, DEPENDS_ON, problem)
+            # A key cannot change its namespace, so a Usage that lies in another one is deleted first.
+            if key not in live or live[key].namespace == meta(usage, "namespace"):
+                state.desired[key], state.ready[key] = usage, True
 
 
 def drop_usages(state: State, removed: set[str]) -> bool:
@@ -119,13 +124,6 @@ def _identity(state: State, key: str) -> Ref | None:
     # An API server's object is whole, and has no namespace if its kind has none, whatever the program says.
     ref = Ref.of(observed if meta(observed, "uid") else merged(state.desired[key], observed))
     return ref if ref.name else None
-
-
-def _key(state: State, key: str, usage: Ref) -> str:
-    """A key cannot change its namespace or kind, so a Usage that is in the wrong place gives way to another key."""
-    other = f"{key}-{usage.namespace or 'cluster'}"
-    there = Ref.of(state.observed[key]) if key in state.observed and is_usage(state.observed[key]) else usage
-    return other if other in state.observed or there.namespace != usage.namespace else key
 
 
 def _usage(by: Ref, of: Ref) -> Object:

@@ -55,7 +55,8 @@ def test_names_are_valid(name, cut):
     ],
 )
 def test_no_usage(app, spec, observed):
-    answer = step([ITEMS[0] | app, ITEMS[1]], spec, observed={key: thing(key, HEALTHY) for key in observed})
+    live = {"app": thing("app", HEALTHY | app), "db": thing("db", HEALTHY)}
+    answer = step([ITEMS[0] | app, ITEMS[1]], spec, observed={key: live[key] for key in observed})
     assert sorted(answer["resources"]) == ["app", "db"]
 
 
@@ -88,10 +89,19 @@ def test_a_usage_lies_where_crossplane_can_resolve_both_ends(by, of, kind, names
     assert made["spec"]["of"]["resourceRef"].get("namespace") == of_namespace
 
 
-def test_a_usage_that_an_earlier_release_misplaced_gives_way():
+def test_a_usage_in_another_place_is_deleted_first():
+    """function-sequencer puts a Usage where its dependency is."""
     old = {"apiVersion": "protection.crossplane.io/v1beta1", "kind": "ClusterUsage", "metadata": {"name": "old"}}
     observed = {"app": placed("app", "a"), "db": placed("db", ""), "app-db-usage": old}
     answer = step([placed("app", "a", depends_on="db"), placed("db", "")], USAGES, observed=observed)
+    assert sorted(answer["resources"]) == ["app", "db"]
+
+
+def test_a_live_usage_keeps_whatever_key_it_has():
+    items, observed = [placed("app", "a", depends_on="db"), placed("db", "")], {"app": placed("app", "a")}
+    observed["db"] = placed("db", "")
+    made = step(items, USAGES, observed=observed)["resources"]["app-db-usage"]
+    answer = step(items, USAGES, observed=observed | {"app-db-usage-a": made})
     assert sorted(answer["resources"]) == ["app", "app-db-usage-a", "db"]
 
 
