@@ -24,7 +24,7 @@ def here(tmp_path, monkeypatch):
 def render(here, function):
     """Render steps. Lists of objects are written to files, and other arguments go to `Inputs` as they are."""
 
-    def run(*steps, xr=XR, functions=None, xrd=None, **given):
+    def run(*steps, xr=XR, functions=None, xrd=None, like="", **given):
         for name in given.keys() & {"observed", "required", "credentials"}:
             given[name] = [write(f"{name}.yaml", *given[name])]
         inputs = Inputs(
@@ -34,6 +34,9 @@ def render(here, function):
             xrd and write("xrd.yaml", xrd),
             **given,
         )
-        return load_job(inputs).run(function)
+        if not like:
+            return load_job(inputs).run(function)
+        with Function(Settings(like=like)) as imitating:
+            return load_job(inputs).run(imitating)
 
     return run

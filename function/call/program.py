@@ -12,6 +12,8 @@ class CompileOptions:
 
     arguments: tuple[tuple[str, str], ...] = ()
     """Option names and their text (JSON, else a plain string). A repeated name takes its last value."""
+    skipped_arguments: tuple[str, ...] = ()
+    """Where an argument is that is not name=value."""
     overrides: tuple[str, ...] = ()
     path_selectors: tuple[str, ...] = ()
     sort_keys: bool = False

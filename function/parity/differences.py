@@ -56,6 +56,9 @@ def _content(resource: pb.Resource) -> Object:
     # Crossplane adds to both maps, so an empty one changes nothing.
     if dig(body, "metadata", "annotations") == {}:
         del body["metadata"]["annotations"]
+    for part in ("labels", "annotations"):  # Crossplane reads null as "".
+        if isinstance(values := dig(body, "metadata", part), dict):
+            values.update({name: "" for name, value in values.items() if value is None})
     if body.get("metadata") == {}:
         del body["metadata"]
     return body | {"readiness": resource.ready, "connectionDetails": dict(resource.connection_details)}

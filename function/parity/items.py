@@ -38,7 +38,9 @@ def takes_short_cut(spec: Spec, like: Release | None) -> bool:
 
 
 def as_run(program: Program, spec: Spec, like: Release | None) -> Program:
-    """The short cut does not pass `config.arguments`."""
+    """function-kcl skips an argument that is not name=value, and its short cut passes no `config.arguments`."""
+    if (skipped := program.options.skipped_arguments) and not like:
+        raise FunctionError(f"{skipped[0]} must be name=value, or the program does not get it")
     program = replace(program, like=True) if like else program
     if not spec.config.arguments or not takes_short_cut(spec, like):
         return program

@@ -15,7 +15,8 @@ def test_auto_ready(render):
         existing("waiting", "c"),
         existing("map", "d", kind="ConfigMap", api_version="v1"),
     ]
-    step = emits(*map(wanted, ("healthy", "waiting", "map", "new")), wanted("overruled", ready="False"))
+    config = wanted("map", kind="ConfigMap", api_version="v1")
+    step = emits(*map(wanted, ("healthy", "waiting", "new")), config, wanted("overruled", ready="False"))
     assert render(step, AUTO_READY, observed=observed).unready == ("new", "overruled", "waiting")
 
 

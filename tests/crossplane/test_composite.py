@@ -154,7 +154,7 @@ def test_what_crossplane_would_not_apply(render, item, message):
 
 
 def test_an_item_with_no_kind_or_key_is_shown(render):
-    rendered = render(emits({"metadata": {}, "debug": 1}))
+    rendered = render(emits({"metadata": {}, "debug": 1}), like="0.12.2")
     assert rendered.resources[""]["debug"] == 1
     assert "annotations" not in rendered.resources[""]["metadata"]
     xr, item = rendered.documents()
@@ -163,7 +163,8 @@ def test_an_item_with_no_kind_or_key_is_shown(render):
 
 
 def test_one_label_that_is_no_string_drops_them_all(render):
-    rendered = render(emits(wanted("a", labels={"team": "shop", "port": 80}), wanted("b", labels={"empty": None})))
+    step = emits(wanted("a", labels={"team": "shop", "port": 80}), wanted("b", labels={"empty": None}))
+    rendered = render(step, like="0.12.2")
     ours = {"crossplane.io/composite": "my-bucket"}
     assert [each["metadata"]["labels"] for each in rendered.resources.values()] == [ours, ours | {"empty": ""}]
     assert rendered.stripped == [("a", "labels", ["port"])]
@@ -172,7 +173,7 @@ def test_one_label_that_is_no_string_drops_them_all(render):
 def test_a_key_that_changes_its_kind_abandons_the_old_resource(render):
     old = {key: existing(key, key, fields={"status": {"id": 1}}) for key in "ab"}
     step = emits(wanted("a", kind="Other"), wanted("b", api_version="example.org/v2"))
-    rendered = render(step, observed=old.values())
+    rendered = render(step, observed=old.values(), like="0.12.2")
     assert (rendered.abandoned, rendered.deleted) == ({"a": old["a"]}, {})
     assert ["status" in each for each in XrState(XR, old).after(rendered).composed.values()] == [False, True]
 

@@ -6,11 +6,13 @@ import jmespath
 import pytest
 from google.protobuf.json_format import MessageToDict
 
+from function.common.errors import FunctionError
 from function.objects.structs import fill
 from tests.compose.steps import THING, answer, instruction, notes, thing
 from tests.server.running import request
 
 XR = {"apiVersion": "example.org/v1", "kind": "XApp"}
+FATAL = "a fatal result"
 A = "desired.resources.a.resource"
 
 
@@ -52,7 +54,7 @@ CASES = {
     ),
     "empty values": Case([thing("a", {"m": {}, "l": []})], f"{A}.[m, l]", [None, None], [{}, []], "PatchDesired"),
     "emptied annotations": Case([thing("a", ready="True")], f"{A}.metadata.annotations", {}, None),
-    "a number among annotations": Case([_HIDDEN_KEY], "sort(keys(desired.resources))", ["a", "b"], ["a", "c"]),
+    "a number among annotations": Case([_HIDDEN_KEY], "sort(keys(desired.resources))", ["a", "b"], FATAL),
     "ready on the XR": Case([thing("x", ready="False") | XR], "desired.composite.ready", None, "READY_FALSE"),
     "the XR's earlier readiness": Case([], "desired.composite.ready", None, "READY_TRUE"),
     "ready under Resources": Case(
@@ -63,8 +65,8 @@ CASES = {
     "two Contexts": Case(
         [instruction("Context", data={"k": {key: 1}}) for key in "ab"], "context.k", {"b": 1}, {"a": 1, "b": 1}
     ),
-    "bad base64": Case([_details(a="YWJj!", b="YQ==")], _DETAILS, {"a": "YWJj", "b": "YQ=="}, {"b": "YQ=="}),
-    "a detail that is no text": Case([_details(a=1, b="YQ==")], _DETAILS, None, {"b": "YQ=="}),
+    "bad base64": Case([_details(a="YWJj!", b="YQ==")], _DETAILS, {"a": "YWJj", "b": "YQ=="}, FATAL),
+    "a detail that is no text": Case([_details(a=1, b="YQ==")], _DETAILS, None, FATAL),
     "an instruction under XR": Case([_events("a")], "desired.composite.resource.kind", "Events", "XApp", "XR"),
     "matchNamespace": Case([_NAMESPACED], "requirements.extraResources.r.namespace", None, "n", like="0.11.5"),
 }
@@ -74,8 +76,14 @@ CASES = {
 def test_a_difference(case):
     earlier = {"composite": {"ready": "READY_TRUE"}, "resources": {"a": {"resource": THING}}}
     req = request("unused", spec={"target": case.target}, desired=earlier)
-    found = [jmespath.search(case.path, MessageToDict(answer(req, case.items, like))) for like in (case.like, "")]
-    assert found == [case.theirs, case.ours]
+
+    def found(like):
+        try:
+            return jmespath.search(case.path, MessageToDict(answer(req, case.items, like)))
+        except FunctionError:
+            return FATAL
+
+    assert [found(case.like), found("")] == [case.theirs, case.ours]
 
 
 def test_the_last_duplicate_wins_where_function_kcl_did_not_check():

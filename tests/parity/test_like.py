@@ -81,3 +81,9 @@ def test_the_key_of_a_yaml_merge(fn):
     source = giving('{a = 0, "<<" = [{a = 1, b = 1, c = 1}, {b = 2, d = 2}], c = 3}')
     assert every_way(fn, source, like="0.12.2").value == {"a": 1, "b": 1, "c": 3, "d": 2}
     assert list(every_way(fn, source).value) == ["<<", "a", "c"]
+
+
+def test_an_argument_with_no_value_is_skipped_only_as_by_function_kcl(fn):
+    req = request(giving(1), spec={"config": {"arguments": ["a=1", "", "tier: gold"]}})
+    assert send(fn, req).fatal.startswith("spec.config.arguments[2] must be name=value")
+    assert send(fn, req, like="0.12.2").value == 1

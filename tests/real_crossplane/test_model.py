@@ -7,7 +7,7 @@ import pytest
 from function.common import yamlio
 from tests.real_crossplane.harness import kinds, renders
 from tests.real_crossplane.harness.api import condition, wait
-from tests.real_crossplane.harness.tenant import by_key, failure, machinery
+from tests.real_crossplane.harness.tenant import by_key, machinery
 
 PROGRAM = """
     _kind = oxr.spec.kind
@@ -116,7 +116,7 @@ def test_render_reports_what_the_controller_refuses(xp, render, words, item):
 
 
 def test_a_key_that_changes_its_kind_leaves_the_old_resource_behind(xp, render):
-    composition = xp.composition('items = [thing("a", {}, {}, oxr.spec.kind)]')
+    composition = xp.composition('items = [thing("a", {}, {abandon = "Thing"}, oxr.spec.kind)]')
     xr = xp.xr(composition, kind="Thing")
     old = xp.composed(xr, "a")["a"]
     run = render(xp.edit(xr, kind="XPart"), composition, [old])
@@ -139,11 +139,3 @@ def test_an_undeclared_status_field_fails_the_reconcile_even_if_the_xrd_keeps_un
     run = renders.ours(tmp_path / "xr.yaml", tmp_path / "all.yaml", "--validate")
     assert run.returncode == 1
     assert "status.extra" in run.stderr
-
-
-def test_the_empty_key_fails_for_ever_once_its_resource_exists(xp, render):
-    composition = xp.composition(f'items = [{{apiVersion = "{kinds.API}", kind = "Thing", spec.size = 1}}]')
-    xr = xp.until(xp.xr(composition), "Synced", "False")
-    assert "composition-resource-name" in failure(xp.settle(xr))
-    assert len(xp.list(kinds.API, "Thing", xp.ns)) == 1
-    assert 'has the key ""' in render(xr, composition, []).stderr

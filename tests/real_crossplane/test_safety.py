@@ -4,7 +4,8 @@ import pytest
 
 from tests.real_crossplane.harness.api import holds, wait
 from tests.real_crossplane.harness.function import serving
-from tests.real_crossplane.harness.tenant import Tenant, failure
+from tests.real_crossplane.harness.kinds import API
+from tests.real_crossplane.harness.tenant import KEY, Tenant, failure
 
 THINGS = "items = [thing(key, {size = oxr.spec.size}) for key in oxr.spec.keys]"
 
@@ -64,3 +65,34 @@ def test_a_server_killed_in_the_middle_of_a_call_deletes_nothing(plane):
     with serving(plane, f"--address={first.address}", name=first.name):
         assert xp.composed(xr, "queue").items() > before.items()
         xp.close()
+
+
+@pytest.mark.parametrize(
+    ("item", "words"),
+    [
+        ('thing("database", {}, {"move-from" = "db"})', "did you mean krm.kcl.dev/moved-from?"),
+        ('thing("db", {}, {}, "XPart")', "changes from a Thing"),
+        ('thing("db", {}, {}, "Thing", {labels.port = 80})', "is not a string"),
+        ('thing("")', 'has the key ""'),
+    ],
+    ids=["a near miss", "another kind", "a number for a label", "no key"],
+)
+def test_a_mistake_that_would_lose_something_changes_nothing(xp, item, words):
+    xr = xp.settle(xp.xr(xp.composition('items = [thing("db")]')))
+    before = xp.resources(xr)
+    xp.composition(f"items = [{item}]")
+    assert words in failure(xp.settle(xr))
+    assert xp.resources(xr) == before
+    assert xp.list(API, "Thing", xp.ns) == [before["db"]]
+
+
+def test_a_resource_that_exists_with_no_key_can_be_given_one(xp):
+    xr = xp.settle(xp.xr(xp.composition('items = [thing("db")]')))
+    db = xp.patch(xp.resources(xr)["db"], {"metadata": {"annotations": {KEY: None}}})
+    assert "composition-resource-name" in failure(xp.settle(xr))
+
+    xp.composition('items = [thing("database")]')
+    assert "composition-resource-name" in failure(xp.settle(xr))
+    xp.patch(db, {"metadata": {"annotations": {KEY: "database"}}})
+    assert holds(xp.settle(xr), "Synced")
+    assert xp.resources(xr)["database"]["metadata"]["uid"] == db["metadata"]["uid"]

@@ -144,6 +144,7 @@ def test_options_merge_in_the_order_profile_settings_input(sources, tmp_path):
             *(("p", "1"), ("text", "a b"), ("number", "3"), ("nothing", "null")),
             *(("map", '{"y": true, "a": "no"}'), ("list", '[{"a": 2, "b": 1}]'), ("i", "a=b")),
         ),
+        skipped_arguments=("spec.config.arguments[1]",),
         overrides=("a=1", "b=2", "c=3"),
         path_selectors=("a", "b", "c"),
         show_hidden=True,

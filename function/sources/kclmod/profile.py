@@ -14,7 +14,6 @@ from function.call.input import Config
 from function.call.program import CompileOptions
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.log import logger
 from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
 from function.sources.kclmod.manifest import import_name, strings, typed
 from function.sources.locations import safely_quoted
@@ -44,7 +43,7 @@ def read_profile(disk: Disk, root: RealPath, profile: dict[str, Any]) -> list[La
             for entry in strings(profile, "entries")
         ]
         options = CompileOptions(
-            arguments=_arguments(strings(profile, "arguments")),
+            *_arguments(strings(profile, "arguments"), f"{MANIFEST}: profile.arguments"),
             overrides=strings(profile, "overrides"),
             path_selectors=strings(profile, "selectors"),
             sort_keys=typed(profile, "sort_keys", bool),
@@ -63,7 +62,7 @@ def read_settings(disk: Disk, root: RealPath, names: list[str], folders: list[Re
 def merge(layers: list[Layer], config: Config) -> CompileOptions:
     """Lists are joined, and a switch is on if anything turns it on."""
     last = CompileOptions(
-        arguments=_arguments(config.arguments),
+        *_arguments(config.arguments, "spec.config.arguments"),
         overrides=tuple(config.overrides),
         path_selectors=tuple(config.path_selectors),
         **{name: getattr(config, name) for name in _SWITCHES},
@@ -102,15 +101,16 @@ def kcl_files(disk: Disk, place: RealPath) -> list[Path]:
     return files
 
 
-def _arguments(arguments: Iterable[str]) -> tuple[tuple[str, str], ...]:
-    pairs = []
-    for argument in arguments:
+def _arguments(arguments: Iterable[str], place: str) -> tuple[tuple[tuple[str, str], ...], tuple[str, ...]]:
+    """Return the names with their values, and the places of the arguments that lack either."""
+    pairs, skipped = [], []
+    for index, argument in enumerate(arguments):
         name, equals, value = argument.partition("=")
         if name and equals:
             pairs.append((name, value))
-        else:  # function-kcl skips it too, so Compositions in use may have one.
-            logger().warning("Skipping an argument that is not name=value")
-    return tuple(pairs)
+        elif argument:
+            skipped.append(f"{place}[{index}]")
+    return tuple(pairs), tuple(skipped)
 
 
 def _read_settings(disk: Disk, name: str, folders: list[RealPath]) -> Layer:

@@ -61,7 +61,12 @@ EDITS = {
         "",
         [("delete", "db", "destroyed")],
     ),
-    "another kind": ('made("db")', 'made("db", {}, {}, "Other")', [("replace", "db", "orphaned", "kind")]),
+    "another kind": ('made("db")', 'made("db", {}, {}, "Other")', [("fail", "", "")]),
+    "another kind on purpose": (
+        'made("db")',
+        'made("db", {}, {abandon = "Thing"}, "Other")',
+        [("replace", "db", "orphaned", "kind")],
+    ),
     "a failure": (DB, "[][1]", [("fail", "", "")]),
     "what follows in the next round": (
         DB,

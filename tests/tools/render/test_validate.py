@@ -97,7 +97,7 @@ def test_a_built_in_kind_must_be_where_kubernetes_has_it(validate, api_version, 
 def test_a_label_that_is_no_string_fails_though_crossplane_would_hide_it(validate):
     item = bucket(region="a")
     item["metadata"]["labels"] = {"v": 1}
-    strict, lenient = validate(item), validate(item, flags=())
+    strict, lenient = (validate(item, flags=("--like", "0.12.2", *flags)) for flags in (["--validate"], []))
     assert (strict.code, lenient.code) == (1, 0)
     assert "metadata.labels.v: Invalid value: 1: must be a string, or Crossplane drops all of the labels" in strict.err
 

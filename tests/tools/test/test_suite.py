@@ -18,7 +18,10 @@ def verdict(suite, function):
 
 
 READY = "{conditions: [{type: Ready, status: 'True'}]}"
-SEEN = "{apiVersion: v1, kind: Old, metadata: {name: a, annotations: {crossplane.io/composition-resource-name: a}}}"
+SEEN = (
+    "{apiVersion: example.org/v0, kind: Thing, "
+    "metadata: {name: a, annotations: {crossplane.io/composition-resource-name: a}}}"
+)
 PASSING = {
     "partial": "expect: {resources: {a: {spec: {size: 1, list: [1, 2], nothing: null}}}, xr: {status: {count: 1}}}",
     "absent and unready": "expect: {absent: [b], ready: false, readiness: {a: false}}",
@@ -27,7 +30,7 @@ PASSING = {
     "failure": "patch: {spec: {size: 10}}, expect: {failure: too big}",
     "an inline XR": "xr: {apiVersion: example.org/v1alpha1, kind: XBucket, metadata: {name: z}, spec: {size: 2}}, "
     "expect: {resources: {a: {spec: {size: 2}}}}",
-    "observed": f"observed: {SEEN}, expect: {{resources: {{b: {{spec: {{saw: {{kind: Old}}}}}}}}}}",
+    "observed": f"observed: {SEEN}, " + "expect: {resources: {b: {spec: {saw: {apiVersion: example.org/v0}}}}}",
     "a status stays, and so does the XR's": f"rounds: [{{}}, {{status: {{a: {READY}}}}}, "
     "{expect: {readiness: {a: true, b: false}, resources: {b: {spec: {before: 2}}}}}]",
     "a new status replaces the old": f"rounds: [{{}}, {{status: {{a: {READY}}}}}, "
