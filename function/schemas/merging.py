@@ -147,7 +147,10 @@ def compared(type_: MergeType, old: Any, new: Any) -> tuple[FieldSet | None, Fie
         return as_member(changed), None
     if new is ABSENT:
         return None, as_member(removed)
-    is_leaf = not _has_entries(type_, new) and not (_has_entries(type_, old) and type(new) in (type(old), type(None)))
+    is_leaf = not any(
+        _has_entries(type_, one) and (other is None or type(other) is type(one))
+        for one, other in ((old, new), (new, old))
+    )
     return as_member(changed) if is_leaf and not identical(old, new) else changed or None, removed or None
 
 

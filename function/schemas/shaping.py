@@ -42,7 +42,7 @@ def pruned(node: Node, obj: Object, known: Object | None = None) -> tuple[Object
     return _pruned(node, obj, known, (), unknown, False), unknown
 
 
-def with_decoded_metadata(obj: Object, known: Object | None) -> Object:
+def with_decoded_metadata(obj: Object, known: Object | None = None) -> Object:
     """Return the object with its metadata as validation sees it, which is without nulls."""
     if "metadata" not in obj:
         return obj
@@ -68,7 +68,7 @@ def _pruned(node: Node | None, value: Any, known: Any, path: Steps, unknown: lis
         if node and node.is_resource and key == "metadata":
             result[key] = _metadata(entry, past.get(key), (*path, key), unknown)
         elif node and node.is_resource and key in RESOURCE_FIELDS:
-            result[key] = _copy(entry)
+            result |= {} if entry is None else {key: _copy(entry)}
         elif child or (node and "additionalProperties" in node.keywords):
             is_text = type(entry) is str
             result[key] = entry if is_text else _pruned(child, entry, past.get(key), (*path, key), unknown, False)

@@ -12,6 +12,16 @@ class Expression(NamedTuple):
     variables: dict[str, Any]
 
 
+class Compilation(NamedTuple):
+    """Its result is the estimated cost of one evaluation."""
+
+    text: str
+    schema: dict[str, Any]
+    old_is_optional: bool
+    wanted: str
+    """The type that it must have."""
+
+
 class Search(NamedTuple):
     pattern: str
     text: str
@@ -21,4 +31,12 @@ class Result(NamedTuple):
     kind: Literal["value", "error", "unchecked", "stopped"]
     """An error is the expression's own, which the API server would meet too. Stopped is by a limit above."""
     value: Any
-    """A boolean or a string; for the other kinds, the reason."""
+    """A boolean, a string or a cost; for the other kinds, the reason."""
+
+
+Job = Expression | Compilation | Search
+
+
+def with_optional_old_self(text: str) -> str:
+    """Python cannot pass an optional value, so it travels as a list of one value or none."""
+    return f"[oldSelf[?0]].map(oldSelf, {text}\n)[0]"

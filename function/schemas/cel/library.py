@@ -22,7 +22,7 @@ from function.schemas.checks import formats, names, parsing, patterns
 _EXTENSIONS = """
 extensions: [{name: strings, version: 2}, {name: optional}, {name: sets}, {name: lists}, {name: two-var-comprehensions}]
 """
-_TYPES = {
+TYPES = {
     "bool": cel.Type.BOOL,
     "bytes": cel.Type.BYTES,
     "double": cel.Type.DOUBLE,
@@ -44,19 +44,34 @@ _Tagged = dict[str, Any]
 _Functions = dict[str, Any]
 
 
-def compiled(text: str) -> Any:
-    """Raise RuntimeError for what the library does not know."""
-    text = mended.with_optionals(mended.renamed(text))
+def compiled(text: str, typed: Any = None) -> Any:
+    """Raise RuntimeError for what the library does not know. `typed` is an `environment`."""
+    text, used = mended.with_optionals(mended.renamed(text)), typed or _untyped()
     try:
-        return _environment().compile(text)
+        return used.compile(text)
     except RuntimeError as error:
-        if str(error).count("ERROR: ") != len(_TAKEN_THERE.findall(str(error))):
+        if not 0 < str(error).count("ERROR: ") == len(_TAKEN_THERE.findall(str(error))):
             raise
-    return _environment().compile(text, disable_check=True)
+    return used.compile(text, disable_check=True)
+
+
+def parsed(text: str) -> bytes:
+    """Return the syntax tree, as protobuf."""
+    return bytes(_untyped().compile(text, disable_check=True).serialize())
+
+
+def environment(variables: dict[str, Any], messages: Any = None) -> Any:
+    config = cel.NewEnvConfigFromYaml(_EXTENSIONS)
+    return cel.NewEnv(descriptor_pool=messages, config=config, variables=variables, extensions=[_kubernetes()])
 
 
 @cache
-def _environment() -> Any:
+def _untyped() -> Any:
+    return environment(dict.fromkeys(("self", "oldSelf"), cel.Type.DYN))
+
+
+@cache
+def _kubernetes() -> Any:
     overloads: dict[str, list[Any]] = {}
     for signature, function in (
         mended.FUNCTIONS | _LISTS | _REGEX | _URLS | _ADDRESSES | _AMOUNTS | dict(_formats())
@@ -64,15 +79,11 @@ def _environment() -> Any:
         head, _, tail = signature.partition("(")
         parameters, _, result = tail.partition(") ")
         receiver, _, method = head.partition(".")
-        is_member = bool(method) and receiver in _TYPES
-        kinds = [_TYPES[kind] for kind in (*[receiver] * is_member, *parameters.split())]
-        overload = cel.Overload(signature, _TYPES[result], kinds, is_member=is_member, impl=function)
+        is_member = bool(method) and receiver in TYPES
+        kinds = [TYPES[kind] for kind in (*[receiver] * is_member, *parameters.split())]
+        overload = cel.Overload(signature, TYPES[result], kinds, is_member=is_member, impl=function)
         overloads.setdefault(mended.own_name(method if is_member else head), []).append(overload)
-    return cel.NewEnv(
-        config=cel.NewEnvConfigFromYaml(_EXTENSIONS),
-        variables=dict.fromkeys(("self", "oldSelf"), cel.Type.DYN),
-        extensions=[cel.CelExtension("kubernetes", [cel.FunctionDecl(*entry) for entry in overloads.items()])],
-    )
+    return cel.CelExtension("kubernetes", [cel.FunctionDecl(*entry) for entry in overloads.items()])
 
 
 def _succeeds(parse: Callable[..., object], *arguments: Any) -> bool:
@@ -103,8 +114,8 @@ _LISTS: _Functions = {
     "list.sum() dyn": lambda items: _back(sum(items[1:], items[0])) if items else 0,
     "list.min() dyn": lambda items: _back(min(items)),
     "list.max() dyn": lambda items: _back(max(items)),
-    **{f"list.indexOf({kind}) int": lambda *given: _positions(*given)[0] for kind in _TYPES if kind != "dyn"},
-    **{f"list.lastIndexOf({kind}) int": lambda *given: _positions(*given)[-1] for kind in _TYPES if kind != "dyn"},
+    **{f"list.indexOf({kind}) int": lambda *given: _positions(*given)[0] for kind in TYPES if kind != "dyn"},
+    **{f"list.lastIndexOf({kind}) int": lambda *given: _positions(*given)[-1] for kind in TYPES if kind != "dyn"},
 }
 
 

@@ -8,7 +8,7 @@ from function.common.wording import quoted
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
-from function.schemas.cel.jobs import NOT_CODE, Expression, Result
+from function.schemas.cel.jobs import NOT_CODE, Expression, Result, with_optional_old_self
 from function.schemas.cel.values import converted, is_unreadable, spellings
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Steps, Unchecked, Violation
@@ -41,9 +41,7 @@ class _Use(NamedTuple):
     is_forgiven: bool
 
     def job(self, text: str) -> Expression:
-        if self.rule.old_is_optional:  # It travels as a list of one value or none.
-            text = f"[oldSelf[?0]].map(oldSelf, {text}\n)[0]"
-        return Expression(text, self.variables)
+        return Expression(with_optional_old_self(text) if self.rule.old_is_optional else text, self.variables)
 
 
 def findings(root: Node, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
@@ -132,18 +130,24 @@ def _rule(node: Node, entry: Object) -> _Rule:
     code = re.sub(NOT_CODE, "''", entry["rule"])
     operands = set(_ORDERED.findall(_WITH_OLD_SELF.sub("", code)))
     is_order_blind = bool(operands) and not operands.isdisjoint(_unordered_lists(node.keywords, ("self", "oldSelf")))
-    reads_old = bool(re.search(r"(?<![.\w])oldSelf\b", code))
+    reads_old = reads_old_self(entry["rule"])
     return _Rule(
         text=entry["rule"],
         message=text_at(entry, "message").strip(),
         message_expression=text_at(entry, "messageExpression"),
-        field=tuple(
-            name or re.sub(r"\\(.)", r"\1", key) for name, key in _FIELD_STEP.findall(text_at(entry, "fieldPath"))
-        ),
+        field=field_steps(text_at(entry, "fieldPath")),
         reads_old=reads_old,
         old_is_optional=reads_old and bool(entry.get("optionalOldSelf")),
         obstacle="it compares or joins a set or a list with keys, where order does not count" if is_order_blind else "",
     )
+
+
+def reads_old_self(rule: str) -> bool:
+    return bool(re.search(r"(?<![.\w])oldSelf\b", re.sub(NOT_CODE, "''", rule)))
+
+
+def field_steps(field_path: str) -> tuple[str, ...]:
+    return tuple(name or re.sub(r"\\(.)", r"\1", key) for name, key in _FIELD_STEP.findall(field_path))
 
 
 def _unordered_lists(schema: Any, names: tuple[str, ...]) -> Iterator[str]:

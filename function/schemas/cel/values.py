@@ -81,7 +81,9 @@ def _converted_map(node: Node | None, value: Object, like: Object) -> Object:
             result[key] = {name: converted(None, entry[name]) for name in names if name in entry}
         elif not node or key not in node.properties:
             result[key] = converted(node and node.others, entry, like.get(key))
-        elif entry is not None:  # To `has`, a null field is not there.
+        elif entry is None:  # To `has`, a null field is not there. It counts only when two objects are compared.
+            result[f"{key} is null"] = True
+        else:
             result |= dict.fromkeys(spellings(key), converted(node.field(key), entry, like.get(key)))
     return result
 

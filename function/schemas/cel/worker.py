@@ -9,11 +9,14 @@ from contextlib import suppress
 from functools import lru_cache
 
 from function.common.units import format_size
-from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Expression, Result, Search
+from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Compilation, Job, Result, Search
 from function.schemas.cel.library import compiled
 from function.schemas.checks import patterns
 
-_STATUS = re.compile(r"^[A-Z_]+: (ERROR: <input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
+_STATUS = re.compile(
+    r"^[A-Z_]+: (ERROR: <input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$| not found in struct '.*'"
+)
+_NEWER = re.compile(r"undeclared reference to '(?:first|last|unwrap|unwrapOpt|includes|isMask)'")  # In Kubernetes only.
 _compiled = lru_cache(maxsize=4096)(compiled)
 
 
@@ -31,10 +34,12 @@ def main() -> None:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _result(job: Expression | Search) -> Result:
+def _result(job: Job) -> Result:
     try:
         if isinstance(job, Search):
             return Result("value", patterns.matches(*job))
+        if isinstance(job, Compilation):
+            return _compilation(job)
         value = _compiled(job.text).eval(data=job.variables)
     except MemoryError:
         return Result("stopped", f"it took more than {format_size(MEMORY)} of memory")
@@ -48,6 +53,18 @@ def _result(job: Expression | Search) -> Result:
         case "ERROR":
             return Result("error", _reason(value.value()))
     return Result("unchecked", "its result is not a boolean")
+
+
+def _compilation(job: Compilation) -> Result:
+    from function.schemas.cel import cost, typed  # Only an XRD that is judged needs them.
+
+    try:
+        found = typed.result_type(job)
+    except RuntimeError as error:
+        return Result("unchecked" if _NEWER.search(str(error)) else "error", _reason(str(error)))
+    if found not in (job.wanted, "dyn"):
+        return Result("error", f"it must evaluate to a {job.wanted}")
+    return Result("value", cost.estimate(job.text, job.schema))
 
 
 def _reason(message: str) -> str:

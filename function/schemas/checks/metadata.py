@@ -1,5 +1,6 @@
 """The rules for `metadata`, which no CRD states, in an object and in each resource that it embeds."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ from function.objects.diff import ABSENT
 from function.objects.values import Object
 from function.schemas.checks import keywords, names
 from function.schemas.object_meta import OBJECT_META, OWNER_NAMES
+from function.schemas.shaping import with_decoded_metadata
 from function.schemas.structure import Node
 from function.schemas.violations import Steps, Violation, required
 
@@ -48,7 +50,7 @@ def _wrong_types(metadata: Any, path: Steps) -> list[Violation]:
 def _resources(node: Node, value: Any, path: Steps) -> Iterator[tuple[Steps, Object]]:
     for step, child, entry, _ in node.children(value):
         if child.is_resource and isinstance(entry, dict):
-            yield (*path, step), entry
+            yield (*path, step), with_decoded_metadata(entry)
         if isinstance(entry, dict | list):
             yield from _resources(child, entry, (*path, step))
 
@@ -84,6 +86,8 @@ def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[Ste
     if {"orphan", "foregroundDeletion"} <= set(finalizers):
         yield ("finalizers",), finalizers, "must not have both orphan and foregroundDeletion"
     for index, owner in enumerate(metadata.get("ownerReferences", [])):
+        if (version := owner.get("apiVersion")) and not re.fullmatch("([^/]*/)?[^/]+", version):
+            yield ("ownerReferences", index, "apiVersion"), version, "version must not be empty"
         yield from (
             (("ownerReferences", index, key), ABSENT, "Required value") for key in OWNER_NAMES if not owner.get(key)
         )
