@@ -6,8 +6,10 @@ A key that would be misread is quoted: `data["a[0]"]`.
 import json
 import re
 from types import EllipsisType
+from typing import Any
 
 from function.common.wording import quoted
+from function.objects.values import dig
 
 EVERY = ...
 """The step `[*]`."""
@@ -54,6 +56,21 @@ def parse_paths(text: str) -> list[Path]:
 
 def format_path(path: Path) -> str:
     return "".join(map(_format_step, path)).removeprefix(".")
+
+
+def value_at(value: Any, path: Path) -> Any:
+    """Return None if nothing is there. `[*]` gives a list with an entry for each of the value's."""
+    for depth, step in enumerate(path):
+        if isinstance(step, str):
+            value = dig(value, step)
+        elif not isinstance(value, list):
+            return None
+        elif step is EVERY:
+            found = [value_at(entry, path[depth + 1 :]) for entry in value]
+            return found if any(each is not None for each in found) else None
+        else:
+            value = value[step] if step < len(value) else None
+    return value
 
 
 def _step(match: re.Match[str]) -> Step:

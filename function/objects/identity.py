@@ -59,7 +59,16 @@ def may_share_external_resource(one: Object, other: Object) -> bool:
         return False
     # With no external name a provider takes metadata.name, and an object may be the very one that the other wraps.
     ref = Ref.of(rest)
-    return _may_be_equal(known, ExternalIdentity(ref.name, ref.namespace, known.wrapped_kind and ref.group_kind))
+    if known.wrapped_kind:
+        return _may_be_equal(known, ExternalIdentity(ref.name, ref.namespace, ref.group_kind))
+    return known.name == ref.name and one.get("kind") == other.get("kind")
+
+
+def deletes_external_resource(resource: Object) -> bool:
+    """Whether deleting it does so, by crossplane-runtime's rule, in which a listed Delete beats the deletion policy."""
+    policies = dig(resource, "spec", "managementPolicies")
+    policies = policies if isinstance(policies, list) else ["*"]
+    return "Delete" in policies or ("*" in policies and text_at(resource, "spec", "deletionPolicy") != "Orphan")
 
 
 def _of_wrapped_object(resource: Object) -> ExternalIdentity:

@@ -50,6 +50,7 @@ CLUSTER_SCOPED = {"status": {"atProvider": {"manifest": job(name="j")}}}
         (managed("x"), managed("x", "db.m.example.org"), True),
         (managed("x"), managed("y"), False),
         (managed("x", name="old"), managed(name="x", namespace="n"), True),
+        (managed("x", name="x"), managed(kind="Cluster", name="x"), False),
         (managed(), managed(), False),
         (wrapping(job(name="j"), name="a"), wrapping(job("v2", name="j"), "kubernetes.m.crossplane.io"), True),
         (wrapping(job(name="j")), wrapping(job(name="k")), False),

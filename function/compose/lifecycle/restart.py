@@ -13,6 +13,7 @@ from function.call.annotations import CHECKSUM, REPLACE_ON, RESTART_ON
 from function.compose.setting import set_leaves
 from function.compose.state import State
 from function.objects.fieldpath import parse_paths
+from function.objects.identity import MANIFEST
 from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
 
@@ -42,7 +43,7 @@ def checksum(value: Any) -> str:
 
 def _is_replaced(state: State, key: str) -> bool:
     """Whether `replace-on` covers the checksum, so that a change makes a new workload."""
-    inside = ("spec", "forProvider", "manifest") if _unwrapped(state.desired[key]) is not state.desired[key] else ()
+    inside = MANIFEST if _unwrapped(state.desired[key]) is not state.desired[key] else ()
     stamped = (*inside, "spec", "template", "metadata", "annotations", CHECKSUM)
     with suppress(ValueError):  # `replace-on` reports a bad path itself.
         paths = (path for text in state.annotations[REPLACE_ON].get(key, ()) for path in parse_paths(text))
@@ -87,7 +88,7 @@ def _as_doubles(value: Any) -> Any:
 
 def _unwrapped(resource: Object) -> Object:
     """Look inside provider-kubernetes' Object."""
-    manifest = dig(resource, "spec", "forProvider", "manifest")
+    manifest = dig(resource, *MANIFEST)
     return manifest if resource.get("kind") == "Object" and isinstance(manifest, dict) else resource
 
 

@@ -114,6 +114,67 @@ def test_a_change_of_kind_leaves_nothing_behind():
     assert [ref.kind for ref in cluster.objects] == ["Other"]
 
 
+def test_another_version_is_no_replacement():
+    made = step([thing("db", replace_on="apiVersion")])["resources"]["db"]
+    newer = thing("db", {"apiVersion": "test/v2"}, replace_on="apiVersion")
+    assert step([newer], observed={"db": made}).keys() == {"resources"}
+
+
+def wrapper(group, kind, for_provider, **metadata):
+    body = {"apiVersion": f"{group}.crossplane.io/v1", "kind": kind, "spec": {"forProvider": for_provider}}
+    return merged(keyed("it", body, replace_on="spec.forProvider, apiVersion"), {"metadata": metadata})
+
+
+def job(value, name="job", group="kubernetes", **metadata):
+    manifest = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}, "spec": {"image": value}}
+    return wrapper(group, "Object", {"manifest": manifest}, **metadata)
+
+
+def chart(value, into="data", group="helm", **metadata):
+    return wrapper(group, "Release", {"namespace": into, "chart": {"name": value}}, **metadata)
+
+
+NAMED_PG = {"annotations": {"crossplane.io/external-name": "pg"}}
+
+
+@table(
+    "old, new, is_shared",
+    {
+        "an Object": (job("a"), job("b"), True),
+        "a namespaced Object": (job("a", group="kubernetes.m"), job("b", group="kubernetes.m"), True),
+        "an Object with another name": (job("a"), merged(job("b"), {"metadata": {"name": "other"}}), True),
+        "an Object with another target": (job("a", "job-a"), job("b", "job-b"), False),
+        "an Object that names its target": (job("a", ""), job("b", ""), False),
+        "a Release": (chart("a", **NAMED_PG), chart("b", **NAMED_PG), True),
+        "a Release that takes the external name for its own": (chart("a", **NAMED_PG), chart("b", name="pg"), True),
+        "a Release in another namespace": (chart("a", **NAMED_PG), chart("a", "other", **NAMED_PG), False),
+        "a namespaced Release with a generated name": (chart("a", group="helm.m"), chart("b", group="helm.m"), False),
+    },
+)
+def test_two_wrappers_never_share_a_target(old, new, is_shared):
+    cluster = having(old)
+    for _ in range(3):
+        cluster.reconcile(([new], AUTO))
+    assert [line.split()[0] for line in cluster.log] == ["delete" if is_shared else "create"]
+    cluster.settle(([new], AUTO))
+    assert [each["spec"] for each in cluster.objects.values()] == [new["spec"]]
+
+
+def test_a_target_goes_to_another_kind_only_if_the_old_one_leaves_it():
+    cluster, steps = having(job("a")), ([job("a", group="kubernetes.m")], AUTO)
+    assert "would manage the same thing as the old Object.kubernetes.crossplane.io (Job job)" in cluster.failure(steps)
+    cluster.settle(([merged(job("a"), {"spec": {"managementPolicies": ["Observe", "Update"]}})], AUTO))
+    cluster.settle(steps)
+    assert [ref.group for ref in cluster.objects] == ["kubernetes.m.crossplane.io"]
+
+
+def test_one_external_name_under_another_kind_is_another_thing():
+    old, new = (db("a", "external", replace_on="kind") | {"kind": kind} for kind in ("Instance", "Cluster"))
+    cluster = having(old)
+    cluster.settle(([new], AUTO))
+    assert [ref.kind for ref in cluster.objects] == ["Cluster"]
+
+
 def test_a_moved_resource_can_be_replaced_in_the_same_edit():
     cluster = having(thing("old", {"spec": {"fixed": "a"}}))
     cluster.settle(([db("b", moved_from="old")], AUTO))
