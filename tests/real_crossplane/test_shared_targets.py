@@ -21,10 +21,11 @@ WRAPPED = {
 def test_the_new_wrapper_waits_until_the_old_one_has_deleted_their_target(xp, provider, kind, namespaced):
     group = f"{provider}{'.m' if namespaced else ''}.crossplane.io"
     xp.plane.define(kinds.crd(kind, "Namespaced" if namespaced else "Cluster", group=group))
-    named = '{annotations = {"crossplane.io/external-name" = "pg"}}' if kind == "Release" else "{annotations = {}}"
+    named = '"crossplane.io/external-name" = "pg"' if kind == "Release" else ""
     source = f"""
         items = [{{apiVersion = "{group}/v1", kind = "{kind}", spec.forProvider = {WRAPPED[kind]}, metadata = {{
-            annotations = {named}.annotations | {{
+            annotations = {{
+                {named}
                 "krm.kcl.dev/composition-resource-name" = "it"
                 "krm.kcl.dev/replace-on" = "spec.forProvider"
             }}
@@ -35,7 +36,8 @@ def test_the_new_wrapper_waits_until_the_old_one_has_deleted_their_target(xp, pr
     xp.until(xr, "Ready")
 
     def wrappers():
-        return xp.list(f"{group}/v1", kind, labelSelector=f"crossplane.io/composite={xp.ns}")
+        owners = old["metadata"]["ownerReferences"]
+        return [each for each in xp.list(f"{group}/v1", kind) if each["metadata"]["ownerReferences"] == owners]
 
     xp.edit(xr, it={"name": "b"})
     xp.when(old, deleting)
