@@ -27,7 +27,7 @@ def _release(name: str) -> str:
 
 
 @click.command()
-@click.argument("compositions", metavar="[COMPOSITION]...", nargs=-1, type=PATH)
+@click.argument("compositions", metavar="[FILE]...", nargs=-1, type=PATH)
 @click.option("--snapshot", type=PATH, required=True, help="From `function-kcl snapshot`, or `kubectl get -o yaml`.")
 @click.option("--base", type=PATH, multiple=True, help="The old Compositions. Repeatable.  [default: the snapshot's]")
 @click.option("--base-like", metavar="VERSION", help="--like for the old side; '' is none.  [default: as the new side]")
@@ -41,7 +41,7 @@ def _release(name: str) -> str:
     type=click.Choice(["change", "delete"]),
     default="change",
     show_default=True,
-    help="With delete, exit with 1 only for deletions, replacements and failures.",
+    help="With delete, exit with 1 only for what is deleted, replaced, refused, failing or unknown.",
 )
 @click.option("--functions", type=PATH, help="Functions, as for render, beside the snapshot's.")
 @fixture_options
@@ -59,13 +59,13 @@ def plan(
     fail_on: str,
     **around: Any,
 ) -> None:
-    """Show what edited Compositions would create, update, replace and delete, for every XR that uses them.
+    """Show what edited Compositions, XRDs and XRs would create, update, replace and delete, in every XR.
 
     Exits with 0 for no change, 1 for changes and 2 for an error.
     """
     like = settings.like if base_like is None else _release(base_like)
     old_settings = replace(settings, like=like, sources=replace(settings.sources, replacements=base_replace))
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
-    plans, warnings = make_plan(old, new, Surroundings(**around))
-    click.echo(_FORMATS[output](plans, warnings))
-    sys.exit(int(any(fail_on == "change" or report.is_risky(effect) for each in plans for effect in each.effects)))
+    made = make_plan(old, new, Surroundings(**around))
+    click.echo(_FORMATS[output](made))
+    sys.exit(int(any(each.has_effects if fail_on == "change" else each.is_risky for each in made.parts)))

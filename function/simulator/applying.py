@@ -15,7 +15,7 @@ from function.objects.values import Object, dig
 from function.schemas import managed_fields
 from function.schemas.violations import Unchecked, Verdict, Violation, required
 from function.simulator import admission
-from function.simulator.changes import change
+from function.simulator.changes import Change, change
 from function.simulator.diagnostics import Diagnostic, of_verdict
 from function.simulator.store import ObjectStore
 from function.simulator.trace import Reconcile
@@ -61,7 +61,10 @@ def record(objects: ObjectStore, done: Reconcile, key: str, live: Object | None,
         done.diagnostics.append(
             Diagnostic("no-schema", "note", f"there is no schema of {ref.api_version} {ref.kind}", ref, key)
         )
-    if found := change(key, live, verdict.value if is_refused else objects.get(ref)):
+    found = change(key, live, verdict.value if is_refused else objects.get(ref))
+    if is_refused and not found:  # What is refused may be a field that would not even be stored.
+        found = Change("update", key, ref, live, verdict.value)
+    if found:
         done.changes.append(replace(found, xr=done.ref, refused=is_refused))
 
 

@@ -30,14 +30,15 @@ class Change:
     refused: bool = False
     """Whether the API server refuses it. Then `new` is what it would have stored."""
     xr: Ref | None = None
+    known_fields: Sequence[diff.Change] | None = None
+    """Stands for `old` and `new`, where those are not kept."""
 
     @property
-    def fields(self) -> list[diff.Change]:
+    def fields(self) -> Sequence[diff.Change]:
         """The fields that differ, with secret values masked. A resource's status is its provider's."""
-        if self.old is None or self.new is None:
-            return []
-        old, new = (each if self.key is None else content(each) for each in (self.old, self.new))
-        return diff.diff(masked(old), masked(new))
+        if self.known_fields is not None or self.old is None or self.new is None:
+            return self.known_fields or ()
+        return diff.diff(masked(content(self.old)), masked(content(self.new)))
 
 
 def change(key: str, old: Object | None, new: Object | None) -> Change | None:

@@ -21,12 +21,12 @@ from function.common.units import format_size
 from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import composed_refs, connection_secret_ref, observed
 from function.crossplane.pipelines import TypeReference, composed_type, machinery
-from function.crossplane.rounds import XrState
+from function.crossplane.rendered import Observed
 from function.crossplane.world import Selector, Store
 from function.objects.fieldpath import format_path
 from function.objects.header import check_object
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import GroupKind, Ref, meta, opened, type_of
+from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, meta, opened, type_of
 from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import CRD_KINDS, XRD_KIND, Catalogue
 
@@ -99,7 +99,7 @@ class Snapshot:
     """A `World`. Safe to read from many threads. Without a coverage, it is what kubectl printed."""
 
     def __init__(self, name: str, objects: ObjectIndex, coverage: Coverage | None) -> None:
-        self._name, self._objects = name, objects
+        self.name, self._objects = name, objects
         self._is_ours, self._coverage = coverage is not None, coverage or Coverage()
         self._listed: dict[tuple[GroupKind, str, tuple[str, str] | None], list[Mapping[str, str]]] = {}
         for each in self._coverage.listed:  # By one of its labels, since each XR may have asked for its own.
@@ -110,8 +110,6 @@ class Snapshot:
         self.compositions = list(objects.of_kind((CROSSPLANE, "Composition")))
         self.revisions = list(objects.of_kind((CROSSPLANE, "CompositionRevision")))
         self.functions = list(objects.of_kind(("pkg.crossplane.io", "Function")))
-        self.unread_secrets: set[Ref] = set()
-        """The connection Secrets that `state` has missed so far. They read as empty, which deserves a warning."""
 
     def xrs(self) -> Iterator[Object]:
         """Yield each XR once, nested ones too, and if it can in the version that Compositions name."""
@@ -126,24 +124,40 @@ class Snapshot:
             return None
         return self._objects.get(Ref(ref.group, version or ref.version, ref.kind, ref.namespace, ref.name))
 
-    def state(self, xr: Object) -> XrState:
-        referenced = []
-        for ref in composed_refs(xr):
-            ref = self._scoped(ref)
-            if found := self._objects.get(ref):
-                referenced.append(found)
-            elif ref not in self._coverage.absent:
-                raise FunctionError(f"{self._name}: it lacks {ref}, a resource of {Ref.of(xr)}; {self._way_out(ref)}")
-        composed = observed(xr, referenced)
-        for secret in filter(None, map(connection_secret_ref, (xr, *composed.values()))):
-            if (
-                not self._objects.has(secret)
-                and secret not in self._coverage.absent
-                and not self._is_listed(secret, {})
-            ):
-                self.unread_secrets.add(secret)
+    def get(self, ref: Ref) -> Object | None:
+        return self._objects.get(ref)
+
+    def of_kind(self, group_kind: GroupKind) -> Iterator[Object]:
+        return self._objects.of_kind(group_kind)
+
+    @cached_property
+    def claimed(self) -> dict[Ref, Ref]:
+        """The XRs that have a claim, by that claim."""
+        claims = ((dig(xr, "spec", "claimRef"), Ref.of(xr)) for xr in self.xrs())
+        return {
+            Ref.to(*type_of(each), text_at(each, "namespace"), text_at(each, "name")): xr for each, xr in claims if each
+        }
+
+    def state(self, xr: Object) -> Observed:
+        self.check_composed(xr)
+        composed = observed(xr, filter(None, map(self._objects.get, map(self._scoped, composed_refs(xr)))))
         xrd = self.catalogue.xrd(*type_of(xr))
-        return XrState(xr, composed, xrd.legacy if xrd else dig(xr, "spec", "crossplane") is None)
+        return Observed(xr, composed, xrd.legacy if xrd else dig(xr, "spec", "crossplane") is None)
+
+    def check_composed(self, xr: Object) -> None:
+        """Raise if a resource is missing, unless Crossplane may have failed to create it, or the XR is deleted."""
+        is_unsynced = any((each.get("type"), each.get("status")) == ("Synced", "False") for each in conditions_of(xr))
+        for ref in () if is_being_deleted(xr) else map(self._scoped, composed_refs(xr)):
+            is_known = self._objects.has(ref) or ref in self._coverage.absent or self._objects.get(ref)
+            if not is_known and not (is_unsynced and self._is_listed(ref, {})):
+                raise FunctionError(f"{self.name}: it lacks {ref}, a resource of {Ref.of(xr)}; {self._way_out(ref)}")
+
+    def lacks_connection_secret(self, resource: Object) -> bool:
+        """Its details then read as empty, which deserves a warning."""
+        secret = connection_secret_ref(resource)
+        return bool(
+            secret and not (self._objects.has(secret) or secret in self._coverage.absent or self._is_listed(secret, {}))
+        )
 
     def select(self, selector: Selector) -> Sequence[Object]:
         ref = self._scoped(Ref.to(selector.api_version, selector.kind, selector.namespace, selector.name or ""))
@@ -152,10 +166,10 @@ class Snapshot:
                 return self._store(ref).select(selector)
         elif found := self._objects.get(ref):
             return [found]
-        elif ref in self._coverage.absent or ref in self.unread_secrets or self._is_listed(ref, {}):
+        elif ref in self._coverage.absent or self._is_listed(ref, {}):
             return []
         wanted = f"whether {ref} exists" if selector.name is not None else f"which {ref.full_kind} objects there are"
-        raise UnansweredError(f"{self._name}: it does not say {wanted}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self.name}: it does not say {wanted}; {self._way_out(ref)}")
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         if (api_version, kind) in self._coverage.schemas:
@@ -163,7 +177,7 @@ class Snapshot:
         if found := self.catalogue.find(api_version, kind):
             return found.schema
         ref = Ref.to(api_version, kind)
-        raise UnansweredError(f"{self._name}: it lacks the schema of {api_version} {kind}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self.name}: it lacks the schema of {api_version} {kind}; {self._way_out(ref)}")
 
     def namespaced(self, api_version: str, kind: str) -> bool:
         known = self.catalogue.is_namespaced(api_version, kind)

@@ -71,7 +71,7 @@ def test_an_xr_comes_back_with_the_resources_that_crossplane_would_observe(read,
     (app,) = snapshot.xrs()
     state = snapshot.state(app)
     assert (state.xr, state.composed, state.legacy) == (OBJECTS[1], {"part": PART}, False)
-    assert (read_secret(snapshot, "team", "c"), snapshot.unread_secrets) == (None, set())
+    assert (read_secret(snapshot, "team", "c"), snapshot.lacks_connection_secret(PART)) == (None, False)
 
 
 def test_it_answers_what_was_asked_of_the_cluster_and_no_more(read):
@@ -115,7 +115,7 @@ def test_kubectls_output_is_trusted_for_the_kinds_that_it_has(read):
     snapshot = read(kubectl(xr("app", "p"), xr("bare", "q"), newer) + b"---\n" + kubectl(NET))
     app, bare = snapshot.xrs()
     assert snapshot.state(app).composed == {"part": newer}
-    assert (read_secret(snapshot, "team", "c"), list(map(str, snapshot.unread_secrets))) == (None, ["Secret team/c"])
+    assert snapshot.lacks_connection_secret(newer)
     assert snapshot.select(Selector("example.org/v1", "Net", labels={"tier": "silver"})) == []
     with pytest.raises(
         FunctionError, match=r"lacks Thing.example.org team/q, a resource of XApp.example.org team/bare"

@@ -3,10 +3,10 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import get_args
+from typing import NamedTuple
 
 import click
 
@@ -14,11 +14,10 @@ from function.common.wording import listed, printable
 from function.objects.diff import ABSENT, Change, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
-from function.tools.plan.effects import XR, Action, Effect
-from function.tools.plan.planner import XrPlan
+from function.tools.plan.plans import FAIL, ObjectPlan, Plan
 
 JSON_FORMAT = 1
-_ACTIONS: tuple[Action, ...] = get_args(Action)
+_ACTIONS = ("delete", "replace", "fail", "unknown", "update", "create")
 _COLOURS = {"delete": "red", "replace": "red", "fail": "red", "unknown": "yellow", "update": "cyan", "create": "green"}
 _MOST_PATHS = 3
 _MOST_LINES = 40  # Of one group's differences. The JSON has them all.
@@ -26,9 +25,37 @@ _MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characte
 _NAME = "<name>"
 
 
+class Effect(NamedTuple):
+    """A change, or a diagnostic that fails the gate, as the report and its JSON have it."""
+
+    action: str
+    key: str
+    """Empty for the XR, or the document, itself."""
+    kind: str
+    name: str
+    changes: Sequence[Change] = ()
+    fate: str = ""
+    notes: Sequence[str] = ()
+    refused: bool = False
+
+
+def effects(plan: ObjectPlan) -> list[Effect]:
+    found = []
+    for each in plan.changes:
+        names = (each.ref.kind, each.ref.name) if each.key is not None else ("", "")
+        found.append(Effect(each.action, each.key or "", *names, each.fields, each.fate, each.notes, each.refused))
+    for error in plan.errors:
+        names = (error.resource.kind, error.resource.name) if error.resource else ("", "")
+        found.append(
+            Effect("fail" if error.code == FAIL else "unknown", error.key or "", *names, notes=[error.message])
+        )
+    return sorted(found, key=lambda effect: _ACTIONS.index(effect.action))
+
+
 @dataclass
 class Group:
-    members: list[tuple[XrPlan, Effect]] = field(default_factory=list)
+    members: list[tuple[ObjectPlan, Effect]] = field(default_factory=list)
+    is_document: bool = False
 
     @property
     def effect(self) -> Effect:
@@ -39,13 +66,13 @@ class Group:
         return all(effect.changes == self.effect.changes for _, effect in self.members)
 
 
-def grouped(plans: Iterable[XrPlan]) -> list[Group]:
+def grouped(plans: Iterable[ObjectPlan]) -> list[Group]:
     """A key is often made of its XR's name. Effects that differ in nothing else are equal too."""
-    members = [(plan, each) for plan in plans for each in plan.effects]
+    members = [(plan, each) for plan in plans for each in effects(plan)]
     names: defaultdict[str, set[str]] = defaultdict(set)
     for plan, each in members:
-        names[each.key].add(plan.xr.name)
-    general = [each if len(names[each.key]) > 1 else _without_name(each, plan.xr.name) for plan, each in members]
+        names[each.key].add(plan.ref.name)
+    general = [each if len(names[each.key]) > 1 else _without_name(each, plan.ref.name) for plan, each in members]
     keys: defaultdict[str, set[str]] = defaultdict(set)
     for (_, each), pattern in zip(members, general, strict=True):
         keys[pattern.key].add(each.key)
@@ -66,29 +93,30 @@ def _without_name(effect: Effect, xr_name: str) -> Effect:
     return effect._replace(key=word.sub(_NAME, effect.key, 1), notes=notes)
 
 
-def is_risky(effect: Effect) -> bool:
-    return effect.action not in ("update", "create") or effect.refused
+def _groups(plan: Plan) -> list[Group]:
+    documents = [Group([(each, effect)], is_document=True) for each in plan.documents for effect in effects(each)]
+    return [*documents, *grouped(plan.xrs)]
 
 
-def as_text(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:
+def as_text(plan: Plan) -> str:
     lines = []
-    for group in grouped(plans):
+    for group in _groups(plan):
         label = click.style(_label(group.effect).ljust(8), fg=_COLOURS[group.effect.action], bold=True)
         lines.append(label + printable(_heading(group)))
         lines += [f"    {line}" for note in group.effect.notes for line in printable(note).splitlines()]
-        lines += [*(f"  {line}" for line in _differences(group)), printable(f"    in {_names(group.members)}"), ""]
-    lines += (printable(f"Warning: {warning}") for warning in _warnings(plans, warnings))
-    return "\n".join([*lines, _summary(plans)])
+        lines += [*(f"  {line}" for line in _differences(group)), *_where(group, "    in {}", printable), ""]
+    lines += (printable(f"Warning: {warning}") for warning in _warnings(plan))
+    return "\n".join([*lines, _summary(plan)])
 
 
-def as_markdown(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:
+def as_markdown(plan: Plan) -> str:
     """All that comes from a user is in code spans and blocks, where it cannot be markup, a link or a mention."""
-    said = [f"- {_span(warning)}" for warning in _warnings(plans, warnings)]
-    sections = [*map(_markdown_section, grouped(plans)), *(["### Warnings"] if said else ()), *said]
+    said = [f"- {_span(warning)}" for warning in _warnings(plan)]
+    sections = [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
     shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
     if shown < len(sections):
         sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
-    return "\n\n".join([f"**{_summary(plans)}**", *sections])
+    return "\n\n".join([f"**{_summary(plan)}**", *sections])
 
 
 def _markdown_section(group: Group) -> str:
@@ -99,32 +127,28 @@ def _markdown_section(group: Group) -> str:
     if body := "\n".join([*notes, *differences]):
         fence = _ticks(body, 3)
         blocks.append(f"{fence}diff\n{body}\n{fence}")
-    return "\n\n".join([*blocks, f"In {_span(_names(group.members))}"])
+    return "\n\n".join([*blocks, *_where(group, "In {}", _span)])
 
 
-def as_json(plans: Sequence[XrPlan], warnings: Sequence[str]) -> str:
+def _where(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
+    return [] if group.is_document else [sentence.format(escape(_names(group.members)))]
+
+
+def as_json(plan: Plan) -> str:
     document = {
         "format": JSON_FORMAT,
-        "summary": {"xrs": len(_planned(plans)), "changed": _changed(plans), **_counts(plans)},
-        "warnings": warnings,
-        "xrs": [
-            {
-                "apiVersion": plan.xr.api_version,
-                "kind": plan.xr.kind,
-                "namespace": plan.xr.namespace,
-                "name": plan.xr.name,
-                "composition": plan.composition,
-                "skipped": plan.skipped,
-                "warnings": plan.warnings,
-                "effects": [
-                    effect._asdict() | {"changes": list(map(_change, effect.changes))}
-                    for effect in sorted(plan.effects, key=lambda effect: _ACTIONS.index(effect.action))
-                ],
-            }
-            for plan in plans
-        ],
+        "summary": {"xrs": _planned(plan), "changed": _changed(plan), **_counts(plan)},
+        "warnings": plan.warnings,
+        "documents": list(map(_entry, plan.documents)),
+        "xrs": [_entry(each, composition=each.composition, skipped=each.skipped) for each in plan.xrs],
     }
     return json.dumps(document, indent=1)
+
+
+def _entry(plan: ObjectPlan, **more: str) -> Object:
+    ref, found = plan.ref, [each._asdict() | {"changes": list(map(_change, each.changes))} for each in effects(plan)]
+    identity = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
+    return identity | more | {"warnings": plan.warnings, "effects": found}
 
 
 def _change(change: Change) -> Object:
@@ -138,7 +162,9 @@ def _label(effect: Effect) -> str:
 
 def _heading(group: Group) -> str:
     (plan, effect), paths = group.members[0], [format_path(change.path) for change in group.effect.changes]
-    subject = "the XR" if effect.key == XR and not effect.kind else effect.key + (effect.kind and f" ({effect.kind})")
+    if group.is_document:
+        return f"the {plan.ref.kind} {plan.ref.full_name}"
+    subject = "the XR" if not effect.key and not effect.kind else effect.key + (effect.kind and f" ({effect.kind})")
     more = [f"and {len(paths) - _MOST_PATHS} more"] if len(paths) > _MOST_PATHS else []
     fate = [effect.fate] if effect.action == "delete" else [effect.fate and f"the old one is {effect.fate}"]
     parts = filter(None, (subject, *fate, *paths[:_MOST_PATHS], *more))
@@ -152,43 +178,41 @@ def _differences(group: Group) -> list[str]:
     return lines if group.is_uniform else [printable(f"  for example, in {_names(group.members[:1])}:"), *lines]
 
 
-def _warnings(plans: Sequence[XrPlan], general: Sequence[str]) -> Iterator[str]:
-    yield from general
-    affected: dict[str, list[tuple[XrPlan, None]]] = {}
-    for plan in plans:
-        for warning in (*plan.warnings, *([f"left as it is, since {plan.skipped}"] if plan.skipped else ())):
-            affected.setdefault(warning, []).append((plan, None))
+def _warnings(plan: Plan) -> Iterator[str]:
+    yield from plan.warnings
+    affected: dict[str, list[tuple[ObjectPlan, None]]] = {}
+    for each in plan.xrs:
+        for warning in (*each.warnings, *([f"left as it is, since {each.skipped}"] if each.skipped else ())):
+            affected.setdefault(warning, []).append((each, None))
     yield from (f"{_xrs(len(members))}: {warning} ({_names(members)})" for warning, members in affected.items())
 
 
-def _summary(plans: Sequence[XrPlan]) -> str:
-    total = _xrs(len(_planned(plans)))
-    if not (changed := _changed(plans)):
-        return f"No change in {total}."
-    words = {"fail": "failing", "unknown": "unknown", "refused": "refused"}
-    counts = [f"{count} {words.get(name, f'to {name}')}" for name, count in _counts(plans).items() if count]
-    return f"{changed} of {total} would change: {', '.join(counts)}."
+def _summary(plan: Plan) -> str:
+    total, words = _xrs(_planned(plan)), {"fail": "failing", "unknown": "unknown", "refused": "refused"}
+    if counts := [f"{count} {words.get(name, f'to {name}')}" for name, count in _counts(plan).items() if count]:
+        return f"{_changed(plan)} of {total} would change: {', '.join(counts)}."
+    return f"No change in {total}." if _planned(plan) else "The edit reaches no XR of the snapshot."
 
 
-def _counts(plans: Sequence[XrPlan]) -> dict[str, int]:
-    counts = Counter("refused" if each.refused else each.action for plan in plans for each in plan.effects)
+def _counts(plan: Plan) -> dict[str, int]:
+    counts = Counter("refused" if each.refused else each.action for part in plan.parts for each in effects(part))
     return {name: counts[name] for name in (*_ACTIONS, "refused")}
 
 
-def _planned(plans: Sequence[XrPlan]) -> list[XrPlan]:
-    return [plan for plan in plans if not plan.skipped]
+def _planned(plan: Plan) -> int:
+    return sum(not each.skipped for each in plan.xrs)
 
 
-def _changed(plans: Sequence[XrPlan]) -> int:
-    return sum(bool(plan.effects) for plan in plans)
+def _changed(plan: Plan) -> int:
+    return sum(each.has_effects for each in plan.xrs)
 
 
 def _xrs(count: int) -> str:
     return f"{count} XR{'' if count == 1 else 's'}"
 
 
-def _names(members: Sequence[tuple[XrPlan, object]]) -> str:
-    return listed(plan.xr.full_name for plan, _ in members)
+def _names(members: Sequence[tuple[ObjectPlan, object]]) -> str:
+    return listed(plan.ref.full_name for plan, _ in members)
 
 
 def _ticks(text: str, least: int) -> str:

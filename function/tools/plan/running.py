@@ -1,6 +1,7 @@
 """Sets a plan up from its files and flags, and runs it over every XR of the snapshot."""
 
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,19 +10,24 @@ from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.builtin.stand_in import StandIn
-from function.crossplane.pipelines import parse_pipeline
+from function.crossplane.observing import composed_refs
+from function.crossplane.revisions import Revision
 from function.crossplane.world import Store
 from function.engine.processes.capacity import cpus
 from function.fn import Function
 from function.objects.kubernetes import Ref, controller_of, meta
-from function.objects.values import Object, dig, text_at
-from function.schemas.catalogue import XRD_KIND, Catalogue
+from function.objects.values import dig, text_at
+from function.schemas.catalogue import Catalogue
 from function.settings import Settings
-from function.tools.plan.planner import Planner, XrPlan
-from function.tools.plan.sides import Published, Side, Wired
-from function.workspace.definitions import describe, functions_in, load_functions
+from function.simulator.usages import Usages
+from function.tools.plan.documents import Documents, read_documents
+from function.tools.plan.planner import Planner, Tree
+from function.tools.plan.plans import ObjectPlan, Plan
+from function.tools.plan.reach import Reach
+from function.tools.plan.revisions import History
+from function.tools.plan.sides import Side, defined_kind
+from function.workspace.definitions import functions_in, load_functions
 from function.workspace.documents import read_objects
-from function.workspace.jobs import Inputs, Workspace
 from function.workspace.remarks import stood_in
 from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
@@ -32,7 +38,7 @@ from function.workspace.snapshots import Snapshot, read_snapshot
 class Version:
     """How the platform is, or is to be."""
 
-    compositions: Sequence[Path]
+    files: Sequence[Path]
     settings: Settings
     engine: str = ""
 
@@ -48,23 +54,17 @@ class Surroundings:
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
 
 
-def make_plan(old: Version, new: Version, around: Surroundings) -> tuple[list[XrPlan], list[str]]:
-    """Return the plan of each XR that the change concerns, and the warnings that concern none in particular."""
-    everything = (old.settings, old.engine) != (new.settings, new.engine)
-    if not new.compositions and not everything:
+def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
+    other_engine = (old.settings, old.engine) != (new.settings, new.engine)
+    if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
     snapshot = read_snapshot(around.snapshot)
-    functions = functions_in(snapshot.functions) | (load_functions(around.functions) if around.functions else {})
-    wiring = Wiring(functions=functions, stand_ins=around.stand_ins)
-    before, after = (_side(version, wiring, snapshot, around, is_old=version is old) for version in (old, new))
-    if strays := before.given.keys() - after.given.keys() if new.compositions else ():
-        raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
-    _check_skipped(around.stand_ins, snapshot, before, after)
+    before, after = _sides(old, new, around, snapshot)
     fixtures = Store((found.value for path in around.required for found in read_objects(path)), snapshot)
-    published = Published(snapshot, str(around.snapshot))
+    reach, usages = Reach(before, after, other_engine), Usages(snapshot.of_kind)
 
     @contextlib.contextmanager
-    def prepare() -> Iterator[Callable[[Ref], list[XrPlan]]]:
+    def prepare() -> Iterator[Callable[[Tree], list[ObjectPlan]]]:
         with contextlib.ExitStack() as stack:
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
@@ -72,58 +72,89 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> tuple[list[Xr
             for version, function in ((old, old_function), (new, new_function)):
                 if version.settings.like or version.engine:
                     check_engine(function, version.engine)
-            planner = Planner(snapshot, fixtures, published, before, after, (old_function, new_function), everything)
-            yield lambda ref: list(planner.plan(xr := snapshot.xr(ref), xr))
+            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function)).plan
 
-    roots = _roots(snapshot)
-    if not roots:
+    if not (trees := _trees(snapshot, after)):
         raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
-    plans = [plan for tree in spread(prepare, roots, new.settings.engine.workers or cpus()) for plan in tree]
-    unused = sorted(after.given.keys() - {plan.composition for plan in plans})
-    warnings = [f"no XR in the snapshot uses the Composition {quoted(name)}" for name in unused]
-    return plans, [*stood_in(around.stand_ins), *warnings]
+    xrs = [plan for tree in spread(prepare, trees, new.settings.engine.workers or cpus()) for plan in tree]
+    _refuse_rivals(xrs)
+    return Plan(after.documents, xrs, [*stood_in(around.stand_ins), *_gaps(after, xrs)])
 
 
-def _side(version: Version, wiring: Wiring, snapshot: Snapshot, around: Surroundings, *, is_old: bool) -> Side:
-    wiring = replace(wiring, engine=version.engine)
-    given: dict[str, Wired] = {}
-    catalogue = Catalogue()
-    for path in version.compositions:
-        objects = read_objects(path)
-        if all(found.value["kind"] != "Composition" for found in objects):
-            if not (xrds := [found for found in objects if found.value["kind"] == XRD_KIND]):
-                what = describe(found.value for found in objects) or "nothing"
-                raise FunctionError(f"{path}: expected a Composition or an XRD, found {what}")
-            for found in xrds:
-                catalogue.add(found.place, found.value)
-            continue
-        # The working folder holds the new code, so the old side looks beside its Composition first.
-        base = (path if path.is_dir() else path.parent) if is_old else Path()
-        workspace = Workspace(Inputs(None, path, schemas=around.schemas, base=base))
-        own = replace(workspace.wiring, functions=wiring.functions, stand_ins=wiring.stand_ins, engine=wiring.engine)
-        for found in workspace.compositions:
-            if (name := meta(found.value, "name")) in given:
-                raise FunctionError(f"{found.place}: a second Composition is named {quoted(name)}")
-            given[name] = parse_pipeline(found.value, found.place), replace(own, position=found.position)
-        for xrd in workspace.catalogue.xrds():
-            catalogue.add(xrd.place, xrd.document)
-    return Side(given, wiring, (read_schemas(around.schemas, catalogue), snapshot.catalogue))
+def _sides(old: Version, new: Version, around: Surroundings, snapshot: Snapshot) -> tuple[Side, Side]:
+    functions = functions_in(snapshot.functions) | (load_functions(around.functions) if around.functions else {})
+    shared = Wiring(functions=functions, stand_ins=around.stand_ins, schemas=around.schemas)
+    history, schemas = History(snapshot), read_schemas(around.schemas, Catalogue())
+    before = Side(snapshot, history, replace(shared, engine=old.engine, as_deployed=True), is_old=True)
+    after = Side(snapshot, history, replace(shared, engine=new.engine), is_old=False)
+    base, edit = (
+        read_documents(old.files, before.wiring, is_old=True),
+        read_documents(new.files, after.wiring, is_old=False),
+    )
+    if strays := _names(base) - _names(edit) if new.files else ():
+        raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
+    _check_skipped(around.stand_ins, snapshot, base, edit)
+    kinds = {defined_kind(found.value) for found in (*base.xrds, *edit.xrds)}
+    before.apply(base, schemas, kinds)
+    after.apply(edit, schemas, kinds)
+    return before, after
 
 
-def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Side) -> None:
-    given = (pipeline.definition for side in sides for pipeline, _ in side.given.values())
+def _names(documents: Documents) -> set[str]:
+    return {meta(found.value, "name") for found, _ in documents.compositions}
+
+
+def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Documents) -> None:
+    given = (found.value for side in sides for found, _ in side.compositions)
     pipelines = (dig(each, "spec", "pipeline") for each in (*given, *snapshot.compositions, *snapshot.revisions))
     steps = {text_at(step, "step") for each in pipelines if isinstance(each, list) for step in each}
     for name in sorted(set(names) - steps):
         raise FunctionError(f"--skip-step: no Composition has a step {quoted(name)}")
 
 
-def _roots(snapshot: Snapshot) -> list[Ref]:
-    """A nested XR is planned after its parent, which may change it."""
-    owners = {Ref.of(xr): (meta(xr, "uid"), _owner(xr)) for xr in snapshot.xrs()}
-    parents = {uid for uid, _ in owners.values()} - {""}
-    return [ref for ref, (_, owner) in owners.items() if owner not in parents]
+def _trees(snapshot: Snapshot, new: Side) -> list[Tree]:
+    """An XR and those nested in it are simulated together, since each may change the others."""
+    found = {Ref.of(xr): (meta(xr, "uid"), dig(controller_of(xr), "uid"), composed_refs(xr)) for xr in snapshot.xrs()}
+    children: defaultdict[Ref, list[Ref]] = defaultdict(list)
+    for ref, (uid, _, composed) in found.items():
+        children[ref] += (each for each in composed if each in found and found[each][1] in (None, uid))
+    nested = {child for each in children.values() for child in each}
+    trees, seen = [], set()
+    for root in (*(ref for ref in found if ref not in nested), *nested):  # Those in a ring have no outermost one.
+        members = [] if root in seen else [root]
+        seen.add(root)
+        for member in members:
+            members += (each for each in children[member] if each not in seen)
+            seen.update(children[member])
+        trees += [Tree(root, members)] if members else []
+    return [*trees, *(Tree(ref, []) for ref in new.xrs if ref not in found)]
 
 
-def _owner(xr: Object) -> object:
-    return (controller_of(xr) or {}).get("uid")
+def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
+    """Of the XRs that would create the same object, only the first can be its controller."""
+    first: dict[Ref, Ref] = {}
+    for plan in xrs:
+        for index, change in enumerate(plan.changes):
+            is_new = change.action == "create" and change.key is not None and change.ref.name and not change.refused
+            if is_new and first.setdefault(change.ref, plan.ref) != plan.ref:
+                note = f"the API server refuses it: another XR creates the {change.ref.kind} {change.ref.full_name} too"
+                plan.changes[index] = replace(change, notes=[*change.notes, note], refused=True)
+
+
+def _gaps(new: Side, xrs: Sequence[ObjectPlan]) -> Iterator[str]:
+    for name in sorted(new.given.keys() - {plan.composition for plan in xrs}):
+        yield f"no XR in the snapshot uses the Composition {quoted(name)}"
+    written = (
+        each.ref for plan in xrs for each in plan.changes if each.key and each.action != "delete" and not each.refused
+    )
+    types = {(ref.api_version, ref.kind) for ref in written if ref.kind}
+    if unknown := sorted(" ".join(each) for each in types if not new.platform.kind(*each).is_known):
+        yield f"whether the API server takes {listed(unknown)} was not checked, for lack of a CRD; --schemas takes it"
+    if new.platform.installed is None and (added := _called(new.given.values()) - _called(new.history.revisions())):
+        names = listed(map(quoted, sorted(added)))
+        yield f"the snapshot has no Functions, so whether {names} is installed was not checked"
+
+
+def _called(revisions: Iterable[Revision]) -> set[str]:
+    pipelines = (dig(each.definition, "spec", "pipeline") for each in revisions)
+    return {text_at(step, "functionRef", "name") for each in pipelines if isinstance(each, list) for step in each}

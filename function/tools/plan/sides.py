@@ -1,123 +1,191 @@
-"""The two sides of a plan, and the Composition that an XR gets on each."""
+"""One side of a plan: the snapshot's platform, once some documents have been applied to it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.crossplane.pipelines import (
-    Pipeline,
-    Step,
-    choose_composition,
-    composed_type,
-    has_pipeline,
-    machinery,
-    parse_pipeline,
-)
-from function.objects.kubernetes import Ref, labels, meta, type_of
-from function.objects.values import Object
-from function.schemas.catalogue import Catalogue, KindSchema
+from function.crossplane.claims import xr_for
+from function.crossplane.composite import uid_of
+from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
+from function.crossplane.revisions import Compositions, Revision
+from function.objects.diff import ABSENT
+from function.objects.kubernetes import CRD, GroupKind, Ref, meta, type_of, with_metadata
+from function.objects.redaction import scrubbed
+from function.objects.values import Object, dig, merge_patch, text_at
+from function.schemas import apiserver
+from function.schemas.catalogue import Catalogue
+from function.schemas.definitions import composition_violations, xrd_violations
+from function.schemas.violations import Violation
 from function.schemas.xrd import Xrd
+from function.simulator import admission
+from function.simulator.changes import Change
+from function.simulator.platform import Platform
+from function.tools.plan.documents import WHAT_IS_PLANNED, Documents
+from function.tools.plan.kubectl import patch_for
+from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.revisions import History
+from function.workspace.documents import Found
 from function.workspace.runners import Wiring
 from function.workspace.snapshots import Snapshot
 
-Wired = tuple[Pipeline, Wiring]
 
-
-class NoCompositionError(FunctionError):
-    """The snapshot has no Composition, or revision, for an XR."""
-
-
-class NoPipelineError(FunctionError):
-    """The XR's Composition has `mode: Resources`, which only Crossplane 1 runs."""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Side:
-    given: Mapping[str, Wired]
-    """By name, the Compositions from files. They take the place of the snapshot's."""
+    snapshot: Snapshot
+    history: History
     wiring: Wiring
-    """For the snapshot's."""
-    catalogues: tuple[Catalogue, ...]
-    """The first that knows a kind counts."""
+    """For the snapshot's Compositions."""
+    is_old: bool
+    """The old side's documents are taken to be in the cluster already, so none is refused."""
+    platform: Platform = field(init=False)
+    documents: list[ObjectPlan] = field(default_factory=list)
+    given: dict[str, Revision] = field(default_factory=dict)
+    """By name, the Compositions from files."""
+    definitions: dict[GroupKind, Object] = field(default_factory=dict)
+    """The XRDs and CRDs from files, by the kind that they define."""
+    xrs: dict[Ref, Object] = field(default_factory=dict)
+    """The XRs from files, as they would be stored."""
+    required: dict[Ref, Object] = field(default_factory=dict)
+    _wirings: dict[int, Wiring] = field(default_factory=dict)
 
-    def xrd(self, resource: Object) -> Xrd | None:
-        return next(filter(None, (each.xrd(*type_of(resource)) for each in self.catalogues)), None)
+    def apply(self, documents: Documents, schemas: Catalogue, edited_kinds: Iterable[GroupKind]) -> None:
+        """`edited_kinds` are those for which either side has an XRD."""
+        catalogue = Catalogue()
+        for found in (*filter(self._takes_xrd, documents.xrds), *filter(self._accepted, documents.crds)):
+            catalogue.add(found.place, found.value)
+            self.definitions[defined_kind(found.value)] = found.value
+        # A cluster's CRD and the one that is derived here differ a little, which must not pass for a change.
+        for group, kind in set(edited_kinds) - self.definitions.keys():
+            if xrd := self.snapshot.catalogue.xrd(f"{group}/", kind):
+                catalogue.add(xrd.place, xrd.document)
+                self.definitions[group, kind] = xrd.document
+        for found, wiring in documents.compositions:
+            self._add_composition(found, wiring)
+        compositions = self.history.compositions | {name: each.definition for name, each in self.given.items()}
+        self.platform = Platform(
+            [catalogue, schemas, self.snapshot.catalogue],
+            Compositions(compositions.values(), [*self.history.revisions(), *self.given.values()]),
+            is_whole=True,
+            installed=self._installed(documents),
+        )
+        for found in documents.required:
+            self._add_required(found)
+        for found in documents.others:
+            self._add_xr(found)
 
-    def kind(self, resource: Object) -> KindSchema | None:
-        found = next(filter(None, (each.find(*type_of(resource)) for each in self.catalogues)), None)
-        return found if found and found.schema else None
+    def wiring_of(self, pipeline: Pipeline) -> Wiring:
+        """One --skip-step serves many Compositions, and not each has that step."""
+        wiring = self._wirings.get(id(pipeline), self.wiring)
+        own = {step.step: wiring.stand_ins[step.step] for step in pipeline.steps if step.step in wiring.stand_ins}
+        return wiring if len(own) == len(wiring.stand_ins) else replace(wiring, stand_ins=own)
 
+    def skipped_steps(self, pipeline: Pipeline | None) -> list[Step]:
+        return [step for step in pipeline.steps if step.step in self.wiring.stand_ins] if pipeline else []
 
-class Published:
-    """The snapshot's Compositions and their revisions."""
-
-    def __init__(self, snapshot: Snapshot, place: str) -> None:
-        self._place = place
-        self._definitions = {
-            (each["kind"], meta(each, "name")): each for each in (*snapshot.compositions, *snapshot.revisions)
-        }
-        self._parsed: dict[tuple[str, str], Pipeline] = {}
-
-    def name_for(self, xr: Object, side: Side) -> str:
-        """Return the name of the XR's Composition. Crossplane chooses once, and writes its choice into the XR."""
-        xrd = side.xrd(xr)
-        if name := (xrd and xrd.enforced_composition) or machinery(xr, "compositionRef", "name"):
-            return str(name)
-        known = {name: each for (kind, name), each in self._definitions.items() if kind == "Composition"}
-        known |= {name: pipeline.definition for name, (pipeline, _) in side.given.items()}
-        candidates = [each for each in known.values() if composed_type(each) == type_of(xr)]
-        if not candidates:
-            raise NoCompositionError(f"{self._place} has no Composition for {' '.join(type_of(xr))}")
-        try:
-            return meta(choose_composition(xr, candidates, default=xrd.default_composition if xrd else ""), "name")
-        except FunctionError as error:
-            raise NoCompositionError(str(error)) from None
-
-    def wired(self, xr: Object, name: str, side: Side) -> Wired:
-        if name in side.given and not why_pinned(xr, side.given[name][0]):
-            return _fitted(*side.given[name])
-        revision = ("CompositionRevision", str(machinery(xr, "compositionRevisionRef", "name")))
-        follows = not _is_manual(xr) and not machinery(xr, "compositionRevisionSelector")
-        key = ("Composition", name) if follows and ("Composition", name) in self._definitions else revision
-        if key not in self._definitions and not machinery(xr, "compositionRevisionRef"):
-            key = ("Composition", name)
-        if key not in self._definitions:
-            what = (
-                f"the Composition {quoted(name)}; give it with --base" if follows else f"its revision of {quoted(name)}"
+    def _accepted(self, found: Found, violations: Sequence[Violation] = (), *, exists: bool = True) -> bool:
+        self.documents.append(plan := ObjectPlan(Ref.of(found.value)))
+        if violations and not self.is_old:
+            notes = [scrubbed(refusal(each), found.value) for each in violations]
+            plan.changes.append(
+                Change("update" if exists else "create", None, plan.ref, None, None, "", notes, refused=True)
             )
-            raise NoCompositionError(f"{self._place} lacks {what}")
-        if not has_pipeline(self._definitions[key]):
-            raise NoPipelineError(f"the Composition {quoted(name)} has no pipeline")
-        if key not in self._parsed:
-            self._parsed[key] = parse_pipeline(self._definitions[key], f"{self._place}: {key[0]} {quoted(key[1])}")
-        return _fitted(self._parsed[key], side.wiring)
+        return not plan.changes
+
+    def _takes_xrd(self, found: Found) -> bool:
+        xrds = self.snapshot.catalogue.xrds()
+        old = next((each for each in xrds if meta(each.document, "name") == meta(found.value, "name")), None)
+        if self.is_old or (old and old.document.get("spec") == found.value.get("spec")):
+            return self._accepted(found)
+        violations = xrd_violations(
+            found.value, old.document if old else None, self._stored_versions(old) if old else ()
+        )
+        known = xrd_violations(old.document) if old and violations else ()
+        return self._accepted(found, _unless_known(violations, known), exists=bool(old))
+
+    def _stored_versions(self, xrd: Xrd) -> list[str]:
+        crd = self.snapshot.get(Ref(CRD[0], "v1", CRD[1], "", meta(xrd.document, "name")))
+        stored = dig(crd, "status", "storedVersions")
+        return list(map(str, stored)) if isinstance(stored, list) else [xrd.referenceable]
+
+    def _add_composition(self, found: Found, wiring: Wiring) -> None:
+        live = self.history.compositions.get(name := meta(found.value, "name"))
+        pipeline = parse_pipeline(found.value, found.place)
+        violations = composition_violations(found.value, live)
+        known = composition_violations(live) if live and violations else ()
+        if self._accepted(found, _unless_known(violations, known), exists=bool(live)):
+            self.given[name], self._wirings[id(pipeline)] = self.history.applied(found.value, pipeline), wiring
+
+    def _installed(self, documents: Documents) -> set[str] | None:
+        """A project's functions come with its Compositions."""
+        live = {meta(each, "name"): text_at(each, "spec", "package") for each in self.snapshot.functions}
+        for found in filter(self._accepted, documents.functions):
+            package = text_at(found.value, "spec", "package")
+            if live.get(meta(found.value, "name"), package) != package:
+                self.documents[-1].doubt(
+                    f"its package changes to {quoted(package)}, which cannot be run here; "
+                    "for an upgrade of KCL or of function-kcl, plan with --use-engine or --like"
+                )
+        if not self.snapshot.functions:
+            return None
+        embedded = (name for _, wiring in documents.compositions if wiring.project for name in wiring.project.functions)
+        return {*self.wiring.functions, *embedded, *(meta(each.value, "name") for each in documents.functions)}
+
+    def _add_required(self, found: Found) -> None:
+        document = self._placed(found.value)
+        live = self.snapshot.get(ref := Ref.of(document))
+        if live:
+            verdict = admission.edit(self.platform, live, patch_for(document, live))
+        else:
+            verdict = admission.apply(self.platform, document, None, "kubectl")
+        if self._accepted(found, verdict.violations, exists=bool(live)):
+            self.required[ref] = verdict.value
+
+    def _add_xr(self, found: Found) -> None:
+        xrd = self.platform.xrd(found.value)
+        if (
+            not xrd
+            and not self.platform.compositions.has_any_for(found.value)
+            and not self.snapshot.xr(Ref.of(found.value))
+        ):
+            what = f"{' '.join(type_of(found.value))} {quoted(meta(found.value, 'name'))}"
+            raise FunctionError(f"{found.place}: cannot plan the {what}, which no XRD defines; {WHAT_IS_PLANNED}")
+        document = self._placed(found.value)
+        if is_claim := bool(xrd and xrd.kind != document["kind"]):
+            document = self._xr_of_claim(document, xrd.kind if xrd else "")
+        ref = self.platform.reconciled_as(Ref.of(document))
+        unserved = self.platform.not_served(*type_of(found.value))
+        document = document | {"apiVersion": ref.api_version}
+        if stored := self.snapshot.xr(ref):
+            live = apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
+            verdict = admission.edit(self.platform, live, patch_for(document, live, is_claim=is_claim))
+        else:
+            verdict = admission.apply(self.platform, document, None, "kubectl")
+            verdict = verdict._replace(value=with_metadata(verdict.value, uid=uid_of(document)))
+        if self._accepted(found, [unserved] if unserved else verdict.violations, exists=bool(stored)):
+            self.xrs[ref] = verdict.value
+
+    def _xr_of_claim(self, claim: Object, kind: str) -> Object:
+        bound = self.snapshot.claimed.get(Ref.of(claim))
+        return xr_for(merge_patch(claim, {"spec": {"resourceRef": {"name": bound.name}}}) if bound else claim, kind)
+
+    def _placed(self, document: Object) -> Object:
+        """As for kubectl, an object that names no namespace is in `default`."""
+        known = self.platform.kind(*type_of(document)).namespaced
+        is_namespaced = self.snapshot.namespaced(*type_of(document)) if known is None else known
+        return with_metadata(document, namespace=is_namespaced and (meta(document, "namespace") or "default"))
 
 
-def _fitted(pipeline: Pipeline, wiring: Wiring) -> Wired:
-    """One --skip-step serves many Compositions, and not each has that step."""
-    stand_ins = {step.step: wiring.stand_ins[step.step] for step in pipeline.steps if step.step in wiring.stand_ins}
-    return pipeline, replace(wiring, stand_ins=stand_ins)
+def _unless_known(violations: Sequence[Violation], of_live: Sequence[Violation]) -> list[Violation]:
+    """What the cluster has taken once, it takes again: its Crossplane may have other rules than the latest."""
+    return [each for each in violations if each not in of_live]
 
 
-def skipped_steps(wired: Wired) -> list[Step]:
-    return [step for step in wired[0].steps if step.step in wired[1].stand_ins]
+def defined_kind(definition: Object) -> GroupKind:
+    return text_at(definition, "spec", "group"), text_at(definition, "spec", "names", "kind")
 
 
-def why_pinned(xr: Object, edited: Pipeline) -> str:
-    """Return why the XR would stay on its revision when this becomes the latest, or nothing if it would move."""
-    if Ref.to(*composed_type(edited.definition)).group_kind != Ref.of(xr).group_kind:
-        raise FunctionError(f"the Composition {quoted(edited.name)} is not for its kind (spec.compositeTypeRef)")
-    if _is_manual(xr):
-        return "its compositionUpdatePolicy is Manual"
-    wanted = machinery(xr, "compositionRevisionSelector", "matchLabels")
-    # A revision has its Composition's labels, and that Composition's name.
-    offered = labels(edited.definition) | {"crossplane.io/composition-name": edited.name}
-    if isinstance(wanted, dict) and not wanted.items() <= offered.items():
-        return "its compositionRevisionSelector does not match the Composition's labels"
-    return ""
-
-
-def _is_manual(xr: Object) -> bool:
-    """An XR that has no revision yet takes the latest, whatever its policy."""
-    return machinery(xr, "compositionUpdatePolicy") == "Manual" and bool(machinery(xr, "compositionRevisionRef"))
+def refusal(violation: Violation) -> str:
+    """Without the value, so that equal refusals are grouped."""
+    who = "an oldSelf rule" if violation.fault == "transition" else "the API server"
+    return f"{who} refuses it: {violation._replace(value=ABSENT) if violation.rule else violation}"

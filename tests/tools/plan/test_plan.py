@@ -2,52 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from function.cli.plan import plan as command
 from function.common.errors import FunctionError
 from function.objects.redaction import Redactor
 from function.objects.values import merged
 from tests.files import secret, thing, write
 from tests.programs import second_engine
-from tests.tools.plan.platforms import API, PRELUDE, composing, converged, save, xr, xrd
-
-DB = 'made("db", {size = size, zone = "a"})'
-WEB = 'made("web", {image = "web:1"})'
-ZONED = DB.replace('"a"', '"b"')
-
-
-def run(*arguments):
-    return CliRunner().invoke(command, [*map(str, arguments), "--snapshot", "snapshot.yaml"], catch_exceptions=False)
-
-
-@pytest.fixture
-def platform(here, function):
-    """Save a snapshot of XRs under Compositions, and return its objects."""
-
-    def make(*compositions, xrs=None, others=()):
-        compositions = [composing(each) if isinstance(each, str) else each for each in compositions]
-        live = [found for each in xrs or [xr("a")] for found in converged(function, each, compositions, others)]
-        objects = [xrd("XApp"), xrd("XPart"), *compositions, *live, *others]
-        save(objects)
-        return objects
-
-    return make
-
-
-def planned(*edited, flags=()):
-    """Return the exit code, and the effects by XR's kind."""
-    edited = [composing(each) if isinstance(each, str) else each for each in edited]
-    done = run(*([write("new.yaml", *edited)] if edited else []), "--output", "json", *flags)
-    effects = {}
-    for each in json.loads(done.stdout)["xrs"]:
-        effects.setdefault(each["kind"], []).extend(each["effects"])
-    return done.exit_code, effects
-
-
-def brief(effects):
-    return [(each["action"], each["key"], each["fate"], *(c["path"] for c in each["changes"])) for each in effects]
-
+from tests.tools.plan.planning import DB, WEB, ZONED, brief, planned, run
+from tests.tools.plan.platforms import API, PRELUDE, composing, revision, save, xr, xrd
 
 EDITS = {
     "none": (DB, f"{DB} # A comment.\n", []),
@@ -108,6 +70,8 @@ def test_equal_changes_are_grouped_with_deletions_first(platform):
     assert done.stdout == (
         "DELETE  1 XR: web (Thing), destroyed [xapp]\n    in n/c\n\n"
         'UPDATE  3 XRs: db (Thing), spec.zone [xapp]\n    spec.zone\n      - "a"\n      + "b"\n    in n/a, n/b, n/c\n\n'
+        "Warning: whether the API server takes example.org/v1 Thing was not checked, for lack of a CRD; "
+        "--schemas takes it\n"
         "3 of 3 XRs would change: 1 to delete, 3 to update.\n"
     )
 
@@ -185,9 +149,8 @@ def test_an_xr_that_stays_on_its_revision(platform):
         xr("stable", compositionRevisionSelector={"matchLabels": {"channel": "stable"}}, **pinned),
         xr("beta", compositionRevisionSelector={"matchLabels": {"channel": "beta"}}, **pinned),
     ]
-    revision = composing(DB) | {"kind": "CompositionRevision"}
-    revision["metadata"] = {"name": "xapp-1", "labels": {"crossplane.io/composition-name": "xapp"}}
-    platform(DB, xrs=xrs, others=[revision])
+    objects = platform(DB, xrs=xrs)
+    save([*objects, revision(composing(DB), 1, channel="beta"), revision(composing(DB), 2, channel="stable")])
     done = run(write("new.yaml", composing("", labels={"channel": "beta"})), "--output", "json")
     plans = {each["name"]: (len(each["effects"]), each["skipped"][:29]) for each in json.loads(done.stdout)["xrs"]}
     assert plans == {
@@ -339,7 +302,7 @@ def test_an_xrd_s_new_default(platform):
     objects = platform(DB)
     save([merged(each, {"spec": {"size": None}}) if each["kind"] == "XApp" else each for each in objects])
     effects = planned(composing(DB), xrd("XApp", default=5))[1]
-    assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "old": None, "new": 5}]
+    assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "new": 5}]
     assert planned(xrd("XApp", default=5))[1] == effects
 
 
@@ -409,7 +372,8 @@ def test_an_xr_that_waits_for_its_composition(platform):
 
 
 def templated(composition, text="a"):
-    step = {"step": "go", "functionRef": {"name": "function-go-templating"}, "input": {"template": text}}
+    template = {"apiVersion": "gotemplating.fn.crossplane.io/v1beta1", "kind": "GoTemplate", "template": text}
+    step = {"step": "go", "functionRef": {"name": "function-go-templating"}, "input": template}
     return composition | {"spec": composition["spec"] | {"pipeline": [*composition["spec"]["pipeline"], step]}}
 
 

@@ -234,5 +234,5 @@ def test_what_cannot_be_found_out_is_a_warning_and_never_reads_as_absent(platfor
     assert platform.warnings[2].startswith(
         'Warning: the Composition "app" fails here for App.NS.example.org NS/blog and 1 more'
     )
-    snapshot.state(next(snapshot.xrs()))
-    assert list(map(str, snapshot.unread_secrets)) == [f"Secret {box.ns}/conn"]
+    state = snapshot.state(next(snapshot.xrs()))
+    assert any(map(snapshot.lacks_connection_secret, (state.xr, *state.composed.values())))

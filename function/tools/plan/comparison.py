@@ -1,0 +1,222 @@
+"""Reads one XR's plan off its outcomes on both sides: the changes, what fails, and what cannot be told."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from function.common.wording import listed, quoted
+from function.crossplane.pipelines import Step
+from function.objects import diff
+from function.objects.fieldpath import format_path
+from function.objects.kubernetes import Ref, content, is_being_deleted
+from function.objects.redaction import holds_digest, masked, scrubbed
+from function.objects.values import Object, dig
+from function.schemas import apiserver
+from function.schemas.violations import Violation
+from function.schemas.xrd import MACHINERY
+from function.simulator.admission import REDACTED
+from function.simulator.changes import Change
+from function.simulator.diagnostics import Diagnostic
+from function.tools.plan.differences import differences, xr_difference
+from function.tools.plan.outcomes import Outcome
+from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.reach import Reach, is_synced
+from function.tools.plan.sides import Side, refusal
+
+_RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    reach: Reach
+    live: Object | None
+    composed: Mapping[str, Object]
+    """The XR's resources as they are."""
+    old: Outcome
+    new: Outcome
+
+    @property
+    def is_migration(self) -> bool:
+        """Whether the edit takes away the steps that are skipped."""
+        return bool(self._skipped(self.old)) and not self._skipped(self.new)
+
+    def fill(self, plan: ObjectPlan, *, saw_secret: bool) -> None:
+        plan.changes += self._own_changes()
+        doubt = "; it reads a redacted value, which may be the cause" if saw_secret else ""
+        if (failure := self._first_failure(self.old)) and is_synced(self.live):
+            plan.doubt(f"the old Composition fails here, though not in the cluster: {failure}{doubt}")
+            return
+        plan.changes += differences(self.composed, self.old, self.new)
+        plan.changes += filter(None, [xr_difference(self.old, self.new)] if self.live else ())
+        self._add_failures(plan, doubt)
+        self._add_gaps(plan)
+        self._add_resources_diagnostics(plan)
+        self._add_old_deletions(plan)
+
+    def add_eventual(self, plan: ObjectPlan, old: Outcome, new: Outcome) -> None:
+        """Add what goes only once the new resources are ready. A made-up status says little, so nothing else counts."""
+        known = {each.key for each in plan.changes if each.action in ("delete", "replace")}
+        for each in differences(self.composed, old, new) if new.gone.keys() - self.new.gone.keys() else ():
+            if each.action in ("delete", "replace") and each.key not in known:
+                plan.changes.append(replace(each, notes=["once the new resources are ready", *each.notes]))
+
+    def _own_changes(self) -> Iterator[Change]:
+        """Yield what the documents do to the XR itself."""
+        ref, old, new = self.new.ref, self.reach.old, self.reach.new
+        before, after = old.xrs.get(ref, self.live), new.xrs.get(ref, self.live)
+        if after and not before:
+            yield Change("create", None, ref, None, after)
+        if not before or not after or (ref not in new.xrs and ref.group_kind not in self.reach.edited_kinds):
+            return
+        before, after = _as_read(old, before), _as_read(new, after)
+        fields = diff.diff(*(masked(content(each) | {"apiVersion": ""}) for each in (before, after)))
+        if ref not in new.xrs:  # A new default shows in what the pipeline makes of it.
+            fields = [each for each in fields if each.new is diff.ABSENT]
+        if fields:
+            notes = [] if ref in new.xrs else ["the XRD no longer has this, so the API server prunes it"]
+            yield Change("update", None, ref, None, None, notes=notes, known_fields=fields)
+        known = {(each.path, each.rule) for each in _violations(old, before)}
+        if broken := [each for each in _violations(new, after) if (each.path, each.rule) not in known]:
+            notes = ["the XR breaks a rule of the new XRD", *(scrubbed(refusal(each), after) for each in broken)]
+            yield Change("update", None, ref, None, None, notes=notes, refused=True)
+
+    def _add_failures(self, plan: ObjectPlan, doubt: str) -> None:
+        old, new = (self._scrubbed(str(each.last.failure or "")) for each in (self.old, self.new))
+        if not self.new.xr:  # It is deleted.
+            return
+        if old and new and (old == new or not is_synced(self.live)):
+            plan.warn(f"it fails today, and would still: {new}")
+        elif new:
+            plan.fail(new + doubt)
+        elif old and self.new.answered.rendered:
+            plan.changes.append(
+                Change("update", None, plan.ref, None, None, notes=["it fails today, and would no longer"])
+            )
+        if _is_restless(self.new) and _is_restless(self.old):
+            plan.warn("its resources change in every reconcile today, and would still")
+        elif _is_restless(self.new):
+            plan.doubt("its resources do not converge: they change in every reconcile")
+
+    def _add_gaps(self, plan: ObjectPlan) -> None:
+        """Say what was not judged."""
+        old, new = self.old.last, self.new.last
+        if new.error and (self._has_other_inputs() or self._has_other_pipeline()):
+            plan.doubt(f"the edit reaches it, and its pipeline cannot be run here: {self._scrubbed(str(new.error))}")
+        elif old.error and not new.error:
+            why = (
+                "a step of the old Composition was skipped"
+                if self.is_migration
+                else "the old Composition cannot be run"
+            )
+            plan.warn(f"{why}, so the changes are from the live resources")
+        unseen = self._skipped(self.new)
+        if unseen and (
+            unseen != self._skipped(self.old) or self._has_other_inputs() or self._has_other_context(unseen)
+        ):
+            plan.doubt(f"the edit reaches what was skipped: {listed(quoted(step.step) for step in unseen)}")
+        if self.live and any(
+            map(self.reach.new.snapshot.lacks_connection_secret, (self.live, *self.composed.values()))
+        ):
+            plan.warn("the snapshot lacks a connection Secret, so its details read as empty")
+
+    def _add_resources_diagnostics(self, plan: ObjectPlan) -> None:
+        undecided: defaultdict[tuple[str | None, Ref | None], list[str]] = defaultdict(list)
+        for each in _news(self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped"):
+            if each.code == "undecided":
+                undecided[each.key, each.resource].append(format_path(each.path))
+            elif each.code == "duplicate":
+                plan.fail(each.message, each.key, each.resource)
+            elif each.message.endswith(REDACTED):
+                plan.doubt(each.message, each.key, each.resource)
+            else:
+                plan.warn(self._scrubbed(f"{'the XR' if each.key is None else quoted(each.key)}: {each.message}"))
+        for (key, ref), paths in undecided.items():
+            plan.doubt(
+                f"the snapshot has no managedFields to tell whether {listed(paths)} would go; "
+                "use `function-kcl snapshot`, or kubectl's --show-managed-fields",
+                key,
+                ref,
+            )
+        for key in self.new.refused.keys() & self.old.refused.keys() - {each.key for each in plan.changes}:
+            plan.warn(f"the API server refuses {'its status' if key is None else quoted(key)} today, and would still")
+
+    def _add_old_deletions(self, plan: ObjectPlan) -> None:
+        """The cluster has a resource that its own Composition drops here, so something differs that is not known."""
+        first = self.old.reconciles[0] if self.old.reconciles else None
+        is_snapshots = first and first.pipeline and not self.reach.old.wiring_of(first.pipeline).position
+        at_once = {each.key for each in first.changes if each.action == "delete"} if first and is_snapshots else set()
+        for key, resource in sorted(self.composed.items()) if self.old.gone else ():
+            if (
+                Ref.of(resource) not in self.old.gone
+                or Ref.of(resource) not in self.new.gone
+                or is_being_deleted(resource)
+            ):
+                continue
+            if key in at_once and is_synced(self.live) and not self.reach.old.xrs:
+                message = "both Compositions delete it here, though the old one does not in the cluster"
+                plan.doubt(message, key, Ref.of(resource))
+            else:
+                plan.warn(f"the old Composition, too, deletes {quoted(key)}")
+
+    def _has_other_inputs(self) -> bool:
+        """Whether a step that did not run would get anything else than today, conditions aside."""
+
+        keys = self.composed.keys() & self.old.composed.keys() & self.new.composed.keys()
+
+        def inputs(outcome: Outcome) -> list[object]:
+            spec = {name: each for name, each in (dig(outcome.xr, "spec") or {}).items() if name not in MACHINERY}
+            statuses = {key: (outcome.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
+            return [spec, statuses, *(dig(outcome.xr, "metadata", part) for part in ("labels", "annotations"))]
+
+        return self.reach.edits_required or inputs(self.old) != inputs(self.new)
+
+    def _has_other_pipeline(self) -> bool:
+        old, new = self.old.last, self.new.last
+        return old.pipeline is not new.pipeline or str(old.error) != str(new.error)
+
+    def _has_other_context(self, steps: list[Step]) -> bool:
+        names = {step.step for step in steps}
+        old, new = (
+            [call.request.context for call in each.answered.steps if call.step in names]
+            for each in (self.old, self.new)
+        )
+        return bool(new) and old != new
+
+    def _skipped(self, outcome: Outcome) -> list[Step]:
+        return self.reach.new.skipped_steps(outcome.last.pipeline)
+
+    def _first_failure(self, outcome: Outcome) -> str:
+        return self._scrubbed(str(outcome.reconciles[0].failure or "")) if outcome.reconciles else ""
+
+    def _scrubbed(self, message: str) -> str:
+        return message and scrubbed(message, self.new.xr, *self.composed.values())
+
+
+def _as_read(side: Side, xr: Object) -> Object:
+    ref = side.platform.reconciled_as(Ref.of(xr))
+    return apiserver.read(side.platform.kind(ref.api_version, ref.kind), xr)
+
+
+def _violations(side: Side, xr: Object) -> list[Violation]:
+    """As for a new XR: the API server lets a value pass only for as long as nobody touches it."""
+    kind, bare = side.platform.kind(xr["apiVersion"], xr["kind"]), content(xr)
+    found = apiserver.update(kind, bare, None, "kubectl").violations
+    status = apiserver.update(kind, xr, bare, "kubectl", subresource="status").violations if "status" in xr else []
+    return [each for each in (*found, *status) if not holds_digest(str(each.value))]
+
+
+def _is_restless(outcome: Outcome) -> bool:
+    return not outcome.simulation.trace.converged and len(outcome.reconciles) > _RESTLESS
+
+
+def _news(old: Outcome, new: Outcome, *codes: str) -> Iterator[Diagnostic]:
+    """Yield the new side's diagnostics, each once, but for those of a resource that the edit leaves as it is."""
+    seen = {
+        (each.key, each.message)
+        for each in old.diagnostics(*codes)
+        if old.applied.get(each.key or "") == new.applied.get(each.key or "")
+    }
+    for each in (each for done in new.reconciles for each in done.diagnostics if each.code in codes):
+        if (each.key, each.message) not in seen:
+            seen.add((each.key, each.message))
+            yield each

@@ -1,0 +1,161 @@
+"""How an XR's resources differ between the outcomes of two traces that start from the same objects."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from function.common.wording import quoted
+from function.compose.aliases import program_key
+from function.crossplane.pipelines import machinery
+from function.objects import diff
+from function.objects.kubernetes import GroupKind, Ref, is_being_deleted
+from function.objects.redaction import masked, scrubbed
+from function.objects.values import Object, leaves, merge_patch
+from function.schemas.violations import Violation
+from function.simulator.changes import Change, change
+from function.simulator.diagnostics import Diagnostic
+from function.tools.plan.outcomes import Outcome
+from function.tools.plan.sides import refusal
+
+_ALIKE = 0.75  # The share of its fields that a creation must have in common with a deletion to be taken for a move.
+_MOST_COMPARED = 50  # Creations that one deletion is compared with.
+_CHOSEN = ("compositionRef", "compositionRevisionRef", "compositionRevisionSelector", "writeConnectionSecretToRef")
+
+
+def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[Change]:
+    staying = {key: each for key, each in new.composed.items() if key not in live or Ref.of(each) not in new.gone}
+    by_program_key = {program_key(key, each): key for key, each in staying.items() if key not in live}
+    found: list[Change] = []
+    successors = set()
+    for key, resource in sorted(live.items()):
+        if Ref.of(resource) in new.gone and Ref.of(resource) not in old.gone:
+            successor = by_program_key.get(program_key(key, resource), key)
+            found.append(_loss(key, resource, successor, old, new))
+            successors.add(successor)
+    for key in sorted({*staying, *filter(None, new.refused)} - successors):
+        if each := _difference(key, live.get(key), old, new):
+            found.append(each)
+    found += _held_back(live, old, new)
+    return sorted(_with_moves(found, old, new), key=lambda each: each.key or "")
+
+
+def xr_difference(old: Outcome, new: Outcome) -> Change | None:
+    """Return the change of the XR's status and connection details."""
+    is_refused = None in new.refused and (None not in old.refused or _notes(old, None) != _notes(new, None))
+    if not is_refused and (not old.answered.rendered or not new.answered.rendered or new.last.failure):
+        return None
+    before, after = old.xr_view(), new.xr_view()
+    fields = diff.diff(masked(before), masked(after)) if before != after else []
+    notes = _notes(new, None) if is_refused else ()
+    return (
+        Change("update", None, new.ref, None, None, "", notes, is_refused, known_fields=fields)
+        if fields or is_refused
+        else None
+    )
+
+
+def _loss(key: str, live: Object, successor: str, old: Outcome, new: Outcome) -> Change:
+    lost, refused = new.gone[Ref.of(live)], new.refused.get(successor)
+    after = refused.new if refused else new.composed.get(successor)
+    is_only_kept = (
+        after and Ref.of(after) == Ref.of(live) and after["metadata"].get("uid") == live["metadata"].get("uid")
+    )
+    if not after or is_only_kept:
+        notes = lost.notes if new.xr else ["it goes with its XR, which is deleted"]
+        return replace(lost, action="delete", key=key, old=live, new=None, notes=notes)
+    notes = [*lost.notes, *_notes(new, successor)]
+    # A new object lacks what a provider has filled in, so the two answers say more than the two objects.
+    before, after = old.applied.get(key, live), new.applied.get(successor, after)
+    return replace(lost, action="replace", key=key, old=before, new=after, notes=notes)
+
+
+def _difference(key: str, live: Object | None, old: Outcome, new: Outcome) -> Change | None:
+    refused, is_same_answer = new.refused.get(key), old.applied.get(key) == new.applied.get(key)
+    if refused and refused.action == "delete":
+        return None if key in old.refused and old.refused[key].action == "delete" else refused
+    if is_same_answer and _notes(old, key) == _notes(new, key) and key in old.applied:
+        return None
+    if not refused and key not in new.applied and live:  # The pipeline fails, or could not be run.
+        return None
+    ends = old.composed.get(key, live), refused.new if refused else new.composed[key]
+    before, after = (each and _without_choices(each, key, old, new) for each in ends)
+    found = change(key, before, after)
+    if refused:
+        return Change(
+            "update" if before else "create", key, refused.ref, before, after, "", _notes(new, key), refused=True
+        )
+    taken = None if before else new.first_changes.get(key)
+    if found and taken and taken.old and Ref.of(taken.old) == found.ref and not is_being_deleted(taken.old):
+        note = f"the {found.ref.kind} exists already, and the XR takes it over"
+        return replace(taken, new=after, notes=[note, *taken.notes])
+    return found
+
+
+def _without_choices(resource: Object, key: str, *outcomes: Outcome) -> Object:
+    """What Crossplane writes into a nested XR is no change that its parent makes."""
+    if machinery(resource, "resourceRefs") is None and machinery(resource, "compositionRef") is None:
+        return resource
+    applied = [each.applied.get(key) for each in outcomes]
+    chosen = dict.fromkeys(
+        ["resourceRefs", *(name for name in _CHOSEN if not any(machinery(a, name) for a in applied))]
+    )
+    is_modern = "crossplane" in resource["spec"]
+    stripped: Object = merge_patch(resource, {"spec": {"crossplane": chosen} if is_modern else chosen})
+    return stripped
+
+
+def _notes(outcome: Outcome, key: str | None, *, held: bool = False) -> list[str]:
+    if key not in outcome.refused and not held:
+        return []
+    found = (each for each in outcome.diagnostics("refused") if each.key == key and each.held == held)
+    return [scrubbed(_refusal(each), outcome.xr, outcome.applied.get(key or "")) for each in found]
+
+
+def _refusal(found: Diagnostic) -> str:
+    return refusal(Violation(found.path, found.value, found.rule, found.fault))  # type: ignore[arg-type]
+
+
+def _held_back(live: Mapping[str, Object], old: Outcome, new: Outcome) -> Iterator[Change]:
+    for key in sorted(new.held_back - {*live, *new.applied}):
+        refusals = _notes(new, key, held=True)
+        is_refused = bool(refusals) and refusals != _notes(old, key, held=True)
+        if is_refused or key not in {*old.held_back, *old.applied}:
+            notes = ["once what it depends on is ready", *refusals]
+            yield Change("create", key, Ref.to("", ""), None, None, notes=notes, refused=is_refused)
+
+
+def _with_moves(found: list[Change], old: Outcome, new: Outcome) -> Iterator[Change]:
+    created: defaultdict[GroupKind, dict[Ref, str]] = defaultdict(dict)
+    for each in found:
+        if each.action == "create" and each.key in new.applied:
+            created[each.ref.group_kind][each.ref] = each.key
+    for each in found:
+        gone, candidates = old.applied.get(each.key or ""), created[each.ref.group_kind]
+        twin = _twin(gone, candidates, new) if each.action == "delete" and not each.refused and gone else None
+        if twin:
+            advice = f"to keep it, give that item the annotation krm.kcl.dev/moved-from: {quoted(each.key)}"
+            yield replace(each, notes=[*each.notes, f"it looks like the new {quoted(candidates.pop(twin))}; {advice}"])
+        else:
+            yield each
+
+
+def _twin(gone: Object, candidates: Mapping[Ref, str], new: Outcome) -> Ref | None:
+    if Ref.of(gone) in candidates:
+        return Ref.of(gone)
+    own = _content(gone)
+
+    def likeness(ref: Ref) -> float:
+        other = _content(new.applied[candidates[ref]])
+        return len(own & other) / max(len(own), len(other)) if own or other else 1
+
+    best = max(islice(candidates, _MOST_COMPARED), key=likeness, default=None)
+    return best if best and likeness(best) >= _ALIKE else None
+
+
+def _content(resource: Object) -> set[tuple[object, ...]]:
+    return set(
+        leaves(
+            {name: each for name, each in resource.items() if name not in ("apiVersion", "kind", "metadata", "status")}
+        )
+    )

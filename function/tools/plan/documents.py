@@ -1,0 +1,62 @@
+"""Reads the documents that a plan is given. Each is of a kind that can be planned, or is an error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.objects.kubernetes import CRD, XRD, Ref
+from function.workspace.documents import Found, read_objects
+from function.workspace.jobs import Inputs, Workspace
+from function.workspace.runners import Wiring
+from function.workspace.snapshots import CROSSPLANE
+
+COMPOSITION = (CROSSPLANE, "Composition")
+FUNCTION = ("pkg.crossplane.io", "Function")
+_READ_BY_PIPELINES = ((CROSSPLANE, "EnvironmentConfig"), ("", "ConfigMap"))
+
+
+@dataclass
+class Documents:
+    compositions: list[tuple[Found, Wiring]] = field(default_factory=list)
+    xrds: list[Found] = field(default_factory=list)
+    crds: list[Found] = field(default_factory=list)
+    functions: list[Found] = field(default_factory=list)
+    required: list[Found] = field(default_factory=list)
+    """What pipelines read."""
+    others: list[Found] = field(default_factory=list)
+    """These must be XRs or claims, which only the XRDs can tell."""
+
+
+def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Documents:
+    documents, places = Documents(), dict[Ref, str]()
+    by_kind = {XRD: documents.xrds, CRD: documents.crds, FUNCTION: documents.functions}
+    by_kind |= dict.fromkeys(_READ_BY_PIPELINES, documents.required)
+    of_projects: dict[Ref, Found] = {}
+    for path in paths:
+        if not (objects := read_objects(path)):
+            raise FunctionError(f"{path}: holds no document")
+        for found in objects:
+            if not (ref := Ref.of(found.value)).name:
+                raise FunctionError(f"{found.place}: the {ref.kind} has no metadata.name; {WHAT_IS_PLANNED}")
+            if ref in places:
+                raise FunctionError(f"{found.place}: a second {ref.kind} is named {quoted(ref.name)}")
+            places[ref] = found.place
+            if ref.group_kind != COMPOSITION:
+                by_kind.get(ref.group_kind, documents.others).append(found)
+        if any(Ref.of(found.value).group_kind == COMPOSITION for found in objects):
+            # The working folder holds the new code, so the old side looks beside its Composition first.
+            base = (path if path.is_dir() else path.parent) if is_old else Path()
+            workspace = Workspace(Inputs(None, path, base=base))
+            own = replace(wiring, base=base, project=workspace.wiring.project)
+            documents.compositions += ((each, replace(own, position=each.position)) for each in workspace.compositions)
+            # A project's XRDs are in the same package as its functions.
+            of_projects |= {
+                Ref.of(each.document): Found(each.place, each.document) for each in workspace.catalogue.xrds()
+            }
+    documents.xrds += (found for ref, found in of_projects.items() if ref not in places)
+    return documents
+
+
+WHAT_IS_PLANNED = "plan takes Compositions, XRDs, CRDs, XRs, claims, Functions, EnvironmentConfigs and ConfigMaps"

@@ -1,0 +1,79 @@
+"""What applying a file does to an object that exists: what its author had set, and the file now lacks, goes."""
+
+import json
+from contextlib import suppress
+
+from function.objects.kubernetes import annotations
+from function.objects.values import Object, dig, merged
+from function.schemas import field_sets, managed_fields
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_CROSSPLANES_MANAGERS = ("crossplane", managed_fields.COMPOSITE)
+_CHOSEN = ("compositionRef", "compositionRevisionRef", "resourceRefs", "claimRef", "writeConnectionSecretToRef")
+
+
+def patch_for(document: Object, live: Object, *, is_claim: bool = False) -> Object:
+    """Return the JSON merge patch. Crossplane's choices find their way into a claim, so no file takes them back."""
+    before = _last_applied(live)
+    if before is None or is_claim:
+        before = _without_crossplanes(before or live)
+    written = _written(document)
+    patch: Object = merged(_removals(_written(before), written, live), written)
+    return patch
+
+
+def _last_applied(live: Object) -> Object | None:
+    """The author is the manager that has the most of the object's content."""
+
+    def size(manager: managed_fields.Manager) -> int:
+        return sum(path[0] != "metadata" for path in field_sets.members(manager.fields))
+
+    managers = managed_fields.managers(live)
+    authors = [each for each in managers if not each.subresource and each.name not in _CROSSPLANES_MANAGERS]
+    if authors:
+        return managed_fields.owned(live, max(authors, key=size))
+    with suppress(ValueError, TypeError):
+        if isinstance(noted := json.loads(annotations(live).get(_LAST_APPLIED, "")), dict):
+            return noted
+    return None
+
+
+def _written(obj: Object) -> Object:
+    parts = {
+        part: entries for part in ("labels", "annotations") if isinstance(entries := dig(obj, "metadata", part), dict)
+    }
+    metadata = {
+        part: {key: each for key, each in entries.items() if key != _LAST_APPLIED} for part, entries in parts.items()
+    }
+    body = {name: value for name, value in obj.items() if name not in ("apiVersion", "kind", "metadata", "status")}
+    return body | {"metadata": {part: entries for part, entries in metadata.items() if entries}}
+
+
+def _without_crossplanes(obj: Object) -> Object:
+    def unchosen(fields: object) -> Object:
+        return {name: value for name, value in fields.items() if name not in _CHOSEN} if type(fields) is dict else {}
+
+    metadata = {
+        part: {
+            key: each
+            for key, each in entries.items()
+            if not key.startswith("crossplane.io/") or key.endswith("/paused")
+        }
+        for part, entries in _written(obj)["metadata"].items()
+    }
+    spec = unchosen(obj.get("spec"))
+    if "crossplane" in spec:
+        spec["crossplane"] = unchosen(spec["crossplane"])
+    return obj | {"metadata": metadata} | ({"spec": spec} if "spec" in obj else {})
+
+
+def _removals(before: Object, now: object, live: object) -> Object:
+    """A map goes whole only if nobody else has anything in it."""
+    removals: Object = {}
+    for key, value in before.items():
+        is_kept = isinstance(now, dict) and key in now
+        if not is_kept and (not isinstance(value, dict) or value == dig(live, key)):
+            removals[key] = None
+        elif isinstance(value, dict) and (below := _removals(value, dig(now, key), dig(live, key))):
+            removals[key] = below
+    return removals

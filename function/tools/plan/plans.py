@@ -1,0 +1,59 @@
+"""What a plan finds."""
+
+from dataclasses import dataclass, field
+
+from function.objects.kubernetes import Ref
+from function.simulator.changes import Change
+from function.simulator.diagnostics import Diagnostic
+
+FAIL, UNKNOWN = "failed", "unknown"
+"""The codes of the diagnostics that fail the gate."""
+
+
+@dataclass
+class ObjectPlan:
+    """What an edit does to one XR, or what becomes of one of the documents that make the edit."""
+
+    ref: Ref
+    composition: str = ""
+    changes: list[Change] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    skipped: str = ""
+    """Why the edit does not reach the XR."""
+
+    def fail(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
+        self.diagnostics.append(Diagnostic(FAIL, "error", message, resource, key))
+
+    def doubt(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
+        self.diagnostics.append(Diagnostic(UNKNOWN, "error", message, resource, key))
+
+    def warn(self, message: str) -> None:
+        self.diagnostics.append(Diagnostic("warning", "warning", message))
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.severity == "error"]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(each.message for each in self.diagnostics if each.severity == "warning"))
+
+    @property
+    def has_effects(self) -> bool:
+        return bool(self.changes or self.errors)
+
+    @property
+    def is_risky(self) -> bool:
+        return bool(self.errors) or any(each.refused or each.action in ("delete", "replace") for each in self.changes)
+
+
+@dataclass
+class Plan:
+    documents: list[ObjectPlan]
+    xrs: list[ObjectPlan]
+    warnings: list[str]
+    """Those that concern no XR in particular."""
+
+    @property
+    def parts(self) -> list[ObjectPlan]:
+        return [*self.documents, *self.xrs]

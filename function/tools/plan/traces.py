@@ -1,0 +1,183 @@
+"""Simulates an XR, and those nested in it, on both sides of a plan."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from crossplane.function.proto.v1 import run_function_pb2 as fnv1
+
+from function.call.caller import Call
+from function.common.errors import FunctionError
+from function.compose.lifecycle.deletion import applied as applied_part
+from function.crossplane.observing import composed_refs
+from function.crossplane.pipelines import Pipeline
+from function.crossplane.rendered import condition
+from function.crossplane.steps import Runner
+from function.crossplane.world import Selector, Store
+from function.fn import Function
+from function.objects import structs
+from function.objects.kubernetes import Ref, with_conditions
+from function.objects.redaction import holds_digest, with_other_digests
+from function.objects.values import Object
+from function.simulator.simulation import Simulation, finishing_deletions
+from function.simulator.store import ObjectStore
+from function.simulator.usages import Usages
+from function.tools.plan.sides import Side
+from function.workspace.functions import LocalFunctions
+from function.workspace.snapshots import Snapshot
+
+_AVAILABLE = (condition("Synced", "True", "ReconcileSuccess"), condition("Ready", "True", "Available"))
+
+
+@dataclass
+class SnapshotWorld:
+    """The snapshot with the fixtures from files, which come first and answer for their kinds where it cannot."""
+
+    snapshot: Snapshot
+    fixtures: Store
+    rekeyed: bool = False
+    """Give the secrets other digests, to find out what depends on them."""
+    saw_secret: bool = False
+
+    def select(self, selector: Selector) -> Sequence[Object]:
+        found = {Ref.of(each): each for each in self.fixtures.select(selector)}
+        try:
+            if selector.name is None or not found:
+                found = {Ref.of(each): each for each in self.snapshot.select(selector)} | found
+        except FunctionError:
+            if not self.fixtures.select(Selector(selector.api_version, selector.kind)):
+                raise
+        return list(map(self.noted, found.values()))
+
+    def noted(self, obj: Object) -> Object:
+        if not holds_digest(obj):
+            return obj
+        self.saw_secret = True
+        return with_other_digests(obj) if self.rekeyed else obj
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        return self.snapshot.schema(api_version, kind)
+
+    def namespaced(self, api_version: str, kind: str) -> bool:
+        return self.snapshot.namespaced(api_version, kind)
+
+
+@dataclass
+class _Functions:
+    """A side's functions. Where a step is skipped, the resources that it is taken to compose stay as they are."""
+
+    side: Side
+    function: Function
+    of_skipped_steps: Callable[[Ref, set[str]], Collection[str]]
+    """For an XR and the keys that it has and no step desires, those that stay."""
+    unusable: Collection[int] = ()
+
+    def runners(self, pipeline: Pipeline, on_call: Callable[[Call], None]) -> Sequence[Runner]:
+        if id(pipeline) in self.unusable:
+            raise FunctionError("a step of the old Composition was skipped")
+        *first, last = LocalFunctions(self.function, self.side.wiring_of, _silence).runners(pipeline, on_call)
+        return [*first, partial(self._keeping, last) if self.side.skipped_steps(pipeline) else last]
+
+    def _keeping(self, runner: Runner, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
+        rsp = fnv1.RunFunctionResponse()
+        rsp.CopyFrom(runner(req))
+        xr = Ref.of(structs.to_dict(req.observed.composite.resource))
+        for key in self.of_skipped_steps(xr, set(req.observed.resources) - set(rsp.desired.resources)):
+            kept = applied_part(structs.to_dict(req.observed.resources[key].resource))
+            structs.fill(rsp.desired.resources[key].resource, kept)
+            rsp.desired.resources[key].ready = fnv1.READY_TRUE
+        return rsp
+
+
+@dataclass
+class Traces:
+    """Both sides start from the same objects, and in the end have reconciled the same ones of the live XRs."""
+
+    root: Ref
+    live: Mapping[Ref, Object]
+    """The tree's XRs as the snapshot has them."""
+    world: SnapshotWorld
+    start: Simulation = field(init=False)
+    """The cluster as it is."""
+    old: Simulation = field(init=False)
+    new: Simulation = field(init=False)
+    _owners: dict[Ref, Ref] = field(default_factory=dict)
+    _in_old: set[Ref] = field(default_factory=set)
+    _applied: dict[Ref, Object] = field(default_factory=dict)
+    _skipped_keys: dict[Ref, set[str]] = field(default_factory=dict)
+    _noted: int = 0
+
+    def run(
+        self, sides: Sequence[Side], functions: Sequence[Function], usages: Usages, woken: set[Ref], unusable: set[int]
+    ) -> None:
+        """`unusable` has the ids of the old pipelines that must not run, as too much of them is skipped."""
+        objects = ObjectStore(sides[0].platform, self.world)
+        old = _Functions(sides[0], functions[0], self._note_skipped, unusable)
+        self.start = Simulation(objects, old)
+        self.old = self._simulation(objects, old, usages)
+        self.new = self._simulation(objects, _Functions(sides[1], functions[1], self._skipped_today), usages)
+        self.new.objects.last_applied = self._last_applied
+        self._owners = {objects.scoped(each): ref for ref, xr in self.live.items() for each in composed_refs(xr)}
+        self._run_old(woken)
+        in_new: set[Ref] = set()
+        while missing := (woken | self._in_old) - in_new:
+            for ref in missing:
+                self.new.wake(ref)
+            trace = self.new.settle(finishing_deletions)
+            in_new |= missing | {each.ref for each in trace.reconciles}
+            self._run_old(in_new & self.live.keys())
+
+    def once_ready(self, simulation: Simulation) -> Simulation | None:
+        """Return how a side goes on once providers have made its new resources ready, if it has any."""
+        if all(each.action != "create" or each.refused for each in simulation.trace.changes):
+            return None
+        (later := simulation.fork()).settle(_making_ready)
+        return later
+
+    def _simulation(self, start: ObjectStore, functions: _Functions, usages: Usages) -> Simulation:
+        side = functions.side
+        simulation = Simulation(objects := start.fork(side.platform), functions, usages=usages)
+        simulation.roots.append(side.platform.reconciled_as(self.root))
+        for each in side.required.values():
+            objects.put(self.world.noted(each))
+        for ref in {self.root, *self.live} & side.xrs.keys():
+            objects.replace(side.platform.reconciled_as(ref), self.world.noted(side.xrs[ref]))
+        return simulation
+
+    def _run_old(self, xrs: set[Ref]) -> None:
+        if not (missing := xrs - self._in_old):
+            return
+        for ref in missing:
+            self.old.wake(ref)
+        reconciles = self.old.settle(finishing_deletions).reconciles
+        for each in reconciles[self._noted :]:
+            self._in_old.add(each.ref)
+            for resource in each.rendered.resources.values() if each.rendered else ():
+                self._applied.setdefault(Ref.of(resource), resource)
+        self._in_old, self._noted = self._in_old | missing, len(reconciles)
+
+    def _last_applied(self, ref: Ref, _: Object) -> Object | None:
+        """Without managedFields, the old Composition's answer is what tells Crossplane's fields from the others'."""
+        if not (owner := self._owners.get(ref)):
+            return {}
+        self._run_old({owner})
+        return self._applied.get(ref)
+
+    def _note_skipped(self, xr: Ref, undesired: set[str]) -> set[str]:
+        self._skipped_keys[xr] = undesired
+        return undesired
+
+    def _skipped_today(self, xr: Ref, undesired: set[str]) -> set[str]:
+        self._run_old({xr} & self.live.keys())
+        return undesired & self._skipped_keys.get(xr, set())
+
+
+def _making_ready(simulation: Simulation) -> None:
+    finishing_deletions(simulation)
+    for ref in {each.ref for each in simulation.trace.changes if each.action == "create"}:
+        if (created := simulation.objects.get(ref)) and not simulation.is_xr(created):
+            simulation.objects.set_status(ref, with_conditions(created, *_AVAILABLE)["status"])
+
+
+def _silence(call: Call) -> None:
+    call.on_print = lambda _: None
