@@ -6,10 +6,10 @@ from typing import Literal
 
 from function.crossplane.pipelines import machinery
 from function.objects import diff
-from function.objects.identity import ExternalIdentity, external_identity
+from function.objects.identity import ExternalIdentity, deletes_external_resource, external_identity
 from function.objects.kubernetes import Ref, content, meta
 from function.objects.redaction import masked
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.values import Object, merged, text_at
 from function.schemas.scopes import is_native
 
 Action = Literal["delete", "replace", "update", "create"]
@@ -61,7 +61,7 @@ def change(key: str, old: Object | None, new: Object | None) -> Change | None:
 
 
 def deletion(key: str | None, old: Object) -> Change:
-    return Change("delete", key, Ref.of(old), old, None, fate_of(old))
+    return Change("delete", key, Ref.of(old), old, None, "destroyed" if deletes_external_resource(old) else "orphaned")
 
 
 def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> list[Change]:
@@ -70,14 +70,6 @@ def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> li
     return [
         found for key in sorted({*observed, *desired}) if (found := change(key, observed.get(key), applied.get(key)))
     ]
-
-
-def fate_of(resource: Object) -> Fate:
-    """By crossplane-runtime's rule, in which a listed Delete beats the deletion policy."""
-    policies = dig(resource, "spec", "managementPolicies")
-    policies = policies if isinstance(policies, list) else ["*"]
-    by_default = "*" in policies and text_at(resource, "spec", "deletionPolicy") != "Orphan"
-    return "destroyed" if by_default or "Delete" in policies else "orphaned"
 
 
 def _identity(resource: Object) -> ExternalIdentity | None:

@@ -196,10 +196,12 @@ def test_a_deletion_that_the_cluster_does_not_make_is_unknown(platform):
 
 
 def test_a_redacted_live_value_is_no_change_of_an_immutable_field(platform):
-    secret = '{apiVersion = "v1", kind = "Secret", metadata.name = "s", immutable = True, stringData.a = "hunter2"}'
-    changed(platform(f"{secret}, {DB}"), "Secret", Redactor().redacted)
-    assert brief(planned(f"{secret}, {ZONED}")[1]["XApp"]) == [("update", "db", "", "spec.zone")]
-    assert planned(f"{secret.replace('2', '3')}, {DB}", flags=GATE)[0] == 1
+    immutable = TEXT | {"x-kubernetes-validations": [{"rule": "self == oldSelf"}]}
+    things = crd("Thing", group="example.org", spec={"type": "object", "properties": FIELDS | {"password": immutable}})
+    item = 'made("db", {password = "correct-horse-%d", size = %d})'
+    changed(platform(item % (1, 1), others=[things]), "Thing", Redactor().redacted)
+    assert brief(planned(item % (1, 2))[1]["XApp"]) == [("update", "db", "", "spec.size")]
+    assert planned(item % (2, 1))[1]["XApp"][0]["action"] == "unknown"
 
 
 def test_an_xr_that_is_being_deleted_is_left_alone(platform):
