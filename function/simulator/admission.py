@@ -38,7 +38,7 @@ def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
     """Judge a person's merge patch. kubectl has the API server refuse the unknown fields in it."""
     kind, edited = platform.kind(*type_of(live)), merge_patch(live, patch)
     verdict = apiserver.update(kind, edited, apiserver.read(kind, live), "kubectl", validate=platform.validate)
-    unknown = [found for found in verdict.dropped if _at(patch, found.path) is not None]
+    unknown = [found for found in verdict.dropped if value_at(patch, found.path) is not None]
     value = verdict.value | ({"status": edited["status"]} if "status" in edited else {})
     # Files may give an XR another layout than its XRD has.
     if (machinery := dig(edited, "spec", "crossplane")) and not unknown:
@@ -75,11 +75,11 @@ def _no_url(platform: Platform, applied: Object) -> Violation | None:
 def _rests_on_digest(found: Violation, *objects: Object | None) -> bool:
     if found.fault in ("unknown", "type", "required", "controller") or not found.path:
         return False
-    values = [_at(each, found.path) for each in objects]
+    values = [value_at(each, found.path) for each in objects]
     return any(holds_digest(each) for each in values if isinstance(each, str) or found.path[0] == "data")
 
 
-def _at(value: Any, path: Steps) -> Any:
+def value_at(value: Any, path: Steps) -> Any:
     for step in path:
         is_there = isinstance(step, int) and isinstance(value, list) and step < len(value)
         value = value[step] if is_there else dig(value, str(step))

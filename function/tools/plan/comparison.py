@@ -14,7 +14,7 @@ from function.objects.values import Object, dig
 from function.schemas import apiserver
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
-from function.simulator.admission import REDACTED
+from function.simulator.admission import REDACTED, value_at
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.differences import differences, xr_difference
@@ -127,7 +127,7 @@ class Comparison:
             elif each.code == "duplicate":
                 plan.fail(each.message, each.key, each.resource)
             elif each.message.endswith(REDACTED):
-                plan.doubt(each.message, each.key, each.resource)
+                self._add_redacted(plan, each)
             else:
                 plan.warn(self._scrubbed(f"{'the XR' if each.key is None else quoted(each.key)}: {each.message}"))
         for (key, ref), paths in undecided.items():
@@ -139,6 +139,14 @@ class Comparison:
             )
         for key in self.new.refused.keys() & self.old.refused.keys() - {each.key for each in plan.changes}:
             plan.warn(f"the API server refuses {'its status' if key is None else quoted(key)} today, and would still")
+
+    def _add_redacted(self, plan: ObjectPlan, rule: Diagnostic) -> None:
+        """A rule was not checked on a digest. That matters only if the edit changes the field."""
+        old, new = (value_at(each.applied.get(rule.key or ""), rule.path) for each in (self.old, self.new))
+        if old != new and rule.key in self.composed:
+            plan.doubt(rule.message, rule.key, rule.resource)
+        elif old != new:
+            plan.warn(f"{quoted(rule.key)}: {rule.message}")
 
     def _add_old_deletions(self, plan: ObjectPlan) -> None:
         """The cluster has a resource that its own Composition drops here, so something differs that is not known."""
