@@ -29,6 +29,7 @@ from function.objects.index import ObjectIndex
 from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, meta, opened, type_of
 from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import CRD_KINDS, XRD_KIND, Catalogue
+from function.simulator.usages import USAGE_KINDS
 
 FORMAT = 1
 API_VERSION = "krm.kcl.dev/v1alpha1"
@@ -129,6 +130,12 @@ class Snapshot:
 
     def of_kind(self, group_kind: GroupKind) -> Iterator[Object]:
         return self._objects.of_kind(group_kind)
+
+    @cached_property
+    def listed_kinds(self) -> set[str]:
+        """The kinds of which a pipeline, or the person who took the snapshot, asked for a list or for an XR."""
+        listed = {each.kind for each in self._coverage.listed} - {kind for _, kind in USAGE_KINDS}  # Those always are.
+        return listed | {each.kind for each in self._coverage.only_required}
 
     @cached_property
     def claimed(self) -> dict[Ref, Ref]:

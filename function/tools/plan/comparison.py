@@ -21,6 +21,7 @@ from function.tools.plan.differences import differences, xr_difference
 from function.tools.plan.outcomes import Outcome
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
+from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
 
 _RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
@@ -34,6 +35,8 @@ class Comparison:
     """The XR's resources as they are."""
     old: Outcome
     new: Outcome
+    required: set[str]
+    """The kinds of the objects that the edit changes, and that the XR may require."""
 
     @property
     def is_migration(self) -> bool:
@@ -100,7 +103,7 @@ class Comparison:
     def _add_gaps(self, plan: ObjectPlan) -> None:
         """Say what was not judged."""
         old, new = self.old.last, self.new.last
-        if new.error and (self._has_other_inputs() or self._has_other_pipeline()):
+        if new.error and (self.required or self._has_other_inputs() or self._has_other_pipeline()):
             plan.doubt(f"the edit reaches it, and its pipeline cannot be run here: {self._scrubbed(str(new.error))}")
         elif old.error and not new.error:
             why = (
@@ -176,13 +179,15 @@ class Comparison:
             statuses = {key: (outcome.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
             return [spec, statuses, *(dig(outcome.xr, "metadata", part) for part in ("labels", "annotations"))]
 
-        return self.reach.edits_required or inputs(self.old) != inputs(self.new)
+        return inputs(self.old) != inputs(self.new)
 
     def _has_other_pipeline(self) -> bool:
         old, new = self.old.last, self.new.last
         return old.pipeline is not new.pipeline or str(old.error) != str(new.error)
 
     def _has_other_context(self, steps: list[Step]) -> bool:
+        if self.required & named_kinds([step.model_dump(by_alias=True, exclude_defaults=True) for step in steps]):
+            return True
         names = {step.step for step in steps}
         old, new = (
             [call.request.context for call in each.answered.steps if call.step in names]

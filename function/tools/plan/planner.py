@@ -8,9 +8,9 @@ from typing import NamedTuple
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.observing import is_paused
-from function.crossplane.pipelines import Pipeline, machinery
+from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import NoCompositionError, Revision
-from function.crossplane.world import Store
+from function.crossplane.world import Selector, Store
 from function.fn import Function
 from function.objects import diff
 from function.objects.kubernetes import Ref, is_being_deleted
@@ -22,6 +22,7 @@ from function.tools.plan.comparison import Comparison
 from function.tools.plan.outcomes import Outcomes
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, Reached, is_synced
+from function.tools.plan.requirements import Write, Writes
 from function.tools.plan.traces import SnapshotWorld, Traces
 from function.workspace.runners import source_candidates
 from function.workspace.snapshots import Snapshot
@@ -30,9 +31,14 @@ UNKNOWN = "(unknown: it depends on a redacted value)"
 
 
 class Tree(NamedTuple):
+    """An XR and those nested in it, and what planning them has found so far."""
+
     root: Ref
     live: Sequence[Ref]
-    """The root and the XRs nested in it, as far as they are in the snapshot."""
+    """As far as they are in the snapshot."""
+    plans: Sequence[ObjectPlan] = ()
+    reads: Mapping[Ref, Sequence[Selector]] = {}
+    writes: Mapping[Ref, Write] = {}
 
 
 @dataclass(frozen=True)
@@ -43,56 +49,76 @@ class Planner:
     reach: Reach
     functions: tuple[Function, Function]
     """The old side's, and the new one's."""
+    elsewhere: Writes
+    """Empty at first. Then the XRs that may read any of it are planned again."""
 
-    def plan(self, tree: Tree) -> list[ObjectPlan]:
+    def plan(self, tree: Tree) -> Tree:
         live = {Ref.of(xr): xr for xr in map(self.snapshot.xr, tree.live) if xr}
         reached = {ref: self.reach.of(xr) for ref, xr in live.items()}
+        if self.elsewhere.by_ref:
+            if not (readers := self._readers(tree, reached)):
+                return tree
+            reached |= {ref: each for ref, each in readers.items() if each}
         plans: dict[Ref, ObjectPlan] = {}
         if not live or any(each.is_planned for each in reached.values()):
-            world = SnapshotWorld(self.snapshot, self.fixtures)
-            plans = self._compare(tree.root, live, reached, world)
-            if world.saw_secret and any(plan.changes for plan in plans.values()):
-                rekeyed = self._compare(
-                    tree.root, live, reached, SnapshotWorld(self.snapshot, self.fixtures, rekeyed=True)
-                )
+            traces = self._simulate(tree.root, live, reached, rekeyed=False)
+            plans, reads = self._compare(traces, reached), traces.reads()
+            if traces.world.saw_secret and any(plan.changes for plan in plans.values()):
+                rekeyed = self._compare(self._simulate(tree.root, live, reached, rekeyed=True), reached)
                 for ref, plan in plans.items():
                     plan.changes = list(_with_unknowns(plan.changes, rekeyed.get(ref, ObjectPlan(ref)).changes))
+            own = {selector.kind for each in reads.values() for selector in each}
+            tree = tree._replace(reads=reads, writes=traces.writes(self.reach.required_kinds | own))
         for ref, each in reached.items():
             if each.skipped and ref not in plans:
                 plans[ref] = ObjectPlan(ref, each.composition, skipped=each.skipped)
-        return list(plans.values())
+        return tree._replace(plans=list(plans.values()))
 
-    def _compare(
-        self, root: Ref, live: Mapping[Ref, Object], reached: Mapping[Ref, Reached], world: SnapshotWorld
-    ) -> dict[Ref, ObjectPlan]:
+    def _readers(self, tree: Tree, reached: Mapping[Ref, Reached]) -> dict[Ref, Reached | None]:
+        """What an XR requires is known once it has been reconciled. Until then its Composition's text must do."""
+        readers: dict[Ref, Reached | None] = {}
+        for ref in {*reached, *tree.reads}:
+            known, kinds = reached.get(ref), self.elsewhere.kind_names
+            if ref in tree.reads:
+                kinds = {each.kind for each in tree.reads[ref] if self.elsewhere.concern(each, tree.root)}
+            elif known:
+                kinds = self.reach.may_require(known.new, kinds, in_doubt=self.snapshot.listed_kinds)
+            if kinds:
+                readers[ref] = known and known._replace(is_planned=True, required=known.required | kinds)
+        return readers
+
+    def _simulate(
+        self, root: Ref, live: Mapping[Ref, Object], reached: Mapping[Ref, Reached], *, rekeyed: bool
+    ) -> Traces:
         woken = {ref for ref, each in reached.items() if each.is_planned} or {root}
         unusable = {id(pipeline) for ref in woken & live.keys() for pipeline in self._check(live[ref], reached[ref])}
-        traces = Traces(root, live, world)
+        traces = Traces(root, live, SnapshotWorld(self.snapshot, self.fixtures, rekeyed), self.elsewhere)
         traces.run((self.reach.old, self.reach.new), self.functions, self.usages, woken, unusable)
+        return traces
+
+    def _compare(self, traces: Traces, reached: Mapping[Ref, Reached]) -> dict[Ref, ObjectPlan]:
         old, new = Outcomes(traces.old), Outcomes(traces.new)
         later = traces.once_ready(traces.new)
-        eventual, today = later and Outcomes(later), later and Outcomes(traces.once_ready(traces.old) or traces.old)
+        eventual = (Outcomes(traces.once_ready(traces.old) or traces.old), Outcomes(later)) if later else None
+        woken = [ref for ref, each in reached.items() if each.is_planned]
         plans = {}
-        for ref in dict.fromkeys(
-            [*(each for each in live if each in woken), *new.xrs(), *(eventual.xrs() if eventual else ())]
-        ):
-            xr, known = live.get(ref), reached.get(ref)
+        for ref in dict.fromkeys([*woken, *new.xrs(), *(eventual[1].xrs() if eventual else ())]):
+            xr, known = traces.live.get(ref), reached.get(ref)
             if xr:
                 self.snapshot.check_composed(xr)
-            pair = Comparison(self.reach, xr, traces.start.composed(ref) if xr else {}, old.of(ref), new.of(ref))
+            composed = traces.start.composed(ref) if xr else {}
+            pair = Comparison(self.reach, xr, composed, old.of(ref), new.of(ref), known.required if known else set())
             if known and known.must_run:
                 _check_ran(pair)
-            pipeline, name = (
-                pair.new.last.pipeline,
-                known.composition if known else machinery(pair.new.xr, "compositionRef", "name"),
-            )
-            plan = ObjectPlan(ref, pipeline.name if pipeline else str(name or ""))
-            pair.fill(plan, saw_secret=world.saw_secret)
-            if eventual and today:
-                pair.add_eventual(plan, today.of(ref), eventual.of(ref))
-            if ref in woken and xr and not pair.new.reconciles and not plan.has_effects:
+            pipeline = pair.new.last.pipeline
+            plan = ObjectPlan(ref, pipeline.name if pipeline else known.composition if known else "")
+            pair.fill(plan, saw_secret=traces.world.saw_secret)
+            if eventual:
+                pair.add_eventual(plan, *(each.of(ref) for each in eventual))
+            is_woken = bool(known and known.is_planned)
+            if is_woken and not pair.new.reconciles and not plan.has_effects:
                 plan.skipped = "it is paused, or being deleted"
-            if ref in woken or plan.has_effects:
+            if is_woken or plan.has_effects:
                 plan.changes = [replace(each, old=None, new=None, known_fields=each.fields) for each in plan.changes]
                 plans[ref] = plan
         return plans

@@ -4,6 +4,7 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from function.common.cores import spread
@@ -24,6 +25,7 @@ from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.planner import Planner, Tree
 from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
+from function.tools.plan.requirements import Write, Writes
 from function.tools.plan.revisions import History
 from function.tools.plan.sides import Side, defined_kind
 from function.workspace.definitions import functions_in, load_functions
@@ -32,6 +34,8 @@ from function.workspace.remarks import stood_in
 from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
+
+_MOST_WAVES = 8  # Each follows the edit to the XRs that require what the last one changed.
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
     reach, usages = Reach(before, after, other_engine), Usages(snapshot.of_kind)
 
     @contextlib.contextmanager
-    def prepare() -> Iterator[Callable[[Tree], list[ObjectPlan]]]:
+    def prepare(elsewhere: Writes) -> Iterator[Callable[[Tree], Tree]]:
         with contextlib.ExitStack() as stack:
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
@@ -72,11 +76,20 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
             for version, function in ((old, old_function), (new, new_function)):
                 if version.settings.like or version.engine:
                     check_engine(function, version.engine)
-            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function)).plan
+            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function), elsewhere).plan
 
     if not (trees := _trees(snapshot, after)):
         raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
-    xrs = [plan for tree in spread(prepare, trees, new.settings.engine.workers or cpus()) for plan in tree]
+    written: dict[Ref, Write] = {}
+    for _ in range(_MOST_WAVES):
+        trees = list(spread(partial(prepare, Writes(written, snapshot)), trees, new.settings.engine.workers or cpus()))
+        before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
+        if written == before_wave:
+            break
+    xrs = [plan for tree in trees for plan in tree.plans]
+    for tree in trees if written != before_wave else ():
+        if tree.plans and any(before_wave.get(ref) != each for ref, each in tree.writes.items()):
+            tree.plans[0].doubt("its resources keep changing with those of other XRs, which it requires")
     _refuse_rivals(xrs)
     return Plan(after.documents, xrs, [*stood_in(around.stand_ins), *_gaps(after, xrs)])
 

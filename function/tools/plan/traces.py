@@ -7,6 +7,7 @@ from functools import partial
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.call.caller import Call
+from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
 from function.compose.lifecycle.deletion import applied as applied_part
 from function.crossplane.observing import composed_refs
@@ -22,6 +23,7 @@ from function.objects.values import Object
 from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
+from function.tools.plan.requirements import AfterWrites, Write, Writes
 from function.tools.plan.sides import Side
 from function.workspace.functions import LocalFunctions
 from function.workspace.snapshots import Snapshot
@@ -97,6 +99,8 @@ class Traces:
     live: Mapping[Ref, Object]
     """The tree's XRs as the snapshot has them."""
     world: SnapshotWorld
+    elsewhere: Writes
+    """What the other XRs write on the new side."""
     start: Simulation = field(init=False)
     """The cluster as it is."""
     old: Simulation = field(init=False)
@@ -116,6 +120,8 @@ class Traces:
         self.start = Simulation(objects, old)
         self.old = self._simulation(objects, old, usages)
         self.new = self._simulation(objects, _Functions(sides[1], functions[1], self._skipped_today), usages)
+        if self.elsewhere.by_ref:
+            self.new.objects.world = AfterWrites(self.world, self.elsewhere, self.root)
         self.new.objects.last_applied = self._last_applied
         self._owners = {objects.scoped(each): ref for ref, xr in self.live.items() for each in composed_refs(xr)}
         self._run_old(woken)
@@ -133,6 +139,22 @@ class Traces:
             return None
         (later := simulation.fork()).settle(_making_ready)
         return later
+
+    def reads(self) -> dict[Ref, list[Selector]]:
+        """Return what each XR that was reconciled on the new side has required."""
+        reads: dict[Ref, list[Selector]] = {}
+        for each in self.new.trace.reconciles:
+            asked = each.rendered.requirements if each.rendered else each.failure.requirements if each.failure else ()
+            reads.setdefault(each.ref, []).extend(one.selector for one in asked if not one.name.startswith(OWN_PREFIX))
+        return reads
+
+    def writes(self, kinds: set[str]) -> dict[Ref, Write]:
+        """Return the objects of these kinds that the two sides leave different."""
+        trace = self.new.trace
+        touched = (*(each.ref for each in trace.changes), *(each.ref for each in trace.reconciles))
+        refs = {ref for ref in touched if ref.kind in kinds}
+        found = {ref: Write(self.root, self.old.objects.get(ref), self.new.objects.get(ref)) for ref in refs}
+        return {ref: each for ref, each in found.items() if each.old != each.new}
 
     def _simulation(self, start: ObjectStore, functions: _Functions, usages: Usages) -> Simulation:
         side = functions.side

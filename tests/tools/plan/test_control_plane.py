@@ -8,7 +8,7 @@ from function.objects.values import merged
 from tests.files import thing, write
 from tests.real_crossplane.harness.kinds import crd
 from tests.tools.plan.planning import DB, WEB, ZONED, brief, planned, run
-from tests.tools.plan.platforms import API, composing, revision, save, xr, xrd
+from tests.tools.plan.platforms import API, composing, converged, revision, save, xr, xrd
 
 TEXT = {"type": "string"}
 FIELDS = {
@@ -209,3 +209,18 @@ def test_an_xr_that_is_being_deleted_is_left_alone(platform):
     changed(objects, "XApp", lambda each: with_metadata(each, deletionTimestamp="2026-01-01T00:00:00Z"))
     done = run(write("new.yaml", composing(ZONED), xrd("XApp")))
     assert (done.exit_code, "paused, or being deleted" in done.stdout, "No change" in done.stdout) == (0, True, False)
+
+
+@pytest.mark.parametrize("how", ['name = "db"', 'matchLabels = {"crossplane.io/composite" = "a"}'])
+@pytest.mark.parametrize(
+    ("new", "want"), [("", "delete"), ('made("db", {size = 2})', "update"), (f"{DB}, {WEB}", None)]
+)
+def test_an_xr_that_requires_what_the_edit_changes_in_another(platform, function, how, new, want):
+    asks = f'apiVersion = "{API}", kind = "Thing", namespace = "n", {how}'
+    asks = f'{{apiVersion = "meta.krm.kcl.dev/v1alpha1", kind = "RequiredResources", requirements.r = {{{asks}}}}}'
+    found = 'for each in p.requiredResources?.r or [] if each.Resource.metadata.name == "db"'
+    reader = composing(f'{asks}, *[made("copy", {{size = each.Resource.spec.size}}) {found}]', "XPart")
+    objects = platform(named("db", '{size = size, zone = "a"}'))
+    others = converged(function, xr("b") | {"kind": "XPart"}, [reader], objects[3:])
+    write("snapshot.yaml", *objects, reader, *others)
+    assert [each["action"] for each in planned(new)[1].get("XPart", [])] == ([want] if want else [])
