@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench differential soak check-long validate-long
+.PHONY: setup demo test test-crossplane lint generate bench differential corrections soak check-long validate-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -63,6 +63,11 @@ check-long: .venv/.developing
 differential: .venv/.developing
 	$(BIN)/python -m tests.engine.generated $(if $(CASES),--cases '$(CASES)')
 	$(BIN)/python -m tests.engine.generated.faults
+
+# Generated programs against the values that the language defines, and with KCL=CHECKOUT its grammar tests (docs/engines.md).
+corrections: .venv/.developing
+	$(BIN)/python -m tests.engine.corrections.judging $(if $(PROGRAMS),--programs '$(PROGRAMS)')
+	$(if $(KCL),$(BIN)/python -m tests.engine.corrections.grammar '$(KCL)/tests/grammar')
 
 # An hour, unless MINUTES says otherwise (docs/stress.md).
 soak: .venv/.developing

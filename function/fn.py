@@ -13,12 +13,12 @@ from function.common.errors import FunctionError, TransientError, places
 from function.common.log import logger
 from function.common.units import format_size
 from function.compose import aliases, response
-from function.compose.aliases import NO_ALIASES, Aliases
+from function.compose.aliases import Aliases
 from function.compose.targets import DuplicateKeyError
 from function.engine.output import Output
 from function.objects import structs
 from function.objects.values import Object
-from function.parity import differences, duplicates, items, sanitizing
+from function.parity import differences, engine_faults, items, sanitizing
 from function.runtime import Runtime
 from function.settings.releases import Release
 
@@ -32,7 +32,7 @@ class Function(Runtime):
         try:
             parsed = self._inputs.read(req.input)
             ttl = parsed.input.spec.ttl
-            rsp = aliases.answer(req, lambda seen, keys: self._respond(seen, keys, parsed, call))
+            rsp = self._checked(req, parsed, call)
             self._check_size(rsp)
             return rsp
         except FunctionError as error:
@@ -46,20 +46,45 @@ class Function(Runtime):
             return response.fatal(req, sanitizing.for_users(call.failure, self.settings.sanitizing), ttl)
         return response.fatal(req, call.failure, ttl)
 
+    def _checked(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
+        """Answer, and hold that against the answer with, or without, the engine's faults."""
+
+        def other(*, corrected: bool) -> tuple[pb.RunFunctionResponse, engine_faults.Corrections]:
+            aside = replace(call, corrected=corrected, compare=False, on_print=None, held={})
+            return self._answer(req, parsed, aside), aside.corrections
+
+        def uncorrected() -> pb.RunFunctionResponse:
+            return other(corrected=False)[0]
+
+        like, call.corrections = self._like(call), ()
+        try:
+            rsp = self._answer(req, parsed, call)
+        except FunctionError as error:
+            is_repeat = isinstance(error, DuplicateKeyError) and error.identical
+            if like and (is_repeat or (call.audit and error.kind == "crash")):
+                for fault in engine_faults.find(None, partial(other, corrected=True), uncorrected):
+                    raise error.reworded(*error.parts, ". ", *fault.parts) from None
+            raise
+        if like and call.audit and parsed.input.spec.source:
+            call.engine_faults = engine_faults.find(rsp, partial(other, corrected=True), uncorrected)
+        if call.corrections:
+            engine_faults.refuse_deletions(req, rsp, call.corrections, uncorrected)
+        return rsp
+
+    def _answer(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
+        return aliases.answer(req, lambda seen, keys: self._respond(seen, keys, parsed, call))
+
     def _respond(
         self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, call: Call
     ) -> pb.RunFunctionResponse:
         """`req` is the request as the program sees it, with moved resources under their new keys."""
         output, like = self._output(req, parsed, call), self._like(call)
         compose = partial(self._compose, req, keys, parsed, output)
-        try:
-            if output and call.way == "cached":
-                made_from = parsed.token, output.identity(parsed.input.spec.target), like
-                rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
-            else:
-                rsp, _ = compose(like, call.held)
-        except DuplicateKeyError as error:
-            raise duplicates.explained(error, self._engine, call, partial(self._try_on, req, parsed, call)) from None
+        if output and call.way == "cached":
+            made_from = parsed.token, output.identity(parsed.input.spec.target), like
+            rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
+        else:
+            rsp, _ = compose(like, call.held)
         if call.compare and output and not like:
             call.differences = differences.find(rsp, parsed, lambda like: compose(like)[0])
         return rsp
@@ -75,10 +100,6 @@ class Function(Runtime):
     ) -> tuple[pb.RunFunctionResponse, bool]:
         made, warnings = items.read(out, parsed, like)
         return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys, held)
-
-    def _try_on(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call, engine: str) -> None:
-        output = self._output(req, parsed, replace(call, on_print=None), engine)
-        self._compose(req, NO_ALIASES, parsed, output, self._like(call))
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):

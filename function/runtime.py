@@ -39,10 +39,10 @@ class Runtime:
         self._repeats = Repeats(half)
         self._distrusted: set[Program] = set()
 
-    def _output(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call, engine: str = "") -> Output | None:
+    def _output(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> Output | None:
         """Run the program, if there is one."""
         spec, like = parsed.input.spec, self._like(call)
-        call.engine = self._engine.version(engine or spec.engine, like)
+        call.engine = self._engine.version(spec.engine, like)
         if not spec.source:
             return None
         call.in_program = True
@@ -55,7 +55,7 @@ class Runtime:
             output = self._engine.run(program, call.engine, options, replace(call, plain=True, on_print=None))
             call.way, call.why = "plain", "with --like, it matters whether a variable follows `items`"
         call.why = "a shortcut was caught giving another answer" if distrusted else call.why
-        call.in_program, call.documents = False, output.documents
+        call.in_program, call.documents, call.corrections = False, output.documents, output.corrections
         return output
 
     def _program(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> Program:
@@ -63,7 +63,7 @@ class Runtime:
         program = self._sources.program(
             parsed.input, login, call.deadline, call.wanted, call.supplied, credential_names=req.credentials
         )
-        return items.as_run(program, parsed.input.spec, self._like(call))
+        return items.as_run(program, parsed.input.spec, self._like(call), call.corrected)
 
     def _like(self, call: Call) -> Release | None:
         return release(self.settings.like if call.like is None else call.like)
@@ -75,7 +75,7 @@ class Runtime:
         parsed = self._inputs.read(req.input)
         version = self._engine.version(parsed.input.spec.engine, self._like(call))
         call.program = replace(self._program(req, parsed, call), standalone=True)
-        return self._engine.run(call.program, version, lambda _: {}, call).documents()
+        return items.documents_of(self._engine.run(call.program, version, lambda _: {}, call), self._like(call))
 
     def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
         """Return what the request's program can read of its options, without running it. When in doubt, everything."""

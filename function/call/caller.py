@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call.program import Program
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, Place
 from function.objects.values import Object
 
 
@@ -30,6 +30,10 @@ class Call:
     """The function-kcl release to answer as, in place of the settings'. Empty is none."""
     compare: bool = False
     """Unless it answers as a release of function-kcl, work out `differences`, which takes composing twice."""
+    audit: bool = False
+    """If it answers as a release of function-kcl, work out `engine_faults`, which may take further runs."""
+    corrected: bool | None = None
+    """Whether to remove the engine's known faults from the program. By default, unless it answers as function-kcl."""
     supplied: Mapping[Path, Path] = field(default_factory=dict)
     """Folders in the cache that stand in for local dependencies, by the dependency's real path."""
     request: pb.RunFunctionRequest | None = None
@@ -42,6 +46,10 @@ class Call:
     """Set by the function: the KCL version that the input asks for."""
     differences: list[str] = field(default_factory=list)
     """Set by the function: how its answer differs from function-kcl's, one resource a line."""
+    corrections: Sequence[tuple[Place, str]] = ()
+    """Set by the function: where the program was rewritten, and why."""
+    engine_faults: list[FunctionError] = field(default_factory=list)
+    """Set by the function: where function-kcl's answer, which it gave, is wrong."""
     held: dict[str, Object] = field(default_factory=dict)
     """Set by the function: the resources that it holds back, by key."""
     failure: FunctionError | None = None

@@ -40,6 +40,8 @@ class Program:
     """Folders of the program that never change, so need no check for edits. They are readable even inside the cache."""
     like: bool = False
     """Whether it runs as under function-kcl."""
+    corrected: bool = True
+    """Whether the engine's known faults are removed from its text first."""
     source: Path | None = field(default=None, compare=False)
     """The file or folder, at or below the root, that `spec.source` led to."""
     standalone: bool = False

@@ -24,7 +24,7 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
         text = _MISSING_PACKAGE.sub(r"cannot find the package \1\2; is it among the dependencies?", text)
         said.setdefault((file, line), {}).update(dict.fromkeys(filter(None, (text, note))))
     lines: list[list[str | Place]] = [
-        [_place(*at, program), ": ", _tidy("; ".join(texts), program) or "assertion failed"]
+        [place(*at, program), ": ", _tidy("; ".join(texts), program) or "assertion failed"]
         for at, texts in said.items()
     ]
     if len(lines) > _MOST_PLACES:
@@ -33,7 +33,7 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
         lines.append([_tidy(rest, program)])
     own = [frame for frame in remarks.frames(backtrace or result.error) if _is_own(frame.file, program)]
     if lines and own and not any(_is_own(file, program) for file, _ in said):
-        lines[0][:0] = _place(own[0].file, own[0].line, program), ": in "
+        lines[0][:0] = place(own[0].file, own[0].line, program), ": in "
     if _DENIED in result.error:
         lines.append([_DENIAL])
     parts = [part for line in lines for part in ("\n", *line)][1:] or ["the program failed"]
@@ -46,7 +46,7 @@ def only_names_dependencies(result: protocol.Result, program: Program) -> bool:
     return result.failure != result.COMPILE and bool(files) and not any(_is_own(file, program) for file in files)
 
 
-def _place(file: Path, line: int, program: Program) -> Place:
+def place(file: Path, line: int, program: Program) -> Place:
     from_input = program.is_inline and file.is_relative_to(program.root)
     return Place(_without_folders(str(file), program), line, None if from_input else file)
 

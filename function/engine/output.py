@@ -1,14 +1,13 @@
 """What a program gave."""
 
 import json
-import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-KEEP_KEYS = "krm.kcl.dev/keep-keys"
-# In JSON: the start of a string, or a key in a string of YAML. It begins with a fixed letter, which is fast to find.
-_UNDERSCORED = re.compile(r"""_(?:(?<="_)[\w.*-]+|(?:(?<=[ '{]_)|(?<=\\n_))[\w.-]+(?='?:))""")
+from function.common.errors import Place
+from function.engine import protocol_pb2 as protocol
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,10 @@ class Output:
     """The string that ends it lacks a last newline, which the engine's YAML has."""
     partial: bool = False
     """Variables that stand after `items` may be missing."""
-    whole: bytes | None = None
-    """The text with the keys that start with `_`, if there may be any. Empty if that run failed."""
-    spelled: frozenset[str] = frozenset()
-    """What looks like such a key in the program's strings, or in what it reads."""
+    private: Sequence[protocol.PrivateKeys] | None = field(default=None, compare=False)
+    """Set if the text has keys that start with `_` which KCL would leave out: those of them that are no data."""
+    corrections: Sequence[tuple[Place, str]] = field(default=(), compare=False)
+    """Where the program was rewritten, and why. If there are none, it ran as it is written."""
     made: float = field(default_factory=time.monotonic)
     token: object = field(default_factory=object)
     """The same for every call that the cache serves with this output."""
@@ -39,10 +38,6 @@ class Output:
     def documents(self) -> list[Any]:
         """Return them freshly parsed, so that the caller may change them."""
         return parse(self.text)
-
-
-def underscored(as_json: str) -> set[str]:
-    return set(_UNDERSCORED.findall(as_json))
 
 
 def parse(text: bytes) -> list[Any]:

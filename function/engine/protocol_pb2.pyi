@@ -8,36 +8,38 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "resume", "prune", "first_run")
+    __slots__ = ("run", "inspect", "park", "resume", "prune", "rewrite")
     RUN_FIELD_NUMBER: _ClassVar[int]
     INSPECT_FIELD_NUMBER: _ClassVar[int]
     PARK_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
-    FIRST_RUN_FIELD_NUMBER: _ClassVar[int]
+    REWRITE_FIELD_NUMBER: _ClassVar[int]
     run: Build
     inspect: Build
     park: Park
     resume: bytes
     prune: Prune
-    first_run: Build
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., first_run: _Optional[_Union[Build, _Mapping]] = ...) -> None: ...
+    rewrite: Rewrite
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
-    __slots__ = ("started", "ready", "result", "outline", "parked", "pruned")
+    __slots__ = ("started", "ready", "result", "outline", "parked", "pruned", "rewritten")
     STARTED_FIELD_NUMBER: _ClassVar[int]
     READY_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
     OUTLINE_FIELD_NUMBER: _ClassVar[int]
     PARKED_FIELD_NUMBER: _ClassVar[int]
     PRUNED_FIELD_NUMBER: _ClassVar[int]
+    REWRITTEN_FIELD_NUMBER: _ClassVar[int]
     started: int
     ready: Ready
     result: Result
     outline: Outline
     parked: bool
     pruned: Pruned
-    def __init__(self, started: _Optional[int] = ..., ready: _Optional[_Union[Ready, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., parked: _Optional[bool] = ..., pruned: _Optional[_Union[Pruned, _Mapping]] = ...) -> None: ...
+    rewritten: Rewritten
+    def __init__(self, started: _Optional[int] = ..., ready: _Optional[_Union[Ready, _Mapping]] = ..., result: _Optional[_Union[Result, _Mapping]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., parked: _Optional[bool] = ..., pruned: _Optional[_Union[Pruned, _Mapping]] = ..., rewritten: _Optional[_Union[Rewritten, _Mapping]] = ...) -> None: ...
 
 class Ready(_message.Message):
     __slots__ = ("error", "unconfined")
@@ -56,7 +58,7 @@ class Pair(_message.Message):
     def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
 
 class Build(_message.Message):
-    __slots__ = ("root", "entries", "cwd", "packages", "options", "overrides", "path_selectors", "sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check", "access", "memory_limit", "max_output_size")
+    __slots__ = ("root", "entries", "cwd", "packages", "options", "overrides", "path_selectors", "sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check", "access", "memory_limit", "max_output_size", "probe")
     ROOT_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
@@ -72,6 +74,7 @@ class Build(_message.Message):
     ACCESS_FIELD_NUMBER: _ClassVar[int]
     MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
     MAX_OUTPUT_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
     root: str
     entries: _containers.RepeatedScalarFieldContainer[str]
     cwd: str
@@ -87,7 +90,16 @@ class Build(_message.Message):
     access: Access
     memory_limit: int
     max_output_size: int
-    def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ...) -> None: ...
+    probe: Probe
+    def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ...) -> None: ...
+
+class Probe(_message.Message):
+    __slots__ = ("files", "marker")
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    MARKER_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedScalarFieldContainer[str]
+    marker: str
+    def __init__(self, files: _Optional[_Iterable[str]] = ..., marker: _Optional[str] = ...) -> None: ...
 
 class Access(_message.Message):
     __slots__ = ("requested", "trusted", "secret", "environment", "hidden", "listable", "own_options")
@@ -141,6 +153,91 @@ class Pruned(_message.Message):
     whole_size: int
     def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., watch: _Optional[_Iterable[str]] = ..., indexes: _Optional[_Mapping[str, bytes]] = ..., whole_size: _Optional[int] = ...) -> None: ...
 
+class Rewrite(_message.Message):
+    __slots__ = ("build", "indexes", "correct")
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    CORRECT_FIELD_NUMBER: _ClassVar[int]
+    build: Build
+    indexes: str
+    correct: bool
+    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., correct: _Optional[bool] = ...) -> None: ...
+
+class Rewritten(_message.Message):
+    __slots__ = ("files", "entries", "originals", "origins", "watch", "unchecked", "faults", "refusal", "probe", "private")
+    class FilesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: bytes
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
+    class OriginalsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class OriginsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Origins
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Origins, _Mapping]] = ...) -> None: ...
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    ORIGINALS_FIELD_NUMBER: _ClassVar[int]
+    ORIGINS_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELD_NUMBER: _ClassVar[int]
+    UNCHECKED_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.ScalarMap[str, bytes]
+    entries: _containers.RepeatedScalarFieldContainer[str]
+    originals: _containers.ScalarMap[str, str]
+    origins: _containers.MessageMap[str, Origins]
+    watch: _containers.RepeatedScalarFieldContainer[str]
+    unchecked: str
+    faults: _containers.RepeatedCompositeFieldContainer[Fault]
+    refusal: Fault
+    probe: Probe
+    private: _containers.RepeatedCompositeFieldContainer[PrivateKeys]
+    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., entries: _Optional[_Iterable[str]] = ..., originals: _Optional[_Mapping[str, str]] = ..., origins: _Optional[_Mapping[str, Origins]] = ..., watch: _Optional[_Iterable[str]] = ..., unchecked: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., refusal: _Optional[_Union[Fault, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., private: _Optional[_Iterable[_Union[PrivateKeys, _Mapping]]] = ...) -> None: ...
+
+class Origins(_message.Message):
+    __slots__ = ("files", "lines")
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedScalarFieldContainer[str]
+    lines: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, files: _Optional[_Iterable[str]] = ..., lines: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Fault(_message.Message):
+    __slots__ = ("file", "line", "text")
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    line: int
+    text: str
+    def __init__(self, file: _Optional[str] = ..., line: _Optional[int] = ..., text: _Optional[str] = ...) -> None: ...
+
+class PrivateKeys(_message.Message):
+    __slots__ = ("names", "required", "public", "may_be_data")
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_FIELD_NUMBER: _ClassVar[int]
+    PUBLIC_FIELD_NUMBER: _ClassVar[int]
+    MAY_BE_DATA_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    required: _containers.RepeatedScalarFieldContainer[str]
+    public: _containers.RepeatedScalarFieldContainer[str]
+    may_be_data: bool
+    def __init__(self, names: _Optional[_Iterable[str]] = ..., required: _Optional[_Iterable[str]] = ..., public: _Optional[_Iterable[str]] = ..., may_be_data: _Optional[bool] = ...) -> None: ...
+
 class Park(_message.Message):
     __slots__ = ("build", "layout")
     BUILD_FIELD_NUMBER: _ClassVar[int]
@@ -150,7 +247,7 @@ class Park(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
-    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "hazards", "items_last", "only_copies_bookkeeping")
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "items_last", "only_copies_bookkeeping")
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     IMPURITY_FIELD_NUMBER: _ClassVar[int]
@@ -158,7 +255,6 @@ class Outline(_message.Message):
     READS_NEED_ITEMS_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     UNPARKABLE_FIELD_NUMBER: _ClassVar[int]
-    HAZARDS_FIELD_NUMBER: _ClassVar[int]
     ITEMS_LAST_FIELD_NUMBER: _ClassVar[int]
     ONLY_COPIES_BOOKKEEPING_FIELD_NUMBER: _ClassVar[int]
     obstacle: str
@@ -168,20 +264,9 @@ class Outline(_message.Message):
     reads_need_items: bool
     layout: Layout
     unparkable: str
-    hazards: Hazards
     items_last: bool
     only_copies_bookkeeping: bool
-    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., hazards: _Optional[_Union[Hazards, _Mapping]] = ..., items_last: _Optional[bool] = ..., only_copies_bookkeeping: _Optional[bool] = ...) -> None: ...
-
-class Hazards(_message.Message):
-    __slots__ = ("underscored", "may_hide", "appends_under_if")
-    UNDERSCORED_FIELD_NUMBER: _ClassVar[int]
-    MAY_HIDE_FIELD_NUMBER: _ClassVar[int]
-    APPENDS_UNDER_IF_FIELD_NUMBER: _ClassVar[int]
-    underscored: _containers.RepeatedScalarFieldContainer[str]
-    may_hide: bool
-    appends_under_if: bool
-    def __init__(self, underscored: _Optional[_Iterable[str]] = ..., may_hide: _Optional[bool] = ..., appends_under_if: _Optional[bool] = ...) -> None: ...
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., items_last: _Optional[bool] = ..., only_copies_bookkeeping: _Optional[bool] = ...) -> None: ...
 
 class Read(_message.Message):
     __slots__ = ("keys", "whole")
@@ -216,7 +301,7 @@ class Layout(_message.Message):
     def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short", "harmless")
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short", "revealed")
     class Failure(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         CRASH: _ClassVar[Result.Failure]
@@ -233,7 +318,7 @@ class Result(_message.Message):
     DECLINED_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
-    HARMLESS_FIELD_NUMBER: _ClassVar[int]
+    REVEALED_FIELD_NUMBER: _ClassVar[int]
     output: bytes
     printed: str
     error: str
@@ -242,5 +327,5 @@ class Result(_message.Message):
     declined: bool
     failure: Result.Failure
     cut_short: bool
-    harmless: bool
-    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ..., harmless: _Optional[bool] = ...) -> None: ...
+    revealed: bool
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ..., revealed: _Optional[bool] = ...) -> None: ...

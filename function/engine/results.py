@@ -18,7 +18,7 @@ class Results:
         self._settings = settings
         self._lock = threading.Lock()
         self._known = LRUCache[Hashable, Output](
-            settings.cache_bytes, lambda out: len(out.text) + len(out.printed) + len(out.whole or b"") + _OVERHEAD
+            settings.cache_bytes, lambda out: len(out.text) + len(out.printed) + _OVERHEAD
         )
 
     def get(self, key: Hashable) -> Output | None:

@@ -66,12 +66,8 @@ class Engine:
         return output
 
     def reads(self, program: Program, version: str, call: Call) -> Reads:
-        analysis = self._known.analysis(self._known.pruned(self._jobs(program, version, call)))
+        analysis = self._known.analysis(self._known.rewritten(self._known.pruned(self._jobs(program, version, call))))
         return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
-
-    def may_repeat_appends(self, program: Program, version: str, call: Call) -> bool:
-        analysis = self._known.advice(self._jobs(program, version, call))
-        return versions.repeats_appends(version) and bool(analysis and analysis.outline.hazards.appends_under_if)
 
     def stats(self) -> dict[str, float]:
         counts, parked = self._pool.counts, self._pool.parked
@@ -103,5 +99,5 @@ class Engine:
         """Make a first call again, which analyses and parks its program, unless a second call has done that."""
         jobs = self._jobs(program, version, Call(wanted=self._idle.is_open))
         with contextlib.suppress(FunctionError):
-            if not self._known.has_analysis(self._known.pruned(jobs)):
+            if not self._known.has_analysis(self._known.rewritten(self._known.pruned(jobs))):
                 Run(self._shared, jobs, source).output()

@@ -45,20 +45,6 @@ def of_release(like: Release, versions: Collection[str]) -> str:
     return like.engine
 
 
-def repeats_appends(version: str) -> bool:
-    return [int(number) for number in re.findall(r"\d+", version)] < [0, 12, 5]
-
-
-def repeated_append_hint(version: str, mended: str) -> str:
-    """`mended` is an installed engine that was seen not to give the duplicate, if there is one."""
-    way_out = f'set spec.engine to "{mended}"' if mended else "move to KCL 0.12.5 or later (spec.engine, --engine)"
-    doubt = "," if mended else ". Unless a list that they are made from repeats an entry, that is"
-    return (
-        f"The two are the same{doubt} because KCL {version} runs a `+=` inside a nested `if` twice: "
-        f"build the list in one expression, as in [a, if x: b], or {way_out}"
-    )
-
-
 def _version(folder: Path) -> str:
     names = [path.name for path in folder.glob("kcl_lib-*.dist-info")]
     if len(names) != 1 or not (folder / "kcl_lib").is_dir():

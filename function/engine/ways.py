@@ -11,7 +11,7 @@ from function.engine import protocol_pb2 as protocol
 from function.engine.options import arguments
 from function.engine.options.masks import Masks
 from function.engine.options.reads import EVERYTHING
-from function.engine.output import KEEP_KEYS, Output, parse, underscored
+from function.engine.output import Output, parse
 from function.engine.processes import capacity
 from function.engine.processes.jobs import Jobs, NotParkedError
 from function.engine.programs.analyses import Analysis
@@ -46,19 +46,15 @@ class Run:
     def output(self) -> Output:
         if not self._is_plain and (pruned := self._known.pruned(self._jobs)).pruning:
             with contextlib.suppress(_MisprunedError):
-                output = Run(self._shared, pruned, self._source)._output()
+                output = Run(self._shared, self._known.rewritten(pruned), self._source)._output()
                 if self._call.way == "cached" or pruned.pruning.holds():  # An edit since may name what is gone.
                     return output
-        return self._output()
+        return Run(self._shared, self._known.rewritten(self._jobs), self._source)._output()
 
     def _output(self) -> Output:
         if analysis := self._analysis():
             return self._masked(analysis) or self._cached_or_run(analysis)
-        result = self._run_plain()
-        output = self._finish(result)
-        if result.harmless and KEEP_KEYS.encode() not in output.text and not self._spelled(None):
-            return output
-        return self._with_hidden(output, self._known.advice(self._jobs))
+        return self._finish(self._run_plain())
 
     def _analysis(self) -> Analysis | None:
         """Return the analysis, or say in the call why there is only the plain run."""
@@ -107,7 +103,7 @@ class Run:
         output = self._finish(result)
         held = call.way == "parked" or _reads_held(analysis, result)
         partial = held and outline.reads_need_items and not outline.items_last
-        output = self._with_hidden(replace(output, partial=partial), analysis)
+        output = replace(output, partial=partial)
         if key and (call.way == "parked" or (held and analysis.holds())):
             self._shared.results.put(key, output)
         return output
@@ -127,7 +123,7 @@ class Run:
     def _run_plain(self) -> protocol.Result:
         self._call.way = "plain"
         options = arguments.whole(self._program, self._source(EVERYTHING), self._shared.environment)
-        result = self._jobs.run_plain(options, first=self._call.why == self.FIRST)
+        result = self._jobs.run_plain(options)
         if not (pruning := self._jobs.pruning) or result.failure != result.COMPILE:
             return result
         if pruning.whole_error is None:
@@ -142,7 +138,7 @@ class Run:
         room = min(self._settings.memory_limit, (capacity.memory() or 2**63) // 2)
         if pruning.whole_size * _MEMORY_FOR_A_BYTE <= room:
             with contextlib.suppress(FunctionError):
-                return replace(self._jobs, pruning=None).run_plain(options)
+                return self._known.rewritten(replace(self._jobs, pruning=None, rewriting=None)).run_plain(options)
         return None
 
     def _finish(self, result: protocol.Result) -> Output:
@@ -154,7 +150,18 @@ class Run:
             raise FunctionError(
                 f"the program's output is larger than the limit of {limit} (--max-output-size)", kind="limit"
             )
-        return Output(result.output, result.printed, result.assigns_items, result.cut_short)
+        facts = self._jobs.rewriting.facts if self._jobs.rewriting else protocol.Rewritten()
+        if facts.unchecked and self._program.corrected:
+            raise TransientError(f"the program could not be checked for KCL's known faults: {facts.unchecked}")
+        has_hidden_keys = result.revealed and not self._program.options.show_hidden and b'"_' in result.output
+        return Output(
+            result.output,
+            result.printed,
+            result.assigns_items,
+            result.cut_short,
+            private=facts.private if has_hidden_keys else None,
+            corrections=self._jobs.corrections(),
+        )
 
     def _backtrace(self, failed: protocol.Result) -> str:
         """Run again in debug mode, if only that can tell which of the user's lines led to the error."""
@@ -165,26 +172,6 @@ class Run:
             analysis = run._analysis()
             return ((analysis and run._run_parked(analysis, run._split(analysis))) or run._run_plain()).error
         return ""
-
-    def _with_hidden(self, output: Output, analysis: Analysis | None) -> Output:
-        """Run again with the keys that start with `_` shown, if there may be any. The first run stays the answer."""
-        if self._program.options.show_hidden:
-            return output
-        spelled = self._spelled(analysis)
-        if not (spelled or (analysis and analysis.outline.hazards.may_hide) or KEEP_KEYS.encode() in output.text):
-            return output
-        try:
-            whole = self._again(show_hidden=True)._output().text
-        except TransientError:
-            raise
-        except FunctionError:
-            whole = b""
-        return replace(output, whole=whole, spelled=spelled)
-
-    def _spelled(self, analysis: Analysis | None) -> frozenset[str]:
-        reads = analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
-        in_request = underscored(arguments.as_json(self._program, self._source(reads)))
-        return frozenset(in_request.union(analysis.outline.hazards.underscored if analysis else ()))
 
     def _again(self, **flags: bool) -> "Run":
         program = replace(self._program, options=replace(self._program.options, **flags))  # type: ignore[arg-type]

@@ -5,6 +5,8 @@ import struct
 
 from google.protobuf.message import Message
 
+GENERATED = "_fkpy"  # Starts each name that a rewrite adds to a program.
+
 _LENGTH = struct.Struct("!I")
 
 COMMAND = struct.Struct("!cQ")  # The verb, and a number that the function chose for the child.

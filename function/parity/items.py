@@ -9,7 +9,7 @@ from function.call.parsed import ParsedInput
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.compose.items import unwrap
-from function.engine.output import Output, parse
+from function.engine.output import Output
 from function.objects.values import Object, dig
 from function.parity import newlines, underscores
 from function.settings.releases import Release
@@ -21,6 +21,7 @@ def read(output: Output | None, parsed: ParsedInput, like: Release | None) -> tu
     if not output:
         return deepcopy(parsed.manifests), []
     spec, documents = parsed.input.spec, output.documents()
+    hidden = underscores.take(documents, output.private)
     if like and output.cut_short:
         newlines.mend_end(documents)
     if takes_short_cut(spec, like) and not output.partial:
@@ -28,8 +29,16 @@ def read(output: Output | None, parsed: ParsedInput, like: Release | None) -> tu
     items = unwrap(documents, spec.target, assigns_items=output.assigns_items)
     if like:
         newlines.cut_between(items, documents)
-    warnings = underscores.settle(items, _whole(output, spec), output.spelled)
+    warnings = [warning for item in items for warning in underscores.put_back(item, hidden, data=not like)]
     return _with_merges(items) if like and b'"<<"' in output.text else items, warnings
+
+
+def documents_of(output: Output, like: Release | None) -> list[Any]:
+    """Return the output without its private keys, for a program that composes nothing."""
+    documents = output.documents()
+    hidden = underscores.take(documents, output.private)
+    underscores.put_back({"documents": documents}, hidden, data=not like)
+    return documents
 
 
 def takes_short_cut(spec: Spec, like: Release | None) -> bool:
@@ -37,11 +46,12 @@ def takes_short_cut(spec: Spec, like: Release | None) -> bool:
     return bool(like and not like.before("0.12.2") and not spec.config.vendor and is_inline(spec.source))
 
 
-def as_run(program: Program, spec: Spec, like: Release | None) -> Program:
+def as_run(program: Program, spec: Spec, like: Release | None, corrected: bool | None) -> Program:
     """function-kcl skips an argument that is not name=value, and its short cut passes no `config.arguments`."""
     if (skipped := program.options.skipped_arguments) and not like:
         raise FunctionError(f"{skipped[0]} must be name=value, or the program does not get it")
-    program = replace(program, like=True) if like else program
+    if like or corrected is False:
+        program = replace(program, like=bool(like), corrected=bool(corrected))
     if not spec.config.arguments or not takes_short_cut(spec, like):
         return program
     given = {tuple(argument.split("=", 1)) for argument in spec.config.arguments}
@@ -54,20 +64,6 @@ def needs_all_variables(output: Output, spec: Spec, like: Release | None) -> boo
     if not output.partial or b'\\n"' not in output.text or not takes_short_cut(spec, like):
         return False
     return newlines.ends_in_block(dig(output.documents()[0], "items"))
-
-
-def _whole(output: Output, spec: Spec) -> list[Object] | None:
-    if output.whole is None:
-        return None
-    documents = parse(output.whole)
-    shown = output.documents()
-    if len(documents) == len(shown) == 1 and isinstance(documents[0], dict) and "items" not in shown[0]:
-        # The lone item is the program's variables, of which those with `_` are private by any reading.
-        documents[0] = {name: value for name, value in documents[0].items() if not name.startswith("_")}
-    try:
-        return unwrap(documents, spec.target, assigns_items=False)
-    except FunctionError:
-        return []
 
 
 def _with_merges(value: Any) -> Any:

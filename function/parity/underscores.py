@@ -1,57 +1,74 @@
-"""Keys that start with `_`. KCL leaves them out of its output as private names, also where they are data."""
+"""Keys that start with `_`. Those that are data arrive, and private ones do not. function-kcl loses both."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 
 from function.call import annotations
+from function.call.annotations import KEEP_KEYS
 from function.common.wording import listed
 from function.compose.items import Item
-from function.engine.output import KEEP_KEYS
+from function.engine.protocol_pb2 import PrivateKeys
 from function.objects.fieldpath import format_path
 from function.objects.values import Object, dig, text_at
 
-# Maps whose keys are always the user's own.
-_DATA = {"data", "stringData", "binaryData", "labels", "annotations", "matchLabels", "tags"}
+# Maps whose keys are the user's own, even if the program also uses one as a variable.
+_DATA = {"data", "stringData", "binaryData", "labels", "annotations", "matchLabels", "tags", "env"}
 
 
-def settle(items: list[Object], whole: list[Object] | None, spelled: Collection[str]) -> list[str]:
-    """Put back the keys that an item asks to keep, and return a warning for each item that loses data.
+class Hidden(NamedTuple):
+    key: str
+    value: Any
+    is_data: bool
 
-    `whole` is the same items with those keys, if it is known. `spelled` holds such names that the program or the
-    request has as text, which a private name is not.
-    """
-    warnings = []
-    twins = whole if whole and len(whole) == len(items) else [None] * len(items)
-    for item, twin in zip(items, twins, strict=True):
-        if twin is None and dig(item, "metadata", "annotations", KEEP_KEYS) is None:
-            continue
-        who = str(Item(item, {}, text_at(item, "metadata", "annotations", annotations.KEY)))
-        asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
-        patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
-        if twin is None and whole is not None:
-            raise annotations.fault(who, KEEP_KEYS, "the program gives other items with config.showHidden")
-        lost = []
-        for path, parent, key, value in list(_missing(item, twin, ())):
-            if any(fnmatchcase(key, pattern) for pattern in patterns):
-                parent[key] = value
-            elif key in spelled or not key.isidentifier() or _DATA.intersection(path[-1:]):
+
+Taken = dict[int, list[Hidden]]
+"""By the id of the map that held them."""
+
+
+def take(documents: list[Any], private: Sequence[PrivateKeys] | None) -> Taken:
+    """Leave the documents as KCL's own output has them. What is taken out has lost its own such keys too."""
+    taken: Taken = {}
+    for path, holder in list(_maps(documents, ())) if private is not None else ():
+        if keys := [key for key in holder if key.startswith("_")]:
+            kinds = [not any(_is_private(key, holder, path, each) for each in private or ()) for key in keys]
+            taken[id(holder)] = [Hidden(key, holder.pop(key), kind) for key, kind in zip(keys, kinds, strict=True)]
+    return taken
+
+
+def _is_private(key: str, holder: Object, path: tuple[Any, ...], private: PrivateKeys) -> bool:
+    """A map counts as an instance of a schema, or as made from one, if it has that schema's attributes."""
+    if key not in private.names:
+        return False
+    if private.may_be_data:
+        return not _DATA.intersection(path[-1:])
+    if private.required or not private.public:
+        return all(name in holder for name in private.required)
+    return any(name in holder for name in private.public) or all(name in private.names for name in holder)
+
+
+def put_back(item: Object, taken: Taken, *, data: bool) -> list[str]:
+    """Restore the keys that the item asks to keep, and with `data` all that are data. Warn of the data that is lost."""
+    if not taken and dig(item, "metadata", "annotations", KEEP_KEYS) is None:
+        return []
+    who = str(Item(item, {}, text_at(item, "metadata", "annotations", annotations.KEY)))
+    asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
+    patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
+    lost = []
+    for path, holder in _maps(item, ()):
+        for key, value, is_data in taken.get(id(holder), ()):
+            if (is_data and data) or any(fnmatchcase(key, pattern) for pattern in patterns):
+                holder[key] = value
+            elif is_data:
                 lost.append(format_path((*path, key)))
-        if lost:
-            warnings.append(
-                f"{who} loses {listed(lost)}, because KCL leaves out keys that start with _; "
-                f"to keep them, list them in the annotation {KEEP_KEYS}"
-            )
-    return warnings
+    advice = f"as function-kcl leaves out keys that start with _; to keep them, list them in the annotation {KEEP_KEYS}"
+    return [f"{who} loses {listed(lost)}, {advice}"] if lost else []
 
 
-def _missing(shown: Any, whole: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Object, str, Any]]:
-    if isinstance(shown, dict) and isinstance(whole, dict):
-        for key, value in whole.items():
-            if key in shown:
-                yield from _missing(shown[key], value, (*path, key))
-            elif key.startswith("_"):
-                yield path, shown, key, value
-    elif isinstance(shown, list) and isinstance(whole, list):
-        for index, pair in enumerate(zip(shown, whole, strict=False)):
-            yield from _missing(*pair, (*path, index))
+def _maps(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Object]]:
+    """Yield every map, each before a look at what it holds, so that the caller may add to it."""
+    if isinstance(value, dict):
+        yield path, value
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(inner, dict | list):
+            yield from _maps(inner, (*path, key))

@@ -31,8 +31,8 @@ class Answer(NamedTuple):
         return structs.to_dict(self.response.desired.resources["out"].resource).get("value")
 
 
-def function(**engine):
-    return Function(Settings(engine=EngineSettings(**{"eager": True} | engine)))
+def function(like="", **engine):
+    return Function(Settings(like=like, engine=EngineSettings(**{"eager": True} | engine)))
 
 
 def giving(expression, before=""):

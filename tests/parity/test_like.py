@@ -5,7 +5,7 @@ import pytest
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
-from tests.engine.calls import function, giving, send
+from tests.engine.calls import giving, send
 from tests.parity.answers import ITEM, every_way, resources
 from tests.server.running import request
 
@@ -62,17 +62,16 @@ def test_an_emptied_annotations_map_is_no_difference(fn):
     assert every_way(fn, source, compare=True).call.differences == []
 
 
-def test_a_duplicate_that_the_engine_made_names_the_way_out(fn):
-    assert "because KCL 0.12.3 runs a `+=` inside a nested `if` twice" in every_way(fn, f"{_APPENDS}items = _i").fatal
-    assert 'set spec.engine to "0.13.2"' in every_way(fn, f"{_APPENDS}items = _i").fatal
-    assert list(resources(every_way(fn, f"{_APPENDS}items = _i", spec={"engine": "0.13"}))) == ["a"]
-    with function() as alone:
-        assert "move to KCL 0.12.5 or later" in send(alone, request(f"{_APPENDS}items = _i")).fatal
+def test_a_duplicate_that_the_engine_made_is_blamed_on_it(fn):
+    message = every_way(fn, f"{_APPENDS}items = _i", like="0.12.2").fatal
+    assert "two items have the key" in message
+    assert "function-kcl fails only because of a fault of KCL (prog.k:" in message
+    assert list(resources(every_way(fn, f"{_APPENDS}items = _i"))) == ["a"]
 
 
 @pytest.mark.parametrize("source", [f"{_APPENDS}items = _i + _i", f'{ITEM}items = [_k("a", {{}}), _k("a", {{}})]'])
 def test_an_authors_duplicate_is_not_blamed_on_the_engine(fn, source):
-    message = every_way(fn, source).fatal
+    message = every_way(fn, source, like="0.12.2").fatal
     assert "two items have the key" in message
     assert "KCL" not in message
 

@@ -1,5 +1,6 @@
 import pytest
 
+from function.objects import fieldpath
 from tests.engine.calls import run, write
 from tests.parity.answers import ITEM, every_way, resources, warnings
 
@@ -20,14 +21,22 @@ def item(rest, before=""):
         ("spec = _s.doc", "spec._id"),
         ("spec = {n = 1 for n in _s.names}", "spec._a"),
         ("spec = yaml.decode(_s.text)", "spec._b"),
+        ('data = {n = "x" for n in "a,_h".split(",")}', "data._h"),
+        ('data = {_FLAG = "x", COPY = _FLAG}', "data._FLAG"),
+        ('spec = {"_a" = {"_b" = 1}}', "spec._a"),
         ('data = {"_${n}.tpl" = n for n in ["h"]}', "data[_h.tpl]"),
         ('data = {"_" + n = n for n in ["h"]}', "data._h"),
         ('data = {"_{}".format(n) = n for n in ["h"]}', "data._h"),
         ('data = yaml.decode(base64.decode("X2g6IHg="))', "data._h"),
     ],
 )
-def test_lost_data_is_named(fn, rest, path):
-    answer = every_way(fn, item(rest), _XR)
+def test_data_arrives_and_only_function_kcl_loses_it(fn, rest, path):
+    answer = every_way(fn, item(rest, _PRIVATE), _XR)
+    assert (
+        fieldpath.value_at(resources(answer)["a"], fieldpath.parse_paths(path)[0]) in ("x", "h", 1, 2, {"_b": 1}),
+        warnings(answer),
+    ) == (True, [])
+    answer = every_way(fn, item(rest, _PRIVATE), _XR, like="0.12.2")
     assert "_" not in str(resources(answer))
     (warning,) = warnings(answer)
     assert warning.startswith(f'K "a" loses {path},')
@@ -38,19 +47,39 @@ def test_lost_data_is_named(fn, rest, path):
     "source",
     [
         item("spec = S {_id = 2}", _PRIVATE),
-        item("spec = {_n = 2, m = _n}"),
-        item('spec.name = "_a"'),
+        item("spec = {**S {}, more = 1}", _PRIVATE),
+        item("spec = T {}", f"{_PRIVATE}schema T(S):\n    mixin [UMixin]\nmixin UMixin:\n    _u = 1\n"),
+        item("data = {_n = 2, m = _n}"),
+        item("spec = _c, n = _c._n", "_c = {_n = 2, m = 1}\n"),
         '_x = "_x"\napiVersion = "v1"\nkind = "K"\nmetadata = {name = "a"}',
     ],
 )
 def test_private_names_go_without_a_word(fn, source):
     answer = every_way(fn, source, _XR)
     assert (list(resources(answer)), warnings(answer)) == (["a"], [])
+    assert "_" not in str(resources(answer))
+
+
+@pytest.mark.parametrize(
+    ("source", "config"),
+    [
+        ('_x = 1\n[{apiVersion = "v1", kind = "K", metadata.name = "a", data = {"_h" = "x"}}]', {}),
+        ('if True:\n    {apiVersion = "v1", kind = "K", metadata.name = "a", data = {"_h" = "x"}}\nprint(1)', {}),
+        ('apiVersion = "v1"\nkind = "K"\nmetadata = {name = "a"}\ndata = {"_h" = "x"}', {}),
+        (
+            'a = {b = [{apiVersion = "v1", kind = "K", metadata.name = "a", data = {"_h" = "x"}}]}',
+            {"pathSelectors": ["a.b"]},
+        ),
+        (item('data = {"_h" = "x", "_none" = None}', 'print("hi", end="")\n'), {"disableNone": True}),
+    ],
+)
+def test_data_arrives_in_every_form_of_output(fn, source, config):
+    assert resources(every_way(fn, source, spec={"config": config}))["a"]["data"] == {"_h": "x"}
 
 
 def test_the_annotation_keeps_only_what_it_names(fn):
     rest = 'metadata.annotations = {"krm.kcl.dev/keep-keys" = "_*.tpl"}, data = {"_h.tpl" = "x\\n"}, spec = S {}'
-    answer = every_way(fn, item(rest, _PRIVATE))
+    answer = every_way(fn, item(rest, _PRIVATE), like="0.12.2")
     kept = resources(answer)["a"]
     assert (kept["metadata"], kept["data"], kept["spec"]) == ({"name": "a"}, {"_h.tpl": "x\n"}, {"n": 1})
     assert warnings(answer) == []
@@ -66,9 +95,9 @@ def test_nothing_is_lost_with_show_hidden_or_in_a_stream(fn):
 def test_a_key_from_a_file_or_a_dependency(fn, tmp_path):
     write(tmp_path, {"kcl.mod": '[package]\nname = "dep"', "t.k": 'f = lambda { {"_d" = "x"} }'})
     spec = {"dependencies": f'dep = {{ path = "{tmp_path}" }}'}
-    assert "data._d" in warnings(every_way(fn, item("data = dep.f()", "import dep\n"), spec=spec))[0]
+    assert resources(every_way(fn, item("data = dep.f()", "import dep\n"), spec=spec))["a"]["data"] == {"_d": "x"}
     source = item('data = yaml.decode(file.read("d.yaml"))', "import file\n")
-    assert "data._f" in warnings(every_way(fn, source, spec={"files": {"d.yaml": "_f: x"}}))[0]
+    assert resources(every_way(fn, source, spec={"files": {"d.yaml": "_f: x"}}))["a"]["data"] == {"_f": "x"}
 
 
 @pytest.mark.parametrize(
@@ -76,11 +105,11 @@ def test_a_key_from_a_file_or_a_dependency(fn, tmp_path):
 )
 def test_a_key_from_a_package_of_constants(fn, text, value):
     answer = every_way(fn, item(f"data = {value}", "import lib\n"), spec={"files": {"lib/a.k": text}})
-    assert "data._h" in warnings(answer)[0]
+    assert resources(answer)["a"]["data"] == {"_h": "x"}
 
 
-def test_an_underscore_between_words_costs_no_second_run(fn):
-    rest = 'data.a = "_".join(["a", "b"]) + "a-b".replace("-", "_") + "${1}_" + "_c"'
+def test_such_a_key_costs_no_second_run(fn):
+    rest = 'data = {"_only_once" = "x"}'
     before = fn.stats()["result_cache_misses_total"]
     assert not run(fn, item(rest)).response.results
     assert fn.stats()["result_cache_misses_total"] == before + 1

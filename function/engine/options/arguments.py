@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.engine.options.reads import Reads
-from function.objects.values import dig
 
 OptionSource = Callable[[Reads], Mapping[str, Any]]
 """Gives the request's options, with at least the parts that are read."""
@@ -39,13 +38,6 @@ def split(program: Program, given: Mapping[str, Any], environment: Mapping[str, 
     if reads.under("env"):
         fixed["env"] = environment
     return Split(_pairs(program, fixed, environment.get("PATH", "")), _json(maps).encode())
-
-
-def as_json(program: Program, given: Mapping[str, Any]) -> str:
-    """Leave out the program's own text, where `if _spec.public:` would look like a key in YAML."""
-    text = _json([program.options.arguments, given])
-    source = dig(given, "resource_list", "functionConfig", "spec", "source")
-    return text.replace(f'"source":{_json(source)}', "") if source else text
 
 
 def _is_whole(reads: Reads, name: str) -> bool:

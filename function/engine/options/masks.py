@@ -44,14 +44,11 @@ class Masks:
         return {**options, "params": params | {"oxr": params["oxr"] | {"metadata": metadata}}}
 
     def restore(self, output: Output) -> Output:
-        text, whole = (each and _IN_OUTPUT.sub(self._real, each) for each in (output.text, output.whole))
-        if (text, whole) == (output.text, output.whole):
+        if (text := _IN_OUTPUT.sub(self._real, output.text)) == output.text:
             return output
         is_in_xr = all(self._xr_type) and _carriers(output) <= {self._xr_type}
         token = output.token, *self._hidden.items()
-        return replace(
-            output, text=text or b"", whole=whole, token=token, loose_token=output.token if is_in_xr else None
-        )
+        return replace(output, text=text, token=token, loose_token=output.token if is_in_xr else None)
 
     def _masked(self, holder: Any, key: str, number: int) -> Any:
         if not isinstance(holder, dict):

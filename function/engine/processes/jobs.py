@@ -1,16 +1,17 @@
-"""What engine processes do for one program: prune it, inspect it, run it plainly, or run it parked."""
+"""What engine processes do for one program: prune it, rewrite it, inspect it, run it plainly, or run it parked."""
 
 import contextlib
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from function.call.caller import Call
 from function.call.program import Program
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, Place
 from function.common.units import format_size
+from function.engine import diagnostics
 from function.engine import protocol_pb2 as protocol
 from function.engine.options.arguments import Pairs, Split
 from function.engine.processes import access
@@ -21,6 +22,7 @@ from function.engine.processes.turns import Workers, holding
 from function.engine.processes.zygote import Zygote
 from function.engine.programs.analyses import Analysis
 from function.engine.programs.prunings import Pruning
+from function.engine.programs.rewritings import Rewriting
 from function.settings.engine import EngineSettings
 
 
@@ -51,17 +53,38 @@ class Jobs:
     call: Call
     pruning: Pruning | None = None
     """Its copies stand in for the dependencies."""
+    rewriting: Rewriting | None = None
+    """Its copies stand in for the program, once that is pruned."""
 
     @property
     def copies(self) -> tuple[Path, ...]:
-        return (self.pruning.tree.folder,) if self.pruning and self.pruning.tree else ()
+        return tuple(each.tree.folder for each in (self.pruning, self.rewriting) if each and each.tree)
 
     def compiled(self) -> Program:
         """Return the program as the engine is given it."""
-        if not self.pruning:
-            return self.program
-        packages = tuple((name, self.pruning.copies.get(name, folder)) for name, folder in self.program.packages)
-        return replace(self.program, packages=packages, fixed=(*self.program.fixed, *self.copies))
+        program = self.program
+        if self.pruning:
+            packages = tuple((name, self.pruning.copies.get(name, folder)) for name, folder in program.packages)
+            program = replace(program, packages=packages)
+        if self.rewriting:
+            program = self.rewriting.applied(program)
+        return replace(program, fixed=(*program.fixed, *self.copies)) if self.copies else program
+
+    def place(self, fault: protocol.Fault) -> Place:
+        file = self.pruning.restore(fault.file, self.program) if self.pruning else fault.file
+        return diagnostics.place(Path(file), fault.line, self.program)
+
+    def corrections(self) -> Sequence[tuple[Place, str]]:
+        if not self.rewriting:
+            return ()
+        if self.rewriting.corrections is None:
+            self.rewriting.corrections = [(self.place(fault), fault.text) for fault in self.rewriting.facts.faults]
+        return self.rewriting.corrections
+
+    def rewrite(self, indexes: Path) -> protocol.Rewritten:
+        with self._turn():
+            job = protocol.Rewrite(build=self._build(()), indexes=str(indexes), correct=self.program.corrected)
+            return self._answer(self.zygote, protocol.Job(rewrite=job)).rewritten
 
     def prune(self, indexes: Path) -> protocol.Pruned:
         with self._turn():
@@ -72,11 +95,10 @@ class Jobs:
         with self._turn():
             return self._answer(self.zygote, protocol.Job(inspect=self._build(()))).outline
 
-    def run_plain(self, options: Pairs, *, first: bool = False) -> protocol.Result:
+    def run_plain(self, options: Pairs) -> protocol.Result:
         with self._turn():
             self.pool.count("compiles")
-            build = self._build(options)
-            return self._answer(self.zygote, protocol.Job(first_run=build) if first else protocol.Job(run=build)).result
+            return self._answer(self.zygote, protocol.Job(run=self._build(options))).result
 
     def run_parked(self, analysis: Analysis, options: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
@@ -140,6 +162,8 @@ class Jobs:
     def _answer(self, forker: Zygote | Forker, job: protocol.Job) -> protocol.Reply:
         reply, child = self._run(forker, job)
         child.channel.close()
+        if self.rewriting and reply.result.error:
+            self.rewriting.restore(reply.result)
         if self.pruning and reply.result.error:
             reply.result.error = self.pruning.restore(reply.result.error, self.program)
         return reply
@@ -169,4 +193,5 @@ class Jobs:
             access=access.readable(replace(self.program, fixed=program.fixed), settings),
             memory_limit=min(settings.memory_limit, self.call.memory_limit or settings.memory_limit) * settings.forks,
             max_output_size=settings.max_output_size,
+            probe=self.rewriting.probe if self.rewriting else None,
         )

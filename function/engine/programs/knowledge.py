@@ -1,14 +1,15 @@
-"""Each program's pruning and analysis, made when they are first asked for."""
+"""Each program's pruning, rewriting and analysis, made when they are first asked for."""
 
-import contextlib
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 
 from function.common.errors import FunctionError
 from function.engine.processes.jobs import Jobs
 from function.engine.processes.parked import ParkedPrograms
 from function.engine.programs.analyses import Analysis, analyse
 from function.engine.programs.prunings import Pruning, Store, prune
+from function.engine.programs.rewritings import Rewriting, rewrite
 from function.engine.programs.watched import Watched
 
 
@@ -16,6 +17,7 @@ class Knowledge:
     def __init__(self, store: Store, parked: ParkedPrograms) -> None:
         self._store = store
         self._prunings = Watched[Pruning]()
+        self._rewritings = Watched[Rewriting]()
         self._analyses = Watched[Analysis](on_outdated=lambda analysis: parked.discard_analysis(analysis.token))
 
     def pruned(self, jobs: Jobs) -> Jobs:
@@ -24,6 +26,16 @@ class Knowledge:
             return jobs
         pruning = self._prunings.get(_key(jobs), lambda: prune(jobs.program, jobs.prune, self._store), jobs.call)
         return replace(jobs, pruning=pruning) if pruning and pruning.copies and pruning.whole_error != "" else jobs
+
+    def rewritten(self, jobs: Jobs) -> Jobs:
+        """Return the jobs that run the program without the engine's known faults. Raises if it must not run."""
+        make = partial(rewrite, jobs.compiled(), jobs.rewrite, self._store)
+        # While its files keep changing, each call has its own.
+        rewriting = self._rewritings.get(_key(jobs), make, jobs.call) or make()
+        jobs = replace(jobs, rewriting=rewriting)
+        if refusal := rewriting.refusal:
+            raise FunctionError(jobs.place(refusal), ": ", refusal.text, kind="compile")
+        return jobs
 
     def analysis(self, jobs: Jobs) -> Analysis | None:
         return self._analyses.get(_key(jobs), lambda: analyse(jobs.compiled(), jobs.inspect), jobs.call)
@@ -34,12 +46,6 @@ class Knowledge:
     def is_first_call(self, jobs: Jobs) -> bool:
         """For a program with no analysis: true once when it is new, and once after each edit."""
         return self._analyses.put_off(_key(jobs))
-
-    def advice(self, jobs: Jobs) -> Analysis | None:
-        """Return the analysis where only a message rests on it, so that the plain run never fails for its sake."""
-        with contextlib.suppress(FunctionError):
-            return self.analysis(self.pruned(jobs))
-        return None
 
 
 def _key(jobs: Jobs) -> Hashable:

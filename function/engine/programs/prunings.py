@@ -58,12 +58,16 @@ def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: Store
         index.keep(indexes, pruned.indexes)
     files = stamps(pruned.watch, program, started)
     if pruned.files and files.settled:
-        key = hashlib.sha256(repr(("pruned", sorted(pruned.files.items()))).encode()).hexdigest()
         with contextlib.suppress(FunctionError):  # With a full disk, the whole packages still give the answer.
-            tree = store.ensure(key, lambda folder: _write(folder, pruned.files))
+            tree = stored(store, "pruned", pruned.files)
             names = {path.partition("/")[0] for path in pruned.files}
             return Pruning(files, tree, {name: tree.folder / name for name in names}, pruned.whole_size)
     return Pruning(files)
+
+
+def stored(store: Store, purpose: str, files: Mapping[str, bytes]) -> Tree:
+    key = hashlib.sha256(repr((purpose, sorted(files.items()))).encode()).hexdigest()
+    return store.ensure(key, lambda folder: _write(folder, files))
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -14,7 +14,8 @@ from function.engine.pruning.blocks import UncertainError
 from function.engine.pruning.index import Index
 from function.engine.pruning.packages import Loader
 from function.engine.worker import answer, kcl, parking, sandbox
-from function.engine.worker.analysis import hazards, outline, syntax
+from function.engine.worker.analysis import outline, syntax
+from function.engine.worker.corrections import rewrite
 
 _UNCERTAIN = (UncertainError, OSError, ValueError, RecursionError)
 _PANIC = re.compile(r"panicked at .*:\n(.+)")
@@ -37,11 +38,19 @@ def do(channel: socket.socket) -> NoReturn:
             answer.reply(channel, protocol.Reply(pruned=_prune(job.prune)))
         if job.HasField("inspect"):
             answer.reply(channel, protocol.Reply(outline=_inspect(job.inspect)))
-        build = job.first_run if job.HasField("first_run") else job.run
-        sandbox.confine(build)
-        result = _run(build)
-        result.harmless = job.HasField("first_run") and _is_harmless(build)
-        answer.result(channel, result, build)
+        if job.HasField("rewrite"):
+            answer.reply(channel, protocol.Reply(rewritten=_rewrite(job.rewrite)))
+        sandbox.confine(job.run)
+        answer.result(channel, _run(job.run), job.run)
+
+
+def _rewrite(job: protocol.Rewrite) -> protocol.Rewritten:
+    job.build.access.trusted.append(job.indexes)
+    sandbox.confine(job.build)
+    try:
+        return rewrite.rewrite(job, Index(Path(job.indexes)))
+    except (*_UNCERTAIN, LookupError, TypeError, AttributeError, StopIteration) as error:
+        return protocol.Rewritten(unchecked=f"{type(error).__name__}: {error}")
 
 
 def _prune(job: protocol.Prune) -> protocol.Pruned:
@@ -50,23 +59,12 @@ def _prune(job: protocol.Prune) -> protocol.Pruned:
         return protocol.Pruned()
     build.access.trusted.append(job.indexes)
     sandbox.confine(build)
-    loader, files = _loader(build, index), {}
+    loader, files = Loader({each.name: Path(each.value) for each in build.packages}, index), {}
     with contextlib.suppress(*_UNCERTAIN):
         loader.load(Path(build.root), list(map(Path, build.entries)))
         files = reach.pruned(loader)
     watch = {*build.entries, *map(str, loader.watch)}
     return protocol.Pruned(files=files, watch=watch, indexes=index.made, whole_size=loader.size())
-
-
-def _is_harmless(build: protocol.Build) -> bool:
-    with contextlib.suppress(*_UNCERTAIN):
-        (loader := _loader(build, Index(None))).load(Path(build.root), list(map(Path, build.entries)))
-        return not any(hazards.may_hide_keys(file.read()) for package in loader.packages for file in package.files)
-    return False
-
-
-def _loader(build: protocol.Build, index: Index) -> Loader:
-    return Loader({each.name: Path(each.value) for each in build.packages}, index)
 
 
 def _inspect(build: protocol.Build) -> protocol.Outline:
@@ -83,7 +81,7 @@ def _inspect(build: protocol.Build) -> protocol.Outline:
 
 
 def _run(build: protocol.Build) -> protocol.Result:
-    result = kcl.execute(build, kcl.entries(build))
+    result = kcl.execute(build, kcl.entries(build), build.probe.files)
     if kcl.is_blank(result):
         result.error = _panic(build)
     elif not result.error and not _has_items(result.output):

@@ -4,13 +4,15 @@ import contextlib
 import glob
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from kcl_lib import api
 
 from function.engine import protocol_pb2 as protocol
 from function.engine import remarks
+from function.engine.worker import probes
 from function.engine.worker.analysis import refusal, syntax
 
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
@@ -31,9 +33,32 @@ class Parsed(NamedTuple):
     packages: dict[str, list[syntax.Node]]
     """The modules of every package that the program imports. Empty if it has errors."""
 
+    def route(self, package: str, build: protocol.Build) -> list[Path]:
+        """Return the paths on the way to an imported package. A new file in any of them may change what it means."""
+        first, *rest = package.split(".")
+        external = [each.value for each in build.packages if each.name == first]
+        start, steps = (external[0], rest) if external else (self.root, [first, *rest])
+        return [Path(start, *steps[:count]) for count in range(len(steps) + 1)]
+
+    def watch(self, build: protocol.Build) -> list[str]:
+        """Return the files and folders whose change may change the program."""
+        routes = (step for package in self.packages if package != syntax.MAIN for step in self.route(package, build))
+        folders = map(str, (*(Path(file).parent for file in self.files), *routes))
+        return sorted({build.root, *build.entries, *(each.value for each in build.packages), *self.files, *folders})
+
+
+class ParseError(Exception):
+    def __init__(self, line: int) -> None:
+        self.line = line
+
 
 def version() -> str:
     return str(_api.get_version().version)
+
+
+def is_before(release: str) -> bool:
+    mine, other = ([int(number) for number in re.findall(r"\d+", each)] for each in (version(), release))
+    return mine < other
 
 
 def entries(build: protocol.Build) -> list[str]:
@@ -68,10 +93,9 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     except Exception as error:  # Compile errors raise; runtime errors only set err_message.
         text = str(error)[:_MOST_TEXT] or "the program does not compile"
         return protocol.Result(error=text, failure=protocol.Result.COMPILE)
-    result = protocol.Result(
-        output=ran.json_result.encode(), printed=ran.log_message[:_MOST_TEXT], error=ran.err_message[:_MOST_TEXT]
-    )
+    result = protocol.Result(output=ran.json_result.encode(), error=ran.err_message[:_MOST_TEXT])
     result.cut_short = not result.error and _is_cut_short(ran.json_result, ran.yaml_result)
+    result.printed = probes.reveal(result, ran.log_message, build)[:_MOST_TEXT]
     if result.error:
         with contextlib.suppress(Exception):  # No place, or a file that is gone: then it is a crash.
             remark = remarks.placed(result.error)[0]
@@ -112,6 +136,14 @@ def parse(build: protocol.Build) -> Parsed:
 
 def parse_file(path: str) -> syntax.Node:
     module: syntax.Node = json.loads(_api.parse_file(_ParseFile(path=path)).ast_json, object_hook=syntax.unwrap)
+    return module
+
+
+def parse_text(path: str, text: str, unwrap: Callable[[syntax.Node], Any]) -> syntax.Node:
+    parsed = _api.parse_file(_ParseFile(path=path, source=text or "\n"))
+    if errors := [error for error in parsed.errors if "Syntax" in error.code or "Indentation" in error.code]:
+        raise ParseError(errors[0].messages[0].pos.line)
+    module: syntax.Node = json.loads(parsed.ast_json, object_hook=unwrap)
     return module
 
 

@@ -47,12 +47,12 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
             elif not resumed:
                 finish(protocol.Result(error="the engine did not stop where it was expected to"))
             elif method.endswith(b".documents"):
-                finish(_documents(*json.loads(arguments)))
+                finish(_documents(*json.loads(arguments), revealed=layout.exit == layout.EXPRESSION))
             else:
                 items, kind = json.loads(arguments)
                 if items.startswith("["):
                     before = f'"kind": {kind}, ' if layout.assigns_kind else ""
-                    finish(protocol.Result(output=f'{{{before}"items": {items}}}'.encode()))
+                    finish(protocol.Result(output=f'{{{before}"items": {items}}}'.encode(), revealed=True))
                 reply = b"null"
         return ctypes.cast(ctypes.c_char_p(reply), ctypes.c_void_p).value
 
@@ -67,18 +67,19 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
     finish(kcl.execute(build, files, code, ctypes.cast(callback, ctypes.c_void_p).value or 0))
 
 
-def _documents(text: str) -> protocol.Result:
+def _documents(text: str, *, revealed: bool) -> protocol.Result:
     if text.startswith("{"):
-        return protocol.Result(output=text.encode())
+        return protocol.Result(output=text.encode(), revealed=revealed)
     value = json.loads(text)
     if value and isinstance(value, list) and all(isinstance(document, dict) for document in value):
-        return protocol.Result(output="\n".join(map(json.dumps, value)).encode())
+        return protocol.Result(output="\n".join(map(json.dumps, value)).encode(), revealed=revealed)
     return protocol.Result(declined=True)
 
 
 def _code(build: protocol.Build, layout: protocol.Layout) -> list[str]:
     """Return the prelude, the user's files with every line where it was, and the epilogue."""
-    *files, last = [Path(entry).read_bytes().decode() for entry in build.entries]
+    probed = build.probe.files if layout.exit == protocol.Layout.NONE else ()
+    *files, last = probed or [Path(entry).read_bytes().decode() for entry in build.entries]
     epilogue = ""
     if layout.exit == protocol.Layout.ITEMS:
         epilogue = _exit_with_items(build, layout)
@@ -114,4 +115,4 @@ def _exit_with_items(build: protocol.Build, layout: protocol.Layout) -> str:
 
 
 def _output_flags(build: protocol.Build) -> str:
-    return f"{build.sort_keys}, {not build.show_hidden}, {build.disable_none}"
+    return f"{build.sort_keys}, {build.disable_none}"

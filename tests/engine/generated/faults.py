@@ -59,16 +59,16 @@ FAULTS = {
         "lambda: None",
         "churn",
     ),
-    "parked fork: its early exit shows hidden keys": (
+    "parked fork: its early exit keeps None": (
         "engine/worker/parking.py",
-        "{not build.show_hidden}",
-        "False",
+        "{build.sort_keys}, {build.disable_none}",
+        "{build.sort_keys}, False",
         "operations",
     ),
-    "first call: a quoted key is never hidden": (
-        "engine/worker/analysis/hazards.py",
-        'case "text" if _IN_TEXT.search(token[0]):',
-        'case "text" if False:',
+    "plain run: keys that start with _ are not put back": (
+        "engine/worker/probes.py",
+        'elif key.startswith("_"):',
+        "elif False:",
         "churn",
     ),
     "pruning: lines move": (

@@ -14,12 +14,6 @@ from function.engine.worker.analysis.syntax import Node
 
 _Name = tuple[str, str]  # A package, and a name in it.
 
-# Until the program's own lambda of such a name is assigned, a call may still reach the builtin.
-_BUILTINS = frozenset(
-    """abs all_true any_true bin bool dict float hex int isnullish isunique len list max min multiplyof oct option ord
-    pow print range reduce round sorted str sum typeof zip""".split()  # noqa: SIM905
-)
-
 
 class Bindings:
     def __init__(self, packages: dict[str, list[Node]]) -> None:
@@ -42,7 +36,7 @@ class Bindings:
         return id(node) in self._defined
 
     def is_builtin(self, name: str) -> bool:
-        return name in _BUILTINS and name not in self._others
+        return name in syntax.BUILTINS and name not in self._others
 
     def is_stream(self, parts: list[str], package: str) -> bool:
         is_module = self.imported(parts[0], package) == {"manifests"} and self._others.isdisjoint(parts)
@@ -89,7 +83,8 @@ def _definitions(modules: list[Node]) -> Iterator[tuple[str, Node]]:
     for statement in (statement for body in bodies for statement in body):
         match statement:
             case {"type": "Assign", "targets": [{"name": name, "paths": []}], "value": {"type": "Lambda"}, "ty": None}:
-                if syntax.name(name) not in _BUILTINS:
+                # Until the program's own lambda of a builtin's name is assigned, a call may still reach the builtin.
+                if syntax.name(name) not in syntax.BUILTINS:
                     yield syntax.name(name), statement["value"]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from function.engine import protocol_pb2 as protocol
 from function.engine.options.reads import ANY
 from function.engine.worker import kcl
-from function.engine.worker.analysis import blindness, flow, hazards, layout, purity, syntax
+from function.engine.worker.analysis import blindness, flow, layout, purity, syntax
 from function.engine.worker.analysis.bindings import Bindings, bound_names
 from function.engine.worker.analysis.syntax import MAIN, Node
 
@@ -18,14 +18,11 @@ _STRUCTURE = {"items", "kind", "functionConfig"}
 
 def inspect(build: protocol.Build) -> protocol.Outline:
     if obstacle := ruled_out(version := kcl.version(), build):
-        signs = hazards.find([kcl.parse_file(entry) for entry in build.entries])
-        return protocol.Outline(obstacle=obstacle, watch=build.entries, hazards=signs)
-    files, root, packages = kcl.parse(build)
-    routes = {package: _route(package, root, build) for package in packages if package != MAIN}
-    folders = [Path(file).parent for file in files] + [step for route in routes.values() for step in route]
-    watch = sorted({build.root, *build.entries, *(each.value for each in build.packages), *files, *map(str, folders)})
-    if obstacle := _obstacle(packages, routes):
-        return protocol.Outline(obstacle=obstacle, watch=watch, hazards=hazards.find(packages.get(MAIN, [])))
+        return protocol.Outline(obstacle=obstacle, watch=build.entries)
+    parsed = kcl.parse(build)
+    packages, watch = parsed.packages, parsed.watch(build)
+    if obstacle := _obstacle(parsed, build):
+        return protocol.Outline(obstacle=obstacle, watch=watch)
 
     references = {package: syntax.references(modules) for package, modules in packages.items()}
     outline = protocol.Outline(
@@ -35,13 +32,6 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     )
     output, outline.reads_need_items = _output_variables(packages[MAIN], build)
     reached = _reached_by_options(packages, references)
-    suspect = [
-        module
-        for package, modules in packages.items()
-        for module in modules
-        if package in reached or hazards.may_hide_keys(Path(module["filename"]).read_bytes())
-    ]
-    outline.hazards.CopyFrom(hazards.find(suspect))
     outline.items_last = layout.ends_in_items(packages[MAIN], build)
     elsewhere = {
         name for package in packages.keys() - reached.keys() for each in references[package] for name in each[:2]
@@ -78,24 +68,16 @@ def _mind_0_13(outline: protocol.Outline, packages: dict[str, list[Node]]) -> No
         del outline.layout.preloads[:]
 
 
-def _route(package: str, root: str, build: protocol.Build) -> list[Path]:
-    """Return the paths on the way to an imported package. A new file in any of them may change what it means."""
-    first, *rest = package.split(".")
-    external = [each.value for each in build.packages if each.name == first]
-    start, steps = (external[0], rest) if external else (root, [first, *rest])
-    return [Path(start, *steps[:count]) for count in range(len(steps) + 1)]
-
-
-def _obstacle(packages: dict[str, list[Node]], routes: dict[str, list[Path]]) -> str:
-    for package, modules in packages.items():
+def _obstacle(parsed: kcl.Parsed, build: protocol.Build) -> str:
+    for package, modules in parsed.packages.items():
         if any(path.startswith("kcl_plugin.") for paths in syntax.imports(modules).values() for path in paths):
             return "the program imports a plugin"
         if package != MAIN:
-            place = routes[package][-1].resolve()
+            place = parsed.route(package, build)[-1].resolve()
             files = [Path(module["filename"]) for module in modules]
             if not all(file.parent == place or file.resolve() == Path(f"{place}.k").resolve() for file in files):
                 return f"the package {package} is not where its name says"
-    return "" if packages else "the program does not parse"
+    return "" if parsed.packages else "the program does not parse"
 
 
 def _output_variables(main: list[Node], build: protocol.Build) -> tuple[set[str], bool]:

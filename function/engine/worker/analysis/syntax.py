@@ -6,6 +6,10 @@ from typing import Any
 Node = dict[str, Any]
 
 MAIN = "__main__"
+BUILTINS = frozenset(
+    """abs all_true any_true bin bool dict float hex int isnullish isunique len list max min multiplyof oct option ord
+    pow print range reduce round sorted str sum typeof zip""".split()  # noqa: SIM905
+)
 
 
 def unwrap(node: Node) -> Any:
@@ -48,16 +52,21 @@ def names(identifier: Node) -> list[str]:
     return [name(part) for part in identifier["names"]]
 
 
-def assigned(statement: Node) -> list[str]:
-    """Return the variables that the statement sets or changes."""
+def targets(statement: Node) -> list[Node]:
+    """Return what the statement assigns to, each with its variable's `name` and the `paths` into that."""
     match statement["type"]:
         case "Assign":
-            return [name(target["name"]) for target in statement["targets"]]
+            return list(statement["targets"])
         case "AugAssign":
-            return [name(statement["target"]["name"])]
+            return [statement["target"]]
         case "Unification":
-            return names(statement["target"])[:1]
+            return [{"name": each, "paths": [], "line": statement["line"]} for each in statement["target"]["names"][:1]]
     return []
+
+
+def assigned(statement: Node) -> list[str]:
+    """Return the variables that the statement sets or changes."""
+    return [name(target["name"]) for target in targets(statement)]
 
 
 def variables(modules: Iterable[Node]) -> set[str]:

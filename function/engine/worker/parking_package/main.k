@@ -18,14 +18,14 @@ _resume = lambda given {
 resumed = _resume(plugin.resume())
 
 # These exit the process, unless the output is not of the shape that they expect.
-exit_with_items = lambda sort_keys, ignore_private, ignore_none, items, kind {
-    text = json.encode(items, sort_keys=sort_keys, ignore_private=ignore_private, ignore_none=ignore_none)
+exit_with_items = lambda sort_keys, ignore_none, items, kind {
+    text = json.encode(items, sort_keys=sort_keys, ignore_none=ignore_none)
     plugin.items(text, json.encode(kind))
 }
 
 # The value comes in a list, because a comment may follow it and a line cannot end inside a call.
-exit_with_expression = lambda sort_keys, ignore_private, ignore_none, values {
-    plugin.documents(json.encode(values[0], sort_keys=sort_keys, ignore_private=ignore_private, ignore_none=ignore_none))
+exit_with_expression = lambda sort_keys, ignore_none, values {
+    plugin.documents(json.encode(values[0], sort_keys=sort_keys, ignore_none=ignore_none))
 }
 
 # The engine, too, takes a stream through YAML and back.

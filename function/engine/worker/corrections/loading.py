@@ -1,0 +1,94 @@
+"""Finds every file that the engine will load for a program."""
+
+import contextlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from function.engine import protocol_pb2 as protocol
+from function.engine.pruning import packages as pruning
+from function.engine.pruning.blocks import STRING, UncertainError
+from function.engine.pruning.index import Index
+from function.engine.worker import kcl
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import MAIN
+from function.engine.worker.corrections.modules import Module, Package
+
+_STRING_OR_COMMENT = re.compile(f"({STRING.decode()})|#[^\n]*+", re.DOTALL)
+_REGEX_ALIAS = re.compile(r"^_regex_match = regex\.match\r?$", re.MULTILINE)  # In every file of `kcl import`.
+# In text without strings: a top-level statement, a statement in a schema, a computed default, or a private attribute.
+_ACTIVE = re.compile(
+    r"^(?!schema |import |type |@)[^\s]|^[ \t]+(?:if |_|[\w.$\[\]\"]+ *[-+*/|]?=[^=])|\$\{|\.instances\b"
+    r"|^schema \w+ *\[|\b(?:lambda|mixin)\b(?!\??:)|^import (?:file|template)\b"
+    r"|[^=!<>]=(?!=)[^\n]*?\b(?!(?:True|False|None|Undefined)\b)[A-Za-z_]",
+    re.MULTILINE,
+)
+
+
+class Loaded(NamedTuple):
+    packages: list[Package]
+    root: str
+    """Where the program's own imports start."""
+    watch: set[str]
+    """The paths whose change may change the packages."""
+
+
+def load(build: protocol.Build, index: Index) -> Loaded:
+    loader = pruning.Loader({each.name: Path(each.value) for each in build.packages}, index)
+    with contextlib.suppress(UncertainError, OSError, ValueError):
+        loader.load(Path(build.root), list(map(Path, build.entries)))
+        return Loaded(_from_loader(loader), str(loader.roots[pruning.OWN]), {*build.entries, *map(str, loader.watch)})
+    parsed = kcl.parse(build)
+    return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *map(str, loader.watch)})
+
+
+def _from_loader(loader: pruning.Loader) -> list[Package]:
+    made: dict[pruning.Package, Package] = {}
+    for found in loader.packages:  # A package comes after those that it imports.
+        root, name = loader.roots[found.dependency], found.dependency or MAIN
+        modules = {file: _module(file.path, f"{name}/{file.path.relative_to(root)}") for file in found.files}
+        for (file, block), meaning in found.imports.items():
+            modules[file].imports[block.name] = meaning if isinstance(meaning, str) else made[meaning]
+        made[found] = _package(modules.values(), is_main=found is loader.packages[-1])
+    return list(made.values())
+
+
+def _from_engine(parsed: kcl.Parsed) -> list[Package]:
+    """The engine's own loader knows links and vendored packages too, but it parses everything."""
+    made = {
+        name: _package(
+            (_module(path, _place(name, path, Path(parsed.root))) for path in (Path(it["filename"]) for it in modules)),
+            is_main=name == MAIN,
+        )
+        for name, modules in parsed.packages.items()
+    }
+    for name, package in made.items():
+        for module, tree in zip(package.modules, parsed.packages[name], strict=True):
+            module.imports = {alias: made.get(path, path) for alias, (path, *_) in syntax.imports([tree]).items()}
+    return list(made.values())
+
+
+def _place(package: str, path: Path, root: Path) -> str:
+    """Return where a copy of the file is found under the same import path."""
+    if package == MAIN:
+        return f"{MAIN}/{path.relative_to(root) if path.is_relative_to(root) else path.name}"
+    steps = package.split(".")
+    if (root / steps[0]).exists() or (root / f"{steps[0]}.k").exists():
+        steps.insert(0, MAIN)
+    is_lone_file = len(steps) > 1 and path.stem == steps[-1] and path.parent.name != steps[-1]
+    return "/".join([*steps[: len(steps) - is_lone_file], path.name])
+
+
+def _module(path: Path, copy: str) -> Module:
+    return Module(str(path), copy, path.read_bytes().decode().removeprefix("\ufeff"))
+
+
+def _package(modules: Iterable[Module], *, is_main: bool) -> Package:
+    modules = list(modules)
+    return Package(modules, is_main, not is_main and not any(_is_active(module.text) for module in modules))
+
+
+def _is_active(text: str) -> bool:
+    code = _STRING_OR_COMMENT.sub(lambda found: ' "${"' if "${" in (found[1] or "") else ' ""' * bool(found[1]), text)
+    return bool(_ACTIVE.search(_REGEX_ALIAS.sub("", code)))
