@@ -179,6 +179,23 @@
     v = S {}
   engines: ["0.12.3"]
   fatal: ["prog.k:4:", "`l` is read here before line 6 of AMixin"]
+- name: an instance adds to what its schema adds to
+  source: |
+    schema S:
+        l: [int] = [0]
+        l += [1]
+    v = S {l += [9]}
+  fatal: ["prog.k:4: KCL would add this to `l` twice"]
+- name: a type alias and a decorated schema stay whole
+  source: |
+    _l = [1]
+    type Sizes = [int]
+    v: Sizes = _l
+    @info(a="b")
+    schema S:
+        a?: int
+    _l += [2]
+  value: [1, 2]
 - name: a variable that is only a handle
   source: |
     _db = {spec.size = 1}

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections.modules import Module, RefusedError, Text, generated
 from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.order import DECLARATIONS, Order, Step
@@ -194,11 +195,16 @@ class _Rewrite:
 def _spans(module: Module) -> Iterator[tuple[int, tuple[int, int]]]:
     """Yield the text of each top-level statement, up to the start of the next."""
     body = module.tree["body"]
-    starts = [
-        module.line_start(node["decorators"][0]["start"]) if node.get("decorators") else node["start"] for node in body
-    ]
+    starts = [_start(module, node) for node in body]
     for node, start, end in zip(body, starts, [*starts[1:], len(module.text)], strict=False):
         yield id(node), (start, end)
+
+
+def _start(module: Module, node: Node) -> int:
+    """The syntax tree leaves out what comes before a decorated schema's name, and before an alias's."""
+    if node["type"] == "TypeAlias":
+        return module.text.rindex("type", 0, node["type_name"]["start"])
+    return module.line_start(node["decorators"][0]["start"]) if node.get("decorators") else int(node["start"])
 
 
 def _branch(condition: Step, *, in_else: bool) -> str:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, generated
+from function.engine.worker.corrections.modules import Module, RefusedError, generated
 from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.corrections.schemas import Schema, Schemas, written
 
@@ -81,6 +81,21 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
     for (body, _), doubt in sorted(doubts.items(), key=lambda pair: _is_checked_last(pair[0][0], *pair[1][1:])):
         _guard(body, *doubt)
         yield doubt[0].module, doubt[0].line
+
+
+def refuse_repeated_inserts(program: list[Names], schemas: Schemas) -> None:
+    """The engine applies an instance's `x += [...]` after each assignment of `x`, also one that builds on the last."""
+    for package, module in ((names.package, module) for names in program for module in names.package.modules):
+        for node in syntax.walk(module.tree) if "+=" in module.text else ():
+            entries = node["config"]["items"] if node.get("type") == "Schema" and "config" in node else ()
+            for key in (each["key"] for each in entries if each["operation"] == "Insert" and "names" in each["key"]):
+                name, schema = syntax.names(key)[0], schemas.named(package, module, node["name"])
+                statements = syntax.statements(
+                    each for it in (schema.bodies if schema else ()) for each in it.node["body"]
+                )
+                if any(each["type"] == "AugAssign" and written(each) == [name] for each in statements):
+                    message = f"KCL would add this to `{name}` twice, as its schema also adds to it. Set it with `=`"
+                    raise RefusedError(module, key["line"], message)
 
 
 def _checker(schema: Schema, reader: Schema, name: str) -> Schema | None:

@@ -15,11 +15,11 @@ from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import MAIN
 from function.engine.worker.corrections.modules import Module, Package
 
-_STRING_OR_COMMENT = re.compile(f"({STRING.decode()})|#[^\n]*+", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(f"r(?:{STRING.decode()})|({STRING.decode()})|#[^\n]*+", re.DOTALL)
 _REGEX_ALIAS = re.compile(r"^_regex_match = regex\.match\r?$", re.MULTILINE)  # In every file of `kcl import`.
 # In text without strings: a top-level statement, a statement in a schema, a computed default, or a private attribute.
 _ACTIVE = re.compile(
-    r"^(?!schema |import |type |@)[^\s]|^[ \t]+(?:if |_|[\w.$\[\]\"]+ *[-+*/|]?=[^=])|\$\{|\.instances\b"
+    r"^(?!schema |import |type |@)[^\s]|^[ \t]+(?:if |_\w*\??:|[\w.$\[\]\"]+ *[-+*/|]?=[^=])|\$\{|\.instances\b"
     r"|^schema \w+ *\[|\b(?:lambda|mixin)\b(?!\??:)|^import (?:file|template)\b"
     r"|[^=!<>]=(?!=)[^\n]*?\b(?!(?:True|False|None|Undefined)\b)[A-Za-z_]",
     re.MULTILINE,
@@ -90,5 +90,9 @@ def _package(modules: Iterable[Module], *, is_main: bool) -> Package:
 
 
 def _is_active(text: str) -> bool:
-    code = _STRING_OR_COMMENT.sub(lambda found: ' "${"' if "${" in (found[1] or "") else ' ""' * bool(found[1]), text)
+    code = _STRING_OR_COMMENT.sub(_emptied, text)
     return bool(_ACTIVE.search(_REGEX_ALIAS.sub("", code)))
+
+
+def _emptied(found: re.Match[str]) -> str:
+    return "" if found[0].startswith("#") else ' "${"' if "${" in (found[1] or "") else ' ""'

@@ -74,6 +74,7 @@ def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, bui
         builtins.refuse_before_0_12_4(program, schemas)
         yield from ((*place, _UNCONVERTED) for place in arguments.correct(program, schemas))
         yield from ((*place, _SHARED) for names in program for place in copies.correct(names))
+    attributes.refuse_repeated_inserts(program, schemas)
     yield from ((*place, _REPLAYED) for place in attributes.correct(program, schemas))
     plans = []
     for names in program:
