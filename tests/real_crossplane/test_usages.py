@@ -102,7 +102,8 @@ def test_a_refused_deletion_is_never_replayed(xp, usages, was_replaying):
     # The function sees none of this until it has all happened, as when it is upgraded along with the Composition.
     xp.patch(xr, {"metadata": {"annotations": {"crossplane.io/paused": "true"}}})
     xp.until(xr, "Synced", "False")
-    xp.patch(usage, {"spec": {"replayDeletion": was_replaying}})
+    if was_replaying:
+        xp.patch(usage, {"spec": {"replayDeletion": True}})
     assert xp.delete(db).status_code == 409
     xp.composition(SOURCE, usages=usages, **options)
     xp.edit(xr, keys=["db"] if usages else ["db", "app"])
