@@ -7,6 +7,9 @@ from function.crossplane.pipelines import machinery
 from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, controller_of, meta, type_of
 from function.objects.values import Object, dig, text_at
 
+CROSSPLANES_STATUS = ("conditions", "connectionDetails", "claimConditionTypes", "lastHandledReconcileAt")
+"""The fields of an XR's status that Crossplane keeps up itself."""
+
 
 def composed_refs(xr: Object) -> list[Ref]:
     entries = machinery(xr, "resourceRefs")

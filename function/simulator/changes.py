@@ -7,9 +7,10 @@ from typing import Literal
 from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.identity import ExternalIdentity, deletes_external_resource, external_identity
-from function.objects.kubernetes import Ref, content, meta
+from function.objects.kubernetes import Ref, conditions_of, content, meta
 from function.objects.redaction import masked
-from function.objects.values import Object, merged, text_at
+from function.objects.values import Object, dig, merged, text_at
+from function.schemas.merging import identical
 from function.schemas.scopes import is_native
 
 Action = Literal["delete", "replace", "update", "create"]
@@ -38,7 +39,10 @@ class Change:
         """The fields that differ, with secret values masked. A resource's status is its provider's."""
         if self.known_fields is not None or self.old is None or self.new is None:
             return self.known_fields or ()
-        return diff.diff(masked(content(self.old)), masked(content(self.new)))
+        old, new = content(self.old), content(self.new)
+        # Masking is dear. It needs the type, and otherwise only the parts that differ.
+        same = {name for name in old if name not in ("apiVersion", "kind") and identical(old[name], new.get(name))}
+        return diff.diff(*(masked({name: each[name] for name in each.keys() - same}) for each in (old, new)))
 
 
 def change(key: str, old: Object | None, new: Object | None) -> Change | None:
@@ -52,7 +56,7 @@ def change(key: str, old: Object | None, new: Object | None) -> Change | None:
         note = f"the {old['kind']} stays, unmanaged, until the XR is deleted"
         return Change("replace", key, ref, old, new, "orphaned", [note])
     before, after = _identity(old), _identity(new) or ExternalIdentity(ref.name)
-    if before and before != after:
+    if before and before != after and dig(old, "spec", "managementPolicies") != ["Observe"]:
         note = f"the provider turns from the {before} to the {after}, and leaves the old one behind"
         return Change("replace", key, ref, old, new, "orphaned", [note])
     accounts = [text_at(each, "spec", "providerConfigRef", "name") or "default" for each in (old, new)]
@@ -75,8 +79,14 @@ def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> li
 def _identity(resource: Object) -> ExternalIdentity | None:
     """An XR, or an object of Kubernetes' own, may carry an external name, but no provider goes by it."""
     identity = external_identity(resource)
+    if not identity and dig(resource, "spec", "forProvider") is not None and _is_ready(resource):
+        return ExternalIdentity(meta(resource, "name"))
     is_managed = identity and not is_native(Ref.of(resource).group) and not machinery(resource, "compositionRef")
     return identity if is_managed else None
+
+
+def _is_ready(resource: Object) -> bool:
+    return any((each.get("type"), each.get("status")) == ("Ready", "True") for each in conditions_of(resource))
 
 
 def _over(live: Object | None, desired: Object) -> Object:

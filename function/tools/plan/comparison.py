@@ -11,7 +11,7 @@ from function.objects.fieldpath import format_path
 from function.objects.kubernetes import Ref, content, is_being_deleted
 from function.objects.redaction import holds_digest, masked, scrubbed
 from function.objects.values import Object, dig
-from function.schemas import apiserver
+from function.schemas import apiserver, managed_fields
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
 from function.simulator.admission import REDACTED, value_at
@@ -71,10 +71,17 @@ class Comparison:
             yield Change("create", None, ref, None, after)
         if not before or not after or (ref not in new.xrs and ref.group_kind not in self.reach.edited_kinds):
             return
+        served = (each for each in _versions_in_use(before) if not old.platform.not_served(each, ref.kind))
+        if gone := [refusal(found) for each in served if (found := new.platform.not_served(each, ref.kind))]:
+            yield Change(
+                "update", None, ref, None, None, notes=["it is written in a version that goes", *gone], refused=True
+            )
         before, after = _as_read(old, before), _as_read(new, after)
         fields = diff.diff(*(masked(content(each) | {"apiVersion": ""}) for each in (before, after)))
         if ref not in new.xrs:  # A new default shows in what the pipeline makes of it.
-            fields = [each for each in fields if each.new is diff.ABSENT]
+            fields = [
+                each for each in fields if each.new is diff.ABSENT and each.path[1:2] and each.path[1] not in MACHINERY
+            ]
         if fields:
             notes = [] if ref in new.xrs else ["the XRD no longer has this, so the API server prunes it"]
             yield Change("update", None, ref, None, None, notes=notes, known_fields=fields)
@@ -208,6 +215,12 @@ class Comparison:
 def _as_read(side: Side, xr: Object) -> Object:
     ref = side.platform.reconciled_as(Ref.of(xr))
     return apiserver.read(side.platform.kind(ref.api_version, ref.kind), xr)
+
+
+def _versions_in_use(xr: Object) -> list[str]:
+    """Crossplane itself moves on to the referenceable version."""
+    others = (each for each in managed_fields.managers(xr) if "crossplane" not in each.name and each.api_version)
+    return sorted({xr["apiVersion"], *(each.api_version for each in others)})
 
 
 def _violations(side: Side, xr: Object) -> list[Violation]:

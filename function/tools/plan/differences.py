@@ -13,7 +13,7 @@ from function.objects.kubernetes import GroupKind, Ref, is_being_deleted
 from function.objects.redaction import masked, scrubbed
 from function.objects.values import Object, leaves, merge_patch
 from function.schemas.violations import Violation
-from function.simulator.changes import Change, change
+from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.outcomes import Outcome
 from function.tools.plan.sides import refusal
@@ -32,7 +32,9 @@ def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[
         if Ref.of(resource) in new.gone and Ref.of(resource) not in old.gone:
             successor = by_program_key.get(program_key(key, resource), key)
             found.append(_loss(key, resource, successor, old, new))
-            successors.add(successor)
+            successors |= {successor} - new.refused.keys()
+        elif (blocked := new.blocked.get(Ref.of(resource))) and blocked.resource not in old.blocked:
+            found.append(replace(deletion(key, resource), notes=[blocked.message], refused=True))
     for key in sorted({*staying, *filter(None, new.refused)} - successors):
         if each := _difference(key, live.get(key), old, new):
             found.append(each)
@@ -56,18 +58,16 @@ def xr_difference(old: Outcome, new: Outcome) -> Change | None:
 
 
 def _loss(key: str, live: Object, successor: str, old: Outcome, new: Outcome) -> Change:
-    lost, refused = new.gone[Ref.of(live)], new.refused.get(successor)
-    after = refused.new if refused else new.composed.get(successor)
+    lost, after = new.gone[Ref.of(live)], new.composed.get(successor)
     is_only_kept = (
         after and Ref.of(after) == Ref.of(live) and after["metadata"].get("uid") == live["metadata"].get("uid")
     )
     if not after or is_only_kept:
-        notes = lost.notes if new.xr else ["it goes with its XR, which is deleted"]
+        notes = lost.notes if new.xr and not is_being_deleted(new.xr) else ["it goes with its XR, which is deleted"]
         return replace(lost, action="delete", key=key, old=live, new=None, notes=notes)
-    notes = [*lost.notes, *_notes(new, successor)]
     # A new object lacks what a provider has filled in, so the two answers say more than the two objects.
     before, after = old.applied.get(key, live), new.applied.get(successor, after)
-    return replace(lost, action="replace", key=key, old=before, new=after, notes=notes)
+    return replace(lost, action="replace", key=key, old=before, new=after)
 
 
 def _difference(key: str, live: Object | None, old: Outcome, new: Outcome) -> Change | None:

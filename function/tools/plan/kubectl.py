@@ -6,10 +6,22 @@ from contextlib import suppress
 from function.objects.kubernetes import annotations
 from function.objects.values import Object, dig, merged
 from function.schemas import field_sets, managed_fields
+from function.schemas.violations import Verdict
+from function.simulator import admission
+from function.simulator.platform import Platform
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _CROSSPLANES_MANAGERS = ("crossplane", managed_fields.COMPOSITE)
 _CHOSEN = ("compositionRef", "compositionRevisionRef", "resourceRefs", "claimRef", "writeConnectionSecretToRef")
+
+
+def apply(platform: Platform, document: Object, live: Object | None, *, is_claim: bool = False) -> Verdict:
+    """Apply the document as its author did before: server-side, or else as a patch."""
+    if not live:
+        return admission.apply(platform, document, None, "kubectl")
+    if (author := _author(live)) and author.operation == "Apply" and not is_claim:
+        return admission.apply(platform, document, live, author.name)
+    return admission.edit(platform, live, patch_for(document, live, is_claim=is_claim))
 
 
 def patch_for(document: Object, live: Object, *, is_claim: bool = False) -> Object:
@@ -22,7 +34,7 @@ def patch_for(document: Object, live: Object, *, is_claim: bool = False) -> Obje
     return patch
 
 
-def _last_applied(live: Object) -> Object | None:
+def _author(live: Object) -> managed_fields.Manager | None:
     """The author is the manager that has the most of the object's content."""
 
     def size(manager: managed_fields.Manager) -> int:
@@ -30,8 +42,12 @@ def _last_applied(live: Object) -> Object | None:
 
     managers = managed_fields.managers(live)
     authors = [each for each in managers if not each.subresource and each.name not in _CROSSPLANES_MANAGERS]
-    if authors:
-        return managed_fields.owned(live, max(authors, key=size))
+    return max(filter(size, authors), key=size, default=None)
+
+
+def _last_applied(live: Object) -> Object | None:
+    if author := _author(live):
+        return managed_fields.owned(live, author)
     with suppress(ValueError, TypeError):
         if isinstance(noted := json.loads(annotations(live).get(_LAST_APPLIED, "")), dict):
             return noted

@@ -1,15 +1,17 @@
 """What one side's trace says of each XR."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from function.call.annotations import RETAINED
 from function.compose.lifecycle.ordering import HELD_BACK
 from function.crossplane.composite import SYSTEM_CONDITIONS
+from function.crossplane.observing import CROSSPLANES_STATUS
 from function.objects.kubernetes import Ref, annotations, conditions_of
 from function.objects.redaction import masked
-from function.objects.values import Object
+from function.objects.values import Object, dig
 from function.simulator.changes import Change, deletion
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.simulation import Simulation
@@ -22,6 +24,8 @@ class Outcome:
     ref: Ref
     reconciles: list[Reconcile] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    blocked: Mapping[Ref | None, Diagnostic] = field(default_factory=dict)
+    """What would go with its XR, if a Usage did not protect it."""
 
     @property
     def last(self) -> Reconcile:
@@ -72,13 +76,17 @@ class Outcome:
         """The XR's status and connection details. Crossplane's own conditions follow from what is shown already."""
         rendered = self.answered.rendered
         xr = rendered.xr if rendered and None in self.refused else self.xr or {}
-        status = {name: value for name, value in (xr.get("status") or {}).items() if name != "conditions"}
+        status = {name: value for name, value in (xr.get("status") or {}).items() if name not in CROSSPLANES_STATUS}
         conditions = {
             str(each.get("type")): {name: each.get(name) for name in ("status", "reason")}
             for each in conditions_of(xr)
             if each.get("type") not in SYSTEM_CONDITIONS
         }
-        details = masked({"kind": "Secret", "data": dict(rendered.connection_details if rendered else {})})["data"]
+        xrd = self.simulation.objects.platform.xrd(xr)
+        allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
+        given = rendered.connection_details if rendered else {}
+        details = {key: value for key, value in given.items() if not allowed or key in allowed}
+        details = details and masked({"kind": "Secret", "data": details})["data"]
         return {"status": status | {"conditions": conditions}, "connectionDetails": details}
 
 
@@ -87,6 +95,7 @@ class Outcomes:
         self._simulation = simulation
         self._reconciles: defaultdict[Ref, list[Reconcile]] = defaultdict(list)
         self._changes: defaultdict[Ref, list[Change]] = defaultdict(list)
+        self._blocked = {each.resource: each for each in simulation.stuck() if each.code == "in-use"}
         for each in simulation.trace.reconciles:
             self._reconciles[each.ref].append(each)
         for change in simulation.trace.changes:
@@ -94,9 +103,13 @@ class Outcomes:
                 self._changes[change.xr].append(change)
 
     def xrs(self) -> list[Ref]:
-        """Return the XRs that were reconciled, or lost resources."""
-        return list({**self._reconciles, **self._changes})
+        """Return the XRs that were reconciled or deleted, or lost resources."""
+        return list(dict.fromkeys([*self._reconciles, *self._changes, *self._deleted_xrs()]))
+
+    def _deleted_xrs(self) -> list[Ref]:
+        deleted = (each for each in self._simulation.trace.changes if each.action == "delete" and not each.refused)
+        return [each.ref for each in deleted if each.old and self._simulation.is_xr(each.old)]
 
     def of(self, xr: Ref) -> Outcome:
         ref = self._simulation.objects.platform.reconciled_as(xr)
-        return Outcome(self._simulation, ref, self._reconciles.get(xr, []), self._changes.get(xr, []))
+        return Outcome(self._simulation, ref, self._reconciles.get(xr, []), self._changes.get(xr, []), self._blocked)

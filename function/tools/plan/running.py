@@ -27,7 +27,7 @@ from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
 from function.tools.plan.requirements import Write, Writes
 from function.tools.plan.revisions import History
-from function.tools.plan.sides import Side, defined_kind
+from function.tools.plan.sides import Side
 from function.workspace.definitions import functions_in, load_functions
 from function.workspace.documents import read_objects
 from function.workspace.remarks import stood_in
@@ -107,9 +107,8 @@ def _sides(old: Version, new: Version, around: Surroundings, snapshot: Snapshot)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
     _check_skipped(around.stand_ins, snapshot, base, edit)
-    kinds = {defined_kind(found.value) for found in (*base.xrds, *edit.xrds)}
-    before.apply(base, schemas, kinds)
-    after.apply(edit, schemas, kinds)
+    before.apply(base, schemas)
+    after.apply(edit, schemas)
     return before, after
 
 

@@ -1,6 +1,6 @@
 """One side of a plan: the snapshot's platform, once some documents have been applied to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from function.common.errors import FunctionError
@@ -17,12 +17,12 @@ from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue
 from function.schemas.definitions import composition_violations, xrd_violations
 from function.schemas.violations import Violation
-from function.schemas.xrd import Xrd
-from function.simulator import admission
+from function.schemas.xrd import Xrd, versions_of
+from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
 from function.simulator.platform import Platform
+from function.tools.plan import kubectl
 from function.tools.plan.documents import WHAT_IS_PLANNED, Documents
-from function.tools.plan.kubectl import patch_for
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.revisions import History
 from function.workspace.documents import Found
@@ -43,23 +43,19 @@ class Side:
     given: dict[str, Revision] = field(default_factory=dict)
     """By name, the Compositions from files."""
     definitions: dict[GroupKind, Object] = field(default_factory=dict)
-    """The XRDs and CRDs from files, by the kind that they define."""
+    """The XRDs and CRDs from files that differ from the snapshot's, by the kind that they define."""
     xrs: dict[Ref, Object] = field(default_factory=dict)
     """The XRs from files, as they would be stored."""
     required: dict[Ref, Object] = field(default_factory=dict)
     _wirings: dict[int, Wiring] = field(default_factory=dict)
 
-    def apply(self, documents: Documents, schemas: Catalogue, edited_kinds: Iterable[GroupKind]) -> None:
-        """`edited_kinds` are those for which either side has an XRD."""
+    def apply(self, documents: Documents, schemas: Catalogue) -> None:
         catalogue = Catalogue()
         for found in (*filter(self._takes_xrd, documents.xrds), *filter(self._accepted, documents.crds)):
-            catalogue.add(found.place, found.value)
-            self.definitions[defined_kind(found.value)] = found.value
-        # A cluster's CRD and the one that is derived here differ a little, which must not pass for a change.
-        for group, kind in set(edited_kinds) - self.definitions.keys():
-            if xrd := self.snapshot.catalogue.xrd(f"{group}/", kind):
-                catalogue.add(xrd.place, xrd.document)
-                self.definitions[group, kind] = xrd.document
+            live = self.snapshot.get(Ref.of(found.value)) or {}
+            if live.get("spec") != found.value.get("spec"):
+                catalogue.add(found.place, found.value)
+                self.definitions[_defined_kind(found.value)] = found.value
         for found, wiring in documents.compositions:
             self._add_composition(found, wiring)
         compositions = self.history.compositions | {name: each.definition for name, each in self.given.items()}
@@ -97,16 +93,15 @@ class Side:
         old = next((each for each in xrds if meta(each.document, "name") == meta(found.value, "name")), None)
         if self.is_old or (old and old.document.get("spec") == found.value.get("spec")):
             return self._accepted(found)
-        violations = xrd_violations(
-            found.value, old.document if old else None, self._stored_versions(old) if old else ()
-        )
-        known = xrd_violations(old.document) if old and violations else ()
-        return self._accepted(found, _unless_known(violations, known), exists=bool(old))
-
-    def _stored_versions(self, xrd: Xrd) -> list[str]:
-        crd = self.snapshot.get(Ref(CRD[0], "v1", CRD[1], "", meta(xrd.document, "name")))
+        if not old:
+            return self._accepted(found, xrd_violations(found.value), exists=False)
+        crd = self.snapshot.get(Ref(CRD[0], "v1", CRD[1], "", meta(old.document, "name")))
         stored = dig(crd, "status", "storedVersions")
-        return list(map(str, stored)) if isinstance(stored, list) else [xrd.referenceable]
+        violations = xrd_violations(
+            found.value, old.document, stored if isinstance(stored, list) else [old.referenceable]
+        )
+        known = xrd_violations(old.document) if violations and (not crd or _is_made_from(crd, old)) else ()
+        return self._accepted(found, _unless_known(violations, known))
 
     def _add_composition(self, found: Found, wiring: Wiring) -> None:
         live = self.history.compositions.get(name := meta(found.value, "name"))
@@ -134,10 +129,7 @@ class Side:
     def _add_required(self, found: Found) -> None:
         document = self._placed(found.value)
         live = self.snapshot.get(ref := Ref.of(document))
-        if live:
-            verdict = admission.edit(self.platform, live, patch_for(document, live))
-        else:
-            verdict = admission.apply(self.platform, document, None, "kubectl")
+        verdict = kubectl.apply(self.platform, document, live)
         if self._accepted(found, verdict.violations, exists=bool(live)):
             self.required[ref] = verdict.value
 
@@ -156,14 +148,11 @@ class Side:
         ref = self.platform.reconciled_as(Ref.of(document))
         unserved = self.platform.not_served(*type_of(found.value))
         document = document | {"apiVersion": ref.api_version}
-        if stored := self.snapshot.xr(ref):
-            live = apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
-            verdict = admission.edit(self.platform, live, patch_for(document, live, is_claim=is_claim))
-        else:
-            verdict = admission.apply(self.platform, document, None, "kubectl")
-            verdict = verdict._replace(value=with_metadata(verdict.value, uid=uid_of(document)))
-        if self._accepted(found, [unserved] if unserved else verdict.violations, exists=bool(stored)):
-            self.xrs[ref] = verdict.value
+        stored = self.snapshot.xr(ref)
+        live = stored and apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
+        verdict = kubectl.apply(self.platform, document, live, is_claim=is_claim)
+        if self._accepted(found, [unserved] if unserved else verdict.violations, exists=bool(live)):
+            self.xrs[ref] = with_metadata(verdict.value, uid=uid_of(live or document))
 
     def _xr_of_claim(self, claim: Object, kind: str) -> Object:
         bound = self.snapshot.claimed.get(Ref.of(claim))
@@ -181,7 +170,17 @@ def _unless_known(violations: Sequence[Violation], of_live: Sequence[Violation])
     return [each for each in violations if each not in of_live]
 
 
-def defined_kind(definition: Object) -> GroupKind:
+def _is_made_from(crd: Object, xrd: Xrd) -> bool:
+    """If the API server refused an XRD's CRD, the one before it is still there."""
+    for name, own in xrd.versions.items():
+        made = dig(versions_of(crd).get(name), "schema", "openAPIV3Schema")
+        for path in (("properties", part, "properties") for part in ("spec", "status")):
+            if not is_part_of(dig(own, *path) or {}, dig(made, *path)):
+                return False
+    return True
+
+
+def _defined_kind(definition: Object) -> GroupKind:
     return text_at(definition, "spec", "group"), text_at(definition, "spec", "names", "kind")
 
 

@@ -224,3 +224,14 @@ def test_an_xr_that_requires_what_the_edit_changes_in_another(platform, function
     others = converged(function, xr("b") | {"kind": "XPart"}, [reader], objects[3:])
     write("snapshot.yaml", *objects, reader, *others)
     assert [each["action"] for each in planned(new)[1].get("XPart", [])] == ([want] if want else [])
+
+
+def test_a_usage_stops_the_teardown_of_a_child(platform):
+    of = {"apiVersion": API, "kind": "Thing", "resourceRef": {"name": "db"}}
+    usage = thing("keep", kind="Usage", api_version="protection.crossplane.io/v1beta1", namespace="n")
+    save([*platform(PART, composing(named("db"), "XPart")), usage | {"spec": {"of": of, "reason": "production"}}])
+    effects = planned("")[1]
+    assert (brief(effects["XApp"]), refusals(effects["XPart"])) == (
+        [("delete", "part", "destroyed")],
+        [("delete", "db")],
+    )

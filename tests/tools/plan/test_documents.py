@@ -127,3 +127,27 @@ def test_an_edited_object_that_pipelines_require(platform):
     platform(f"{asks}, {DB} if p.requiredResources?.r?[0]?.Resource?.data?.db else None", others=[settings(db="y")])
     assert planned(settings(db="y")) == (0, {})
     assert brief(planned(settings(other="y"))[1]["XApp"]) == [("delete", "db", "destroyed")]
+
+
+def test_a_version_that_a_manager_of_an_xr_writes(platform):
+    (first,) = xrd("XApp")["spec"]["versions"]
+    both = xrd("XApp", spec={"versions": [first, first | {"name": "v1beta1", "referenceable": False}]})
+    flux = {"manager": "flux", "apiVersion": "example.org/v1beta1", "fieldsV1": {"f:spec": {"f:size": {}}}}
+    objects = platform(DB)[2:]
+    save([both, *objects])
+    assert planned(xrd("XApp"))[0] == 0
+    save([both, *(with_metadata(each, managedFields=[flux]) if each["kind"] == "XApp" else each for each in objects)])
+    assert [each["refused"] for each in planned(xrd("XApp"))[1]["XApp"]] == [True]
+
+
+@pytest.mark.parametrize(("operation", "code"), [("Apply", 1), ("Update", 0)])
+def test_an_xr_is_applied_as_its_author_did(platform, operation, code):
+    fields = {"f:spec": {"f:size": {}, "f:crossplane": {"f:compositionSelector": {"f:matchLabels": {"f:a": {}}}}}}
+    chosen = {"f:spec": {"f:crossplane": {"f:compositionRef": {"f:name": {}}, "f:resourceRefs": {}}}}
+    managers = [
+        {"manager": "kubectl", "operation": operation, "fieldsV1": fields},
+        {"manager": "crossplane", "operation": "Update", "fieldsV1": chosen},
+    ]
+    objects = platform(composing(DB, labels={"a": "b"}), xrs=[xr("a", compositionSelector={"matchLabels": {"a": "b"}})])
+    save([with_metadata(each, managedFields=managers) if each["kind"] == "XApp" else each for each in objects])
+    assert planned(xr("a", compositionSelector={"matchLabels": {}}), flags=GATE)[0] == code
