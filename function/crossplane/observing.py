@@ -41,5 +41,11 @@ def connection_secret_ref(resource: Object) -> Ref | None:
     return Ref.to("v1", "Secret", namespace, name) if name else None
 
 
+def claim_ref(xr: Object) -> Ref | None:
+    reference = dig(xr, "spec", "claimRef")
+    name = text_at(reference, "name")
+    return Ref.to(*type_of(reference), text_at(reference, "namespace"), name) if name else None
+
+
 def is_paused(resource: Object) -> bool:
     return annotations(resource).get("crossplane.io/paused") == "true"

@@ -19,7 +19,7 @@ from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
 from function.common.units import format_size
 from function.crossplane.errors import UnansweredError
-from function.crossplane.observing import composed_refs, connection_secret_ref, observed
+from function.crossplane.observing import claim_ref, composed_refs, connection_secret_ref, observed
 from function.crossplane.pipelines import TypeReference, composed_type, machinery
 from function.crossplane.rendered import Observed
 from function.crossplane.world import Selector, Store
@@ -140,10 +140,7 @@ class Snapshot:
     @cached_property
     def claimed(self) -> dict[Ref, Ref]:
         """The XRs that have a claim, by that claim."""
-        claims = ((dig(xr, "spec", "claimRef"), Ref.of(xr)) for xr in self.xrs())
-        return {
-            Ref.to(*type_of(each), text_at(each, "namespace"), text_at(each, "name")): xr for each, xr in claims if each
-        }
+        return {claim: Ref.of(xr) for xr in self.xrs() if (claim := claim_ref(xr))}
 
     def state(self, xr: Object) -> Observed:
         self.check_composed(xr)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from function.common.wording import listed, quoted
+from function.crossplane.observing import claim_ref
 from function.crossplane.pipelines import Step
 from function.objects import diff
 from function.objects.fieldpath import format_path
@@ -23,6 +24,7 @@ from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
+from function.workspace.snapshots import Snapshot
 
 _RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
 
@@ -71,7 +73,9 @@ class Comparison:
             yield Change("create", None, ref, None, after)
         if not before or not after or (ref not in new.xrs and ref.group_kind not in self.reach.edited_kinds):
             return
-        served = (each for each in _versions_in_use(before) if not old.platform.not_served(each, ref.kind))
+        served = (
+            each for each in _versions_in_use(before, new.snapshot) if not old.platform.not_served(each, ref.kind)
+        )
         if gone := [refusal(found) for each in served if (found := new.platform.not_served(each, ref.kind))]:
             yield Change(
                 "update", None, ref, None, None, notes=["it is written in a version that goes", *gone], refused=True
@@ -98,7 +102,7 @@ class Comparison:
             plan.warn(f"it fails today, and would still: {new}")
         elif new:
             plan.fail(new + doubt)
-        elif old and self.new.answered.rendered:
+        elif old and self.new.answered.rendered and not self.new.refused:
             plan.changes.append(
                 Change("update", None, plan.ref, None, None, notes=["it fails today, and would no longer"])
             )
@@ -138,7 +142,7 @@ class Comparison:
                 plan.fail(each.message, each.key, each.resource)
             elif each.message.endswith(REDACTED):
                 self._add_redacted(plan, each)
-            else:
+            elif each.key not in self.new.refused:
                 plan.warn(self._scrubbed(f"{'the XR' if each.key is None else quoted(each.key)}: {each.message}"))
         for (key, ref), paths in undecided.items():
             plan.doubt(
@@ -217,10 +221,11 @@ def _as_read(side: Side, xr: Object) -> Object:
     return apiserver.read(side.platform.kind(ref.api_version, ref.kind), xr)
 
 
-def _versions_in_use(xr: Object) -> list[str]:
-    """Crossplane itself moves on to the referenceable version."""
-    others = (each for each in managed_fields.managers(xr) if "crossplane" not in each.name and each.api_version)
-    return sorted({xr["apiVersion"], *(each.api_version for each in others)})
+def _versions_in_use(xr: Object, snapshot: Snapshot) -> list[str]:
+    """Return those in which the XR or its claim is written. Crossplane itself moves on to the referenceable one."""
+    claim = snapshot.get(ref) if (ref := claim_ref(xr)) else None
+    managers = (*managed_fields.managers(xr), *managed_fields.managers(claim or {}))
+    return sorted({xr["apiVersion"], *(each.api_version for each in managers if "crossplane" not in each.name)} - {""})
 
 
 def _violations(side: Side, xr: Object) -> list[Violation]:

@@ -9,7 +9,7 @@ from function.common.wording import quoted
 from function.compose.aliases import program_key
 from function.crossplane.pipelines import machinery
 from function.objects import diff
-from function.objects.kubernetes import GroupKind, Ref, is_being_deleted
+from function.objects.kubernetes import GroupKind, Ref, is_being_deleted, type_of
 from function.objects.redaction import masked, scrubbed
 from function.objects.values import Object, leaves, merge_patch
 from function.schemas.violations import Violation
@@ -117,12 +117,13 @@ def _refusal(found: Diagnostic) -> str:
 
 
 def _held_back(live: Mapping[str, Object], old: Outcome, new: Outcome) -> Iterator[Change]:
+    held = {key: each for step in new.answered.steps if step.call for key, each in step.call.held.items()}
     for key in sorted(new.held_back - {*live, *new.applied}):
         refusals = _notes(new, key, held=True)
         is_refused = bool(refusals) and refusals != _notes(old, key, held=True)
         if is_refused or key not in {*old.held_back, *old.applied}:
             notes = ["once what it depends on is ready", *refusals]
-            yield Change("create", key, Ref.to("", ""), None, None, notes=notes, refused=is_refused)
+            yield Change("create", key, Ref.to(*type_of(held.get(key))), None, None, notes=notes, refused=is_refused)
 
 
 def _with_moves(found: list[Change], old: Outcome, new: Outcome) -> Iterator[Change]:

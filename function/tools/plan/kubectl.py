@@ -4,45 +4,62 @@ import json
 from contextlib import suppress
 
 from function.objects.kubernetes import annotations
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, dig, merge_patch, merged
 from function.schemas import field_sets, managed_fields
 from function.schemas.violations import Verdict
 from function.simulator import admission
 from function.simulator.platform import Platform
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_CROSSPLANES_MANAGERS = ("crossplane", managed_fields.COMPOSITE)
-_CHOSEN = ("compositionRef", "compositionRevisionRef", "resourceRefs", "claimRef", "writeConnectionSecretToRef")
+_CLAIM_MANAGER = "apiextensions.crossplane.io/claim"
+_NO_AUTHORS = ("crossplane", managed_fields.COMPOSITE, _CLAIM_MANAGER, "kubectl-edit", "kubectl-patch")
+_CHOSEN = (
+    "compositionRef",
+    "compositionRevisionRef",
+    "resourceRef",
+    "resourceRefs",
+    "claimRef",
+    "writeConnectionSecretToRef",
+)
 
 
-def apply(platform: Platform, document: Object, live: Object | None, *, is_claim: bool = False) -> Verdict:
+def apply(platform: Platform, document: Object, live: Object | None) -> Verdict:
     """Apply the document as its author did before: server-side, or else as a patch."""
-    if not live:
-        return admission.apply(platform, document, None, "kubectl")
-    if (author := _author(live)) and author.operation == "Apply" and not is_claim:
-        return admission.apply(platform, document, live, author.name)
-    return admission.edit(platform, live, patch_for(document, live, is_claim=is_claim))
+    author = _author(live) if live else None
+    if not live or (managed_fields.is_tracked(live) and (not author or author.operation == "Apply")):
+        return admission.apply(platform, document, live, author.name if author else "kubectl")
+    return admission.edit(platform, live, patch_for(document, live))
 
 
-def patch_for(document: Object, live: Object, *, is_claim: bool = False) -> Object:
-    """Return the JSON merge patch. Crossplane's choices find their way into a claim, so no file takes them back."""
-    before = _last_applied(live)
-    if before is None or is_claim:
-        before = _without_crossplanes(before or live)
+def sync_claim(platform: Platform, xr: Object, live: Object | None, *, is_whole: bool) -> Verdict:
+    """Write what a claim says into its XR. A file alone lacks Crossplane's choices, which then stay."""
+    if dig(xr, "spec", "compositionUpdatePolicy") != "Manual":
+        xr = merge_patch(xr, {"spec": {"compositionRevisionRef": None}})
+    if not live or (is_whole and managed_fields.applier(live, _CLAIM_MANAGER)):
+        return admission.apply(platform, xr, live, _CLAIM_MANAGER)
+    before = _without_crossplanes(managed_fields.applied_by(live, _CLAIM_MANAGER) or live)
+    return admission.edit(platform, live, _patch(before, xr, live))
+
+
+def patch_for(document: Object, live: Object) -> Object:
+    """Return the JSON merge patch that applying the document amounts to."""
+    return _patch(_last_applied(live) or _without_crossplanes(live), document, live)
+
+
+def _patch(before: Object, document: Object, live: Object) -> Object:
     written = _written(document)
     patch: Object = merged(_removals(_written(before), written, live), written)
     return patch
 
 
 def _author(live: Object) -> managed_fields.Manager | None:
-    """The author is the manager that has the most of the object's content."""
+    """The author is the manager that applies the object. Failing that, it has the most of the object's content."""
 
     def size(manager: managed_fields.Manager) -> int:
         return sum(path[0] != "metadata" for path in field_sets.members(manager.fields))
 
-    managers = managed_fields.managers(live)
-    authors = [each for each in managers if not each.subresource and each.name not in _CROSSPLANES_MANAGERS]
-    return max(filter(size, authors), key=size, default=None)
+    authors = [each for each in managed_fields.managers(live) if not each.subresource and each.name not in _NO_AUTHORS]
+    return max(filter(size, authors), key=lambda each: (each.operation == "Apply", size(each)), default=None)
 
 
 def _last_applied(live: Object) -> Object | None:

@@ -16,7 +16,7 @@ from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue
 from function.schemas.definitions import composition_violations, xrd_violations
-from function.schemas.violations import Violation
+from function.schemas.violations import Verdict, Violation
 from function.schemas.xrd import Xrd, versions_of
 from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
@@ -143,20 +143,34 @@ class Side:
             what = f"{' '.join(type_of(found.value))} {quoted(meta(found.value, 'name'))}"
             raise FunctionError(f"{found.place}: cannot plan the {what}, which no XRD defines; {WHAT_IS_PLANNED}")
         document = self._placed(found.value)
-        if is_claim := bool(xrd and xrd.kind != document["kind"]):
-            document = self._xr_of_claim(document, xrd.kind if xrd else "")
-        ref = self.platform.reconciled_as(Ref.of(document))
-        unserved = self.platform.not_served(*type_of(found.value))
-        document = document | {"apiVersion": ref.api_version}
-        stored = self.snapshot.xr(ref)
-        live = stored and apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
-        verdict = kubectl.apply(self.platform, document, live, is_claim=is_claim)
-        if self._accepted(found, [unserved] if unserved else verdict.violations, exists=bool(live)):
-            self.xrs[ref] = with_metadata(verdict.value, uid=uid_of(live or document))
+        if unserved := self.platform.not_served(*type_of(document)):
+            self._accepted(found, [unserved])
+        elif xrd and xrd.kind != document["kind"]:
+            self._add_claim(found, document, xrd)
+        else:
+            live = self._as_read(Ref.of(document))
+            self._keep_xr(found, kubectl.apply(self.platform, document, live), live)
 
-    def _xr_of_claim(self, claim: Object, kind: str) -> Object:
-        bound = self.snapshot.claimed.get(Ref.of(claim))
-        return xr_for(merge_patch(claim, {"spec": {"resourceRef": {"name": bound.name}}}) if bound else claim, kind)
+    def _add_claim(self, found: Found, claim: Object, xrd: Xrd) -> None:
+        live, bound = self._as_read(Ref.of(claim)), self.snapshot.claimed.get(Ref.of(claim))
+        verdict = kubectl.apply(self.platform, claim, live)
+        if verdict.violations:
+            self._accepted(found, verdict.violations, exists=bool(live or bound))
+            return
+        stored = merge_patch(verdict.value, {"spec": {"resourceRef": {"name": bound.name}}} if bound else {})
+        xr = xr_for(stored | {"apiVersion": self.platform.reconciled_as(Ref.of(claim)).api_version}, xrd.kind)
+        live_xr = self._as_read(Ref.of(xr))
+        self._keep_xr(found, kubectl.sync_claim(self.platform, xr, live_xr, is_whole=bool(live)), live_xr)
+
+    def _keep_xr(self, found: Found, verdict: Verdict, live: Object | None) -> None:
+        if self._accepted(found, verdict.violations, exists=bool(live)):
+            ref = self.platform.reconciled_as(Ref.of(verdict.value))
+            xr = apiserver.read(self.platform.kind(ref.api_version, ref.kind), verdict.value)
+            self.xrs[ref] = with_metadata(xr, uid=uid_of(xr))
+
+    def _as_read(self, ref: Ref) -> Object | None:
+        stored = self.snapshot.get(ref)
+        return stored and apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
 
     def _placed(self, document: Object) -> Object:
         """As for kubectl, an object that names no namespace is in `default`."""

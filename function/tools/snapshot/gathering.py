@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted
 from function.crossplane.composed import CLAIM_LABELS
-from function.crossplane.observing import composed_refs, connection_secret_ref
+from function.crossplane.observing import claim_ref, composed_refs, connection_secret_ref
 from function.crossplane.world import Selector
 from function.fn import Function
 from function.kube.client import Cluster, ServedKind, each
@@ -58,6 +58,9 @@ def gather(
     xr_kinds = {(xrd.group, xrd.kind) for xrd in xrds}
     composed = _follow(xrs, xr_kinds, recording)
     say(f"{len(xrs):,} XRs, nested ones included, have {len(composed):,} composed resources")
+    claims = list(filter(None, map(claim_ref, filter(None, map(recording.objects.get, xrs)))))
+    with recording.if_allowed("claims"):
+        counted(each(lambda claim: bool(recording.fetch(claim)), claims), len(claims), "claims read")
 
     named = filter(None, map(connection_secret_ref, filter(None, map(recording.objects.get, (*xrs, *composed)))))
     secrets = [Selector("v1", "Secret", ref.namespace, ref.name) for ref in set(named)]

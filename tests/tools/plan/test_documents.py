@@ -105,7 +105,8 @@ def test_a_new_xr(platform):
     assert brief(planned(xr("b"))[1]["XApp"]) == [("create", "", ""), ("create", "db", "")]
 
 
-def test_an_edited_claim(platform):
+@pytest.mark.parametrize("has_claim", [True, False])
+def test_an_edited_claim(platform, has_claim):
     legacy = xrd("XApp", spec={"scope": "LegacyCluster", "claimNames": {"kind": "App", "plural": "apps"}})
     claim = thing("c", kind="App", namespace="n", fields={"spec": {"size": 1}})
     bound = {"claimRef": {"apiVersion": API, "kind": "App", "namespace": "n", "name": "c"}}
@@ -113,7 +114,8 @@ def test_an_edited_claim(platform):
     objects = platform(DB, xrs=[thing("c-x", kind="XApp", labels=labels, fields={"spec": {"size": 1} | bound})])[2:]
     for each in objects:
         each.get("spec", {}).update(each.get("spec", {}).pop("crossplane", {}))
-    save([legacy, *objects])
+    save([legacy, *objects, *[claim][:has_claim]])
+    assert planned(merged(claim, {"spec": {"crossplane": {"a": 1}}}))[1]["App"][0]["refused"]
     assert planned(claim) == (0, {"XApp": []})
     assert brief(planned(merged(claim, {"spec": {"size": 2}}))[1]["XApp"])[-1] == ("update", "db", "", "spec.size")
 
