@@ -26,10 +26,6 @@ _ROUNDS = 3  # On each. The two sides take turns, so that a busy moment slows bo
 _CALLS = 20  # Ours, in each round.
 _BASELINE_SECONDS = 0.15  # In each round, and at least one call.
 _COMPOSITIONS = 200
-# Public repositories name real hosts. If one has gained a dependency, its fetch fails on this machine.
-_NO_FETCHING = {"KPM_REG": "127.0.0.1:1", "NO_PROXY": "", "no_proxy": ""} | dict.fromkeys(
-    ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"), "http://127.0.0.1:1"
-)
 
 Send = Callable[[list[bytes]], tuple[float, list[bytes]]]
 
@@ -151,7 +147,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the workloads whose name holds this; or `many`, or `callers`")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ |= {"FUNCTION_KCL_CACHE_DIR": f"{scratch}/cache", **_NO_FETCHING}
+        os.environ |= {"FUNCTION_KCL_CACHE_DIR": f"{scratch}/cache", **public.NO_FETCHING}
         k8s = arguments.k8s.resolve() if arguments.k8s else schemas.k8s(Path(scratch, "k8s"))
         models = schemas.provider(Path(scratch, "models"), 170_000)
         table = own = workloads.ours(k8s, models)

@@ -10,11 +10,11 @@ import psutil
 from tests.server.running import Server
 
 
-def _processes(server: Server) -> list[psutil.Process]:
+def _processes(server: Server | psutil.Process) -> list[psutil.Process]:
     return [top := psutil.Process(server.pid), *top.children(recursive=True)]
 
 
-def cpu_seconds(server: Server) -> float:
+def cpu_seconds(server: Server | psutil.Process) -> float:
     """Those that have ended are included."""
     time.sleep(0.05)  # For the last child to be reaped.
     return sum(sum(process.cpu_times()[:4]) for process in _processes(server))

@@ -14,6 +14,10 @@ from function.settings import Settings
 from function.settings.sources import SourceSettings
 from function.workspace.jobs import Inputs, Workspace
 
+# Public repositories name real hosts. If one has gained a dependency, its fetch fails on this machine.
+NO_FETCHING = {"KPM_REG": "127.0.0.1:1", "NO_PROXY": "", "no_proxy": ""} | dict.fromkeys(
+    ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"), "http://127.0.0.1:1"
+)
 # The XR, the Composition and the XRD, in the repository's folder.
 _COMPOSITIONS = [
     ("crossplane-app", "examples/backend-scaling.yaml", "package/backend.yaml", "package/definition.yaml"),

@@ -118,6 +118,19 @@ _part{index} = {{
 }}
 """
 
+_APPENDED = """\
+if _spec.replicas > 0:
+    _items += [_part{index}]
+    _status.part{index} = _id("part-{index}")
+"""
+
+_TYPED_APPENDED = """\
+if _xr.spec.replicas > 1:
+    _items += [core.Service {metadata.annotations = _key("peers"), spec.selector = _labels}]
+
+items = _items
+"""
+
 
 Replacements = tuple[tuple[str, Path], ...]
 State = tuple[dict, dict]  # An XR, and its observed resources by key.
@@ -179,6 +192,24 @@ def untyped(resources: int) -> list[Workload]:
     return [
         Workload(name, encoded(source, new_xr), 1.3, 1 / 3),
         Workload(f"{name}, the request repeated", encoded(source, lambda _: new_xr(0)), 4),
+    ]
+
+
+def rewritten(k8s: Path) -> list[Workload]:
+    """Programs that build their items step by step, so that the corrections rewrite them."""
+    typed = _DEPLOYMENT.replace("items = [", "_items = [") + _TYPED_APPENDED
+    found = [Workload("Typed with a generated k8s", encoded(typed, new_xr, k8s=k8s))]
+    for resources in (11, 33):
+        source = f"{_UNTYPED_HEAD}\n_items = []\n_status = {{}}\n"
+        source += "".join((_UNTYPED_RESOURCE + _APPENDED).format(index=index) for index in range(resources))
+        source += "\nitems = _items + [{apiVersion = oxr.apiVersion, kind = oxr.kind, status = _status}]\n"
+        found.append(Workload(f"Untyped, {resources} resources, each added under an `if`", encoded(source, new_xr)))
+    dropped = {"old": _bucket(0, 0, 0)}
+    return [
+        *found,
+        Workload("The same, the request repeated", encoded(source, lambda _: new_xr(0))),
+        Workload("The same, dropping an observed resource", encoded(source, lambda call: (new_xr(call)[0], dropped))),
+        Workload("The same, that request repeated", encoded(source, lambda _: (new_xr(0)[0], dropped))),
     ]
 
 
