@@ -19,7 +19,7 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
     by_keyword = {
         (syntax.names(callee)[-1], syntax.names(keyword["arg"])[0]): (module, keyword["line"])
         for module in (module for names in program for module in names.package.modules)
-        for call in syntax.walk(module.tree)
+        for call in module.nodes
         for keyword in call.get("keywords") or call.get("kwargs") or ()
         if "names" in (callee := call.get("func") or call["name"]) and (keyword["value"] or {}).get("type") != "Schema"
     }

@@ -86,7 +86,7 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
 def refuse_repeated_inserts(program: list[Names], schemas: Schemas) -> None:
     """The engine applies an instance's `x += [...]` after each assignment of `x`, also one that builds on the last."""
     for package, module in ((names.package, module) for names in program for module in names.package.modules):
-        for node in syntax.walk(module.tree) if "+=" in module.text else ():
+        for node in module.nodes if "+=" in module.text else ():
             entries = node["config"]["items"] if node.get("type") == "Schema" and "config" in node else ()
             for key in (each["key"] for each in entries if each["operation"] == "Insert" and "names" in each["key"]):
                 name, schema = syntax.names(key)[0], schemas.named(package, module, node["name"])

@@ -4,7 +4,6 @@ import json
 import re
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.analysis import syntax
 from function.engine.worker.corrections.modules import Module, Package, RefusedError, Text, generated
 from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.schemas import Schemas
@@ -35,7 +34,7 @@ def refuse_before_0_12_4(program: list[Names], schemas: Schemas) -> None:
 
 
 def _changes_a_value(module: Module) -> bool:
-    return any(node.get("paths") or node.get("op") == "BitOr" for node in syntax.walk(module.tree))
+    return any(node.get("paths") or node.get("op") == "BitOr" for node in module.nodes)
 
 
 def pin_locations(package: Package, build: protocol.Build, root: str) -> list[Text]:
@@ -43,7 +42,7 @@ def pin_locations(package: Package, build: protocol.Build, root: str) -> list[Te
     constants: list[str] = []
     for module in package.modules:
         answers = {"current": module.path, "modpath": root, "workdir": build.root}
-        for node in syntax.walk(module.tree) if any(member in module.text for member in answers) else ():
+        for node in module.nodes if any(member in module.text for member in answers) else ():
             match node:
                 case {"type": "Call", "func": {"names": [alias, member]}} if member in answers:
                     if package.imported(module, alias) == "file":

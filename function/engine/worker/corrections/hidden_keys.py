@@ -33,7 +33,7 @@ def private_keys(program: list[Names], schemas: Schemas) -> Iterator[protocol.Pr
         syntax.name(name)
         for names in program
         for module in names.package.modules
-        for node in (syntax.walk(module.tree) if "._" in module.text else ())
+        for node in (module.nodes if "._" in module.text else ())
         for name in (node["attr"]["names"] if node.get("type") == "Selector" else node.get("names", ())[1:])
         if module.text[name.start + len(name) :][:40].lstrip()[:1] not in ("=", ":")
     }

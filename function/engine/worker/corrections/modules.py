@@ -61,6 +61,11 @@ class Module:
         return kcl.parse_text(self.path, self.text, self._unwrap)
 
     @cached_property
+    def nodes(self) -> list[Node]:
+        """All of them, in no particular order. Walking the tree for each correction would slow a first call."""
+        return list(syntax.walk(self.tree))
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 

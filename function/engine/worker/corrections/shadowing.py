@@ -87,7 +87,7 @@ def _keywords(program: list[Names]) -> dict[str, list[tuple[Module, Node]]]:
     bound = {local.name for names in program for local in names.locals}.union(*(each.variables for each in program))
     found = defaultdict(list)
     for package, module in ((names.package, module) for names in program for module in names.package.modules):
-        for call in (node for node in syntax.walk(module.tree) if node.get("keywords")):
+        for call in (node for node in module.nodes if node.get("keywords")):
             callee = call["func"]
             parts = syntax.names(callee.get("attr", callee)) if callee["type"] in ("Identifier", "Selector") else []
             is_builtin = len(parts) > 1 and isinstance(package.imported(module, parts[0]), str)
