@@ -1,4 +1,4 @@
-# Programs that an engine gets wrong. Each assigns `v`. `engines` lists those that refuse it, if later ones are right.
+# Programs that an engine gets wrong. Each assigns `v`. `engines` lists those that it holds for, if not all.
 - name: an append after an untaken branch
   source: |
     _f = lambda n { n }
@@ -156,7 +156,19 @@
         if True:
             _tier = "high"
     v = S {}
+  engines: ["0.12.3"]
   value: {size: 2, tier: high}
+- name: a later engine skips a mixin whose attribute was read early
+  source: |
+    schema S:
+        mixin [AMixin]
+        a: int = b
+    schema AMixin:
+        b: int = 1
+        c: int = 2
+    v = S {}
+  engines: ["0.13.2"]
+  fatal: ["prog.k:3: `b` is read here before line 5 of AMixin"]
 - name: an early read of an attribute that it gets wrong
   source: |
     schema S:

@@ -76,7 +76,11 @@ def verdict(run, folder, spec, like):
 def _kept(documents):
     """Leave out what is empty, and the last digits of floats, which depend on the C library."""
     text = json.dumps([each for each in documents if each not in (None, {})])
-    return json.loads(text, parse_float=lambda number: float(f"{float(number):.13g}"))
+    return json.loads(text, parse_float=_rounded, parse_int=_rounded)
+
+
+def _rounded(number):
+    return float(f"{float(number):.13g}")
 
 
 def _public(value):

@@ -67,7 +67,7 @@ class _Generator:
 
     def number(self, readable):
         rng, constant = self.rng, self.fresh()
-        if not readable or rng.random() < 0.4:
+        if not readable or rng.random() < (0.85 if self.in_schema else 0.4):
             self.definitions["_same"] = "_same = lambda n {\n    m = n\n    if n < 0:\n        m = 0\n    m\n}"
             return Expression(rng.choice([f"{constant}", f"_same({constant})"]), lambda _: constant)
         text, value = self.size(name := rng.choice(readable))

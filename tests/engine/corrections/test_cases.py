@@ -13,8 +13,7 @@ _REPEATS = "_f = lambda { 2 }\n_l = [1]\nif False:\n    _l += [0]\n_l += [_f()]\
 
 @pytest.mark.parametrize("case", _CASES, ids=lambda case: case["name"])
 def test_the_answer_is_right_or_fatal(fast, plain, engine, case):
-    if engine not in case.get("engines", [engine]):
-        engine = case["engines"][0]
+    engine = case["engines"][0] if "engines" in case else engine
     spec = {"engine": engine, "files": case.get("files", {})}
     for function in (fast, plain):
         answer = run(function, giving("v", case["source"]), spec=spec)

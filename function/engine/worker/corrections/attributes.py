@@ -37,10 +37,12 @@ class _Statement:
         """Return whether the value that it gives the attribute may depend on the one before."""
         if self.node["type"] == "SchemaAttr" and self.node["op"] != "Assign":
             return True
-        is_partial = self.node["type"] in ("AugAssign", "Unification") or any(
-            target["paths"] for target in syntax.targets(self.node)
-        )
-        return bool(self.guards) or is_partial or any(use.name == name for use in self.reads)
+        is_update = self.is_partial or self.node["type"] in ("AugAssign", "Unification")
+        return bool(self.guards) or is_update or any(use.name == name for use in self.reads)
+
+    @property
+    def is_partial(self) -> bool:
+        return any(target["paths"] for target in syntax.targets(self.node))
 
     @property
     def accumulates(self) -> bool:
@@ -49,11 +51,10 @@ class _Statement:
             return bool(self.node["op"] != "BitOr")
         value = self.node.get("value") or {}
         is_fallback = value.get("type") == "If" or value.get("op") in ("Or", "BitOr")
-        is_whole = not any(target["paths"] for target in syntax.targets(self.node))
-        return is_whole and not is_fallback and any(use.name in written(self.node) for use in self.reads)
+        return not is_fallback and any(use.name in written(self.node) for use in self.reads)
 
 
-def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, int]]:
+def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> Iterator[tuple[Module, int]]:
     """Edit the schemas, and yield the place of each statement that the engine could have run again."""
     reads: _Reads = defaultdict(list)
     for local in (local for names in program for local in names.locals if local.kind == "attribute"):
@@ -70,10 +71,13 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
         wanted |= instance.replayable()
         for use, reader, replayed in instance.early_reads():
             needed_early |= {(each.body, use.name) for each in replayed if each.number >= reader.number}
-            is_uncheckable = instance.leaves_no_trace(use, reader.number, replayed)
+            is_uncheckable = instance.leaves_no_trace(use, reader.number, replayed) or (
+                skips_mixins and instance.skips_a_mixin(use, reader, replayed)
+            )
             if is_uncheckable or instance.may_differ(use, reader.number, replayed):
                 checker = None if is_uncheckable else _checker(schema, reader.body, use.name)
-                doubts[checker or schema, use.name] = use, replayed[-1], bool(checker)
+                if not checker or (checker, use.name) not in doubts:
+                    doubts[checker or schema, use.name] = use, replayed[-1], bool(checker)
     for (body, name), last in wanted.items():
         if (body, name) not in needed_early and not body.package.is_passive and name.isidentifier():
             body.append(f"if False: ${name} = ${name}")
@@ -164,9 +168,8 @@ class _Instance:
 
     def early_reads(self) -> Iterator[tuple[Use, _Statement, list[_Statement]]]:
         """Yield each read before the attribute's last assignment, the statement that causes it, and what it may run."""
-        cached: set[str] = set()
         for statement in self._statements:
-            pending = [(use, statement) for use in statement.reads]
+            pending, cached = [(use, statement) for use in statement.reads], set[str]()
             while pending:
                 use, reader = pending.pop()
                 writes = self._writes.get(use.name)
@@ -179,6 +182,15 @@ class _Instance:
                         guards = (read for guard in each.guards for read in self._reads[id(guard)])
                         pending += [(read, each) for read in (*each.reads, *guards)]
 
+    def skips_a_mixin(self, use: Use, reader: _Statement, replayed: list[_Statement]) -> bool:
+        """Return whether an engine that skips a mixin once it has run a statement of it would lose others."""
+        own = reader.body.bodies
+        mixins = own[own.index(reader.body) + 1 :]
+        touched = {each.body for each in replayed if each.body in mixins}
+        run = {id(each.node) for each in replayed} | {id(guard) for each in replayed for guard in each.guards}
+        has_others = any(each.body in touched and id(each.node) not in run for each in self._statements)
+        return has_others or (bool(touched) and self.may_differ(use, reader.number, replayed))
+
     def may_differ(self, use: Use, time: int, replayed: list[_Statement]) -> bool:
         """Return whether the early read may give another value than the one that the attribute ends with."""
         to_come = [each for each in self._writes[use.name] if each.number >= time]
@@ -190,15 +202,18 @@ class _Instance:
 
     def leaves_no_trace(self, use: Use, time: int, replayed: list[_Statement]) -> bool:
         """Return whether the early read may do harm that the attribute's own final value would not show."""
+        to_come = [each for each in self._writes[use.name] if each.number >= time]
+        # A condition that reads the attribute would see what its own branch gives it.
+        is_own_guard = any(guard is use.statement for each in to_come for guard in each.guards)
+        if is_own_guard and len(list(syntax.statements([use.statement]))) > 2:
+            return True
+        is_recomputed = replayed[0].number >= time and not replayed[0].builds_on(use.name)
+        if not is_recomputed and any(each.accumulates and each.is_partial for each in to_come):
+            return True  # A change in place shows in the value that was read, too.
         for index, each in enumerate(replayed):
-            if not each.guards:
-                continue
             beside = (it for it in self._statements if it.outermost is each.outermost and it.accumulates)
-            if any(use.name not in written(it.node) for it in beside):
+            if each.guards and any(use.name not in written(it.node) for it in beside):
                 return True
-            if any(it.accumulates and it.number < time for it in replayed[index:]):
-                return True
-            # A condition that reads the attribute would see what its own branch gives it.
-            if use.statement in each.guards and len(use.statement["body"] + use.statement["orelse"]) > 1:
+            if each.guards and any(it.accumulates and it.number < time for it in replayed[index:]):
                 return True
         return False

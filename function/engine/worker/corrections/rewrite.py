@@ -75,7 +75,8 @@ def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, bui
         yield from ((*place, _UNCONVERTED) for place in arguments.correct(program, schemas))
         yield from ((*place, _SHARED) for names in program for place in copies.correct(names))
     attributes.refuse_repeated_inserts(program, schemas)
-    yield from ((*place, _REPLAYED) for place in attributes.correct(program, schemas))
+    skips_mixins = not kcl.is_before("0.12.5")
+    yield from ((*place, _REPLAYED) for place in attributes.correct(program, schemas, skips_mixins=skips_mixins))
     plans = []
     for names in program:
         order, prelude = Order(names), shadowing.alias_imports(names)
