@@ -15,7 +15,9 @@ from tests.programs import ROOT
 def judge(runner, seed, placement, engine, folder):
     """Return `right`, `refused` (which only a schema may be), or what is wrong."""
     program = generate(seed, placement)
-    answer = run(runner, write(folder, program.files), program.flags, spec={"engine": engine})
+    source = write(folder, program.files) if placement == "files" else program.files.pop("main.k")
+    files = {} if placement == "files" else program.files
+    answer = run(runner, source, program.flags, spec={"engine": engine, "files": files})
     if answer.response.results:
         return "refused" if placement == "schema" and "is read here before line" in answer.fatal else answer.fatal
     if (answer.value, answer.printed) == (program.value, program.printed):
