@@ -22,6 +22,7 @@ from function.settings.sources import SourceSettings
 from tests.server.running import request
 
 _STARTS = 5  # Each has an empty cache, and gives one first call.
+_WARM = 4  # From this call on, both programs are parked and their results cached.
 _CALLS = 30  # Warm ones, after each start.
 _TARGET = 0.05
 
@@ -65,12 +66,13 @@ def row(workload: Workload) -> None:
             sides = list(enumerate((written, corrected)))
             for index, side in sides[:: (-1) ** start]:
                 first[index].append(side.seconds(workload.requests(0)))
-                side.seconds(workload.requests(1))  # Parks it.
+                for call in range(1, _WARM):
+                    side.seconds(workload.requests(call))
             if not corrected.is_rewritten:
                 print(f"| {workload.name} | not rewritten | | | | | |", flush=True)
                 return
             before = [side.cpu_seconds() for _, side in sides]
-            for call in range(2, 2 + _CALLS):
+            for call in range(_WARM, _WARM + _CALLS):
                 requests = workload.requests(call)
                 for index, side in sides[:: (-1) ** call]:
                     warm[index].append(side.seconds(requests))

@@ -50,13 +50,13 @@ class Function(Runtime):
         """Answer, and hold that against the answer with, or without, the engine's faults."""
 
         def other(*, corrected: bool) -> tuple[pb.RunFunctionResponse, engine_faults.Corrections]:
-            aside = replace(call, corrected=corrected, compare=False, on_print=None, held={})
+            aside = _aside(call, corrected=corrected)
             return self._answer(req, parsed, aside), aside.corrections
 
         def uncorrected() -> pb.RunFunctionResponse:
             return other(corrected=False)[0]
 
-        like, call.corrections = self._like(call), ()
+        like, call.corrections, call.cached_results = self._like(call), (), ()
         try:
             rsp = self._answer(req, parsed, call)
         except FunctionError as error:
@@ -67,8 +67,19 @@ class Function(Runtime):
             raise
         if like and call.audit and parsed.input.spec.source:
             call.engine_faults = engine_faults.find(rsp, partial(other, corrected=True), uncorrected)
-        if call.corrections:
-            engine_faults.refuse_deletions(req, rsp, call.corrections, uncorrected)
+        if call.corrections and call.cached_results not in self._unaffected:
+            engine_faults.refuse_deletions(req, rsp, call.corrections, partial(self._uncorrected, req, parsed, call))
+        return rsp
+
+    def _uncorrected(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
+        """Answer with the program as it is written, and remember a cached result that the corrections do not affect.
+
+        If both programs read the same, the two give the same output whenever that result is served again.
+        """
+        rsp = self._answer(req, parsed, aside := _aside(call, corrected=False))
+        is_cached = all(len(each.cached_results) == 1 and each.cached_results[0] for each in (call, aside))
+        if is_cached and call.documents() == aside.documents() and self.reads(req, call) == self.reads(req, aside):
+            self._unaffected.add(call.cached_results)
         return rsp
 
     def _answer(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
@@ -80,8 +91,10 @@ class Function(Runtime):
         """`req` is the request as the program sees it, with moved resources under their new keys."""
         output, like = self._output(req, parsed, call), self._like(call)
         compose = partial(self._compose, req, keys, parsed, output)
-        if output and call.way == "cached":
-            made_from = parsed.token, output.identity(parsed.input.spec.target), like
+        is_cached = call.way == "cached"
+        made_from = (parsed.token, output.identity(parsed.input.spec.target), like) if output and is_cached else None
+        call.cached_results += (made_from,)
+        if made_from:
             rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
         else:
             rsp, _ = compose(like, call.held)
@@ -108,6 +121,11 @@ class Function(Runtime):
                 "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources",
                 kind="limit",
             )
+
+
+def _aside(call: Call, *, corrected: bool) -> Call:
+    """Return a call for a second answer, which leaves no trace in the first."""
+    return replace(call, corrected=corrected, compare=False, on_print=None, held={}, cached_results=())
 
 
 def _log_print(req: pb.RunFunctionRequest, text: str) -> None:

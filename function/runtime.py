@@ -19,7 +19,7 @@ from function.engine.output import Output
 from function.engine.runner import Engine
 from function.objects import structs
 from function.objects.values import Object
-from function.parity import items
+from function.parity import engine_faults, items
 from function.settings import Settings
 from function.settings.releases import Release, release
 from function.sources import Sources
@@ -37,6 +37,7 @@ class Runtime:
         half = engine.cache_bytes // 2
         self._engine = Engine(replace(engine, secret_paths=closed, cache_bytes=half), self._sources.store)
         self._repeats = Repeats(half)
+        self._unaffected = engine_faults.Unaffected()
         self._distrusted: set[Program] = set()
 
     def _output(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> Output | None:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,6 +48,8 @@ class Call:
     """Set by the function: how its answer differs from function-kcl's, one resource a line."""
     corrections: Sequence[tuple[Place, str]] = ()
     """Set by the function: where the program was rewritten, and why."""
+    cached_results: tuple[Hashable, ...] = ()
+    """Set by the function: for each run of the program, what identifies its cached result, or None."""
     engine_faults: list[FunctionError] = field(default_factory=list)
     """Set by the function: where function-kcl's answer, which it gave, is wrong."""
     held: dict[str, Object] = field(default_factory=dict)

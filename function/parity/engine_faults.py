@@ -1,7 +1,9 @@
 """Compares the answer of a corrected program with that of the program as it is written, which function-kcl runs."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Hashable, Sequence
 
+from cachetools import LRUCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.common.errors import FunctionError, Place, TransientError
@@ -12,6 +14,26 @@ Corrections = Sequence[tuple[Place, str]]
 Answer = Callable[[], pb.RunFunctionResponse]
 
 _MOST_PLACES = 3
+_MOST_RESULTS = 8192  # About as many as the result cache holds by default.
+
+
+class Unaffected:
+    """The cached results that a program gives with and without its corrections.
+
+    A step seems to drop every resource that a later step composes, and would otherwise answer twice in each call.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._results = LRUCache[Hashable, bool](_MOST_RESULTS)
+
+    def add(self, result: Hashable) -> None:
+        with self._lock:
+            self._results[result] = True
+
+    def __contains__(self, result: Hashable) -> bool:
+        with self._lock:
+            return self._results.get(result, False)
 
 
 def refuse_deletions(

@@ -46,6 +46,27 @@ def test_the_program_runs_once_unless_something_is_dropped(fn):
     assert sum(fn.stats()[name] - before[name] for name in counts) == 1
 
 
+def test_a_cached_result_that_the_correction_changes_never_deletes(fn):
+    for _ in range(4):
+        assert not send(fn, observing("r0", "other")).call.failure
+    assert '"r2" would be deleted' in send(fn, observing("r0", "r2")).fatal
+
+
+def test_a_cached_result_that_no_correction_changes_is_looked_up_once(fn):
+    def asking(extra, key):
+        req = observing(key)
+        req.input["spec"]["source"] = _COUNTS.replace("if False", 'if not option("params").oxr.spec.extra')
+        req.observed.composite.resource["spec"] = {"extra": extra}
+        return req
+
+    for _ in range(4):
+        assert not send(fn, asking(False, "later")).call.failure
+    before = fn.stats()["result_cache_hits_total"]
+    assert send(fn, asking(False, "later")).call.corrections
+    assert fn.stats()["result_cache_hits_total"] == before + 1
+    assert '"r2" would be deleted' in send(fn, asking(True, "r2")).fatal
+
+
 def test_like_keeps_the_fault_and_an_audit_says_where(fn):
     answer = send(fn, observing(), like="0.12.2", audit=True)
     assert sorted(resources(answer)) == ["r0", "r1", "r2"]
