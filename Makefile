@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench differential corrections soak check-long validate-long
+.PHONY: setup demo test test-crossplane lint generate bench differential corrections soak check-long validate-long plan-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -33,6 +33,10 @@ test: .venv/.developing
 # Needs CROSSPLANE_CORE and CROSSPLANE_CLI (docs/crossplane.md).
 test-crossplane: .venv/.developing
 	$(BIN)/pytest tests/real_crossplane
+
+# Generated edits, planned and then applied under the real Crossplane (docs/crossplane.md). It goes on where it stopped.
+plan-long: .venv/.developing
+	$(BIN)/python -m tests.real_crossplane.generated build/plan-$(or $(SEED),0) --seed $(or $(SEED),0) --edits $(or $(EDITS),500)
 
 lint: .venv/.developing
 	$(BIN)/ruff check

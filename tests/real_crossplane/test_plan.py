@@ -1,46 +1,23 @@
 """What `function-kcl plan` says of a snapshot is what Crossplane then does."""
 
-import os
-import random
 import subprocess
-
-import pytest
 
 from function.objects.values import merged
 from function.tools.plan.planner import UNKNOWN
 from tests.programs import need
-from tests.real_crossplane.harness.edits import TIERS, Program
+from tests.real_crossplane.generated import trials
 from tests.real_crossplane.harness.rehearsal import converge, plan, rehearse, snapshot
-
-SEEDS = range(int(os.environ.get("CROSSPLANE_SEEDS", 2)))
-EDITS = 6
-PARTS = 'items = [thing("inner", {size = oxr.spec.size}), *([thing("tagged")] if oxr.spec.tags else [])]'
 
 
 def actions(planned):
     return {(xr["name"], each["key"], each["action"]) for xr in planned["xrs"] for each in xr["effects"]}
 
 
-def platform(xp, source):
-    """Create an XR of each tier, and one that stays on its revision."""
-    composition = xp.composition(source, autoReady=True)
-    for tier in TIERS:
-        xp.xr(composition, tier, tier=tier)
-    xp.xr(composition, "pinned", tier="gold", crossplane={"compositionUpdatePolicy": "Manual"})
-    converge(xp)
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_generated_edits(xp, tmp_path, seed):
-    parts = xp.composition(PARTS, kind="XPart", autoReady=True)
-    program = Program(random.Random(seed), parts["metadata"]["name"])
-    platform(xp, program.source())
-    seen = set()
-    for _ in range(EDITS):
-        print(program.edit(), program.source(), sep="\n")
-        seen |= actions(rehearse(xp, xp.draft(program.source(), autoReady=True), tmp_path))
-    assert seen
-    assert "pinned" not in {name for name, _, _ in seen}
+def test_generated_edits(plane, server, tmp_path):
+    """`make plan-long` runs hundreds."""
+    done = trials.run(plane, server.name, range(4), 3, tmp_path)
+    assert [each for each in done if each.verdict != "agreed"] == []
+    assert {"deleted or replaced", "changed"} <= {name for each in done for name in each.happened["news"]}
 
 
 def test_the_move_that_a_plan_suggests_keeps_the_object(xp, tmp_path):

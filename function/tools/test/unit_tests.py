@@ -71,6 +71,8 @@ def _write_settings(scratch: Path, package: Path, name: str, given: Sequence[Pat
 
 def _options_in(file: Path) -> list[Any]:
     values = dig(yamlio.parse_one(yamlio.read_text(file), str(file)), "kcl_options") or []
-    if not isinstance(values, list):
-        raise FunctionError(f"{file}: kcl_options must be a list of entries with a key and a value")
+    if not isinstance(values, list) or not all(
+        isinstance(dig(each, "key"), str) and "value" in each for each in values
+    ):
+        raise FunctionError(f"{file}: kcl_options must be a list of entries with a key, which is a string, and a value")
     return values

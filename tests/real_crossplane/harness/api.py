@@ -41,14 +41,22 @@ class Api:
         self._resources = {}
 
     def apply(self, obj):
+        return _body(self.try_apply(obj))
+
+    def try_apply(self, obj, path=None, **query):
+        """Return the reply, which may be a refusal."""
         headers = {"Content-Type": "application/apply-patch+yaml"}
-        query = {"fieldManager": "tests", "force": "true"}
-        return _body(self.http.patch(self.path(obj), json=obj, headers=headers, params=query))
+        query = {"fieldManager": "tests", "force": "true", **query}
+        return self.http.patch(path or self.path(obj), json=obj, headers=headers, params=query)
 
     def patch(self, obj, changes, subresource=""):
+        return _body(self.write(obj, changes, subresource=subresource))
+
+    def write(self, obj, changes, manager="", subresource="", path=None):
+        """Send a merge patch as some field manager, and return the reply."""
         headers = {"Content-Type": "application/merge-patch+json"}
-        path = f"{self.path(obj)}/{subresource}".rstrip("/")
-        return _body(self.http.patch(path, json=changes, headers=headers))
+        path = f"{path or self.path(obj)}/{subresource}".rstrip("/")
+        return self.http.patch(path, json=changes, headers=headers, params={"fieldManager": manager} if manager else {})
 
     def get(self, obj):
         """Return the object as it is now, or None."""

@@ -25,7 +25,7 @@ from tests.programs import ROOT, need
 from tests.real_crossplane.harness import kinds, network
 from tests.real_crossplane.harness.api import PATIENCE, Api, holds, wait
 
-WEBHOOK_PORT = 9443  # The network is ours, so every port is free.
+WEBHOOK_PORT, METRICS_PORT = 9443, 8080  # The network is ours, so every port is free.
 
 
 def binary(variable):
@@ -110,7 +110,7 @@ def running(folder):
         init = env | {"ENABLE_WEBHOOKS": "false"}
         wait(lambda: start("crossplane", [core, "core", "init"], init).wait(PATIENCE) == 0, plane.log)
         # A test packs an XR's whole life into seconds, which the default burst of 100 events takes for a loop.
-        flags = ["--enable-operations", "--circuit-breaker-burst=2000"]
+        flags = ["--enable-operations", "--circuit-breaker-burst=2000", "--debug"]  # The log tells of each reconcile.
         stack.enter_context(_supervised([core, "core", "start", *flags], env, folder))
         plane.api.apply(_usage_webhook(manifests, server.ca))
         plane.define(*kinds.DEFINITIONS)
@@ -168,6 +168,7 @@ def _environment(plane, manifests):
         "TLS_SERVER_CERTS_DIR": plane.certificates,
         "XPKG_CACHE_DIR": plane.folder / "xpkg",
         "PACKAGE_RUNTIME": "External",
+        "METRICS_PORT": str(METRICS_PORT),
         "WEBHOOK_PORT": str(WEBHOOK_PORT),
     }
 

@@ -1,0 +1,43 @@
+"""What Crossplane's controllers are doing, from their log and their metrics. An XR's status does not always tell."""
+
+import json
+import re
+
+import httpx
+
+from tests.real_crossplane.harness.control_plane import METRICS_PORT
+
+_BUSY = re.compile(r'(?m)^(?:workqueue_depth|controller_runtime_active_workers)\{controller="([^"]+)".*\} [1-9]')
+_BEGUN, _COMPOSED = "Processing reconcile request", "Watching kinds this controller"
+_PASSING = ("already exists", "the object has been modified")
+_LINE = re.compile(rf"\t({_BEGUN}|{_COMPOSED}|cannot compose resources|Reconciler error)[^\t\n]*\t(\{{.*)")
+
+
+class Activity:
+    def __init__(self, plane):
+        self._file = plane.folder / "crossplane.log"
+        self._offset = self._file.stat().st_size
+        self.tokens = {}
+        """By an XR's name, the last request for a reconcile that the controller has begun."""
+        self.errors = {}
+        """By an XR's or an XRD's name, why its last reconcile failed."""
+
+    def read_log(self):
+        with self._file.open("rb") as log:
+            log.seek(self._offset)
+            lines = b"".join(log.read().rpartition(b"\n")[:2])
+        self._offset += len(lines)
+        for message, text in _LINE.findall(lines.decode()):
+            fields = json.loads(text)
+            if message == _BEGUN:
+                self.tokens[fields["name"]] = fields["token"]
+            elif message == _COMPOSED:
+                self.errors.pop(fields.get("name"), None)
+            elif "name" in fields and not any(text in fields["error"] for text in _PASSING):
+                self.errors[fields["name"]] = fields["error"]
+
+    def busy(self):
+        """Return the controllers that are reconciling, or have something waiting that is due."""
+        return set(
+            _BUSY.findall(httpx.get(f"http://127.0.0.1:{METRICS_PORT}/metrics", timeout=60, trust_env=False).text)
+        )
