@@ -1,11 +1,12 @@
 """RunFunction: request → input → program → items → response. The one place where an error becomes a fatal result."""
 
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call import credentials
+from function.call import credentials, sanitizing
 from function.call.caller import Call
 from function.call.input import DEFAULT_TTL
 from function.call.parsed import ParsedInput
@@ -16,11 +17,12 @@ from function.compose import aliases, response
 from function.compose.aliases import Aliases
 from function.compose.targets import DuplicateKeyError
 from function.engine.output import Output
+from function.items import reading
+from function.like.quirks import Quirks
 from function.objects import structs
 from function.objects.values import Object
-from function.parity import differences, engine_faults, items, sanitizing
+from function.parity import differences, engine_faults
 from function.runtime import Runtime
-from function.settings.releases import Release
 
 
 class Function(Runtime):
@@ -61,11 +63,11 @@ class Function(Runtime):
             rsp = self._answer(req, parsed, call)
         except FunctionError as error:
             is_repeat = isinstance(error, DuplicateKeyError) and error.identical
-            if like and (is_repeat or (call.audit and error.kind == "crash")):
+            if like.release and (is_repeat or (call.audit and error.kind == "crash")):
                 for fault in engine_faults.find(None, partial(other, corrected=True), uncorrected):
                     raise error.reworded(*error.parts, ". ", *fault.parts) from None
             raise
-        if like and call.audit and parsed.input.spec.source:
+        if like.release and call.audit and parsed.input.spec.source:
             call.engine_faults = engine_faults.find(rsp, partial(other, corrected=True), uncorrected)
         if call.corrections and call.cached_results not in self._unaffected:
             engine_faults.refuse_deletions(req, rsp, call.corrections, partial(self._uncorrected, req, parsed, call))
@@ -98,7 +100,7 @@ class Function(Runtime):
             rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
         else:
             rsp, _ = compose(like, call.held)
-        if call.compare and output and not like:
+        if call.compare and output and not like.release:
             call.differences = differences.find(rsp, parsed, lambda like: compose(like)[0])
         return rsp
 
@@ -108,10 +110,10 @@ class Function(Runtime):
         keys: Aliases,
         parsed: ParsedInput,
         out: Output | None,
-        like: Release | None,
+        like: Quirks,
         held: dict[str, Object] | None = None,
     ) -> tuple[pb.RunFunctionResponse, bool]:
-        made, warnings = items.read(out, parsed, like)
+        made, warnings = reading.items_of(out, parsed.input.spec, like) if out else (deepcopy(parsed.manifests), [])
         return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys, held)
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:

@@ -9,19 +9,22 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call import credentials
 from function.call.caller import Call
+from function.call.input import Spec
 from function.call.parsed import ParsedInput, ParsedInputs
 from function.call.program import Program
+from function.common.errors import FunctionError
 from function.common.secret_paths import absolute, secret_paths
 from function.compose.repeats import Repeats
 from function.engine.options import params
 from function.engine.options.reads import Reads
 from function.engine.output import Output
 from function.engine.runner import Engine
+from function.items import reading
+from function.like.quirks import Quirks, quirks_of
 from function.objects import structs
 from function.objects.values import Object
-from function.parity import engine_faults, items
+from function.parity import engine_faults
 from function.settings import Settings
-from function.settings.releases import Release, release
 from function.sources import Sources
 
 
@@ -52,7 +55,7 @@ class Runtime:
             call.plain = True
         options = functools.partial(params.options, req, parsed, self.settings.max_depth, like)
         output = self._engine.run(program, call.engine, options, call)
-        if items.needs_all_variables(output, spec, like):
+        if reading.needs_all_variables(output, spec, like):
             output = self._engine.run(program, call.engine, options, replace(call, plain=True, on_print=None))
             call.way, call.why = "plain", "with --like, it matters whether a variable follows `items`"
         call.why = "a shortcut was caught giving another answer" if distrusted else call.why
@@ -64,10 +67,10 @@ class Runtime:
         program = self._sources.program(
             parsed.input, login, call.deadline, call.wanted, call.supplied, credential_names=req.credentials
         )
-        return items.as_run(program, parsed.input.spec, self._like(call), call.corrected)
+        return _as_run(program, parsed.input.spec, self._like(call), call.corrected)
 
-    def _like(self, call: Call) -> Release | None:
-        return release(self.settings.like if call.like is None else call.like)
+    def _like(self, call: Call) -> Quirks:
+        return quirks_of(self.settings.like if call.like is None else call.like)
 
     def evaluate(self, spec: Object, call: Call) -> list[Any]:
         """Run a program that is no Composition's, such as a test, and return its documents. Raises FunctionError."""
@@ -76,7 +79,7 @@ class Runtime:
         parsed = self._inputs.read(req.input)
         version = self._engine.version(parsed.input.spec.engine, self._like(call))
         call.program = replace(self._program(req, parsed, call), standalone=True)
-        return items.documents_of(self._engine.run(call.program, version, lambda _: {}, call), self._like(call))
+        return reading.documents_of(self._engine.run(call.program, version, lambda _: {}, call), self._like(call))
 
     def reads(self, req: pb.RunFunctionRequest, call: Call | None = None) -> Reads:
         """Return what the request's program can read of its options, without running it. When in doubt, everything."""
@@ -100,7 +103,7 @@ class Runtime:
 
     def start(self) -> None:
         """Start the engine now and not at the first call."""
-        self._engine.start(self._engine.version("", release(self.settings.like)))
+        self._engine.start(self._engine.version("", quirks_of(self.settings.like)))
 
     def stats(self) -> dict[str, float]:
         stats = self._engine.stats() | self._sources.stats()
@@ -116,3 +119,16 @@ class Runtime:
 
     def __exit__(self, *_: Any) -> None:
         self.close()
+
+
+def _as_run(program: Program, spec: Spec, quirks: Quirks, corrected: bool | None) -> Program:
+    if (skipped := program.options.skipped_arguments) and not quirks.skips_malformed_arguments:
+        raise FunctionError(f"{skipped[0]} must be name=value, or the program does not get it")
+    corrected = not quirks.keeps_engine_faults if corrected is None else corrected
+    if quirks.shows_environment or not corrected:
+        program = replace(program, like=quirks.shows_environment, corrected=corrected)
+    if not spec.config.arguments or not reading.takes_inline_path(spec, quirks):
+        return program
+    given = {tuple(argument.split("=", 1)) for argument in spec.config.arguments}
+    rest = tuple(pair for pair in program.options.arguments if pair not in given)
+    return replace(program, options=replace(program.options, arguments=rest))

@@ -8,7 +8,7 @@ from typing import Any
 
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted, type_name
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, dig, merged, text_at
 
 PREFIX = "krm.kcl.dev/"
 
@@ -61,6 +61,12 @@ def take(resource: Object, names: Iterable[str] = DESCRIPTIONS) -> Object:
 
 def put(resource: Object, name: str, value: str) -> None:
     resource.update(merged({"metadata": resource.get("metadata")}, {"metadata": {"annotations": {name: value}}}))
+
+
+def describe(item: Object, key: str) -> str:
+    """Name an item as its author would: `Service "web"`."""
+    name = text_at(item, "metadata", "name") or key
+    return f"{text_at(item, 'kind') or 'item'} {quoted(name) if name else 'without a name'}"
 
 
 def subject(key: str) -> str:

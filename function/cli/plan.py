@@ -11,8 +11,8 @@ from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, fixture_options, use_engine
 from function.cli.flags.sources import parse_replacements
 from function.common.errors import FunctionError
+from function.like.quirks import quirks_of
 from function.settings import Settings
-from function.settings.releases import release
 from function.tools.plan import report
 from function.tools.plan.running import Surroundings, Version, make_plan
 
@@ -21,7 +21,7 @@ _FORMATS = {"text": report.as_text, "json": report.as_json, "markdown": report.a
 
 def _release(name: str) -> str:
     try:
-        return found.name if (found := release(name.strip())) else ""
+        return quirks_of(name.strip()).release
     except FunctionError as error:
         raise FunctionError(f"--base-like: {error}") from None
 

@@ -48,7 +48,9 @@ def check_metadata(state: State) -> None:
                 )
                 cautions = _dropped_so_far(state, key, resource) if part == "annotations" else ()
                 state.instructions.object_to(". ".join([f"{subject(key)}: {problem}", *cautions]), key=key)
-            elif not state.like:  # Crossplane 2 reads null as "", but Crossplane 1 drops them all.
+            elif (
+                not state.quirks.reads_annotations_as_strings
+            ):  # Crossplane 2 reads null as "", but Crossplane 1 drops them all.
                 values.update({name: "" for name, value in values.items() if value is None})
 
 
@@ -68,7 +70,7 @@ def check_types(state: State) -> None:
 def report(state: State) -> None:
     """Fail on the step's mistakes, unless they may come from an answer that the program still lacks."""
     mistakes = state.instructions.mistakes
-    if state.like:
+    if state.quirks.allows_mistakes:
         for mistake in mistakes:
             state.instructions.warn(str(mistake))
     elif mistakes and not state.calls.wait():

@@ -17,8 +17,8 @@ from function.call.input import INSTRUCTION_API
 from function.common.decoding import Entries, Foreign, Text, keys_of, validate
 from function.common.errors import FunctionError, Kind
 from function.common.wording import listed, nearest, quoted, type_name
+from function.like.quirks import NO_QUIRKS, Quirks
 from function.objects.values import Object, merged
-from function.settings.releases import Release
 
 EXTRA, RESOURCES, SCHEMAS = "ExtraResources", "RequiredResources", "RequiredSchemas"
 
@@ -104,7 +104,7 @@ class _Keys(Foreign):
 class Instructions:
     """The sum of a step's instructions. The function adds its own results and conditions to it."""
 
-    like: Release | None = None
+    quirks: Quirks = NO_QUIRKS
     connection_details: dict[str, bytes] = field(default_factory=dict)
     requirements: Requirements = field(default_factory=lambda: defaultdict(dict))
     conditions: list[ConditionEntry] = field(default_factory=list)
@@ -138,9 +138,8 @@ class Instructions:
             add(self, item)
 
 
-def is_instruction(item: Object, target: str, like: Release | None) -> bool:
-    # function-kcl sets its own instructions on the XR, like any other item.
-    is_patch = like and target == "XR" and item.get("kind") not in _NOT_FUNCTION_KCLS
+def is_instruction(item: Object, target: str, quirks: Quirks) -> bool:
+    is_patch = quirks.sets_instructions_on_xr and target == "XR" and item.get("kind") not in _NOT_FUNCTION_KCLS
     return item.get("apiVersion") == INSTRUCTION_API and not is_patch
 
 
@@ -151,16 +150,18 @@ def _add_connection_details(into: Instructions, item: Object) -> None:
         return
     if "data" not in item and (unknown := [quoted(name) for name in item if name not in _HEADER]):
         into.object_to(f"CompositeConnectionDetails: {listed(unknown)} is ignored; put the details in data, as base64")
-    if into.like and (odd := [quoted(name) for name, value in data.items() if not isinstance(value, str)]):
+    if into.quirks.mangles_connection_details and (
+        odd := [quoted(name) for name, value in data.items() if not isinstance(value, str)]
+    ):
         into.warn(f"CompositeConnectionDetails is skipped, as by function-kcl: {listed(odd)} must be base64 text")
         return
     for name, value in data.items():
         text = re.sub("[\r\n]", "", value) if isinstance(value, str) else None  # Go's decoder skips line breaks.
         valid = _BASE64.match(text or "")[0]  # type: ignore[index]
-        if valid == text or into.like:
+        if valid == text or into.quirks.mangles_connection_details:
             into.connection_details[name] = base64.b64decode(valid)
         if valid != text and value is not None:
-            fate = ", so it is cut short, as by function-kcl" if into.like else ""
+            fate = ", so it is cut short, as by function-kcl" * into.quirks.mangles_connection_details
             into.object_to(f"connection detail {quoted(name)} is not base64 text{fate}; use base64.encode")
 
 
@@ -173,9 +174,9 @@ def _add_requirements(model: type[_Requirements | _ExtraRequirements], into: Ins
             raise FunctionError(f"{kind}: duplicate requirement: the name {quoted(name)} is given twice")
         into.requirements[kind][name] = wanted
         _check_fields(into, kind, name, item["requirements"][name])
-        if kind == EXTRA and wanted.namespace and into.like and into.like.before("0.11.6"):
+        if kind == EXTRA and wanted.namespace and into.quirks.ignores_match_namespace:
             into.requirements[kind][name] = wanted.model_copy(update={"namespace": ""})
-            into.warn(f"{kind}: {quoted(name)}: matchNamespace is ignored, as by function-kcl {into.like.name}")
+            into.warn(f"{kind}: {quoted(name)}: matchNamespace is ignored, as by function-kcl {into.quirks.release}")
 
 
 def _check_fields(into: Instructions, kind: str, name: str, given: Object) -> None:
@@ -191,13 +192,13 @@ def _check_fields(into: Instructions, kind: str, name: str, given: Object) -> No
     message = f"{kind}: requirement {quoted(name)}: {listed(faults)}"
     if kind != SCHEMAS and not wanted.name and not wanted.match_labels:
         message += f", so it would select every {wanted.kind}"
-    if not into.like:  # At once, since Crossplane would otherwise fetch what the rest of it selects.
+    if not into.quirks.allows_mistakes:  # At once, since Crossplane would otherwise fetch what the rest of it selects.
         raise FunctionError(message)
     into.warn(message)
 
 
 def _add_conditions(into: Instructions, item: Object) -> None:
-    if into.like:
+    if into.quirks.last_instruction_wins:
         into.conditions.clear()
     types = {entry.condition.type for entry in into.conditions}
     for entry in validate(_Conditions, item, "Conditions").conditions:
@@ -207,7 +208,7 @@ def _add_conditions(into: Instructions, item: Object) -> None:
         if not name:
             into.object_to("Conditions: an entry has no type; write {condition = {type = ..., status = ...}}")
         _check_target(into, "Conditions", entry.target)
-        if not into.like:  # function-kcl takes "true" for Unknown.
+        if not into.quirks.needs_exact_condition_status:
             condition = entry.condition.model_copy(update={"status": entry.condition.status.title()})
             entry = entry.model_copy(update={"condition": condition})
         if entry.force or name not in types:
@@ -216,7 +217,7 @@ def _add_conditions(into: Instructions, item: Object) -> None:
 
 
 def _add_events(into: Instructions, item: Object) -> None:
-    if into.like:
+    if into.quirks.last_instruction_wins:
         into.events.clear()
     for entry in validate(_Events, item, "Events").events:
         _check_target(into, "Events", entry.target)
@@ -230,7 +231,7 @@ def _check_target(into: Instructions, kind: str, target: str) -> None:
 
 def _add_context(into: Instructions, item: Object) -> None:
     data = validate(_Data, item, "Context").data
-    into.context.append(into.context.pop() | data if into.like and into.context else data)
+    into.context.append(into.context.pop() | data if into.quirks.last_instruction_wins and into.context else data)
 
 
 def _add_removals(into: Instructions, item: Object) -> None:

@@ -28,9 +28,9 @@ from function.compose.instructions import (
 )
 from function.compose.state import Draft, State
 from function.compose.step import compose
+from function.like.quirks import NO_QUIRKS, Quirks
 from function.objects.structs import ANY_DEPTH, fill, to_dict, to_python
 from function.objects.values import Object
-from function.settings.releases import Release
 
 _READY = {True: pb.READY_TRUE, False: pb.READY_FALSE, None: pb.READY_UNSPECIFIED}
 _READINESS = {ready: value for value, ready in _READY.items()}
@@ -45,7 +45,7 @@ def respond(
     input: KCLInput,
     items: list[Object],
     max_depth: int = ANY_DEPTH,
-    like: Release | None = None,
+    quirks: Quirks = NO_QUIRKS,
     warnings: Sequence[str] = (),
     aliases: Aliases = NO_ALIASES,
     held: dict[str, Object] | None = None,
@@ -56,7 +56,7 @@ def respond(
     `held` receives the resources that are held back, which the response does not have.
     """
     consulted: set[str] = set()
-    state = _read(req, aliases, like, consulted)
+    state = _read(req, aliases, quirks, consulted)
     for warning in warnings:
         state.instructions.warn(warning)
     compose(state, input.spec, items)
@@ -123,7 +123,7 @@ class _Lazy(Mapping[str, V], Generic[V]):
         return len(self._source)
 
 
-def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, consulted: set[str]) -> State:
+def _read(req: pb.RunFunctionRequest, aliases: Aliases, quirks: Quirks, consulted: set[str]) -> State:
     """What is read of the observed state and of the answers to requirements is noted in `consulted`."""
 
     @cache
@@ -135,7 +135,7 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, co
         consulted.add("answers")
         return found.openapi_v3 if isinstance(found, pb.Schema) else [_body(item) for item in found.items]
 
-    context, instructions = _Lazy(req.context.fields, to_python), Instructions(like)
+    context, instructions = _Lazy(req.context.fields, to_python), Instructions(quirks)
     answers = {kind: _Lazy(by_name, answer) for kind, by_name in _answers(req).items()}
     return State(
         xr_type=_xr_type(req),
@@ -146,12 +146,12 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, like: Release | None, co
         desired=Draft(_Lazy(req.desired.resources, _body)),
         ready=Draft(_Lazy(req.desired.resources, _readiness)),
         xr=Draft(_Lazy(req.desired.composite.resource.fields, to_python)),
-        xr_ready=None if like else _readiness(req.desired.composite),  # function-kcl drops it.
+        xr_ready=None if quirks.drops_xr_readiness else _readiness(req.desired.composite),
         context=Draft(context),
         earlier_with=partial(_keys_with, req.desired.resources),
         # No Crossplane says that it seeds requirements, but those that do all say what else they can do.
         calls=Calls(context, answers, instructions.requirements, seeded=not _is_silent(req)),
-        like=like,
+        quirks=quirks,
         instructions=instructions,
     )
 

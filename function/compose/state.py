@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from function.compose.aliases import Aliases
 from function.compose.calls import Calls
 from function.compose.instructions import Instructions
+from function.like.quirks import Quirks
 from function.objects.values import Object
-from function.settings.releases import Release
 
 V = TypeVar("V")
 
@@ -75,7 +75,7 @@ class State:
     earlier_with: Callable[[str], Iterable[str]]
     """Finds the keys of the request's desired resources that have an annotation, without converting them."""
     calls: Calls
-    like: Release | None
+    quirks: Quirks
     """The function-kcl release to answer as."""
     instructions: Instructions
 

@@ -2,7 +2,7 @@
 
 from function.call.annotations import RETAINED
 from function.call.input import Spec
-from function.compose import diagnostics, like
+from function.compose import diagnostics
 from function.compose.instructions import is_instruction
 from function.compose.items import read_items
 from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
@@ -17,7 +17,7 @@ from function.objects.values import Object, merged
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
     """Apply the items to the state. Both are changed, so after an exception neither is of any use."""
-    state.xr.update(like.NO_XR | state.xr_type if state.like else state.xr_type)
+    state.xr.update({"apiVersion": "", "kind": ""} | state.xr_type if state.quirks.invents_an_xr else state.xr_type)
     state.held, state.replacing = state.calls.listed(HELD_BACK), state.calls.listed(REPLACING)
     rest = _follow_instructions(state, spec, items)
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
@@ -62,7 +62,7 @@ def _follow_instructions(state: State, spec: Spec, items: list[Object]) -> list[
     """Return the other items."""
     rest = []
     for item in items:
-        if is_instruction(item, spec.target, state.like):
+        if is_instruction(item, spec.target, state.quirks):
             state.instructions.add(item)
         else:
             rest.append(item)

@@ -8,11 +8,12 @@ from function.call.annotations import COMPOSED, DEPENDS_ON, KEEP_KEYS, KEY, READ
 from function.call.input import Spec, Target
 from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
-from function.compose import like
 from function.compose.items import Item, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
 from function.compose.setting import set_leaves
 from function.compose.state import State
+from function.like import annotations as like_annotations
+from function.like import patches
 from function.objects.expressions import predicate
 from function.objects.kubernetes import KEY_ANNOTATION, meta
 from function.objects.values import Object, dig, merged
@@ -38,8 +39,8 @@ def _default(state: State, items: list[Item], _spec: Spec) -> None:
         else:
             composed.append(item)
     for item in _as_resources(state, composed):
-        if state.like:
-            item.annotations |= like.take(item.body, READY, state.like)
+        if state.quirks.reads_annotations_as_strings:
+            item.annotations |= like_annotations.take(item.body, READY, state.quirks)
         _place(state, item.key, item.body, item.annotations)
 
 
@@ -52,7 +53,7 @@ def _resources(state: State, items: list[Item], _spec: Spec) -> None:
 
 
 def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
-    if not state.like:
+    if not state.quirks.reads_annotations_as_strings:
         readiness.take_from_resources(state)
     for item in items:
         for key in _patched_keys(state, item):
@@ -60,7 +61,7 @@ def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
             for patch in _patches(state, item, who):
                 set_leaves(state.desired.edit(key), _without_identity(patch), who, overwrite=spec.overwrite)
             _record(state, key, item.annotations)
-    if state.like:
+    if state.quirks.reads_annotations_as_strings:
         readiness.take_from_resources(state)
 
 
@@ -130,16 +131,16 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
     """Settle the keys of items that are whole resources, and check that they differ."""
     by_key: dict[str, Item] = {}
     for item in items:
-        if not state.like:
+        if not state.quirks.reads_annotations_as_strings:
             _follow_function_kcl(state, item)
         if not item.key:
             state.instructions.object_to(_lacks_key(item))
         # Without `--like`, that is fatal too, but waits for the program to have its answers.
-        if item.key in by_key and (item.key or state.like):
+        if item.key in by_key and (item.key or state.quirks.allows_mistakes):
             error = DuplicateKeyError(by_key[item.key], item)
-            if not state.like or not state.like.before("0.11.3"):
+            if not state.quirks.last_duplicate_wins:
                 raise error
-            state.instructions.warn(f"{error}. The last one wins, as in function-kcl {state.like.name}")
+            state.instructions.warn(f"{error}. The last one wins, as in function-kcl {state.quirks.release}")
         by_key[item.key] = item
     return items
 
@@ -212,7 +213,7 @@ def _selected(state: State, item: Item) -> list[str]:
 
 
 def _patches(state: State, item: Item, who: str) -> Iterable[Object]:
-    return like.leaves(item.body, who) if state.like else [item.body]
+    return patches.leaves(item.body, who) if state.quirks.splits_patch_keys else [item.body]
 
 
 def _without_identity(body: Object) -> Object:

@@ -21,8 +21,8 @@ from function.engine.programs.knowledge import Knowledge
 from function.engine.programs.prunings import Store
 from function.engine.results import Results
 from function.engine.ways import Run, Shared
+from function.like.quirks import NO_QUIRKS, Quirks
 from function.settings.engine import EngineSettings
-from function.settings.releases import Release
 
 # Where nothing says what there is room for. With so many typed programs, the processes stay under 512 MiB.
 _DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
@@ -44,10 +44,12 @@ class Engine:
         self._shared = Shared(settings, environment, self._known, self._results)
         self._idle = IdleWork(self._pool.workers)
 
-    def version(self, wanted: str, like: Release | None = None) -> str:
+    def version(self, wanted: str, quirks: Quirks = NO_QUIRKS) -> str:
         """Return the installed version that `spec.engine` means."""
         return (
-            versions.of_release(like, self._zygotes) if like and not wanted else versions.choose(wanted, self._zygotes)
+            versions.of_release(quirks, self._zygotes)
+            if quirks.engine and not wanted
+            else versions.choose(wanted, self._zygotes)
         )
 
     def versions(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from function.common.errors import FunctionError
-from function.settings.releases import Release
+from function.like.quirks import Quirks
 
 
 def installed(folders: Iterable[Path]) -> dict[str, Path | None]:
@@ -35,14 +35,14 @@ def choose(wanted: str, versions: Collection[str]) -> str:
     raise FunctionError(f"spec.engine: KCL {wanted[:40]!r} {problem}. Installed: {', '.join(versions)}")
 
 
-def of_release(like: Release, versions: Collection[str]) -> str:
-    if like.engine not in versions:
+def of_release(quirks: Quirks, versions: Collection[str]) -> str:
+    if quirks.engine not in versions:
         raise FunctionError(
-            f"function-kcl {like.name} runs KCL {like.engine}, which is not installed. Get it with "
-            f"`pip install --no-deps --target DIR kcl-lib=={like.engine}`, and give --engine DIR "
+            f"function-kcl {quirks.release} runs KCL {quirks.engine}, which is not installed. Get it with "
+            f"`pip install --no-deps --target DIR kcl-lib=={quirks.engine}`, and give --engine DIR "
             f"(or FUNCTION_KCL_ENGINES). Installed: {', '.join(versions)}"
         )
-    return like.engine
+    return quirks.engine
 
 
 def _version(folder: Path) -> str:

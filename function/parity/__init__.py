@@ -1,1 +1,1 @@
-"""Where function-kcl's ways show: what it loses on the way from KCL to a response, and how it hides errors."""
+"""Compares this function's answer with the one that function-kcl would give."""

@@ -8,24 +8,24 @@ from function.call.parsed import ParsedInput
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError
+from function.items.reading import takes_inline_path
+from function.like.quirks import BUNDLED, Quirks, quirks_of
 from function.objects.diff import ABSENT, diff_by_key
 from function.objects.fieldpath import format_path
 from function.objects.structs import to_dict
 from function.objects.values import Object, dig
-from function.parity.items import takes_short_cut
-from function.settings.releases import BUNDLED, Release, release
 
 
 def find(
-    ours: pb.RunFunctionResponse, parsed: ParsedInput, compose: Callable[[Release | None], pb.RunFunctionResponse]
+    ours: pb.RunFunctionResponse, parsed: ParsedInput, compose: Callable[[Quirks], pb.RunFunctionResponse]
 ) -> list[str]:
     """Compare with the release that has our default engine. Values are left out, since this goes to a log."""
-    spec, like = parsed.input.spec, release(BUNDLED)
+    spec, quirks = parsed.input.spec, quirks_of(BUNDLED)
     try:
-        found = between(compose(like), ours)
+        found = between(compose(quirks), ours)
     except (FunctionError, RekeyError):  # What fails there has no resources that the swap could change.
         return []
-    if spec.config.arguments and takes_short_cut(spec, like):
+    if spec.config.arguments and takes_inline_path(spec, quirks):
         found.append("the program gets config.arguments only here")
     return found
 

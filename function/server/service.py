@@ -23,7 +23,6 @@ from function.server.recording.recorder import Recorder
 from function.server.selfcheck import SelfCheck
 from function.server.telemetry import logs
 from function.server.telemetry.metrics import Metrics
-from function.server.telemetry.notices import SwapNotices
 from function.settings.server import ServerSettings
 
 log = structlog.get_logger()
@@ -37,7 +36,6 @@ class Service:
         self._function = function
         self._max_request_size = settings.max_request_size
         self._admission = Admission(settings.max_queue)
-        self._notices = SwapNotices(enabled=not function.settings.like)
         self._stopped = threading.Event()
         # A check gives way as soon as the calls could use its worker.
         workers = function.stats()["workers"]
@@ -90,9 +88,7 @@ class Service:
             except FunctionError as error:
                 return _refuse(data, error, context)
             logs.current_request.set(req)
-            call.compare = self._notices.wants(req)
             outcome, rsp = self._answer(req, call)
-            self._notices.tell(req, call.differences)
             if self._check_every:
                 self._check.offer(req, rsp, call)
             if self._recorder and outcome == "fatal" and context.is_active():

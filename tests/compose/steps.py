@@ -8,8 +8,8 @@ from function.call.input import parse_input
 from function.common.errors import FunctionError
 from function.compose import aliases
 from function.compose.response import respond
+from function.like.quirks import quirks_of
 from function.objects.structs import to_dict
-from function.settings.releases import release
 from tests.cases import request, summary
 
 HEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
@@ -38,7 +38,7 @@ VPC_REQUIREMENT = {"resources": {"vpc": THING | {"matchName": "main"}}}
 def answer(req, items, like=""):
     def run(seen, known):
         output = deepcopy(items(seen) if callable(items) else items)
-        return respond(seen, parse_input(to_dict(req.input), ""), output, like=release(like), aliases=known)[0]
+        return respond(seen, parse_input(to_dict(req.input), ""), output, quirks=quirks_of(like), aliases=known)[0]
 
     return aliases.answer(req, run)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from function.common.errors import FunctionError
-from function.compose.items import unwrap
+from function.items.unwrapping import unwrap
 from tests.compose.steps import failure, notes, step, table, thing
 
 A, B = thing("a"), thing("b")

@@ -6,7 +6,7 @@ import yaml
 
 from function.cli.serve import serve
 from function.engine.versions import choose, installed
-from function.settings.releases import _ENGINES, release
+from function.like.quirks import ENGINES, quirks_of
 from tests.programs import ROOT
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -18,7 +18,7 @@ def test_the_image_has_the_engine_of_every_release_that_like_knows():
     by_folder = dict(pair.split("=") for pair in re.search(r"for engine in (.*); do", DOCKERFILE)[1].split())
     assert re.findall(r"\$AT/([\d.]+)", DOCKERFILE) == list(by_folder)
     engines = [*installed([]), *by_folder.values()]
-    assert set(_ENGINES.values()) <= set(engines)
+    assert set(ENGINES.values()) <= set(engines)
     assert [choose(wanted, engines) for wanted in ("0.12", "0.13")] == ["0.12.3", "0.13.2"]  # As in the first image.
 
 
@@ -42,5 +42,5 @@ def test_the_swap_differs_only_in_answering_like_a_release():
     swap = yaml.safe_load((ROOT / "deploy/swap/runtime-config.yaml").read_text())
     (variable,) = swap["spec"]["deploymentTemplate"]["spec"]["template"]["spec"]["containers"][0].pop("env")
     assert variable["name"] == "FUNCTION_KCL_LIKE"
-    assert release(variable["value"])
+    assert quirks_of(variable["value"]).release
     assert swap == yaml.safe_load((ROOT / "deploy/runtime-config.yaml").read_text())

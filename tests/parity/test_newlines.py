@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from function.parity import newlines
+from function.like import newlines
 from tests.engine.calls import write
 from tests.parity.answers import ITEM, every_way, resources
 

@@ -13,9 +13,9 @@ from function.cli.flags.sources import source_options
 from function.cli.flags.types import DURATION, SIZE
 from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
+from function.like.quirks import quirks_of
 from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
-from function.settings.releases import release
 
 _DEEPEST = 116  # KCL's JSON reader stops at 128 levels, and an option wraps a resource in up to 12.
 
@@ -28,7 +28,7 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
 
 def _release(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
     try:
-        return found.name if (found := release((value or "").strip())) else ""
+        return quirks_of((value or "").strip()).release
     except FunctionError as error:
         raise click.BadParameter(str(error)) from None
 

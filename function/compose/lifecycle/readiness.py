@@ -5,9 +5,9 @@ from typing import Any
 from function.call import annotations
 from function.call.annotations import READY, READY_WHEN
 from function.common.wording import quoted
-from function.compose import like
 from function.compose.lifecycle.health import is_healthy
 from function.compose.state import State
+from function.like import annotations as like_annotations
 from function.objects.expressions import predicate
 from function.objects.kubernetes import is_being_deleted
 from function.objects.values import Object
@@ -17,12 +17,18 @@ _READINESS = {"True": True, "False": False, "Unspecified": None}
 
 def take_from_resources(state: State) -> None:
     """Read `ready` on the resources of earlier steps too. Where an item says otherwise, the item wins."""
-    if state.like and state.like.before("0.11.6"):
+    if state.quirks.reads_ready_only_under_default:
         return
-    for key in sorted({*state.earlier_with(READY), *(state.desired.written if state.like else ())}):
+    for key in sorted(
+        {*state.earlier_with(READY), *(state.desired.written if state.quirks.reads_annotations_as_strings else ())}
+    ):
         if key in state.desired:
             resource = state.desired.edit(key)
-            taken = like.take(resource, READY, state.like) if state.like else annotations.take(resource, [READY])
+            taken = (
+                like_annotations.take(resource, READY, state.quirks)
+                if state.quirks.reads_annotations_as_strings
+                else annotations.take(resource, [READY])
+            )
             if taken:
                 state.annotations[READY].setdefault(key, [taken[READY]])
 

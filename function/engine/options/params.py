@@ -14,9 +14,9 @@ from function.call.credentials import REGISTRY_CREDENTIAL, without_logins
 from function.call.input import CALLS, OWN_PREFIX, KCLInput
 from function.call.parsed import ParsedInput
 from function.engine.options.reads import ENTRY, EVERYTHING, Reads
+from function.like.quirks import Quirks
 from function.objects import structs
 from function.objects.values import Object
-from function.settings.releases import Release
 
 # How far down in each option a resource can lie. The depth limit is on resources.
 _RESOURCE_LEVEL = {"items": 1, "params": 4, "resource_list": 7}
@@ -25,12 +25,10 @@ _READY = {pb.READY_TRUE: "True", pb.READY_FALSE: "False"}
 _UNREAD = {"\0unread": None}
 
 
-def options(
-    req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, like: Release | None, reads: Reads
-) -> Object:
+def options(req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, quirks: Quirks, reads: Reads) -> Object:
     """Return the options that come from the request, without those that are never read."""
     params, items = _params(req, step.input), step.manifests
-    if like and like.before("0.12.2") and not _asked(req.required_resources):
+    if quirks.lacks_required_resources and not _asked(req.required_resources):
         del params["requiredResources"]
     views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}
     values = {name: _convert(view, under) for name, view in views.items() if (under := reads.under(name))}

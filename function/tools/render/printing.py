@@ -13,9 +13,9 @@ from function.crossplane.composite import connection_secret
 from function.crossplane.errors import PipelineError, RejectedError
 from function.crossplane.rounds import Round
 from function.fn import Function
+from function.like.quirks import BUNDLED
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
-from function.settings.releases import BUNDLED
 from function.tools.render.compare import compare, on_engine
 from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace

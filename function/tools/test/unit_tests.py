@@ -14,9 +14,9 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import printable
 from function.fn import Function
+from function.like.quirks import BUNDLED
 from function.models.uses import without_text
 from function.objects.values import dig
-from function.settings.releases import BUNDLED
 from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
 from function.workspace.places import in_files
 from function.workspace.projects.base import base_of

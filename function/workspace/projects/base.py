@@ -18,9 +18,9 @@ from function.call.input import INSTRUCTION_API
 from function.common.errors import FunctionError
 from function.common.wording import listed
 from function.fn import Function
+from function.like.quirks import quirks_of
 from function.objects import structs
 from function.objects.values import dig, text_at
-from function.settings.releases import release
 from function.workspace.projects import checkout
 from function.workspace.projects.layout import PROJECT_FILES, Project
 
@@ -61,7 +61,7 @@ class Base:
 
     @property
     def _has_required_resources(self) -> bool:
-        return not ((found := release(self.like)) and found.before("0.12.2"))
+        return not quirks_of(self.like).lacks_required_resources
 
     def run(self, function: Function, req: fnv1.RunFunctionRequest, call: Call) -> fnv1.RunFunctionResponse:
         """Answer as the image would. Raise FunctionError for a step that asks for what it cannot do."""
@@ -116,10 +116,9 @@ def base_of(project: Project, like: str | None) -> Base:
     if named == OURS or like == "" or (not named and OURS in image.rpartition("/")[2]):
         return Base(project, like or "", is_ours=True)
     try:
-        found = release(like or named.removeprefix("function-kcl:") or _USUAL_RELEASE)
+        found = quirks_of(like or named.removeprefix("function-kcl:") or _USUAL_RELEASE)
     except FunctionError as error:
         if like:
             raise
         raise FunctionError(f"{project.file}: {ANNOTATION} must be {OURS} or function-kcl:vX.Y.Z; {error}") from None
-    assert found
-    return Base(project, found.name, is_ours=False)
+    return Base(project, found.release, is_ours=False)

@@ -1,39 +1,17 @@
-"""`--like`: where function-kcl composes differently, and a resource's key or content depends on it."""
+"""How function-kcl sets a patch: leaf by leaf, at paths that it joins and parses again."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from function.call.annotations import READY
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.objects.values import Object, dig
-from function.settings.releases import Release
+from function.objects.values import Object
 
 # What crossplane-runtime's fieldpath.Parse accepts, which is more than users may write here.
 _PATH = re.compile(r"(?!\.)(?:[^.\[\]]|\.(?=[^.\[])|\[[^\[\]]+\])*+")
 _SEGMENT = re.compile(r"\[([^\]]+)\]|([^.\[]+)")
 _MOST_ENTRIES = 1024
-
-NO_XR: Object = {"apiVersion": "", "kind": ""}
-"""The desired XR of a request that observes none."""
-
-
-def readable(resource: Object, like: Release) -> Object | None:
-    """Return the annotations as Go reads them: null is "", and one number or boolean hides them all."""
-    found = dig(resource, "metadata", "annotations")
-    text = str if like.before("0.11.5") else str | None
-    if not isinstance(found, dict) or not all(isinstance(value, text) for value in found.values()):
-        return None
-    return {name: value or "" for name, value in found.items()}
-
-
-def take(resource: Object, name: str, like: Release) -> Object:
-    """Remove `KEY` or `READY` if it can be read, and return it. An empty map stays."""
-    if (found := readable(resource, like)) is None or (name == READY and name not in found):
-        return {}
-    resource["metadata"]["annotations"] = found
-    return {name: found.pop(name)} if name in found else {}
 
 
 def leaves(patch: Object, who: str) -> Iterator[Object]:

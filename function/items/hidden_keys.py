@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from function.call import annotations
 from function.call.annotations import KEEP_KEYS
 from function.common.wording import listed
-from function.compose.items import Item
 from function.engine.protocol_pb2 import PrivateKeys
+from function.like.quirks import Quirks
 from function.objects.fieldpath import format_path
 from function.objects.values import Object, dig, text_at
 
@@ -47,17 +47,17 @@ def _is_private(key: str, holder: Object, path: tuple[Any, ...], private: Privat
     return any(name in holder for name in private.public) or all(name in private.names for name in holder)
 
 
-def put_back(item: Object, taken: Taken, *, data: bool) -> list[str]:
-    """Restore the keys that the item asks to keep, and with `data` all that are data. Warn of the data that is lost."""
+def put_back(item: Object, taken: Taken, quirks: Quirks) -> list[str]:
+    """Restore the keys that the item asks to keep, and all that are data. Warn of the data that is lost."""
     if not taken and dig(item, "metadata", "annotations", KEEP_KEYS) is None:
         return []
-    who = str(Item(item, {}, text_at(item, "metadata", "annotations", annotations.KEY)))
+    who = annotations.describe(item, text_at(item, "metadata", "annotations", annotations.KEY))
     asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
     patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
     lost = []
     for path, holder in _maps(item, ()):
         for key, value, is_data in taken.get(id(holder), ()):
-            if (is_data and data) or any(fnmatchcase(key, pattern) for pattern in patterns):
+            if (is_data and not quirks.drops_underscore_keys) or any(fnmatchcase(key, pattern) for pattern in patterns):
                 holder[key] = value
             elif is_data:
                 lost.append(format_path((*path, key)))

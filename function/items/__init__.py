@@ -1,0 +1,1 @@
+"""From a program's output to its items: the step between the engine and composing."""
