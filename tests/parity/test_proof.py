@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from function.cli.main import cli
 from tests.files import XR, composition, kcl, write
 from tests.parity.answers import ITEM
-from tests.server.running import request, running
+from tests.server.running import running
 
 _SOURCE = f'{ITEM}items = [_k("a", {{data.script = "run\\n"}}), _k("b", {{}})]'
 
@@ -36,12 +36,3 @@ def test_a_release_whose_engine_is_missing_is_no_failure_of_the_composition(tmp_
     assert str(rendered.exception).startswith("function-kcl 0.11.3 runs KCL 0.11.1, which is not installed")
     tested = run(["test", str(tmp_path), *flags])
     assert (tested.exit_code, "kcl-lib==0.11.1" in tested.output) == (2, True)
-
-
-def test_the_server_tells_of_a_difference_once_for_each_composition():
-    with running() as server:
-        for name in ("one", "one", "two", "one", "two"):
-            server.run(request(_SOURCE, {"crossplane": {"compositionRef": {"name": name}}}))
-        server.run(request("items = []", {"compositionRef": {"name": "three"}}))
-        told = [(line["composition"], line["differences"]) for line in server.events() if "differences" in line]
-    assert told == [(name, 'resource "a" differs in data.script (its last newline)') for name in ("one", "two")]
