@@ -11,11 +11,12 @@ from typing import Any
 from function.common.wording import listed, quoted
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig
-from function.schemas import field_sets, managed_fields, merging, native
+from function.schemas import field_sets, managed_fields, merging
 from function.schemas.catalogue import Catalogue, KindSchema, native_home
 from function.schemas.field_sets import FieldSet, difference, union
 from function.schemas.managed_fields import Manager
 from function.schemas.merge_types import InferredType, MergeType, fields_of
+from function.schemas.native.decoding import completed, decoded
 from function.schemas.shaping import defaulted, pruned, with_decoded_metadata
 from function.schemas.structure import Node
 from function.schemas.violations import Steps, Unchecked, Verdict, Violation, verdict_of
@@ -83,9 +84,7 @@ def apply(
         others = _dispossessed(others, changed, removed)
     owners = sorted([us, *others], key=lambda each: each.name)
 
-    value = with_decoded_metadata(value, live)
-    if kind.is_known:
-        value = defaulted(kind.root, native.decoded(kind.root, value, live) if kind.is_native else value, live)
+    value = _defaulted(kind, with_decoded_metadata(value, live), live)
     findings = [*faults, *conflicts, *(_findings(kind, value, live, subresource) if validate else ())]
     findings = [_explained(found, emptied) for found in findings]
     if validate and not kind.is_known:
@@ -95,7 +94,7 @@ def apply(
     dropped = [found for found in unknown if found.path not in refused]
     verdict = verdict_of(applied, _unless_same(managed_fields.with_managers(value, owners), live), live, findings)
     return verdict._replace(
-        is_malformed=bool(faults or conflicts),
+        is_malformed=bool(faults or conflicts) or _cannot_be_decoded(kind, verdict),
         dropped=verdict_of(applied, value, live, dropped).violations,
         undecided=_undecided(kind, live, applied, subresource) if live else (),
     )
@@ -117,7 +116,8 @@ def update(
             owners[us.identity] = us._replace(fields=union(owners.get(us.identity, us).fields, changed))
         value = managed_fields.with_managers(value, owners.values())
     verdict = verdict_of(obj, _unless_same(value, live), live, findings)
-    return verdict._replace(dropped=verdict_of(obj, value, live, unknown).violations)
+    dropped = verdict_of(obj, value, live, unknown).violations
+    return verdict._replace(dropped=dropped, is_malformed=_cannot_be_decoded(kind, verdict))
 
 
 def assume_applied(kind: KindSchema, live: Object, applied: Object, manager: str, *, subresource: str = "") -> Object:
@@ -163,10 +163,18 @@ def _as_validated(kind: KindSchema, value: Object, live: Object | None) -> Objec
 
 
 def _stored(kind: KindSchema, obj: Object, live: Object | None) -> tuple[Object, list[Violation]]:
-    value, unknown = pruned(kind.root, obj, live)
+    value, unknown = pruned(kind.root, decoded(kind.root, obj, live) if kind.is_native else obj, live)
+    return _defaulted(kind, value, live), unknown
+
+
+def _defaulted(kind: KindSchema, obj: Object, live: Object | None) -> Object:
     if kind.is_native:
-        value = native.decoded(kind.root, value, live)
-    return defaulted(kind.root, value, live) if kind.is_known else value, unknown
+        return completed(kind.kind, defaulted(kind.root, decoded(kind.root, obj, live), live), live)
+    return defaulted(kind.root, obj, live) if kind.is_known else obj
+
+
+def _cannot_be_decoded(kind: KindSchema, verdict: Verdict) -> bool:
+    return kind.is_native and any(found.fault == "type" for found in verdict.violations)
 
 
 def _unless_same(value: Object, live: Object | None) -> Object:
@@ -214,27 +222,28 @@ def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str
         return []
     written = _with_written(kind, {}, live, subresource)
     body = {key: value for key, value in written.items() if key not in ("apiVersion", "kind", "metadata")}
-    paths = list(_missing(kind.root, body, applied, ()))
+    paths = list(_missing(kind.root, body, _stored(kind, applied, None)[0], applied, ()))
     for part in () if subresource else ("labels", "annotations"):
-        found = _missing(None, dig(live, "metadata", part), dig(applied, "metadata", part), ("metadata", part))
+        given = dig(applied, "metadata", part)
+        found = _missing(None, dig(live, "metadata", part), given, given, ("metadata", part))
         paths += (path for path in found if not str(path[-1]).startswith(_NEVER_COMPOSED))
     return paths
 
 
-def _missing(node: Node | None, live: Any, applied: Any, path: Steps) -> Iterator[Steps]:
+def _missing(node: Node | None, live: Any, anew: Any, applied: Any, path: Steps) -> Iterator[Steps]:
+    """`anew` is what a creation would make of `applied`. A field that it has as a default stays either way."""
     if isinstance(live, dict):
-        given = applied if isinstance(applied, dict) else {}
+        given, made = (each if isinstance(each, dict) else {} for each in (applied, anew))
         for key, entry in live.items():
-            child = node and node.field(key)
             if key in given:
-                yield from _missing(child, entry, given[key], (*path, key))
-            elif not child or child.default is None or entry != defaulted(child, None):
+                yield from _missing(node and node.field(key), entry, made.get(key), given[key], (*path, key))
+            elif entry != made.get(key):
                 yield (*path, key)
-    elif isinstance(live, list) and isinstance(applied, list) and node and node.list_type != "atomic":
+    elif node and node.list_type != "atomic" and all(isinstance(each, list) for each in (live, anew, applied)):
         type_ = node.once(MergeType)
-        given = {type_.step(item): item for item in applied}
+        pairs = {type_.step(item): (made, item) for made, item in zip(anew, applied, strict=False)}
         for index, item in enumerate(live):
-            if (step := type_.step(item)) in given:
-                yield from _missing(node.items, item, given[step], (*path, index))
+            if pair := pairs.get(type_.step(item)):
+                yield from _missing(node.items, item, *pair, (*path, index))
             else:
                 yield (*path, index)

@@ -7,9 +7,10 @@ from functools import cache, cached_property, lru_cache, partial
 
 from function.common.errors import FunctionError
 from function.common.wording import listed
-from function.objects.kubernetes import GroupKind
+from function.objects.kubernetes import GroupKind, Ref
 from function.objects.values import Object, dig, text_at
-from function.schemas import native, openapi
+from function.schemas import openapi
+from function.schemas.native import bundle
 from function.schemas.scopes import is_native, known_scope
 from function.schemas.structure import Node
 from function.schemas.violations import unsupported
@@ -47,7 +48,11 @@ class KindSchema:
     def root(self) -> Node:
         if not self.schema:
             raise FunctionError(f"{self.place}: the CRD of {self.api_version} {self.kind} has no openAPIV3Schema")
-        schema = native.corrected(self.schema) if self.is_native else self.schema
+        schema = (
+            bundle.corrected(self.schema, Ref.to(self.api_version, self.kind).full_kind)
+            if self.is_native
+            else self.schema
+        )
         if self.from_openapi and isinstance(properties := schema.get("properties"), dict):
             schema = schema | {"properties": properties | {"metadata": {}}}  # It has checks of its own.
         return Node(schema, self.place, is_resource=True)
@@ -184,12 +189,12 @@ def native_home(api_version: str, kind: str) -> str:
         for version, found in _natives().versions(*each).items()
         if version[1:].isdigit()
     ]
-    return f"{native.bundled()[0]} has {listed(stable, ' and ')}" if stable else ""
+    return f"{bundle.bundled()[0]} has {listed(stable, ' and ')}" if stable else ""
 
 
 @cache
 def _natives() -> Catalogue:
-    place, definitions = native.bundled()
+    place, definitions = bundle.bundled()
     return Catalogue([(place, {"swagger": "2.0", **definitions})])
 
 

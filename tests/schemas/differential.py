@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 
-from function.objects.diff import diff
+from function.objects.diff import ABSENT, diff
 from function.objects.fieldpath import format_path
 from function.schemas import apiserver, managed_fields
 from function.schemas.catalogue import Catalogue
@@ -167,7 +167,7 @@ def live_a_life(comparison, random, documents, name, writes):
     for _ in range(writes):
         who = random.choices(["crossplane", "provider", "person", "status"], [6, 1, 1, 2])[0] if live else "crossplane"
         edit = mutated(random, desired, documents) if live or random.random() < 0.5 else desired
-        part = "status" if who == "status" and comparison.kind.has_status else ""
+        part = "status" if who == "status" and comparison.kind.has_status and not comparison.kind.is_native else ""
         if who == "crossplane":
             stored = comparison.apply(edit, live)
             desired = edit if stored else desired if live else random.choice(documents)
@@ -205,3 +205,28 @@ _METADATA = {
     "finalizers": ["example.org/a", "example.org/b"],
     "ownerReferences": [{"apiVersion": "example.org/v1", "kind": "XR", "name": "a", "uid": "1", "controller": True}],
 }
+
+
+class NativeComparison(Comparison):
+    """Go code has more rules and defaults than the model. What the model does say must be right."""
+
+    _ALLOCATED = ("clusterIP", "clusterIPs", "nodePort")
+
+    def __init__(self, http, api_version, kind, tally=None):
+        base = f"/{'apis' if '/' in api_version else 'api'}/{api_version}"
+        resource = next(each for each in http.get(base).json()["resources"] if each["kind"] == kind)
+        url = f"{base}{'/namespaces/default' * resource['namespaced']}/{resource['name']}"
+        super().__init__(http, Catalogue().find_or_native(api_version, kind), url, tally)
+
+    def stored_otherwise(self, theirs, ours, live):
+        """What only the server adds or only the model keeps, such as `false` for a missing field, is no difference."""
+        changes = [
+            change
+            for change in diff(content(ours), content(theirs), partial=True)
+            if change.path[0] != "status" and not set(change.path) & set(self._ALLOCATED)
+            if change.old not in (None, "", False, [], {}) and "deprecated.daemonset" not in str(change.path)
+        ]
+        return f"it is stored otherwise: {changes}" if changes else ""
+
+    def refused_otherwise(self, answer, verdict):
+        return ""

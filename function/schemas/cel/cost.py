@@ -38,7 +38,8 @@ def estimate(text: str, schema: Any) -> int:
 
 def _parts(message: bytes) -> dict[int, list[Any]]:
     parts = defaultdict(list)
-    for field in UnknownFieldSet(Empty.FromString(message)):
+    unknown: Any = UnknownFieldSet(Empty.FromString(message))
+    for field in unknown:
         parts[field.field_number].append(field.data)
     return parts
 

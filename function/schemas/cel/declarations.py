@@ -47,7 +47,9 @@ def shortest(schema: Any) -> int:
     properties = schema.get("properties") or {}
     needed = {key: properties.get(key) for key in schema.get("required") or ()}
     return 2 + sum(
-        len(key) + 4 + shortest(child) for key, child in needed.items() if type_name(child) and "default" not in child
+        len(key) + 4 + shortest(child)
+        for key, child in needed.items()
+        if type_name(child) and dig(child, "default") is None
     )
 
 

@@ -73,7 +73,7 @@ def is_unreadable(node: Node, *values: Any) -> bool:
 
 
 def _converted_map(node: Node | None, value: Object, like: Object) -> Object:
-    result = {}
+    result: Object = {}
     for key, entry in value.items():
         # An embedded resource keeps all of its metadata, which counts when two are compared.
         if node and node.is_resource and key == "metadata" and isinstance(entry, dict):

@@ -65,6 +65,7 @@ def _checks(node: Node) -> list[_Check]:
         _alternatives: ("allOf", "anyOf", "oneOf", "not"),
         _string: ("maxLength", "minLength", "pattern"),
         _format: ("format", "x-decoded-as"),
+        _name: ("x-name",),
         _number: ("minimum", "maximum", "multipleOf"),
         _size: ("minItems", "maxItems", "minProperties", "maxProperties"),
         _enum: ("enum",),
@@ -119,9 +120,20 @@ def _format(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
     decoded = node.keywords.get("x-decoded-as")
     name = decoded or node.keywords["format"]
     if isinstance(value, str) and not formats.accepts(name, value, native=bool(decoded)):
-        yield Violation(path, value, f"must be of type {name}", "format")
+        yield Violation(path, value, f"must be of type {name}", "type" if decoded else "format")
     elif decoded == "int32" and isinstance(value, int) and not -(2**31) <= value < 2**31:
-        yield Violation(path, value, "must fit in 32 bits", "format")
+        yield Violation(path, value, "must fit in 32 bits", "type")
+
+
+def _name(node: Node, value: Any, path: Steps) -> Iterator[Violation]:
+    """Only our own schemas of the built-in kinds can hold a function."""
+    if (
+        isinstance(value, str)
+        and value
+        and callable(node.keywords["x-name"])
+        and (rule := node.keywords["x-name"](value))
+    ):
+        yield Violation(path, value, rule, "value")
 
 
 def _number(node: Node, value: Any, path: Steps) -> Iterator[Violation]:

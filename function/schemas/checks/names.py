@@ -7,6 +7,7 @@ NameCheck = Callable[[str], str]
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _VALUE = "[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?"
+_CRON_FIELD = r"(?:(?:[*?]|\w++)(?:-\w++)?(?:/[0-9]++)?(?:,|(?!\S)))++"
 _ENDS = "and start and end with a letter or digit"
 
 
@@ -22,6 +23,12 @@ dns_1035_label = _check(
 dns_subdomain = _check(rf"{_LABEL}(?:\.{_LABEL})*", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
 label_value = _check(f"(?:{_VALUE})?", 63, f"letters, digits, '-', '_' or '.', {_ENDS}")
 data_key = _check(r"(?!\.\.|\.\Z)[-._a-zA-Z0-9]+", 253, "letters, digits, '-', '_' or '.', and not start with '..'")
+job = _check(rf"{_LABEL}(?:\.{_LABEL})*", 63, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+cron_job = _check(rf"{_LABEL}(?:\.{_LABEL})*", 52, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+host = _check(rf"(?:\*\.)?{_LABEL}(?:\.{_LABEL})*", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+port_name = _check(
+    f"(?=.*[a-z])(?!.*--){_LABEL}", 15, f"lower-case letters, digits or '-', at least one letter, {_ENDS}"
+)
 _unprefixed = _check(_VALUE, 63, f"letters, digits, '-', '_' or '.', {_ENDS}")
 
 
@@ -30,6 +37,15 @@ def qualified_name(name: str) -> str:
     if slash and (rule := dns_subdomain(prefix)):
         return f"before its '/' {rule}"
     return _unprefixed(rest)
+
+
+def schedule(text: str) -> str:
+    is_valid = re.fullmatch(rf"@\w+.*|(?:CRON_)?TZ=.*|{_CRON_FIELD}(?:\s+{_CRON_FIELD}){{4}}", text.strip())
+    return "" if is_valid else "must be a cron schedule of exactly 5 fields, or a name such as @hourly"
+
+
+def cluster_ip(text: str) -> str:
+    return "" if re.fullmatch("None|[0-9a-fA-F:.]+", text) else "must be a valid IP address, or None"
 
 
 def path_segment(name: str) -> str:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from function.objects.diff import ABSENT
+from function.objects.kubernetes import content
 from function.objects.values import Object, dig, text_at
-from function.schemas import native
 from function.schemas.catalogue import KindSchema
 from function.schemas.checks import keywords, metadata, names
+from function.schemas.native import bundle, immutable
+from function.schemas.native import rules as native_rules
 from function.schemas.violations import Unchecked, Violation
 
 NAMELESS = Violation(("metadata", "name"), ABSENT, "Required value: name or generateName is required", "metadata")
@@ -19,6 +21,8 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
     prefix = text_at(obj, "metadata", "generateName")
     if prefix and not dig(obj, "metadata", "name"):
         obj = obj | {"metadata": obj["metadata"] | {"name": f"{prefix[:_LONGEST_PREFIX]}xxxxx"}}
+    if kind.is_native:
+        return [] if only_status else _of_native(kind, obj, old)
     found = keywords.violations(root, obj, past)
     if only_status:
         found = [finding for finding in found if finding.path[:1] == ("status",)]
@@ -36,6 +40,22 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
     return [*found, *rules.findings(root, obj, past)]
 
 
+def _of_native(kind: KindSchema, obj: Object, old: Object | None) -> list[Violation | Unchecked]:
+    """An observed object may be made up, or only a part. So what stays of it is forgiven, and only a whole one binds."""
+    obj = {key: value for key, value in obj.items() if key != "status"}
+    found = keywords.violations(kind.root, obj)
+    is_well_typed = not any(isinstance(each, Violation) and each.fault == "type" for each in found)
+    if found and old:
+        found = keywords.violations(kind.root, obj, old)
+    found += _beyond_schema(kind, obj, old)
+    if is_well_typed:
+        found += native_rules.violations(kind.kind, obj)
+        changes = list(immutable.violations(kind.kind, obj, old)) if old else []
+        if old and changes and not keywords.violations(kind.root, content(old)):
+            found += changes
+    return found
+
+
 def _beyond_schema(kind: KindSchema, obj: Object, old: Object | None) -> Iterator[Violation]:
     own = obj.get("metadata", {})
     if not old or own is not old.get("metadata"):
@@ -43,7 +63,5 @@ def _beyond_schema(kind: KindSchema, obj: Object, old: Object | None) -> Iterato
             own = {key: value for key, value in own.items() if key != "namespace"}
         if not dig(own, "name"):
             yield NAMELESS
-        yield from metadata.violations(own, native.name_check(kind.kind) if kind.is_native else names.dns_subdomain)
+        yield from metadata.violations(own, bundle.name_check(kind.kind) if kind.is_native else names.dns_subdomain)
     yield from metadata.embedded_violations(kind.root, obj)
-    if kind.api_version == "v1" and kind.kind in ("ConfigMap", "Secret"):
-        yield from native.data_violations(obj)
