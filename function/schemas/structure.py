@@ -35,6 +35,7 @@ _KEYWORDS: dict[str, Callable[[Any], bool]] = {
     **dict.fromkeys(("allOf", "anyOf", "oneOf", RULES), _list_of(dict)),
     "enum": _is(list),
 }
+_NULL_ITEM: Object = {"required": "", "allOf": {}, "anyOf": {}, "oneOf": {}}  # As Go reads it.
 
 
 def _has_rules(schema: Any) -> bool:
@@ -56,6 +57,9 @@ class Node:
         if not isinstance(schema, dict | None):
             raise self.broken()
         self.keywords: Object = {key: value for key, value in (schema or {}).items() if value is not None}
+        for key in self.keywords.keys() & _NULL_ITEM:
+            if isinstance(items := self.keywords[key], list):
+                self.keywords[key] = [_NULL_ITEM[key] if item is None else item for item in items]
         for key, value in self.keywords.items():
             if key in _KEYWORDS and not _KEYWORDS[key](value):
                 raise self.broken(key)

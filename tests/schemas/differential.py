@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 
-from function.objects.diff import ABSENT, diff
+from function.objects.diff import diff
 from function.objects.fieldpath import format_path
 from function.schemas import apiserver, managed_fields
 from function.schemas.catalogue import Catalogue
@@ -53,15 +53,18 @@ class Comparison:
 
     def apply(self, obj, live=None, manager=CROSSPLANE, *, subresource="", force=True, **params):
         answer = send_apply(self.http, self._url_of(obj, subresource), obj, manager, force=force, **params)
-        verdict = apiserver.apply(self.kind, obj, live, manager, subresource=subresource, force=force)
+        verdict = apiserver.apply(self.kind, obj, self._read(live), manager, subresource=subresource, force=force)
         verb = "status apply" if subresource else "second apply" if live else "first apply"
         return self._compare(verb if manager == CROSSPLANE else "apply by another", answer, verdict, obj, live)
 
     def update(self, obj, live=None, manager="provider", *, subresource="", **params):
         method, url = ("PUT", self._url_of(live, subresource)) if live else ("POST", self.url)
         answer = self.http.request(method, url, json=obj, params={"fieldManager": manager, **params})
-        verdict = apiserver.update(self.kind, obj, live, manager, subresource=subresource)
+        verdict = apiserver.update(self.kind, obj, self._read(live), manager, subresource=subresource)
         return self._compare("status update" if subresource else "update", answer, verdict, obj, live)
+
+    def _read(self, live):
+        return live and apiserver.read(self.kind, live)
 
     def _url_of(self, obj, subresource):
         return f"{self.url}/{obj['metadata']['name']}/{subresource}".removesuffix("/")
@@ -69,14 +72,16 @@ class Comparison:
     def _compare(self, verb, answer, verdict, obj, live):
         faults = verdict.violations
         self.tally[f"{verb} {'accepted' if answer.is_success else 'refused'}"] += 1
-        self.tally["refused by a CEL rule"] += any(found.fault in ("rule", "transition") for found in faults)
+        self.tally["refused by a rule or as immutable"] += any(
+            found.fault in ("rule", "transition") for found in faults
+        )
         self.tally["refused for a null"] += any(found.value is None for found in faults)
         self.tally["refused for an emptied map or list"] += any("leaves null" in found.rule for found in faults)
         self.tally["with a rule unchecked"] += any(each.rule for each in verdict.unchecked)
         if answer.is_success and faults:
             problem = f"only we refuse it: {list(map(str, faults))}"
         elif answer.is_success:
-            problem = self.stored_otherwise(answer.json(), verdict.value, live)
+            problem = self.stored_otherwise(answer.json(), verdict.value)
         elif faults:
             problem = self.refused_otherwise(answer, verdict)
         else:
@@ -88,7 +93,7 @@ class Comparison:
             )
         return answer.json() if answer.is_success else None
 
-    def stored_otherwise(self, theirs, ours, live):
+    def stored_otherwise(self, theirs, ours):
         if changes := diff(content(theirs), content(ours)):
             return f"it is stored otherwise: {changes}"
         changes = diff(_owners(theirs), _owners(ours))
@@ -162,7 +167,7 @@ def live_a_life(comparison, random, documents, name, writes):
 
     The other documents lend values to the edits. Each write starts from what the server has stored.
     """
-    documents = [each | {"metadata": each["metadata"] | {"name": name}} for each in documents]
+    documents = [each | {"metadata": _named(each["metadata"], name)} for each in documents]
     desired, live = random.choice(documents), None
     for _ in range(writes):
         who = random.choices(["crossplane", "provider", "person", "status"], [6, 1, 1, 2])[0] if live else "crossplane"
@@ -185,6 +190,10 @@ def live_a_life(comparison, random, documents, name, writes):
             )
             stored = comparison.update(body, live, subresource=part)
         live = stored or live
+
+
+def _named(metadata, name):
+    return {key: value for key, value in metadata.items() if key in _COMPARED_METADATA} | {"name": name}
 
 
 def made_up(comparison, generator, count):
@@ -218,7 +227,7 @@ class NativeComparison(Comparison):
         url = f"{base}{'/namespaces/default' * resource['namespaced']}/{resource['name']}"
         super().__init__(http, Catalogue().find_or_native(api_version, kind), url, tally)
 
-    def stored_otherwise(self, theirs, ours, live):
+    def stored_otherwise(self, theirs, ours):
         """What only the server adds or only the model keeps, such as `false` for a missing field, is no difference."""
         changes = [
             change

@@ -1,5 +1,5 @@
 # CEL's functions, tried on a real API server. Each expression gets each input as `self`, and gives a string or a boolean.
-- inputs: ["https://u:p@a.example:8080/b c/%2F?x=1&x=2&y#f", "/p?q", "HTTP://[::1]/é", "mailto:a", "a", "", "http://a:b"]
+- inputs: ["https://u:secret@a.example:8080/b c/%2F?x=1&x=2&y#f", "/p?q", "HTTP://[::1]/é", "mailto:a", "a", "", "http://a:b"]
   booleans: [isURL(self), "url(self).getQuery() == {'x': ['1', '2'], 'y': ['']}", "url(self) == url('/p?q')"]
   strings: [url(self).getScheme(), url(self).getHost(), url(self).getHostname(), url(self).getPort(), url(self).getEscapedPath()]
 - inputs: [10.0.0.1, 127.0.0.1, 0.0.0.0, 169.254.0.1, 224.0.0.1, 255.255.255.255, 010.0.0.1, "::", "FD00:0::1", "ff02::1", "fe80::1%a", "::ffff:1.2.3.4"]

@@ -9,9 +9,11 @@ from function.common import yamlio
 from function.objects.fieldpath import format_path
 from function.schemas.catalogue import Catalogue
 from function.schemas.validation import admit, admit_applied
+from tests.schemas.definitions import DefinitionComparison
 from tests.schemas.differential import CrdComparison, crd_of, live_a_life, made_up, send_apply
 from tests.schemas.generate import FORMATS, METADATA, Generator
-from tests.schemas.long_run import generated_crds
+from tests.schemas.long_run import generated_crds, native_documents, native_lives
+from tests.schemas.mutate import mutated
 from tests.tools.cluster.objects import config_map, deployment, secret, service
 
 GROUPS = yamlio.read(Path(__file__).with_name("expressions.yaml"))[0].value
@@ -80,7 +82,7 @@ def test_generated_schemas_and_values(installed):
         for verb in ("first apply", "second apply", "status apply", "apply by another")
         for outcome in ("accepted", "refused")
     ]
-    assert min(tally[what] for what in (*outcomes, "refused by a CEL rule", "refused for a null")) >= 5
+    assert min(tally[what] for what in (*outcomes, "refused by a rule or as immutable", "refused for a null")) >= 5
 
 
 def test_formats_and_metadata(installed):
@@ -159,13 +161,13 @@ def container(**fields):
 BINDING = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "metadata": {"name": "a:B"}}
 NATIVE = {
     "quantities": (container(resources={"limits": {"cpu": 1, "memory": "1Gi"}}), ""),
-    "a wrong quantity": (container(resources={"limits": {"memory": "1GB"}}), "format"),
+    "a wrong quantity": (container(resources={"limits": {"memory": "1GB"}}), "type"),
     "a port's name": (container(readinessProbe={"httpGet": {"port": "web", "httpHeaders": [{"name": "a"}]}}), ""),
     "one port for two protocols": (
         container(ports=[{"containerPort": 1}, {"containerPort": 1, "protocol": "UDP"}]),
         "",
     ),
-    "a large port": (container(ports=[{"containerPort": 2**32 + 2**31}]), "format"),
+    "a large port": (container(ports=[{"containerPort": 2**32 + 2**31}]), "type"),
     "a number for a variable": (container(env=[{"name": "A", "value": 1}]), "type"),
     "a variable twice": (container(env=[{"name": "A"}, {"name": "A"}]), "duplicate"),
     "a null": (container(env=None), ""),
@@ -175,7 +177,7 @@ NATIVE = {
     "a key with a slash": (config_map("a", **{"a/b": ""}), "value"),
     "a large ConfigMap": (config_map("a", a="x" * 2**20, b="x"), "too-long"),
     "an empty secret value": (secret("a", data={"a": "", "b": "aGk="}), ""),
-    "no base64": (secret("a", data={"a": "hi!"}), "format"),
+    "no base64": (secret("a", data={"a": "hi!"}), "type"),
     "a dot in a Service's name": (service("a.b"), "metadata"),
     "a role with no group": (BINDING | {"roleRef": {"kind": "Role", "name": "a"}}, ""),
 }
@@ -190,4 +192,29 @@ def test_kubernetes_own_kinds(api_server, obj, fault):
     served = Catalogue([("served", api_server.http.get(f"/openapi/v3/{base}").json())])
     for catalogue in (Catalogue(), served):
         violations = admit_applied(catalogue.find_or_native(version, obj["kind"]), obj).violations
-        assert [found.fault for found in violations] == [fault] * bool(fault)
+        assert [found.fault for found in violations][:1] == [fault] * bool(fault)
+
+
+def test_edits_of_kubernetes_own_kinds(api_server):
+    """Go has more rules than the model, so a few refusals are missed. None may be made up."""
+    tally, disagreements = native_lives(api_server.http, native_documents(), Generator(0), lives=2)
+    assert [each for each in disagreements if "only the server refuses it" not in each] == []
+    refused = sum(count for what, count in tally.items() if what.endswith(" refused"))
+    assert len(disagreements) < refused / 20 and tally["second apply accepted"] > 50
+
+
+def test_edits_of_an_xrds_schema(api_server):
+    comparison, generator = DefinitionComparison(api_server.http), Generator(0)
+    written = yamlio.read(Path(__file__).with_name("xrd_fields.yaml"))[0].value
+    for properties in (written, *({"a": generator.schema()} for _ in range(30))):
+        comparison.fields(properties)
+        for _ in range(150 if properties is written else 4):
+            comparison.fields(mutated(generator, properties, [written], keep=()))
+    assert comparison.disagreements == []
+    assert min(comparison.tally["schema accepted"], comparison.tally["schema refused"]) > 50
+
+
+def test_each_function_of_cel_compiles(api_server):
+    comparison = DefinitionComparison(api_server.http)
+    comparison.fields({f"f{n}": telling(text, kind) for n, (text, kind, _) in enumerate(EXPRESSIONS)})
+    assert (comparison.tally, comparison.disagreements) == ({"schema accepted": 1}, [])

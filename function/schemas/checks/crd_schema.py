@@ -53,7 +53,7 @@ def malformed(schema: Any, path: Steps) -> Iterator[Violation]:
         yield wrong_type(path, schema, ["object"])
     elif schema:
         found = [each for each in keywords.violations(_KEYWORDS, schema, path=path) if isinstance(each, Violation)]
-        found = [each for each in found if each.value is not None or each.path[-2:-1] == (RULES,)]
+        found = [each for each in found if each.value is not None or each.path[-2:-1] in ((RULES,), (_LIST_KEYS,))]
         yield from found
         for steps, child in () if found else (*_children(schema), *_branches(schema)):
             yield from malformed(child, (*path, *steps))

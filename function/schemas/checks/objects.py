@@ -41,7 +41,7 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
 
 
 def _of_native(kind: KindSchema, obj: Object, old: Object | None) -> list[Violation | Unchecked]:
-    """An observed object may be made up, or only a part. So what stays of it is forgiven, and only a whole one binds."""
+    """An observed object may be made up or partial. So what stays of it is forgiven, and only a whole one binds."""
     obj = {key: value for key, value in obj.items() if key != "status"}
     found = keywords.violations(kind.root, obj)
     is_well_typed = not any(isinstance(each, Violation) and each.fault == "type" for each in found)

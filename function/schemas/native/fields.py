@@ -215,7 +215,8 @@ FIELDS: dict[str, Fields] = {
         "spec.policyTypes": _one_of("Egress Ingress"),
         **_under("spec.ingress.ports spec.egress.ports", {"port": _ANY_PORT | {"zero": True}, "protocol": _PROTOCOL}),
         **_under("spec.ingress.from spec.egress.to", {"ipBlock.cidr": _NEEDED | {"format": "cidr"}}),
-        **dict.fromkeys(("spec.ingress.from", "spec.egress.to"), {"minProperties": 1}),
+        "spec.ingress.from": {"minProperties": 1},
+        "spec.egress.to": {"minProperties": 1},
     },
     "HorizontalPodAutoscaler.autoscaling": _spec(
         {
