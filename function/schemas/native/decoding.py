@@ -70,11 +70,12 @@ def _canonical(quantity: Any) -> Any:
 def completed(kind: str, obj: Object, live: Object | None) -> Object:
     """Add the defaults that a schema cannot state, to an object that has its schema's own."""
     if kind == "Service":
-        return _edited(obj, ("spec",), lambda spec: _service(_reallocated(spec, dig(live, "spec"))))
+        obj = _edited(obj, ("spec",), lambda spec: _service(_reallocated(spec, dig(live, "spec"))))
     if kind in POD_TEMPLATES:
         obj = _edited(obj, (*POD_TEMPLATES[kind], "spec"), _pod)
     path, complete = _COMPLETIONS.get(kind, ((), None))
-    return _edited(obj, path, complete) if complete else obj
+    result: Object = _edited(obj, path, complete) if complete else obj
+    return result
 
 
 def _edited(value: Any, path: tuple[str, ...], edit: Callable[[Object], Object]) -> Any:

@@ -34,13 +34,13 @@ _PROTOCOL = _one_of("SCTP TCP UDP", "TCP")
 _LABEL = _NEEDED | _named(names.dns_label)
 _FILE_MODE = {"default": 0o644, "minimum": 0, "maximum": 0o777, "zero": True}
 
-_HANDLER = {
+_HANDLER: Fields = {
     "httpGet.port": _NEEDED | _ANY_PORT,
     "httpGet.path": {"default": "/"},
     "httpGet.scheme": _one_of("HTTP HTTPS", "HTTP"),
     "exec.command": _NEEDED,
 }
-_PROBE = _HANDLER | {
+_PROBE: Fields = _HANDLER | {
     "tcpSocket.port": _NEEDED | _ANY_PORT,
     "grpc.port": _NEEDED | _PORT,
     "initialDelaySeconds": {"minimum": 0},
@@ -49,8 +49,8 @@ _PROBE = _HANDLER | {
     "successThreshold": {"minimum": 0, "default": 1},
     "failureThreshold": {"minimum": 0, "default": 3},
 }
-_KEY_REFERENCE = {"name": _NEEDED | _named(names.dns_subdomain), "key": _NEEDED | _named(names.data_key)}
-_CONTAINER = {
+_KEY_REFERENCE: Fields = {"name": _NEEDED | _named(names.dns_subdomain), "key": _NEEDED | _named(names.data_key)}
+_CONTAINER: Fields = {
     "name": _LABEL,
     "image": _NEEDED,
     "imagePullPolicy": _one_of("Always IfNotPresent Never"),
