@@ -52,6 +52,7 @@ generate: .venv/.developing
 bench: .venv/.developing
 	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)') $(if $(MODULES),--modules '$(MODULES)') \
 		$(if $(PUBLIC),--public '$(PUBLIC)')
+	$(BIN)/python -m bench.corrections $(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.projects
 	$(BIN)/python -m bench.check
