@@ -47,7 +47,7 @@ _POD_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "currentNumberS
 
 
 def is_healthy(resource: Object) -> bool:
-    if _is_stale(resource) or is_being_deleted(resource):
+    if is_stale(resource) or is_being_deleted(resource):
         return False
     check = _MENDED.get(type_of(resource), passes_auto_ready)
     return (
@@ -60,7 +60,7 @@ def passes_auto_ready(resource: Object) -> bool:
     return bool(check and check(resource)) or _is_true(resource, "Ready")
 
 
-def _is_stale(resource: Object) -> bool:
+def is_stale(resource: Object) -> bool:
     """Whether the status describes an earlier spec. A workload's controller always says which one it saw."""
     seen = [_status(resource, "observedGeneration")]
     seen += [each.get("observedGeneration") for each in conditions_of(resource) if each.get("type") == "Ready"]
@@ -127,7 +127,7 @@ def _daemon_set(resource: Object) -> bool:
 
 def _replica_set(resource: Object) -> bool:
     counted = _number(_status(resource, "availableReplicas")) >= _replicas(resource)
-    return counted and not _is_stale(resource) and not _is_true(resource, "ReplicaFailure")
+    return counted and not is_stale(resource) and not _is_true(resource, "ReplicaFailure")
 
 
 def _job(resource: Object) -> bool:
