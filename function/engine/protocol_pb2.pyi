@@ -7,6 +7,15 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Guarding(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    NOT_NEEDED: _ClassVar[Guarding]
+    GUARDED: _ClassVar[Guarding]
+    UNGUARDED: _ClassVar[Guarding]
+NOT_NEEDED: Guarding
+GUARDED: Guarding
+UNGUARDED: Guarding
+
 class Job(_message.Message):
     __slots__ = ("run", "inspect", "park", "resume", "prune", "rewrite")
     RUN_FIELD_NUMBER: _ClassVar[int]
@@ -58,7 +67,7 @@ class Pair(_message.Message):
     def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
 
 class Build(_message.Message):
-    __slots__ = ("root", "entries", "cwd", "packages", "options", "overrides", "path_selectors", "sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check", "access", "memory_limit", "max_output_size", "probe")
+    __slots__ = ("root", "entries", "cwd", "packages", "options", "overrides", "path_selectors", "sort_keys", "show_hidden", "disable_none", "debug", "strict_range_check", "access", "memory_limit", "max_output_size", "probe", "guarding")
     ROOT_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     CWD_FIELD_NUMBER: _ClassVar[int]
@@ -75,6 +84,7 @@ class Build(_message.Message):
     MEMORY_LIMIT_FIELD_NUMBER: _ClassVar[int]
     MAX_OUTPUT_SIZE_FIELD_NUMBER: _ClassVar[int]
     PROBE_FIELD_NUMBER: _ClassVar[int]
+    GUARDING_FIELD_NUMBER: _ClassVar[int]
     root: str
     entries: _containers.RepeatedScalarFieldContainer[str]
     cwd: str
@@ -91,7 +101,8 @@ class Build(_message.Message):
     memory_limit: int
     max_output_size: int
     probe: Probe
-    def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ...) -> None: ...
+    guarding: Guarding
+    def __init__(self, root: _Optional[str] = ..., entries: _Optional[_Iterable[str]] = ..., cwd: _Optional[str] = ..., packages: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., options: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., overrides: _Optional[_Iterable[str]] = ..., path_selectors: _Optional[_Iterable[str]] = ..., sort_keys: _Optional[bool] = ..., show_hidden: _Optional[bool] = ..., disable_none: _Optional[bool] = ..., debug: _Optional[bool] = ..., strict_range_check: _Optional[bool] = ..., access: _Optional[_Union[Access, _Mapping]] = ..., memory_limit: _Optional[int] = ..., max_output_size: _Optional[int] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., guarding: _Optional[_Union[Guarding, str]] = ...) -> None: ...
 
 class Probe(_message.Message):
     __slots__ = ("files", "marker")
@@ -164,7 +175,7 @@ class Rewrite(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., correct: _Optional[bool] = ...) -> None: ...
 
 class Rewritten(_message.Message):
-    __slots__ = ("files", "entries", "originals", "origins", "watch", "unchecked", "faults", "refusal", "probe", "private")
+    __slots__ = ("files", "entries", "originals", "origins", "watch", "unchecked", "faults", "refusal", "probe", "private", "guarding")
     class FilesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -196,6 +207,7 @@ class Rewritten(_message.Message):
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     PROBE_FIELD_NUMBER: _ClassVar[int]
     PRIVATE_FIELD_NUMBER: _ClassVar[int]
+    GUARDING_FIELD_NUMBER: _ClassVar[int]
     files: _containers.ScalarMap[str, bytes]
     entries: _containers.RepeatedScalarFieldContainer[str]
     originals: _containers.ScalarMap[str, str]
@@ -206,7 +218,8 @@ class Rewritten(_message.Message):
     refusal: Fault
     probe: Probe
     private: _containers.RepeatedCompositeFieldContainer[PrivateKeys]
-    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., entries: _Optional[_Iterable[str]] = ..., originals: _Optional[_Mapping[str, str]] = ..., origins: _Optional[_Mapping[str, Origins]] = ..., watch: _Optional[_Iterable[str]] = ..., unchecked: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., refusal: _Optional[_Union[Fault, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., private: _Optional[_Iterable[_Union[PrivateKeys, _Mapping]]] = ...) -> None: ...
+    guarding: Guarding
+    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., entries: _Optional[_Iterable[str]] = ..., originals: _Optional[_Mapping[str, str]] = ..., origins: _Optional[_Mapping[str, Origins]] = ..., watch: _Optional[_Iterable[str]] = ..., unchecked: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., refusal: _Optional[_Union[Fault, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., private: _Optional[_Iterable[_Union[PrivateKeys, _Mapping]]] = ..., guarding: _Optional[_Union[Guarding, str]] = ...) -> None: ...
 
 class Origins(_message.Message):
     __slots__ = ("files", "lines")

@@ -10,7 +10,7 @@ from function.engine import versions
 from function.engine.options.arguments import OptionSource, remembering
 from function.engine.options.reads import EVERYTHING, Reads
 from function.engine.output import Output
-from function.engine.processes import access, capacity
+from function.engine.processes import capacity, variables
 from function.engine.processes.budget import fitted
 from function.engine.processes.idle import IdleWork
 from function.engine.processes.jobs import Jobs, Pool
@@ -31,17 +31,18 @@ _DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
 class Engine:
     def __init__(self, settings: EngineSettings, store: Store) -> None:
         settings = fitted(settings, capacity.cpus(), capacity.memory())
-        environment = access.environment(settings.allow_env)
+        environment = variables.for_engine()
         self._zygotes = {
             version: Zygote(folder, environment, settings)
             for version, folder in versions.installed(settings.engines).items()
         }
         budget = settings.parked_budget
         parked = ParkedPrograms(budget) if budget else ParkedPrograms(_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT)
-        self._pool = Pool(settings, Workers(settings.workers), parked)
+        seen = {like: variables.for_programs(settings.allow_env, like=like) for like in (False, True)}
+        self._pool = Pool(settings, Workers(settings.workers), parked, seen)
         self._known = Knowledge(store, self._pool.parked)
         self._results = Results(settings)
-        self._shared = Shared(settings, environment, self._known, self._results)
+        self._shared = Shared(settings, self._known, self._results)
         self._idle = IdleWork(self._pool.workers)
 
     def version(self, wanted: str, quirks: Quirks = NO_QUIRKS) -> str:

@@ -1,7 +1,6 @@
 """Chooses the way a call goes: a cached result, a parked program, or the plain run, which is the reference."""
 
 import contextlib
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from function.common.errors import FunctionError, TransientError
@@ -30,7 +29,6 @@ class _MisprunedError(Exception):
 @dataclass(frozen=True)
 class Shared:
     settings: EngineSettings
-    environment: Mapping[str, str]
     known: Knowledge
     results: Results
 
@@ -109,7 +107,9 @@ class Run:
         return output
 
     def _split(self, analysis: Analysis) -> arguments.Split:
-        return arguments.split(self._program, self._source(analysis.reads), self._shared.environment, analysis.reads)
+        return arguments.split(
+            self._program, self._source(analysis.reads), self._jobs.variables.visible, analysis.reads
+        )
 
     def _run_parked(self, analysis: Analysis, given: arguments.Split) -> protocol.Result | None:
         impurity = analysis.outline.impurity
@@ -122,7 +122,7 @@ class Run:
 
     def _run_plain(self) -> protocol.Result:
         self._call.way = "plain"
-        options = arguments.whole(self._program, self._source(EVERYTHING), self._shared.environment)
+        options = arguments.whole(self._program, self._source(EVERYTHING), self._jobs.variables.visible)
         result = self._jobs.run_plain(options)
         if not (pruning := self._jobs.pruning) or result.failure != result.COMPILE:
             return result

@@ -16,6 +16,7 @@ class EngineSettings:
     engines: tuple[Path, ...] = ()
     """Folders that each hold another kcl-lib."""
     allow_env: tuple[str, ...] = ()
+    """The variables that programs may read, as names or shell patterns."""
     allow_read: tuple[Path, ...] = ()
     secret_paths: tuple[Path, ...] = ()
     """Folders, beside the well-known ones, that no source or dependency may open to a program."""

@@ -21,7 +21,7 @@ the program's own option:
     items = [_out(_f(lambda name { name + "!" }))]
 every option:
   manifests: "{apiVersion: v1, kind: Secret, metadata: {name: s}}"
-  source: items = [_out([option("items"), option("resource_list"), option("PATH"), len(option("env"))])]
+  source: items = [_out([option("items"), option("resource_list"), option("env").NOT_SET])]
 params keeps its key order:
   params: {zz: 1, aa: {z: 1, a: 2}, $x: 3, __kcl_PanicInfo__: boom}
   source: items = [_out([[k for k in option("params")], str(option("params"))])]

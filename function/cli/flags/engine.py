@@ -91,7 +91,7 @@ _OPTIONS = (
         "--allow-env",
         metavar="NAME",
         multiple=True,
-        help="Let programs read this variable although its name looks secret. Repeatable.",
+        help="Let programs read this variable, or those that match a pattern such as APP_*. Repeatable.",
     ),
     click.option(
         "--allow-read",

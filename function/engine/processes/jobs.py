@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from function.engine.processes.forks import Child, Forker, ForkerGoneError
 from function.engine.processes.limits import Limits
 from function.engine.processes.parked import Parked, ParkedPrograms, size_of
 from function.engine.processes.turns import Workers, holding
+from function.engine.processes.variables import Variables
 from function.engine.processes.zygote import Zygote
 from function.engine.programs.analyses import Analysis
 from function.engine.programs.prunings import Pruning
@@ -37,6 +38,8 @@ class Pool:
     settings: EngineSettings
     workers: Workers
     parked: ParkedPrograms
+    variables: Mapping[bool, Variables]
+    """By whether a program runs under --like."""
     counts: Counter[str] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -59,6 +62,10 @@ class Jobs:
     @property
     def copies(self) -> tuple[Path, ...]:
         return tuple(each.tree.folder for each in (self.pruning, self.rewriting) if each and each.tree)
+
+    @property
+    def variables(self) -> Variables:
+        return self.pool.variables[self.program.like]
 
     def compiled(self) -> Program:
         """Return the program as the engine is given it."""
@@ -190,8 +197,9 @@ class Jobs:
             disable_none=program.options.disable_none,
             debug=program.options.debug,
             strict_range_check=program.options.strict_range_check,
-            access=access.readable(replace(self.program, fixed=program.fixed), settings),
+            access=access.readable(replace(self.program, fixed=program.fixed), settings, self.variables),
             memory_limit=min(settings.memory_limit, self.call.memory_limit or settings.memory_limit) * settings.forks,
             max_output_size=settings.max_output_size,
             probe=self.rewriting.probe if self.rewriting else None,
+            guarding=self.rewriting.facts.guarding if self.rewriting else None,
         )

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from function.engine.processes import access
+from function.engine.processes import variables
 from function.settings.engine import EngineSettings
 
 _START = """
@@ -36,7 +36,7 @@ _ahead: list[tuple[_Recipe, Launch]] = []
 
 def ahead() -> None:
     """Start what the default settings would ask for."""
-    recipe = _recipe(None, access.environment(()), forks=EngineSettings.forks)
+    recipe = _recipe(None, variables.for_engine(), forks=EngineSettings.forks)
     _ahead.append((recipe, _start(recipe)))
     atexit.register(_claim, None)
 

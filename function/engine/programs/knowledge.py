@@ -34,7 +34,8 @@ class Knowledge:
         rewriting = self._rewritings.get(_key(jobs), make, jobs.call) or make()
         jobs = replace(jobs, rewriting=rewriting)
         if refusal := rewriting.refusal:
-            raise FunctionError(jobs.place(refusal), ": ", refusal.text, kind="compile")
+            place = (jobs.place(refusal), ": ") if refusal.file else ()
+            raise FunctionError(*place, refusal.text, kind="compile")
         return jobs
 
     def analysis(self, jobs: Jobs) -> Analysis | None:

@@ -16,8 +16,11 @@ from function.engine.pruning.packages import Loader
 from function.engine.worker import answer, kcl, parking, sandbox
 from function.engine.worker.analysis import outline, syntax
 from function.engine.worker.corrections import rewrite
+from function.engine.worker.guards.paths import closed_files
+from function.engine.worker.guards.plugin import Guard
 
 _UNCERTAIN = (UncertainError, OSError, ValueError, RecursionError)
+_WARNING = re.compile(r"^warning\[.*?(?=^error\[|\Z)", re.MULTILINE | re.DOTALL)
 _PANIC = re.compile(r"panicked at .*:\n(.+)")
 
 
@@ -47,10 +50,7 @@ def do(channel: socket.socket) -> NoReturn:
 def _rewrite(job: protocol.Rewrite) -> protocol.Rewritten:
     job.build.access.trusted.append(job.indexes)
     sandbox.confine(job.build)
-    try:
-        return rewrite.rewrite(job, Index(Path(job.indexes)))
-    except (*_UNCERTAIN, LookupError, TypeError, AttributeError, StopIteration) as error:
-        return protocol.Rewritten(unchecked=f"{type(error).__name__}: {error}")
+    return rewrite.rewrite(job, Index(Path(job.indexes)))
 
 
 def _prune(job: protocol.Prune) -> protocol.Pruned:
@@ -62,7 +62,8 @@ def _prune(job: protocol.Prune) -> protocol.Pruned:
     loader, files = Loader({each.name: Path(each.value) for each in build.packages}, index), {}
     with contextlib.suppress(*_UNCERTAIN):
         loader.load(Path(build.root), list(map(Path, build.entries)))
-        files = reach.pruned(loader)
+        if not closed_files((file.path for package in loader.packages for file in package.files), build.access):
+            files = reach.pruned(loader)
     watch = {*build.entries, *map(str, loader.watch)}
     return protocol.Pruned(files=files, watch=watch, indexes=index.made, whole_size=loader.size())
 
@@ -81,21 +82,29 @@ def _inspect(build: protocol.Build) -> protocol.Outline:
 
 
 def _run(build: protocol.Build) -> protocol.Result:
-    result = kcl.execute(build, kcl.entries(build), build.probe.files)
-    if kcl.is_blank(result):
-        result.error = _panic(build)
+    guard = Guard(build.access)
+    plugin = guard.address() if build.guarding == protocol.GUARDED else 0
+    result = guard.settle(kcl.execute(build, kcl.entries(build), build.probe.files, plugin))
+    if build.guarding == protocol.UNGUARDED:
+        errors = _WARNING.sub("", result.error)  # The engine gives these only when it is told not to run.
+        result.error = (
+            errors if errors.strip() else "the program could not be checked against --allow-env and --allow-read"
+        )
+    elif kcl.is_blank(result):
+        result.error = _panic(build, plugin)
     elif not result.error and not _has_items(result.output):
         suspects = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
         result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, suspects))
     return result
 
 
-def _panic(build: protocol.Build) -> str:
+def _panic(build: protocol.Build, plugin: int) -> str:
     """Run again with a print, which only a run that finishes gives back. If it does not, return what Rust wrote."""
     heard, stderr = os.pipe()
     os.set_blocking(stderr, False)
     os.dup2(stderr, 2)
-    probe = kcl.execute(build, ["${KCL_MOD}/function_kcl_probe.k", *kcl.entries(build)], ['print("finished")'])
+    files = ["${KCL_MOD}/function_kcl_probe.k", *kcl.entries(build)]
+    probe = kcl.execute(build, files, ['print("finished")'], plugin)
     if probe.printed:
         return ""
     os.write(stderr, b"\n")  # So that there is something to read.

@@ -85,6 +85,7 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
         # With both, the engine writes the overridden program back over its files.
         debug=int(build.debug and not build.overrides),
         strict_range_check=build.strict_range_check,
+        compile_only=build.guarding == protocol.UNGUARDED,
     )
     try:
         ran = api.API(plugin_agent=plugin).exec_program(arguments)
@@ -121,14 +122,14 @@ def is_blank(result: protocol.Result) -> bool:
     return not result.output and not result.error
 
 
-def parse(build: protocol.Build) -> Parsed:
+def parse(build: protocol.Build, *, only_files: bool = False) -> Parsed:
     try:
         parsed = _api.parse_program(_ParseProgram(paths=entries(build), external_pkgs=_packages(build)))
     except MemoryError:
         raise
     except Exception:
         return Parsed([], build.root, {})
-    if parsed.errors or not parsed.ast_json:
+    if only_files or parsed.errors or not parsed.ast_json:
         return Parsed(list(parsed.paths), build.root, {})
     tree = json.loads(parsed.ast_json, object_hook=syntax.unwrap)
     return Parsed(list(parsed.paths), tree["root"] or build.root, tree["pkgs"])

@@ -16,27 +16,29 @@ from typing import NoReturn
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
 from function.engine.worker import answer, forker, kcl, system
+from function.engine.worker.guards import plugin
 
 PACKAGE = Path(__file__).with_name("parking_package")
 _NAME = "function_kcl_parking"
 _IMPORT = f"import {_NAME} as _{_NAME}\n"
 
-_Callback = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
-
 
 def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
     build, layout = job.build, job.layout
     reply = b""  # The engine reads a callback's result after it has returned.
-    resumed = False
+    resumed, guard = False, plugin.Guard(build.access)
 
     def finish(result: protocol.Result) -> NoReturn:
+        result = guard.settle(result)
         # Only the plain run can tell what a blank result means, or give the user's place for an error in our files.
         result.declined |= kcl.is_blank(result) or _NAME in result.error or os.fspath(PACKAGE) in result.error
         result.assigns_items = layout.assigns_items
         answer.result(channel, result, build)
 
-    def call(method: bytes, arguments: bytes, _: bytes) -> int | None:
+    def call(method: bytes, arguments: bytes, keywords: bytes) -> int | None:
         nonlocal channel, reply, resumed
+        if method.startswith(plugin.PACKAGE.encode()):
+            return guard.call(method, arguments, keywords)
         with answer.exit_on_error():  # ctypes would print the error and carry on.
             if method.endswith(b".resume"):
                 system.settle_heap()
@@ -56,7 +58,7 @@ def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
                 reply = b"null"
         return ctypes.cast(ctypes.c_char_p(reply), ctypes.c_void_p).value
 
-    callback = _Callback(call)
+    callback = plugin.Callback(call)
     try:
         code = _code(build, layout)
     except (OSError, ValueError) as error:

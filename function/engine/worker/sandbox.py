@@ -21,15 +21,15 @@ def prepare() -> None:
     """Set, once, what every later process inherits."""
     system.adopt_orphans()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    if has_landlock():  # KCL 0.13 keeps `file` inside the package by itself, which would defeat --allow-read.
-        os.environ.setdefault("KCL_FILE_SCOPE", "off")
+    # KCL 0.13 keeps `file` inside the package by itself, which would defeat --allow-read.
+    os.environ["KCL_FILE_SCOPE"] = "off"
     with contextlib.suppress(OSError):  # When the container runs out of memory, the server should be the last to go.
         Path("/proc/self/oom_score_adj").write_text(_OOM_FIRST)
 
 
 def shortfall() -> str:
     """Forbid connections, and return what this system cannot confine, if anything."""
-    gaps = [] if has_landlock() else ["there is no Landlock, so programs can read and write any file"]
+    gaps = [] if has_landlock() else ["there is no Landlock, so the function itself checks the paths that programs use"]
     if not system.forbid_sockets():
         gaps.append("there is no seccomp filter, so programs can look up host names")
     return "; ".join(gaps)
@@ -37,6 +37,9 @@ def shortfall() -> str:
 
 def confine(build: protocol.Build) -> None:
     os.chdir(build.cwd)
+    for variable in build.access.environment:
+        with contextlib.suppress(ValueError, OSError):  # No process can have a variable of that name.
+            os.putenv(variable.name, variable.value)
     if build.memory_limit:
         _limit_memory(build.memory_limit)
     if sys.platform == "linux" and has_landlock():

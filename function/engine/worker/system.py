@@ -50,12 +50,15 @@ def leave_terminal() -> None:
 
 def forbid_sockets() -> bool:
     """Make `socket` fail from now on. Landlock's own network rules cover only TCP, and `net.fqdn` uses UDP."""
-    if _SOCKET_SYSCALL is None:
-        return False
+    return _SOCKET_SYSCALL is not None and forbid_call(_SOCKET_SYSCALL, errno.EACCES)
+
+
+def forbid_call(number: int, error: int) -> bool:
+    """Make the system call with this number fail from now on, in this process and all that it starts."""
     instructions = [
         (0x20, 0, 0, 0),  # Load the number of the call.
-        (0x15, 0, 1, _SOCKET_SYSCALL),  # Skip the next unless it is `socket`.
-        (0x06, 0, 0, 0x0005_0000 | errno.EACCES),  # Fail.
+        (0x15, 0, 1, number),  # Skip the next unless it is the one.
+        (0x06, 0, 0, 0x0005_0000 | error),  # Fail.
         (0x06, 0, 0, 0x7FFF_0000),  # Allow.
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in instructions))

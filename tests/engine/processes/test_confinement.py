@@ -99,14 +99,13 @@ def test_a_program_cannot_read_another_from_the_cache(fast):
     assert_denied(run(fast, reading(other)))
 
 
-@pytest.mark.parametrize("name", ["KCL_SRC_URL", "DB_PASSWORD", "MY_SECRET_KEY", "api_token"])
-def test_secret_variables_are_hidden_unless_allowed(monkeypatch, name):
-    monkeypatch.setenv(name, "hidden")
-    monkeypatch.setenv("REGION", "eu")
-    source = giving(f'[option("env").{name} or "", file.read_env("{name}") or "", option("env").REGION]', "import file")
-    with function() as it, function(allow_env=(name,)) as allowing:
-        assert run(it, source).value == ["", "", "eu"]
-        assert run(allowing, source).value == ["hidden", "hidden", "eu"]
+def test_engine_processes_start_without_the_hidden_variables(monkeypatch):
+    monkeypatch.setenv("API_KEY", "hush")
+    others = set(psutil.Process().children())
+    with function() as it:
+        run(it, giving(1))
+        (zygote,) = set(psutil.Process().children()) - others
+        assert "API_KEY" not in zygote.environ()
 
 
 def test_engine_processes_inherit_no_descriptors(tmp_path):

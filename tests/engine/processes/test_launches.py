@@ -25,11 +25,11 @@ def test_it_is_used_and_ends_with_the_function():
     assert process.poll() == 0
 
 
-def test_it_is_ended_when_the_settings_differ(monkeypatch):
-    monkeypatch.setenv("A_TOKEN", "given")
+def test_it_is_ended_when_the_engines_variables_differ(monkeypatch):
     process = _ahead()
-    with function(allow_env=("A_TOKEN",)) as fn:
-        assert run(fn, giving("file.read_env('A_TOKEN')", "import file")).value == "given"
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    with function() as fn:
+        assert run(fn, giving("1")).value == 1
         assert process.poll() is not None
 
 

@@ -8,6 +8,7 @@ from function.engine.worker import kcl
 from function.engine.worker.analysis import blindness, flow, layout, purity, syntax
 from function.engine.worker.analysis.bindings import Bindings, bound_names
 from function.engine.worker.analysis.syntax import MAIN, Node
+from function.engine.worker.guards import plugin
 
 # The differential test passes on these. The fast ways lean on details that change even between patch releases.
 _KNOWN_ENGINES = ("0.12.3", "0.12.4", "0.12.5", "0.13.0", "0.13.1", "0.13.2")
@@ -69,8 +70,9 @@ def _mind_0_13(outline: protocol.Outline, packages: dict[str, list[Node]]) -> No
 
 
 def _obstacle(parsed: kcl.Parsed, build: protocol.Build) -> str:
+    ours = {plugin.PACKAGE} if build.guarding == protocol.GUARDED else set()
     for package, modules in parsed.packages.items():
-        if any(path.startswith("kcl_plugin.") for paths in syntax.imports(modules).values() for path in paths):
+        if any(path.startswith("kcl_plugin.") for paths in syntax.imports(modules).values() for path in paths - ours):
             return "the program imports a plugin"
         if package != MAIN:
             place = parsed.route(package, build)[-1].resolve()

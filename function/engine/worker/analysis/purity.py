@@ -5,6 +5,7 @@ Only what is known to be pure is listed, so that a builtin that a later engine a
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.guards import plugin
 
 _PURE_MEMBERS = {
     "base32": "decode encode",
@@ -13,6 +14,7 @@ _PURE_MEMBERS = {
     "crypto": "blake3 md5 sha1 sha224 sha256 sha384 sha512",
     "datetime": "validate",
     "file": "",
+    plugin.PACKAGE: "entry every glob hidden option read variable write",
     "json": "decode encode validate",
     "manifests": "yaml_stream",
     "math": "ceil exp expm1 factorial floor gcd isfinite isinf isnan log log10 log1p log2 modf pow sqrt",

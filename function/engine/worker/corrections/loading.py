@@ -1,6 +1,7 @@
 """Finds every file that the engine will load for a program."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from function.engine import protocol_pb2 as protocol
 from function.engine.pruning import packages as pruning
 from function.engine.pruning.blocks import STRING, UncertainError
 from function.engine.pruning.index import Index
-from function.engine.worker import kcl
+from function.engine.worker import kcl, sandbox
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import MAIN
 from function.engine.worker.corrections.modules import Module, Package
@@ -32,15 +33,21 @@ class Loaded(NamedTuple):
     """Where the program's own imports start."""
     watch: set[str]
     """The paths whose change may change the packages."""
+    files: list[str]
+    """All that the engine loads, even if it then fails."""
 
 
 def load(build: protocol.Build, index: Index) -> Loaded:
     loader = pruning.Loader({each.name: Path(each.value) for each in build.packages}, index)
     with contextlib.suppress(UncertainError, OSError, ValueError):
         loader.load(Path(build.root), list(map(Path, build.entries)))
-        return Loaded(_from_loader(loader), str(loader.roots[pruning.OWN]), {*build.entries, *map(str, loader.watch)})
+        files = [str(file.path) for package in loader.packages for file in package.files]
+        # Without Landlock, a file that only the engine found would run with no guards.
+        if sandbox.has_landlock() or {*files} >= {*map(os.path.realpath, kcl.parse(build, only_files=True).files)}:
+            watch = {*build.entries, *map(str, loader.watch)}
+            return Loaded(_from_loader(loader), str(loader.roots[pruning.OWN]), watch, files)
     parsed = kcl.parse(build)
-    return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *map(str, loader.watch)})
+    return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *map(str, loader.watch)}, parsed.files)
 
 
 def _from_loader(loader: pruning.Loader) -> list[Package]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from function.engine import protocol_pb2 as protocol
+from function.engine.pruning.blocks import UncertainError
 from function.engine.pruning.index import Index
 from function.engine.pruning.packages import MANIFEST
 from function.engine.worker import kcl
@@ -17,31 +18,71 @@ from function.engine.worker.corrections import (
     loading,
     shadowing,
 )
-from function.engine.worker.corrections.modules import Module, RefusedError, generated
+from function.engine.worker.corrections.modules import Edit, Module, RefusedError, generated
 from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.order import Order
 from function.engine.worker.corrections.printing import Printer, joined
 from function.engine.worker.corrections.schemas import Schemas
+from function.engine.worker.guards import rewrite as guards
+from function.engine.worker.guards.plugin import PACKAGE
+from function.engine.worker.guards.tree import GUARD
 
 _REPLAYED = "KCL may run this statement early, or again"
 _SHADOWED = "KCL may take another variable of the same name for this one"
 _SHARED = "KCL gives one value two names here, and a change to either changes both"
 _UNCONVERTED = "KCL does not convert an argument that is passed to this by keyword"
 
+_NOT_UNDERSTOOD = (
+    UncertainError,
+    OSError,
+    ValueError,
+    RecursionError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    StopIteration,
+)
+
 _Fault = tuple[Module, int, str]
 
 
 def rewrite(job: protocol.Rewrite, index: Index) -> protocol.Rewritten:
-    loaded = loading.load(job.build, index)
-    result = protocol.Rewritten(watch=loaded.watch, unchecked="" if loaded.packages else "it does not load")
+    watch: set[str] = set()
+    guarding = protocol.UNGUARDED
     try:
+        loaded = loading.load(job.build, index)
+        watch = loaded.watch
+        guarding = _guard(loaded, job.build)
+        result = protocol.Rewritten(
+            watch=watch, unchecked="" if loaded.packages else "it does not load", guarding=guarding
+        )
         _rewrite(loaded, job, result)
+        return result
     except kcl.ParseError:
-        return protocol.Rewritten(watch=loaded.watch, unchecked="it does not parse")
+        unchecked = "it does not parse"
     except RefusedError as error:
         refusal = protocol.Fault(file=error.module.path, line=error.line, text=str(error))
-        return protocol.Rewritten(watch=loaded.watch, refusal=refusal)
-    return result
+        return protocol.Rewritten(watch=watch, refusal=refusal)
+    except guards.UnguardedError as error:
+        refusal = protocol.Fault(file=error.path, line=error.line, text=str(error))
+        return protocol.Rewritten(watch=watch, refusal=refusal)
+    except _NOT_UNDERSTOOD as error:
+        watch, unchecked = set(), f"{type(error).__name__}: {error}"
+    # The program's own text stays, so the guards are not in it.
+    guarding = protocol.UNGUARDED if guarding == protocol.GUARDED else guarding
+    return protocol.Rewritten(watch=watch, unchecked=unchecked, guarding=guarding)
+
+
+def _guard(loaded: loading.Loaded, build: protocol.Build) -> protocol.Guarding:
+    """Put the guards in, before anything has parsed the modules."""
+    guards.check_files(loaded.files, build)
+    modules = [module for package in loaded.packages for module in package.modules]
+    texts = guards.guarded([{each.path: each.text for each in package.modules} for package in loaded.packages], build)
+    for module in modules:
+        if module.path in texts:
+            module.text, module.imports[GUARD] = texts[module.path], PACKAGE
+            module.insert(0, "", 1)  # A module with an edit is copied.
+    return protocol.GUARDED if texts else protocol.NOT_NEEDED if modules else protocol.UNGUARDED
 
 
 def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rewritten) -> None:
@@ -52,6 +93,10 @@ def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rew
     if job.correct:
         faults = dict.fromkeys(_correct(program, schemas, loaded, job.build))
         result.faults.extend(protocol.Fault(file=module.path, line=line, text=text) for module, line, text in faults)
+    elif result.guarding == protocol.GUARDED:
+        for package in active:
+            pins = builtins.pin_locations(package, job.build, loaded.root)
+            package.modules[0].edits[:0] = [Edit(0, 0, pin) for pin in pins]
     modules = [module for package in loaded.packages for module in package.modules]
     changed = {module: _printed(module, result) for module in modules if module.edits or module.rewritten}
     main = [module for package in loaded.packages if package.is_main for module in package.modules]

@@ -1,0 +1,177 @@
+"""Guards the reads of `option("env")` and `option("PATH")`.
+
+The map is followed through variables, and each use is guarded by what it reads: one name, the names with a prefix,
+or all of them wherever the map goes out of sight. A variable's name may mean something else in another scope, so the
+plugin is handed its value too, and lets any other map pass.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from function.engine import protocol_pb2 as protocol
+from function.engine.worker.analysis import syntax
+from function.engine.worker.guards.tree import GUARD, Module, Node, Wrap
+
+_MENTION = re.compile(
+    r"""\boption[ \t\\]*\((?!\s*(["'])(?!env\1|PATH\1)[\w.-]*\1\s*[,)])
+    | (?:[=(,\[{:]|\b(?:or|and|else))\s*\$?option\b(?![ \t]*[(?:])""",
+    re.VERBOSE,
+)
+_OPTION_AS_VALUE = (
+    '(lambda key, $type = "", required = False, default = None, help = "" { ',
+    f"({GUARD}.option(key), type=$type, required=required, default=default, help=help) }})",
+)
+_KEY = f"{GUARD}_key"  # A key stays in KCL, since it may be any value where the map is not ours.
+_TESTS = ("cond", "if_cond", "ifs", "test", "operand")  # These only ask whether the map is empty.
+
+
+def may_be_in(text: str) -> bool:
+    return "option" in text and bool(_MENTION.search(text))
+
+
+class Options:
+    def __init__(self, access: protocol.Access) -> None:
+        self._hidden, self._listable = list(access.hidden), access.listable
+        self.aliases: set[tuple[int, str]] = set()
+        """The variables, of any scope, that may hold the map, each after the number of its package."""
+
+    def may_name_alias(self, package: int, text: str) -> bool:
+        patterns = (rf"{'' if its == package else '[.]'}\b{re.escape(name)}\b" for its, name in self.aliases)
+        return any(re.search(pattern, text) for pattern in patterns)
+
+    def learn_aliases(self, module: Module) -> None:
+        found = [name for value in self._uses(module) for name in _assigned_to(_outermost(value))]
+        self.aliases.update((module.package, name) for name in found)
+
+    def wraps(self, module: Module) -> Iterator[Wrap]:
+        is_shadowed = _declares(module, "option")
+        for node in module.references():
+            if node.names == ["option"] and node.call:
+                keys = [key for key in node.call.arguments("key") if key.literal is None or self._hides_path(key)]
+                yield from (Wrap(key, f"{GUARD}.option(") for key in keys)
+            elif node.names == ["option"] and not is_shadowed:
+                yield Wrap(node, *_OPTION_AS_VALUE)
+        for value in self._uses(module):
+            yield from self._guarding(module, value)
+
+    def _hides_path(self, key: Node) -> bool:
+        return key.literal == "PATH" and "PATH" in self._hidden
+
+    def _uses(self, module: Module) -> Iterator[Node]:
+        """Yield each expression that may be the map. In `env.NAME` that is a part of an identifier."""
+        imports = {each["name"] for each in module.nodes if each.kind == "Import"}
+        anywhere = {name for _, name in self.aliases}
+        for node in module.references():
+            names = node.names
+            if names == ["option"] and node.call:
+                if any(key.literal == "env" for key in node.call.arguments("key")):
+                    yield node.call
+                continue
+            count = int(names[0] in imports and len(names) > 1)  # As in `lib.env`.
+            if names[count] in anywhere if count else (module.package, names[0]) in self.aliases:
+                end = node["names"][count].end
+                rest = {"attribute": names[count + 1], "identifier": node} if names[count + 1 :] else {}
+                yield Node("", node.start, end, node.line, None, "", rest) if rest else node
+
+    def _guarding(self, module: Module, value: Node) -> Iterator[Wrap]:
+        again = module.source(value)
+        if value.kind == "Call":
+            again = f"option({module.source(value.arguments('key')[0])})"
+        whole = _outermost(value)
+        if key := _key(whole):
+            if key.literal is None:
+                yield Wrap(key, f"[{_KEY} for {_KEY} in [", f"] if not {GUARD}.entry({again}, {_KEY})][0]")
+                return
+            read = [name for name in self._hidden if name == key.literal]
+        elif attribute := _attribute(whole):
+            read = [name for name in self._hidden if name == attribute]
+        elif prefixes := _prefixes(whole):
+            read = [name for name in self._hidden if any(map(name.startswith, prefixes))]
+        else:
+            if not (self._listable or _assigned_to(whole) or _is_only_tested(whole)):
+                yield Wrap(_wrappable(value), f"({GUARD}.every({again}) or ")
+            return
+        if read:
+            yield Wrap(_wrappable(value), f"({GUARD}.hidden({again}, {self._hidden.index(read[0])}) or ")
+
+
+def _outermost(node: Node) -> Node:
+    """Return the largest expression that gives the same map, or one merged with it."""
+    while (parent := node.parent) and (
+        parent.kind == "Paren"
+        or (parent.kind == "Binary" and parent["op"] in ("Or", "And", "BitOr", "As"))
+        or (parent.kind == "If" and node.role != "cond")
+    ):
+        node = parent
+    return node
+
+
+def _wrappable(value: Node) -> Node:
+    """What a quantifier such as `filter` goes through cannot be in parentheses, so the quantifier is wrapped."""
+    node: Node = value["identifier"] or value
+    while node.parent and node.parent.kind in ("Selector", "Subscript") and node.role == "value":
+        node = node.parent
+    return node.parent if node.parent and node.parent.kind == "Quant" and node.role == "target" else value
+
+
+def _assigned_to(node: Node) -> list[str]:
+    statement = node.parent
+    if statement and statement.kind == "Assign" and not any(target["paths"] for target in statement["targets"]):
+        return [syntax.name(target["name"]["text"]) for target in statement["targets"]]
+    return []
+
+
+def _attribute(node: Node) -> str:
+    if node.parent and node.parent.kind == "Selector":
+        return syntax.name(node.parent["attr"]["names"][0]["text"])
+    return str(node["attribute"] or "")
+
+
+def _key(node: Node) -> Node | None:
+    """Return the KEY of `node[KEY]` or of `KEY in node`."""
+    parent, key = node.parent, None
+    if parent and parent.kind == "Subscript" and node.role == "value":
+        key = parent["index"]
+    elif parent and node.role == "comparators" and parent["ops"] in (["In"], ["NotIn"]):
+        key = parent["left"]
+    return key
+
+
+def _is_only_tested(node: Node) -> bool:
+    if node.parent and node.parent.kind == "Compare":
+        return any(side.kind == "NameConstantLit" for side in (node.parent["left"], *node.parent["comparators"]))
+    return node.role in _TESTS
+
+
+def _prefixes(node: Node) -> list[str]:
+    """Return the P of a loop over the map that keeps only the names which pass `name.startswith("P")`."""
+    loop = node.parent
+    if loop and node.role == "iter":
+        return next(filter(None, (_tested_prefixes(test, loop["targets"]) for test in loop["ifs"])), [])
+    if loop and loop.kind == "Quant" and node.role == "target":
+        test = loop["test"] if loop["op"] in ("Filter", "Any") else loop["if_cond"]
+        return _tested_prefixes(test, loop["variables"]) if test else []
+    return []
+
+
+def _tested_prefixes(test: Node, variables: Sequence[Node]) -> list[str]:
+    if test.kind == "Paren":
+        return _tested_prefixes(test["expr"], variables)
+    if test.kind == "Binary" and test["op"] in ("And", "Or"):
+        left, right = (_tested_prefixes(test[side], variables) for side in ("left", "right"))
+        return left or right if test["op"] == "And" else left and right and [*left, *right]
+    name = syntax.name(variables[0]["names"][0]["text"])
+    if test.kind == "Call" and test["func"].names == [name, "startswith"] and len(test["args"]) == 1:
+        return [prefix] if (prefix := test["args"][0].literal) else []
+    return []
+
+
+def _declares(module: Module, name: str) -> bool:
+    declared = (
+        part
+        for node in module.nodes
+        if node.role in ("targets", "variables", "args") and node.kind != "Identifier"
+        for part in (node["names"] or [node["name"]])
+    )
+    attributes = (node["name"] for node in module.nodes if node.kind == "SchemaAttr")
+    return any(isinstance(part, Node) and part["text"] == name for part in (*declared, *attributes))
