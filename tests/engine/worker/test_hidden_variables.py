@@ -23,6 +23,7 @@ READS = [
     ('"${_env.NAME}" if "NAME" in _env else Undefined', '_env = option("env")'),
     ("_get(_name)", '_get = lambda name {\n\tenv = option("env")\n\tenv[name]\n}'),
     ("S {}.value", 'schema S:\n    value?: str = option("env").NAME'),
+    ("S {}.value", 'schema S:\n    _env = option("env")\n    value?: str = _env[_name]'),
     ('file.read_env("NAME")', ""),
     ("f.read_env(key=_name)", ""),
     ("_read(_name)", "_read = file.read_env"),
@@ -90,11 +91,17 @@ def test_a_program_cannot_catch_the_refusal(it):
         ("[name for name in _env]", '_env = option("env")'),
         ('_get(option("env"))', "_get = lambda env { env.API_KEY }"),
         ('option("e" + "nv").API_KEY', ""),
+        ("S {}", 'schema S:\n    env = option("env")'),
+        ("map each in [1] { _env }", '_env = option("env")'),
         ('_option("env").API_KEY', "_option = option"),
     ],
 )
 def test_using_all_of_them_is_refused_while_some_are_hidden(it, expression, before):
     assert_hidden(reading(it, expression, before), "")
+
+
+def test_a_variable_that_is_the_output_uses_all_of_them(it):
+    assert_hidden(run(it, 'apiVersion = "v1"\nkind = "ConfigMap"\nmetadata = {name = "c"}\ndata = option("env")'), "")
 
 
 def test_a_loop_may_keep_the_names_with_an_allowed_prefix(it):

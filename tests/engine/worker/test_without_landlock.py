@@ -118,6 +118,11 @@ def test_it_writes_nothing(answer, app, expression):
     assert ((app / "own.txt").read_text(), (app / "new").exists()) == ("own", False)
 
 
+def test_a_function_that_is_passed_to_a_schema_is_checked_too(answer):
+    schema = 'schema S[read]:\n    text: any = read("APP/link")\n_s: S(file.read) {}'
+    assert "--allow-read" in answer("_s.text", schema)
+
+
 def test_a_write_that_is_never_reached_does_no_harm(answer):
     assert answer('file.write("APP/new", "x") if False else 1') == 1
 
@@ -138,7 +143,8 @@ def test_an_import_cannot_follow_a_link_out(answer, app, top):
 
 def test_the_guard_cannot_be_replaced_or_gone_round(answer):
     assert "reserved" in answer('file.read("APP/link")', "_function_kcl_guard = {read = lambda path { path }}")
-    assert "config.overrides" in answer("_a", '_a = ""', config={"overrides": ['_a=file.read("link")']})
+    for override in ('_a=file.read("link")', '_a:file.read(filepath="link")'):
+        assert "config.overrides" in answer("_a", '_a = ""', config={"overrides": [override]})
 
 
 @pytest.mark.parametrize("engine", [lambda: Path(kcl_lib.__file__).parent, lambda: second_engine() / "kcl_lib"])

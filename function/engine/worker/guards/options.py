@@ -30,7 +30,9 @@ def may_be_in(text: str) -> bool:
 
 
 class Options:
-    def __init__(self, access: protocol.Access) -> None:
+    def __init__(self, access: protocol.Access, shown_package: int | None) -> None:
+        """`shown_package` is the one whose public variables are the output, if they are."""
+        self._shown_package = shown_package
         self._hidden, self._listable = list(access.hidden), access.listable
         self.aliases: set[tuple[int, str]] = set()
         """The variables, of any scope, that may hold the map, each after the number of its package."""
@@ -53,6 +55,14 @@ class Options:
                 yield Wrap(node, *_OPTION_AS_VALUE)
         for value in self._uses(module):
             yield from self._guarding(module, value)
+
+    def _stays_in_sight(self, module: Module, value: Node) -> bool:
+        """Whether it is assigned to variables that are neither a schema's attributes nor the program's output."""
+        names, scope = _assigned_to(value), value.parent
+        while scope and scope.kind not in ("Lambda", "Schema"):
+            scope = scope.parent
+        is_shown = scope.kind == "Schema" if scope else module.package == self._shown_package
+        return bool(names) and (not is_shown or all(name.startswith("_") for name in names))
 
     def _hides_path(self, key: Node) -> bool:
         return key.literal == "PATH" and "PATH" in self._hidden
@@ -88,7 +98,7 @@ class Options:
         elif prefixes := _prefixes(whole):
             read = [name for name in self._hidden if any(map(name.startswith, prefixes))]
         else:
-            if not (self._listable or _assigned_to(whole) or _is_only_tested(whole)):
+            if not (self._listable or self._stays_in_sight(module, whole) or _is_only_tested(whole)):
                 yield Wrap(_wrappable(value), f"({GUARD}.every({again}) or ")
             return
         if read:
@@ -140,7 +150,7 @@ def _key(node: Node) -> Node | None:
 def _is_only_tested(node: Node) -> bool:
     if node.parent and node.parent.kind == "Compare":
         return any(side.kind == "NameConstantLit" for side in (node.parent["left"], *node.parent["comparators"]))
-    return node.role in _TESTS
+    return node.role in _TESTS and not (node.role == "test" and node.parent and node.parent["op"] == "Map")
 
 
 def _prefixes(node: Node) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from function.engine import protocol_pb2 as protocol
@@ -12,6 +13,7 @@ from function.engine.worker.guards.plugin import PACKAGE
 from function.engine.worker.guards.tree import GUARD, Module, Wrap, is_guard_call
 
 IMPORT = f"\nimport {PACKAGE} as {GUARD}\n"
+_ITEMS = re.compile(r"^[ \t]*items\b[^\n]*=|yaml_stream", re.MULTILINE)
 
 
 class _File(NamedTuple):
@@ -34,7 +36,10 @@ def guarded(packages: Sequence[Mapping[str, str]], build: protocol.Build) -> dic
     access = build.access
     wanted = (builtins.VARIABLES if access.hidden else {}) | ({} if sandbox.has_landlock() else builtins.FILES)
     functions = builtins.Builtins((file.text for file in files), wanted)
-    reads = options.Options(access) if access.hidden and not access.own_options else None
+    first = Path(build.entries[0]).resolve() if build.entries else None
+    main = next((file.package for file in reversed(files) if Path(file.path) == first), None)
+    has_items = any(_ITEMS.search(file.text) for file in files if file.package == main)
+    reads = options.Options(access, None if has_items else main) if access.hidden and not access.own_options else None
 
     def may_need_guard(text: str) -> bool:
         return functions.may_be_in(text) or bool(reads and options.may_be_in(text))
@@ -64,10 +69,8 @@ def _check_overrides(build: protocol.Build, wanted: Iterable[tuple[str, str]], h
     """An override is code too, and the engine puts it in after the guards."""
     words = "|".join(member for _, member in wanted)
     for override in build.overrides:
-        value = override.partition("=")[2] or override
-        if (words and re.search(rf"\.[\s\\$]*(?:{words})\b(?![./\w\"'-])", value)) or (
-            has_options and options.may_be_in(f"={value}")
-        ):
+        calls = words and re.search(rf"\.[\s\\$]*(?:{words})\b(?![./=:+\"'-])", override)
+        if calls or (has_options and options.may_be_in(override)):
             raise UnguardedError("", 0, "config.overrides cannot read variables or files; do that in the program")
 
 

@@ -9,8 +9,6 @@ from function.engine.worker import kcl
 from function.engine.worker.analysis import syntax
 
 GUARD = "_function_kcl_guard"
-# These fields hold a name that is being declared, or that is a label.
-_NOT_READ = ("arg", "attr", "targets", "variables", "name", "ty", "ty_list")
 
 
 @dataclass(eq=False)
@@ -65,12 +63,11 @@ class Module:
             self.parses = False
 
     def references(self) -> Iterator[Node]:
-        """Yield each identifier whose value is read."""
+        """Yield each identifier whose value is read. One that declares a name is no expression, and has no kind."""
         for node in self.nodes:
-            parent = node.parent
-            if node.kind == "Identifier" and parent and node.role not in _NOT_READ:
-                is_label = node.role == "key" and not (parent.parent and parent.parent.kind == "DictComp")
-                if not is_label and (node.role != "args" or parent.kind):  # A lambda's parameters have no kind.
+            if node.kind == "Identifier" and (entry := node.parent):
+                is_label = node.role == "key" and not (entry.parent and entry.parent.kind == "DictComp")
+                if not is_label:
                     yield node
 
     def source(self, node: Node) -> str:
