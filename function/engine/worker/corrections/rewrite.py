@@ -19,7 +19,7 @@ from function.engine.worker.corrections import (
     shadowing,
 )
 from function.engine.worker.corrections.modules import Edit, Module, RefusedError, generated
-from function.engine.worker.corrections.names import Names
+from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.corrections.order import Order
 from function.engine.worker.corrections.printing import Printer, joined
 from function.engine.worker.corrections.schemas import Schemas
@@ -28,7 +28,7 @@ from function.engine.worker.guards.plugin import PACKAGE
 from function.engine.worker.guards.tree import GUARD
 
 _REPLAYED = "KCL may run this statement early, or again"
-_SHADOWED = "KCL may take another variable of the same name for this one"
+_SHADOWED = "KCL may take another variable for {} here"
 _SHARED = "KCL gives one value two names here, and a change to either changes both"
 _UNCONVERTED = "KCL does not convert an argument that is passed to this by keyword"
 
@@ -91,7 +91,8 @@ def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rew
     program = [Names(package, schemas) for package in active]
     result.private.extend(hidden_keys.private_keys(program, schemas))
     if job.correct:
-        faults = dict.fromkeys(_correct(program, schemas, loaded, job.build))
+        # A message shows only the first few, and most of the values that are copied were never at risk.
+        faults = sorted(dict.fromkeys(_correct(program, schemas, loaded, job.build)), key=lambda it: it[2] == _SHARED)
         result.faults.extend(protocol.Fault(file=module.path, line=line, text=text) for module, line, text in faults)
     elif result.guarding == protocol.GUARDED:
         for package in active:
@@ -114,7 +115,7 @@ def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rew
 def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, build: protocol.Build) -> Iterator[_Fault]:
     """Edit the modules, and yield each place at which the engine could have gone wrong."""
     callers = shadowing.attributes_of_callers(program, schemas)
-    yield from ((use.module, use.line, _SHADOWED) for use in shadowing.rename_locals(program, callers))
+    yield from map(_shadowed, shadowing.rename_locals(program, callers))
     if kcl.is_before("0.12.4"):
         builtins.refuse_before_0_12_4(program, schemas)
         yield from ((*place, _UNCONVERTED) for place in arguments.correct(program, schemas))
@@ -131,8 +132,8 @@ def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, bui
             use.rename(generated(use.name))
         if step := assignments.may_replay(names, order):
             yield step.module, step.node["line"], _REPLAYED
-        yield from ((use.module, use.line, _SHADOWED) for use in exposed)
-        yield from ((text.module, text.line, _SHADOWED) for text in prelude)
+        yield from map(_shadowed, exposed)
+        yield from ((text.module, text.line, _SHADOWED.format("an imported one")) for text in prelude)
         plans.append((names, order, {use.name for use in exposed}, prelude, step))
     is_copied = any(plan[-1] or any(module.edits for module in plan[0].package.modules) for plan in plans)
     for names, order, aliases, prelude, step in plans if is_copied else ():
@@ -141,6 +142,10 @@ def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, bui
             assignments.refuse_moved_instances(names, order)
             assignments.refuse_overrides(names, order, build)
             assignments.rearrange(names, order, aliases, prelude)
+
+
+def _shadowed(use: Use) -> _Fault:
+    return use.module, use.line, _SHADOWED.format(f"`{use.name}`")
 
 
 def _printed(module: Module, result: protocol.Rewritten) -> Module:
