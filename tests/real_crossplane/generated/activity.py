@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import httpx
 
@@ -19,6 +20,8 @@ class Activity:
         self._offset = self._file.stat().st_size
         self.tokens = {}
         """By an XR's name, the last request for a reconcile that the controller has begun."""
+        self.reconciles = Counter()
+        """By API group."""
         self.errors = {}
         """By an XR's or an XRD's name, why its last reconcile failed."""
 
@@ -29,6 +32,7 @@ class Activity:
         self._offset += len(lines)
         for message, text in _LINE.findall(lines.decode()):
             fields = json.loads(text)
+            self.reconciles[fields["controller"].partition(".")[2]] += message != _BEGUN
             if message == _BEGUN:
                 self.tokens[fields["name"]] = fields["token"]
             elif message == _COMPOSED:

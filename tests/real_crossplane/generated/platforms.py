@@ -62,7 +62,11 @@ class _Shape:
 
     def composition(self, kind, name, items, **labels):
         def step(step_name, source, **spec):
-            kcl = {"apiVersion": "krm.kcl.dev/v1alpha1", "kind": "KCLInput", "spec": {"source": source, **spec}}
+            kcl = {
+                "apiVersion": "krm.kcl.dev/v1alpha1",
+                "kind": "KCLInput",
+                "spec": {"source": source, "ttl": "1h", **spec},
+            }
             return {"step": step_name, "functionRef": {"name": self.function}, "input": kcl}
 
         cut = self.rng.choice([0, 0, 1])

@@ -48,6 +48,9 @@ _PARAMETERS = {
 _LATE = {"Database": {"version": "16.1", "backup": {"window": "night"}}, "Network": {"routes": [{"to": "all"}]}}
 
 
+_READY = {"type": "Ready", "status": "True", "reason": "Available", "lastTransitionTime": "2026-01-01T00:00:00Z"}
+
+
 def _crd(kind, scope):
     spec = fields(
         "forProvider",
@@ -83,9 +86,9 @@ def identity(obj):
 
 def make_ready(api, obj):
     """Return whether there was anything to write."""
-    ready = {"type": "Ready", "status": "True", "reason": "Available", "lastTransitionTime": "2026-01-01T00:00:00Z"}
     return (
-        not holds(obj, "Ready") and api.write(obj, {"status": {"conditions": [ready]}}, "provider", "status").is_success
+        not holds(obj, "Ready")
+        and api.write(obj, {"status": {"conditions": [_READY]}}, "provider", "status").is_success
     )
 
 
@@ -99,5 +102,5 @@ def late_initialise(api, obj):
     named = {} if EXTERNAL_NAME in obj["metadata"].get("annotations", {}) else {EXTERNAL_NAME: name}
     filled = {key: value for key, value in _LATE[kind].items() if key not in given} | {"tags": {"managed": "yes"}}
     api.write(obj, {"metadata": {"annotations": named}, "spec": {"forProvider": filled}}, "provider")
-    api.write(obj, {"status": {"atProvider": {"id": name}}}, "provider", "status")
+    api.write(obj, {"status": {"atProvider": {"id": name}, "conditions": [_READY]}}, "provider", "status")
     return True

@@ -15,7 +15,8 @@ REQUEST = "crossplane.io/reconcile-requested-at"
 DOCUMENT = "<document>"
 _MOST_ROUNDS = 8
 _DEAF_SECONDS = 70  # When a CRD changes, a controller waits for up to a minute before it watches the XRs again.
-_BUSY_SECONDS = 10  # One that is busy for so long after all others have finished is in a loop.
+_MOST_RECONCILES = 300  # Of one platform without a pause. More is a loop.
+_CROSSPLANE = "apiextensions.crossplane.io"
 
 
 class Settler:
@@ -63,21 +64,23 @@ class Settler:
 
     def _await_idle(self, platforms):
         """Two looks in a row must find them idle, since an event may be on its way."""
-        idle_looks, last_change, last = 0, time.monotonic(), None
+        self.activity.read_log()
+        idle_looks, before = 0, self.activity.reconciles.copy()
 
         def is_idle():
-            nonlocal idle_looks, last_change, last
-            busy = {name.partition(".")[2] for name in self.activity.busy()} - self._ignored
-            idle_looks = 0 if busy else idle_looks + 1
-            if busy != last:
-                last, last_change = busy, time.monotonic()
-            if len(busy) <= 2 and time.monotonic() > last_change + _BUSY_SECONDS:
-                for platform in (each for each in platforms if each.group in busy):
-                    platform.is_stuck = True
-                    self.forget(platform)
+            nonlocal idle_looks
+            self.activity.read_log()
+            since = self.activity.reconciles - before
+            for platform in (each for each in platforms if since[each.group] > _MOST_RECONCILES):
+                platform.is_stuck = True
+                self.forget(platform)
+            # Those of other platforms may be trying a failed XR again.
+            groups = {name.partition(".")[2] for name in self.activity.busy()} - self._ignored
+            is_busy = any(group in groups for group in (_CROSSPLANE, *(each.group for each in platforms)))
+            idle_looks = 0 if is_busy else idle_looks + 1
             return idle_looks >= 2
 
-        wait(is_idle, lambda: f"still busy: {last}")
+        wait(is_idle, lambda: f"still busy: {self.activity.busy()}")
 
     def _await_collector(self, platforms):
         """Kubernetes' garbage collector learns of a new kind only every 30 seconds."""

@@ -62,17 +62,13 @@ def _create(active, settler):
     settler.settle(active, providers.make_ready)
     for platform in active:
         apply(platform, [each for each in platform.documents.values() if each["apiVersion"].startswith(platform.group)])
-    settler.settle(active, _provide)
+    settler.settle(active, providers.late_initialise)
     assert not (troubles := [each.troubles for each in active if each.troubles]), troubles
-
-
-def _provide(api, obj):
-    return providers.late_initialise(api, obj) | providers.make_ready(api, obj)
 
 
 def _let_others_write(active, settler):
     written = [each for each in active if each.kubectl_edit() or any(map(providers.is_new, each.objects.values()))]
-    settler.settle(written, _provide)
+    settler.settle(written, providers.late_initialise)
     for platform in active:
         if not platform.troubles:
             platform.healthy = dict(platform.documents)
