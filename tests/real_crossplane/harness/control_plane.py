@@ -83,8 +83,11 @@ class ControlPlane:
 
 
 @contextmanager
-def running(folder):
-    """Start a control plane in the caller's network, which `network.isolate` has made."""
+def running(folder, *, deploys=False):
+    """Start a control plane in the caller's network, which `network.isolate` has made.
+
+    With `deploys`, the package manager makes each function's Deployment, Service and certificates.
+    """
     core = binary("CROSSPLANE_CORE")
     manifests = next((each / "cluster" for each in core.parents if (each / "cluster/crds").is_dir()), None)
     assert manifests, f"no cluster/crds beside or above {core}: leave the binary in the checkout it was built in"
@@ -106,9 +109,13 @@ def running(folder):
         plane.api.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "crossplane-system"}})
 
         env = _environment(plane, manifests)
+        if deploys:
+            env |= {"PACKAGE_RUNTIME": "Deployment", "TLS_CLIENT_CERTS_DIR": folder / "tls-client"}
         # As in a pod, `init` is run until it succeeds: it can use its CRDs before they are served.
         init = env | {"ENABLE_WEBHOOKS": "false"}
         wait(lambda: start("crossplane", [core, "core", "init"], init).wait(PATIENCE) == 0, plane.log)
+        if deploys:
+            _as_its_chart_does(plane.api, env["TLS_CLIENT_CERTS_DIR"])
         # A test packs an XR's whole life into seconds, which the default burst of 100 events takes for a loop.
         flags = ["--enable-operations", "--circuit-breaker-burst=2000", "--debug"]  # The log tells of each reconcile.
         stack.enter_context(_supervised([core, "core", "start", *flags], env, folder))
@@ -157,12 +164,22 @@ def _write_certificates(ca, folder):
     certificate.private_key_pem.write_to_path(folder / "tls.key")
 
 
+def _as_its_chart_does(api, certificates):
+    """Give Crossplane its ServiceAccount, and the client certificate that `init` has made."""
+    meta = {"namespace": "crossplane-system"}
+    api.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": meta | {"name": "crossplane"}})
+    secret = api.get({"apiVersion": "v1", "kind": "Secret", "metadata": meta | {"name": "tls-client"}})
+    certificates.mkdir()
+    for name, value in secret["data"].items():
+        (certificates / name).write_bytes(base64.b64decode(value))
+
+
 def _environment(plane, manifests):
     return {
         "HOME": plane.folder,
         "KUBECONFIG": plane.kubeconfig,
         "CRDS_PATH": manifests / "crds",
-        "TLS_CA_SECRET_NAME": "root-ca",
+        "TLS_CA_SECRET_NAME": "crossplane-root-ca",
         "TLS_CLIENT_SECRET_NAME": "tls-client",
         "TLS_CLIENT_CERTS_DIR": plane.certificates,
         "TLS_SERVER_CERTS_DIR": plane.certificates,
