@@ -24,14 +24,21 @@ def apply(platform: Platform, applied: Object, live: Object | None, manager: str
             raise
         verdict = judge(schemaless(*type_of(applied)), applied, live, manager)
         verdict = verdict._replace(unchecked=[Unchecked((), "", str(error))])
-    if no_url := _no_url(platform, applied):
-        return verdict._replace(violations=[no_url], is_malformed=True)
+    if unserved := no_url(platform, applied):
+        return verdict._replace(violations=[unserved], is_malformed=True)
     if not (doubtful := [found for found in verdict.violations if _rests_on_digest(found, verdict.value, live)]):
         return verdict
     return verdict._replace(
         violations=[found for found in verdict.violations if found not in doubtful],
         unchecked=[*verdict.unchecked, *(Unchecked(found.path, found.rule, REDACTED) for found in doubtful)],
     )
+
+
+def update(platform: Platform, obj: Object, live: Object) -> list[Violation]:
+    """Return why the API server would refuse to replace an object."""
+    obj, live = (managed_fields.with_managers(each, ()) for each in (obj, live))  # Who owns what does not matter here.
+    found = apiserver.update(platform.kind(*type_of(live)), obj, live, "", validate=platform.validate).violations
+    return [each for each in found if not _rests_on_digest(each, live)]
 
 
 def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
@@ -65,7 +72,7 @@ def is_part_of(applied: Any, live: Any) -> bool:
     return same(applied, live)
 
 
-def _no_url(platform: Platform, applied: Object) -> Violation | None:
+def no_url(platform: Platform, applied: Object) -> Violation | None:
     api_version, kind = type_of(applied)
     if platform.validate and not (api_version and kind):
         return required(("kind" if api_version else "apiVersion",))

@@ -1,7 +1,7 @@
 """The writes with which Crossplane applies what a pipeline gave, and the diagnostics of each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from function.common.wording import listed, quoted
@@ -9,9 +9,10 @@ from function.crossplane.composed import dress
 from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered, condition
+from function.objects.diff import ABSENT
 from function.objects.kubernetes import Ref, conditions_of, controller_of, meta, type_of, with_conditions
 from function.objects.redaction import masked
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, merge_patch
 from function.schemas import managed_fields
 from function.schemas.violations import Unchecked, Verdict, Violation, required
 from function.simulator import admission
@@ -66,6 +67,30 @@ def record(objects: ObjectStore, done: Reconcile, key: str, live: Object | None,
         found = Change("update", key, ref, live, verdict.value)
     if found:
         done.changes.append(replace(found, xr=done.ref, refused=is_refused))
+
+
+def check_mappable(objects: ObjectStore, done: Reconcile, observed: Mapping[str, Object]) -> None:
+    """Crossplane looks up the scope of a namespaced XR's new resources before it writes anything."""
+    assert done.rendered
+    if not (objects.platform.enforce and objects.platform.is_whole and done.ref.namespace):
+        return
+    for key, resource in done.rendered.asked.items():
+        if (
+            key not in observed
+            and not meta(resource, "namespace")
+            and (found := admission.no_url(objects.platform, resource))
+        ):
+            raise PipelineError(f"Crossplane cannot create {quoted(key)}: {found}", key=key)
+
+
+def update_xr(objects: ObjectStore, ref: Ref, patch: Object, manager: str) -> None:
+    """Make one of Crossplane's own writes. A live XR that breaks a newer rule passes only while nothing changes it."""
+    before = objects.get(ref) or {}
+    is_judged = objects.platform.enforce and objects.platform.is_whole and not admission.is_part_of(patch, before)
+    if is_judged and (violations := admission.update(objects.platform, merge_patch(before, patch), before)):
+        refusals = listed((str(each._replace(value=ABSENT) if each.rule else each) for each in violations), "; ")
+        raise PipelineError(f"the API server refuses Crossplane's update of the XR: {refusals}")
+    objects.patch(ref, patch, manager)
 
 
 def apply_status(objects: ObjectStore, done: Reconcile, status: Object) -> bool:

@@ -143,7 +143,7 @@ class Controller:
             revision, fields = platform.compositions.select(xr, xrd)
             pipeline, chosen = revision.pipeline, as_machinery(fields, legacy) if fields else {}
         done.pipeline, done.observed = pipeline, Observed(merged(xr, chosen), composed, legacy)
-        objects.patch(done.ref, merged(composite.configuration(xr, pipeline, legacy), chosen), _MANAGER)
+        applying.update_xr(objects, done.ref, merged(composite.configuration(xr, pipeline, legacy), chosen), _MANAGER)
         for step in pipeline.steps:
             if platform.installed is not None and step.function_ref.name not in platform.installed:
                 raise PipelineError(
@@ -155,9 +155,9 @@ class Controller:
         return objects.get(done.ref) or {}
 
     def _check_observable(self, xr: Object, composed: Mapping[str, Object]) -> None:
-        for ref in observing.composed_refs(xr):
+        for ref in (Ref.of(xr), *observing.composed_refs(xr)):
             if unserved := self._objects.platform.not_served(ref.api_version, ref.kind):
-                raise PipelineError(f"Crossplane cannot read {ref}, to which the XR refers: {unserved.rule}")
+                raise PipelineError(f"Crossplane cannot read {ref}: {unserved.rule}")
         if "" in composed:
             raise PipelineError(f"the composed resource {Ref.of(composed[''])} has no annotation {KEY_ANNOTATION}")
 
@@ -169,6 +169,7 @@ class Controller:
             raise PipelineError(
                 composite.misplacement(rendered.misplaced[0], rendered.resources[rendered.misplaced[0]])
             )
+        applying.check_mappable(objects, done, observed)
         refs = self.refs(done.ref)
         if blocked := self._collect(done, {key: refs[key] for key in rendered.deleted}):
             applying.mark_failed(objects, done.ref, f"cannot delete {listed(map(quoted, blocked))}", is_fatal=False)
@@ -229,7 +230,7 @@ class Controller:
         if not referred or {(each, each.version) for each in referred} != {
             (each, each.version) for each in after.values()
         }:
-            objects.patch(done.ref, {"spec": rendered.xr["spec"]}, managed_fields.COMPOSITE)
+            applying.update_xr(objects, done.ref, {"spec": rendered.xr["spec"]}, managed_fields.COMPOSITE)
         for key, old in rendered.abandoned.items():
             if found := change(key, old, rendered.resources[key]):
                 done.changes.append(replace(found, xr=done.ref))

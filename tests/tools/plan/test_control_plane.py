@@ -235,3 +235,16 @@ def test_a_usage_stops_the_teardown_of_a_child(platform):
         [("delete", "part", "destroyed")],
         [("delete", "db")],
     )
+
+
+def test_an_xr_that_breaks_a_rule_jams_once_crossplane_writes_to_it(platform):
+    strict = xrd("XApp")
+    strict["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["required"] = ["name"]
+    save([strict, *platform(DB)[1:]])
+    (effect,) = planned(ZONED)[1]["XApp"]
+    assert (effect["action"], "spec.name: Required value" in effect["notes"][0]) == ("fail", True)
+
+
+def test_a_new_resource_that_is_not_served_stops_the_deletions_too(platform):
+    platform(DB, others=[THINGS])
+    assert brief(planned(f'{WEB} | {{apiVersion = "example.org/v9"}}')[1]["XApp"]) == [("fail", "", "")]
