@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from function.checking.findings import Selection
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, fixture_options, pipeline_options
+from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
 from function.common.wording import printable
 from function.engine.processes.capacity import cpus
 from function.fn import Function
-from function.reports.junit import Verdict, write_junit
-from function.rules.sightings import Selection
+from function.reports.junit import CaseResult, write_junit
 from function.settings import Settings
 from function.tools.check.saved import save
 from function.tools.check.subjects import Candidate, candidates
@@ -43,6 +43,7 @@ def _selections(context: click.Context, parameter: click.Parameter, values: tupl
 @click.option("--example", "examples", metavar="XR", type=PATH, multiple=True, help="Real XRs to vary. Repeatable.")
 @pipeline_options
 @fixture_options
+@compositions_option
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Another gives other cases.")
 @click.option("--cases", type=click.IntRange(1, 10**6), help="Stop after this many cases of each Composition.")
 @click.option(
@@ -83,25 +84,25 @@ def check(
     share = (seconds or (0 if cases else _SECONDS)) / len(found)
     budget = search.Budget(seed, cases, share or None, settings.engine.workers or cpus())
     entries: list[dict[str, Any]] = []
-    verdicts = []
+    case_results = []
     for candidate in found:
         try:
             result, saved = _check(candidate, settings, budget, ignore, folder)
         except FunctionError as error:
             click.echo(f"Error: {printable(f'{candidate.name}: {error}')}", err=True)
             entries.append({"name": candidate.name, "file": str(candidate.file), "error": str(error), "findings": []})
-            verdicts.append(Verdict(candidate.file, candidate.name, "error", [str(error)]))
+            case_results.append(CaseResult(candidate.file, candidate.name, "error", [str(error)]))
             continue
         if output == "text":
-            click.echo(("\n" if verdicts else "") + report.describe(result, saved))
+            click.echo(("\n" if case_results else "") + report.describe(result, saved))
         entries.append(report.as_json(result, saved))
-        verdicts += report.verdicts(result)
+        case_results += report.case_results(result)
     if output == "json":
         findings = [each | {"composition": entry["name"]} for entry in entries for each in entry.pop("findings")]
         click.echo(json.dumps({"seed": seed, "findings": findings, "compositions": entries}, indent=2))
     if junit:
-        write_junit(junit, verdicts)
-    states = {verdict.state for verdict in verdicts}
+        write_junit(junit, case_results)
+    states = {each.state for each in case_results}
     sys.exit(2 if "error" in states else 1 if "failed" in states else 0)
 
 
@@ -115,7 +116,7 @@ def _check(
     with Function(settings) as function, _progress(candidate.name, budget) as on_case:
         result = search(subject, function, budget, ignore, on_case)
         return result, {
-            index: save(folder, subject, function, each.sighting, each.xr, [played.turn for played in each.history])
+            index: save(folder, subject, function, each.finding, each.xr, [played.events for played in each.history])
             for index, each in enumerate(result.findings)
             if folder
         }

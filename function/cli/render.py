@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, fixture_options, pipeline_options, validate_option
+from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options, validate_option
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
@@ -32,6 +32,7 @@ _IGNORED = (
 @click.argument("functions", type=PATH, required=False)
 @click.option("-o", "--observed-resources", "observed", type=PATH, multiple=True, help="Composed resources that exist.")
 @fixture_options
+@compositions_option
 @click.option("-w", "--watched-resource", "watched", type=PATH, help="The resource that starts a WatchOperation.")
 @pipeline_options
 @click.option("-r", "--include-function-results", "results", is_flag=True, help="Also print events, as Results.")
@@ -40,6 +41,7 @@ _IGNORED = (
     "-x", "--include-full-xr", "--include-full-operation", "full_xr", is_flag=True, help="Print the whole XR."
 )
 @click.option("--include-connection-secret", "secret", is_flag=True, help="Also print the XR's connection Secret.")
+@click.option("--settle", is_flag=True, help="Make everything ready, and print the resources of nested XRs too.")
 @validate_option
 @click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
 @click.option("--compare-engine", "version", metavar="VERSION", help="Print only what this KCL version would change.")
@@ -55,6 +57,7 @@ def render(
     context_too: bool,
     full_xr: bool,
     secret: bool,
+    settle: bool,
     watching: bool,
     version: str | None,
     release: str | None,
@@ -68,12 +71,16 @@ def render(
     """
     if version is not None and release is not None:
         raise FunctionError("give either --compare-engine or --compare-like")
+    if settle and (version is not None or release is not None):
+        raise FunctionError("a comparison is of one reconcile, so it cannot be combined with --settle")
     if version is not None:
         action = partial(printing.compare_engine, engine=version)
     elif release is not None:
         action = partial(printing.compare_like, release=release)
     else:
-        action = partial(printing.render, full_xr=full_xr, results=results, context=context_too, secret=secret)
+        action = partial(
+            printing.render, settle=settle, full_xr=full_xr, results=results, context=context_too, secret=secret
+        )
     inputs = Inputs(**given)
     if watching:
         _watch(inputs, settings, action)

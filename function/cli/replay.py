@@ -19,7 +19,7 @@ from function.fn import Function
 from function.settings import Settings
 from function.tools.render.printing import say
 from function.tools.replay import saving, subjects
-from function.tools.replay.running import run_again, verdict
+from function.tools.replay.running import comparison, losses, run_again
 from function.tools.test.suite import run_tests
 
 
@@ -71,9 +71,11 @@ def replay(
         replayed = run_again(recording, subject, function, lambda text: say(text.removesuffix("\n")))
         if replayed.response:
             click.echo(yamlio.dump([MessageToDict(replayed.response)]).encode(), nl=False)
+            for loss in losses(recording, subject, replayed.response):
+                say(loss)
         else:
             say(f"Error: {replayed.located}")
-        say("\n".join(verdict(recording, replayed)))
+        say("\n".join(comparison(recording, replayed)))
         if save:
             saving.save(recording, subject, replayed, test, folder)
             unless_saved.pop_all()

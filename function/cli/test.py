@@ -54,12 +54,12 @@ def test(settings: Settings, paths: tuple[Path, ...], junit: Path | None, defaul
     Exits with 1 if a test fails, and with 2 if one could not run or none ran.
     """
     colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
-    verdicts = []
+    results = []
     with Function(settings) as function:
-        for verdict in run_tests(paths, function, engine=default_engine, **flags):
-            click.echo(report.describe(verdict), color=colour)
-            verdicts.append(verdict)
-    click.echo(f"\n{report.summary(verdicts)}")
+        for result in run_tests(paths, function, engine=default_engine, **flags):
+            click.echo(report.describe(result), color=colour)
+            results.append(result)
+    click.echo(f"\n{report.summary(results)}")
     if junit:
-        write_junit(junit, verdicts)
-    sys.exit(report.exit_code(verdicts))
+        write_junit(junit, results)
+    sys.exit(report.exit_code(results))

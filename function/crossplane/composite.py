@@ -8,6 +8,7 @@ from contextlib import suppress
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.wording import quoted
+from function.crossplane import conversions
 from function.crossplane.composed import COMPOSITE_LABEL, dress, not_text
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.observing import connection_secret_ref
@@ -48,7 +49,7 @@ def reconcile(
     is_new_choice = machinery(xr, "compositionRef", "name") != composition.name
     events = [*([selected] if is_new_choice else []), *answers.events]
     desired = dict(sorted(answers.desired.resources.items()))
-    asked = {key: structs.to_dict(wanted.resource) for key, wanted in desired.items()}
+    asked = {key: conversions.to_dict(wanted.resource) for key, wanted in desired.items()}
     resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in asked.items()}
     misplaced = tuple(key for key, each in resources.items() if meta(xr, "namespace") and not meta(each, "namespace"))
     if misplaced and not any_scope:
@@ -140,7 +141,7 @@ def _as_live(state: Observed, composition: Pipeline) -> Object:
 
 
 def _observe(observed: fnv1.Resource, resource: Object, world: World) -> None:
-    structs.fill(observed.resource, resource)
+    conversions.fill(observed.resource, resource)
     if secret := connection_secret_ref(resource):
         with suppress(UnansweredError):  # A snapshot says which it could not read, and a new resource has none yet.
             observed.connection_details.update(read_secret(world, secret.namespace, secret.name) or {})

@@ -66,11 +66,15 @@ class Ref:
 
 
 def type_of(obj: Any) -> tuple[str, str]:
+    if isinstance(obj, dict) and type(version := obj.get("apiVersion")) is type(kind := obj.get("kind")) is str:
+        return version, kind  # The usual case, without two more calls.
     return text_at(obj, "apiVersion"), text_at(obj, "kind")
 
 
 def meta(obj: Any, name: str) -> str:
-    return text_at(obj, "metadata", name)
+    metadata = obj.get("metadata") if isinstance(obj, dict) else None
+    value = metadata.get(name) if isinstance(metadata, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def opened(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:

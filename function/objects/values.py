@@ -49,3 +49,14 @@ def leaves(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple
             yield from leaves(entry, (*path, step))
     else:
         yield path, value
+
+
+def difference(old: Object, new: Object) -> Object:
+    """Return the JSON merge patch from one to the other."""
+    patch: Object = dict.fromkeys(old.keys() - new.keys())
+    for key, value in new.items():
+        if key not in old or old[key] != value:
+            patch[key] = (
+                difference(old[key], value) if isinstance(dig(old, key), dict) and isinstance(value, dict) else value
+            )
+    return dict(sorted(patch.items()))

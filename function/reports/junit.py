@@ -18,7 +18,7 @@ _JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CaseResult:
     file: Path
     name: str
     """Empty when the file itself cannot be used."""
@@ -32,37 +32,37 @@ class Verdict:
     """Shown whatever the state: what the test did not cover."""
 
 
-def write_junit(file: Path, verdicts: Sequence[Verdict]) -> None:
+def write_junit(file: Path, results: Sequence[CaseResult]) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(_xml(verdicts))
+        file.write_bytes(_xml(results))
     except OSError as error:
         raise FunctionError(f"{file}: cannot write it: {error.strerror}") from None
 
 
-def _xml(verdicts: Sequence[Verdict]) -> bytes:
+def _xml(results: Sequence[CaseResult]) -> bytes:
     """XML cannot hold control characters, so all of users' text goes through `printable`."""
-    root = ElementTree.Element("testsuites", _totals(verdicts))
-    for file, group in groupby(verdicts, lambda verdict: printable(str(verdict.file))):
+    root = ElementTree.Element("testsuites", _totals(results))
+    for file, group in groupby(results, lambda result: printable(str(result.file))):
         own = list(group)
         suite = ElementTree.SubElement(root, "testsuite", _totals(own), name=file)
-        for verdict in own:
-            name = printable(verdict.name) or file
-            case = ElementTree.SubElement(suite, "testcase", name=name, classname=file, time=f"{verdict.seconds:.3f}")
-            if tag := _JUNIT_TAGS.get(verdict.state):
-                text = printable(click.unstyle("\n".join(verdict.problems)))
+        for result in own:
+            name = printable(result.name) or file
+            case = ElementTree.SubElement(suite, "testcase", name=name, classname=file, time=f"{result.seconds:.3f}")
+            if tag := _JUNIT_TAGS.get(result.state):
+                text = printable(click.unstyle("\n".join(result.problems)))
                 ElementTree.SubElement(case, tag, message=" ".join(text.split())[:200]).text = text
-            if said := "".join(f"note: {note}\n" for note in verdict.notes) + verdict.printed:
+            if said := "".join(f"note: {note}\n" for note in result.notes) + result.printed:
                 ElementTree.SubElement(case, "system-out").text = printable(said)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
 
 
-def _totals(verdicts: Sequence[Verdict]) -> dict[str, str]:
-    counts = Counter(verdict.state for verdict in verdicts)
-    seconds = f"{sum(verdict.seconds for verdict in verdicts):.3f}"
+def _totals(results: Sequence[CaseResult]) -> dict[str, str]:
+    counts = Counter(result.state for result in results)
+    seconds = f"{sum(result.seconds for result in results):.3f}"
     return {
-        "tests": str(len(verdicts)),
+        "tests": str(len(results)),
         "failures": str(counts["failed"]),
         "errors": str(counts["error"]),
         "skipped": str(counts["skipped"]),

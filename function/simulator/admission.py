@@ -1,10 +1,11 @@
 """Puts a write to the API server's rules, as far as the platform has them and a snapshot's digests allow."""
 
+import json
 from functools import partial
 from typing import Any
 
 from function.common.errors import FunctionError
-from function.objects.kubernetes import meta, type_of
+from function.objects.kubernetes import meta, type_of, with_metadata
 from function.objects.redaction import holds_digest
 from function.objects.values import Object, dig, merge_patch, same
 from function.schemas import apiserver, managed_fields
@@ -55,6 +56,14 @@ def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
 
 def apply_xr_status(platform: Platform, live: Object, status: Object, before: Object) -> Verdict:
     """`before` is what counts as applied last, if the XR does not say."""
+    text = json.dumps([with_metadata(live, resourceVersion=""), status, before])
+    if text not in platform.verdicts:
+        platform.verdicts[text] = _apply_xr_status(platform, live, status, before)
+    verdict = platform.verdicts[text]
+    return verdict._replace(value=with_metadata(verdict.value, resourceVersion=meta(live, "resourceVersion")))
+
+
+def _apply_xr_status(platform: Platform, live: Object, status: Object, before: Object) -> Verdict:
     kind, manager = platform.kind(*type_of(live)), managed_fields.COMPOSITE
     identity = {name: live[name] for name in ("apiVersion", "kind")} | {"metadata": {"name": meta(live, "name")}}
     owned = apiserver.read(kind, live)

@@ -56,6 +56,7 @@ class Controller:
         self.given: dict[Ref, Given] = {}
         self._objects, self._functions, self._collector, self._context = objects, functions, collector, context
         self._inputs: dict[Ref, _Inputs] = {}
+        self._references: dict[Ref, tuple[object, list[Ref]]] = {}
 
     def fork(self, objects: ObjectStore, collector: GarbageCollector) -> Self:
         other = copy(self)
@@ -68,7 +69,7 @@ class Controller:
         if (given := self.given.get(ref)) and given.composed is not None:
             return {key: each for key, each in given.composed.items() if self._objects.get(each)}
         xr, found = self._objects.get(ref) or {}, {}
-        for each in map(self._objects.scoped, observing.composed_refs(xr)):
+        for each in self._referred(ref, xr):
             live = self._objects.get(each)
             if live and (
                 dig(controller_of(live), "uid") in (None, meta(xr, "uid")) or each in self._objects.from_files
@@ -128,6 +129,13 @@ class Controller:
         for key, resource in done.rendered.resources.items() if done.rendered else ():
             applying.apply_operation(self._objects, done, key, resource)
         return done
+
+    def _referred(self, ref: Ref, xr: Object) -> list[Ref]:
+        """It is asked several times in each pass, and seldom changes."""
+        entries = machinery(xr, "resourceRefs")
+        if not (known := self._references.get(ref)) or known[0] is not entries:
+            known = self._references[ref] = entries, list(map(self._objects.scoped, observing.composed_refs(xr)))
+        return known[1]
 
     def _prepare(self, done: Reconcile, composed: Mapping[str, Object]) -> Object:
         """Choose the revision, write that into the XR, and see that the pipeline can run. Return the XR as stored."""
@@ -226,7 +234,7 @@ class Controller:
                     objects.put(objects.get(before[key]) or {}, after[key])
                     objects.remove(before[key])
         self._collector.track(done.ref, (*before.values(), *after.values()))
-        referred = observing.composed_refs(objects.get(done.ref) or {})
+        referred = self._referred(done.ref, objects.get(done.ref) or {})
         if not referred or {(each, each.version) for each in referred} != {
             (each, each.version) for each in after.values()
         }:

@@ -41,8 +41,8 @@ class Platform:
     """If false, no rule of a schema is checked."""
     find_more: Callable[[str, str], KindSchema | None] = lambda *_: None
     """Where to look for a kind that the catalogues lack."""
-    creations: LRUCache[str, Verdict] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED), init=False)
-    """Recent verdicts on new objects. A search creates the same ones over and over."""
+    verdicts: LRUCache[str, Verdict] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED), init=False)
+    """Recent ones on new objects and on XRs' statuses. A search makes the same writes over and over."""
     _types: dict[tuple[str, str], tuple[KindSchema, Violation | None]] = field(default_factory=dict, init=False)
 
     def kind(self, api_version: str, kind: str) -> KindSchema:

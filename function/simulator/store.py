@@ -174,7 +174,7 @@ class ObjectStore:
         return verdict
 
     def judge_creation(self, applied: Object, manager: str) -> Verdict:
-        known, text = self.platform.creations, json.dumps([applied, manager])
+        known, text = self.platform.verdicts, json.dumps([applied, manager])
         if text not in known:
             known[text] = admission.apply(self.platform, applied, None, manager)
         return known[text]

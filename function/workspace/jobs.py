@@ -22,9 +22,8 @@ from function.crossplane.pipelines import (
     is_operation,
     parse_pipeline,
 )
-from function.crossplane.rendered import Rendered
+from function.crossplane.rendered import Observed, Rendered
 from function.crossplane.revisions import Compositions, Revision
-from function.crossplane.rounds import XrState
 from function.crossplane.world import Store, World
 from function.fn import Function
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of, with_metadata
@@ -42,14 +41,14 @@ from function.workspace.projects.layout import PROJECT_FILES, Project, find_proj
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
 from function.workspace.schemas import read_schemas
-from function.workspace.validating import Validation, admitted
+from function.workspace.validating import admitted
 
 
 @dataclass(frozen=True)
 class Job:
     pipeline: Pipeline
     wiring: Wiring
-    state: XrState | None
+    state: Observed | None
     """None for an Operation."""
     world: World
     context: Object = field(default_factory=dict)
@@ -151,11 +150,6 @@ class Workspace:
         start = self.inputs.subject if self.operation else self.inputs.composition
         return self.inputs.tested or (find_project(start) if isinstance(start, Path) else None)
 
-    def validation(self, function: Function) -> Validation:
-        project = self.project if self.inputs.validate else None
-        schemas = schemas_for(function, project, self.inputs.schemas) if project else None
-        return Validation(self.catalogue, self.inputs.validate, schemas)
-
     def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
         """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
         revisions = (
@@ -226,7 +220,7 @@ class Workspace:
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
         wiring = self._wired(pipeline, composition)
-        return Job(pipeline, wiring, XrState(xr, observed, legacy), self.store, self.context, any_scope=True)
+        return Job(pipeline, wiring, Observed(xr, observed, legacy), self.store, self.context, any_scope=True)
 
     @cached_property
     def _more(self) -> list[Found]:

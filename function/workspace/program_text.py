@@ -14,12 +14,12 @@ from function.call.program import INLINE_FILE, Program
 from function.common import yamlio
 from function.common.errors import FunctionError, Place
 from function.crossplane.errors import PipelineError
+from function.crossplane.pipelines import Pipeline
 from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
 from function.fn import Function
 from function.objects import structs
 from function.objects.values import dig, leaves
-from function.workspace.jobs import Job
-from function.workspace.runners import KCL, identify, runners_for
+from function.workspace.runners import KCL, Wiring, identify, runners_for
 
 _STRING = re.compile(r'"""(.*?)"""|\'\'\'(.*?)\'\'\'|"((?:[^"\\\n]|\\.)*)"|\'((?:[^\'\\\n]|\\.)*)\'|#[^\n]*', re.DOTALL)
 _SELECTOR = r"""\??\.([A-Za-z_]\w*)|\??\[\s*(?:["']([^"'\n]+)["']|([^\[\]\n]+))\s*\]"""
@@ -46,7 +46,7 @@ class ProgramText:
     """The other text in the steps' inputs."""
 
     @classmethod
-    def of(cls, job: Job, function: Function) -> Self:
+    def of(cls, pipeline: Pipeline, wiring: Wiring, function: Function) -> Self:
         """Raise FunctionError if a step cannot run at all, since that is no finding about an XR."""
         lines: list[Line] = []
         reads, data = [], []
@@ -56,10 +56,10 @@ class ProgramText:
             silence(call)
             calls.append(call)
 
-        runners = runners_for(job.pipeline, job.wiring, function, keep)
-        for index, (step, runner) in enumerate(zip(job.pipeline.steps, runners, strict=True)):
+        runners = runners_for(pipeline, wiring, function, keep)
+        for index, (step, runner) in enumerate(zip(pipeline.steps, runners, strict=True)):
             data += [str(value) for path, value in leaves(step.input) if path[:2] not in _CODE]
-            if step.step in job.wiring.stand_ins or identify(step, job.wiring) != KCL:
+            if step.step in wiring.stand_ins or identify(step, wiring) != KCL:
                 continue
             req, known = fnv1.RunFunctionRequest(), len(calls)
             structs.fill(req.input, step.input or {})

@@ -252,6 +252,7 @@ def _kcl_runner(
         rsp = base.run(function, req, call) if base else function.run(req, call)
         if call.program and not wiring.as_deployed:
             check_models(function, call.program, wiring.schemas)
+        call.engine_faults = [located(each, pipeline, index, wiring.position) for each in call.engine_faults]
         if call.failure:
             # An outage says nothing of the Composition.
             raise (

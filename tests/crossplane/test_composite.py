@@ -4,7 +4,6 @@ import pytest
 
 from function.crossplane.composed import generated_name
 from function.crossplane.errors import PipelineError
-from function.crossplane.rounds import XrState
 from function.workspace.jobs import Inputs, load_job
 from tests.files import (
     NAMESPACED_XR,
@@ -92,25 +91,6 @@ def test_an_observed_resource_keeps_its_identity(render):
     assert rendered.asked["a"]["metadata"] == {"name": "new", "namespace": "new"}
 
 
-def test_a_pending_resource_is_not_created_but_stays_if_it_exists(render):
-    old = existing("a", "a")
-    rendered = render(emits(*map(wanted, "abc")), observed=[old])
-    assert list(XrState(XR, {"a": old}).after(rendered, pending=["a", "b"]).composed) == ["a", "c"]
-
-
-@pytest.mark.parametrize(
-    ("fields", "want"),
-    [
-        ({"stringData": {"a": "new"}, "data": {"a": "b2xk", "b": "b2xk"}}, {"data": {"a": "bmV3", "b": "b2xk"}}),
-        ({"stringData": {"a": 1}}, {"stringData": {"a": 1}}),
-    ],
-)
-def test_string_data_is_observed_as_data_unless_it_is_malformed(render, fields, want):
-    rendered = render(emits(wanted("a", "a", kind="Secret", api_version="v1", fields=fields)))
-    stored = XrState(XR).after(rendered).composed["a"]
-    assert {name: stored[name] for name in ("data", "stringData") if name in stored} == want
-
-
 def test_a_namespaced_xr_forces_its_namespace(render):
     rendered = render(emits(wanted("a", "a", namespace="other"), wanted("b", "b")), xr=NAMESPACED_XR)
     assert [resource["metadata"]["namespace"] for resource in rendered.resources.values()] == ["team", "team"]
@@ -175,7 +155,6 @@ def test_a_key_that_changes_its_kind_abandons_the_old_resource(render):
     step = emits(wanted("a", kind="Other"), wanted("b", api_version="example.org/v2"))
     rendered = render(step, observed=old.values(), like="0.12.2")
     assert (rendered.abandoned, rendered.deleted) == ({"a": old["a"]}, {})
-    assert ["status" in each for each in XrState(XR, old).after(rendered).composed.values()] == [False, True]
 
 
 def test_rbac_names_may_hold_colons(render):

@@ -20,12 +20,18 @@ from tests.tools.cluster.objects import config_map, namespace
 
 @each_release
 def test_test_files_and_golden_files(release, tmp_path):
+    """A file whose resources a cluster would refuse needs `validate: false`, and nothing else."""
     suite = shutil.copytree(release / "suite", tmp_path / "suite")
-    for file in suite.rglob("*.test.yaml"):  # The changelog's upgrade step: violations have the API server's words.
+    files = sorted(suite.rglob("*.test.yaml"))
+    for file in files:  # The changelog's upgrade step: violations have the API server's words.
         file.write_text(re.sub(r"'(\w+)' is a required property", r"\1: Required value", file.read_text()))
-    names = [
-        test["name"] for file in release.rglob("*.test.yaml") for test in yaml.safe_load(file.read_text())["tests"]
-    ]
+    names = [test["name"] for file in files for test in yaml.safe_load(file.read_text())["tests"]]
+    unchanged = CliRunner().invoke(cli, ["test", str(suite)], catch_exceptions=False).stdout
+    assert unchanged.count("FAIL ") == unchanged.count("the API server would refuse this:"), unchanged
+
+    for file in files:
+        if f"FAIL  {file}:" in unchanged:
+            file.write_text(file.read_text() + "validate: false\n")
     result = CliRunner().invoke(cli, ["test", str(suite)], catch_exceptions=False)
     assert (result.exit_code, f"\n{len(names)} passed, " in result.stdout) == (0, True), result.output
 

@@ -9,10 +9,13 @@ from tests.files import XR, composition, emits, reports, seen, thing, write
 def xrd(properties, version="v2", **spec):
     status = {"type": "object", "properties": {"seen": {"x-kubernetes-preserve-unknown-fields": True}}}
     schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": properties}, "status": status}}
-    versions = [{"name": "v0"}, {"name": "v1alpha1", "schema": {"openAPIV3Schema": schema}}]
-    spec = {"group": "example.org", "names": {"kind": "XBucket"}, "versions": versions, **spec}
+    old = {"name": "v0", "served": False, "referenceable": False, "schema": {"openAPIV3Schema": {"type": "object"}}}
+    versions = [old, {"name": "v1alpha1", "served": True, "referenceable": True, "schema": {"openAPIV3Schema": schema}}]
+    spec = {"group": "example.org", "names": {"kind": "XBucket", "plural": "xbuckets"}, "versions": versions, **spec}
     api_version = f"apiextensions.crossplane.io/{version}"
-    return thing("x", kind="CompositeResourceDefinition", api_version=api_version, fields={"spec": spec})
+    return thing(
+        "xbuckets.example.org", kind="CompositeResourceDefinition", api_version=api_version, fields={"spec": spec}
+    )
 
 
 def admit(properties, spec):

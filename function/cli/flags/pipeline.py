@@ -40,6 +40,12 @@ use_engine = click.option(
     help="The KCL version for steps with no spec.engine.",
 )
 validate_option = click.option("--validate", is_flag=True, help="Fail on whatever the API server would refuse.")
+compositions_option = click.option(
+    "--compositions",
+    type=PATH,
+    multiple=True,
+    help="The Compositions and XRDs of nested XRs, in a file or a folder. Repeatable.",
+)
 annotations_option = click.option(
     "-a",
     "--function-annotations",

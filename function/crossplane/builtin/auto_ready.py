@@ -3,7 +3,7 @@
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.compose.lifecycle.health import passes_auto_ready
-from function.objects import structs
+from function.crossplane import conversions
 
 
 def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:
@@ -12,5 +12,5 @@ def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:
         rsp.results.add(severity=fnv1.SEVERITY_WARNING, message=message)
     for key, desired in rsp.desired.resources.items():
         undecided = desired.ready == fnv1.READY_UNSPECIFIED and key in req.observed.resources
-        if undecided and passes_auto_ready(structs.to_dict(req.observed.resources[key].resource)):
+        if undecided and passes_auto_ready(conversions.without_bookkeeping(req.observed.resources[key].resource)):
             desired.ready = fnv1.READY_TRUE

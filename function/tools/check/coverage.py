@@ -7,17 +7,18 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from function.call.input import OWN_PREFIX
+from function.checking.findings import rule_of
+from function.checking.history import History
+from function.checking.subject import Subject
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.objects.fieldpath import EVERY, Path, format_path
-from function.objects.kubernetes import type_of
+from function.objects.kubernetes import content, type_of
 from function.objects.values import leaves
-from function.rules.life import Life
-from function.rules.subject import Subject
 from function.schemas.structure import Node
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases.histories import Played
-from function.workspace.remarks import stood_in
+from function.workspace.diagnostics import refusals_of, stood_in
 
 _KEY = re.compile(r"""kcl\.dev/composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)
 _KIND = re.compile(r"""\bkind"?\s*[:=]\s*"(\w+)"|\b[a-z]\w*v\d\w*\.([A-Z]\w+)\s*\{""")
@@ -34,7 +35,6 @@ class Coverage:
     """Also those of manifests and references inside resources."""
     asked: set[str] = field(default_factory=set)
     answered: set[str] = field(default_factory=set)
-    doubts: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
     failures: set[str] = field(default_factory=set)
     """Of the rounds that failed with no finding."""
@@ -43,29 +43,29 @@ class Coverage:
         for each in fields(self):
             getattr(self, each.name).update(getattr(other, each.name))
 
-    def record(self, subject: Subject, life: Life, played: Played) -> None:
-        turn = played.turn
-        self.counts.update(statuses=len(turn.status), edits=bool(turn.patch), missing=" is missing" in played.told)
-        for each in life.requirements:
+    def record(self, subject: Subject, history: History, played: Played) -> None:
+        events, missing, root = played.events, played.move.missing, history.root
+        self.counts.update(statuses=len(events.status), edits=bool(events.patch), missing=bool(missing))
+        for each in history.requirements():
             if not each.name.startswith(OWN_PREFIX):
                 self.asked.add(each.name)
                 self.answered.update([each.name] if each.found else [])
-        if life.failure or not life.last:
-            self.failures.update(
-                [] if any(each.name != "refusal" for each in played.sightings) else [str(life.failure)]
-            )
+        if not root.now:
+            if all(rule_of(each).advice for each in played.findings):
+                self.failures.add(str(root.reconcile.failure))
             return
         self.counts["rendered"] += 1
-        if subject.kind and (turn.patch or not self.set_fields) and (spec := subject.kind.root.field("spec")):
-            self.set_fields.update(map(format_path, _set(spec, life.state.xr.get("spec"), ("spec",))))
-        for key in life.new:
-            resource = life.last.resources[key]
-            self.keys.add(program_key(key, resource))
-            self.types.add(type_of(resource))
-            self.kinds.update(str(value) for path, value in leaves(resource) if path[-1] == "kind")
-        if " is missing" in played.told and life.last.deleted and not turn.patch:
-            gone = listed(sorted({type_of(each)[1] for each in life.last.deleted.values()}))
-            self.notes.add(f"when {played.told.partition(' ->')[0]}, the program deletes a {gone}")
+        if subject.kind and (events.patch or not self.set_fields) and (spec := subject.kind.root.field("spec")):
+            self.set_fields.update(map(format_path, _set(spec, root.observed.xr.get("spec"), ("spec",))))
+        changes = [change for xr in history.xrs.values() for change in xr.reconcile.changes]
+        for change in changes:
+            if change.action == "create" and change.new:
+                self.keys.add(program_key(change.key or "", change.new))
+                self.types.add(type_of(change.new))
+                self.kinds.update(str(value) for path, value in leaves(content(change.new)) if path[-1] == "kind")
+        if missing and not events.patch and (gone := {each.ref.kind for each in changes if each.action == "delete"}):
+            lacking = listed(f"{each.kind} {each.full_name}" for each in missing)
+            self.notes.add(f"when the required {lacking} is missing, the program deletes a {listed(sorted(gone))}")
 
     def unset_fields(self, subject: Subject) -> list[str]:
         spec = subject.kind and subject.kind.root.field("spec")
@@ -92,6 +92,7 @@ class Coverage:
     def gaps(self, subject: Subject) -> list[str]:
         """Return, in words, what limits the run's worth."""
         catalogue, gaps = subject.workspace.catalogue, list(subject.notes)
+        gaps += refusals_of(subject.xrd) if subject.xrd else []
         if not subject.kind:
             gaps.append("there is no XRD, so the examples were not varied; give --xrd")
         if bare := sorted({kind for version, kind in self.types if not catalogue.find_or_native(version, kind)}):
@@ -100,8 +101,6 @@ class Coverage:
             gaps.append(f"nothing met the requirement {listed(map(quoted, unanswered))}; give --required-resources")
         if steps := subject.job.wiring.stand_ins:
             gaps += [f"{note}, and never-ready was not checked" for note in stood_in(steps)]
-        if self.doubts:
-            gaps.append(f"not judged, as the XRD or a status leaves the value open: {listed(sorted(self.doubts))}")
         return gaps + sorted(self.notes)
 
 

@@ -6,22 +6,21 @@ from pathlib import Path
 
 import click
 
+from function.checking.findings import fault_names, key_of, rule_of, sentence
 from function.common import yamlio
 from function.common.wording import listed, printable
 from function.objects.values import Object
-from function.reports.junit import Verdict
-from function.rules.sightings import NAMES, REFUSAL
-from function.tools.check.search import Finding, Result
+from function.reports.junit import CaseResult
+from function.tools.check.search import Counterexample, Result
 
-_MOST_SPOTS = 8
-_ADVICE = "An XR that the XRD refuses never reaches the program: move each rule about the XR's spec into the XRD."
+_MOST_RESOURCES = 8
 
 
 def describe(result: Result, saved: Mapping[int, Path]) -> str:
     """`saved` has the test file of each finding, by its position."""
     blocks = [_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
-    if result.refusals:
-        blocks += [*(_finding(each, None) for each in result.refusals), _ADVICE]
+    blocks += (_finding(each, None) for each in result.refusals)
+    blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
     return "\n\n".join([*blocks, "\n".join(_summary(result))])
 
 
@@ -44,27 +43,28 @@ def as_json(result: Result, saved: Mapping[int, Path]) -> Object:
     }
 
 
-def verdicts(result: Result) -> Iterator[Verdict]:
+def case_results(result: Result) -> Iterator[CaseResult]:
     """Each rule is a test, which fails with its findings."""
     file, name = Path(str(result.subject.workspace.inputs.composition)), result.subject.job.pipeline.name
-    for rule in NAMES:
-        found = [_finding(each, None) for each in result.findings if each.sighting.name == rule]
-        notes = list(_summary(result)) if rule == NAMES[0] else []
-        yield Verdict(
-            file, f"{name}: {rule}", "failed" if found else "passed", found, "", result.seconds / len(NAMES), notes
+    names = fault_names()
+    for rule in names:
+        found = [_finding(each, None) for each in result.findings if each.finding[0].code == rule]
+        notes = list(_summary(result)) if rule == names[0] else []
+        yield CaseResult(
+            file, f"{name}: {rule}", "failed" if found else "passed", found, "", result.seconds / len(names), notes
         )
 
 
-def _finding(finding: Finding, saved: Path | None) -> str:
-    sighting = finding.sighting
-    first, *others = (spot.message for spot in sighting.spots)
-    if len(others) > _MOST_SPOTS:
-        others[_MOST_SPOTS:] = [f"and {len(others) - _MOST_SPOTS} more"]
-    xr = yamlio.dump([_essence(finding.xr)]).removeprefix("---\n").rstrip("\n")
-    details = [*others, *sighting.excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these rounds:"]
-    details += (f"  {number}. {played.told}" for number, played in enumerate(finding.history, start=1))
+def _finding(example: Counterexample, saved: Path | None) -> str:
+    finding = example.finding
+    first, *others = map(sentence, finding)
+    if len(others) > _MOST_RESOURCES:
+        others[_MOST_RESOURCES:] = [f"and {len(others) - _MOST_RESOURCES} more"]
+    xr = yamlio.dump([_essence(example.xr)]).removeprefix("---\n").rstrip("\n")
+    details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these rounds:"]
+    details += (f"  {number}. {played.told}" for number, played in enumerate(example.history, start=1))
     details += [f"saved as {saved}"] if saved else []
-    label = click.style(f"{sighting.name}:", fg="yellow" if sighting.name == REFUSAL else "red", bold=True)
+    label = click.style(f"{finding[0].code}:", fg="yellow" if rule_of(finding).advice else "red", bold=True)
     return f"{label} " + textwrap.indent(printable("\n".join([first, *details])), "  ").lstrip()
 
 
@@ -72,17 +72,17 @@ def _essence(xr: Object) -> Object:
     return {name: value for name, value in xr.items() if name not in ("apiVersion", "kind")}
 
 
-def _as_json(finding: Finding, saved: Path | None) -> Object:
-    sighting, place = finding.sighting, finding.sighting.place
+def _as_json(example: Counterexample, saved: Path | None) -> Object:
+    finding, place = example.finding, example.finding[0].location
     return {
-        "name": sighting.name,
-        "message": "\n".join(spot.message for spot in sighting.spots),
-        "resource": sighting.spots[0].key or None,
-        "resources": list(dict.fromkeys(spot.key for spot in sighting.spots if spot.key)),
+        "name": finding[0].code,
+        "message": "\n".join(map(sentence, finding)),
+        "resource": key_of(finding[0]) or None,
+        "resources": list(dict.fromkeys(filter(None, map(key_of, finding)))),
         "file": place and place.file,
         "line": place and place.line,
-        "xr": finding.xr,
-        "history": [played.told for played in finding.history],
+        "xr": example.xr,
+        "history": [played.told for played in example.history],
         "test": saved and str(saved),
     }
 

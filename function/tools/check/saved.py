@@ -7,29 +7,30 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from function.checking.findings import Finding, key_of, rule_of, sentence
+from function.checking.subject import Subject
 from function.common.errors import FunctionError
 from function.crossplane.pipelines import composed_type
+from function.environment.scenario import Events
 from function.fn import Function
 from function.objects.values import Object, merged
 from function.reports.test_file import as_test_file
-from function.rules.life import Turn
-from function.rules.sightings import Sighting
-from function.rules.subject import Subject
 
 _HEADER = "# Found by function-kcl check. It fails until the Composition is mended.\n"
 
 
-def save(folder: Path, subject: Subject, function: Function, sighting: Sighting, xr: Object, turns: list[Turn]) -> Path:
+def save(
+    folder: Path, subject: Subject, function: Function, finding: Finding, xr: Object, history: list[Events]
+) -> Path:
     """Write the test. A file that holds something else is left alone, and the new one gets a number."""
-    spot = sighting.spots[0]
-    # A crash has no resource, and the key of one that is renamed is what a mended program changes.
-    only = spot.kind if sighting.name in ("deletion", "invalid") and spot.key else ""
-    rounds = [{name: _plain(value) for name, value in asdict(turn).items() if value or value == []} for turn in turns]
-    test = {"name": spot.message.partition("\n")[0], "check": f"{sighting.name}:{only}".rstrip(":")}
+    first = finding[0]
+    only = first.resource.kind if rule_of(finding).by_kind and first.resource and first.key else ""
+    rounds = [{name: _plain(value) for name, value in asdict(each).items() if value or value == []} for each in history]
+    test = {"name": sentence(first).partition("\n")[0], "check": f"{first.code}:{only}".rstrip(":")}
     text = _HEADER + as_test_file(
         _setup(folder, subject, function) | {"xr": _choosing(subject, xr)}, test | {"rounds": rounds}
     )
-    stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{sighting.name}-{spot.key}").strip("-")[:120]
+    stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{first.code}-{key_of(first)}").strip("-")[:120]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.test.yaml" for number in count(1))
@@ -48,14 +49,15 @@ def _setup(folder: Path, subject: Subject, function: Function) -> Object:
     return {
         "composition": near(inputs.composition),
         "xrd": subject.xrd and near(subject.xrd.place),
+        "compositions": list(map(near, inputs.compositions)),
         "functions": inputs.functions and near(inputs.functions),
         "schemas": list(map(near, inputs.schemas)),
         "required": list(map(near, inputs.required)),
         "credentials": list(map(near, inputs.credentials)),
         "context": subject.job.context,
-        "steps": {name: {"skip": True} for name in subject.job.wiring.stand_ins},
+        "steps": {name: {"skip": True} for name in inputs.stand_ins},
         "replace": {name: near(path) for name, path in settings.sources.replacements},
-        "like": settings.like,
+        "like": inputs.like or settings.like,
         "engine": inputs.default_engine,
     }
 

@@ -1,5 +1,6 @@
-"""Plays cases on all cores, and turns the first sighting of each cause into a finding."""
+"""Plays cases on all cores, and turns the first finding of each cause into a counterexample."""
 
+import gc
 import itertools
 import json
 import math
@@ -13,19 +14,17 @@ from functools import lru_cache, partial
 from random import Random
 from typing import NamedTuple
 
+from function.checking.findings import Finding, Selection, causes, rule_of, sentence
+from function.checking.history import Stage
+from function.checking.subject import Subject
 from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
-from function.providers.statuses import Provider
-from function.rules.life import Stage
-from function.rules.sightings import REFUSAL, Selection, Sighting
-from function.rules.subject import Subject
 from function.tools.check.cases.histories import Case, Director, Played, improvise
 from function.tools.check.cases.sampling import first, sample
 from function.tools.check.cases.xrs import Xrs
 from function.tools.check.coverage import Coverage
-from function.tools.check.lines import with_line
 from function.tools.check.shrinking import shrink
 from function.workspace.program_text import silence
 
@@ -36,6 +35,7 @@ _MOST_ASKED = 1000  # Hypothesis may ask about one case in many ways, and each c
 _SLOW_PLAYS = 12  # The same, where each waits for the clock or runs into a limit.
 _LEAST_SECONDS = 1.5  # To shrink one finding, although the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
+_ALLOCATIONS = 50_000  # Between two runs of the garbage collector.
 _GRACE = 0.25  # The share of the time by which shrinking may overrun it.
 
 
@@ -47,8 +47,8 @@ class Budget:
     cores: int = 1
 
 
-class Finding(NamedTuple):
-    sighting: Sighting
+class Counterexample(NamedTuple):
+    finding: Finding
     xr: Object
     history: Sequence[Played]
 
@@ -56,15 +56,15 @@ class Finding(NamedTuple):
 @dataclass
 class Result:
     subject: Subject
-    findings: list[Finding] = field(default_factory=list)
-    refusals: list[Finding] = field(default_factory=list)
+    findings: list[Counterexample] = field(default_factory=list)
+    refusals: list[Counterexample] = field(default_factory=list)
     ignored: set[tuple[str, str]] = field(default_factory=set)
     coverage: Coverage = field(default_factory=Coverage)
     seconds: float = 0.0
 
 
 class _Outcome(NamedTuple):
-    sightings: list[tuple[Sighting, Case]]
+    findings: list[tuple[Finding, Case]]
     coverage: Coverage
 
 
@@ -86,8 +86,8 @@ def search(
             if outcome is None:
                 break
             result.coverage.add(outcome.coverage)
-            for sighting, case in outcome.sightings:
-                judge.consider(sighting, case)
+            for finding, case in outcome.findings:
+                judge.consider(finding, case)
             on_case(result)
     result.seconds = time.monotonic() - started
     if not result.coverage.counts["cases"]:
@@ -104,7 +104,6 @@ class _Cases:
 
     def __init__(self, subject: Subject, seed: int) -> None:
         self.subject, self.seed, self.xrs = subject, seed, Xrs(subject)
-        self.provider = Provider(subject.source, subject.workspace.catalogue)
         plain, full = (first(self.xrs.pairs(share), _BATCH) for share in (0, 100))
         self.plainest = plain[0] if plain else None
         self._first = [*filter(None, (plain, full)), *((each, each) for each in subject.examples)]
@@ -125,8 +124,19 @@ class _Cases:
 def _player(cases: _Cases, ours: Function, pid: int, deadline: float) -> Iterator[Callable[[int], _Outcome | None]]:
     """A process that has been forked needs an engine of its own."""
     settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
-    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function:
+    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, _collecting_less_often():
         yield partial(_play, cases, Stage(cases.subject, function, silence), deadline)
+
+
+@contextmanager
+def _collecting_less_often() -> Iterator[None]:
+    """Simulations make many small objects and few cycles, which Python's collector would walk over and over."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome | None:
@@ -135,21 +145,19 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
     subject, outcome = cases.subject, _Outcome([], Coverage())
     if not (pair := cases.pair(number)) or not (admitted := subject.admitted(pair[0])):
         return outcome
-    director = Director(stage, cases.provider, pair[0], admitted, patient=number < 2 or number % 100 == 0)
+    director = Director(stage, pair[0], admitted, patient=number < 2 or number % 100 == 0)
     random, known = Random(f"{cases.seed} {number}"), set[tuple[str, str]]()
     for move in improvise(director, pair[1], random, eventful=number < _BATCH or random.random() < 0.3):
         for played in director.play(move):
-            outcome.coverage.record(subject, director.life, played)
-            for sighting in (each for each in played.sightings if not each.causes <= known):
-                known |= sighting.causes
-                outcome.sightings.append((sighting, Case(pair[0], tuple(director.moves))))
-        failure = director.life.failure
-        if (failure and failure.kind == "limit") or (number > 1 and time.monotonic() > deadline):
+            outcome.coverage.record(subject, director.history, played)
+            for finding in (each for each in played.findings if not causes(each) <= known):
+                known |= causes(finding)
+                outcome.findings.append((finding, Case(pair[0], tuple(director.moves))))
+        if director.is_at_a_limit or (number > 1 and time.monotonic() > deadline):
             break
-    outcome.coverage.counts.update(cases=1, rounds=director.life.rounds)
+    outcome.coverage.counts.update(cases=1, rounds=director.history.count)
     outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
-    outcome.coverage.doubts.update(stage.validity.doubts)
-    outcome.coverage.notes.update(stage.validity.unchecked())
+    outcome.coverage.notes.update(director.history.notes)
     return outcome
 
 
@@ -169,37 +177,36 @@ class _Judge:
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 
-    def consider(self, seen: Sighting, case: Case) -> None:
-        if seen.causes & self._known or not (sighting := self._heeded(seen)):
+    def consider(self, seen: Finding, case: Case) -> None:
+        if causes(seen) & self._known or not (finding := self._heeded(seen)):
             return
-        cause = min(sighting.causes)
+        cause = min(causes(finding))
         self._attempts[cause] += 1
         if self._attempts[cause] > _MOST_ATTEMPTS:
             return
-        waits = sighting.is_slow or (sighting.name == "unstable" and self._result.subject.source.uses_clock)
+        waits = finding[0].fault == "limit" or (cause[0] == "unstable" and self._result.subject.source.uses_clock)
         small = self._shrunk(case, cause, _SLOW_PLAYS if waits else _MOST_PLAYS)
-        finding = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
-        if not finding:
+        example = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
+        if not example:
             if self._attempts[cause] == _MOST_ATTEMPTS and not any(name == "unstable" for name, _ in self._known):
-                self._result.coverage.notes.add(f"not confirmed on the plain path: {sighting.spots[0].message}")
+                self._result.coverage.notes.add(f"not confirmed on the plain path: {sentence(finding[0])}")
             return
-        is_new = not finding.sighting.causes & self._known
-        self._known |= finding.sighting.causes
-        if is_new and (heeded := self._heeded(finding.sighting)):
-            self._report(finding._replace(sighting=with_line(heeded, self._result.subject)))
+        is_new = not causes(example.finding) & self._known
+        self._known |= causes(example.finding)
+        if is_new:
+            self._report(example)
 
-    def _report(self, finding: Finding) -> None:
-        sighting = finding.sighting
-        reported = self._result.refusals if sighting.name == REFUSAL else self._result.findings
-        others = [each.sighting for each in reported if each.sighting.name == sighting.name]
-        is_by_line = sighting.name in ("deletion", "rename") and sighting.place  # One line may affect many resources.
-        if not is_by_line or all(each.place != sighting.place for each in others):
-            reported.append(finding)
+    def _report(self, example: Counterexample) -> None:
+        first, rule = example.finding[0], rule_of(example.finding)
+        reported = self._result.refusals if rule.advice else self._result.findings
+        others = [each.finding[0].location for each in reported if each.finding[0].code == first.code]
+        if not (rule.by_line and first.location and first.location in others):
+            reported.append(example)
 
-    def _heeded(self, sighting: Sighting) -> Sighting | None:
-        spots = [spot for spot in sighting.spots if not any(each.covers(sighting.name, spot) for each in self._ignore)]
-        self._result.ignored.update((sighting.name, spot.cause) for spot in sighting.spots if spot not in spots)
-        return replace(sighting, spots=spots) if spots else None
+    def _heeded(self, finding: Finding) -> Finding:
+        heeded = [each for each in finding if not any(selection.covers(each) for selection in self._ignore)]
+        self._result.ignored.update(causes([each for each in finding if each not in heeded]))
+        return heeded
 
     def _shrunk(self, case: Case, cause: tuple[str, str], most: int) -> Case:
         answers, shown, asked = {repr(case): True}, [case], itertools.count()
@@ -224,13 +231,16 @@ class _Judge:
             return min(shown, key=lambda each: len(repr(each)))
         return case
 
-    def _replay(self, stage: Stage, case: Case, cause: tuple[str, str]) -> Finding | None:
+    def _replay(self, stage: Stage, case: Case, cause: tuple[str, str]) -> Counterexample | None:
         if not (admitted := stage.subject.admitted(case.xr)):
             return None
         patient = cause[0] == "unstable" or (stage is self._plain and cause[0] in ("deletion", "rename"))
-        director = Director(stage, self._cases.provider, case.xr, admitted, patient=patient)
+        director = Director(stage, case.xr, admitted, patient=patient)
         for played in (each for move in case.moves for each in director.play(move)):
-            for sighting in played.sightings:
-                if cause in sighting.causes:
-                    return Finding(sighting, case.xr, director.played)
+            for finding in played.findings:
+                if cause in causes(finding):
+                    heeded = self._heeded(finding) or finding
+                    if stage is self._plain:
+                        heeded = director.history.xrs[heeded[0].xr_path].located(heeded)
+                    return Counterexample(heeded, case.xr, director.played)
         return None

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from function.checking.subject import Subject
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
@@ -11,7 +13,6 @@ from function.crossplane.pipelines import composed_type, parse_pipeline
 from function.fn import Function
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, merge_patch, text_at
-from function.rules.subject import Subject
 from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
@@ -88,14 +89,18 @@ def candidates(inputs: Inputs, examples: Sequence[Path]) -> list[Candidate]:
     given = [found for path in examples for found in read_objects(path)]
     if project and not examples:
         given = [found for file in project.yaml_files("examples") for found in _objects(file)]
+    # The Compositions of a folder may be for each other's nested XRs. A project's are found without being named.
+    beside = files if start.is_dir() and not project else []
+    shared: dict[str, Any] = {"compositions": [*inputs.compositions, *beside], "skipped": list(inputs.stand_ins)}
     found = [
         (own, composition)
-        for own in (replace(inputs, composition=file, validate=True) for file in files)
+        for own in (replace(inputs, composition=file, validate=True, **shared) for file in files)
         for composition in Workspace(replace(own, schemas=(), validate=False)).compositions
     ]
     if not found:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")
-    pipelines = (dig(each.value, "spec", "pipeline") for _, each in found)
+    nested = [each for path in inputs.compositions for each in read_objects(path)]
+    pipelines = (dig(each.value, "spec", "pipeline") for each in (*(each for _, each in found), *nested))
     steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
     return [Candidate(own, composition, given, steps, named=bool(examples)) for own, composition in found]
 

@@ -11,7 +11,7 @@ from function.crossplane.composite import uid_of
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import by_key, composed_refs, observed
 from function.crossplane.pipelines import machinery
-from function.crossplane.rounds import Round, XrState
+from function.crossplane.rendered import Observed, Rendered
 from function.fn import Function
 from function.kube.client import Cluster, each
 from function.kube.transport import ApiError
@@ -29,8 +29,8 @@ from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
 from function.tools.cluster.report import Report
 from function.tools.live_world import LiveWorld
+from function.workspace.diagnostics import explained
 from function.workspace.jobs import Job
-from function.workspace.remarks import explained
 
 _FINALIZER = "composite.apiextensions.crossplane.io"
 
@@ -82,8 +82,8 @@ class Composite:
         rendered = self._render(self._xr, observed(self._live or {}, found), any_scope=False)
         return self._desired(rendered), {Ref.of(live): live for live in rendered.deleted.values()}
 
-    def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Round:
-        state = XrState(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
+    def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Rendered:
+        state = Observed(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
         job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)
         try:
             rendered = job.run(self._function, lambda call: setattr(call, "on_print", self._report.remark))
@@ -94,7 +94,7 @@ class Composite:
                 self._report.warn(event.message)
         return rendered
 
-    def _desired(self, rendered: Round) -> Desired:
+    def _desired(self, rendered: Rendered) -> Desired:
         placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
         objects = prepare(self._cluster, placed, self.owner.namespace)
         return Desired(objects, rendered.xr["status"], _unready(rendered), rendered.context.get(HELD_BACK) or ())
@@ -126,7 +126,7 @@ def _over(live: Object, xr: Object) -> Object:
     return live | {"metadata": merged(live["metadata"], given), "spec": merged(machinery, xr.get("spec") or {})}
 
 
-def _unready(rendered: Round) -> str:
+def _unready(rendered: Rendered) -> str:
     if rendered.ready:
         return ""
     failing = [entry for entry in conditions_of(rendered.xr) if entry.get("type") in ("Ready", "DependenciesReady")]

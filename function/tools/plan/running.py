@@ -29,8 +29,8 @@ from function.tools.plan.requirements import Write, Writes
 from function.tools.plan.revisions import History
 from function.tools.plan.sides import Side
 from function.workspace.definitions import functions_in, load_functions
+from function.workspace.diagnostics import stood_in
 from function.workspace.documents import read_objects
-from function.workspace.remarks import stood_in
 from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot

@@ -1,4 +1,4 @@
-"""What answering with another engine, or as function-kcl does, would change in a round."""
+"""What answering with another engine, or as function-kcl does, would change in a reconcile."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,13 +7,13 @@ from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import printable, quoted
 from function.crossplane.errors import PipelineError
-from function.crossplane.rounds import Round
+from function.crossplane.rendered import Rendered
 from function.fn import Function
 from function.objects.diff import ABSENT, diff_by_key, format_changes
 from function.objects.redaction import masked
 from function.objects.values import Object, merged
+from function.workspace.diagnostics import explained
 from function.workspace.jobs import Job
-from function.workspace.remarks import explained
 from function.workspace.runners import KCL, identify
 
 
@@ -61,13 +61,13 @@ def _attempt(job: Job, function: Function, on_call: Callable[[Call], None]) -> O
         return printable(explained(job, error))
 
 
-def _parts(round_: Round) -> Object:
-    details = {name: value.decode(errors="backslashreplace") for name, value in round_.connection_details.items()}
+def _parts(rendered: Rendered) -> Object:
+    details = {name: value.decode(errors="backslashreplace") for name, value in rendered.connection_details.items()}
     return {
-        round_.xr["kind"]: round_.xr,
+        rendered.xr["kind"]: rendered.xr,
         "connection details": masked({"kind": "Secret", "data": details})["data"],
-        "readiness": {key: True for key in round_.resources if key not in round_.unready},
-        **{_name(key): masked(resource) for key, resource in round_.resources.items()},
+        "readiness": {key: True for key in rendered.resources if key not in rendered.unready},
+        **{_name(key): masked(resource) for key, resource in rendered.resources.items()},
     }
 
 

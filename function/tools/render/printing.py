@@ -1,8 +1,7 @@
 """Documents and comparisons go to standard output, and all else to standard error. Each action gives its exit code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import click
 
@@ -10,50 +9,81 @@ from function.call.caller import Call
 from function.common import yamlio
 from function.common.wording import printable
 from function.crossplane.composite import connection_secret
-from function.crossplane.errors import PipelineError, RejectedError
-from function.crossplane.rounds import Round
+from function.crossplane.errors import RejectedError
+from function.environment.providers import Providers
+from function.environment.scenario import Scenario, platform_documents
 from function.fn import Function
-from function.like.quirks import BUNDLED
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
+from function.simulator.diagnostics import Diagnostic
+from function.simulator.trace import Reconcile
 from function.tools.render.compare import compare, on_engine
+from function.workspace import diagnostics
 from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
-from function.workspace.remarks import explained, remarks, stood_in
 from function.workspace.runners import check_engine
 
 
-def render(workspace: Workspace, function: Function, *, secret: bool, **include: bool) -> int:
+def render(workspace: Workspace, function: Function, *, settle: bool, secret: bool, **include: bool) -> int:
     """Print no document unless every XR renders: a pipe must not take a part for the whole."""
-    documents, code = [], 0
-    validation = workspace.validation(function)
+    strict, documents, code = workspace.inputs.validate, [], 0
     try:
         jobs = _jobs(workspace)
     except RejectedError as error:
-        if not validation.strict:
+        if not strict:
             raise
         say(f"Error: {error}")
         return 1
+    platform, providers = workspace.platform(function, enforce=False), Providers(workspace.catalogue, function)
+    played: list[Reconcile] = []
     for label, job in jobs:
-        calls: list[Call] = []
-        try:
-            round_ = job.run(function, partial(_compared, calls))
-        except PipelineError as error:
-            say(f"Error: {label}{explained(job, error)}")
+        scenario = Scenario(workspace, job, function, _compared, platform)
+        reconciles = scenario.settle(providers.make_ready) if settle else scenario.reconcile()
+        played += reconciles
+        is_failed = False
+        for found, is_last in _said(scenario, reconciles, job, events=not include["results"]):
+            is_fatal = found.code == "failed" and is_last and (settle or not found.xr_path)
+            is_error = is_fatal or (strict and diagnostics.is_fault(found))
+            say(f"{'Error' if is_error else 'Warning'}: {label}{diagnostics.describe(found)}")
+            is_failed |= is_error
+        if is_failed:
             code = 1
             continue
-        events = [] if include["results"] else [each.message for each in round_.events if each.severity == "Warning"]
-        for warning in (*events, *remarks(job, round_), *_differences(calls)):
+        for warning in _unsettled(scenario) if settle else ():
             say(f"Warning: {label}{warning}")
-        for violation in validation.of_round(job.state, round_):
-            say(f"{'Error' if validation.strict else 'Warning'}: {label}{violation}")
-            code = 1 if validation.strict else code
-        documents += round_.documents(**include) + (_secret(workspace, job, round_, label) if secret else [])
-    for gap in validation.gaps():
+        root = scenario.latest[()]
+        documents += platform_documents(scenario.latest if settle else {(): root}, **include)
+        documents += _secret(workspace, root, label) if secret else []
+    for refusal in diagnostics.of_xrds(platform, played):
+        say(f"{'Error' if strict else 'Warning'}: {refusal}")
+        code = 1 if strict else code
+    for gap in diagnostics.gaps(workspace, function, platform, played, schemas=strict):
         say(f"Warning: {gap}")
     if not code:
         click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
     return code
+
+
+def _said(
+    scenario: Scenario, reconciles: Sequence[Reconcile], job: Job, *, events: bool
+) -> list[tuple[Diagnostic, bool]]:
+    """Return each diagnostic once, with whether it is of its XR's last reconcile."""
+    said: dict[str, tuple[Diagnostic, bool]] = {}
+    for reconcile in reconciles:
+        is_last = scenario.latest.get(reconcile.path) is reconcile
+        found = diagnostics.warning_events(reconcile) if events or reconcile.path else []
+        for each in (*found, *diagnostics.of_reconcile(reconcile, job.world)):
+            if each.severity != "note" and (is_last or each.code != "unmet"):
+                said[diagnostics.describe(each)] = each, is_last
+    return list(said.values())
+
+
+def _unsettled(scenario: Scenario) -> Iterator[str]:
+    rendered = scenario.latest[()].rendered
+    if not scenario.simulation.trace.converged:
+        yield "the resources never stop changing, so this is only the last reconcile; `check` says what changes"
+    elif rendered and not rendered.ready:
+        yield "the XR stays unready although its resources were made ready; `check` says why"
 
 
 def compare_engine(workspace: Workspace, function: Function, engine: str) -> int:
@@ -87,7 +117,7 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     if others := workspace.passed_over():
         say(f"Warning: not rendered, as no Composition is for their type: {describe(others)}")
     steps = {step.step for job in jobs for step in job.pipeline.steps}
-    for remark in stood_in(name for name in workspace.wiring.stand_ins if name in steps):
+    for remark in diagnostics.stood_in(name for name in workspace.wiring.stand_ins if name in steps):
         say(f"Warning: {remark}")
     labels = [f"{describe([each])}: " for each in workspace.subjects()] if len(jobs) > 1 else [""]
     return list(zip(labels, jobs, strict=True))
@@ -97,23 +127,17 @@ def _pass_on_prints(call: Call) -> None:
     call.on_print = lambda text: say(text.removesuffix("\n"))
 
 
-def _compared(calls: list[Call], call: Call) -> None:
+def _compared(call: Call) -> None:
     _pass_on_prints(call)
     call.compare = True
-    calls.append(call)
 
 
-def _differences(calls: list[Call]) -> list[str]:
-    lines = dict.fromkeys(line for call in calls for line in call.differences)  # A step may be called again.
-    return [f"under function-kcl {BUNDLED}, {line}; --like {BUNDLED} answers as it does" for line in lines]
-
-
-def _secret(workspace: Workspace, job: Job, round_: Round, label: str) -> list[Object]:
-    if not job.state:
+def _secret(workspace: Workspace, root: Reconcile, label: str) -> list[Object]:
+    if not (root.observed and root.pipeline and root.rendered):
         return []
-    xrd = workspace.catalogue.xrd(*type_of(job.state.xr))
+    xrd = workspace.catalogue.xrd(*type_of(root.observed.xr))
     allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
-    secret, is_published = connection_secret(job.state.xr, job.pipeline, round_, allowed or ())
+    secret, is_published = connection_secret(root.observed.xr, root.pipeline, root.rendered, allowed or ())
     if not is_published or (xrd and not xrd.legacy):
         say(f"Warning: {label}Crossplane writes this Secret only for a legacy XR with a writeConnectionSecretToRef")
     return [secret]

@@ -9,13 +9,16 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function.call.caller import Call
 from function.call.recording import Recording
 from function.common.errors import FunctionError
+from function.common.wording import quoted
+from function.crossplane.builtin import BUILT_IN
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.errors import PipelineError
 from function.fn import Function
 from function.objects import structs
 from function.objects.redaction import holds_digest
+from function.simulator.changes import changes
 from function.tools.replay.subjects import Subject
-from function.workspace.runners import runners_for
+from function.workspace.runners import identify, runners_for
 
 
 class Replayed(NamedTuple):
@@ -49,7 +52,7 @@ def run_again(recording: Recording, subject: Subject, function: Function, on_pri
         )
 
 
-def verdict(recording: Recording, replayed: Replayed) -> list[str]:
+def comparison(recording: Recording, replayed: Replayed) -> list[str]:
     """Say how the outcome compares with the recorded one."""
     if replayed.failure and str(replayed.failure) == recording.failure:
         return [f"The call fails as it did at {recording.time}."]
@@ -58,3 +61,28 @@ def verdict(recording: Recording, replayed: Replayed) -> list[str]:
     if holds_digest(recording.request):
         lines.append("Its secret values are digests here, which matters if the program looks into one.")
     return lines
+
+
+def losses(recording: Recording, subject: Subject, response: pb.RunFunctionResponse) -> list[str]:
+    """Say what Crossplane would delete or replace if it acted on the answer."""
+    req = recording.as_request()
+    observed, desired = (
+        {key: structs.to_dict(each.resource) for key, each in state.resources.items()}
+        for state in (req.observed, response.desired)
+    )
+    later = subject.pipeline.steps[subject.index + 1 :]
+    # A recording has only its own step, and the built-in functions compose nothing.
+    is_last = subject.wiring.position and all(identify(step, subject.wiring) in BUILT_IN for step in later)
+    asked = {*response.requirements.resources, *response.requirements.extra_resources}
+    if asked - {*req.required_resources, *req.extra_resources}:
+        unless = ", unless it is desired once the step has the resources that it now requires"
+    else:
+        unless = "" if is_last else ", unless a later step desires it"
+    return [
+        f"Warning: Crossplane would {change.action} the resource {quoted(change.key)} "
+        f"({change.ref.kind} {change.ref.full_name})".replace(" )", ")")
+        + (f", which is observed and not in the answer{unless}" if change.action == "delete" else "")
+        + "".join(f"; {note}" for note in change.notes)
+        for change in changes(observed, desired)
+        if change.action in ("delete", "replace")
+    ]

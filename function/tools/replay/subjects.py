@@ -67,7 +67,7 @@ def from_recording(recording: Recording, folder: Path, source: str | None) -> Su
 def from_file(req: pb.RunFunctionRequest, file: Path, step: str | None) -> Subject:
     found = _for_request(req, file)
     pipeline = parse_pipeline(found.value, str(file))
-    wiring = Wiring(found.position, project=find_project(file))
+    wiring = Wiring(found.position, project=find_project(file), as_deployed=True)
     names = {each.step: index for index, each in enumerate(pipeline.steps) if identify(each, wiring) == KCL}
     if not names:
         raise FunctionError(f"{file}: no step runs KCL")

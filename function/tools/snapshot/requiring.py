@@ -9,7 +9,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.pipelines import Pipeline, composed_type, machinery, parse_pipeline
-from function.crossplane.rounds import XrState
+from function.crossplane.rendered import Observed
 from function.fn import Function
 from function.kube.client import each
 from function.objects.kubernetes import Ref, meta, type_of
@@ -61,7 +61,7 @@ def record_requirements(
     def run(item: tuple[Ref, _Runnable]) -> None:
         (ref, runnable), redact = item, recording.redactor.redacted
         state = so_far.state(recording.objects.get(ref) or {})
-        redacted = XrState(redact(state.xr), redact(state.composed), state.legacy)
+        redacted = Observed(redact(state.xr), redact(state.composed), state.legacy)
         try:
             if not runnable.is_unreachable:
                 job = Job(runnable.pipeline, runnable.wiring, redacted, recording, any_scope=True)

@@ -12,7 +12,6 @@ from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object
 from function.reports.test_file import VERSION
-from function.rules.sightings import Selection
 
 
 def _path_or_object(value: Any) -> Any:
@@ -27,6 +26,8 @@ def _expression(text: str) -> str:
 
 
 def _finding(text: str) -> str:
+    from function.checking.findings import Selection  # Other tests need none of the rules.
+
     Selection.parse(text)  # Raises ValueError with the reason.
     return text
 
@@ -64,6 +65,7 @@ class CaseRound(Model):
     pending: list[str] = Field(default_factory=list)
     edit: dict[str, Object] = Field(default_factory=dict)
     required: Resources | None = None
+    settle: bool = False
     expect: Expectations | None = None
 
 
@@ -85,6 +87,8 @@ class Setup(Model):
 
     xr: Given | None = None
     composition: str | None = None
+    compositions: Annotated[list[str], _ONE_OR_MORE] | None = None
+    nested: bool | None = None
     operation: str | None = None
     functions: str | None = None
     xrd: str | None = None
@@ -104,6 +108,7 @@ class Setup(Model):
 class Case(Setup):
     name: str = Field(min_length=1)
     patch: Object = Field(default_factory=dict)
+    settle: bool = False
     expect: Expectations | None = None
     rounds: list[CaseRound] = Field(default_factory=list)
     check: Annotated[str, AfterValidator(_finding)] | None = None
@@ -114,7 +119,11 @@ class Case(Setup):
         if self.check:
             if self.expect or any(each.expect for each in self.rounds):
                 raise ValueError("check takes the place of expect, so give one of them")
+            if self.settle or any(each.settle for each in self.rounds):
+                raise ValueError("check judges the rounds as they are given, so it cannot be combined with settle")
             return self
+        if self.settle and self.rounds:
+            raise ValueError("with rounds, settle belongs inside a round")
         if self.expect and self.rounds:
             raise ValueError("with rounds, expect belongs inside each round")
         if not (self.rounds[-1] if self.rounds else self).expect:

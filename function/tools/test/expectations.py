@@ -1,53 +1,76 @@
 """Holds a render against what a test expects of it. Each function yields lines that say what is wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import jmespath
 from jmespath.parser import ParsedResult
 
 from function.common.wording import listed, quoted
-from function.crossplane.rounds import Round
+from function.crossplane.rendered import Rendered
+from function.environment.scenario import XrPath, full_key
 from function.objects.diff import diff, format_changes
 from function.objects.values import Object
+from function.simulator.trace import Reconcile
 from function.tools.test.cases import Expectations
 
 LEGEND = "(- expected, + rendered)"
+_HOW_TO_FOLLOW = "a nested XR needs its Composition, as under `compositions`, and no status from the test"
 
 
-def unmet(expect: Expectations, rendered: Round) -> Iterator[str]:
+def unmet(expect: Expectations, reconciles: Mapping[XrPath, Reconcile]) -> Iterator[str]:
+    """`reconciles` has the last one of the root and of each nested XR."""
     if expect.failure:
         yield f"expected a failure that says {quoted(expect.failure)}, but the render succeeded"
-    xr = rendered.documents(full_xr=True)[0]
-    yield from _differences("the XR", expect.xr, xr)
-    yield from _resources(expect, rendered)
-    if expect.ready not in (None, rendered.ready):
-        waiting = f" (unready: {listed(rendered.unready)})" if rendered.unready else ""
+    xrs = {path: each.rendered for path, each in reconciles.items() if each.rendered}
+    root = xrs[()]
+    subject = _subject(root) | {"nested": {"/".join(path): _subject(each) for path, each in xrs.items() if path}}
+    yield from _differences("the XR", expect.xr, subject["xr"])
+    yield from _resources(expect, xrs)
+    if expect.ready not in (None, root.ready):
+        waiting = f" (unready: {listed(root.unready)})" if root.unready else ""
         yield f"the XR should be ready, but is not{waiting}" if expect.ready else "the XR should not be ready, but is"
-    subject = {
-        "xr": xr,
-        "resources": rendered.resources,
-        "context": rendered.context,
-        "results": [event._asdict() for event in rendered.events],
-        "connectionDetails": {
-            name: data.decode(errors="replace") for name, data in rendered.connection_details.items()
-        },
-    }
     for expression in expect.assertions:
         yield from _assertion(expression, subject)
 
 
-def _resources(expect: Expectations, rendered: Round) -> Iterator[str]:
+def _subject(rendered: Rendered) -> Object:
+    """Return what an `assert` sees of one XR."""
+    details = {name: data.decode(errors="replace") for name, data in rendered.connection_details.items()}
+    return {
+        "xr": rendered.documents(full_xr=True)[0],
+        "resources": rendered.resources,
+        "context": rendered.context,
+        "results": [event._asdict() for event in rendered.events],
+        "connectionDetails": details,
+    }
+
+
+def _resources(expect: Expectations, xrs: Mapping[XrPath, Rendered]) -> Iterator[str]:
+    rendered: dict[str, tuple[Object, bool]] = {}
+    for path, xr in xrs.items():
+        for key, resource in xr.resources.items():
+            rendered.setdefault(full_key(path, key), (resource, key not in xr.unready))
+    followed = set(map("/".join, xrs))
+
+    def unseen(key: str) -> str:
+        parents = (key[:at] for at, character in enumerate(key) if character == "/")
+        parent = next((each for each in parents if each in rendered and each not in followed), None)
+        return "" if parent is None else f"{quoted(parent)} was not reconciled; {_HOW_TO_FOLLOW}"
+
     for key in {**expect.resources, **expect.readiness}:
-        name, ready = f"resource {quoted(key)}", key not in rendered.unready
-        if key not in rendered.resources:
-            yield f"{name} is missing; rendered: {listed(map(quoted, rendered.resources)) or 'nothing'}"
+        name = f"resource {quoted(key)}"
+        if key not in rendered:
+            yield f"{name} is missing; {unseen(key) or 'rendered: ' + (listed(map(quoted, rendered)) or 'nothing')}"
             continue
-        yield from _differences(name, expect.resources.get(key, {}), rendered.resources[key])
+        resource, ready = rendered[key]
+        yield from _differences(name, expect.resources.get(key, {}), resource)
         if expect.readiness.get(key, ready) != ready:
             yield f"{name} should not be ready, but is" if ready else f"{name} should be ready, but is not"
     for key in expect.absent:
-        if key in rendered.resources:
+        if key in rendered:
             yield f"resource {quoted(key)} should be absent, but was rendered"
+        elif reason := unseen(key):
+            yield f"nothing tells whether resource {quoted(key)} is absent: {reason}"
 
 
 def _differences(name: str, pattern: Object, actual: Object) -> Iterator[str]:

@@ -1,45 +1,40 @@
-"""Judges a test that `check` has saved."""
+"""Judges a test that `check` has saved, by the same rules."""
 
-from collections.abc import Callable
+from pathlib import Path
 
-from function.call.caller import Call
+from function.checking.findings import Selection, rule_of, sentence
+from function.checking.history import History, Stage
+from function.checking.subject import Subject
 from function.common.wording import printable
 from function.crossplane.errors import RejectedError
+from function.environment.scenario import Events
 from function.fn import Function
 from function.objects.values import Object
-from function.rules.life import Life, Stage, Turn
-from function.rules.sightings import Selection
-from function.rules.subject import Subject
+from function.tools.test.attempts import Attempt
 from function.tools.test.cases import Case, CaseRound
+from function.tools.test.inputs import fixtures
 from function.workspace.jobs import Workspace
 
 
-def replay(
-    case: Case,
-    workspace: Workspace,
-    xr: Object,
-    fixtures: Callable[[list[str | Object]], list[Object]],
-    function: Function,
-    on_call: Callable[[Call], None],
-    on_note: Callable[[str], None],
-) -> list[str]:
+def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: Function, attempt: Attempt) -> list[str]:
     """Return what is wrong. An XR that the XRD or an `assert` now refuses passes, as either may be the mending."""
     try:
         job = workspace.job(xr)
         assert job.state
     except RejectedError as error:
-        on_note(printable(str(error)))
+        attempt.notes.append(str(error))
         return []
     subject, wanted = Subject.of(workspace, job, function), Selection.parse(case.check or "")
     if not (admitted := subject.admitted(job.state.xr)):
-        on_note("the XRD refuses this XR")
+        attempt.notes.append("the XRD refuses this XR")
         return []
-    life, rounds = Life(Stage(subject, function, on_call), xr, admitted), case.rounds or [CaseRound()]
+    history, rounds = History(Stage(subject, function, attempt.on_call), xr, admitted), case.rounds or [CaseRound()]
     for number, each in enumerate(rounds, start=1):
-        required = None if each.required is None else fixtures(each.required)
-        for sighting in life.play(Turn(each.patch, each.status, each.edit, required, tuple(each.pending))):
-            hides_it = number == len(rounds) and life.failure and sighting.name != "refusal"
-            if found := [spot for spot in sighting.spots if hides_it or wanted.covers(sighting.name, spot)]:
-                lines = (f"{sighting.name}: {spot.message}" for spot in found)
-                return [f"in round {number}:", *map(printable, (*lines, *sighting.excerpt))]
+        required = None if each.required is None else fixtures(each.required, case, path)[0]
+        for finding in history.play(Events(each.patch, each.status, each.edit, required, each.pending)):
+            has_failed = not history.xrs[finding[0].xr_path].now and not rule_of(finding).advice
+            hides_it = number == len(rounds) and has_failed
+            if found := [one for one in finding if hides_it or wanted.covers(one)]:
+                lines = (f"{one.code}: {sentence(one)}" for one in found)
+                return [f"in round {number}:", *map(printable, (*lines, *finding[0].excerpt))]
     return []

@@ -7,7 +7,7 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.crossplane.rounds import is_rendered
+from function.crossplane.rendered import is_rendered
 from function.objects.diff import ABSENT, diff, diff_by_key, format_changes
 from function.objects.kubernetes import KEY_ANNOTATION, meta
 from function.objects.values import Object, dig, text_at

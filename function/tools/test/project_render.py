@@ -1,4 +1,4 @@
-"""What a project's assertions see. Each way returns the round, and the whole XR, its resources, results and context.
+"""What a project's assertions see. Each way returns what was rendered, and that as documents.
 
 Since 0.50, `up` renders with Crossplane's reconciler. Before, it rendered as Crossplane's CLI did until v2.2: the XR
 goes in as it is written, so it has no uid, and nothing comes out with a generated name. Tests assert all of these.
@@ -13,7 +13,7 @@ from function.call.caller import Call
 from function.crossplane.composed import CLAIM_LABELS, COMPOSITE_LABEL, check_desired, text_map
 from function.crossplane.composite import custom_conditions, readiness_of
 from function.crossplane.operation import operate
-from function.crossplane.rounds import RENDER_API, Round, XrState
+from function.crossplane.rendered import RENDER_API, Observed, Rendered
 from function.crossplane.steps import Runner, run_steps
 from function.crossplane.world import Selector, Store, World
 from function.fn import Function
@@ -28,15 +28,15 @@ Find = Callable[[str, str], KindSchema | None]
 OnCall = Callable[[Call], None]
 
 
-def current(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Round, list[Object]]:
+def current(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Rendered, list[Object]]:
     assert isinstance(job.world, Store)
     state = job.state
     if state:
         found = {key: each for key, each in state.composed.items() if key and _is_found(each, state.xr)}
         state = replace(state, composed=found)
     world = Store(job.world.objects(), _Fixtures(job.world, find))
-    round_ = replace(job, state=state, world=world).run(function, on_call)
-    return round_, round_.documents(full_xr=True, results=True, context=True)
+    rendered = replace(job, state=state, world=world).run(function, on_call)
+    return rendered, rendered.documents(full_xr=True, results=True, context=True)
 
 
 def _is_found(observed: Object, xr: Object) -> bool:
@@ -44,7 +44,7 @@ def _is_found(observed: Object, xr: Object) -> bool:
     return bool(meta(observed, "name")) and meta(xr, "namespace") in ("", meta(observed, "namespace"))
 
 
-def older(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Round, list[Object]]:
+def older(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Rendered, list[Object]]:
     runners = runners_for(job.pipeline, job.wiring, function, on_call)
     answered: dict[str, fnv1.RunFunctionResponse] = {}
 
@@ -58,11 +58,11 @@ def older(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Ro
     runners = [recording(step.step, runner) for step, runner in zip(job.pipeline.steps, runners, strict=True)]
     world = _Fixtures(job.world, find)
     if job.state:
-        round_ = _composed(job, job.state, runners, world)
+        rendered = _composed(job, job.state, runners, world)
     else:
-        round_ = operate(job.pipeline, runners, world, job.context)
-    *documents, context = round_.documents(full_xr=True, context=True)
-    return round_, [*documents, *_results(answered), context]
+        rendered = operate(job.pipeline, runners, world, job.context)
+    *documents, context = rendered.documents(full_xr=True, context=True)
+    return rendered, [*documents, *_results(answered), context]
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class _Fixtures:
         return self.given.namespaced(api_version, kind)
 
 
-def _composed(job: Job, state: XrState, runners: Sequence[Runner], world: World) -> Round:
+def _composed(job: Job, state: Observed, runners: Sequence[Runner], world: World) -> Rendered:
     observed = fnv1.State()
     structs.fill(observed.composite.resource, state.xr)
     for key, resource in state.composed.items():
@@ -101,10 +101,10 @@ def _composed(job: Job, state: XrState, runners: Sequence[Runner], world: World)
     )
     given = {field: value for field, value in state.xr.items() if field != "status"}
     deleted = {key: resource for key, resource in state.composed.items() if key and key not in resources}
-    return Round(given, status, resources, answers.events, answers.context, answers.requirements, deleted=deleted)
+    return Rendered(given, status, resources, answers.events, answers.context, answers.requirements, deleted=deleted)
 
 
-def _dressed(key: str, desired: Object, state: XrState) -> Object:
+def _dressed(key: str, desired: Object, state: Observed) -> Object:
     check_desired(key, desired)
     xr, named = state.xr, state.composed.get(key, desired)
     root = labels(xr).get(COMPOSITE_LABEL) or meta(xr, "name")

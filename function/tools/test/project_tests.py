@@ -7,6 +7,7 @@ import posixpath
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,26 +18,28 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import PipelineError, RejectedError
-from function.crossplane.rounds import Round
+from function.crossplane.rendered import Rendered
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
 from function.objects.header import check_object
 from function.objects.kubernetes import meta
 from function.objects.values import Object, dig
+from function.reports.junit import CaseResult
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
+from function.simulator.diagnostics import Diagnostic
 from function.tools.test import project_render
+from function.tools.test.attempts import Attempt, RunOptions, judged
 from function.tools.test.expectations import LEGEND
 from function.tools.test.matching import unmatched
-from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
+from function.workspace import diagnostics
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.places import in_files
 from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
-from function.workspace.remarks import explained, remarks, stood_in
-from function.workspace.validating import Validation, admitted
+from function.workspace.validating import admitted
 
 _YAML_FILE = "test.yaml"
 _END_TO_END = "E2ETest"
@@ -63,10 +66,10 @@ def is_part(file: Path) -> bool:
     return file.suffix == ".k" or (not _is_ours(file) and bool(_YAML_KIND.search(_text(file))))
 
 
-def run_path(path: Path, project: Project, function: Function, options: RunOptions) -> Iterator[Verdict]:
+def run_path(path: Path, project: Project, function: Function, options: RunOptions) -> Iterator[CaseResult]:
     if reason := _reason_to_skip(not_dangling(path)):
         if options.selects(path, path.name):
-            yield Verdict(path, path.resolve().name, "skipped", [reason])
+            yield CaseResult(path, path.resolve().name, "skipped", [reason])
         return
     tests = _evaluated(path, project, function, options) if path.is_dir() else _items(yamlio.read(path), path)
     for number, test in enumerate(tests, start=1):
@@ -74,7 +77,7 @@ def run_path(path: Path, project: Project, function: Function, options: RunOptio
         if not options.selects(path, name):
             continue
         if dig(test, "kind") == _END_TO_END:
-            yield Verdict(path, name, "skipped", [_NEEDS_CLUSTER])
+            yield CaseResult(path, name, "skipped", [_NEEDS_CLUSTER])
         else:
             yield judged(path, name, functools.partial(_run, test, path, project, function, options))
 
@@ -137,7 +140,7 @@ def _run(
     workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
     schemas = schemas_for(function, project, options.schemas)
     job = workspace.job(workspace.subjects()[0])
-    attempt.notes += stood_in(job.wiring.stand_ins)
+    attempt.notes += diagnostics.stood_in(job.wiring.stand_ins)
     expected = spec.get("assertResources") or ()
     outcome = _outcome(job, expected, function, schemas, is_current=True)
     if outcome.problems:  # Nothing in a project says which `up` its tests are written for.
@@ -147,27 +150,30 @@ def _run(
             attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {outcome.gist()}")
             outcome = older
     attempt.printed += outcome.printed
+    attempt.notes += map(diagnostics.describe, outcome.engine_faults)
     problems = outcome.problems
-    if not outcome.round_:
+    if not outcome.rendered:
         if project.file.name == PROJECT_FILES[0] and not function.settings.like:
             attempt.notes.append(f"`up` runs function-kcl {_UP_RELEASE}; if it passes there, try --like {_UP_RELEASE}")
         return problems
     if options.validate or spec.get("validate"):
-        problems += _violations(job, function, schemas, attempt)
+        problems += _violations(workspace, job, function, attempt)
     if not expected:
         attempt.notes.append("it has no assertResources, so it shows only that the pipeline does not fail")
-    return problems + [printable(f"note: {remark}") for remark in (remarks(job, outcome.round_) if problems else ())]
+    hints = diagnostics.of_rendered(outcome.rendered, job.world) if problems else []
+    return problems + [printable(f"note: {diagnostics.describe(each)}") for each in hints]
 
 
 class _Outcome(NamedTuple):
-    round_: Round | None
+    rendered: Rendered | None
     """None if the pipeline failed."""
     problems: list[str]
     printed: list[str]
+    engine_faults: Sequence[Diagnostic] = ()
 
     def distance(self) -> tuple[bool, int]:
         """From passing."""
-        return not self.round_, len(self.problems)
+        return not self.rendered, len(self.problems)
 
     def gist(self) -> str:
         """Return the first problem, in a line."""
@@ -180,28 +186,35 @@ def _outcome(
     job: Job, expected: Sequence[Object], function: Function, schemas: ProjectSchemas, *, is_current: bool
 ) -> _Outcome:
     render, own = project_render.current if is_current else project_render.older, Attempt()
+    calls: list[Call] = []
+
+    def audited(call: Call) -> None:
+        own.on_call(call)
+        call.audit = True
+        calls.append(call)
+
     try:
-        round_, rendered = render(job, function, own.on_call, schemas.find)
+        rendered, documents = render(job, function, audited, schemas.find)
     except PipelineError as error:
-        return _Outcome(None, [printable(explained(job, error))], own.printed)
-    problems = [line for each in expected for line in unmatched(each, rendered, any_name=is_current)]
-    return _Outcome(round_, problems, own.printed)
+        return _Outcome(None, [printable(diagnostics.explained(job, error))], own.printed)
+    problems = [line for each in expected for line in unmatched(each, documents, any_name=is_current)]
+    return _Outcome(rendered, problems, own.printed, diagnostics.engine_faults(calls))
 
 
-def _violations(job: Job, function: Function, schemas: ProjectSchemas, attempt: Attempt) -> list[str]:
-    """Render as a cluster would, whichever way the assertions saw it."""
-    try:
-        round_ = job.run(function, Attempt().on_call)
-    except PipelineError as error:
-        return [printable(f"in a cluster: {explained(job, error)}")]
-    validation = Validation(schemas.catalogue, strict=True, project=schemas)
-    found = validation.of_round(job.state, round_)
+def _violations(workspace: Workspace, job: Job, function: Function, attempt: Attempt) -> list[str]:
+    """Reconcile as a cluster would, whichever way the assertions saw it."""
+    workspace = Workspace(replace(workspace.inputs, validate=True))
+    platform = workspace.platform(function, enforce=False)
+    (reconcile,) = workspace.simulation(job, function, Attempt().on_call, platform).reconcile(nested=False)
+    if reconcile.failure:
+        return [printable(f"in a cluster: {diagnostics.explained(job, reconcile.failure)}")]
+    found = [diagnostics.describe(each) for each in reconcile.diagnostics if diagnostics.is_fault(each)]
     try:
         if job.state:
-            admitted(job.state.xr, schemas.catalogue, "the test", None, strict=True)
+            admitted(job.state.xr, platform.catalogues[-1], "the test", None, strict=True)
     except RejectedError as error:
         found.insert(0, str(error))
-    attempt.notes += validation.gaps()
+    attempt.notes += diagnostics.gaps(workspace, function, platform, [reconcile], schemas=True)
     return list(map(printable, found))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from function.common.wording import printable
-from function.reports.junit import Verdict
+from function.reports.junit import CaseResult
 
 _LABELS = {
     "passed": ("PASS ", "green"),
@@ -19,29 +19,29 @@ _INDENT = " " * 6
 _EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
 
-def describe(verdict: Verdict) -> str:
-    label, colour = _LABELS[verdict.state]
+def describe(result: CaseResult) -> str:
+    label, colour = _LABELS[result.state]
     label = click.style(label, fg=colour, bold=True)
-    if not verdict.name:
-        return f"{label} {textwrap.indent(verdict.problems[0], _INDENT).lstrip()}"
-    details = list(verdict.problems)
-    if details and verdict.printed:
-        details += ["the program printed:", textwrap.indent(printable(verdict.printed.rstrip("\n")), "  ")]
-    details += (f"note: {note}" for note in verdict.notes)
-    heading = printable(f"{verdict.file}: {verdict.name}")
+    if not result.name:
+        return f"{label} {textwrap.indent(result.problems[0], _INDENT).lstrip()}"
+    details = list(result.problems)
+    if details and result.printed:
+        details += ["the program printed:", textwrap.indent(printable(result.printed.rstrip("\n")), "  ")]
+    details += (f"note: {note}" for note in result.notes)
+    heading = printable(f"{result.file}: {result.name}")
     return "\n".join([f"{label} {heading}", *(textwrap.indent(detail, _INDENT) for detail in details)])
 
 
-def summary(verdicts: Sequence[Verdict]) -> str:
-    counts = Counter(verdict.state for verdict in verdicts)
+def summary(results: Sequence[CaseResult]) -> str:
+    counts = Counter(result.state for result in results)
     errors = f", {counts['error']} could not run" if counts["error"] else ""
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
-    seconds = sum(verdict.seconds for verdict in verdicts)
-    none_ran = "; no test ran" if counts["skipped"] == len(verdicts) else ""
+    seconds = sum(result.seconds for result in results)
+    none_ran = "; no test ran" if counts["skipped"] == len(results) else ""
     return f"{counts['passed']} passed, {counts['failed']} failed{errors}{skipped} in {seconds:.2f}s{none_ran}"
 
 
-def exit_code(verdicts: Sequence[Verdict]) -> int:
+def exit_code(results: Sequence[CaseResult]) -> int:
     """A run in which everything was skipped has checked nothing, and does not pass."""
-    ran = (verdict for verdict in verdicts if verdict.state != "skipped")
-    return max((_EXIT_CODES[verdict.state] for verdict in ran), default=_EXIT_CODES["error"])
+    ran = (result for result in results if result.state != "skipped")
+    return max((_EXIT_CODES[result.state] for result in ran), default=_EXIT_CODES["error"])

@@ -1,80 +1,177 @@
-"""Plays one test: each round renders, and what it rendered exists in the next."""
+"""Plays the rounds of one test on the simulator, and holds each against what the test expects."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
-from function.crossplane.builtin.stand_in import StandIn
-from function.crossplane.errors import PipelineError, RejectedError
-from function.crossplane.rounds import XrState
+from function.crossplane.errors import RejectedError
+from function.environment.providers import Providers
+from function.environment.scenario import Events, Scenario, platform_documents
 from function.fn import Function
 from function.objects.header import check_object
-from function.objects.values import Object, merge_patch
-from function.tools.test.cases import Case, CaseRound
+from function.objects.values import Object, difference, merge_patch
+from function.simulator.diagnostics import Diagnostic
+from function.simulator.trace import Reconcile
+from function.tools.test.attempts import Attempt, RunOptions
+from function.tools.test.cases import Case, CaseRound, Expectations
 from function.tools.test.expectations import unmet
 from function.tools.test.golden import Updater, mismatches
-from function.tools.test.verdicts import Attempt, RunOptions
-from function.workspace.documents import Inline, Origin, read_objects
-from function.workspace.jobs import Inputs, Job, Workspace
-from function.workspace.remarks import explained, remarks, stood_in
-from function.workspace.validating import Validation
+from function.tools.test.inputs import fixtures, inputs_of
+from function.workspace import diagnostics
+from function.workspace.jobs import Job, Workspace
+
+_ALWAYS_NOTED = ("not-run", "engine-fault")
+_REFUSED = "the API server would refuse this:"
 
 
 def play(
-    case: Case,
-    path: Path,
-    function: Function,
-    updater: Updater | None,
-    options: RunOptions,
-    attempt: Attempt,
+    case: Case, path: Path, function: Function, updater: Updater | None, options: RunOptions, attempt: Attempt
 ) -> list[str]:
     """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
-    on_call, on_note = attempt.on_call, attempt.notes.append
-    workspace = Workspace(_inputs(case, path, options))
-    given, xr = workspace.inputs.paths(), merge_patch(workspace.only_subject(), case.patch)
-    attempt.notes += stood_in(_replaced_steps(workspace, xr))
+    workspace = Workspace(inputs_of(case, path, options))
+    xr = merge_patch(workspace.only_subject(), case.patch)
+    attempt.notes += diagnostics.stood_in(_replaced_steps(workspace, xr))
     if case.check:
         from function.tools.test.findings import replay  # Other tests need none of the rules.
 
-        def fixtures(given: list[str | Object]) -> list[Object]:
-            return [found.value for origin in _origins(given, path, "required") for found in read_objects(origin)]
-
-        return replay(case, workspace, xr, fixtures, function, on_call, on_note)
-    state: XrState | None = None
-    validation = workspace.validation(function)
-    problems: list[str] = []
-    for number, planned in enumerate(case.rounds or [CaseRound(expect=case.expect)], start=1):
-        xr, expect, job = merge_patch(xr, planned.patch), planned.expect, None
-        if planned.required is not None:
-            workspace = Workspace(replace(workspace.inputs, required=_origins(planned.required, path, "required")))
-        try:
-            job = workspace.job(check_object(xr, str(workspace.inputs.subject)))
-            if state and job.state and planned.patch:
-                _heed(validation, validation.of_edit(state.xr, job.state.xr), on_note)
-            state = job.state and _with_others_writes(replace(state or job.state, xr=job.state.xr), planned)
-            round_ = replace(job, state=state).run(function, on_call)
-            _heed(validation, validation.of_round(state, round_, played=number > 1), on_note)
-        except (PipelineError, RejectedError) as error:
-            problems = _unexpected(error, job, expect.failure if expect else "")
-        else:
-            problems = list(unmet(expect, round_)) if expect else []
-            if expect and expect.golden and updater:
-                test = f"{quoted(case.name)} in {path}" + (f" (round {number})" if case.rounds else "")
-                updater.update(path.parent / expect.golden, round_.documents(), test, given + workspace.inputs.paths())
-            elif expect and expect.golden:
-                problems += mismatches(path.parent / expect.golden, round_.documents())
-            problems += (printable(f"note: {remark}") for remark in (remarks(job, round_) if problems else ()))
-            late = case.rounds[number].pending if number < len(case.rounds) else ()
-            state, xr = state and state.after(round_, late), xr | {"status": round_.xr["status"]}
+        return replay(case, path, workspace, xr, function, attempt)
+    script, problems = _Script(case, path, workspace, function, attempt), []
+    rounds = case.rounds or [CaseRound(expect=case.expect, settle=case.settle)]
+    for number, planned in enumerate(rounds, start=1):
+        xr, expect = merge_patch(xr, planned.patch), planned.expect
+        if failure := script.play(xr, planned):
+            problems = _unexpected(*failure, expect.failure if expect else "")
+        elif expect:
+            test = f"{quoted(case.name)} in {path}" + (f" (round {number})" if case.rounds else "")
+            problems = script.judge(expect, updater, test, settled=planned.settle)
         if problems:
             problems = [f"in round {number}:", *problems] if case.rounds else problems
             break
-    for gap in validation.gaps():
-        on_note(printable(gap))
+    attempt.notes += script.notes()
+    # A test's XRD is often a sketch, so only one that asks for validation fails on it.
+    (problems if case.validating else attempt.notes).extend(script.xrd_faults())
     return problems
+
+
+class _Script:
+    """The environment that a test's rounds describe."""
+
+    def __init__(self, case: Case, path: Path, workspace: Workspace, function: Function, attempt: Attempt) -> None:
+        self._case, self._path, self._workspace, self._function = case, path, workspace, function
+        self._on_call, self._paths = attempt.on_call, workspace.inputs.paths()
+        self._platform = workspace.platform(function, enforce=False, validate=workspace.inputs.validate)
+        self._providers = Providers(workspace.catalogue, function)
+        self._job: Job | None = None
+        self._scenario: Scenario | None = None
+        self._given: set[str] = set()  # The resources whose status is the test's, and no provider's.
+        self._played: list[Reconcile] = []
+
+    def play(self, xr: Object, planned: CaseRound) -> tuple[str, str] | None:
+        """Play a round. If it fails it changes nothing, and this returns the message and a longer account."""
+        try:
+            scenario = self._with_xr(xr, planned.patch)
+        except RejectedError as error:
+            return str(error), str(error)
+        self._others_write(scenario, planned)
+        trial = scenario.fork()
+        if planned.settle:
+            reconciles = trial.settle(lambda each: self._providers.make_ready(each, but=self._given))
+        else:
+            reconciles = trial.reconcile()
+        self._played += reconciles
+        found = [each for done in reconciles for each in diagnostics.of_reconcile(done, trial.simulation.objects.world)]
+        # Only the message counts: the line of a failed `assert` may well hold the very text of another failure.
+        if failed := next((each for each in found if each.code == "failed"), None):
+            return diagnostics.describe(replace(failed, excerpt=())), diagnostics.describe(failed)
+        if refusal := self._refusal(found):
+            return refusal, refusal
+        if planned.settle and not trial.simulation.trace.converged:
+            return (message := "the resources never stop changing, so they do not settle"), message
+        self._scenario = trial
+        return None
+
+    def judge(self, expect: Expectations, updater: Updater | None, test: str, *, settled: bool) -> list[str]:
+        assert self._scenario
+        latest, world = self._scenario.latest, self._scenario.simulation.objects.world
+        problems = list(unmet(expect, latest))
+        if expect.golden:
+            golden, documents = (
+                self._path.parent / expect.golden,
+                platform_documents(latest if settled else {(): latest[()]}),
+            )
+            if updater:
+                updater.update(golden, documents, test, self._paths)
+            else:
+                problems += mismatches(golden, documents)
+        found = [each for done in latest.values() for each in diagnostics.of_reconcile(done, world)] if problems else []
+        return problems + [
+            printable(f"note: {diagnostics.describe(each)}")
+            for each in found
+            if each.severity != "note" and each.code not in _ALWAYS_NOTED
+        ]
+
+    def notes(self) -> list[str]:
+        """Return what the test did not cover. A kind with no schema is named only where validation was asked for."""
+        found = (each for done in self._played for each in diagnostics.of_reconcile(done, self._workspace.store))
+        noted = dict.fromkeys(diagnostics.describe(each) for each in found if each.code in _ALWAYS_NOTED)
+        return [
+            *noted,
+            *diagnostics.gaps(
+                self._workspace, self._function, self._platform, self._played, schemas=bool(self._case.validating)
+            ),
+        ]
+
+    def xrd_faults(self) -> list[str]:
+        return diagnostics.of_xrds(self._platform, self._played) if self._workspace.inputs.validate else []
+
+    def _with_xr(self, xr: Object, patch: Object) -> Scenario:
+        """Create the XR or edit it, or raise RejectedError."""
+        workspace = self._workspace
+        job = workspace.job(check_object(xr, str(workspace.inputs.subject)))
+        if not self._scenario or not self._job:
+            self._scenario = self._started(job)
+        elif job.state and self._job.state:
+            # The difference of the XRs as they are stored has the defaults, and is an XR's where `patch` is a claim's.
+            edit = difference(self._job.state.xr, job.state.xr) | {
+                name: patch[name] for name in patch.keys() & {"status"}
+            }
+            trial = self._scenario.fork()
+            if refusal := self._refusal(trial.apply(Events(patch=edit))):
+                raise RejectedError(refusal)
+            self._scenario = trial
+        self._job = job
+        return self._scenario
+
+    def _started(self, job: Job) -> Scenario:
+        scenario = Scenario(self._workspace, job, self._function, self._on_call, self._platform)
+        # A test that gives a nested XR's status stands in for that XR's Composition.
+        self._given = {key for key, each in job.state.composed.items() if "status" in each} if job.state else set()
+        scenario.stub([*self._given, *(key for planned in self._case.rounds for key in planned.status)])
+        if self._case.nested is False:
+            scenario.simulation.follow = lambda _: False
+        return scenario
+
+    def _others_write(self, scenario: Scenario, planned: CaseRound) -> None:
+        required = None
+        if planned.required is not None:
+            required, paths = fixtures(planned.required, self._case, self._path)
+            self._paths += paths
+        scenario.apply(Events(required=required, pending=planned.pending))
+        for key in {**planned.edit, **planned.status}:
+            if key not in scenario.composed():
+                existing = listed(map(quoted, scenario.composed())) or "none"
+                raise FunctionError(
+                    f"{quoted(key)} has a status or an edit, but does not exist yet; these do: {existing}"
+                )
+        scenario.apply(Events(status=planned.status, edit=planned.edit))
+        self._given |= planned.status.keys()
+
+    def _refusal(self, found: Sequence[Diagnostic]) -> str:
+        faults = dict.fromkeys(diagnostics.describe(each) for each in found if diagnostics.is_fault(each))
+        return "\n  ".join([_REFUSED, *faults]) if faults and self._workspace.inputs.validate else ""
 
 
 def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:
@@ -84,60 +181,8 @@ def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:
     return workspace.inputs.stand_ins
 
 
-def _heed(validation: Validation, violations: list[str], on_note: Callable[[str], None]) -> None:
-    if violations and validation.strict:
-        raise RejectedError("\n  ".join(["the API server would refuse this:", *violations]))
-    for violation in violations:
-        on_note(printable(f"the API server would refuse {violation}"))
-
-
-def _with_others_writes(state: XrState, planned: CaseRound) -> XrState:
-    for key in {**planned.edit, **planned.status}:
-        if key not in state.composed:
-            existing = listed(map(quoted, state.composed)) or "none"
-            raise FunctionError(f"{quoted(key)} has a status or an edit, but does not exist yet; these do: {existing}")
-        state = state.edited(key, planned.edit.get(key, {}))
-        if key in planned.status:
-            state = state.reporting(key, planned.status[key])
-    return state
-
-
-def _unexpected(error: FunctionError, job: Job | None, wanted: str) -> list[str]:
-    # Only the message counts: the line of a failed `assert` may well hold the very text of another failure.
-    if wanted and wanted in str(error):
+def _unexpected(message: str, account: str, wanted: str) -> list[str]:
+    if wanted and wanted in message:
         return []
     hint = [f"expected a failure that says {quoted(wanted)}, but got:"] if wanted else []
-    return [*hint, printable(explained(job, error))]
-
-
-def _inputs(case: Case, path: Path, options: RunOptions) -> Inputs:
-    def file(name: str | None) -> Path | None:
-        return path.parent / name if name else None
-
-    return Inputs(
-        subject=_origin(case.operation or case.xr or "", path, "xr"),
-        composition=file(case.composition),
-        functions=file(case.functions),
-        xrd=file(case.xrd),
-        context=case.context or {},
-        credentials=_origins(case.credentials, path, "credentials"),
-        observed=_origins(case.observed, path, "observed"),
-        required=_origins(case.required, path, "required"),
-        schemas=[*(path.parent / name for name in case.schemas or ()), *options.schemas],
-        watched=_origin(case.watched, path, "watched") if case.watched else None,
-        stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},
-        skipped=options.skipped,
-        annotations=options.annotations,
-        base=path.parent,
-        like=case.like,
-        default_engine=case.engine or "",
-        validate=bool(case.validating),
-    )
-
-
-def _origin(given: str | Object, path: Path, key: str) -> Origin:
-    return path.parent / given if isinstance(given, str) else Inline(f"{path}: {key}", given)
-
-
-def _origins(given: list[str | Object] | None, path: Path, key: str) -> list[Origin]:
-    return [_origin(entry, path, f"{key}[{index}]") for index, entry in enumerate(given or ())]
+    return [*hint, printable(account)]

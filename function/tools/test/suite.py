@@ -11,19 +11,20 @@ from typing import Any
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.fn import Function
+from function.reports.junit import CaseResult
 from function.reports.test_file import SUFFIXES
 from function.tools.test import project_tests, unit_tests
+from function.tools.test.attempts import Attempt, RunOptions, judged, unusable
 from function.tools.test.cases import Case, load_cases
 from function.tools.test.golden import Updater
 from function.tools.test.rounds import play
-from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged, unusable
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
 
 Replacements = tuple[tuple[str, Path], ...]
-Tests = Callable[[], Iterator[Verdict]]
+Tests = Callable[[], Iterator[CaseResult]]
 
 
-def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterator[Verdict]:
+def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterator[CaseResult]:
     """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
     options = RunOptions(**flags)
     run = _Run(function, options, Updater() if options.update else None)
@@ -31,9 +32,9 @@ def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterat
     ran = False
     for path, tests in found.items():
         try:
-            for verdict in tests():
+            for result in tests():
                 ran = True
-                yield verdict
+                yield result
         except FunctionError as error:
             ran = True
             yield unusable(path, error)
@@ -104,7 +105,7 @@ class _Run:
             return {path: functools.partial(project_tests.run_path, path, owner, self.function, self.options)}
         return {}
 
-    def _test_file(self, file: Path) -> Iterator[Verdict]:
+    def _test_file(self, file: Path) -> Iterator[CaseResult]:
         with ExitStack() as stack:
             replacing = functools.cache(lambda folders: stack.enter_context(self._replacing(folders)))
             for case in load_cases(file):

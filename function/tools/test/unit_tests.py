@@ -17,7 +17,8 @@ from function.fn import Function
 from function.like.quirks import BUNDLED
 from function.models.uses import without_text
 from function.objects.values import dig
-from function.tools.test.verdicts import Attempt, RunOptions, Verdict, judged
+from function.reports.junit import CaseResult
+from function.tools.test.attempts import Attempt, RunOptions, judged
 from function.workspace.places import in_files
 from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import find_project
@@ -28,7 +29,7 @@ SUFFIX = "_test.k"
 _TEST = re.compile(r"(?m)^(test_\w*)[ \t]*(?::[^=\n]*)?=[\s\\]*lambda\b")
 
 
-def run_file(file: Path, function: Function, options: RunOptions) -> Iterator[Verdict]:
+def run_file(file: Path, function: Function, options: RunOptions) -> Iterator[CaseResult]:
     for name in dict.fromkeys(_TEST.findall(without_text(yamlio.read_text(file)))):
         if options.selects(file, name):
             yield judged(file, name, functools.partial(_run, file, name, function, options))

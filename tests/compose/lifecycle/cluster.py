@@ -13,7 +13,7 @@ from function.crossplane import observing
 from function.crossplane.composite import reconcile
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import parse_pipeline
-from function.crossplane.rounds import XrState
+from function.crossplane.rendered import Observed
 from function.crossplane.world import Store
 from function.objects.kubernetes import Ref, is_being_deleted, meta
 from function.objects.values import dig, merged
@@ -63,7 +63,7 @@ class Cluster:
         definition = {"kind": "Composition", "metadata": {"name": "test"}, "spec": {"pipeline": pipeline}}
         observed = observing.by_key(self.objects[ref] for ref in self._refs if ref in self.objects)
         round_ = reconcile(
-            XrState(self.xr, observed),
+            Observed(self.xr, observed),
             parse_pipeline(definition, "test"),
             [lambda req, items=items: self._run(req, items) for items, _ in steps],
             Store(self.objects.values(), self._kinds),

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from function.checking.findings import fault_names
 from function.common import yamlio
-from function.rules.sightings import NAMES
 from tests.files import AUTO_READY, XR, composition, kcl, write
 
 FOLDER = Path(__file__).with_name("planted")
@@ -84,6 +84,8 @@ class Bug:
     spec: dict = field(default_factory=dict)
     status: dict = field(default_factory=dict)
     schemas: bool = False
+    input: dict = field(default_factory=dict)
+    like: str = ""
     required: tuple = ()
     autoReady: bool = True
     resource: str = ""
@@ -103,8 +105,11 @@ class Bug:
         program = imports + _PRELUDE + helpers + source.removeprefix(imports)
         spec = self.spec | {"properties": _OTHER_FIELDS | self.spec.get("properties", {})}
         arguments = [
-            write(folder / "composition.yaml", composition(kcl(program), *[AUTO_READY] * self.autoReady)),
+            write(
+                folder / "composition.yaml", composition(kcl(program, spec=self.input), *[AUTO_READY] * self.autoReady)
+            ),
             *("--xrd", write(folder / "xrd.yaml", xrd(spec, self.status))),
+            *(("--like", self.like) if self.like else ()),
             *(("--schemas", CRD) if self.schemas else ()),
             *(("--required-resources", write(folder / "required.yaml", *self.required)) if self.required else ()),
         ]
@@ -113,6 +118,6 @@ class Bug:
 
 BUGS = {
     f"{kind}/{name}": Bug(kind, name, **fields)
-    for kind in NAMES
+    for kind in fault_names()
     for name, fields in yamlio.parse_one((FOLDER / f"{kind}.yaml").read_text(), kind).items()
 }

@@ -9,6 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from function.checking.findings import key_of, sentence
 from function.fn import Function
 from function.settings import Settings
 from function.tools.check.saved import save
@@ -46,6 +47,7 @@ def subject_of(bug, folder, function, *, fixed=False):
         None,
         folder / "composition.yaml",
         xrd=folder / "xrd.yaml",
+        like=bug.like or None,
         schemas=[CRD] * bug.schemas,
         required=[folder / "required.yaml"] if bug.required else [],
     )
@@ -54,18 +56,18 @@ def subject_of(bug, folder, function, *, fixed=False):
 
 def faults(bug, result):
     """Return how a result differs from the bug."""
-    found = [each.sighting for each in result.findings]
-    if [each.name for each in found] != [bug.kind]:
-        return [f"found {[(each.name, each.spots[0].message) for each in found]}"]
-    key, excerpt = found[0].spots[0].key, "\n".join(found[0].excerpt)
+    found = [each.finding[0] for each in result.findings]
+    if [each.code for each in found] != [bug.kind]:
+        return [f"found {[(each.code, sentence(each)) for each in found]}"]
+    key, excerpt = key_of(found[0]), "\n".join(found[0].excerpt)
     wrong_key = [f"names the resource {key!r}"] if bug.resource not in ("", key) else []
     return wrong_key + ([f"names the line {excerpt!r}"] if bug.line not in excerpt else [])
 
 
 def saved_states(folder, subject, function, results):
     """Save each finding, and return what runs those tests and gives their states."""
-    for finding in (each for result in results for each in result.findings):
-        save(folder, subject, function, finding.sighting, finding.xr, [played.turn for played in finding.history])
+    for found in (each for result in results for each in result.findings):
+        save(folder, subject, function, found.finding, found.xr, [played.events for played in found.history])
     return lambda: {each.state for each in run_tests([folder], function)}
 
 
@@ -77,7 +79,7 @@ def examples():
 
 
 def _alarms(name, result):
-    messages = [each.sighting.spots[0].message for each in result.findings]
+    messages = [sentence(each.finding[0]) for each in result.findings]
     print(f"{name}: {result.coverage.counts['cases']} cases, {messages or 'nothing found'}", flush=True)
     return len(messages)
 

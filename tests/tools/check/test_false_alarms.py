@@ -68,6 +68,45 @@ SOUND = {
         "items = [marked(_budget, ocds.pdb?.Resource?.status?.disruptionsAllowed in [0, 1])]",
         {},
     ),
+    "a helper reads a field of every resource, and one has it": (
+        "_ids = [each.Resource.status?.atProvider?.id for _, each in ocds if each.Resource.kind != 'Thing']\n"
+        '_map = {apiVersion = "v1", kind = "ConfigMap", metadata.name = "settings"}\n'
+        'items = [database("db", {}), _map, managed("app", {ids = [id for id in _ids if id]})]',
+        {"schemas": True},
+    ),
+    "a whole status is copied": (
+        'import json\n_other = ocds.app?.Resource?.status?.atProvider?.arn or ""\n'
+        "_all = json.encode(ocds.db?.Resource?.status?.atProvider or {})\n"
+        'items = [database("db", {}), managed("app", {}), managed("log", {copy = _all, other = _other})]',
+        {"schemas": True},
+    ),
+    "a key is of either of two kinds": (
+        "_status = ocds.db?.Resource?.status\n"
+        '_claim = {apiVersion = "v1", kind = "PersistentVolumeClaim", metadata.name = "db"}\n'
+        '_local = _claim | {spec = {accessModes = ["ReadWriteOnce"], resources.requests.storage = "1Gi"}}\n'
+        '_state = _status?.phase or _status?.atProvider?.state or ""\n'
+        'items = [_local if oxr.metadata.name == "local" else database("db", {}), managed("app", {db = _state})]',
+        {"schemas": True},
+    ),
+    "a held-back resource lacks what it waits for": (
+        '_waits = {metadata.annotations: {"krm.kcl.dev/depends-on" = "db"}}\n'
+        "_size = ocds.replica?.Resource?.spec?.forProvider?.storage or (20 if ready('db') else None)\n"
+        'items = [database("db", {}), database("replica", {storage = _size}) | _waits]',
+        {"schemas": True},
+    ),
+    "usages order the teardown": (
+        '_login = {apiVersion = "v1", kind = "Secret", metadata.name = "login"}\n'
+        '_config = {apiVersion = "cloud.example.org/v1", kind = "ProviderConfig", metadata.name = "own"}\n'
+        '_own = _config | {spec.credentials.secretRef.name = "login"}\n'
+        '_user = managed("user", {}) | {spec.providerConfigRef = {kind = "ProviderConfig", name = "own"}}\n'
+        'items = [_login, marked(_own, True), _user | {metadata.annotations: {"krm.kcl.dev/depends-on" = "login"}}]',
+        {"input": {"usages": True}},
+    ),
+    "an operator's kind has its finalizer": (
+        '_app = {apiVersion = "argoproj.io/v1alpha1", kind = "Application", metadata.name = "app"}\n'
+        'items = [marked(_app | {metadata.finalizers = ["resources-finalizer.argocd.argoproj.io"]}, True)]',
+        {},
+    ),
     "a resource goes with what it requires": (
         """items = [
     {
@@ -85,5 +124,5 @@ SOUND = {
 @pytest.mark.parametrize(("source", "fields"), SOUND.values(), ids=SOUND)
 def test_no_finding(here, function, source, fields):
     result = trial(subject_of(Bug("", "", f"{source}\n", **fields), here, function), function, seed=0, cases=4)
-    assert [each.sighting for each in result.findings] == []
+    assert [each.finding for each in result.findings] == []
     assert result.coverage.keys

@@ -15,6 +15,9 @@ SMALLEST = {
     "rename/external-name-from-a-status": ({}, 2),
     "invalid/choice-that-the-provider-lacks": ({"engine": "mariadb"}, 1),
     "unstable/random-password-unless-given": ({"auth": {"generate": True}}, 4),
+    "teardown/release-outlives-its-cluster": ({}, 3),
+    "teardown/usages-in-a-circle": ({}, 3),
+    "unknown-field/through-a-helper-and-a-computed-key": ({}, 3),
     "never-ready/optional-resource-forgotten": ({"monitoring": {"alerts": True}}, 3),
 }
 

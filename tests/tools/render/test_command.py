@@ -31,7 +31,7 @@ def test_flags_and_streams(here):
         *("--context-files=a=context.json", "--context-files=b=context.json", '--context-values=b={"x": "1,2=3"}'),
         env=os.environ | {"PYTHONIOENCODING": "ascii"},
     )
-    deletion = 'Crossplane would delete the resource "a" (Thing a), which is observed and no longer desired'
+    deletion = 'resource "a" (Thing a): Crossplane would delete it, as it is observed and no longer desired'
     assert (done.returncode, done.stderr) == (0, f"hello\nWarning: {deletion}\n")
     xr, result, context = (document.value for document in yamlio.parse(done.stdout, "stdout"))
     assert (xr["spec"]["size"], xr["status"]["seen"], result["kind"]) == (1, [1, 2, "on", "é"], "Result")

@@ -69,7 +69,9 @@ def test_one_failing_xr_prints_no_documents(run):
 
 
 def test_a_claim_renders_as_its_xr_with_its_connection_secret(run):
-    definition = xrd({"size": ONE}, "v1", claimNames={"kind": "Bucket"}, connectionSecretKeys=["user"])
+    definition = xrd(
+        {"size": ONE}, "v1", claimNames={"kind": "Bucket", "plural": "buckets"}, connectionSecretKeys=["user"]
+    )
     details = {"apiVersion": META, "kind": "CompositeConnectionDetails", "data": {"user": "bWU=", "other": "eA=="}}
     buckets = named(composition(emits(wanted("a"), details)), "b", writeConnectionSecretsToNamespace="system")
     claim = XR | {"kind": "Bucket", "metadata": {"name": "mine", "namespace": "team"}, "spec": {}}

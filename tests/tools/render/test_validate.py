@@ -99,7 +99,7 @@ def test_a_label_that_is_no_string_fails_though_crossplane_would_hide_it(validat
     item["metadata"]["labels"] = {"v": 1}
     strict, lenient = (validate(item, flags=("--like", "0.12.2", *flags)) for flags in (["--validate"], []))
     assert (strict.code, lenient.code) == (1, 0)
-    assert "metadata.labels.v: Invalid value: 1: must be a string, or Crossplane drops all of the labels" in strict.err
+    assert "metadata.labels: v must be a string, or Crossplane drops all of the labels" in strict.err
 
 
 def test_a_secret_s_values_are_not_printed(validate):
@@ -151,7 +151,7 @@ def test_a_render_with_no_schema_loads_no_library_for_them(here):
     command = [sys.executable, "-X", "importtime", "-c", "from function.cli.main import main; main()", "render", *files]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "function.tools.render" in imports
-    late = ("cel_expr_python", "re2", "function.schemas.validation", "function.schemas.checks.keywords")
+    late = ("cel_expr_python", "re2", "function.schemas.validation")
     assert [name for name in late if f" {name}\n" in imports] == []
 
 

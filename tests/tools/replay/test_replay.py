@@ -147,3 +147,20 @@ def test_what_cannot_be_replayed_leaves_nothing(edit, flags, message):
     code, said = run("replay", "r.json", "--save=t", *flags)
     assert (code, message in said) == (2, True), said
     assert [path.name for path in Path().iterdir()] == ["r.json"]
+
+
+def test_what_the_answer_would_delete_or_replace_is_said(recording):
+    named = {"metadata": {"name": "main", "annotations": {"crossplane.io/external-name": "vpc-1"}}}
+    resources = {"db": {"resource": DB}, "main": {"resource": VPC | named}}
+    file = recording("assert False", observed={"composite": {"resource": files.XR}, "resources": resources})
+    moved = files.wanted("main", "main", kind="Vpc")
+    moved["metadata"]["annotations"]["crossplane.io/external-name"] = "vpc-2"
+    deletion = 'Warning: Crossplane would delete the resource "db" (Db db), which is observed and not in the answer'
+
+    last = files.write("c.yaml", files.composition(files.emits(moved), files.AUTO_READY))
+    code, said = run("replay", file, "--composition", last)
+    assert (code, f"{deletion}\n" in said) == (0, True)
+    assert 'would replace the resource "main" (Vpc main); the provider turns from the external name vpc-1' in said
+
+    Path("empty.k").write_text("items = []")
+    assert f"{deletion}, unless a later step desires it\n" in run("replay", file, "--source", "empty.k")[1]

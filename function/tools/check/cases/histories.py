@@ -6,15 +6,17 @@ from random import Random
 from typing import Any, NamedTuple
 
 from function.call.input import OWN_PREFIX
+from function.checking.findings import Finding
+from function.checking.history import UPHEAVALS, History, Stage
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
+from function.environment.scenario import Composed, Events
+from function.environment.statuses import Phase, Provider
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import Ref, conditions_of
-from function.objects.values import Object, dig, merge_patch
-from function.providers.statuses import Phase, Provider
-from function.rules.life import Life, Stage, Turn
-from function.rules.sightings import Sighting
+from function.objects.values import Object, difference, merge_patch
 from function.schemas.violations import Steps
+from function.tools.check.shared_rounds import SharedRounds
 
 _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
 _MOST_REVERSED = 2
@@ -46,23 +48,35 @@ class Case:
 class Played(NamedTuple):
     move: Move
     """What it takes to play this round alone."""
-    turn: Turn
+    events: Events
     told: str
     """What happened before the round, and what the round made, in words."""
-    sightings: list[Sighting]
+    findings: list[Finding]
 
 
 class Director:
-    """Turns moves into the turns of one life."""
+    """Turns moves into the rounds of one history."""
 
-    def __init__(self, stage: Stage, provider: Provider, xr: Object, admitted: Object, *, patient: bool) -> None:
-        self.life = Life(stage, xr, admitted, patient=patient)
+    def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool) -> None:
+        self._rounds = SharedRounds(stage, xr, admitted, patient=patient)
         self.played: list[Played] = []
         self.moves: list[Move] = []
-        self.subject, self._provider = stage.subject, provider
+        self.subject, self._providers = stage.subject, stage.providers
         self.phases: dict[str, Phase] = {}
         self._missing: tuple[Ref, ...] = ()
         self._secrets: dict[str, Object] = {}
+
+    @property
+    def history(self) -> History:
+        return self._rounds.history
+
+    @property
+    def is_at_a_limit(self) -> bool:
+        return any(xr.failure and xr.failure.kind == "limit" for xr in self.history.xrs.values())
+
+    def keys(self) -> list[str]:
+        """Return the resources whose status is for a provider to write."""
+        return list(self._providers.reporting(self.history.scenario))
 
     def play(self, move: Move) -> Iterator[Played]:
         self.moves.append(move)
@@ -70,20 +84,19 @@ class Director:
             yield from self._round(move)
             return
         for _ in range(_LONGEST_WAIT):
-            yield from self._round(Move(dict.fromkeys(self.life.state.composed, "ready"), settle=True))
-            is_endless = any(each.name in ("unstable", "deletion", "rename") for each in self.played[-1].sightings)
-            failure = self.life.failure
-            is_stuck = failure and (failure.kind == "limit" or not self.life.state.composed)
-            if self.life.is_quiet or is_endless or is_stuck:
+            yield from self._round(Move(dict.fromkeys(self.keys(), "ready"), settle=True))
+            is_endless = any(each[0].code in UPHEAVALS for each in self.played[-1].findings)
+            is_stuck = self.is_at_a_limit or not (self.history.root.now or self.history.root.observed.composed)
+            if self.history.is_quiet or is_endless or is_stuck:
                 return
 
     def _round(self, move: Move) -> Iterator[Played]:
-        life, events = self.life, list[str]()
-        composed = life.state.composed
-        pending = tuple(key for key in move.pending if key in life.new)
-        self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in life.new}
+        scenario, events = self.history.scenario, list[str]()
+        composed, new = self._providers.reporting(scenario), scenario.new
+        pending = tuple(key for key in move.pending if key in new)
+        self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in new}
         changed = {key: phase for key, phase in move.phases.items() if phase != self.phases.get(key, "none")}
-        status, edit, secrets = self._reports(move, pending, events)
+        status, edit, secrets = self._reports(move, composed, pending, events)
         events += [_say(pending, "has not appeared yet")] if pending else []
         patch = self._patch(move, events)
         required = None
@@ -92,41 +105,41 @@ class Director:
             fixtures = [each for each in self.subject.workspace.store.objects() if Ref.of(each) not in self._missing]
             required = [*fixtures, *secrets.values()]
             events += [f"the required {each.kind} {each.full_name} is missing" for each in move.missing]
-        if self.played and not (events or move.settle or life.new):
+        if self.played and not (events or move.settle or new):
             return
         if not events:
-            events = [_say(life.new, "is there, with no status yet") if life.new else "nothing happens"]
-        turn = Turn(patch, status, edit, required, pending)
-        sightings = life.play(turn)
+            events = [_say(new, "is there, with no status yet") if new else "nothing happens"]
+        happened = Events(patch, status, edit, required, pending)
+        findings = self._rounds.play(happened)
         told = "; ".join(events if self.played else ["nothing exists yet", *events[: len(move.missing)]])
-        made = [key for key in life.new if key not in pending]
+        made = [key for key in self.history.scenario.new if key not in pending]
         self.played.append(
             Played(
                 replace(move, phases=changed, settle=False),
-                turn,
+                happened,
                 told + (f" -> creates {_keys(made)}" if made else ""),
-                sightings,
+                findings,
             )
         )
         yield self.played[-1]
 
     def _reports(
-        self, move: Move, pending: tuple[str, ...], events: list[str]
+        self, move: Move, composed: Mapping[str, tuple[Composed, Provider]], pending: tuple[str, ...], events: list[str]
     ) -> tuple[Object, Object, dict[str, Object]]:
         status, edit, secrets = {}, {}, dict(self._secrets)
         said: dict[str, list[str]] = {}
-        for key, resource in self.life.state.composed.items():
+        for key, ((_, own_key, _, resource), provider) in composed.items():
             if key in pending:
                 continue
-            known, was = program_key(key, resource), self.phases.get(key, "none")
+            known, was = program_key(own_key, resource), self.phases.get(key, "none")
             phase = self.phases[key] = move.phases.get(key, was)
-            if fields := self._provider.edit(known, resource, phase):
+            if fields := provider.edit(known, resource, phase):
                 edit[key] = fields
-            if (now := self._provider.status(known, resource, phase)) != resource.get("status"):
+            if (now := provider.status(known, resource, phase)) != resource.get("status"):
                 status[key] = now
                 if phase != was:
                     said.setdefault(_event(was, phase), []).append(key)
-            if phase == "ready" and (secret := self._provider.secret(known, resource)):
+            if phase == "ready" and (secret := provider.secret(known, resource)):
                 secrets[key] = secret
         for text, keys in said.items():
             part = f": {quoted(_brief(status[keys[0]]))}" if text == _PARTIAL and len(keys) == 1 else ""
@@ -134,11 +147,11 @@ class Director:
         return status, edit, secrets
 
     def _patch(self, move: Move, events: list[str]) -> Object:
-        xr, patch = self.life.xr, move.patch
+        xr, patch = self.history.xr, move.patch
         if move.reverse:
             patch = difference(xr, _reversed_at(xr, move.reverse))
         edited = merge_patch(xr, patch)
-        if edited == xr or not self.subject.admitted(edited, self.life.state.xr):
+        if edited == xr or not self.history.admits(edited):
             return {}
         if move.reverse:
             events.append(f"{format_path(move.reverse)} is put in reverse order")
@@ -149,38 +162,43 @@ class Director:
 
 def improvise(director: Director, edited: Object, random: Random, *, eventful: bool) -> Iterator[Move]:
     """Yield each move once the one before it has been played."""
-    life = director.life
     fixtures = [Ref.of(each) for each in director.subject.workspace.store.objects()]
     yield Move(missing=(random.choice(fixtures),) if fixtures and random.random() < 0.1 else ())
-    if not life.last:
+    if not director.history.root.last:
         return
     for _ in range(random.randint(1, 4) if eventful else random.randint(0, 1)):
-        keys = list(life.state.composed)
-        late = tuple(key for key in life.new if random.random() < 0.25)
+        keys = director.keys()
+        late = tuple(key for key in director.history.scenario.new if random.random() < 0.25)
         ahead = {
-            key: _later(director.phases.get(key, "none") if key not in life.new else "none", random) for key in keys
+            key: _later(
+                director.phases.get(key, "none") if key not in director.history.scenario.new else "none", random
+            )
+            for key in keys
         }
         yield Move(ahead, late) if eventful else Move(dict.fromkeys(keys, _lapse(random, "starting")))
     yield Move(settle=True)
-    # Whatever is rare about this XR, it may not come again. So every life has a lapse, and its lists are reversed.
-    lists = list(_lists(life.xr.get("spec"), ("spec",)))
+    # Whatever is rare about this XR, it may not come again. So every history has a lapse, and its lists are reversed.
+    lists = list(_lists(director.history.xr.get("spec"), ("spec",)))
     for path in random.sample(lists, min(len(lists), _MOST_REVERSED)):
         yield Move(reverse=path)
     for _ in range(random.randint(1, 3) if eventful else 1):
-        if keys := list(life.state.composed):
+        if keys := director.keys():
             is_general = random.random() < (0.2 if eventful else 0.8)
             chosen = keys if is_general else random.sample(keys, random.choice((1, 1, (len(keys) + 1) // 2)))
             yield Move(dict.fromkeys(chosen, _lapse(random, "unready")))
             if eventful:
-                yield Move() if life.new else Move(dict.fromkeys(chosen, "ready"))
+                yield Move() if director.history.scenario.new else Move(dict.fromkeys(chosen, "ready"))
     if eventful:
         yield Move(settle=True)
     asked = [
-        Ref.of(found) for each in life.requirements if not each.name.startswith(OWN_PREFIX) for found in each.found
+        Ref.of(found)
+        for each in director.history.requirements()
+        if not each.name.startswith(OWN_PREFIX)
+        for found in each.found
     ]
     needed = [each for each in asked if each in fixtures]
     is_edited = not needed or random.random() < 0.5
-    yield Move(patch=difference(life.xr, edited)) if is_edited else Move(missing=(random.choice(needed),))
+    yield Move(patch=difference(director.history.xr, edited)) if is_edited else Move(missing=(random.choice(needed),))
     if eventful:
         yield Move(settle=True)
 
@@ -198,17 +216,6 @@ def _later(phase: Phase, random: Random) -> Phase:
 
 def _partial(random: Random) -> Phase:
     return f"partial {random.randrange(1000)}"
-
-
-def difference(old: Object, new: Object) -> Object:
-    """Return the JSON merge patch from one to the other."""
-    patch: Object = dict.fromkeys(old.keys() - new.keys())
-    for key, value in new.items():
-        if key not in old or old[key] != value:
-            patch[key] = (
-                difference(old[key], value) if isinstance(dig(old, key), dict) and isinstance(value, dict) else value
-            )
-    return dict(sorted(patch.items()))
 
 
 def _lists(value: Any, path: Steps) -> Iterator[Steps]:

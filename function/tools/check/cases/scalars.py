@@ -9,7 +9,7 @@ from typing import Any
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
-from function.providers import words
+from function.environment import words
 from function.schemas.checks import keywords
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Violation

@@ -7,15 +7,14 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
+from function.checking.subject import Subject
 from function.crossplane.composed import CLAIM_LABELS
+from function.environment import words
+from function.environment.natives import STAMPS
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig, merged
-from function.providers import words
-from function.providers.natives import STAMPS
-from function.rules.subject import Subject
 from function.schemas.shaping import defaulted
 from function.schemas.structure import Node
-from function.schemas.validation import admit
 from function.schemas.violations import Steps, Violation
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases import scalars
@@ -152,9 +151,8 @@ class _Maker:
 
     def accepted(self, xr: Object) -> Object | None:
         """Make each refused part again until the XRD has nothing against it."""
-        assert self._subject.kind
         for _ in range(_REPAIRS):
-            if not (violations := admit(self._subject.kind, xr).violations):
+            if not (violations := self._subject.verdict(xr).violations):
                 return xr
             self._xrs.refused = violations[0]
             for found in violations:

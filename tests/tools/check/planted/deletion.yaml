@@ -67,7 +67,7 @@ through-the-xrs-status:
   source: |
     items = [
         managed("key", {})
-        {**option("params").dxr, status.arn = ocds.key?.Resource?.status?.atProvider?.arn}
+        {**option("params").dxr, status.arn = ocds.key?.Resource?.status?.atProvider?.arn or Undefined}
         if oxr.status?.arn:
             managed("vault", {})
     ]

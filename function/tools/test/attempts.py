@@ -8,8 +8,7 @@ from pathlib import Path
 from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import printable
-from function.reports.junit import State
-from function.reports.junit import Verdict as Verdict
+from function.reports.junit import CaseResult, State
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Attempt:
         call.on_print = self.printed.append
 
 
-def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> Verdict:
+def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> CaseResult:
     """`run` returns what is wrong, or raises FunctionError if the test cannot run."""
     attempt, started = Attempt(), time.monotonic()
     state: State
@@ -50,8 +49,8 @@ def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> Ve
     except FunctionError as error:
         problems, state = [printable(str(error))], "error"
     notes = [printable(note) for note in attempt.notes]
-    return Verdict(file, name, state, problems, "".join(attempt.printed), time.monotonic() - started, notes)
+    return CaseResult(file, name, state, problems, "".join(attempt.printed), time.monotonic() - started, notes)
 
 
-def unusable(file: Path, error: FunctionError) -> Verdict:
-    return Verdict(file, "", "error", [printable(str(error))])
+def unusable(file: Path, error: FunctionError) -> CaseResult:
+    return CaseResult(file, "", "error", [printable(str(error))])

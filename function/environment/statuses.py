@@ -10,15 +10,15 @@ from typing import Any
 
 from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
+from function.environment import natives, words
+from function.environment.managed import is_managed
+from function.environment.natives import STAMPS, condition
+from function.objects.identity import EXTERNAL_NAME
 from function.objects.kubernetes import annotations, meta, type_of
 from function.objects.values import Object, dig, leaves, merged, text_at
-from function.providers import natives, words
-from function.providers.natives import STAMPS, condition
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import Node
 from function.workspace.program_text import ProgramText
-
-EXTERNAL_NAME = "crossplane.io/external-name"
 
 Phase = str
 """`none`, `starting`, `ready`, `unready`, or `partial` with a number that decides which part."""
@@ -45,8 +45,8 @@ _SMALL = 30  # A status with no more fields than this is written whole.
 
 
 class Provider:
-    def __init__(self, source: ProgramText, catalogue: Catalogue) -> None:
-        self._source, self._catalogue = source, catalogue
+    def __init__(self, text: ProgramText, catalogue: Catalogue) -> None:
+        self.text, self._catalogue = text, catalogue
         self._ready: dict[str, Object | None] = {}
         self._compared: dict[tuple[str, ...], list[str | int]] = {}
 
@@ -78,7 +78,7 @@ class Provider:
 
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
         """Return what the API server and the provider write in the metadata, as far as the program may read it."""
-        mentions, mark, read = self._source.mentions, _mark(key), self._source.words
+        mentions, mark, read = self.text.mentions, _mark(key), self.text.words
         stamps = STAMPS | {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7"}
         read = read | {"generation"} if "observedGeneration" in read else read
         metadata = {name: value for name, value in stamps.items() if name not in resource["metadata"] and name in read}
@@ -90,23 +90,31 @@ class Provider:
     def secret(self, key: str, resource: Object) -> Object | None:
         """Return the Secret with a resource's connection details, if the program reads them."""
         reference = dig(resource, "spec", "writeConnectionSecretToRef")
-        if not text_at(reference, "name") or not self._source.mentions("ConnectionDetails"):
+        if not text_at(reference, "name") or not self.text.mentions("ConnectionDetails"):
             return None
-        names = [name for each in self._source.read("ocds", key, "ConnectionDetails") for name in each.keys]
-        names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self._source.code)
+        names = [name for each in self.text.read("ocds", key, "ConnectionDetails") for name in each.keys]
+        names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self.text.code)
         names = [*filter(str.isprintable, names), "endpoint", "password", "port", "username"]
         place = {"name": reference["name"], "namespace": meta(resource, "namespace") or text_at(reference, "namespace")}
         data = {name: _encoded(words.strings(name)[0]) for name in sorted(names)}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
 
+    def made_up(self, key: str, resource: Object, path: KeyPath) -> Any:
+        """Return a value for a field of the status that has no schema, of the form that the program expects."""
+        spelled = self.text.spelled
+        reads = self.text.read("ocds", key, "Resource", *path)
+        for step in path[1:]:
+            spelled = spelled.under(step) or Reads()
+        return (self._value if path[1:] else self._map)(None, path, reads, spelled, (key, resource))
+
     def _when_ready(self, key: str, resource: Object) -> Object | None:
         kind, node = self._catalogue.find(*type_of(resource)), _schema(resource, self._catalogue)
         if is_healthy({name: value for name, value in resource.items() if name != "status"}) or (kind and not node):
             return None
-        reads = self._source.read("ocds", key, "Resource", "status")
-        if any(each.whole for each in reads) or "status" in self._source.data or self._source.mentions("ready-when"):
-            reads = [*reads, self._source.spelled]
-        status: Object = self._map(node, ("status",), reads, self._source.spelled, (key, resource))
+        reads = self.text.read("ocds", key, "Resource", "status")
+        if any(each.whole for each in reads) or "status" in self.text.data or self.text.mentions("ready-when"):
+            reads = [*reads, self.text.spelled]
+        status: Object = self._map(node, ("status",), reads, self.text.spelled, (key, resource))
         if is_managed(resource) and (not node or node.field("atProvider")):
             known = not node or dig(node.properties, "atProvider", "properties", "id", "type") == "string"
             status = merged({"atProvider": {"id": _identifier(key, resource)} if known else {}}, status)
@@ -228,7 +236,7 @@ class Provider:
 
     def _literals(self, *path: str) -> list[str | int]:
         if path not in self._compared:
-            self._compared[path] = self._source.compared_with(*path)
+            self._compared[path] = self.text.compared_with(*path)
         return self._compared[path]
 
 
@@ -274,11 +282,6 @@ def _text(name: str, path: tuple[str, ...], node: Node | None, key: str, resourc
     else:
         text = guess[0]
     return _encoded(text) if path[-2] == "data" else text
-
-
-def is_managed(resource: Object) -> bool:
-    group = type_of(resource)[0].rpartition("/")[0]
-    return isinstance(dig(resource, "spec", "forProvider"), dict) or group.endswith(".upbound.io")
 
 
 def _identifier(key: str, resource: Object) -> str:

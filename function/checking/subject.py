@@ -1,18 +1,26 @@
 """One Composition to judge, with its XRD and all that its reconciles need."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
+
+from cachetools import LRUCache
 
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
-from function.objects.values import Object
+from function.objects.kubernetes import content
+from function.objects.values import Object, leaves
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
+from function.schemas.violations import Verdict
 from function.schemas.xrd import Xrd
 from function.workspace.jobs import Job, Workspace
 from function.workspace.program_text import ProgramText
 from function.workspace.projects.schemas import schemas_for
+
+_MOST_REMEMBERED = 256
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,12 @@ class Subject:
             models = schemas_for(function, project, workspace.inputs.schemas)
             failures = [] if workspace.inputs.schemas else models.fetch_into(workspace.catalogue)
             job = replace(job, wiring=replace(job.wiring, models=models))
-        return cls(workspace, replace(job, state=None), ProgramText.of(job, function), notes=list(map(str, failures)))
+        return cls(
+            workspace,
+            replace(job, state=None),
+            ProgramText.of(job.pipeline, job.wiring, function),
+            notes=list(map(str, failures)),
+        )
 
     @property
     def xr_type(self) -> tuple[str, str]:
@@ -45,9 +58,27 @@ class Subject:
     def kind(self) -> KindSchema | None:
         return self.workspace.catalogue.find(*self.xr_type)
 
+    @cached_property
+    def given_strings(self) -> frozenset[str]:
+        """The strings in the fixtures, the context and the stand-ins."""
+        given = [self.workspace.store.objects(), self.job.context, *map(vars, self.job.wiring.stand_ins.values())]
+        return frozenset(value for _, value in leaves(given) if isinstance(value, str))
+
     def admitted(self, xr: Object, old: Object | None = None) -> Object | None:
         """Return the XR as the API server would store it, or None if it would refuse it."""
         if not self.kind:
             return xr
-        verdict = admit(self.kind, xr, old)
+        verdict = self.verdict(xr, old)
         return None if verdict.violations else verdict.value
+
+    def verdict(self, xr: Object, old: Object | None = None) -> Verdict:
+        """A search comes upon the same XRs over and over."""
+        assert self.kind
+        token = json.dumps([xr, old and old | {"metadata": content(old)["metadata"]}])
+        if token not in self._verdicts:
+            self._verdicts[token] = admit(self.kind, xr, old)
+        return self._verdicts[token]
+
+    @cached_property
+    def _verdicts(self) -> LRUCache[str, Verdict]:
+        return LRUCache(_MOST_REMEMBERED)

@@ -1,51 +1,40 @@
 """Finds the program's line behind a finding that is no crash. The engine names none, so this goes by the text."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from function.common.errors import FunctionError, Place
-from function.rules.sightings import Sighting, Spot
-from function.rules.subject import Subject
-from function.workspace.places import located
+from function.simulator.diagnostics import Diagnostic
 from function.workspace.program_text import Line
+
+Finder = Callable[[Sequence[Line], Diagnostic], int | None]
 
 _IF = re.compile(r"\b(el)?if\b|^\s*else\b")
 _REACH = 40  # Lines from a resource's key, within which a field is taken to be that resource's.
 
 
-def with_line(sighting: Sighting, subject: Subject) -> Sighting:
-    lines, spot = subject.source.lines, sighting.spots[0]
-    if sighting.place:
-        return sighting
-    at = _resource(lines, spot)
-    if sighting.name == "deletion":
-        at = at if at is None else _condition(lines, at)
-    elif sighting.name == "unstable" and (impure := _matching(lines, r"\b(datetime\.\w+|crypto\.uuid)\(")):
-        at = _nearest(impure, at)
-    elif field := "krm.kcl.dev/ready" if sighting.name == "never-ready" else _last_name(spot.field):
-        own = _matching(lines, rf"""(?<![\w-]){re.escape(field)}(-when)?["']?\s*[:=](?!=)""")
-        near = [index for index in own if at is None or len(own) == 1 or abs(index - at) <= _REACH]
-        at = _nearest(near, at) if near else at
-    if at is None:
-        return sighting
-    error = located(FunctionError(lines[at].place), subject.job.pipeline, lines[at].step, subject.job.wiring.position)
-    return replace(sighting, place=next(part for part in error.parts if isinstance(part, Place)), excerpt=error.excerpt)
+def of_field(lines: Sequence[Line], found: Diagnostic) -> int | None:
+    """Return the line that sets the field, or else the resource's."""
+    at, names = of_resource(lines, found), [step for step in found.path if isinstance(step, str)]
+    own = matching(lines, rf"""(?<![\w-]){re.escape(names[-1])}(-when)?["']?\s*[:=](?!=)""") if names else []
+    near = [index for index in own if at is None or len(own) == 1 or abs(index - at) <= _REACH]
+    return nearest(near, at) if near else at
 
 
-def _resource(lines: Sequence[Line], spot: Spot) -> int | None:
+def of_condition(lines: Sequence[Line], found: Diagnostic) -> int | None:
+    """Return the line that decides whether the resource is composed."""
+    at = of_resource(lines, found)
+    return at if at is None else _condition(lines, at)
+
+
+def of_resource(lines: Sequence[Line], found: Diagnostic) -> int | None:
     """Return the line that gives the resource its key, or else its kind."""
-    keyed = []
+    keyed, kind = [], found.resource.kind if found.resource else ""
     for index, line in enumerate(lines):
         for text, pattern in _templates(line.text):
             is_reference = re.search(r"\bin\b|ocds|depends-on|restart-on", line.text.partition(text[:3])[0])
-            if re.fullmatch(pattern, spot.key) and not is_reference:
+            if re.fullmatch(pattern, found.key or "") and not is_reference:
                 keyed.append(("composition-resource-name" not in line.text, -len(text), index))
-    kinds = (
-        _matching(lines, rf"""kind"?\s*[:=]\s*"{re.escape(spot.kind)}"|\.{re.escape(spot.kind)}\s*\{{""")
-        if spot.kind
-        else []
-    )
+    kinds = matching(lines, rf"""kind"?\s*[:=]\s*"{re.escape(kind)}"|\.{re.escape(kind)}\s*\{{""") if kind else []
     if keyed and (not min(keyed)[0] or not kinds):
         return min(keyed)[2]
     if keyed:
@@ -66,7 +55,7 @@ def _condition(lines: Sequence[Line], at: int) -> int:
     """Return the `if` around the line, or around a use of the variable that holds it."""
     chain = list(_enclosing(lines, at))
     variable = re.match(r"(\w+)\s*[:=]", lines[chain[-1]].text)
-    uses = _matching(lines, rf"(?<![\w.\"'-]){variable[1]}\b(?!\s*[:=.\"'-])") if variable else []
+    uses = matching(lines, rf"(?<![\w.\"'-]){variable[1]}\b(?!\s*[:=.\"'-])") if variable else []
     for index in (*chain, *(each for use in uses if use > at for each in _enclosing(lines, use))):
         for candidate in (index, _closing(lines, index)):
             if _IF.search(lines[candidate].text):
@@ -96,17 +85,10 @@ def _depth(line: Line) -> int:
     return len(line.text) - len(line.text.lstrip())
 
 
-def _matching(lines: Sequence[Line], pattern: str) -> list[int]:
+def matching(lines: Sequence[Line], pattern: str) -> list[int]:
     return [index for index, line in enumerate(lines) if re.search(pattern, line.text)]
 
 
-def _nearest(indexes: Sequence[int], at: int | None) -> int:
+def nearest(indexes: Sequence[int], at: int | None) -> int:
     """A resource's fields mostly follow its key."""
     return min(indexes, key=lambda index: 0 if at is None else index - at if index >= at else 3 * (at - index))
-
-
-def _last_name(field: str) -> str:
-    names = re.findall(
-        r"\[(?!\d+\])([^\]]+)\]|([^.\[\]\d][^.\[\]]*)", field if "/" not in field or "[" in field else f"[{field}]"
-    )
-    return "".join(names[-1]) if names else ""

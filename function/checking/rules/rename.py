@@ -1,58 +1,86 @@
 """`rename`: what identifies a resource follows a status, or the order of a list."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
 from function.call.annotations import REPLACE_CHECKSUMS
+from function.checking.findings import Finding, Rule
+from function.checking.history import History
+from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
-from function.crossplane.rounds import Round, XrState
+from function.crossplane.rendered import Rendered
 from function.objects.fieldpath import format_path
+from function.objects.identity import EXTERNAL_NAME, MANIFEST, external_identity
 from function.objects.kubernetes import annotations, meta
 from function.objects.values import Object, dig, leaves
-from function.providers.statuses import EXTERNAL_NAME
 from function.schemas.violations import Steps
 
-Renamed = tuple[str, str, str]
+_Renamed = tuple[str, Steps, str]
 """The key, the field, and what happens."""
 
 
-def changed_names(state: XrState, before: Round, now: Round) -> Iterator[Renamed]:
+def find(history: History, xr: XrHistory) -> Iterator[Finding]:
+    if xr.failure and xr.failure.kind == "kind-change":
+        yield [xr.failed(RULE.name)]
+    before, now, order = xr.before, xr.now, history.reordered
+    if not history.should_keep_all or not before or not now or not xr.has_changed:
+        return
+    dropped, why = xr.dropped(), "although the XR is the same"
+    renamed = [*_changed_keys(before, now, dropped), *_changed_names(xr, before, now)]
+    if order:
+        renamed += [(key, (), "is deleted") for key in dropped if key not in {each[0] for each in renamed}]
+        renamed = renamed or list(_traded_places(before, now, order[1]))
+        why = f"when {format_path(('spec', *order[0]))} is put in another order"
+    if renamed:
+        yield [
+            xr.about(RULE.name, key, xr.observed.composed.get(key) or now.asked[key], f"{what}, {why}", path)
+            for key, path, what in renamed
+        ]
+
+
+def _changed_names(xr: XrHistory, before: Rendered, now: Rendered) -> Iterator[_Renamed]:
     """Compare with what exists: a program that copies a name from the observed resource changes nothing."""
+    stored = {change.key: change.new for change in xr.reconcile.changes if change.new}
     for key, asked in now.asked.items():
-        old, earlier = state.composed.get(key), before.asked.get(key)
-        if not old or not earlier or REPLACE_CHECKSUMS in annotations(old):
+        old, earlier = xr.observed.composed.get(key), before.asked.get(key)
+        if not old or not earlier or asked == earlier or REPLACE_CHECKSUMS in annotations(old):
             continue
         if key in now.abandoned:
-            yield key, "kind", _change("kind", old["kind"], asked["kind"])
+            yield key, ("kind",), _change("kind", old["kind"], asked["kind"])
         for field in ("name", "namespace"):
             was, wanted = meta(old, field), meta(asked, field)
             if was and wanted not in ("", was, meta(earlier, field)):
-                yield key, f"metadata.{field}", _change(field, was, wanted)
-        was, wanted = (annotations(each).get(EXTERNAL_NAME) or "" for each in (old, asked))
-        is_kept = wanted in (was, dig(old, "status", "atProvider", "id")) or (
-            not wanted and annotations(state.foreign.get(key, {})).get(EXTERNAL_NAME) == was
-        )
+                yield key, ("metadata", field), _change(field, was, wanted)
         policies = dig(asked, "spec", "managementPolicies")
         only_finds = isinstance(policies, list) and not {"*", "Create", "Delete"}.intersection(map(str, policies))
-        if not is_kept and not only_finds and wanted != (annotations(earlier).get(EXTERNAL_NAME) or ""):
-            yield key, EXTERNAL_NAME, _change("external name", was, wanted)
+        if key in stored and not only_finds:
+            yield from _changed_identity(key, old, stored[key])
 
 
-def changed_keys(before: Round, now: Round, dropped: dict[str, Object]) -> Iterator[Renamed]:
+def _changed_identity(key: str, old: Object, new: Object) -> Iterator[_Renamed]:
+    was, wanted = (annotations(each).get(EXTERNAL_NAME) or "" for each in (old, new))
+    if wanted not in (was, dig(old, "status", "atProvider", "id")):
+        yield key, ("metadata", "annotations", EXTERNAL_NAME), _change("external name", was, wanted)
+    elif (
+        was == wanted and (first := external_identity(old)) and (second := external_identity(new)) not in (first, None)
+    ):
+        yield key, (*MANIFEST, "metadata", "name"), f"changes what it manages from {first} to {second}"
+
+
+def _changed_keys(before: Rendered, now: Rendered, dropped: dict[str, Object]) -> Iterator[_Renamed]:
     """Find the dropped resources that come back under a like key, or with the same content under any."""
     new = {key: resource for key, resource in now.asked.items() if key not in before.asked}
     for key, old in dropped.items():
         for other, resource in new.items():
             is_alike = _words(key) & _words(other) or _body(before.asked.get(key, {})) == _body(resource)
             if resource.get("kind") == old.get("kind") and is_alike:
-                yield key, "", f"is deleted and made again as {quoted(other)}"
+                yield key, (), f"is deleted and made again as {quoted(other)}"
                 break
 
 
-def traded_places(before: Round, now: Round, entries: list[Any]) -> Iterator[Renamed]:
+def _traded_places(before: Rendered, now: Rendered, entries: list[Any]) -> Iterator[_Renamed]:
     """Find keys that are numbered by position, and so pass their content on when the entries change places."""
     values = {str(value) for _, value in leaves(entries)}
     changed = [key for key in now.asked if key in before.asked and now.asked[key] != before.asked[key]]
@@ -71,23 +99,7 @@ def traded_places(before: Round, now: Round, entries: list[Any]) -> Iterator[Ren
         moved = [path for path, value in got.items() if value == was.get(path) != own.get(path)]
         if moved and REPLACE_CHECKSUMS not in annotations(now.asked[first]):
             field = format_path(moved[-1])
-            yield first, "", f"takes over the {field} of {quoted(second)}, as its key is its position in the list"
-
-
-def reordered(old: Any, new: Any, path: Steps = ()) -> tuple[Steps, list[Any]] | None:
-    """Return the way to a list and its entries, if its order is all that differs."""
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        if old != new and _sorted(old) == _sorted(new):
-            return path, new
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        steps = [step for step in old if old[step] != new[step]]
-        return reordered(old[steps[0]], new[steps[0]], (*path, steps[0])) if len(steps) == 1 else None
-    return None
-
-
-def _sorted(entries: list[Any]) -> list[str]:
-    return sorted(json.dumps(entry, sort_keys=True) for entry in entries)
+            yield first, (), f"takes over the {field} of {quoted(second)}, as its key is its position in the list"
 
 
 def _change(what: str, old: str, new: str) -> str:
@@ -100,3 +112,6 @@ def _words(key: str) -> set[str]:
 
 def _body(resource: Object) -> Object:
     return {field: value for field, value in resource.items() if field != "metadata"}
+
+
+RULE = Rule("rename", find, explains=("crash", "deletion"), by_line=True)

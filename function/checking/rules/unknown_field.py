@@ -1,0 +1,173 @@
+"""`unknown-field`: a program reads a status field that the schema does not have, so it never gets a value.
+
+The program's text gives the suspects. Each is then given a value, and counts only if that changes the answer.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from function.checking import lines
+from function.checking.findings import Finding, Rule
+from function.checking.history import History, Stage
+from function.checking.xr_history import XrHistory
+from function.compose.aliases import program_key
+from function.engine.options.reads import ENTRY, KeyPath, Reads
+from function.objects.fieldpath import EVERY, format_path
+from function.objects.kubernetes import type_of
+from function.objects.values import Object
+from function.schemas.catalogue import Catalogue, KindSchema
+from function.schemas.structure import RESOURCE_FIELDS, Node
+from function.simulator.diagnostics import Diagnostic
+from function.workspace.program_text import Line, ProgramText
+
+_API_VERSION = re.compile(r"([a-z0-9.]+/)?v\d\w*")
+
+
+class _Suspect(NamedTuple):
+    key: str | None
+    """None for the XR."""
+    path: KeyPath
+    known: Sequence[str]
+    """The fields that the schema has in its place."""
+
+
+class _Suspects(dict[object, list[_Suspect]]):
+    """By the pipeline, and the keys and kinds of its resources."""
+
+
+def find(history: History, xr: XrHistory) -> Iterator[Finding]:
+    if not history.is_quiet or not xr.now or not history.is_first((RULE.name, xr.path)):
+        return
+    observed: dict[str | None, Object] = dict([(None, xr.observed.xr), *xr.observed.composed.items()])
+    known = history.stage.memory(_Suspects)
+    if (token := (xr.pipeline.name, *((key, type_of(each)) for key, each in observed.items()))) not in known:
+        known[token] = list(_suspects(observed, xr.text, history.stage))
+    for key, path, fields in _confirmed(history, xr, observed, known[token]):
+        shown = format_path(tuple(EVERY if step == ENTRY else step for step in path))
+        likely = "".join(f"; did you mean {name}?" for name in get_close_matches(path[-1], fields, 1))
+        found = xr.about(RULE.name, key, observed[key], f"has no {shown} in its schema, but it is read{likely}", path)
+        yield [found]
+
+
+def _suspects(observed: dict[str | None, Object], text: ProgramText, stage: Stage) -> Iterator[_Suspect]:
+    catalogue = stage.catalogue
+    schemas = {key: stage.platform.kind(*type_of(each)) for key, each in observed.items()}
+    reads = {key: _reads(key, each, text) for key, each in observed.items()}
+    composed = {each["kind"] for each in observed.values()}
+    # The same key may be of another kind for another XR.
+    absent = [kind.root for kind in _kinds_named(text, catalogue) if kind.kind not in composed and kind.schema]
+    for key, schema in schemas.items():
+        if not schema.is_known:
+            continue
+        for path, fields in _missing(schema.root, [Reads(keys={"status": each}) for each in reads[key]], text, ()):
+            others = [schemas[other] for other in observed if other != key and _under(reads[other], path[1:])]
+            # A helper may read it of any resource, and some of them have it.
+            is_shared = any(not other.is_known or _has(other.root, path) for other in others)
+            is_excused = key is not None and any(_has(root, path) for root in absent)
+            if not is_excused and (not is_shared or _is_spelled_out(key, observed[key], path[-1], text)):
+                yield _Suspect(key, path, fields)
+
+
+def _kinds_named(text: ProgramText, catalogue: Catalogue) -> Iterator[KindSchema]:
+    for group, kind in catalogue.group_kinds():
+        yield from catalogue.versions(group, kind).values() if kind in text.words else ()
+    for api_version in filter(_API_VERSION.fullmatch, text.literals):
+        yield from filter(None, (catalogue.find_or_native(api_version, kind) for kind in text.literals))
+
+
+def _reads(key: str | None, resource: Object, text: ProgramText) -> list[Reads]:
+    if key is None:
+        return text.read("oxr", "status")
+    return text.read("ocds", program_key(key, resource), "Resource", "status")
+
+
+def _missing(
+    node: Node, reads: Sequence[Reads], text: ProgramText, path: KeyPath
+) -> Iterator[tuple[KeyPath, list[str]]]:
+    if any(each.whole for each in reads):  # The engine cannot say more, but the text may.
+        reads = [each for each in reads if not each.whole] + _under([text.spelled], path[1:])
+        reads.append(Reads(rest=Reads(whole=True)))
+    if node.items:
+        yield from _missing(node.items, _under(reads, (ENTRY,)), text, (*path, ENTRY)) if reads else ()
+    elif "object" in node.types or node.properties:
+        for name in sorted({name for each in reads for name in each.keys if name.isprintable()}):
+            if child := node.field(name):
+                yield from _missing(child, _under(reads, (name,)), text, (*path, name))
+            elif not _is_open(node, name):
+                yield (*path, name), list(node.properties)
+
+
+def _under(reads: Sequence[Reads], path: KeyPath) -> list[Reads]:
+    found = list(reads)
+    for step in path:
+        found = [below for each in found if (below := each.under(step))]
+    return found
+
+
+def _is_open(node: Node, name: str) -> bool:
+    is_free = node.keeps_unknown or node.keywords.get("additionalProperties") is True
+    return is_free or (node.is_resource and name in RESOURCE_FIELDS)
+
+
+def _has(node: Node, path: KeyPath) -> bool:
+    if not path:
+        return True
+    child = node.items if path[0] == ENTRY else node.field(path[0])
+    return _has(child, path[1:]) if child else _is_open(node, path[0])
+
+
+def _is_spelled_out(key: str | None, resource: Object, field: str, text: ProgramText) -> bool:
+    """Whether one expression goes from the resource's own key to the field."""
+    start = r"\boxr" if key is None else rf"""ocds\??(\.|\[["']){re.escape(program_key(key, resource))}\b"""
+    return bool(re.search(rf"""{start}[\w.?"'\[\]]*\b{re.escape(field)}\b""", text.code))
+
+
+def _confirmed(
+    history: History, xr: XrHistory, observed: dict[str | None, Object], suspects: Sequence[_Suspect]
+) -> Iterator[_Suspect]:
+    """Try them by halves. A program that copies a whole status changes with any field, which proves nothing."""
+    if not suspects or not _matters(history, xr, observed, suspects):
+        return
+    if len(suspects) > 1:
+        yield from _confirmed(history, xr, observed, suspects[: len(suspects) // 2])
+        yield from _confirmed(history, xr, observed, suspects[len(suspects) // 2 :])
+    elif not _matters(history, xr, observed, suspects, suffix="Unread"):
+        yield suspects[0]
+
+
+def _matters(
+    history: History,
+    xr: XrHistory,
+    observed: dict[str | None, Object],
+    suspects: Sequence[_Suspect],
+    suffix: str = "",
+) -> bool:
+    planted = dict(observed)
+    for key, path, _ in suspects:
+        name = "" if key is None else program_key(key, observed[key])
+        value = xr.provider.made_up(name, observed[key], path)
+        if path == ("status",) and suffix:
+            path, value = ("status", suffix.lower()), suffix
+        planted[key] = _with(planted[key], (*path[:-1], path[-1] + suffix), value)
+    return history.would_answer_otherwise(xr, {key: planted[key].get("status") for key, *_ in suspects})
+
+
+def _with(whole: Any, path: KeyPath, value: Any) -> Any:
+    if not path:
+        return value
+    if path[0] == ENTRY:
+        return [_with(entry, path[1:], value) for entry in whole or [None]]
+    whole = whole if isinstance(whole, dict) else {}
+    return whole | {path[0]: _with(whole.get(path[0]), path[1:], value)}
+
+
+def _line(code: Sequence[Line], found: Diagnostic) -> int | None:
+    name = re.escape(str(found.path[-1]))
+    reading = lines.matching(code, rf"""(\.|\[["']){name}\b(?!["']?\]?\s*[:=](?!=))""")
+    naming = [index for index in reading if (found.key or "oxr") in code[index].text]
+    return next(iter(naming or reading), None)
+
+
+RULE = Rule("unknown-field", find, line=_line, by_line=True)

@@ -1,0 +1,100 @@
+"""`unstable`: with nothing happening, the output changes for ever."""
+
+import re
+import time
+from collections.abc import Iterator, Sequence
+
+from function.checking import lines
+from function.checking.findings import Finding, Rule
+from function.checking.history import History
+from function.checking.xr_history import XrHistory, differences
+from function.crossplane.rendered import Rendered
+from function.environment.scenario import Scenario, XrPath
+from function.objects.fieldpath import format_path
+from function.objects.values import leaves
+from function.simulator.diagnostics import Diagnostic
+from function.workspace.program_text import Line
+
+_RESTLESS = 6  # Rounds in a row that change something although nothing happened. A status takes one or two to spread.
+_LONGEST_CHAIN = 40  # The same, where each round only adds a resource.
+
+
+class _Dated(set[tuple[str | int, ...]]):
+    """The fields that have held something like the present time."""
+
+
+def find(history: History, xr: XrHistory) -> Iterator[Finding]:
+    if xr.failure and xr.failure.kind == "unsettled":
+        yield [xr.failed(RULE.name)]
+    if not xr.now:
+        return
+    history.is_patient |= history.is_quiet and xr.text.uses_clock and _is_newly_dated(history, xr.now)
+    waits = history.is_patient and xr.text.uses_clock
+    has_moved = any(finding[0].code in ("deletion", "rename") for finding in xr.findings)
+    is_stirring = history.idle_changes == 2 and xr.has_changed
+    if has_moved or is_stirring or (history.is_quiet and waits):
+        if waits:
+            history.is_patient = not history.is_quiet
+            _next_second()
+        yield from filter(None, [_restless(history, xr, xr.now)])
+
+
+def _restless(history: History, xr: XrHistory, last: Rendered) -> Finding:
+    """Go on with nothing happening, to see whether the XR comes to rest."""
+    future, restless, seen = history.scenario.fork(), 0, set(last.resources)
+    # Each level of nesting makes a status take longer to go round.
+    enough = _RESTLESS * (1 + max(map(len, history.scenario.latest)))
+    for _ in range(_LONGEST_CHAIN + enough):
+        before = future.fork()
+        if not (now := _next(history, future, xr.path)) or not (changes := differences(last, now)):
+            return []
+        restless += bool(now.deleted) or now.resources.keys() <= seen
+        if (xr.text.uses_clock and history.is_quiet) or restless >= enough:
+            break
+        last, seen = now, seen | set(now.resources)
+    assert now
+    if xr.text.uses_clock:
+        _next_second()
+    if not (again := _next(history, before, xr.path)):
+        return []
+    random = differences(now, again)
+    if not random and restless < enough and history.is_quiet:
+        return []
+    what = "differs between two answers to the same request" if random else "changes in every round, for ever"
+    return [
+        xr.about(
+            RULE.name,
+            key,
+            now.xr if key is None else now.asked.get(key) or last.asked.get(key) or again.asked[key],
+            f"{what}: {format_path(path) or 'whether it exists'}",
+            path,
+        )
+        for key, path in (random or changes).items()
+    ]
+
+
+def _next(history: History, future: Scenario, path: XrPath) -> Rendered | None:
+    history.count += len(future.reconcile())
+    return future.latest[path].rendered if path in future.latest else None
+
+
+def _next_second() -> None:
+    time.sleep(1.01 - time.time() % 1)
+
+
+def _is_newly_dated(history: History, now: Rendered) -> bool:
+    """Waiting for the clock costs a second, which is worth it when a new field seems to show the time."""
+    marks = re.compile(rf"{time.strftime('%Y')}|{int(time.time()) // 10**5}|\d\d:\d\d:\d\d")
+    found = {path[1:] for path, value in leaves([*now.asked.values(), now.xr]) if marks.search(str(value))}
+    dated = history.stage.memory(_Dated)
+    is_new = not found <= dated
+    dated |= found
+    return is_new
+
+
+def _line(code: Sequence[Line], found: Diagnostic) -> int | None:
+    impure = lines.matching(code, r"\b(datetime\.\w+|crypto\.uuid)\(")
+    return lines.nearest(impure, lines.of_resource(code, found)) if impure else lines.of_field(code, found)
+
+
+RULE = Rule("unstable", find, explains=("crash", "deletion", "rename"), line=_line)

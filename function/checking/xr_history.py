@@ -1,0 +1,151 @@
+"""What the rules see of one XR in a round, and how they word a finding about it."""
+
+import re
+from dataclasses import replace
+
+from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
+from function.checking.findings import Finding, rule_of
+from function.common.errors import FunctionError, Place, places
+from function.compose.aliases import program_key
+from function.compose.lifecycle.replace import REPLACING
+from function.crossplane.errors import PipelineError
+from function.crossplane.rendered import Rendered
+from function.environment.providers import Providers
+from function.environment.scenario import Scenario
+from function.environment.statuses import Provider
+from function.objects.diff import diff, diff_by_key
+from function.objects.kubernetes import Ref, annotations
+from function.objects.values import Object, leaves
+from function.schemas.violations import Steps
+from function.simulator.diagnostics import Diagnostic
+from function.simulator.trace import Reconcile
+from function.workspace.places import located
+from function.workspace.program_text import ProgramText
+from function.workspace.runners import KCL, identify
+
+
+class XrHistory:
+    """One XR's reconcile in the last round, beside its reconcile before that."""
+
+    def __init__(
+        self, scenario: Scenario, providers: Providers, reconcile: Reconcile, earlier: "XrHistory | None"
+    ) -> None:
+        assert reconcile.pipeline and reconcile.observed
+        self.reconcile, self.path = reconcile, reconcile.path
+        self.pipeline, self.observed = reconcile.pipeline, reconcile.observed
+        self.wiring = scenario.wiring(self.pipeline)
+        self._scenario, self._providers = scenario, providers
+        self.now = reconcile.rendered
+        """None if the pipeline failed."""
+        self.before: Rendered | None = earlier.last if earlier else None
+        """What the last reconcile before this one gave that did not fail."""
+        self.last: Rendered | None = self.now or self.before
+        self.has_changed = bool(self.now and (not self.before or not _is_same(self.before, self.now)))
+        self.failure = self._own_failure()
+        """Unless it was meant, or is another function's."""
+        self.findings: list[Finding] = []
+        """What the rules have found so far."""
+
+    @property
+    def provider(self) -> Provider:
+        return self._providers.of(self._scenario, self.pipeline)
+
+    @property
+    def text(self) -> ProgramText:
+        return self.provider.text
+
+    @property
+    def lacks_a_fixture(self) -> bool:
+        """Whether another function than ours has failed, which most likely did not find what it requires."""
+        failed = self.reconcile.failure.step if self.reconcile.failure else None
+        return any(step.step == failed and identify(step, self.wiring) != KCL for step in self.pipeline.steps)
+
+    def dropped(self) -> dict[str, Object]:
+        """Return what is deleted, but for what `replace-on` replaces and what was only kept for a while."""
+        if not self.now or not self.before or not self.now.deleted:
+            return {}
+        replaced = {*self.now.context.get(REPLACING, ()), *(program_key(*each) for each in self.now.resources.items())}
+        return {
+            key: old
+            for key, old in self.now.deleted.items()
+            if RETAINED not in annotations(old)
+            if not (REPLACE_CHECKSUMS in annotations(old) and program_key(key, old) in replaced)
+        }
+
+    def about(self, code: str, key: str | None, resource: Object, message: str, path: Steps = ()) -> Diagnostic:
+        """Return a finding about one resource, or with the key None about the XR."""
+        known = None if key is None else program_key(key, resource)
+        family = "the XR" if known is None else f"{resource.get('kind')} {self._family(known)}"
+        return Diagnostic(
+            code=code,
+            severity="error",
+            message=message,
+            resource=Ref.of(resource),
+            key=known,
+            xr_path=self.path,
+            path=path,
+            cause=f"{self.pipeline.name} {family}",
+        )
+
+    def failed(self, code: str) -> Diagnostic:
+        """Return the failure as a finding. Its cause is the program's line, or else our own that raised it."""
+        error = self.failure
+        assert error
+        place = next((part for part in error.parts if isinstance(part, Place)), None)
+        call = self.reconcile.steps[-1].call if error.step and self.reconcile.steps else None
+        raised_at = places((call and call.failure) or error)[-1:]
+        return Diagnostic(
+            code=code,
+            severity="error",
+            message=error.result or str(error),
+            key=error.key or None,
+            xr_path=self.path,
+            location=place,
+            excerpt=tuple(error.excerpt),
+            fault=error.kind,
+            cause=f"{self.pipeline.name} {error.step} {place or (error.kind, *raised_at)}",
+        )
+
+    def located(self, finding: Finding) -> Finding:
+        """Return the finding with the program's line, which for all but a crash is found from its text."""
+        first, lines = finding[0], self.text.lines
+        if first.location or (at := rule_of(finding).line(lines, first)) is None:
+            return finding
+        error = located(FunctionError(lines[at].place), self.pipeline, lines[at].step, self.wiring.position)
+        place = next(part for part in error.parts if isinstance(part, Place))
+        return [replace(first, location=place, excerpt=tuple(error.excerpt)), *finding[1:]]
+
+    def _own_failure(self) -> PipelineError | None:
+        if not (error := self.reconcile.failure):
+            return None
+        if error.kind == "compile":
+            raise FunctionError("\n  ".join([str(error), *error.excerpt]))
+        return None if error.kind == "protected" or self.lacks_a_fixture else error
+
+    def _family(self, key: str) -> str:
+        """A key that is not spelled out in the program comes from the XR, and only its fixed words stand for it."""
+        if key in self.text.literals:
+            return key
+        xr = self.observed.xr
+        given = [xr.get("spec"), *(xr["metadata"].get(name) for name in ("name", "namespace", "labels", "annotations"))]
+        from_xr = {word for _, value in leaves(given) for word in _words(value)}
+        return "-".join(word for word in _words(key) if word not in from_xr and word in self.text.literal_text)
+
+
+def differences(before: Rendered, now: Rendered) -> dict[str | None, Steps]:
+    """Return the first field that differs, for each resource or else for the XR (None)."""
+    if _is_same(before, now):
+        return {}
+    changes: dict[str | None, Steps] = {
+        key: found[0].path for key, found in diff_by_key(before.asked, now.asked).items()
+    }
+    own = diff({"status": before.xr["status"]}, {"status": now.xr["status"]})
+    return changes or ({None: own[0].path} if own else {})
+
+
+def _is_same(before: Rendered, now: Rendered) -> bool:
+    return bool(before.asked == now.asked and before.xr["status"] == now.xr["status"])
+
+
+def _words(value: object) -> list[str]:
+    return re.findall("[a-z]{2,}", str(value).lower())

@@ -1,0 +1,164 @@
+"""A simulation as the tools that read files play it: things happen to resources by key, and then XRs are reconciled.
+
+The resources of a nested XR have the keys that lead to it in front of their own, as in `network/vpc`.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from function.call.caller import Call
+from function.crossplane.pipelines import Pipeline
+from function.crossplane.world import Store
+from function.environment.managed import with_managed_defaults
+from function.fn import Function
+from function.objects.kubernetes import Ref, type_of
+from function.objects.values import Object, merged
+from function.simulator.diagnostics import Diagnostic
+from function.simulator.platform import Platform
+from function.simulator.simulation import Simulation
+from function.simulator.trace import Reconcile
+from function.workspace.functions import LocalFunctions
+from function.workspace.jobs import Job, KnownKinds, Workspace
+from function.workspace.runners import Wiring
+
+XrPath = tuple[str, ...]
+"""The keys that lead from the root to a nested XR."""
+
+
+def full_key(xr_path: Iterable[str], key: str) -> str:
+    return "/".join((*xr_path, key))
+
+
+@dataclass(frozen=True)
+class Events:
+    """What happens before one round. The fields are those of a round in a test file."""
+
+    patch: Object = field(default_factory=dict)
+    status: dict[str, Object | None] = field(default_factory=dict)
+    edit: dict[str, Object] = field(default_factory=dict)
+    required: list[Object] | None = None
+    pending: Sequence[str] = ()
+    """The resources that are not there yet, although the last round asked for them."""
+
+
+class Composed(NamedTuple):
+    xr_path: XrPath
+    key: str
+    ref: Ref
+    stored: Object
+
+
+def platform_documents(reconciles: Mapping[XrPath, Reconcile], **include: bool) -> list[Object]:
+    """Return what `render` prints of the root, with the status and the resources of each nested XR."""
+    rendered = {path: each.rendered for path, each in reconciles.items() if each.rendered}
+    printed = {path: each.documents(**include) for path, each in rendered.items()}
+    resources = [printed[()][0]]
+    for path, each in rendered.items():
+        for key, document in zip(each.resources, printed[path][1:], strict=False):
+            resources.append(merged(document, rendered[*path, key].xr) if (*path, key) in rendered else document)
+    return resources + printed[()][1 + len(rendered[()].resources) :]
+
+
+class Scenario:
+    def __init__(
+        self, workspace: Workspace, job: Job, function: Function, on_call: Callable[[Call], None], platform: Platform
+    ) -> None:
+        def audited(call: Call) -> None:
+            call.audit = True
+            on_call(call)
+
+        self.simulation = workspace.simulation(job, function, audited, platform)
+        self._kinds = KnownKinds(workspace.catalogue)
+        self.latest: dict[XrPath, Reconcile] = {}
+        """The last reconcile of each XR that exists, parents first."""
+        self.new: tuple[str, ...] = ()
+        """The resources that the last round created."""
+        self.stubs: frozenset[str] = frozenset()
+        self._noted = 0
+        self._composed: tuple[int, dict[str, Composed]] = -1, {}
+
+    def stub(self, keys: Iterable[str]) -> None:
+        """Leave these nested XRs unreconciled, so that their status can be given like any other resource's."""
+        self.stubs = stubs = self.stubs.union(keys)
+        self.simulation.follow = lambda path: "/".join(path) not in stubs
+        self._composed = -1, {}
+
+    def fork(self) -> Self:
+        other = copy(self)
+        other.simulation = self.simulation.fork()
+        return other
+
+    def wiring(self, pipeline: Pipeline) -> Wiring:
+        assert isinstance(self.simulation.functions, LocalFunctions)
+        return self.simulation.functions.wiring(pipeline)
+
+    def composed(self) -> dict[str, Composed]:
+        """Return what exists, at any depth. Of two with one full key, the one nearer to the root counts."""
+        objects = self.simulation.objects
+        if self._composed[0] != objects.writes:
+            found: dict[str, Composed] = {}
+            for path, xr in self.simulation.xrs().items():
+                for key, ref in sorted(self.simulation.refs(xr).items()):
+                    found.setdefault(full_key(path, key), Composed(path, key, ref, objects.get(ref) or {}))
+            self._composed = objects.writes, found
+        return self._composed[1]
+
+    def apply(self, events: Events) -> list[Diagnostic]:
+        """Return why the API server would refuse the XR's edit, if it would. Keys that do not exist are passed over."""
+        objects = self.simulation.objects
+        self._withdraw(set(events.pending).intersection(self.new))
+        composed = self.composed() if events.edit or events.status else {}
+        for key in filter(composed.__contains__, events.edit):
+            objects.patch(composed[key].ref, events.edit[key])
+        for key in filter(composed.__contains__, events.status):
+            objects.set_status(composed[key].ref, events.status[key])
+        if events.required is not None:
+            objects.world = Store(events.required, self._kinds)
+        return objects.edit(self.simulation.root, events.patch) if events.patch else []
+
+    def reconcile(self) -> list[Reconcile]:
+        """Play one round, in which each XR is reconciled once."""
+        self.latest = {}
+        self.simulation.reconcile()
+        return self._catch_up()
+
+    def settle(self, environment: Callable[[Self], None]) -> list[Reconcile]:
+        """Play rounds, each after the environment has acted, until nothing changes or that seems hopeless."""
+        start = self._noted
+
+        def before_each(_: Simulation) -> None:
+            self._catch_up()
+            environment(self)
+
+        self.reconcile()
+        trace = self.simulation.settle(before_each)
+        self._catch_up()
+        if not self.simulation.operation:
+            self.latest = {path: self.latest[path] for path in self.simulation.xrs() if path in self.latest}
+        return list(trace.reconciles[start:])
+
+    def _catch_up(self) -> list[Reconcile]:
+        """Take in the reconciles since the last call, and return them."""
+        objects, reconciles = self.simulation.objects, list(self.simulation.trace.reconciles[self._noted :])
+        self._noted += len(reconciles)
+        self.latest = self.latest | {each.path: each for each in reconciles}
+        changes = [(each.path, change) for each in reconciles for change in each.changes]
+        self.new = tuple(full_key(path, each.key or "") for path, each in changes if each.action == "create")
+        for _, change in changes:
+            if (stored := objects.get(change.ref)) and not objects.platform.kind(*type_of(stored)).is_known:
+                objects.replace(change.ref, with_managed_defaults(stored))
+        # The parent of an XR whose pipeline cannot run here can still be tried.
+        if unrun := ["/".join(each.path) for each in reconciles if each.error]:
+            self.stub(unrun)
+        return reconciles
+
+    def _withdraw(self, keys: Collection[str]) -> None:
+        """A nested XR that has not appeared has composed nothing."""
+        composed = self.composed() if keys else {}
+        paths = {(*composed[key].xr_path, composed[key].key) for key in keys if key in composed}
+        for each in composed.values():
+            path = (*each.xr_path, each.key)
+            if any(path[:depth] in paths for depth in range(1, len(path) + 1)):
+                self.simulation.objects.remove(each.ref)

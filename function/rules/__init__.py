@@ -1,1 +1,0 @@
-"""Judges rounds. Nothing here is random, so a saved test is judged as its finding was."""
