@@ -26,7 +26,7 @@ def check_desired(key: str, resource: Object) -> None:
     try:
         validate(Header, resource, f"the desired resource {quoted(key)}")
     except FunctionError as error:
-        raise PipelineError(str(error)) from None
+        raise PipelineError(str(error), key=key) from None
 
 
 def dress(key: str, desired: Object, observed: Object | None, xr: Object, kinds: Kinds, events: list[Event]) -> Object:
@@ -91,7 +91,8 @@ def _check_name(key: str, name: str, resource: Object) -> None:
     if len(checked) > _LONGEST_NAME or not all(map(_NAME_PART.fullmatch, checked.split("."))):
         raise PipelineError(
             f"the desired resource {quoted(key)} has the invalid name {quoted(name)}: it must be an RFC 1123 "
-            "subdomain (lower-case letters, digits, - and .)"
+            "subdomain (lower-case letters, digits, - and .)",
+            key=key,
         )
 
 
@@ -99,7 +100,9 @@ def _owners(key: str, resource: Object, xr: Object) -> list[Object]:
     uid = meta(xr, "uid")
     controller = controller_of(resource)
     if controller and controller.get("uid") != uid:
-        raise PipelineError(f"the desired resource {quoted(key)} already has a controller in metadata.ownerReferences")
+        raise PipelineError(
+            f"the desired resource {quoted(key)} already has a controller in metadata.ownerReferences", key=key
+        )
     owner = {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "name": meta(xr, "name"), "uid": uid}
     others = [other for other in owner_references(resource) if dig(other, "uid") != uid]
     return [*others, owner | {"controller": True, "blockOwnerDeletion": True}]

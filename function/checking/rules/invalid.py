@@ -14,6 +14,7 @@ from function.common.wording import quoted
 from function.crossplane.rendered import Rendered
 from function.objects.fieldpath import format_path
 from function.objects.kubernetes import type_of
+from function.objects.redaction import scrubbed
 from function.objects.values import Object, leaves
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Steps
@@ -73,7 +74,9 @@ def _unset(history: History, xr: XrHistory, now: Rendered) -> Iterator[Diagnosti
         for path, text in (*_texts(resource), (("key",), key or "")):
             if _UNSET.search(text) and (word := _unexplained(text, history, xr, resource, path)):
                 is_secret = kind == "Secret" or path[0] == "connectionDetails"
-                shown = quoted(word[0] if is_secret else _line_at(text, word.start()))
+                shown = quoted(
+                    word[0] if is_secret else scrubbed(_line_at(text, word.start()), xr.observed.xr, resource)
+                )
                 found = xr.about(RULE.name, key, resource, f"has an unset value in {format_path(path)}: {shown}", path)
                 yield replace(found, cause=f"{xr.pipeline.name} unset {kind} {_general(path)}")
 
