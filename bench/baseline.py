@@ -21,7 +21,7 @@ class Baseline:
 
     def seconds(self, request: bytes) -> float:
         req = pb.RunFunctionRequest.FromString(request)
-        program = self._function.program(req)
+        program = self._function.executor.program(req)
         options = params.options(req, self._inputs.read(req.input), self._function.settings.max_depth, None, EVERYTHING)
         options["env"] = {"PATH": os.environ["PATH"]}
         arguments = api.ExecProgramArgs(

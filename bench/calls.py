@@ -56,7 +56,7 @@ def check(answers: list[bytes], requests: list[bytes] = (), plain: Function | No
     responses = list(map(pb.RunFunctionResponse.FromString, answers))
     assert all(each.severity != pb.SEVERITY_FATAL for rsp in responses for each in rsp.results), responses[0].results
     assert any(rsp.desired.resources for rsp in responses)
-    assert not plain or responses == [plain.run(pb.RunFunctionRequest.FromString(each)) for each in requests]
+    assert not plain or responses == [plain.run(pb.RunFunctionRequest.FromString(each)).response for each in requests]
 
 
 def compare(workload: Workload) -> dict[str, float]:

@@ -15,7 +15,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from bench import family, public, schemas, workloads
 from bench.workloads import Workload
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.fn import Function
 from function.settings import Settings
 from function.settings.sources import SourceSettings
@@ -38,9 +38,9 @@ class Side:
     def seconds(self, requests: list[bytes]) -> float:
         started, cpu = time.perf_counter(), time.process_time()
         for each in requests:
-            self.function.run(pb.RunFunctionRequest.FromString(each), call := Call(corrected=self.corrected))
-            assert not call.failure, call.failure
-            self.is_rewritten |= bool(call.corrections)
+            outcome = self.function.run(pb.RunFunctionRequest.FromString(each), CallOptions(corrected=self.corrected))
+            assert not outcome.failure, outcome.failure
+            self.is_rewritten |= bool(outcome.execution.output.corrections)
         self.own_cpu += time.process_time() - cpu
         return time.perf_counter() - started
 

@@ -2,119 +2,97 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from typing import Any, Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call import credentials, sanitizing
-from function.call.caller import Call
 from function.call.input import DEFAULT_TTL
+from function.call.options import DEFAULT_OPTIONS, CallOptions
 from function.call.parsed import ParsedInput
-from function.common.errors import FunctionError, TransientError, places
+from function.common.errors import FunctionError, TransientError, stack_of
 from function.common.log import logger
 from function.common.units import format_size
 from function.compose import aliases, response
 from function.compose.aliases import Aliases
-from function.compose.targets import DuplicateKeyError
-from function.engine.output import Output
+from function.compose.response_cache import ResponseCache
+from function.correction_guard import CorrectionGuard
+from function.engine.execution import Execution
+from function.executor import Executor
 from function.items import reading
 from function.like.quirks import Quirks
 from function.objects import structs
 from function.objects.values import Object
-from function.parity import differences, engine_faults
-from function.runtime import Runtime
+from function.outcome import Outcome
+from function.settings import Settings
 
 
-class Function(Runtime):
-    def run(self, req: pb.RunFunctionRequest, call: Call | None = None) -> pb.RunFunctionResponse:
+class Function:
+    """Safe to call from many threads. Close it, or use it in a `with`, to end its processes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.executor = Executor(settings, settings.engine.cache_bytes // 2)
+        self._responses = ResponseCache(settings.engine.cache_bytes // 2)
+        self._guard = CorrectionGuard(self.executor, self._answer)
+
+    def run(self, req: pb.RunFunctionRequest, options: CallOptions = DEFAULT_OPTIONS) -> Outcome:
         """Answer the request. A failure is one fatal result beside the request's own desired state and context."""
-        call = call or Call()
-        call.on_print = call.on_print or partial(_log_print, req)
-        call.request, call.failure, call.in_program, ttl = req, None, False, DEFAULT_TTL
+        outcome = self._answer(req, options)
         try:
-            parsed = self._inputs.read(req.input)
+            self._guard.check(outcome)
+        except FunctionError as error:
+            return self._failed(outcome, error, outcome.response.meta.ttl.ToTimedelta().total_seconds())
+        return outcome
+
+    def _answer(self, req: pb.RunFunctionRequest, options: CallOptions) -> Outcome:
+        executions: list[Execution] = []
+        held: dict[str, Object] = {}
+
+        def step(seen: pb.RunFunctionRequest, keys: Aliases) -> pb.RunFunctionResponse:
+            """`seen` is the request as the program sees it, with moved resources under their new keys."""
+            executions.append(execution := self.executor.execute(seen, parsed, options))
+            if execution.failure:
+                raise execution.failure.with_traceback(None)
+            return self.compose(seen, keys, parsed, execution, self.executor.quirks(options), held)
+
+        ttl = DEFAULT_TTL
+        try:
+            parsed = self.executor.parse(req)
             ttl = parsed.input.spec.ttl
-            rsp = self._checked(req, parsed, call)
+            rsp = aliases.answer(req, step)
             self._check_size(rsp)
-            return rsp
+            return Outcome(req, rsp, options, None, tuple(executions), held)
         except FunctionError as error:
-            call.failure = credentials.hide_in_failure(error, req)
+            failure = error
         except RecursionError:
-            call.failure = structs.too_deep("the request or the output", self.settings.max_depth)
+            failure = structs.too_deep("the request or the output", self.settings.max_depth)
         except Exception as error:
-            logger().error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=places(error))
-            call.failure = TransientError(f"internal error ({type(error).__name__}); see the function's log")
-        if call.in_program and self.settings.sanitizing:
-            return response.fatal(req, sanitizing.for_users(call.failure, self.settings.sanitizing), ttl)
-        return response.fatal(req, call.failure, ttl)
+            logger().error("internal error", tag=req.meta.tag, error=type(error).__name__, stack=stack_of(error))
+            failure = TransientError(f"internal error ({type(error).__name__}); see the function's log")
+        return self._failed(Outcome(req, pb.RunFunctionResponse(), options, None, tuple(executions)), failure, ttl)
 
-    def _checked(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
-        """Answer, and hold that against the answer with, or without, the engine's faults."""
-
-        def other(*, corrected: bool) -> tuple[pb.RunFunctionResponse, engine_faults.Corrections]:
-            aside = _aside(call, corrected=corrected)
-            return self._answer(req, parsed, aside), aside.corrections
-
-        def uncorrected() -> pb.RunFunctionResponse:
-            return other(corrected=False)[0]
-
-        like, call.corrections, call.cached_results = self._like(call), (), ()
-        try:
-            rsp = self._answer(req, parsed, call)
-        except FunctionError as error:
-            is_repeat = isinstance(error, DuplicateKeyError) and error.identical
-            if like.release and (is_repeat or (call.audit and error.kind == "crash")):
-                for fault in engine_faults.find(None, partial(other, corrected=True), uncorrected):
-                    raise error.reworded(*error.parts, ". ", *fault.parts) from None
-            raise
-        if like.release and call.audit and parsed.input.spec.source:
-            call.engine_faults = engine_faults.find(rsp, partial(other, corrected=True), uncorrected)
-        if call.corrections and call.cached_results not in self._unaffected:
-            engine_faults.refuse_deletions(req, rsp, call.corrections, partial(self._uncorrected, req, parsed, call))
-        return rsp
-
-    def _uncorrected(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
-        """Answer with the program as it is written, and remember a cached result that the corrections do not affect.
-
-        If both programs read the same, the two give the same output whenever that result is served again.
-        """
-        rsp = self._answer(req, parsed, aside := _aside(call, corrected=False))
-        is_cached = all(len(each.cached_results) == 1 and each.cached_results[0] for each in (call, aside))
-        if is_cached and call.documents() == aside.documents() and self.reads(req, call) == self.reads(req, aside):
-            self._unaffected.add(call.cached_results)
-        return rsp
-
-    def _answer(self, req: pb.RunFunctionRequest, parsed: ParsedInput, call: Call) -> pb.RunFunctionResponse:
-        return aliases.answer(req, lambda seen, keys: self._respond(seen, keys, parsed, call))
-
-    def _respond(
-        self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, call: Call
-    ) -> pb.RunFunctionResponse:
-        """`req` is the request as the program sees it, with moved resources under their new keys."""
-        output, like = self._output(req, parsed, call), self._like(call)
-        compose = partial(self._compose, req, keys, parsed, output)
-        is_cached = call.way == "cached"
-        made_from = (parsed.token, output.identity(parsed.input.spec.target), like) if output and is_cached else None
-        call.cached_results += (made_from,)
-        if made_from:
-            rsp = self._repeats.answer(req, keys, made_from, partial(compose, like, call.held))
-        else:
-            rsp, _ = compose(like, call.held)
-        if call.compare and output and not like.release:
-            call.differences = differences.find(rsp, parsed, lambda like: compose(like)[0])
-        return rsp
-
-    def _compose(
+    def compose(
         self,
         req: pb.RunFunctionRequest,
         keys: Aliases,
         parsed: ParsedInput,
-        out: Output | None,
-        like: Quirks,
-        held: dict[str, Object] | None = None,
-    ) -> tuple[pb.RunFunctionResponse, bool]:
-        made, warnings = reading.items_of(out, parsed.input.spec, like) if out else (deepcopy(parsed.manifests), [])
-        return response.respond(req, parsed.input, made, self.settings.max_depth, like, warnings, keys, held)
+        execution: Execution,
+        quirks: Quirks,
+        held: dict[str, Object],
+    ) -> pb.RunFunctionResponse:
+        """Turn the output into items, and those into the response. With no program, the manifests are the items."""
+        spec, output = parsed.input.spec, execution.output
+
+        def afresh() -> tuple[pb.RunFunctionResponse, bool]:
+            items, warnings = reading.items_of(output, spec, quirks) if output else (deepcopy(parsed.manifests), [])
+            return response.respond(req, parsed.input, items, self.settings.max_depth, quirks, warnings, keys, held)
+
+        if output and execution.mode == "cached":
+            return self._responses.answer(
+                req, keys, (parsed.token, output.identity(spec.target), quirks.release), afresh
+            )
+        return afresh()[0]
 
     def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
         if rsp.ByteSize() > (limit := self.settings.max_response_size):
@@ -124,11 +102,21 @@ class Function(Runtime):
                 kind="limit",
             )
 
+    def _failed(self, outcome: Outcome, error: FunctionError, ttl: float) -> Outcome:
+        shown = failure = credentials.hide_in_failure(error, outcome.request)
+        if self.settings.sanitizing and error is outcome.execution.failure:
+            shown = sanitizing.for_users(failure, self.settings.sanitizing)
+        return replace(outcome, response=response.fatal(outcome.request, shown, ttl), failure=failure, held={})
 
-def _aside(call: Call, *, corrected: bool) -> Call:
-    """Return a call for a second answer, which leaves no trace in the first."""
-    return replace(call, corrected=corrected, compare=False, on_print=None, held={}, cached_results=())
+    def stats(self) -> dict[str, float]:
+        stats = self.executor.stats()
+        return stats | {"result_cache_bytes": stats["result_cache_bytes"] + self._responses.size}
 
+    def close(self) -> None:
+        self.executor.close()
 
-def _log_print(req: pb.RunFunctionRequest, text: str) -> None:
-    logger().info("the program printed", tag=req.meta.tag, text=credentials.hidden_in(text.removesuffix("\n"), req))
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()

@@ -5,7 +5,6 @@ import re
 import pytest
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.caller import Call
 from function.common import yamlio
 from function.fn import Function
 from function.settings import Settings
@@ -41,7 +40,7 @@ def check(case, rsp):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case(function, case):
     for _ in range(3):  # Plain, parked and cached.
-        check(case, function.run(case.request))
+        check(case, function.run(case.request).response)
 
 
 def test_a_cached_result_still_meets_fresh_observed_state(function):
@@ -49,13 +48,12 @@ def test_a_cached_result_still_meets_fresh_observed_state(function):
     for _ in range(2):
         function.run(rollout[0].request)
     for case in [*rollout, *reversed(rollout)]:
-        call = Call()
-        check(case, function.run(case.request, call))
-        assert call.way == "cached"
+        check(case, (outcome := function.run(case.request)).response)
+        assert outcome.execution.mode == "cached"
 
 
 @pytest.mark.parametrize("text", EXAMPLES.values(), ids=EXAMPLES)
 def test_examples_in_the_docs_run_without_complaint(function, text):
     spec = yamlio.parse(text, "example")[0].value["spec"]
-    rsp = function.run(cases.request(spec, desired={"bucket": thing("bucket", {"kind": "Bucket"})}))
+    rsp = function.run(cases.request(spec, desired={"bucket": thing("bucket", {"kind": "Bucket"})})).response
     assert [result.message for result in rsp.results if result.severity != pb.SEVERITY_NORMAL] == []

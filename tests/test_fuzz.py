@@ -150,7 +150,7 @@ def test_input(function, body):
     req = later_step("")
     req.input.Clear()
     req.input.update(body)
-    rsp = function.run(req)
+    rsp = function.run(req).response
     if any(result.severity == pb.SEVERITY_FATAL for result in rsp.results):
         assert_clear(failure(req, rsp))
     else:

@@ -45,7 +45,7 @@ def every(seconds, action):
         repeating.result()
 
 
-class Watched:
+class FileCache:
     """A running server, whose cache and temporary files are on `disk`."""
 
     def __init__(self, server, disk):
@@ -118,4 +118,4 @@ def watched(registry, *flags):
         launcher = [need("unshare"), "--map-root-user", "--mount", "sh", "-c", _MOUNT, disk]
         env = {"TMPDIR": disk, "KPM_REG": registry}
         with running(*sizes, f"--cache-dir={disk}/packages", *flags, launcher=launcher, env=env) as server:
-            yield Watched(server, disk)
+            yield FileCache(server, disk)

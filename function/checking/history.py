@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
-from function.call.caller import Call
 from function.checking.findings import Finding, all_rules
 from function.checking.subject import Subject
 from function.checking.xr_history import XrHistory, differences
@@ -17,6 +16,7 @@ from function.environment.scenario import Events, Scenario, XrPath
 from function.environment.statuses import is_ready
 from function.fn import Function
 from function.objects.values import Object, merge_patch
+from function.outcome import Outcome
 from function.schemas.violations import Steps
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.diagnostics import describe
@@ -30,18 +30,20 @@ UPHEAVALS = ("deletion", "rename", "unstable")
 class Stage:
     """What the histories of one Composition share."""
 
-    def __init__(self, subject: Subject, function: Function, on_call: Callable[[Call], None]) -> None:
+    def __init__(
+        self, subject: Subject, function: Function, on_outcome: Callable[[Outcome], None] = lambda _: None
+    ) -> None:
         self.subject, self.catalogue = subject, subject.workspace.catalogue
         self.providers = Providers(self.catalogue, function)
         self.providers.add(subject.job.pipeline, subject.source)
-        self._function, self._on_call = function, on_call
+        self._function, self._on_outcome = function, on_outcome
         self.platform = subject.workspace.platform(function, enforce=False, validate=True)
         self._memory: dict[type, Any] = {}
 
     def scenario(self, xr: Object) -> Scenario:
         subject = self.subject
         job = replace(subject.job, state=Observed(xr, legacy=bool(subject.xrd and subject.xrd.legacy)))
-        return Scenario(subject.workspace, job, self._function, self._on_call, self.platform)
+        return Scenario(subject.workspace, job, self._function, self._on_outcome, self.platform)
 
     def memory(self, kind: type[T]) -> T:
         """Return the one value of this class, in which a rule keeps what outlasts a history."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
 from function.checking.findings import Finding, rule_of
-from function.common.errors import FunctionError, Place, places
+from function.common.errors import FunctionError, Place, stack_of
 from function.compose.aliases import program_key
 from function.compose.lifecycle.replace import REPLACING
 from function.crossplane.errors import PipelineError
@@ -92,8 +92,8 @@ class XrHistory:
         error = self.failure
         assert error
         place = next((part for part in error.parts if isinstance(part, Place)), None)
-        call = self.reconcile.steps[-1].call if error.step and self.reconcile.steps else None
-        raised_at = places((call and call.failure) or error)[-1:]
+        call = self.reconcile.steps[-1].outcome if error.step and self.reconcile.steps else None
+        raised_at = stack_of((call and call.failure) or error)[-1:]
         return Diagnostic(
             code=code,
             severity="error",

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from function.common.errors import FunctionError, places
+from function.common.errors import FunctionError, stack_of
 from function.common.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
@@ -72,7 +72,7 @@ def main() -> None:
     except (FunctionError, OSError) as error:
         _say(str(error))
     except Exception as error:  # Python would exit with 1, which means "differs" or "a test failed".
-        _say(f"internal error ({type(error).__name__}) at {places(error)[-1]}")
+        _say(f"internal error ({type(error).__name__}) at {stack_of(error)[-1]}")
     sys.exit(_ERROR)
 
 

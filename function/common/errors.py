@@ -48,6 +48,6 @@ class TransientError(FunctionError):
     """A failure that may pass by itself (network, time limit, a dead worker), so Crossplane must not cache it."""
 
 
-def places(error: Exception) -> list[str]:
+def stack_of(error: Exception) -> list[str]:
     """Return where a bug was raised, outermost first. Its text, or a frame's variables, could hold a credential."""
     return [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)]

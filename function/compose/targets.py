@@ -26,7 +26,6 @@ class DuplicateKeyError(FunctionError):
             f"give one of them another metadata.name, or its own key in the annotation {KEY}",
             key=first.key,
         )
-        self.identical = first.body == second.body
 
 
 def _default(state: State, items: list[Item], _spec: Spec) -> None:

@@ -1,18 +1,20 @@
 """Turns a run that failed into a failure with a kind and places, whose message suits an XR's status."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from function.call.program import Program
 from function.common.errors import FunctionError, Kind, Place
+from function.engine import messages
 from function.engine import protocol_pb2 as protocol
-from function.engine import remarks
 
 _MISSING_PACKAGE = re.compile(r"pkgpath (\S+) not found in the program|Cannot find the module (\S+) from .*")
 _KINDS: dict[int, Kind] = {protocol.Result.COMPILE: "compile", protocol.Result.REFUSAL: "refusal"}
 
 _MOST_PLACES = 5
-_LONGEST_REMARK = 2000
+_MOST_CORRECTIONS = 3
+_LONGEST_MESSAGE = 2000
 _DENIED = "(os error 13)"
 _DENIAL = "A program can read only its own packages and the paths given by --allow-read, and can write nothing."
 
@@ -20,7 +22,7 @@ _DENIAL = "A program can read only its own packages and the paths given by --all
 def failure(result: protocol.Result, program: Program, backtrace: str = "") -> FunctionError:
     """Say `file:line: what is wrong`, once for each place. `backtrace` is the same failure in debug mode."""
     said: dict[tuple[Path, int], dict[str, None]] = {}
-    for file, line, text, note in remarks.placed(result.error):
+    for file, line, text, note in messages.placed(result.error):
         text = _MISSING_PACKAGE.sub(r"cannot find the package \1\2; is it among the dependencies?", text)
         said.setdefault((file, line), {}).update(dict.fromkeys(filter(None, (text, note))))
     lines: list[list[str | Place]] = [
@@ -29,9 +31,9 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
     ]
     if len(lines) > _MOST_PLACES:
         lines[_MOST_PLACES:] = [[f"and {len(lines) - _MOST_PLACES} more"]]
-    if rest := remarks.unplaced(result.error):
+    if rest := messages.unplaced(result.error):
         lines.append([_tidy(rest, program)])
-    own = [frame for frame in remarks.frames(backtrace or result.error) if _is_own(frame.file, program)]
+    own = [frame for frame in messages.frames(backtrace or result.error) if _is_own(frame.file, program)]
     if lines and own and not any(_is_own(file, program) for file, _ in said):
         lines[0][:0] = place(own[0].file, own[0].line, program), ": in "
     if _DENIED in result.error:
@@ -40,9 +42,18 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
     return FunctionError(*parts, kind=_KINDS.get(result.failure, "crash"))
 
 
+def listed_corrections(corrections: Sequence[tuple[Place, str]]) -> list[str | Place]:
+    """Return the first few, as parts of a message."""
+    parts: list[str | Place] = []
+    for at, text in corrections[:_MOST_CORRECTIONS]:
+        parts += ["; ", at, f": {text}"]
+    more = len(corrections) - _MOST_CORRECTIONS
+    return parts[1:] + [f"; and {more} more"] * (more > 0)
+
+
 def only_names_dependencies(result: protocol.Result, program: Program) -> bool:
     """Return whether a run failed inside a dependency, with no word of the user's line that led there."""
-    files = [remark.file for remark in remarks.placed(result.error)]
+    files = [remark.file for remark in messages.placed(result.error)]
     return result.failure != result.COMPILE and bool(files) and not any(_is_own(file, program) for file in files)
 
 
@@ -57,7 +68,7 @@ def _is_own(file: Path, program: Program) -> bool:
 
 
 def _tidy(text: str, program: Program) -> str:
-    return _without_folders(text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}...", program)
+    return _without_folders(text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}...", program)
 
 
 def _without_folders(text: str, program: Program) -> str:

@@ -1,4 +1,4 @@
-"""What a program gave."""
+"""The documents that a program put out, as the engine wrote them."""
 
 import json
 import time

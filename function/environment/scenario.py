@@ -5,16 +5,16 @@ The resources of a nested XR have the keys that lead to it in front of their own
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from function.call.caller import Call
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.world import Store
 from function.environment.managed import with_managed_defaults
 from function.fn import Function
 from function.objects.kubernetes import Ref, type_of
 from function.objects.values import Object, merged
+from function.outcome import Outcome
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
@@ -63,13 +63,15 @@ def platform_documents(reconciles: Mapping[XrPath, Reconcile], **include: bool) 
 
 class Scenario:
     def __init__(
-        self, workspace: Workspace, job: Job, function: Function, on_call: Callable[[Call], None], platform: Platform
+        self,
+        workspace: Workspace,
+        job: Job,
+        function: Function,
+        on_outcome: Callable[[Outcome], None],
+        platform: Platform,
     ) -> None:
-        def audited(call: Call) -> None:
-            call.audit = True
-            on_call(call)
-
-        self.simulation = workspace.simulation(job, function, audited, platform)
+        job = replace(job, wiring=replace(job.wiring, audit=True))
+        self.simulation = workspace.simulation(job, function, on_outcome, platform)
         self._kinds = KnownKinds(workspace.catalogue)
         self.latest: dict[XrPath, Reconcile] = {}
         """The last reconcile of each XR that exists, parents first."""

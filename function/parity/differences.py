@@ -1,31 +1,34 @@
 """What a swap from function-kcl would change in one answer."""
 
-from collections.abc import Callable
-
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.parsed import ParsedInput
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
-from function.compose.aliases import RekeyError
+from function.compose import aliases
+from function.fn import Function
 from function.items.reading import takes_inline_path
-from function.like.quirks import BUNDLED, Quirks, quirks_of
+from function.like.quirks import BUNDLED, quirks_of
 from function.objects.diff import ABSENT, diff_by_key
 from function.objects.fieldpath import format_path
 from function.objects.structs import to_dict
 from function.objects.values import Object, dig
+from function.outcome import Outcome
 
 
-def find(
-    ours: pb.RunFunctionResponse, parsed: ParsedInput, compose: Callable[[Quirks], pb.RunFunctionResponse]
-) -> list[str]:
-    """Compare with the release that has our default engine. Values are left out, since this goes to a log."""
-    spec, quirks = parsed.input.spec, quirks_of(BUNDLED)
-    try:
-        found = between(compose(quirks), ours)
-    except (FunctionError, RekeyError):  # What fails there has no resources that the swap could change.
+def find(function: Function, ours: Outcome) -> list[str]:
+    """Return how the release with our default engine would compose the same output. Values are left out."""
+    execution, quirks = ours.execution, quirks_of(BUNDLED)
+    if ours.failure or not execution.output or function.executor.quirks(ours.options).release:
         return []
-    if spec.config.arguments and takes_inline_path(spec, quirks):
+    parsed = function.executor.parse(ours.request)
+    try:
+        theirs = aliases.answer(
+            ours.request, lambda req, keys: function.compose(req, keys, parsed, execution, quirks, {})
+        )
+    except FunctionError:  # What fails there has no resources that the swap could change.
+        return []
+    found = between(theirs, ours.response)
+    if parsed.input.spec.config.arguments and takes_inline_path(parsed.input.spec, quirks):
         found.append("the program gets config.arguments only here")
     return found
 

@@ -36,7 +36,7 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
         metrics_address = server_settings.metrics_address and monitoring.start(
             server_settings.metrics_address, service.metrics.registry, ready.is_set
         )
-        function.start()
+        function.executor.start()
         server.start()
         ready.set()
         _explain_recycling_variables()

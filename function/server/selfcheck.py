@@ -5,18 +5,19 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import structlog
 from cachetools import LRUCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.caller import Call
+from function.call.options import CallOptions
+from function.call.program import Program
 from function.common.errors import TransientError
 from function.common.wording import listed
 from function.engine.processes import capacity
 from function.fn import Function
+from function.outcome import Outcome
 from function.parity.differences import between
 from function.server.telemetry import logs, metrics
 
@@ -28,9 +29,7 @@ _NEVER_AGAIN = float("inf")
 
 
 class _Sample(NamedTuple):
-    req: pb.RunFunctionRequest
-    rsp: pb.RunFunctionResponse
-    call: Call
+    outcome: Outcome
     rank: tuple[float, float]
     """The lowest wins: the program that has waited longest, and any of its calls."""
 
@@ -44,13 +43,14 @@ class SelfCheck:
         self._sample: _Sample | None = None
         self._counts: Counter[str] = Counter()
 
-    def offer(self, req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, call: Call) -> None:
-        if not call.program or call.plain or call.way == "none" or _is_by_chance(call):
+    def offer(self, outcome: Outcome) -> None:
+        program = outcome.execution.program
+        if not program or outcome.execution.mode == "none" or _is_by_chance(outcome):
             return
         with self._lock:
-            rank = self._checked.get(call.program.entries, 0), random.random()
+            rank = self._checked.get(program.entries, 0), random.random()
             if rank[0] != _NEVER_AGAIN and (not self._sample or rank < self._sample.rank):
-                self._sample = _Sample(req, rsp, call, rank)
+                self._sample = _Sample(outcome, rank)
 
     def keep_checking(self, interval: float, stopped: threading.Event, is_idle: Callable[[], bool]) -> None:
         rest = interval
@@ -64,29 +64,35 @@ class SelfCheck:
         """Check the sample, if there is one."""
         with self._lock:
             sample, self._sample = self._sample, None
-            if not sample or not (program := sample.call.program):
+            if not sample or not (program := sample.outcome.execution.program):
                 return
             self._checked[program.entries] = time.monotonic()
-        logs.current_request.set(sample.req)
-        plain, call = self._run(sample.req, plain=True)
+        served = sample.outcome
+        logs.current_request.set(served.request)
+        plain = self._run(served.request, plain=True)
         # Pruning leaves out what nothing uses, and so also a mistake in it. That difference is allowed.
-        kind = call.failure and call.failure.kind
-        if plain == sample.rsp:
+        kind = plain.failure and plain.failure.kind
+        is_comparable = kind != "compile" and not _is_by_chance(plain) and plain.execution.program == program
+        if plain.response == served.response:
             self._counts["same"] += 1
-        elif kind == "compile" or _is_by_chance(call) or call.program != program or not self._repeats(sample, plain):
+        elif not is_comparable or not self._repeats(served, plain):
             self._counts["skipped"] += 1
             if kind == "limit":
-                with self._lock:
-                    self._checked[program.entries] = _NEVER_AGAIN
+                self._never_check(program)
         else:
-            self._function.distrust(program)
+            self._function.executor.distrust(program)
+            self._never_check(program)
             self._counts["different"] += 1
             log.error(
                 "a shortcut gave another answer than the plain run, so this program now takes none; please report this",
-                way=sample.call.way,
-                differences=_described(plain, sample.rsp),
+                way=served.execution.mode,
+                differences=_described(plain.response, served.response),
             )
         logs.current_request.set(None)
+
+    def _never_check(self, program: Program) -> None:
+        with self._lock:
+            self._checked[program.entries] = _NEVER_AGAIN
 
     def stats(self) -> dict[str, float]:
         return {
@@ -95,20 +101,18 @@ class SelfCheck:
             "self_check_differences_total": self._counts["different"],
         }
 
-    def _repeats(self, sample: _Sample, plain: pb.RunFunctionResponse) -> bool:
+    def _repeats(self, served: Outcome, plain: Outcome) -> bool:
         """Rule out the clock, chance and an edit: in turn, each path must give its own answer again, twice."""
-        turns = [(False, sample.rsp), (True, plain)] * 2
-        return all(self._run(sample.req, plain=is_plain)[0] == before for is_plain, before in turns)
+        turns = [(False, served), (True, plain)] * 2
+        return all(self._run(served.request, plain=is_plain).response == it.response for is_plain, it in turns)
 
-    def _run(self, req: pb.RunFunctionRequest, *, plain: bool) -> tuple[pb.RunFunctionResponse, Call]:
-        call = Call(wanted=self._wanted, on_print=lambda _: None)
-        if plain:
-            call = replace(call, plain=True, memory_limit=_spare_memory())
-        return self._function.run(req, call), call
+    def _run(self, req: pb.RunFunctionRequest, *, plain: bool) -> Outcome:
+        limit = _spare_memory() if plain else None
+        return self._function.run(req, CallOptions(wanted=self._wanted, plain=plain, memory_limit=limit))
 
 
-def _is_by_chance(call: Call) -> bool:
-    return isinstance(call.failure, TransientError) or bool(call.failure and call.failure.kind == "limit")
+def _is_by_chance(outcome: Outcome) -> bool:
+    return isinstance(outcome.failure, TransientError) or bool(outcome.failure and outcome.failure.kind == "limit")
 
 
 def _spare_memory() -> int | None:

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import grpc
@@ -11,15 +12,17 @@ import structlog
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.message import DecodeError
 
-from function.call.caller import Call
+from function.call import credentials
+from function.call.options import CallOptions
 from function.common.errors import FunctionError, TransientError
 from function.common.units import format_size
 from function.compose import response
 from function.fn import Function
+from function.outcome import Outcome
 from function.server import unparsed
 from function.server.admission import Admission, QueueFullError
-from function.server.peek import text_at
 from function.server.recording.recorder import Recorder
+from function.server.request_fields import text_at
 from function.server.selfcheck import SelfCheck
 from function.server.telemetry import logs
 from function.server.telemetry.metrics import Metrics
@@ -77,30 +80,27 @@ class Service:
 
     def run_function(self, data: bytes, context: grpc.ServicerContext) -> bytes:
         started = self.last_arrival = time.monotonic()
-        call = Call(
+        options = CallOptions(
             deadline=started + _working_time(context.time_remaining()),
             wanted=lambda: context.is_active() and not self.out_of_time.is_set(),
         )
-        outcome = "refused"
+        result, mode = "refused", "none"
         try:
             try:
                 req = self._parse(data)
             except FunctionError as error:
                 return _refuse(data, error, context)
             logs.current_request.set(req)
-            outcome, rsp = self._answer(req, call)
-            if self._check_every:
-                self._check.offer(req, rsp, call)
-            if self._recorder and outcome == "fatal" and context.is_active():
-                self._recorder.offer(req, call)
-            log.debug("call ended", way=call.way, why=call.why, seconds=round(time.monotonic() - started, 6))
-            if outcome != "success":
-                outcome = outcome if context.is_active() else "cancelled"
-                log.warning("call failed", outcome=outcome, error=str(call.failure or rsp.results[0].message))
-            return rsp.SerializeToString()
+            result, outcome = self._answer(req, options)
+            mode = outcome.execution.mode
+            self._report(result := result if result == "success" or context.is_active() else "cancelled", outcome)
+            log.debug(
+                "call ended", way=mode, why=outcome.execution.reason, seconds=round(time.monotonic() - started, 6)
+            )
+            return outcome.response.SerializeToString()
         finally:
             logs.current_request.set(None)
-            self.metrics.record(outcome, call.way, time.monotonic() - started)
+            self.metrics.record(result, mode, time.monotonic() - started)
             self.answering.wait()
 
     def _parse(self, data: bytes) -> pb.RunFunctionRequest:
@@ -112,20 +112,27 @@ class Service:
         except DecodeError:
             raise FunctionError("cannot decode the request: it is nested too deeply, or damaged") from None
 
-    def _answer(self, req: pb.RunFunctionRequest, call: Call) -> tuple[str, pb.RunFunctionResponse]:
+    def _answer(self, req: pb.RunFunctionRequest, options: CallOptions) -> tuple[str, Outcome]:
+        """Return the outcome, after the label that the metrics and the log give it."""
         try:
             with self._admission.place(text_at(req.input, "spec", "source")):
-                rsp = self._function.run(req, call)
+                outcome = self._function.run(req, options)
         except QueueFullError as error:
-            return "refused", response.fatal(req, error)
-        if not rsp.results or rsp.results[0].severity != pb.SEVERITY_FATAL:
-            return "success", rsp
-        if self.out_of_time.is_set():
-            call.failure = late = TransientError(
-                "the function was shut down before the call finished (--shutdown-grace)"
-            )
-            return "cancelled", response.fatal(req, late)
-        return "fatal", rsp
+            return "refused", Outcome(req, response.fatal(req, error), options, error)
+        if outcome.failure and self.out_of_time.is_set():
+            late = TransientError("the function was shut down before the call finished (--shutdown-grace)")
+            return "cancelled", replace(outcome, response=response.fatal(req, late), failure=late)
+        return "fatal" if outcome.failure else "success", outcome
+
+    def _report(self, result: str, outcome: Outcome) -> None:
+        if printed := outcome.printed.removesuffix("\n"):
+            log.info("the program printed", text=credentials.hidden_in(printed, outcome.request))
+        if self._check_every:
+            self._check.offer(outcome)
+        if self._recorder and result == "fatal":
+            self._recorder.offer(outcome)
+        if outcome.failure:
+            log.warning("call failed", outcome=result, error=str(outcome.failure))
 
 
 def _working_time(remaining: float) -> float:

@@ -22,8 +22,6 @@ class EngineSettings:
     """Folders, beside the well-known ones, that no source or dependency may open to a program."""
     plain: bool = False
     """Compile on every call, pass every option whole, and cache nothing."""
-    eager: bool = False
-    """Analyse and park a program at its first call, which is then slower, and not after it."""
     parked_budget: int = 0
     """Bytes for compiled programs; 0 derives it from the container's memory limit."""
     cache_bytes: int = 32 * 2**20

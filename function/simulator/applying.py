@@ -154,8 +154,8 @@ def duplicates(rendered: Rendered, observed: Object) -> Iterator[Diagnostic]:
 def held_back(objects: ObjectStore, done: Reconcile, xr: Object) -> Iterator[Diagnostic]:
     """Yield what is wrong with the resources that wait, and that waiting will not mend."""
     assert done.rendered
-    last_calls = {each.step: each.call for each in done.steps if each.call}
-    held = {key: each for call in last_calls.values() for key, each in call.held.items()}
+    last_outcomes = {each.step: each.outcome for each in done.steps if each.outcome}
+    held = {key: each for last in last_outcomes.values() for key, each in last.held.items()}
     for key in sorted(held.keys() - done.rendered.resources.keys()) if objects.platform.validate else ():
         try:
             resource = dress(key, held[key], None, xr, objects, [])

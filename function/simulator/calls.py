@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.steps import Runner
 from function.crossplane.world import Selector, World
 from function.objects.values import Object
+from function.outcome import Outcome
 from function.simulator.platform import Functions
 from function.simulator.trace import StepCall
 
 
 def recorded(functions: Functions, pipeline: Pipeline, into: list[StepCall]) -> list[Runner]:
-    calls: list[Call] = []
+    outcomes: list[Outcome] = []
 
     def recording(step: str, runner: Runner) -> Runner:
         def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
@@ -24,11 +24,13 @@ def recorded(functions: Functions, pipeline: Pipeline, into: list[StepCall]) -> 
             try:
                 return (rsp := runner(req))
             finally:
-                into.append(StepCall(step, req, rsp, time.perf_counter() - started, calls.pop() if calls else None))
+                into.append(
+                    StepCall(step, req, rsp, time.perf_counter() - started, outcomes.pop() if outcomes else None)
+                )
 
         return run
 
-    runners = functions.runners(pipeline, calls.append)
+    runners = functions.runners(pipeline, outcomes.append)
     return [recording(step.step, runner) for step, runner in zip(pipeline.steps, runners, strict=True)]
 
 

@@ -6,13 +6,13 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.crossplane.pipelines import Pipeline, machinery
 from function.crossplane.revisions import Compositions, NoCompositionError
 from function.crossplane.steps import Runner
 from function.objects.kubernetes import Ref, type_of
 from function.objects.values import Object
+from function.outcome import Outcome
 from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue, KindSchema, schemaless
 from function.schemas.violations import Verdict, Violation
@@ -22,8 +22,8 @@ _MOST_REMEMBERED = 1024
 
 
 class Functions(Protocol):
-    def runners(self, pipeline: Pipeline, on_call: Callable[[Call], None]) -> Sequence[Runner]:
-        """Return what runs each step, or raise FunctionError. `on_call` sees each call of KCL before it is made."""
+    def runners(self, pipeline: Pipeline, on_outcome: Callable[[Outcome], None]) -> Sequence[Runner]:
+        """Return what runs each step, or raise FunctionError. `on_outcome` sees how each call of KCL went."""
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.rendered import Observed, Rendered
 from function.objects.kubernetes import Ref
+from function.outcome import Outcome
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.store import ObjectStore
@@ -25,7 +25,7 @@ class StepCall:
     response: fnv1.RunFunctionResponse | None
     """None if the call failed."""
     seconds: float
-    call: Call | None
+    outcome: Outcome | None
     """How it went, if it was a call of KCL."""
 
 

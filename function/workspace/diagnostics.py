@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from function.call.caller import Call
 from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
@@ -15,6 +14,7 @@ from function.fn import Function
 from function.like.quirks import BUNDLED
 from function.objects.kubernetes import Ref, labels, meta
 from function.objects.values import Object
+from function.outcome import Outcome
 from function.schemas.xrd import Xrd
 from function.simulator.diagnostics import Diagnostic, of_error
 from function.simulator.platform import Platform
@@ -34,9 +34,9 @@ def of_reconcile(reconcile: Reconcile, world: World) -> list[Diagnostic]:
         for each in reconcile.diagnostics
     ]
     found += of_rendered(reconcile.rendered, world) if reconcile.rendered else []
-    calls = [step.call for step in reconcile.steps if step.call]
-    found += engine_faults(calls)
-    for line in dict.fromkeys(line for call in calls for line in call.differences):  # A step may be called again.
+    outcomes = [step.outcome for step in reconcile.steps if step.outcome]
+    found += engine_faults(outcomes)
+    for line in dict.fromkeys(line for each in outcomes for line in each.differences):  # A step may be called again.
         message = f"under function-kcl {BUNDLED}, {line}; --like {BUNDLED} answers as it does"
         found.append(Diagnostic("differs", "warning", message))
     return [replace(each, xr_path=reconcile.path) for each in found] if reconcile.path else found
@@ -51,9 +51,9 @@ def of_rendered(rendered: Rendered, world: World) -> list[Diagnostic]:
     ]
 
 
-def engine_faults(calls: Iterable[Call | None]) -> list[Diagnostic]:
-    """Return where function-kcl's answer, which `--like` asked for, is wrong. Only a call with `audit` tells."""
-    faults = {str(fault): fault for call in calls if call for fault in call.engine_faults}
+def engine_faults(outcomes: Iterable[Outcome | None]) -> list[Diagnostic]:
+    """Return where function-kcl's answer, which `--like` asked for, is wrong. Only an audited call tells."""
+    faults = {str(fault): fault for each in outcomes if each and (fault := each.engine_fault)}
     return [replace(of_error("engine-fault", fault, None), severity="warning") for fault in faults.values()]
 
 

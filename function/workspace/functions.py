@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from function.call.caller import Call
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.steps import Runner
 from function.fn import Function
+from function.outcome import Outcome
 from function.workspace.runners import Wiring, runners_for
 
 
@@ -14,12 +14,12 @@ from function.workspace.runners import Wiring, runners_for
 class LocalFunctions:
     function: Function
     wiring: Callable[[Pipeline], Wiring]
-    on_call: Callable[[Call], None] = lambda _: None
-    """Sees each call of KCL before it is made, and may keep it to see how it went."""
+    on_outcome: Callable[[Outcome], None] = lambda _: None
+    """Sees how each call of KCL went."""
 
-    def runners(self, pipeline: Pipeline, on_call: Callable[[Call], None]) -> Sequence[Runner]:
-        def tell_both(call: Call) -> None:
-            self.on_call(call)
-            on_call(call)
+    def runners(self, pipeline: Pipeline, on_outcome: Callable[[Outcome], None]) -> Sequence[Runner]:
+        def tell_both(outcome: Outcome) -> None:
+            self.on_outcome(outcome)
+            on_outcome(outcome)
 
         return runners_for(pipeline, self.wiring(pipeline), self.function, tell_both)

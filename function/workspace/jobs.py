@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from function.call.caller import Call
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed
@@ -28,6 +27,7 @@ from function.crossplane.world import Store, World
 from function.fn import Function
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of, with_metadata
 from function.objects.values import Object
+from function.outcome import Outcome
 from function.schemas.catalogue import XRD_KIND, Catalogue
 from function.schemas.xrd import Xrd
 from function.simulator.platform import Platform
@@ -55,9 +55,9 @@ class Job:
     any_scope: bool = False
     """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
 
-    def run(self, function: Function, on_call: Callable[[Call], None] = lambda _: None) -> Rendered:
-        """Run the pipeline once, and write nothing. `on_call` sees each call of KCL before it is made."""
-        runners = runners_for(self.pipeline, self.wiring, function, on_call)
+    def run(self, function: Function, on_outcome: Callable[[Outcome], None] = lambda _: None) -> Rendered:
+        """Run the pipeline once, and write nothing. `on_outcome` sees how each call of KCL went."""
+        runners = runners_for(self.pipeline, self.wiring, function, on_outcome)
         if not (state := self.state):
             return operate(self.pipeline, runners, self.world, self.context)
         # A cluster holds the XR and its resources already.
@@ -165,10 +165,10 @@ class Workspace:
         return platform
 
     def simulation(
-        self, job: Job, function: Function, on_call: Callable[[Call], None], platform: Platform
+        self, job: Job, function: Function, on_outcome: Callable[[Outcome], None], platform: Platform
     ) -> Simulation:
         """Return a cluster that has the job's XR or Operation, and has not yet run it."""
-        functions = LocalFunctions(function, partial(self._wiring_in, job), on_call)
+        functions = LocalFunctions(function, partial(self._wiring_in, job), on_outcome)
         simulation = Simulation(ObjectStore(platform, job.world), functions, job.context)
         if job.state:
             simulation.add(job.state, job.pipeline)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
 from function.call.program import INLINE_FILE, Program
 from function.common import yamlio
 from function.common.errors import FunctionError, Place
@@ -19,6 +18,7 @@ from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
 from function.fn import Function
 from function.objects import structs
 from function.objects.values import dig, leaves
+from function.outcome import Outcome
 from function.workspace.runners import KCL, Wiring, identify, runners_for
 
 _STRING = re.compile(r'"""(.*?)"""|\'\'\'(.*?)\'\'\'|"((?:[^"\\\n]|\\.)*)"|\'((?:[^\'\\\n]|\\.)*)\'|#[^\n]*', re.DOTALL)
@@ -50,25 +50,20 @@ class ProgramText:
         """Raise FunctionError if a step cannot run at all, since that is no finding about an XR."""
         lines: list[Line] = []
         reads, data = [], []
-        calls: list[Call] = []
-
-        def keep(call: Call) -> None:
-            silence(call)
-            calls.append(call)
-
-        runners = runners_for(pipeline, wiring, function, keep)
+        outcomes: list[Outcome] = []
+        runners = runners_for(pipeline, wiring, function, outcomes.append)
         for index, (step, runner) in enumerate(zip(pipeline.steps, runners, strict=True)):
             data += [str(value) for path, value in leaves(step.input) if path[:2] not in _CODE]
             if step.step in wiring.stand_ins or identify(step, wiring) != KCL:
                 continue
-            req, known = fnv1.RunFunctionRequest(), len(calls)
+            req, known = fnv1.RunFunctionRequest(), len(outcomes)
             structs.fill(req.input, step.input or {})
             with suppress(PipelineError):  # The runner completes the input, and the program may well need an XR.
                 runner(req)
-            if len(calls) > known:
+            if len(outcomes) > known:
                 try:
-                    program = function.program(req, replace(calls[-1]))
-                    reads.append(function.reads(req, replace(calls[-1])).under("params") or Reads())
+                    program = function.executor.program(req, outcomes[-1].options)
+                    reads.append(function.executor.reads(req, outcomes[-1].options).under("params") or Reads())
                 except FunctionError as error:
                     raise error.reworded(f'pipeline step "{step.step}": ', *error.parts) from None
                 lines += _lines(index, program, dig(step.input, "spec", "files") or {}) if program else ()
@@ -141,10 +136,6 @@ class ProgramText:
         return list(
             dict.fromkeys([*(each for part in found for each in strings_in(part) if "$" not in each), *numbers])
         )
-
-
-def silence(call: Call) -> None:
-    call.on_print = lambda _: None
 
 
 def strings_in(code: str) -> list[str]:

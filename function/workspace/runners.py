@@ -9,7 +9,7 @@ from pathlib import Path
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common.errors import FunctionError
 from function.common.wording import listed, nearest, quoted
 from function.crossplane.builtin import BUILT_IN
@@ -20,6 +20,8 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import type_of
 from function.objects.values import dig, merged
+from function.outcome import Outcome
+from function.parity import differences, engine_faults
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.places import located
@@ -72,31 +74,34 @@ class Wiring:
     """Run on models that were written earlier even if they are stale, as a cluster does."""
     kcl_here: bool = False
     """Run KCL in our own engine, also where its Function names a server."""
+    audit: bool = False
+    """Under `--like`, find where function-kcl's answer is wrong."""
+    compare: bool = False
+    """Without `--like`, find where function-kcl's answer would differ."""
 
 
 def runners_for(
-    pipeline: Pipeline, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+    pipeline: Pipeline, wiring: Wiring, function: Function, on_outcome: Callable[[Outcome], None]
 ) -> list[Runner]:
-    """Return a runner for each step, or fail before any has run. `on_call` sees each KCL call before it is made."""
+    """Return a runner for each step, or fail before any has run. `on_outcome` sees how each call of KCL went."""
     names = [step.step for step in pipeline.steps]
     for name in wiring.stand_ins.keys() - names:
         raise FunctionError(f"there is no step {quoted(name)} to stand in for; the nearest is {nearest(name, names)}")
     if wiring.engine or wiring.like or function.settings.like:
         check_engine(function, wiring.engine, wiring.like)
     called = {step.function_ref.name for step in pipeline.steps if _has_no_program(step)}
-    replaced = {name: folder for name in called if (folder := function.replacement(name))}
+    replaced = {name: folder for name in called if (folder := function.executor.replacement(name))}
     wiring = replace(wiring, programs={**wiring.programs, **replaced})
     _check_default_source(pipeline, wiring, function)
-    return [_runner(pipeline, index, wiring, function, on_call) for index in range(len(names))]
+    return [_runner(pipeline, index, wiring, function, on_outcome) for index in range(len(names))]
 
 
 def check_engine(function: Function, engine: str, like: str | None = None) -> None:
     """An engine that is missing must not read as a Composition that fails."""
     req = fnv1.RunFunctionRequest()
     structs.fill(req.input, {"spec": {"engine": engine, "manifests": "{kind: List, items: []}"}})
-    function.run(req, call := Call(like=like))
-    if call.failure:
-        raise FunctionError(*call.failure.parts)
+    if failure := function.run(req, CallOptions(like=like)).failure:
+        raise FunctionError(*failure.parts)
 
 
 def may_be_embedded(step: Step, wiring: Wiring) -> bool:
@@ -191,7 +196,7 @@ def _check_default_source(pipeline: Pipeline, wiring: Wiring, function: Function
 
 
 def _runner(
-    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_outcome: Callable[[Outcome], None]
 ) -> Runner:
     step = pipeline.steps[index]
     if stand_in := wiring.stand_ins.get(step.step):
@@ -202,7 +207,7 @@ def _runner(
         return partial(call_remote, target, function.settings.engine.timeout)
     known = identify(step, wiring)
     if known == KCL:
-        return _kcl_runner(pipeline, index, wiring, function, on_call)
+        return _kcl_runner(pipeline, index, wiring, function, on_outcome)
     if known:
         return BUILT_IN[known]
     clue = _clue(step, wiring)
@@ -230,7 +235,7 @@ def _clue(step: Step, wiring: Wiring) -> str:
 
 
 def _kcl_runner(
-    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_call: Callable[[Call], None]
+    pipeline: Pipeline, index: int, wiring: Wiring, function: Function, on_outcome: Callable[[Outcome], None]
 ) -> Runner:
     step = pipeline.steps[index]
     source = next(filter(os.path.exists, source_candidates(step, wiring)), None)
@@ -244,22 +249,22 @@ def _kcl_runner(
     supplied = {}
     if source and wiring.project:
         supplied = (wiring.models or schemas_for(function, wiring.project, wiring.schemas)).supplied(source)
+    options = CallOptions(plain=wiring.plain, like=like, supplied=supplied)
 
     def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
         if fields:
             structs.fill(req.input, merged(step.input, {"spec": fields}))
-        on_call(call := Call(plain=wiring.plain, like=like, supplied=supplied))
-        rsp = base.run(function, req, call) if base else function.run(req, call)
-        if call.program and not wiring.as_deployed:
-            check_models(function, call.program, wiring.schemas)
-        call.engine_faults = [located(each, pipeline, index, wiring.position) for each in call.engine_faults]
-        if call.failure:
+        outcome = base.run(function, req, options) if base else function.run(req, options)
+        if wiring.audit and (fault := engine_faults.find(function, outcome)):
+            outcome = replace(outcome, engine_fault=located(fault, pipeline, index, wiring.position))
+        if wiring.compare:
+            outcome = replace(outcome, differences=differences.find(function, outcome))
+        on_outcome(outcome)
+        if (program := outcome.execution.program) and not wiring.as_deployed:
+            check_models(function, program, wiring.schemas)
+        if failure := outcome.failure:
             # An outage says nothing of the Composition.
-            raise (
-                call.failure
-                if call.failure.kind == "outage"
-                else located(call.failure, pipeline, index, wiring.position)
-            )
-        return rsp
+            raise failure if failure.kind == "outage" else located(failure, pipeline, index, wiring.position)
+        return outcome.response
 
     return run

@@ -1,6 +1,5 @@
 import pytest
 
-from function.call.caller import Call
 from function.fn import Function
 from function.objects.values import merged
 from function.settings import Settings
@@ -47,12 +46,12 @@ def test_another_version_is_the_same_object():
 
 
 def test_a_repeated_answer_does_not_hide_another_kind():
-    spec, call = {"source": 'items = [{apiVersion = "test/v1", kind = "Thing", metadata.name = "a"}]'}, Call()
+    spec = {"source": 'items = [{apiVersion = "test/v1", kind = "Thing", metadata.name = "a"}]'}
     with Function(Settings()) as function:
         for kind in ("Thing", "Thing", "Thing", "Other"):
-            answer = summary(function.run(request(spec, observed={"a": thing("a", {"kind": kind})}), call))
-            assert ("results" in answer) == (kind == "Other")
-    assert call.way == "cached"
+            outcome = function.run(request(spec, observed={"a": thing("a", {"kind": kind})}))
+            assert ("results" in summary(outcome.response)) == (kind == "Other")
+    assert outcome.execution.mode == "cached"
 
 
 @pytest.mark.parametrize("part", ["labels", "annotations"])

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.caller import Call
+from function.call.options import CallOptions
+from function.engine.strategy import FIRST_CALL
 from function.fn import Function
 from function.objects import structs
+from function.outcome import Outcome
 from function.settings import Settings
 from function.settings.engine import EngineSettings
 from tests.server.running import request
@@ -15,9 +17,9 @@ from tests.server.running import request
 class Answer(NamedTuple):
     response: pb.RunFunctionResponse
     printed: str
-    way: str
-    why: str
-    call: Call
+    mode: str
+    reason: str
+    outcome: Outcome
 
     @property
     def fatal(self):
@@ -32,7 +34,12 @@ class Answer(NamedTuple):
 
 
 def function(like="", **engine):
-    return Function(Settings(like=like, engine=EngineSettings(**{"eager": True} | engine)))
+    return Function(Settings(like=like, engine=EngineSettings(**engine)))
+
+
+def unpark_all(function):
+    """A full server parks a new program only once it is called often, and a test calls each a few times."""
+    function.executor._engines._pool.parked.close()
 
 
 def giving(expression, before=""):
@@ -40,10 +47,15 @@ def giving(expression, before=""):
     return f'{before}\nitems = [{{apiVersion = "x/v1", kind = "K", metadata.name = "out", value = {expression}}}]\n'
 
 
-def send(function, req, **call):
-    printed = []
-    call = Call(on_print=printed.append, **call)
-    return Answer(function.run(req, call), "".join(printed), call.way, call.why, call)
+def send_once(function, req, **options):
+    outcome = function.run(req, CallOptions(**options))
+    return Answer(outcome.response, outcome.printed, outcome.execution.mode, outcome.execution.reason, outcome)
+
+
+def send(function, req, **options):
+    """A program's first call takes no shortcut, so make that one again, and return the second answer."""
+    answer = send_once(function, req, **options)
+    return send_once(function, req, **options) if answer.reason == FIRST_CALL else answer
 
 
 def run(function, source, xr=None, **fields):

@@ -1,7 +1,7 @@
 import pytest
 
 from function.engine import versions
-from tests.engine.calls import function
+from tests.engine.calls import function, unpark_all
 from tests.programs import ROOT, second_engine
 
 # Every folder here is tested, so trying another engine takes only `pip install --no-deps --target`.
@@ -10,9 +10,15 @@ _OTHERS = list(versions.installed(_FOLDERS))[1:]
 
 
 @pytest.fixture(scope="package")
-def fast():
+def _shared():
     with function(engines=_FOLDERS, parked_budget=128 * 2**20) as it:
         yield it
+
+
+@pytest.fixture
+def fast(_shared):
+    unpark_all(_shared)
+    return _shared
 
 
 @pytest.fixture(scope="package")

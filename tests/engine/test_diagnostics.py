@@ -75,21 +75,21 @@ _KINDS = {
 @pytest.mark.parametrize("source", _KINDS)
 def test_kind(fast, engine, source):
     req = request(f'_x = option("params").x\n{source}\nitems = []', spec={"engine": engine, "params": {"x": {"n": 1}}})
-    assert [send(fast, req, plain=plain).call.failure.kind for plain in (False, True)] == [_KINDS[source]] * 2
+    assert [send(fast, req, plain=plain).outcome.failure.kind for plain in (False, True)] == [_KINDS[source]] * 2
 
 
 def test_a_place_has_a_path_unless_its_text_is_in_the_input(fast, tmp_path):
     write(tmp_path, {"kcl.mod": '[package]\nname = "dep"', "t.k": "f = lambda x {\n    x.a.b\n}"})
     spec = {"dependencies": f'dep = {{ path = "{tmp_path}" }}'}
-    parts = run(fast, "import dep\nitems = [dep.f({})]", spec=spec).call.failure.parts
+    parts = run(fast, "import dep\nitems = [dep.f({})]", spec=spec).outcome.failure.parts
     assert parts[:3] == (Place("prog.k", 2), ": in ", Place("dep/t.k", 2, tmp_path / "t.k"))
 
 
 def test_one_call_can_ask_for_the_plain_run(fast):
-    assert [send(fast, request(giving("41")), plain=plain).way for plain in (False, True)] == ["parked", "plain"]
+    assert [send(fast, request(giving("41")), plain=plain).mode for plain in (False, True)] == ["parked", "plain"]
 
 
 def test_a_tool_can_ask_what_a_program_reads(plain):
-    reads = plain.reads(request(giving('option("params").oxr.spec.size')))
+    reads = plain.executor.reads(request(giving('option("params").oxr.spec.size')))
     assert list(reads.under("params").under("oxr").under("spec").keys) == ["size"]
-    assert plain.reads(request("a = (")) == EVERYTHING
+    assert plain.executor.reads(request("a = (")) == EVERYTHING

@@ -35,9 +35,9 @@ def test_awkward_program(fast, plain, engine, name):
     spec = _PROGRAMS[name] | {"engine": engine}
     way, source = spec.pop("way", "parked"), ("" if spec.pop("alone", False) else _OUT) + spec.pop("source")
     answers = [same_both_ways(fast, plain, request(source, xr, spec=spec)) for xr in _XRS]
-    later_engines_differ = engine != "0.12.3" and ("on this engine" in answers[0].why or "stream" in name)
-    taken = answers[0].way.replace("cached", "parked")  # Another program here may have run as this one.
-    assert way in ("any", taken) or later_engines_differ, answers[0].why
+    later_engines_differ = engine != "0.12.3" and ("on this engine" in answers[0].reason or "stream" in name)
+    taken = answers[0].mode.replace("cached", "parked")  # Another program here may have run as this one.
+    assert way in ("any", taken) or later_engines_differ, answers[0].reason
 
 
 @pytest.mark.parametrize("case", cases.load(), ids=lambda case: case.name)
@@ -50,9 +50,9 @@ def test_every_example(fast, plain):
         def __getattr__(self, name):
             return getattr(fast, name)
 
-        def run(self, req, call):
-            same_both_ways(fast, plain, req, like=call.like, supplied=call.supplied)
-            return fast.run(req, call)
+        def run(self, req, options):
+            same_both_ways(fast, plain, req, like=options.like, supplied=options.supplied)
+            return fast.run(req, options)
 
     verdicts = list(run_tests([ROOT / "example"], Both(), match="", update=False))
     assert {verdict.state for verdict in verdicts} - {"skipped"} == {"passed"}
@@ -62,7 +62,7 @@ def test_every_example(fast, plain):
 def test_generated_programs(fast, plain, engine, family, tmp_path):
     seeds = range(12) if engine == "0.12.3" else range(12, 20)
     counts = sum(
-        (generated.run([fast], plain, family, seed, engine, tmp_path / str(seed), 5) for seed in seeds), Counter()
+        (generated.run(fast, plain, family, seed, engine, tmp_path / str(seed), 5) for seed in seeds), Counter()
     )
     # Or this would compare the plain run with itself, or only error messages.
     assert counts["parked"] + counts["cached"] > counts["cases"] * 0.6

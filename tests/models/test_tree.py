@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.models import tree
@@ -35,7 +34,11 @@ def run(tmp_path_factory):
             (folder / name).write_bytes(text.encode())
         source = f"import models.{package} as m\nvalue = {expression}"
         spec = {"source": source, "dependencies": f'models = {{path = "{folder}"}}'}
-        return function.evaluate(spec, Call())[0]["value"]
+        documents, execution = function.executor.evaluate(spec)
+
+        if execution.failure:
+            raise execution.failure
+        return documents[0]["value"]
 
     with Function(Settings()) as function:
         yield run

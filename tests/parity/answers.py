@@ -6,7 +6,7 @@ ITEM = '_k = lambda name, rest { {apiVersion = "x/v1", kind = "K", metadata.name
 
 
 def resources(answer):
-    assert not answer.call.failure, answer.call.failure
+    assert not answer.outcome.failure, answer.outcome.failure
     return {key: to_dict(each.resource) for key, each in answer.response.desired.resources.items()}
 
 

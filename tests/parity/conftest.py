@@ -1,13 +1,19 @@
 import pytest
 
-from tests.engine.calls import function
+from tests.engine.calls import function, unpark_all
 from tests.programs import ROOT, missing, second_engine
 
 
 @pytest.fixture(scope="package")
-def fn():
+def _shared():
     with function(engines=(second_engine(),), parked_budget=128 * 2**20) as it:
         yield it
+
+
+@pytest.fixture
+def fn(_shared):
+    unpark_all(_shared)
+    return _shared
 
 
 @pytest.fixture(scope="package")

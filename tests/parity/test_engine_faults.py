@@ -1,5 +1,6 @@
 import pytest
 
+from function.parity import engine_faults
 from tests.engine.calls import send
 from tests.parity.answers import ITEM, resources
 from tests.server.running import request
@@ -24,9 +25,7 @@ def observing(*keys, **metadata):
 def test_a_correction_never_deletes(fn):
     req = observing("r0", "r1", "r2")
     answer = send(fn, req)
-    assert answer.fatal.startswith(
-        '"r2" would be deleted, and only because the function corrects a fault of KCL (prog.k:6'
-    )
+    assert answer.fatal.startswith('"r2" would be deleted only because the function corrects a fault of KCL (prog.k:6')
     assert all(way_out in answer.fatal for way_out in ("moved-from", "delete it yourself", "--like"))
     assert answer.response.desired == req.desired
 
@@ -48,7 +47,7 @@ def test_the_program_runs_once_unless_something_is_dropped(fn):
 
 def test_a_cached_result_that_the_correction_changes_never_deletes(fn):
     for _ in range(4):
-        assert not send(fn, observing("r0", "other")).call.failure
+        assert not send(fn, observing("r0", "other")).outcome.failure
     assert '"r2" would be deleted' in send(fn, observing("r0", "r2")).fatal
 
 
@@ -60,17 +59,17 @@ def test_a_cached_result_that_no_correction_changes_is_looked_up_once(fn):
         return req
 
     for _ in range(4):
-        assert not send(fn, asking(False, "later")).call.failure
+        assert not send(fn, asking(False, "later")).outcome.failure
     before = fn.stats()["result_cache_hits_total"]
-    assert send(fn, asking(False, "later")).call.corrections
+    assert send(fn, asking(False, "later")).outcome.execution.output.corrections
     assert fn.stats()["result_cache_hits_total"] == before + 1
     assert '"r2" would be deleted' in send(fn, asking(True, "r2")).fatal
 
 
 def test_like_keeps_the_fault_and_an_audit_says_where(fn):
-    answer = send(fn, observing(), like="0.12.2", audit=True)
+    answer = send(fn, observing(), like="0.12.2")
     assert sorted(resources(answer)) == ["r0", "r1", "r2"]
-    (fault,) = map(str, answer.call.engine_faults)
+    fault = str(engine_faults.find(fn, answer.outcome))
     assert 'resource "r2" exists only there' in fault
     assert "prog.k:6: KCL may run this statement early, or again" in fault
 
@@ -78,4 +77,4 @@ def test_like_keeps_the_fault_and_an_audit_says_where(fn):
 @pytest.mark.parametrize("value", ["1", "crypto.uuid()"])
 def test_an_audit_is_silent_where_the_engine_is_right(fn, value):
     source = f'import crypto\n{ITEM}_n = 0\nif True:\n    _n = {value}\nitems = [_k("a", {{n = _n}})]'
-    assert send(fn, request(source), like="0.12.2", audit=True).call.engine_faults == []
+    assert engine_faults.find(fn, send(fn, request(source), like="0.12.2").outcome) is None

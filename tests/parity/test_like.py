@@ -1,11 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from function.common.errors import FunctionError
 from function.fn import Function
+from function.parity import differences, engine_faults
 from function.settings import Settings
-from tests.engine.calls import giving, send
+from tests.engine.calls import function, giving, send
 from tests.parity.answers import ITEM, every_way, resources
 from tests.server.running import request
 
@@ -20,7 +19,7 @@ def test_a_release_brings_its_engine(with_others):
 
 
 def test_an_old_engine_gives_places_and_kinds(with_others):
-    failure = send(with_others, request('a = 1\nassert a > 1, "no"'), like="0.11.6").call.failure
+    failure = send(with_others, request('a = 1\nassert a > 1, "no"'), like="0.11.6").outcome.failure
     assert (str(failure), failure.kind) == ("prog.k:2: no", "refusal")
 
 
@@ -28,12 +27,12 @@ def test_no_other_engine_is_taken_in_silence(fn):
     assert "pip install --no-deps --target DIR kcl-lib==0.11.1" in send(fn, request(giving(1)), like="0.11.4").fatal
     assert 'function-kcl "0.9.4"' in send(fn, request(giving(1)), like="0.9.4").fatal
     with Function(Settings(like="0.11.4")) as it, pytest.raises(FunctionError, match=r"runs KCL 0\.11\.1"):
-        it.start()
+        it.executor.start()
 
 
-def test_a_call_overrides_the_setting(fn, monkeypatch):
-    monkeypatch.setattr(fn, "settings", replace(fn.settings, like="0.12.2"))
-    assert [send(fn, request(giving('"x\\n"')), like=like).value for like in (None, "")] == ["x", "x\n"]
+def test_a_call_overrides_the_setting():
+    with function(like="0.12.2") as it:
+        assert [send(it, request(giving('"x\\n"')), like=like).value for like in (None, "")] == ["x", "x\n"]
 
 
 @pytest.mark.parametrize(
@@ -51,29 +50,29 @@ def test_older_releases_have_no_required_resources(fn):
 
 def test_differences_name_the_field_and_no_value(fn):
     source = f'{ITEM}items = [_k("a", {{data.script = "secret\\n"}}), _k("b", {{}})]'
-    answer = every_way(fn, source, compare=True)
+    answer = every_way(fn, source)
     assert resources(answer)["a"]["data"] == {"script": "secret\n"}
-    assert answer.call.differences == ['resource "a" differs in data.script (its last newline)']
-    assert every_way(fn, source, compare=True, like="0.12.2").call.differences == []
+    assert differences.find(fn, answer.outcome) == ['resource "a" differs in data.script (its last newline)']
+    assert differences.find(fn, every_way(fn, source, like="0.12.2").outcome) == []
 
 
 def test_an_emptied_annotations_map_is_no_difference(fn):
     source = f'{ITEM}items = [_k("a", {{metadata.annotations = {{"krm.kcl.dev/ready" = "True"}}}})]'
-    assert every_way(fn, source, compare=True).call.differences == []
+    assert differences.find(fn, every_way(fn, source).outcome) == []
 
 
 def test_a_duplicate_that_the_engine_made_is_blamed_on_it(fn):
-    message = every_way(fn, f"{_APPENDS}items = _i", like="0.12.2").fatal
-    assert "two items have the key" in message
-    assert "function-kcl fails only because of a fault of KCL (prog.k:" in message
+    answer = every_way(fn, f"{_APPENDS}items = _i", like="0.12.2")
+    assert "two items have the key" in answer.fatal
+    assert "fails only because of a fault of KCL (prog.k:" in str(engine_faults.find(fn, answer.outcome))
     assert list(resources(every_way(fn, f"{_APPENDS}items = _i"))) == ["a"]
 
 
 @pytest.mark.parametrize("source", [f"{_APPENDS}items = _i + _i", f'{ITEM}items = [_k("a", {{}}), _k("a", {{}})]'])
 def test_an_authors_duplicate_is_not_blamed_on_the_engine(fn, source):
-    message = every_way(fn, source, like="0.12.2").fatal
-    assert "two items have the key" in message
-    assert "KCL" not in message
+    answer = every_way(fn, source, like="0.12.2")
+    assert "two items have the key" in answer.fatal
+    assert engine_faults.find(fn, answer.outcome) is None
 
 
 def test_the_key_of_a_yaml_merge(fn):

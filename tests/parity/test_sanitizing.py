@@ -26,7 +26,7 @@ def test_only_marked_messages_of_a_program_are_shown(fn, monkeypatch, source, sh
     monkeypatch.setattr(fn, "settings", replace(fn.settings, sanitizing=Sanitizing()))
     answer = run(fn, source)
     assert answer.fatal == shown
-    assert str(answer.call.failure) != _GENERIC
+    assert str(answer.outcome.failure) != _GENERIC
 
 
 def test_a_credential_that_a_program_quotes_is_masked(fn):

@@ -7,9 +7,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from function.common.errors import FunctionError
+from function.engine.engines import Engines
 from function.engine.options import params
 from function.engine.processes import capacity
-from function.engine.runner import Engine
 from function.server.selfcheck import SelfCheck
 from tests.engine.calls import function, giving, send, write
 from tests.server.running import eventually, request, running
@@ -37,7 +37,7 @@ def checked(fn, source, between=lambda: None, **check):
     """Answer a call twice, so that it takes a shortcut, and return what its check counted."""
     req, self_check = request(str(source), {"size": 3}), SelfCheck(fn, **check)
     answer = [send(fn, req) for _ in range(2)][-1]
-    self_check.offer(req, answer.response, answer.call)
+    self_check.offer(answer.outcome)
     between()
     self_check.check()
     return [name.removesuffix("_total") for name, count in self_check.stats().items() if count]
@@ -70,18 +70,19 @@ def test_the_server_catches_a_planted_fault_and_then_answers_rightly():
 
 
 def test_a_stale_cache_is_caught(fn, monkeypatch):
-    source, run = giving(f"{SIZE} + 100"), Engine.run
+    source, run = giving(f"{SIZE} + 100"), Engines.run
 
     def stale(*args):
-        output = run(*args)
-        return output if args[-1].plain else replace(output, text=output.text.replace(b"103", b"102"))
+        execution = run(*args)
+        output = replace(execution.output, text=execution.output.text.replace(b"103", b"102"))
+        return execution if args[-1].plain else replace(execution, output=output)
 
-    monkeypatch.setattr(Engine, "run", stale)
+    monkeypatch.setattr(Engines, "run", stale)
     with capture_logs() as lines:
         assert checked(fn, source) == ["self_checks", "self_check_differences"]
     assert "102" not in json.dumps(lines)
     after = send(fn, request(source, {"size": 3}))
-    assert (after.value, after.way, after.why) == (103, "plain", "a shortcut was caught giving another answer")
+    assert (after.value, after.mode, after.reason) == (103, "plain", "a shortcut was caught giving another answer")
 
 
 def test_a_failure_that_only_a_shortcut_gives_is_caught(fn, monkeypatch):
@@ -122,16 +123,17 @@ def test_programs_take_turns_and_one_too_large_is_left_alone(fn, monkeypatch):
     requests = [request(giving(number)) for number in range(3)]
     answers = [send(fn, req) for req in requests]
 
-    def noting(req, call):
+    def noting(req, options):
         ran.append(requests.index(req))
-        rsp = run(req, call)
-        if req == requests[2]:
-            call.failure, rsp.meta.tag = FunctionError("too large", kind="limit"), "another"
-        return rsp
+        outcome = run(req, options)
+        if req != requests[2]:
+            return outcome
+        outcome.response.meta.tag = "another"
+        return replace(outcome, failure=FunctionError("too large", kind="limit"))
 
     monkeypatch.setattr(fn, "run", noting)
     for _ in range(7):
         for index in (0, 0, 0, 0, 1, 2):
-            self_check.offer(requests[index], answers[index].response, answers[index].call)
+            self_check.offer(answers[index].outcome)
         self_check.check()
     assert sorted(ran) == [0, 0, 0, 1, 1, 1, 2]

@@ -81,7 +81,7 @@ def test_simulate_takes_the_xrs_of_a_store(start):
 def test_each_call_of_a_step_is_in_the_trace(start):
     (call,) = start(DB).reconcile()[0].steps
     assert call.request.observed.composite.resource["metadata"]["name"] == "a"
-    assert (list(call.response.desired.resources), call.call.failure) == (["db"], None)
+    assert (list(call.response.desired.resources), call.outcome.failure) == (["db"], None)
 
 
 def test_an_xr_with_no_composition_at_hand_is_a_resource_like_any_other(start):

@@ -38,7 +38,7 @@ def run(function, source, login=None, **spec):
     req.input.update({"spec": {"source": str(source), **spec}})
     for name, value in (login or {}).items():
         req.credentials["kcl-registry"].credential_data.data[name] = value.encode()
-    rsp = function.run(req)
+    rsp = function.run(req).response
     return rsp.results[0].message if rsp.results else sorted(rsp.desired.resources)
 
 

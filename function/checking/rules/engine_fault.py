@@ -10,7 +10,7 @@ from function.workspace.diagnostics import engine_faults
 
 
 def find(_: History, xr: XrHistory) -> Iterator[Finding]:
-    for found in engine_faults(step.call for step in xr.reconcile.steps):
+    for found in engine_faults(step.outcome for step in xr.reconcile.steps):
         yield [replace(found, severity="error", xr_path=xr.path, cause=f"{xr.pipeline.name} {found.location}")]
 
 

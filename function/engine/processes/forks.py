@@ -58,7 +58,7 @@ class Forker:
                 self._spare = None
 
     def _exchange(self, child: Child, message: bytes, limits: Limits) -> protocol.Reply:
-        child.channel.settimeout(patience(limits.call))
+        child.channel.settimeout(patience(limits.options))
         unsent = memoryview(message)
         while unsent:
             try:

@@ -4,9 +4,9 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from function.common.errors import places
+from function.common.errors import stack_of
 from function.common.log import logger
-from function.engine.processes.turns import Workers
+from function.engine.processes.scheduler import Workers
 
 _MOST_WAITING = 32  # Each holds a request. What is dropped is done by the next call that needs it.
 _PAUSE = 0.05  # Seconds for the call that brought the work to send its answer.
@@ -44,4 +44,4 @@ class IdleWork:
                     if not any(self._workers.load()):
                         self._waiting.popleft()()
                 except Exception as error:
-                    logger().error("internal error", error=type(error).__name__, stack=places(error))
+                    logger().error("internal error", error=type(error).__name__, stack=stack_of(error))

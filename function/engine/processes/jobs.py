@@ -1,4 +1,4 @@
-"""What engine processes do for one program: prune it, rewrite it, inspect it, run it plainly, or run it parked."""
+"""The jobs that engine processes do for one program: prune, rewrite, inspect, and run it plainly or parked."""
 
 import contextlib
 import threading
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.call.program import Program
 from function.common.errors import FunctionError, Place
 from function.common.units import format_size
@@ -18,12 +18,12 @@ from function.engine.processes import access
 from function.engine.processes.forks import Child, Forker, ForkerGoneError
 from function.engine.processes.limits import Limits
 from function.engine.processes.parked import Parked, ParkedPrograms, size_of
-from function.engine.processes.turns import Workers, holding
+from function.engine.processes.scheduler import Workers, holding
 from function.engine.processes.variables import Variables
 from function.engine.processes.zygote import Zygote
-from function.engine.programs.analyses import Analysis
-from function.engine.programs.prunings import Pruning
-from function.engine.programs.rewritings import Rewriting
+from function.engine.programs.analysis import Analysis
+from function.engine.programs.pruning import Pruning
+from function.engine.programs.rewriting import Rewriting
 from function.settings.engine import EngineSettings
 
 
@@ -33,7 +33,7 @@ class NotParkedError(Exception):
 
 @dataclass(frozen=True)
 class Pool:
-    """What all calls share."""
+    """The workers and the parked programs that all calls share."""
 
     settings: EngineSettings
     workers: Workers
@@ -53,7 +53,7 @@ class Jobs:
     pool: Pool
     zygote: Zygote
     program: Program
-    call: Call
+    options: CallOptions
     pruning: Pruning | None = None
     """Its copies stand in for the dependencies."""
     rewriting: Rewriting | None = None
@@ -102,16 +102,16 @@ class Jobs:
         with self._turn():
             return self._answer(self.zygote, protocol.Job(inspect=self._build(()))).outline
 
-    def run_plain(self, options: Pairs) -> protocol.Result:
+    def run_plain(self, arguments: Pairs) -> protocol.Result:
         with self._turn():
             self.pool.count("compiles")
-            return self._answer(self.zygote, protocol.Job(run=self._build(options))).result
+            return self._answer(self.zygote, protocol.Job(run=self._build(arguments))).result
 
-    def run_parked(self, analysis: Analysis, options: Split) -> protocol.Result:
+    def run_parked(self, analysis: Analysis, arguments: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
-            with self._parked(analysis, options.fixed) as parked:
+            with self._parked(analysis, arguments.fixed) as parked:
                 try:
-                    result = self._answer(parked.forker, protocol.Job(resume=options.fields)).result
+                    result = self._answer(parked.forker, protocol.Job(resume=arguments.fields)).result
                 except ForkerGoneError:
                     self.pool.count("deaths")
                     self.pool.parked.discard(parked)
@@ -122,24 +122,26 @@ class Jobs:
         raise NotParkedError("its parked process keeps dying")
 
     @contextlib.contextmanager
-    def _parked(self, analysis: Analysis, options: Pairs) -> Iterator[Parked]:
+    def _parked(self, analysis: Analysis, arguments: Pairs) -> Iterator[Parked]:
         """Hold a worker and the parked program, compiling it if no other call does.
 
         Only a call that has a worker holds a program, or a queue could keep any number of evicted ones alive.
         """
-        programs, key = self.pool.parked, (analysis.token, options)
+        programs, key = self.pool.parked, (analysis.token, arguments)
         while True:
             with contextlib.ExitStack() as right_to_compile:
                 if may_compile := key not in programs:
-                    right_to_compile.enter_context(holding(analysis.parking, self.call))
+                    right_to_compile.enter_context(holding(analysis.parking, self.options))
                     if key in programs:
                         continue
                     if analysis.unparkable:
                         raise NotParkedError(analysis.unparkable)
-                    if not self.pool.settings.eager and not programs.admits(key):
+                    if not programs.admits(key):
                         raise NotParkedError("programs that are called more often fill --parked-memory")
                 with self._turn():
-                    parked = programs.add(key, self._park(analysis, options)) if may_compile else programs.acquire(key)
+                    parked = (
+                        programs.add(key, self._park(analysis, arguments)) if may_compile else programs.acquire(key)
+                    )
                     right_to_compile.close()
                     if not parked:
                         continue  # It was evicted while we waited.
@@ -149,9 +151,9 @@ class Jobs:
                         programs.release(parked)
                     return
 
-    def _park(self, analysis: Analysis, options: Pairs) -> Parked:
+    def _park(self, analysis: Analysis, arguments: Pairs) -> Parked:
         self.pool.count("compiles")
-        job = protocol.Job(park=protocol.Park(build=self._build(options), layout=analysis.outline.layout))
+        job = protocol.Job(park=protocol.Park(build=self._build(arguments), layout=analysis.outline.layout))
         reply, child = self._run(self.zygote, job)
         size = size_of(child.pid or 0)
         if not reply.parked:
@@ -164,7 +166,7 @@ class Jobs:
         raise NotParkedError(analysis.unparkable or "its files changed while it was compiled")
 
     def _turn(self) -> contextlib.AbstractContextManager[None]:
-        return self.pool.workers.turn(self.program.entries, self.call)
+        return self.pool.workers.turn(self.program.entries, self.options)
 
     def _answer(self, forker: Zygote | Forker, job: protocol.Job) -> protocol.Reply:
         reply, child = self._run(forker, job)
@@ -177,19 +179,19 @@ class Jobs:
 
     def _run(self, forker: Zygote | Forker, job: protocol.Job) -> tuple[protocol.Reply, Child]:
         try:
-            return forker.run(job, Limits(self.pool.settings, self.call))
+            return forker.run(job, Limits(self.pool.settings, self.options))
         except FunctionError:
             self.pool.count("deaths")
             raise
 
-    def _build(self, options: Pairs) -> protocol.Build:
+    def _build(self, arguments: Pairs) -> protocol.Build:
         program, settings = self.compiled(), self.pool.settings
         return protocol.Build(
             root=str(program.root),
             entries=map(str, program.entries),
             cwd=str(program.cwd),
             packages=[protocol.Pair(name=name, value=str(folder)) for name, folder in program.packages],
-            options=[protocol.Pair(name=name, value=value) for name, value in options],
+            options=[protocol.Pair(name=name, value=value) for name, value in arguments],
             overrides=program.options.overrides,
             path_selectors=program.options.path_selectors,
             sort_keys=program.options.sort_keys,
@@ -198,7 +200,8 @@ class Jobs:
             debug=program.options.debug,
             strict_range_check=program.options.strict_range_check,
             access=access.readable(replace(self.program, fixed=program.fixed), settings, self.variables),
-            memory_limit=min(settings.memory_limit, self.call.memory_limit or settings.memory_limit) * settings.forks,
+            memory_limit=min(settings.memory_limit, self.options.memory_limit or settings.memory_limit)
+            * settings.forks,
             max_output_size=settings.max_output_size,
             probe=self.rewriting.probe if self.rewriting else None,
             guarding=self.rewriting.facts.guarding if self.rewriting else None,

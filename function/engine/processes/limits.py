@@ -4,7 +4,7 @@ import signal
 import time
 from dataclasses import dataclass, field
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common.errors import FunctionError, TransientError
 from function.common.units import format_duration, format_size
 from function.settings.engine import EngineSettings
@@ -14,16 +14,16 @@ _TICK_EACH = 0.005
 _LONGEST_TICK = 1.0
 
 
-def check_caller(call: Call, activity: str) -> None:
-    if call.remaining() <= 0:
+def check_caller(options: CallOptions, activity: str) -> None:
+    if options.remaining() <= 0:
         raise TransientError(f"the caller's deadline passed while {activity}")
-    if not call.wanted():
+    if not options.wanted():
         raise TransientError(f"the call was cancelled while {activity}")
 
 
-def patience(call: Call, crowd: int = 1) -> float:
+def patience(options: CallOptions, crowd: int = 1) -> float:
     """Return how long to wait before looking at the caller again. A crowd looks seldom, or it would do little else."""
-    return max(min(max(TICK, min(crowd * _TICK_EACH, _LONGEST_TICK)), call.remaining()), 0.001)
+    return max(min(max(TICK, min(crowd * _TICK_EACH, _LONGEST_TICK)), options.remaining()), 0.001)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Limits:
     """The limits on one job, whose time starts when this is made."""
 
     settings: EngineSettings
-    call: Call
+    options: CallOptions
     started: float = field(default_factory=time.monotonic)
 
     def check(self, pid: int | None) -> None:
@@ -40,7 +40,7 @@ class Limits:
             raise TransientError(
                 f"the program timed out: it passed the time limit of {limit} (--timeout)", kind="limit"
             )
-        check_caller(self.call, "the program was running")
+        check_caller(self.options, "the program was running")
         if pid and not self.settings.forks and resident(pid) > self.settings.memory_limit:
             raise self.death(-signal.SIGABRT)
 

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Mapping
 from pathlib import Path
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common.errors import FunctionError, TransientError
 from function.common.log import logger
 from function.engine import protocol_pb2 as protocol
@@ -84,7 +84,7 @@ class Zygote:
         channel.settimeout(TICK)
         try:
             # However short --timeout is, it is a limit on programs.
-            ready = receive(Child(0, channel), bytearray(), Limits(EngineSettings(), Call())).ready
+            ready = receive(Child(0, channel), bytearray(), Limits(EngineSettings(), CallOptions())).ready
         except (ConnectionError, TransientError):
             raise TransientError(f"{engine} did not start") from None
         if ready.error:

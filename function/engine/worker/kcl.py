@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from kcl_lib import api
 
+from function.engine import messages
 from function.engine import protocol_pb2 as protocol
-from function.engine import remarks
 from function.engine.worker import probes
 from function.engine.worker.analysis import refusal, syntax
 
@@ -99,8 +99,8 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     result.printed = probes.reveal(result, ran.log_message, build)[:_MOST_TEXT]
     if result.error:
         with contextlib.suppress(Exception):  # No place, or a file that is gone: then it is a crash.
-            remark = remarks.placed(result.error)[0]
-            if refusal.is_refusal(remark, parse_file(str(remark.file))):
+            said = messages.placed(result.error)[0]
+            if refusal.is_refusal(said, parse_file(str(said.file))):
                 result.failure = protocol.Result.REFUSAL
     return result
 

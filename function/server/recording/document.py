@@ -7,16 +7,15 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf import json_format
 
-from function.call.caller import Call
 from function.call.credentials import REGISTRY_CREDENTIAL, SHORTEST_SECRET
 from function.call.recording import FORMAT, HEADER
 from function.objects.copies import copy_hider
 from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.secrets.shapes import hide_shapes
 from function.objects.values import Object, dig
+from function.outcome import Outcome
 from function.server.recording.programs import recorded_program, without_url_secrets
 from function.settings import Settings
 from function.sources.locations import is_inline
@@ -24,14 +23,14 @@ from function.sources.locations import is_inline
 _CODE = ("source", "files", "manifests")
 
 
-def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object:
+def record(outcome: Outcome, settings: Settings) -> Object:
     """Return the file's document."""
     secrets: set[bytes] = set()
     redactor = Redactor(secrets.add)
-    given = json_format.MessageToDict(req)
+    given = json_format.MessageToDict(outcome.request)
     given.get("credentials", {}).pop(REGISTRY_CREDENTIAL, None)
     _settle_input(given, settings.default_source)
-    program = recorded_program(call.program) if call.program else {}
+    program = recorded_program(outcome.execution.program) if outcome.execution.program else {}
     # The program must run again as it is, and may compare what it observes with a password that is written in it.
     code = [dig(given, "input", "spec", field) for field in _CODE]
     redactor.public |= recognised_secrets([code, program])
@@ -51,9 +50,9 @@ def record(req: pb.RunFunctionRequest, call: Call, settings: Settings) -> Object
     about = {
         "format": FORMAT,
         "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        "failure": hide_shapes(_hiding(secrets, redactor)(str(call.failure)), redactor.recognised),
+        "failure": hide_shapes(_hiding(secrets, redactor)(str(outcome.failure)), redactor.recognised),
         "like": settings.like,
-        "engine": call.engine,
+        "engine": outcome.execution.engine,
     }
     return HEADER | about | {"request": request} | program
 

@@ -11,13 +11,12 @@ from pathlib import Path
 
 import structlog
 from cachetools import TTLCache
-from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.units import format_size
-from function.server.peek import text_at
+from function.outcome import Outcome
 from function.server.recording.document import record
+from function.server.request_fields import text_at
 from function.server.telemetry import logs
 from function.settings import Settings
 from function.settings.server import RecordSettings
@@ -35,7 +34,7 @@ _REST = 10  # Without one, rest this many times as long as the writing took.
 class Recorder:
     def __init__(self, limits: RecordSettings, settings: Settings) -> None:
         self._limits, self._settings = limits, settings
-        self._waiting = queue.Queue[tuple[str, pb.RunFunctionRequest, Call]](_MOST_WAITING)
+        self._waiting = queue.Queue[tuple[str, Outcome]](_MOST_WAITING)
         self._lock = threading.Lock()
         self._recent = TTLCache[str, bool](4096, _AGAIN_AFTER)
         self._written = self._dropped = 0
@@ -45,8 +44,8 @@ class Recorder:
         except OSError as error:
             raise FunctionError(f"--record {limits.folder}: cannot write there: {error.strerror}") from None
 
-    def offer(self, req: pb.RunFunctionRequest, call: Call) -> None:
-        name = _name(req, call)
+    def offer(self, outcome: Outcome) -> None:
+        name = _name(outcome)
         with self._lock:
             if name in self._recent:
                 return
@@ -54,7 +53,7 @@ class Recorder:
                 self._dropped += 1
                 return
             self._recent[name] = True
-            self._waiting.put_nowait((name, req, call))
+            self._waiting.put_nowait((name, outcome))
 
     def keep_writing(self, stopped: threading.Event, is_idle: Callable[[], bool]) -> None:
         """Once `stopped` is set, write what is waiting and return."""
@@ -73,10 +72,10 @@ class Recorder:
     def stats(self) -> dict[str, float]:
         return {"recordings_total": self._written, "recordings_dropped_total": self._dropped}
 
-    def _keep(self, name: str, req: pb.RunFunctionRequest, call: Call) -> None:
-        logs.current_request.set(req)
+    def _keep(self, name: str, outcome: Outcome) -> None:
+        logs.current_request.set(outcome.request)
         try:
-            log.info("call recorded", file=str(self._write(name, req, call)))
+            log.info("call recorded", file=str(self._write(name, outcome)))
             self._written += 1
         except Exception as error:  # The text of an unforeseen one could hold a secret.
             reason = str(error) if isinstance(error, FunctionError | OSError) else type(error).__name__
@@ -85,10 +84,10 @@ class Recorder:
                 self._dropped += 1
         logs.current_request.set(None)
 
-    def _write(self, name: str, req: pb.RunFunctionRequest, call: Call) -> Path:
-        if req.ByteSize() > _LARGEST_REQUEST:
+    def _write(self, name: str, outcome: Outcome) -> Path:
+        if outcome.request.ByteSize() > _LARGEST_REQUEST:
             raise FunctionError(f"the request is larger than {format_size(_LARGEST_REQUEST)}")
-        data = json.dumps(record(req, call, self._settings), ensure_ascii=False).encode(errors="backslashreplace")
+        data = json.dumps(record(outcome, self._settings), ensure_ascii=False).encode(errors="backslashreplace")
         if len(data) > self._limits.size:
             raise FunctionError(f"it is larger than {format_size(self._limits.size)} (--record-size)")
         file = self._limits.folder / f"{name}{_SUFFIX}"
@@ -109,10 +108,10 @@ class Recorder:
                 file.unlink(missing_ok=True)
 
 
-def _name(req: pb.RunFunctionRequest, call: Call) -> str:
+def _name(outcome: Outcome) -> str:
     """The same for each retry of one failure."""
-    xr = req.observed.composite.resource
+    xr = outcome.request.observed.composite.resource
     parts = text_at(xr, "kind"), text_at(xr, "metadata", "namespace"), text_at(xr, "metadata", "name")
     # A message may quote a secret, which a plain digest would let one guess. Python's own has a random key.
-    digest = hash((parts, str(call.failure))) % 16**8
+    digest = hash((parts, str(outcome.failure))) % 16**8
     return re.sub("[^a-z0-9]+", "-", f"{'-'.join(parts).lower()[:150]}-{digest:08x}").strip("-")

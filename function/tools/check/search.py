@@ -26,7 +26,6 @@ from function.tools.check.cases.sampling import first, sample
 from function.tools.check.cases.xrs import Xrs
 from function.tools.check.coverage import Coverage
 from function.tools.check.shrinking import shrink
-from function.workspace.program_text import silence
 
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _ENDLESS = 200_000
@@ -125,7 +124,7 @@ def _player(cases: _Cases, ours: Function, pid: int, deadline: float) -> Iterato
     """A process that has been forked needs an engine of its own."""
     settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
     with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, _collecting_less_often():
-        yield partial(_play, cases, Stage(cases.subject, function, silence), deadline)
+        yield partial(_play, cases, Stage(cases.subject, function), deadline)
 
 
 @contextmanager
@@ -171,9 +170,9 @@ class _Judge:
     ) -> None:
         self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
         subject = result.subject
-        self._fast = Stage(subject, function, silence)
+        self._fast = Stage(subject, function)
         plain = replace(subject.job, wiring=replace(subject.job.wiring, plain=True))
-        self._plain = Stage(replace(subject, job=plain), function, silence)
+        self._plain = Stage(replace(subject, job=plain), function)
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 

@@ -117,7 +117,7 @@ def _refusal(found: Diagnostic) -> str:
 
 
 def _held_back(live: Mapping[str, Object], old: Outcome, new: Outcome) -> Iterator[Change]:
-    held = {key: each for step in new.answered.steps if step.call for key, each in step.call.held.items()}
+    held = {key: each for step in new.answered.steps if step.outcome for key, each in step.outcome.held.items()}
     for key in sorted(new.held_back - {*live, *new.applied}):
         refusals = _notes(new, key, held=True)
         is_refused = bool(refusals) and refusals != _notes(old, key, held=True)

@@ -142,7 +142,7 @@ class Planner:
         for step in before.steps if new.position and not old.position else ():
             is_local = step.step not in old.stand_ins and source_candidates(step, new)
             if is_local and (
-                dig(step.input, "spec", "source") or not self.functions[0].replacement(step.function_ref.name)
+                dig(step.input, "spec", "source") or not self.functions[0].executor.replacement(step.function_ref.name)
             ):
                 raise FunctionError(
                     f"{Ref.of(xr)}: the step {quoted(step.step)} runs a program that is not in the snapshot; "

@@ -6,7 +6,6 @@ from functools import partial
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
 from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
 from function.compose.lifecycle.deletion import applied as applied_part
@@ -20,6 +19,7 @@ from function.objects import structs
 from function.objects.kubernetes import Ref, with_conditions
 from function.objects.redaction import holds_digest, with_other_digests
 from function.objects.values import Object
+from function.outcome import Outcome
 from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
@@ -74,10 +74,10 @@ class _Functions:
     """For an XR and the keys that it has and no step desires, those that stay."""
     unusable: Collection[int] = ()
 
-    def runners(self, pipeline: Pipeline, on_call: Callable[[Call], None]) -> Sequence[Runner]:
+    def runners(self, pipeline: Pipeline, on_outcome: Callable[[Outcome], None]) -> Sequence[Runner]:
         if id(pipeline) in self.unusable:
             raise FunctionError("a step of the old Composition was skipped")
-        *first, last = LocalFunctions(self.function, self.side.wiring_of, _silence).runners(pipeline, on_call)
+        *first, last = LocalFunctions(self.function, self.side.wiring_of).runners(pipeline, on_outcome)
         return [*first, partial(self._keeping, last) if self.side.skipped_steps(pipeline) else last]
 
     def _keeping(self, runner: Runner, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
@@ -199,7 +199,3 @@ def _making_ready(simulation: Simulation) -> None:
     for ref in {each.ref for each in simulation.trace.changes if each.action == "create"}:
         if (created := simulation.objects.get(ref)) and not simulation.is_xr(created):
             simulation.objects.set_status(ref, with_conditions(created, *_AVAILABLE)["status"])
-
-
-def _silence(call: Call) -> None:
-    call.on_print = lambda _: None

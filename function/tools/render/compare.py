@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import printable, quoted
 from function.crossplane.errors import PipelineError
@@ -12,6 +11,7 @@ from function.fn import Function
 from function.objects.diff import ABSENT, diff_by_key, format_changes
 from function.objects.redaction import masked
 from function.objects.values import Object, merged
+from function.outcome import Outcome
 from function.workspace.diagnostics import explained
 from function.workspace.jobs import Job
 from function.workspace.runners import KCL, identify
@@ -28,13 +28,13 @@ def on_engine(job: Job, engine: str) -> Job:
     return replace(job, pipeline=replace(job.pipeline, steps=steps))
 
 
-def compare(before: Job, after: Job, function: Function, on_call: Callable[[Call], None]) -> list[str]:
+def compare(before: Job, after: Job, function: Function, on_outcome: Callable[[Outcome], None]) -> list[str]:
     """Return the lines of a report, or none if nothing would change."""
     if not any(identify(step, before.wiring) == KCL for step in before.pipeline.steps):
         raise FunctionError("no step runs KCL, so there is nothing to compare")
     # A server that a Function names, such as a real function-kcl, is only the old side. As both, it could never differ.
     after = replace(after, wiring=replace(after.wiring, kcl_here=True))
-    old, new = (_attempt(job, function, on_call) for job in (before, after))
+    old, new = (_attempt(job, function, on_outcome) for job in (before, after))
     if isinstance(old, str) and isinstance(new, str):
         raise FunctionError(f"nothing to compare, since the pipeline fails both ways: {old}")
     if isinstance(new, str):
@@ -54,9 +54,9 @@ def compare(before: Job, after: Job, function: Function, on_call: Callable[[Call
     return lines
 
 
-def _attempt(job: Job, function: Function, on_call: Callable[[Call], None]) -> Object | str:
+def _attempt(job: Job, function: Function, on_outcome: Callable[[Outcome], None]) -> Object | str:
     try:
-        return _parts(job.run(function, on_call))
+        return _parts(job.run(function, on_outcome))
     except PipelineError as error:
         return printable(explained(job, error))
 

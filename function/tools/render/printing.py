@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import click
 
-from function.call.caller import Call
 from function.common import yamlio
 from function.common.wording import printable
 from function.crossplane.composite import connection_secret
@@ -15,6 +14,7 @@ from function.environment.scenario import Scenario, platform_documents
 from function.fn import Function
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
+from function.outcome import Outcome
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
 from function.tools.render.compare import compare, on_engine
@@ -37,7 +37,9 @@ def render(workspace: Workspace, function: Function, *, settle: bool, secret: bo
     platform, providers = workspace.platform(function, enforce=False), Providers(workspace.catalogue, function)
     played: list[Reconcile] = []
     for label, job in jobs:
-        scenario = Scenario(workspace, job, function, _compared, platform)
+        scenario = Scenario(
+            workspace, replace(job, wiring=replace(job.wiring, compare=True)), function, _pass_on_prints, platform
+        )
         reconciles = scenario.settle(providers.make_ready) if settle else scenario.reconcile()
         played += reconciles
         is_failed = False
@@ -123,13 +125,9 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     return list(zip(labels, jobs, strict=True))
 
 
-def _pass_on_prints(call: Call) -> None:
-    call.on_print = lambda text: say(text.removesuffix("\n"))
-
-
-def _compared(call: Call) -> None:
-    _pass_on_prints(call)
-    call.compare = True
+def _pass_on_prints(outcome: Outcome) -> None:
+    if outcome.printed:
+        say(outcome.printed.removesuffix("\n"))
 
 
 def _secret(workspace: Workspace, root: Reconcile, label: str) -> list[Object]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.caller import Call
 from function.call.recording import Recording
 from function.common.errors import FunctionError
 from function.common.wording import quoted
@@ -16,6 +15,7 @@ from function.crossplane.errors import PipelineError
 from function.fn import Function
 from function.objects import structs
 from function.objects.redaction import holds_digest
+from function.outcome import Outcome
 from function.simulator.changes import changes
 from function.tools.replay.subjects import Subject
 from function.workspace.runners import identify, runners_for
@@ -31,16 +31,17 @@ class Replayed(NamedTuple):
 
 def run_again(recording: Recording, subject: Subject, function: Function, on_print: Callable[[str], None]) -> Replayed:
     """Raise FunctionError if the call cannot be made, as when an engine is missing or a registry is down."""
-    calls: list[Call] = []
+    outcomes: list[Outcome] = []
 
-    def on_call(call: Call) -> None:
-        call.on_print = on_print
-        calls.append(call)
+    def on_outcome(outcome: Outcome) -> None:
+        if outcome.printed:
+            on_print(outcome.printed)
+        outcomes.append(outcome)
 
     req, step = recording.as_request(), subject.pipeline.steps[subject.index]
     structs.fill(req.input, step.input or {})
     others = {each.step: StandIn() for each in subject.pipeline.steps if each is not step}
-    runners = runners_for(subject.pipeline, replace(subject.wiring, stand_ins=others), function, on_call)
+    runners = runners_for(subject.pipeline, replace(subject.wiring, stand_ins=others), function, on_outcome)
     try:
         return Replayed(runners[subject.index](req))
     except PipelineError as error:
@@ -48,7 +49,7 @@ def run_again(recording: Recording, subject: Subject, function: Function, on_pri
         # The recorded files go by their names in the recording's folder, which may be a temporary one.
         is_recorded = subject.wiring.position is None
         return Replayed(
-            None, calls[-1].failure, located.replace(f"{subject.file.parent}/", "") if is_recorded else located
+            None, outcomes[-1].failure, located.replace(f"{subject.file.parent}/", "") if is_recorded else located
         )
 
 

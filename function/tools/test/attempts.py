@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
 from function.common.wording import printable
+from function.outcome import Outcome
 from function.reports.junit import CaseResult, State
 
 
@@ -35,8 +35,8 @@ class Attempt:
     printed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def on_call(self, call: Call) -> None:
-        call.on_print = self.printed.append
+    def on_outcome(self, outcome: Outcome) -> None:
+        self.printed += filter(None, [outcome.printed])
 
 
 def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> CaseResult:

@@ -28,7 +28,7 @@ def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: F
     if not (admitted := subject.admitted(job.state.xr)):
         attempt.notes.append("the XRD refuses this XR")
         return []
-    history, rounds = History(Stage(subject, function, attempt.on_call), xr, admitted), case.rounds or [CaseRound()]
+    history, rounds = History(Stage(subject, function, attempt.on_outcome), xr, admitted), case.rounds or [CaseRound()]
     for number, each in enumerate(rounds, start=1):
         required = None if each.required is None else fixtures(each.required, case, path)[0]
         for finding in history.play(Events(each.patch, each.status, each.edit, required, each.pending)):

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.caller import Call
 from function.crossplane.composed import CLAIM_LABELS, COMPOSITE_LABEL, check_desired, text_map
 from function.crossplane.composite import custom_conditions, readiness_of
 from function.crossplane.operation import operate
@@ -20,22 +19,23 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_references, with_conditions
 from function.objects.values import Object, dig
+from function.outcome import Outcome
 from function.schemas.catalogue import KindSchema
 from function.workspace.jobs import Job
 from function.workspace.runners import runners_for
 
 Find = Callable[[str, str], KindSchema | None]
-OnCall = Callable[[Call], None]
+OnOutcome = Callable[[Outcome], None]
 
 
-def current(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Rendered, list[Object]]:
+def current(job: Job, function: Function, on_outcome: OnOutcome, find: Find) -> tuple[Rendered, list[Object]]:
     assert isinstance(job.world, Store)
     state = job.state
     if state:
         found = {key: each for key, each in state.composed.items() if key and _is_found(each, state.xr)}
         state = replace(state, composed=found)
     world = Store(job.world.objects(), _Fixtures(job.world, find))
-    rendered = replace(job, state=state, world=world).run(function, on_call)
+    rendered = replace(job, state=state, world=world).run(function, on_outcome)
     return rendered, rendered.documents(full_xr=True, results=True, context=True)
 
 
@@ -44,8 +44,8 @@ def _is_found(observed: Object, xr: Object) -> bool:
     return bool(meta(observed, "name")) and meta(xr, "namespace") in ("", meta(observed, "namespace"))
 
 
-def older(job: Job, function: Function, on_call: OnCall, find: Find) -> tuple[Rendered, list[Object]]:
-    runners = runners_for(job.pipeline, job.wiring, function, on_call)
+def older(job: Job, function: Function, on_outcome: OnOutcome, find: Find) -> tuple[Rendered, list[Object]]:
+    runners = runners_for(job.pipeline, job.wiring, function, on_outcome)
     answered: dict[str, fnv1.RunFunctionResponse] = {}
 
     def recording(step: str, runner: Runner) -> Runner:

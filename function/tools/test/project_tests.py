@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
@@ -24,6 +24,7 @@ from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
 from function.objects.header import check_object
 from function.objects.kubernetes import meta
 from function.objects.values import Object, dig
+from function.outcome import Outcome
 from function.reports.junit import CaseResult
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
@@ -113,10 +114,12 @@ def _evaluated(folder: Path, project: Project, function: Function, options: RunO
         return []
     supplied = schemas_for(function, project, options.schemas).supplied(folder)
     spec = {"source": str(folder.absolute()), "engine": options.engine}
-    call = Call(like=base_of(project, function.settings.like or None).like, supplied=supplied, on_print=lambda _: None)
+    asked = CallOptions(like=base_of(project, function.settings.like or None).like, supplied=supplied)
     try:
         with contextlib.chdir(folder):
-            documents = function.evaluate(spec, call)
+            documents, execution = function.executor.evaluate(spec, asked)
+        if execution.failure:
+            raise execution.failure
     except FunctionError as error:
         raise FunctionError(f"{folder}: {in_files(error)}") from None
     listing = [dig(each, "items") for each in documents]
@@ -142,9 +145,9 @@ def _run(
     job = workspace.job(workspace.subjects()[0])
     attempt.notes += diagnostics.stood_in(job.wiring.stand_ins)
     expected = spec.get("assertResources") or ()
-    outcome = _outcome(job, expected, function, schemas, is_current=True)
+    outcome = _rendering(job, expected, function, schemas, is_current=True)
     if outcome.problems:  # Nothing in a project says which `up` its tests are written for.
-        older = _outcome(job, expected, function, schemas, is_current=False)
+        older = _rendering(job, expected, function, schemas, is_current=False)
         if older.distance() < outcome.distance():
             verb = "this is" if older.problems else "it passes only"
             attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {outcome.gist()}")
@@ -164,7 +167,7 @@ def _run(
     return problems + [printable(f"note: {diagnostics.describe(each)}") for each in hints]
 
 
-class _Outcome(NamedTuple):
+class _Rendering(NamedTuple):
     rendered: Rendered | None
     """None if the pipeline failed."""
     problems: list[str]
@@ -182,30 +185,29 @@ class _Outcome(NamedTuple):
         return textwrap.shorten(" ".join([first, *details]).replace(f" {LEGEND}", ""), _GIST_LENGTH, placeholder=" ...")
 
 
-def _outcome(
+def _rendering(
     job: Job, expected: Sequence[Object], function: Function, schemas: ProjectSchemas, *, is_current: bool
-) -> _Outcome:
+) -> _Rendering:
     render, own = project_render.current if is_current else project_render.older, Attempt()
-    calls: list[Call] = []
+    outcomes: list[Outcome] = []
 
-    def audited(call: Call) -> None:
-        own.on_call(call)
-        call.audit = True
-        calls.append(call)
+    def keep(outcome: Outcome) -> None:
+        own.on_outcome(outcome)
+        outcomes.append(outcome)
 
     try:
-        rendered, documents = render(job, function, audited, schemas.find)
+        rendered, documents = render(replace(job, wiring=replace(job.wiring, audit=True)), function, keep, schemas.find)
     except PipelineError as error:
-        return _Outcome(None, [printable(diagnostics.explained(job, error))], own.printed)
+        return _Rendering(None, [printable(diagnostics.explained(job, error))], own.printed)
     problems = [line for each in expected for line in unmatched(each, documents, any_name=is_current)]
-    return _Outcome(rendered, problems, own.printed, diagnostics.engine_faults(calls))
+    return _Rendering(rendered, problems, own.printed, diagnostics.engine_faults(outcomes))
 
 
 def _violations(workspace: Workspace, job: Job, function: Function, attempt: Attempt) -> list[str]:
     """Reconcile as a cluster would, whichever way the assertions saw it."""
     workspace = Workspace(replace(workspace.inputs, validate=True))
     platform = workspace.platform(function, enforce=False)
-    (reconcile,) = workspace.simulation(job, function, Attempt().on_call, platform).reconcile(nested=False)
+    (reconcile,) = workspace.simulation(job, function, Attempt().on_outcome, platform).reconcile(nested=False)
     if reconcile.failure:
         return [printable(f"in a cluster: {diagnostics.explained(job, reconcile.failure)}")]
     found = [diagnostics.describe(each) for each in reconcile.diagnostics if diagnostics.is_fault(each)]

@@ -61,7 +61,7 @@ class _Script:
 
     def __init__(self, case: Case, path: Path, workspace: Workspace, function: Function, attempt: Attempt) -> None:
         self._case, self._path, self._workspace, self._function = case, path, workspace, function
-        self._on_call, self._paths = attempt.on_call, workspace.inputs.paths()
+        self._on_outcome, self._paths = attempt.on_outcome, workspace.inputs.paths()
         self._platform = workspace.platform(function, enforce=False, validate=workspace.inputs.validate)
         self._providers = Providers(workspace.catalogue, function)
         self._job: Job | None = None
@@ -146,7 +146,7 @@ class _Script:
         return self._scenario
 
     def _started(self, job: Job) -> Scenario:
-        scenario = Scenario(self._workspace, job, self._function, self._on_call, self._platform)
+        scenario = Scenario(self._workspace, job, self._function, self._on_outcome, self._platform)
         # A test that gives a nested XR's status stands in for that XR's Composition.
         self._given = {key for key, each in job.state.composed.items() if "status" in each} if job.state else set()
         scenario.stub([*self._given, *(key for planned in self._case.rounds for key in planned.status)])

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import printable
@@ -41,19 +41,21 @@ def _run(file: Path, name: str, function: Function, options: RunOptions, attempt
     project = find_project(file)
     supplied = schemas_for(function, project, options.schemas).supplied(root) if project else {}
     like = base_of(project, function.settings.like or None).like if project else function.settings.like or BUNDLED
-    attempt.on_call(call := Call(like=like, supplied=supplied))
     with tempfile.TemporaryDirectory(prefix="function-kcl-") as scratch:
         settings = _write_settings(Path(scratch), package, name, options.settings_files)
         spec = {"source": str(root), "engine": options.engine, "config": {"settings": [str(settings)]}}
         try:
             with contextlib.chdir(package):
-                function.evaluate(spec, call)
+                execution = function.executor.evaluate(spec, CallOptions(like=like, supplied=supplied)).execution
         except FunctionError as error:
-            if error.kind not in ("refusal", "crash", "limit"):
-                raise FunctionError(in_files(error)) from None
-            return [printable(in_files(error))]
-    assert call.program
-    check_models(function, call.program, options.schemas)
+            raise FunctionError(in_files(error)) from None
+        attempt.printed += filter(None, [execution.printed])
+        if failure := execution.failure:
+            if failure.kind not in ("refusal", "crash", "limit"):
+                raise FunctionError(in_files(failure))
+            return [printable(in_files(failure))]
+    assert execution.program
+    check_models(function, execution.program, options.schemas)
     return []
 
 

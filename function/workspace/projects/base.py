@@ -6,21 +6,22 @@ ours would then say nothing of what the cluster runs.
 
 import copy
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.call import annotations
-from function.call.caller import Call
 from function.call.credentials import REGISTRY_CREDENTIAL
 from function.call.input import INSTRUCTION_API
+from function.call.options import CallOptions
 from function.common.errors import FunctionError
 from function.common.wording import listed
 from function.fn import Function
 from function.like.quirks import quirks_of
 from function.objects import structs
 from function.objects.values import dig, text_at
+from function.outcome import Outcome
 from function.workspace.projects import checkout
 from function.workspace.projects.layout import PROJECT_FILES, Project
 
@@ -63,22 +64,23 @@ class Base:
     def _has_required_resources(self) -> bool:
         return not quirks_of(self.like).lacks_required_resources
 
-    def run(self, function: Function, req: fnv1.RunFunctionRequest, call: Call) -> fnv1.RunFunctionResponse:
+    def run(self, function: Function, req: fnv1.RunFunctionRequest, options: CallOptions) -> Outcome:
         """Answer as the image would. Raise FunctionError for a step that asks for what it cannot do."""
         if self.is_ours:
-            return function.run(req, call)
+            return function.run(req, options)
         seen = copy.deepcopy(req)
         hidden = self._hide(seen)
-        rsp = function.run(seen, call)
+        outcome = function.run(seen, options)
+        execution = outcome.execution
         spec = dig(structs.to_dict(req.input), "spec")
         fields = [f"spec.{key}" for key in spec if key not in _INPUT_FIELDS] if isinstance(spec, dict) else []
-        if lacking := [*fields, *self._lacking(call.documents())]:
+        if lacking := [*fields, *self._lacking(execution.output.documents() if execution.output else [])]:
             raise FunctionError(self._lacks(listed(dict.fromkeys(lacking))))
-        if hidden and call.program:
-            source = "".join(map(checkout.read, call.program.entries))
-            for key in (key for key in hidden if key in source):
-                call.printed(f"Warning: {self._lacks(f'params.{key}')}\n")
-        return rsp
+        if not hidden or not execution.program:
+            return outcome
+        source = "".join(map(checkout.read, execution.program.entries))
+        warnings = "".join(f"Warning: {self._lacks(f'params.{key}')}\n" for key in hidden if key in source)
+        return replace(outcome, executions=(replace(execution, printed=execution.printed + warnings),))
 
     def _hide(self, req: fnv1.RunFunctionRequest) -> list[str]:
         """Take out of a request what the image would not give a program. Return the keys of `params` that held it."""

@@ -75,7 +75,7 @@ class ProjectSchemas:
         return hashlib.sha256(repr(sorted(listed)).encode()).hexdigest()[:16]
 
     def supplied(self, package: Path) -> dict[Path, Path]:
-        """Return `Call.supplied` for the KCL package in a folder: the models that it names, as a build makes them."""
+        """Return what is supplied to the KCL package in a folder: the models that it names, as built."""
         with self._lock:  # A snapshot runs its pipelines in threads.
             if package not in self._supplied:
                 links, needs = self._scan(package)

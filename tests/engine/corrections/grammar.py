@@ -12,7 +12,7 @@ from pathlib import Path
 
 import yaml
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.common.errors import FunctionError
 from tests.engine.calls import function
 from tests.programs import ROOT
@@ -50,14 +50,15 @@ def spec_of(folder):
 
 
 def verdict(run, folder, spec, like):
-    printed = []
     try:
-        documents = run.evaluate(spec, Call(on_print=printed.append, like=like))
+        documents, execution = run.executor.evaluate(spec, CallOptions(like=like))
+        if execution.failure:
+            raise execution.failure
     except FunctionError as error:
         return ("fatal", str(error)) if (folder / "stdout.golden").exists() else ("fails as recorded", "")
     if not (folder / "stdout.golden").exists():
         return ("WRONG", "it should fail") if list(folder.glob("stderr.golden*")) else ("no record", "")
-    golden, said = (folder / "stdout.golden").read_text(), "".join(printed)
+    golden, said = (folder / "stdout.golden").read_text(), execution.printed
     if not f"{golden}\n".startswith(said):
         return "WRONG", f"it printed {said!r}"
     if not all(isinstance(each, dict) for each in documents):

@@ -22,7 +22,7 @@ def test_the_answer_is_right_or_fatal(fast, plain, engine, case):
         else:
             assert [words for words in case["fatal"] if words not in answer.fatal] == []
             assert "_fkpy" not in answer.fatal
-            assert answer.call.failure.kind in ("crash", "compile")
+            assert answer.outcome.failure.kind in ("crash", "compile")
 
 
 @pytest.mark.parametrize("placement", PLACEMENTS)
@@ -35,7 +35,7 @@ def test_generated_programs_give_what_the_language_defines(fast, engine, placeme
 def test_a_program_that_assigns_each_global_once_is_not_touched(fast):
     source = '_s = option("params").oxr.spec\n_f = lambda n { {name = n} }\nif _s.on:\n    _x = 1\n_l = [_f("a"), _x]'
     answer = run(fast, giving("_l", source), {"on": True})
-    assert (answer.value, answer.call.corrections) == ([{"name": "a"}, 1], [])
+    assert (answer.value, answer.outcome.execution.output.corrections) == ([{"name": "a"}, 1], [])
 
 
 def test_a_dependency_is_corrected_and_its_errors_name_its_own_file(fast, tmp_path):

@@ -39,14 +39,13 @@ def _run(arguments, scratch):
     engines, families = arguments.engine or list(versions.installed(folders)), arguments.family or list(cases.FAMILIES)
     counts, started = Counter(), time.monotonic()
     with (
-        function(engines=folders, parked_budget=64 * 2**20, eager=False) as usual,
-        function(engines=folders, parked_budget=64 * 2**20) as eager,
+        function(engines=folders, parked_budget=64 * 2**20) as fast,
         function(engines=folders, plain=True) as plain,
     ):
         for seed, family in ((seed, family) for seed in itertools.count(arguments.seed) for family in families):
             engine, folder = engines[seed % len(engines)], scratch / f"{family}{seed}"
             try:
-                counts += cases.run([usual, eager], plain, family, seed, engine, folder, arguments.calls)
+                counts += cases.run(fast, plain, family, seed, engine, folder, arguments.calls)
             except cases.DisagreementError as error:
                 counts["disagreements"] += 1
                 print(

@@ -4,7 +4,8 @@ import copy
 import random
 from collections import Counter
 
-from tests.engine.calls import send, write
+from function.engine.strategy import FIRST_CALL
+from tests.engine.calls import send, send_once, unpark_all, write
 from tests.engine.generated import churn, copies, handoffs, libraries, operations, scopes
 from tests.engine.generated.draft import MARK
 from tests.server.running import request
@@ -27,16 +28,18 @@ class DisagreementError(AssertionError):
 def same_both_ways(fast, plain, req, repeats=3, **call):
     """Return the first fast answer. The second may reuse its output, and the third the whole response."""
     reference = send(plain, req, **call)
-    answers = [send(fast, req, **call) for _ in range(repeats)]
-    for answer in answers:
+    first = send_once(fast, req, **call)
+    answers = [first] * (first.reason != FIRST_CALL)
+    answers += [send_once(fast, req, **call) for _ in range(repeats - len(answers))]
+    for answer in (first, *answers):
         if (answer.response, answer.printed) != (reference.response, reference.printed):
             raise DisagreementError(f"{answer}\n--- but the plain run gives ---\n{reference}")
     assert "internal error" not in str(reference.response.results)
     return answers[0]
 
 
-def run(fasts, plain, family, seed, engine, folder, calls):
-    """Return how many cases went each way, and how many of them rendered. One of `fasts` answers."""
+def run(fast, plain, family, seed, engine, folder, calls):
+    """Return how many cases ran in each mode, and how many of them rendered."""
     rng = random.Random(f"{family} {seed}")
     draft = FAMILIES[family].program(rng)
     spec, files = draft.spec | {"engine": engine}, {}
@@ -50,12 +53,12 @@ def run(fasts, plain, family, seed, engine, folder, calls):
     else:
         source, spec["files"] = draft.source, draft.files
     write(folder, files)
-    fast = rng.choice(fasts)
+    unpark_all(fast)
     counts, states = Counter(), [draft.state()]
     for _ in range(calls):
         answer = same_both_ways(fast, plain, request(source, spec=spec, **states[-1]), rng.choice([1, 1, 3]))
-        counts.update(["cases", answer.way, "rendered" if answer.response.desired.resources.get("out") else "failed"])
-        if answer.call.failure and answer.call.failure.kind == "compile" and counts["cases"] > 1:
+        counts.update(["cases", answer.mode, "rendered" if answer.response.desired.resources.get("out") else "failed"])
+        if answer.outcome.failure and answer.outcome.failure.kind == "compile" and counts["cases"] > 1:
             break  # The other calls would say the same.
         if files and rng.random() < 0.2:
             _edit(rng, folder, files)

@@ -48,7 +48,7 @@ FAULTS = {
         "scopes",
     ),
     "masks: a copy's bookkeeping is never looked at": (
-        "engine/worker/analysis/blindness.py",
+        "engine/worker/analysis/masking.py",
         " or covering(found.escaped):",
         ":",
         "copies",

@@ -36,7 +36,7 @@ def _state(version, **metadata):
 )
 def test_a_new_version(fast, plain, engine, source, spec, metadata, way):
     requests = [request(source, spec=spec | {"engine": engine}, observed=_state(n, **metadata)) for n in (1, 2, 3)]
-    ways = [same_both_ways(fast, plain, req).way for req in requests]
+    ways = [same_both_ways(fast, plain, req).mode for req in requests]
     assert way == "any" or ways == ["parked", way, way]
 
 

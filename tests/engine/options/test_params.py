@@ -5,6 +5,7 @@ import json
 from function.call.parsed import ParsedInputs
 from function.engine.options import params
 from function.engine.options.reads import ANY, EVERYTHING, from_paths
+from function.like.quirks import NO_QUIRKS
 from function.settings import Settings
 from tests.server.running import request
 
@@ -13,7 +14,7 @@ _EMPTY = {name: {} for name in ("ctx", "dcds", "extraResources", "ocds", "requir
 
 
 def options(req, reads=EVERYTHING):
-    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, None, reads)
+    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, NO_QUIRKS, reads)
 
 
 def test_every_part_of_a_request():

@@ -68,7 +68,7 @@ def test_only_what_is_read_spoils_the_cache(fast, engine, name):
         if changed:
             outer, inner = changed.split(".")
             resource[outer][inner] = "2"
-        return run(fast, source, spec=spec, observed={"resources": {"db": {"resource": resource}}}).way
+        return run(fast, source, spec=spec, observed={"resources": {"db": {"resource": resource}}}).mode
 
     assert [way(), way(unread), way(read)] == ["parked", "cached", "parked"]
 
@@ -76,7 +76,7 @@ def test_only_what_is_read_spoils_the_cache(fast, engine, name):
 def test_a_variable_that_keeps_growing_ends_the_analysis(fast):
     steps = "\n".join(f"_x = _x?.{key} or _x" for key in "abcdefgh")
     answer = run(fast, giving("_x", f'_x = option("params").oxr.spec\n{steps}'), {"a": {"b": {"z": 1}}})
-    assert (answer.value, answer.way) == ({"z": 1}, "parked")
+    assert (answer.value, answer.mode) == ({"z": 1}, "parked")
 
 
 def test_a_tree_too_deep_to_analyse_takes_the_plain_run(fast):

@@ -71,8 +71,8 @@ def test_what_keeps_it(fast, plain, tmp_path, more, expression):
 
 def test_an_error_names_the_real_file_and_line(fast, plain, tmp_path):
     answers = [typed(each, models(tmp_path), xr={"size": 10}) for each in (fast, plain)]
-    assert answers[0].call.failure.parts == answers[1].call.failure.parts
-    assert ("models/a.k", 11, tmp_path / "a.k") in answers[0].call.failure.parts
+    assert answers[0].outcome.failure.parts == answers[1].outcome.failure.parts
+    assert ("models/a.k", 11, tmp_path / "a.k") in answers[0].outcome.failure.parts
 
 
 def test_an_edit_may_name_what_was_cut(fast, tmp_path):

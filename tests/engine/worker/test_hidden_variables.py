@@ -161,14 +161,14 @@ def test_a_program_that_names_only_what_it_may_read_is_still_cached(monkeypatch)
     monkeypatch.setenv("REGION", "eu")
     with function(allow_env=("REGION",)) as it:
         answers = [run(it, giving('[option("env").REGION, option("env")?.UNSET]')) for _ in range(2)]
-    assert [(each.value, each.way) for each in answers] == [(["eu"], "parked"), (["eu"], "cached")]
+    assert [(each.value, each.mode) for each in answers] == [(["eu"], "parked"), (["eu"], "cached")]
 
 
 def test_a_program_that_computes_a_name_is_still_parked_and_cached(monkeypatch):
     monkeypatch.setenv("REGION", "eu")
     with function(allow_env=("REGION",)) as it:
         answers = [reading(it, 'option("env")[_name]', name="REGION") for _ in range(2)]
-    assert [(each.value, each.way) for each in answers] == [("eu", "parked"), ("eu", "cached")]
+    assert [(each.value, each.mode) for each in answers] == [("eu", "parked"), ("eu", "cached")]
 
 
 @pytest.mark.parametrize("like", ["", "0.12.2"])

@@ -5,8 +5,8 @@ import threading
 import pytest
 from structlog.testing import capture_logs
 
-from function.call.caller import Call
 from function.common.errors import FunctionError
+from function.outcome import Outcome
 from function.server.recording.document import record
 from function.server.recording.recorder import Recorder
 from function.settings import Settings
@@ -27,14 +27,14 @@ def encoded(text):
 
 
 def recorded(fn, req, settings=Settings()):  # noqa: B008
-    return record(req, send(fn, req).call, settings)
+    return record(send(fn, req).outcome, settings)
 
 
 def kept(folder, messages, count=100, size=2**20, req=None):
     """Record a failure for each message, and return those that the folder then holds."""
     recorder, stopped = Recorder(RecordSettings(folder, count, size), Settings()), threading.Event()
     for message in messages:
-        recorder.offer(req or request("x"), Call(failure=FunctionError(message)))
+        recorder.offer(Outcome(req or request("x"), None, failure=FunctionError(message)))
     stopped.set()
     recorder.keep_writing(stopped, lambda: True)
     return sorted(json.loads(file.read_bytes())["failure"] for file in folder.glob("*.recording.json"))
@@ -137,7 +137,7 @@ def test_a_password_that_is_in_no_secret_is_not_written_either(fn):
 )
 def test_no_login_is_written(given):
     settings = Settings(default_source="oci://u:hush@example.org/p")
-    text = json.dumps(record(request("", input=given), Call(failure=FunctionError("no")), settings))
+    text = json.dumps(record(Outcome(request("", input=given), None, failure=FunctionError("no")), settings))
     assert "hush" not in text
     assert "example.org/p" in text
 

@@ -53,7 +53,7 @@ def run(*arguments):
 def recording(function):  # noqa: F811
     def make(source, **fields):
         req = request(str(source), **fields)
-        Path("r.json").write_text(json.dumps(record(req, send(function, req).call, Settings())))
+        Path("r.json").write_text(json.dumps(record(send(function, req).outcome, Settings())))
         return "r.json"
 
     return make

@@ -5,7 +5,7 @@ from pathlib import Path
 from function.engine import protocol_pb2 as protocol
 from function.engine.options.reads import ANY
 from function.engine.worker import kcl
-from function.engine.worker.analysis import blindness, flow, layout, purity, syntax
+from function.engine.worker.analysis import flow, layout, masking, purity, syntax
 from function.engine.worker.analysis.bindings import Bindings, bound_names
 from function.engine.worker.analysis.syntax import MAIN, Node
 from function.engine.worker.guards import plugin
@@ -41,7 +41,7 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     for path in found.touched | (whole := found.copied | found.escaped):
         outline.reads.add(keys=path, whole=path in whole)
     named = set().union(*references.values())
-    outline.only_copies_bookkeeping = not outline.impurity and blindness.only_copies(found, packages, named)
+    outline.only_copies_bookkeeping = not outline.impurity and masking.only_copies(found, packages, named)
     # After 0.12.3 a stream loses its final newline, which the engine's own YAML functions keep.
     if version != "0.12.3" and outline.layout.exit == protocol.Layout.STREAM:
         outline.layout.exit = protocol.Layout.NONE

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from function.engine.remarks import Remark
+from function.engine.messages import Message
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 
@@ -15,10 +15,10 @@ _ENGINE_SAYS = re.compile(
 )
 
 
-def is_refusal(remark: Remark, module: Node) -> bool:
+def is_refusal(said: Message, module: Node) -> bool:
     """Return whether an `assert` in the file that failed can have said this."""
     asserts = (node for node in syntax.walk(module) if node.get("type") == "Assert" and node["msg"])
-    return any(_is_here(each, remark.line) and _can_say(each["msg"], remark.text) for each in asserts)
+    return any(_is_here(each, said.line) and _can_say(each["msg"], said.text) for each in asserts)
 
 
 def _can_say(message: Node, text: str) -> bool:

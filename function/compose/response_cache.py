@@ -1,4 +1,4 @@
-"""Repeats the response to a cached output, if nothing else that the response rested on has changed."""
+"""ResponseCache the response to a cached output, if nothing else that the response rested on has changed."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -13,7 +13,7 @@ from function.compose.response import basis
 _OVERHEAD = 600  # Bytes for an entry's key and objects, so that tiny values are bounded too.
 
 
-class Repeats:
+class ResponseCache:
     def __init__(self, most_bytes: int) -> None:
         self._lock = threading.Lock()
         self._known = LRUCache[Hashable, bytes](most_bytes, lambda data: len(data) + _OVERHEAD)

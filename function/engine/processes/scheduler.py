@@ -7,7 +7,7 @@ from collections import Counter, OrderedDict, deque
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.engine.processes.limits import check_caller, patience
 
 SLOW = 0.25  # Seconds after which a job no longer keeps other programs waiting. Ordinary ones take milliseconds.
@@ -35,18 +35,18 @@ class Workers:
         self._queued = 0
 
     @contextlib.contextmanager
-    def turn(self, program: Hashable, call: Call) -> Iterator[None]:
+    def turn(self, program: Hashable, options: CallOptions) -> Iterator[None]:
         turn = _Turn(program)
         try:
             with self._lock:
                 self._waiting.setdefault(program, deque()).append(turn)
                 self._queued += 1
                 self._grant()
-            while not turn.granted.wait(patience(call, self._queued)):
-                check_caller(call, "it waited for a worker")
+            while not turn.granted.wait(patience(options, self._queued)):
+                check_caller(options, "it waited for a worker")
                 with self._lock:
                     self._grant()
-            check_caller(call, "it waited for a worker")
+            check_caller(options, "it waited for a worker")
             yield
         finally:
             with self._lock:
@@ -86,10 +86,10 @@ class Workers:
 
 
 @contextlib.contextmanager
-def holding(lock: threading.Lock, call: Call) -> Iterator[None]:
+def holding(lock: threading.Lock, options: CallOptions) -> Iterator[None]:
     """Wait for another call that is compiling the same program, for as long as our own caller waits."""
-    while not lock.acquire(timeout=patience(call, threading.active_count())):
-        check_caller(call, "the program was being compiled")
+    while not lock.acquire(timeout=patience(options, threading.active_count())):
+        check_caller(options, "the program was being compiled")
     try:
         yield
     finally:

@@ -10,8 +10,8 @@ from function.call.program import Program
 from function.common.changes import Stamps, stamp
 from function.common.errors import Place
 from function.engine import protocol_pb2 as protocol
-from function.engine.programs.prunings import Store, Tree, stored
-from function.engine.programs.watched import stamps
+from function.engine.programs.file_cache import stamps
+from function.engine.programs.pruning import Store, Tree, stored
 from function.engine.wire import GENERATED
 
 _OWN = "__main__"

@@ -9,7 +9,7 @@ from function.call.program import Program
 from function.common.changes import Stamps
 from function.engine import protocol_pb2 as protocol
 from function.engine.options import reads
-from function.engine.programs.watched import stamps
+from function.engine.programs.file_cache import stamps
 
 
 @dataclass(eq=False)

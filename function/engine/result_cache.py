@@ -1,4 +1,4 @@
-"""The result cache."""
+"""Keeps the outputs of pure programs, by the program and the values that it read."""
 
 import threading
 import time
@@ -13,7 +13,7 @@ from function.settings.engine import EngineSettings
 _OVERHEAD = 600  # Bytes for an entry's key and objects, so that tiny values are bounded too.
 
 
-class Results:
+class ResultCache:
     def __init__(self, settings: EngineSettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()

@@ -8,10 +8,10 @@ from typing import Generic, Protocol, TypeVar
 
 from cachetools import LRUCache
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.call.program import Program
 from function.common.changes import STEP_NS, Stamps
-from function.engine.processes.turns import holding
+from function.engine.processes.scheduler import holding
 
 _MOST_KEPT = 1024
 
@@ -30,18 +30,18 @@ class _Entry(Generic[A]):
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Watched(Generic[A]):
+class FileCache(Generic[A]):
     def __init__(self, on_outdated: Callable[[A], None] = lambda _: None) -> None:
         self._on_outdated = on_outdated
         self._lock = threading.Lock()
         self._entries = LRUCache[Hashable, _Entry[A]](_MOST_KEPT)
 
-    def get(self, key: Hashable, make: Callable[[], A], call: Call) -> A | None:
+    def get(self, key: Hashable, make: Callable[[], A], options: CallOptions) -> A | None:
         """Return the answer for the files as they are now, or None while they keep changing."""
         entry = self._entry(key)
         if (answer := entry.answer) and answer.holds():
             return answer
-        with holding(entry.lock, call):
+        with holding(entry.lock, options):
             if entry.answer and not entry.answer.holds():
                 self._on_outdated(entry.answer)
                 entry.answer = None

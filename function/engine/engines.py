@@ -1,26 +1,27 @@
-"""The way in to KCL: the engines, and all that calls share. ways.py has what one call does."""
+"""The installed KCL engines, with the workers and the caches that all calls share."""
 
 import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-from function.call.caller import Call
+from function.call.options import CallOptions
 from function.call.program import Program
-from function.common.errors import FunctionError
-from function.engine import versions
+from function.common.errors import FunctionError, Place
+from function.engine import strategy, versions
+from function.engine.execution import Execution
 from function.engine.options.arguments import OptionSource, remembering
 from function.engine.options.reads import EVERYTHING, Reads
-from function.engine.output import Output
 from function.engine.processes import capacity, variables
 from function.engine.processes.budget import fitted
 from function.engine.processes.idle import IdleWork
 from function.engine.processes.jobs import Jobs, Pool
 from function.engine.processes.parked import ParkedPrograms
-from function.engine.processes.turns import Workers
+from function.engine.processes.scheduler import Workers
 from function.engine.processes.zygote import Zygote
-from function.engine.programs.knowledge import Knowledge
-from function.engine.programs.prunings import Store
-from function.engine.results import Results
-from function.engine.ways import Run, Shared
+from function.engine.programs.cache import ProgramCache
+from function.engine.programs.pruning import Store
+from function.engine.result_cache import ResultCache
 from function.like.quirks import NO_QUIRKS, Quirks
 from function.settings.engine import EngineSettings
 
@@ -28,7 +29,7 @@ from function.settings.engine import EngineSettings
 _DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
 
 
-class Engine:
+class Engines:
     def __init__(self, settings: EngineSettings, store: Store) -> None:
         settings = fitted(settings, capacity.cpus(), capacity.memory())
         environment = variables.for_engine()
@@ -40,9 +41,8 @@ class Engine:
         parked = ParkedPrograms(budget) if budget else ParkedPrograms(_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT)
         seen = {like: variables.for_programs(settings.allow_env, like=like) for like in (False, True)}
         self._pool = Pool(settings, Workers(settings.workers), parked, seen)
-        self._known = Knowledge(store, self._pool.parked)
-        self._results = Results(settings)
-        self._shared = Shared(settings, self._known, self._results)
+        self._programs = ProgramCache(store, self._pool.parked)
+        self._results = ResultCache(settings)
         self._idle = IdleWork(self._pool.workers)
 
     def version(self, wanted: str, quirks: Quirks = NO_QUIRKS) -> str:
@@ -53,24 +53,23 @@ class Engine:
             else versions.choose(wanted, self._zygotes)
         )
 
-    def versions(self) -> list[str]:
-        return list(self._zygotes)
-
     def start(self, version: str) -> None:
         """Start one engine now and not at the first call, and from now on use idle time to prepare for later calls."""
         self._zygotes[version].start()
         self._idle.start()
 
-    def run(self, program: Program, version: str, source: OptionSource, call: Call) -> Output:
-        run = Run(self._shared, self._jobs(program, version, call), remembering(source))
-        output = run.output()
-        if call.why == run.FIRST:
-            self._idle.add(partial(self._rehearse, program, version, source))
-        return output
+    def run(self, program: Program, version: str, source: OptionSource, options: CallOptions) -> Execution:
+        execution = strategy.execute(self._task(program, version, remembering(source), options))
+        if execution.reason == strategy.FIRST_CALL and execution.output:
+            self._idle.add(partial(self._prepare, program, version, source))
+        return replace(execution, program=program, engine=version)
 
-    def reads(self, program: Program, version: str, call: Call) -> Reads:
-        analysis = self._known.analysis(self._known.rewritten(self._known.pruned(self._jobs(program, version, call))))
+    def reads(self, program: Program, version: str, options: CallOptions) -> Reads:
+        analysis = self._programs.analysis(self._as_compiled(program, version, options))
         return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
+
+    def corrections(self, program: Program, version: str, options: CallOptions) -> Sequence[tuple[Place, str]]:
+        return self._as_compiled(program, version, options).corrections()
 
     def stats(self) -> dict[str, float]:
         counts, parked = self._pool.counts, self._pool.parked
@@ -95,12 +94,17 @@ class Engine:
         for zygote in self._zygotes.values():
             zygote.close()
 
-    def _jobs(self, program: Program, version: str, call: Call) -> Jobs:
-        return Jobs(self._pool, self._zygotes[version], program, call)
+    def _task(self, program: Program, version: str, source: OptionSource, options: CallOptions) -> strategy.Task:
+        jobs = Jobs(self._pool, self._zygotes[version], program, options)
+        return strategy.Task(jobs, source, self._programs, self._results)
 
-    def _rehearse(self, program: Program, version: str, source: OptionSource) -> None:
+    def _as_compiled(self, program: Program, version: str, options: CallOptions) -> Jobs:
+        jobs = Jobs(self._pool, self._zygotes[version], program, options)
+        return self._programs.rewritten(self._programs.pruned(jobs))
+
+    def _prepare(self, program: Program, version: str, source: OptionSource) -> None:
         """Make a first call again, which analyses and parks its program, unless a second call has done that."""
-        jobs = self._jobs(program, version, Call(wanted=self._idle.is_open))
+        options = CallOptions(wanted=self._idle.is_open)
         with contextlib.suppress(FunctionError):
-            if not self._known.has_analysis(self._known.rewritten(self._known.pruned(jobs))):
-                Run(self._shared, jobs, source).output()
+            if not self._programs.known_analysis(self._as_compiled(program, version, options)):
+                strategy.execute(self._task(program, version, source, options))

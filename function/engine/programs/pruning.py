@@ -12,7 +12,7 @@ from function.call.program import Program
 from function.common.changes import Stamp, Stamps, stamp
 from function.common.errors import FunctionError
 from function.engine import protocol_pb2 as protocol
-from function.engine.programs.watched import stamps
+from function.engine.programs.file_cache import stamps
 from function.engine.pruning import index
 
 
@@ -37,8 +37,10 @@ class Pruning:
     """By the dependency's name. Empty if nothing is pruned."""
     whole_size: int = 0
     """The bytes that the engine would otherwise compile."""
-    whole_error: str | None = None
-    """The compile error that stands for the whole packages, once one has been looked for. Empty if they have none."""
+    compile_error: FunctionError | None = None
+    """The error that the whole packages give, once the pruned ones have failed to compile."""
+    is_faulty: bool = False
+    """The program compiles only with its dependencies whole."""
 
     def holds(self) -> bool:
         return self.files.unchanged() and (not self.tree or stamp(self.tree.folder) == self.tree.stamp)
