@@ -1,1 +1,1 @@
-"""What one call is: the step's input, the annotations on its items, its caller and its program."""
+"""The parts of one call: the step's input, the annotations on its items, its options and its program."""

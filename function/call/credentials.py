@@ -1,4 +1,4 @@
-"""A step's credentials: one is the function's own login, and the rest are for the program."""
+"""Separates a step's credentials into the function's own login and those for the program, and hides them in text."""
 
 import base64
 import re

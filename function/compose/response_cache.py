@@ -1,4 +1,4 @@
-"""ResponseCache the response to a cached output, if nothing else that the response rested on has changed."""
+"""Serves the same response for a cached output, if nothing else that the response rested on has changed."""
 
 import threading
 from collections.abc import Callable, Hashable

@@ -1,4 +1,4 @@
 """Runs KCL in other processes, since a program can crash the engine, loop for ever or use up all memory.
 
-`runner.Engine` is the way in. The package itself imports nothing, because the engine processes load it too.
+`engines.Engines` is its entry point. The package itself imports nothing, because the engine processes load it too.
 """

@@ -20,7 +20,7 @@ from function.engine.processes.parked import ParkedPrograms
 from function.engine.processes.scheduler import Workers
 from function.engine.processes.zygote import Zygote
 from function.engine.programs.cache import ProgramCache
-from function.engine.programs.pruning import Store
+from function.engine.programs.pruning import TreeCache
 from function.engine.result_cache import ResultCache
 from function.like.quirks import NO_QUIRKS, Quirks
 from function.settings.engine import EngineSettings
@@ -30,7 +30,7 @@ _DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT = 2**30, 48
 
 
 class Engines:
-    def __init__(self, settings: EngineSettings, store: Store) -> None:
+    def __init__(self, settings: EngineSettings, store: TreeCache) -> None:
         settings = fitted(settings, capacity.cpus(), capacity.memory())
         environment = variables.for_engine()
         self._zygotes = {

@@ -8,7 +8,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.models import builtin, crds, kubernetes, openapi, text
 from function.models.names import package_of
-from function.models.uses import Use
+from function.models.uses import ModelUse
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig
 from function.schemas.catalogue import Catalogue, KindSchema
@@ -39,7 +39,7 @@ def all_files(catalogue: Catalogue, built_in: str | None = None, mark: Mark = _a
     return _files(_kinds(catalogue, catalogue.group_kinds()), names, bundled | definitions, mark)
 
 
-def used_files(catalogue: Catalogue, uses: Iterable[Use], built_in: str | None = None) -> Files:
+def used_files(catalogue: Catalogue, uses: Iterable[ModelUse], built_in: str | None = None) -> Files:
     """Whatever is not defined is left out: see `defines`."""
     names: dict[str, set[str]] = {}
     for use in uses:
@@ -52,11 +52,11 @@ def used_files(catalogue: Catalogue, uses: Iterable[Use], built_in: str | None =
     return _files(kinds, [name for name in definitions if _is_named(*openapi.split(name), names)], definitions)
 
 
-def defines(files: Files, use: Use) -> bool:
+def defines(files: Files, use: ModelUse) -> bool:
     return bool(named(files, [use]))
 
 
-def named(files: Files, uses: Iterable[Use]) -> Files:
+def named(files: Files, uses: Iterable[ModelUse]) -> Files:
     """Return the files that define any of these."""
     patterns: dict[str, set[str]] = {}
     for use in uses:

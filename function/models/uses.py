@@ -9,7 +9,7 @@ _MEMBER = re.compile(r"(?<![\w.])(\w+)\s*\??\.\s*([A-Z]\w*)")
 _NOT_CODE = re.compile(r"""#.*|("{3}|'{3})(?s:\\.|.)*?\1|(["'])(?:\\.|.)*?\2""")
 
 
-class Use(NamedTuple):
+class ModelUse(NamedTuple):
     package: str
     """From the top of the models, such as `io.k8s.api.apps.v1`."""
     name: str
@@ -27,7 +27,7 @@ def imports_in(text: str) -> list[str]:
     return [path.replace("$", "") for path, _ in _IMPORT.findall(text)]
 
 
-def uses_in(text: str, models: str) -> Iterator[Use]:
+def uses_in(text: str, models: str) -> Iterator[ModelUse]:
     """`models` is the name by which the file imports them."""
     code = without_text(text)
     packages = {
@@ -39,4 +39,4 @@ def uses_in(text: str, models: str) -> Iterator[Use]:
     for match in _MEMBER.finditer(text) if packages else ():
         if match[1] in packages:
             line, counted = line + text.count("\n", counted, match.start()), match.start()
-            yield Use(packages[match[1]], match[2], line, is_certain=code[match.start()] != " ")
+            yield ModelUse(packages[match[1]], match[2], line, is_certain=code[match.start()] != " ")

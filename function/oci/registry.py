@@ -1,4 +1,4 @@
-"""A registry's way of logging in: a 401 names Basic or a token server, and the request is sent again."""
+"""Authenticates with an OCI registry: a 401 names Basic or a token server, and the request is sent again."""
 
 import json
 import re

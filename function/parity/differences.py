@@ -1,4 +1,4 @@
-"""What a swap from function-kcl would change in one answer."""
+"""Lists the resources and fields in which function-kcl's answer would differ from ours."""
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 

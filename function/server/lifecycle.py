@@ -1,4 +1,4 @@
-"""The server's life: start, serve until a signal, finish what is under way."""
+"""Starts the server, serves until a signal comes, and lets the calls under way finish."""
 
 import os
 import signal

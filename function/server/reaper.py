@@ -1,4 +1,4 @@
-"""The duties of a container's first process.
+"""Reaps orphans and passes signals on, as the first process of a container must.
 
 PID 1 inherits every orphan, such as the child of a killed engine process, and each stays a zombie until it is waited
 for. Waiting for any child inside the server would take exit statuses that its own code is waiting for.

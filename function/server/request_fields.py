@@ -1,4 +1,4 @@
-"""A look into a request, for what the server needs to know before the function has checked it."""
+"""Reads a string from a request that has not been checked yet, without changing the request."""
 
 from google.protobuf.struct_pb2 import Struct
 

@@ -1,4 +1,4 @@
-"""Every look at the disk on an input's say-so goes through here, to be confined and remembered.
+"""Reads the files that an input names, refusing secret folders and noting each file so that an edit is seen.
 
 A fetched package may reach only its own tree. A local path may reach anything but the secret folders and the cache,
 which holds other callers' private packages. What was seen of local files is noted, so that a later call can tell with
@@ -95,7 +95,7 @@ class Closed:
             raise FunctionError("the path leads into the package cache")
         # Resolved each time, since Kubernetes updates a mounted Secret by switching a link.
         for secret in filter(real.is_relative_to, map(_real, self.secrets)):
-            if not any(real.is_relative_to(way) and way.is_relative_to(secret) for way in map(_real, self.allowed)):
+            if not any(real.is_relative_to(each) and each.is_relative_to(secret) for each in map(_real, self.allowed)):
                 raise FunctionError("the path leads into a secret folder; to open it, give that path to --allow-read")
 
     def check_repository(self, path: str) -> None:

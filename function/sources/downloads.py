@@ -22,7 +22,7 @@ from function.sources.locations import (
     label,
     parse_image,
 )
-from function.sources.remote.keychain import Given, Keychain
+from function.sources.remote.keychain import GivenLogin, Keychain
 from function.sources.remote.pins import Pins, Waiter
 from function.sources.store import trees
 from function.sources.store.cache import Lease, PackageCache
@@ -72,7 +72,7 @@ class Downloads:
         if isinstance(location, Tags | Xpkg) and not location.host:
             raise FunctionError("it names no registry")
         disk = Disk(self._closed)
-        keychain = Keychain(Credentials(), Given(), Given.from_environment(), self._kpm, location.host)
+        keychain = Keychain(Credentials(), GivenLogin(), GivenLogin.from_environment(), self._kpm, location.host)
         pin = self._pins.pin(location, part, keychain.access(disk, location, insecure=False), label(shown))
         lease = self._pins.lease(pin, Waiter(math.inf, lambda: True), has_stand_in=False)
         assert lease is not None

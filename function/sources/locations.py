@@ -36,7 +36,7 @@ _HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalPath:
     path: str
 
 
@@ -108,7 +108,7 @@ class Part:
 
 @dataclass(frozen=True)
 class PackageRef:
-    location: Local | Remote
+    location: LocalPath | Remote
     part: Part = Part()
     shorthand: "tuple[PackageRef, ...]" = field(default=(), compare=False)
     """For a git source in shorthand, all that it may mean, itself first. GitLab has groups within groups."""
@@ -145,7 +145,7 @@ def parse_source(source: str) -> PackageRef:
     """Read a source that is not inline."""
     text = _one_line(source.rstrip())  # A YAML block ends with a newline.
     if text.startswith(("/", ".")):
-        return PackageRef(Local(text))
+        return PackageRef(LocalPath(text))
     if text.startswith("oci://"):
         return parse_oci(text)
     if text.startswith(("http://", "https://")):

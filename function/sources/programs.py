@@ -1,4 +1,4 @@
-"""The way in: resolves an input once, and then only checks that what the answer rests on still holds."""
+"""Resolves an input to a program once, and after that only checks that its sources are unchanged."""
 
 import threading
 import weakref
@@ -18,15 +18,15 @@ from function.sources.disk import Closed, Disk, RealPath, naming, read_text, wor
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import Local, Oci, PackageRef, check_inline, is_inline, label, parse_source
-from function.sources.remote.keychain import Given, Keychain, unused_credentials
+from function.sources.locations import LocalPath, Oci, PackageRef, check_inline, is_inline, label, parse_source
+from function.sources.remote.keychain import GivenLogin, Keychain, unused_credentials
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.resolver import Declared, Located, Locator, Shared, resolve
 from function.sources.store.cache import PackageCache
 
 _INSECURE = "krm.kcl.dev/allow-insecure-source"
 _MOST_CREDENTIALS = 32  # For one input. Each rotation of a Secret leaves one behind.
-_NOTHING_GIVEN = Given()
+_NOTHING_GIVEN = GivenLogin()
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Sources:
         kpm = Kpm.from_environment()
         _check_authorities(settings.ca_files)
         self._common = _read_dependencies(settings.dependencies_file)
-        self._environment = Given.from_environment()
+        self._environment = GivenLogin.from_environment()
         replacements = Replacements(settings.replacements, kpm)
         self.store = PackageCache(settings.cache_dir, settings.cache_size)
         """Holds packages fetched with other callers' credentials, so no program may read it at large."""
@@ -75,7 +75,7 @@ class Sources:
         from eviction until this thread calls again.
         `supplied` holds trees of the cache that stand in for local folders, by their real paths, which need not exist.
         """
-        step = Given.from_secret(credentials) if credentials else _NOTHING_GIVEN
+        step = GivenLogin.from_secret(credentials) if credentials else _NOTHING_GIVEN
         known, key = self._known_for(input), (step, *supplied.items()) if supplied else step
         with self._lock:
             before = known.get(key)
@@ -128,10 +128,10 @@ class Sources:
         self._in_use.leases = leases
         return True
 
-    def _resolve(self, input: KCLInput, step: Given, waiter: Waiter, supplied: Mapping[Path, Path]) -> _Resolved:
+    def _resolve(self, input: KCLInput, step: GivenLogin, waiter: Waiter, supplied: Mapping[Path, Path]) -> _Resolved:
         spec, kpm = input.spec, self._shared.kpm
         reference = self._reference(spec.source)
-        host = "" if reference is None or isinstance(reference.location, Local) else reference.location.host
+        host = "" if reference is None or isinstance(reference.location, LocalPath) else reference.location.host
         locator = Locator(
             shared=self._shared,
             disk=Disk(self._shared.closed, self._shared.settings.on_path),

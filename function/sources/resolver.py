@@ -18,7 +18,7 @@ from function.sources.kclmod.kpm import Kpm, downloaded, is_commit, is_pinned
 from function.sources.kclmod.manifest import Dependency, parse_dependencies, read_manifest
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import ARCHIVE_SUFFIXES, Git, Local, Oci, PackageRef, Part, Remote, label
+from function.sources.locations import ARCHIVE_SUFFIXES, Git, LocalPath, Oci, PackageRef, Part, Remote, label
 from function.sources.remote.keychain import Access, Keychain
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.store import trees
@@ -116,7 +116,7 @@ class Locator:
 
     def _locate(self, reference: PackageRef, parent: Located, label: str, stand_in: RealPath | None = None) -> Located:
         location, from_afar = reference.location, parent.from_afar
-        if isinstance(location, Local):
+        if isinstance(location, LocalPath):
             top = self._supplied(parent.place, location.path) or self.disk.need(parent.place, location.path)
             if location.path.endswith(ARCHIVE_SUFFIXES) and top.path.is_file():
                 top = self.hold(trees.local_archive(self.shared.store, top.path, self.shared.settings.max_package_size))

@@ -1,4 +1,4 @@
-# Programs chosen to trip the fast ways, each as an input's spec. `way` is the way that a first call must take, if that
+# Programs chosen to trip the shortcuts, each as an input's spec. `way` is the way that a first call must take, if that
 # is not `parked`. They run on the XRs in test_differential.py. `_out` wraps a value in a resource,
 # and is left out for a program that is `alone`.
 option with type, default and required:

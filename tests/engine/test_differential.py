@@ -1,4 +1,4 @@
-"""Every fast way gives what the plain run gives: the whole response, with its error lines, and what was printed."""
+"""Every shortcut gives what the plain run gives: the whole response, with its error lines, and what was printed."""
 
 from collections import Counter
 from pathlib import Path

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.models import tree
-from function.models.uses import Use
+from function.models.uses import ModelUse
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 
@@ -211,7 +211,7 @@ def test_a_zero_value_does_not_stand_in_for_a_required_field(run):
 def test_makes_only_what_is_named_and_what_that_needs():
     catalogue = Catalogue([crd(CHECKED, versions=("v1", "v2")), crd(CHECKED, "Other"), crd(None, "Broken")])
     catalogue.add("api.json", OPENAPI)
-    uses = [Use("io.example.things.v1", STEM, 1, True), Use("io.k8s.api.apps.v1", "Deployment", 1, True)]
+    uses = [ModelUse("io.example.things.v1", STEM, 1, True), ModelUse("io.k8s.api.apps.v1", "Deployment", 1, True)]
     files = tree.used_files(catalogue, uses)
     assert sorted(name for name in files if name.startswith("io/")) == [
         "io/example/things/v1/thing.k",
@@ -220,7 +220,7 @@ def test_makes_only_what_is_named_and_what_that_needs():
         "io/k8s/apimachinery/pkg/apis/meta/v1/ObjectMeta.k",
     ]
     assert all(tree.defines(files, use) for use in uses)
-    assert not tree.defines(files, Use("io.example.things.v1", "Thin", 1, True))
+    assert not tree.defines(files, ModelUse("io.example.things.v1", "Thin", 1, True))
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from function.call.input import parse_input
 from function.cli.main import cli
 from function.common.errors import FunctionError
 from function.sources.kclmod.kpm import Kpm
-from function.sources.remote.keychain import Given
+from function.sources.remote.keychain import GivenLogin
 from function.testing import check
 from tests.cli.test_flags import settings_from
 from tests.programs import ROOT
@@ -47,7 +47,7 @@ def test_the_variables_that_have_no_flag(monkeypatch):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert Kpm.from_environment() == Kpm(Path("/kcl"), "localhost:1", "team", plain_http=True)
-    assert Given.from_environment() == Given("localhost:1", "robot", "example")
+    assert GivenLogin.from_environment() == GivenLogin("localhost:1", "robot", "example")
 
 
 def fields(crd):

@@ -10,7 +10,7 @@ from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.locations import (
     Git,
     Http,
-    Local,
+    LocalPath,
     Login,
     Oci,
     PackageRef,
@@ -40,8 +40,8 @@ def test_anything_without_a_known_prefix_is_a_program(source):
 @pytest.mark.parametrize(
     ("source", "location", "part"),
     [
-        ("./a/b.k\n", Local("./a/b.k"), Part()),
-        ("/src", Local("/src"), Part()),
+        ("./a/b.k\n", LocalPath("./a/b.k"), Part()),
+        ("/src", LocalPath("/src"), Part()),
         ("oci://ghcr.io/a/b", Oci("ghcr.io", "a/b"), Part()),
         ("oci://Host:5000/a:1.0", Oci("host:5000", "a", "1.0"), Part()),
         ("oci://[::1]:5000/a?tag=1.0", Oci("[::1]:5000", "a", "1.0"), Part()),

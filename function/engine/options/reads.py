@@ -1,4 +1,4 @@
-"""Which parts of the options a program can read."""
+"""A tree of the paths into the options that a program can read."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping

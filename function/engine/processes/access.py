@@ -1,4 +1,4 @@
-"""What a program may see of the machine."""
+"""Lists the files and variables that a program may read."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""How much of the machine this process may use. In a container that is less than the machine has."""
+"""Reads the CPU and memory limits of this process, which in a container are less than the machine has."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""When to give up on a call, and what to say then."""
+"""Ends a call that passes its deadline or a limit, with a message that says which."""
 
 import signal
 import time

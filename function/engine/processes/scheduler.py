@@ -1,4 +1,4 @@
-"""Who runs next: a bounded number of jobs at once, shared fairly among programs."""
+"""Runs a bounded number of jobs at once, and shares the workers fairly among programs."""
 
 import contextlib
 import threading

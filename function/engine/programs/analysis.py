@@ -1,4 +1,4 @@
-"""What can be known of a program without running it."""
+"""A program's static analysis: whether it is pure, what it reads, and how it can be parked."""
 
 import threading
 import time

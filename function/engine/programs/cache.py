@@ -9,12 +9,12 @@ from function.engine.processes.jobs import Jobs
 from function.engine.processes.parked import ParkedPrograms
 from function.engine.programs.analysis import Analysis, analyse
 from function.engine.programs.file_cache import FileCache
-from function.engine.programs.pruning import Pruning, Store, prune
+from function.engine.programs.pruning import Pruning, TreeCache, prune
 from function.engine.programs.rewriting import Rewriting, rewrite
 
 
 class ProgramCache:
-    def __init__(self, store: Store, parked: ParkedPrograms) -> None:
+    def __init__(self, store: TreeCache, parked: ParkedPrograms) -> None:
         self._store = store
         self._prunings = FileCache[Pruning]()
         self._rewritings = FileCache[Rewriting]()

@@ -1,4 +1,4 @@
-"""A cache of answers that rest on a program's files."""
+"""Keeps a value until one of the files that it was made from changes."""
 
 import threading
 import time

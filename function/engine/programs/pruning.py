@@ -16,23 +16,23 @@ from function.engine.programs.file_cache import stamps
 from function.engine.pruning import index
 
 
-class Tree(Protocol):
+class CachedTree(Protocol):
     """Stays in the cache for as long as this object lives."""
 
     folder: Path
     stamp: Stamp
 
 
-class Store(Protocol):
+class TreeCache(Protocol):
     folder: Path
 
-    def ensure(self, key: str, fill: Callable[[Path], object]) -> Tree: ...
+    def ensure(self, key: str, fill: Callable[[Path], object]) -> CachedTree: ...
 
 
 @dataclass(eq=False)
 class Pruning:
     files: Stamps
-    tree: Tree | None = None
+    tree: CachedTree | None = None
     copies: Mapping[str, Path] = field(default_factory=dict)
     """By the dependency's name. Empty if nothing is pruned."""
     whole_size: int = 0
@@ -52,7 +52,7 @@ class Pruning:
         return text
 
 
-def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: Store) -> Pruning:
+def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: TreeCache) -> Pruning:
     """`cut` is given the folder of the indexes."""
     started, indexes = time.time_ns(), store.folder / "indexes"
     pruned = cut(indexes)
@@ -67,7 +67,7 @@ def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: Store
     return Pruning(files)
 
 
-def stored(store: Store, purpose: str, files: Mapping[str, bytes]) -> Tree:
+def stored(store: TreeCache, purpose: str, files: Mapping[str, bytes]) -> CachedTree:
     key = hashlib.sha256(repr((purpose, sorted(files.items()))).encode()).hexdigest()
     return store.ensure(key, lambda folder: _write(folder, files))
 

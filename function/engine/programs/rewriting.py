@@ -11,7 +11,7 @@ from function.common.changes import Stamps, stamp
 from function.common.errors import Place
 from function.engine import protocol_pb2 as protocol
 from function.engine.programs.file_cache import stamps
-from function.engine.programs.pruning import Store, Tree, stored
+from function.engine.programs.pruning import CachedTree, TreeCache, stored
 from function.engine.wire import GENERATED
 
 _OWN = "__main__"
@@ -22,7 +22,7 @@ _GENERATED_ASSERT = re.compile(rf"{GENERATED}__(?:`|attribute )")
 @dataclass(eq=False)
 class Rewriting:
     files: Stamps
-    tree: Tree | None
+    tree: CachedTree | None
     """The copies, if any file has changed."""
     copied: Sequence[str]
     """The dependencies that have one."""
@@ -68,7 +68,7 @@ class Rewriting:
         return self.facts.originals.get(copy, copy) + f":{line}" * bool(line)
 
 
-def rewrite(program: Program, job: Callable[[Path], protocol.Rewritten], store: Store) -> Rewriting:
+def rewrite(program: Program, job: Callable[[Path], protocol.Rewritten], store: TreeCache) -> Rewriting:
     """`job` is given the folder of the pruning indexes."""
     started, facts = time.time_ns(), job(store.folder / "indexes")
     files = stamps(facts.watch, program, started)

@@ -1,4 +1,4 @@
-"""The two ends of a job, as an engine process sees them."""
+"""Receives a job in an engine process, and sends back its result."""
 
 import contextlib
 import json

@@ -1,1 +1,1 @@
-"""Where and how calls come in."""
+"""The gRPC listener, with its addresses and TLS."""

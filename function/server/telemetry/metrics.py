@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 
 _OUTCOMES = ("success", "fatal", "refused", "cancelled")
-_WAYS = ("cached", "parked", "plain", "none")
+_MODES = ("cached", "parked", "plain", "none")
 # From a cached call to the two minutes that Crossplane gives a reconcile.
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
@@ -31,12 +31,12 @@ class Metrics:
             registry=self.registry,
         )
         # Every series exists from the start, so that `rate` sees its first event.
-        self._calls = {(outcome, way): calls.labels(outcome, way) for outcome in _OUTCOMES for way in _WAYS}
-        self._seconds = {way: seconds.labels(way) for way in _WAYS}
+        self._calls = {(outcome, mode): calls.labels(outcome, mode) for outcome in _OUTCOMES for mode in _MODES}
+        self._seconds = {mode: seconds.labels(mode) for mode in _MODES}
 
-    def record(self, outcome: str, way: str, seconds: float) -> None:
-        self._calls[outcome, way].inc()
-        self._seconds[way].observe(seconds)
+    def record(self, outcome: str, mode: str, seconds: float) -> None:
+        self._calls[outcome, mode].inc()
+        self._seconds[mode].observe(seconds)
 
     def collect(self) -> Iterator[Metric]:
         yield InfoMetricFamily("function_kcl_build", "The running version.", {"version": version("function-kcl-py")})

@@ -11,7 +11,7 @@ from function.common.units import format_size
 from function.common.wording import type_name
 from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
 from function.sources.locations import (
-    Local,
+    LocalPath,
     Oci,
     PackageRef,
     Part,
@@ -118,7 +118,7 @@ def _dependency(key: str, entry: object) -> Dependency:
     package, version = given["package"], given["version"]
     part = Part("", package or key, version) if package or version else Part()
     if given["path"]:
-        return Dependency(key, PackageRef(Local(given["path"]), part), label(given["path"]))
+        return Dependency(key, PackageRef(LocalPath(given["path"]), part), label(given["path"]))
     if given["git"]:
         return _git_dependency(key, given, part)
     if given["oci"]:

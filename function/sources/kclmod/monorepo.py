@@ -10,7 +10,7 @@ from function.common.wording import listed, quoted
 from function.oci.names import highest
 from function.sources.disk import MANIFEST, Closed, Disk, RealPath, naming, read_text
 from function.sources.kclmod.manifest import parse_toml, read_manifest, typed
-from function.sources.locations import Local, Part, safely_quoted
+from function.sources.locations import LocalPath, Part, safely_quoted
 
 
 def select(disk: Disk, top: RealPath, part: Part) -> RealPath:
@@ -55,7 +55,7 @@ def needed_folders(skeleton: Path, part: Part) -> set[str]:
         needed.add(folder.path)
         with suppress(FunctionError):  # Resolving the package reports it, with the chain that leads there.
             for dependency in read_manifest(disk, folder).dependencies:
-                if isinstance(location := dependency.reference.location, Local):
+                if isinstance(location := dependency.reference.location, LocalPath):
                     if target := disk.find(folder, location.path):
                         waiting.append(select(disk, target, dependency.reference.part))
                     else:  # An archive, or a link.

@@ -7,7 +7,7 @@ from function.common.errors import FunctionError
 from function.sources.disk import naming
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import import_name
-from function.sources.locations import Git, Http, Local, Oci, PackageRef, Part, is_inline, label, parse_source
+from function.sources.locations import Git, Http, LocalPath, Oci, PackageRef, Part, is_inline, label, parse_source
 
 
 class Replacements:
@@ -46,7 +46,7 @@ def _unversioned(name: str, kpm: Kpm) -> tuple[PackageRef, ...]:
     match reference.location:
         case Oci(tag="", digest="") as location:
             return (PackageRef(kpm.complete(location)),)
-        case Local() | Git(ref="") | Http():
+        case LocalPath() | Git(ref="") | Http():
             return reference.shorthand or (reference,)
     raise FunctionError("name the source without its tag, digest or ref")
 
@@ -59,6 +59,6 @@ def _key(reference: PackageRef) -> tuple[str, str]:
             address = "git::" + url.rstrip("/").removesuffix(".git")
         case Http(url=url):
             address = url.partition("?")[0]
-        case Local(path=path):
+        case LocalPath(path=path):
             address = str(Path(path))
     return address, reference.part.subdir

@@ -1,4 +1,4 @@
-"""Which login, if any, a host is given."""
+"""Chooses the credentials for a host, from the input, the environment, Docker's config or the cloud."""
 
 import base64
 import json
@@ -60,7 +60,7 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenLogin:
     """The fields that one place sets."""
 
     url: str = ""
@@ -70,12 +70,12 @@ class Given:
     """A pull secret's file."""
 
     @classmethod
-    def from_environment(cls) -> "Given":
+    def from_environment(cls) -> "GivenLogin":
         url, username, password = (os.environ.get(f"KCL_SRC_{name.upper()}", "") for name in _FIELDS)
         return cls(url, username, password)
 
     @classmethod
-    def from_secret(cls, data: Mapping[str, bytes]) -> "Given":
+    def from_secret(cls, data: Mapping[str, bytes]) -> "GivenLogin":
         if any(holds_digest(value.decode(errors="replace")) for value in data.values()):
             return cls()  # From a snapshot or a recording. This machine's own logins take its place.
         # A Secret made with `echo` ends with a newline.
@@ -94,7 +94,7 @@ class Given:
         return {name: login for name, login in logins.items() if login}
 
 
-def unused_credentials(names: Iterable[str], step: Given) -> str:
+def unused_credentials(names: Iterable[str], step: GivenLogin) -> str:
     """Return the end of a refusal's message, which says what the step was given in vain."""
     names = sorted(names)
     if REGISTRY_CREDENTIAL not in names:
@@ -114,7 +114,9 @@ def unused_credentials(names: Iterable[str], step: Given) -> str:
 class Keychain:
     """The credentials of one call."""
 
-    def __init__(self, spec: Credentials, step: Given, environment: Given, kpm: Kpm, source_host: str) -> None:
+    def __init__(
+        self, spec: Credentials, step: GivenLogin, environment: GivenLogin, kpm: Kpm, source_host: str
+    ) -> None:
         self._provider = spec.provider
         self._kpm = kpm
         self._step = step
@@ -127,7 +129,7 @@ class Keychain:
         self._layers = [
             (given, {host_of(given.url)} if given.url else hosts)
             for given, hosts in (
-                (Given(spec.url, spec.username, spec.password), self._inputs_hosts),
+                (GivenLogin(spec.url, spec.username, spec.password), self._inputs_hosts),
                 (step, self._inputs_hosts),
                 (environment, operators),
             )
@@ -184,14 +186,14 @@ def obtain(identity: Identity | None, timeout: float) -> Login | None:
     return identity
 
 
-def _joined(layers: Iterable[Given]) -> Login | None:
+def _joined(layers: Iterable[GivenLogin]) -> Login | None:
     username = password = ""
     for given in layers:
         username, password = given.username or username, given.password or password
     return Login(username, password) if password else None
 
 
-def _pulled(step: Given, host: str, path: str) -> Login | None:
+def _pulled(step: GivenLogin, host: str, path: str) -> Login | None:
     """As for the kubelet, an entry may have a * in its host and a path after it, and the longest that fits wins."""
     fitting = []
     with suppress(FunctionError):  # Public packages need none. A refusal tells what is wrong with it.

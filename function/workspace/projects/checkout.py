@@ -10,7 +10,7 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.models import builtin, origins, tree
-from function.models.uses import Use, imports_in, uses_in
+from function.models.uses import ModelUse, imports_in, uses_in
 from function.objects.values import text_at
 from function.sources.kclmod.manifest import import_name, parse_toml, typed
 
@@ -19,7 +19,7 @@ from function.sources.kclmod.manifest import import_name, parse_toml, typed
 class Needs:
     """What some programs need of a package of models. The paths are from its top."""
 
-    uses: dict[Use, Path] = field(default_factory=dict)
+    uses: dict[ModelUse, Path] = field(default_factory=dict)
     """With the file that names each."""
     imports: set[str] = field(default_factory=set)
 

@@ -11,7 +11,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError, Place
 from function.fn import Function
 from function.models import builtin, origins, tree
-from function.models.uses import Use
+from function.models.uses import ModelUse
 from function.objects.kubernetes import GroupKind
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.sources.downloads import Downloads
@@ -114,7 +114,7 @@ class ProjectSchemas:
             files = kept | make(uses)
             if use := _undefined(files, uses):
                 raise self._not_found(use, needs.uses[use], failures)
-        if tree.defines(theirs, Use(builtin.META, "ObjectMeta", 0, is_certain=True)):
+        if tree.defines(theirs, ModelUse(builtin.META, "ObjectMeta", 0, is_certain=True)):
             files = {path: source for path, source in files.items() if not path.startswith(builtin.META_FOLDER)}
         return files | theirs
 
@@ -127,7 +127,7 @@ class ProjectSchemas:
             is_out_of_reach = bool(self._failures) and origin.dependencies == self.dependencies_digest
         return is_out_of_reach and not tree.is_model_of(self.catalogue.group_kinds(), path)
 
-    def _not_found(self, use: Use, file: Path, failures: list[FunctionError]) -> FunctionError:
+    def _not_found(self, use: ModelUse, file: Path, failures: list[FunctionError]) -> FunctionError:
         place, subject = Place(str(file), use.line, file), f": there is no model {use.name} in models.{use.package}"
         if failures:
             cause = f"{self.project.file} has a dependency that cannot be had ({first_of(failures)})"
@@ -161,5 +161,5 @@ def add_apis(catalogue: Catalogue, project: Project) -> None:
         add_text(catalogue, yamlio.read_text(file), str(file))
 
 
-def _undefined(files: tree.Files, uses: Sequence[Use]) -> Use | None:
+def _undefined(files: tree.Files, uses: Sequence[ModelUse]) -> ModelUse | None:
     return next((use for use in uses if use.is_certain and not tree.defines(files, use)), None)

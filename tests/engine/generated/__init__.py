@@ -1,1 +1,1 @@
-"""Seeded KCL programs and request sequences that attack the fast ways. `make differential` runs many."""
+"""Seeded KCL programs and request sequences that attack the shortcuts. `make differential` runs many."""

@@ -1,4 +1,4 @@
-"""Compares the fast ways with the plain run on generated programs, until so many cases have run."""
+"""Compares the shortcuts with the plain run on generated programs, until so many cases have run."""
 
 import argparse
 import itertools

@@ -13,7 +13,7 @@ from function.common.errors import FunctionError, TransientError
 from function.net.transfer import Login
 from function.sources.disk import Closed, Disk
 from function.sources.kclmod.kpm import Kpm
-from function.sources.remote.keychain import Cloud, Given, Keychain
+from function.sources.remote.keychain import Cloud, GivenLogin, Keychain
 from tests.sources.packages import failure, imports, kcl_input, load, package, says, write
 from tests.sources.servers import PASSWORD, USER, Reply, basic, eventually, with_password
 
@@ -116,7 +116,7 @@ def test_from_a_credential_helper(start, private_registry, registry, source, tmp
 )
 def test_a_login_belongs_to_one_host(tmp_path, spec, step, environment, source_host, expected):
     credentials = Credentials.model_validate(dict(zip(("url", "username", "password"), spec, strict=False)))
-    keychain = Keychain(credentials, Given(*step), Given(*environment), Kpm.from_environment(), source_host)
+    keychain = Keychain(credentials, GivenLogin(*step), GivenLogin(*environment), Kpm.from_environment(), source_host)
     hosts = ["a", "a:5000", "a.example", "b", "c", "github.com", Kpm.from_environment().registry]
     given = {host: keychain.identity(Disk(Closed(tmp_path)), host, is_registry=True) for host in hosts}
     assert {host: login for host, login in given.items() if login} == expected
@@ -275,7 +275,7 @@ def test_gcp_logs_in_with_the_metadata_servers_token(sources, serve, front, regi
 def test_a_clouds_token_is_for_that_clouds_registries(tmp_path, provider, own):
     def identity(host, url=""):
         credentials = Credentials.model_validate({"provider": provider, "url": url})
-        keychain = Keychain(credentials, Given(), Given(), Kpm.from_environment(), host)
+        keychain = Keychain(credentials, GivenLogin(), GivenLogin(), Kpm.from_environment(), host)
         return keychain.identity(Disk(Closed(tmp_path)), host, is_registry=True)
 
     assert (identity(own), identity(f"{own}.example.org")) == (Cloud(provider, own), None)

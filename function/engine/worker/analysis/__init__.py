@@ -1,1 +1,1 @@
-"""What a program's syntax tree tells of it."""
+"""Static analysis of a program's syntax tree, which decides the shortcuts that are safe for it."""

@@ -18,7 +18,7 @@ from typing import Any, Literal
 from function.engine.options.reads import ANY, ENTRY
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import Bindings
-from function.engine.worker.analysis.paths import NOTHING, Findings, Paths
+from function.engine.worker.analysis.paths import NOTHING, Paths, ReadPaths
 from function.engine.worker.analysis.syntax import MAIN, Node
 
 _MOST_PASSES = 40
@@ -37,7 +37,7 @@ class _Scope:
 
 def reads(
     packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str], elsewhere: Iterable[str]
-) -> Findings:
+) -> ReadPaths:
     """`output` names the variables that reach the output, and `elsewhere` the names used by packages left out."""
     flow = _Flow(bindings)
     for _ in range(_MOST_PASSES):
@@ -58,7 +58,7 @@ def reads(
     return flow
 
 
-class _Flow(Findings):
+class _Flow(ReadPaths):
     """Holds paths by (package, variable), (binder, local), (_ANYWHERE, name), and (lambda,) for its result."""
 
     def __init__(self, bindings: Bindings) -> None:

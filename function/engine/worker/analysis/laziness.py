@@ -1,4 +1,4 @@
-"""Which top-level statements KCL may run away from their place.
+"""Finds the top-level statements that KCL's lazy evaluation may run out of order.
 
 A variable that is read before its last assignment has run is worked out there and then, by running that statement
 inside the reader's scopes.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from function.engine.options.reads import ANY, ENTRY, KeyPath
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import bound
-from function.engine.worker.analysis.paths import Findings
+from function.engine.worker.analysis.paths import ReadPaths
 from function.engine.worker.analysis.syntax import Node
 
 _BOOKKEEPING = tuple(("params", "oxr", "metadata", field) for field in ("resourceVersion", "managedFields"))
@@ -16,7 +16,7 @@ _AS_VARIABLES = {"metadata", "resourceVersion", "managedFields", "time"}
 _UNFOLLOWED = {"catch", "instances"}
 
 
-def only_copies(found: Findings, packages: dict[str, list[Node]], references: Iterable[tuple[str, ...]]) -> bool:
+def only_copies(found: ReadPaths, packages: dict[str, list[Node]], references: Iterable[tuple[str, ...]]) -> bool:
     def covering(paths: set[KeyPath]) -> list[KeyPath]:
         return [path for path in paths for field in _BOOKKEEPING if _overlap(path, field)]
 

@@ -10,7 +10,7 @@ from function.engine.worker.analysis.bindings import Bindings, bound_names
 from function.engine.worker.analysis.syntax import MAIN, Node
 from function.engine.worker.guards import plugin
 
-# The differential test passes on these. The fast ways lean on details that change even between patch releases.
+# The differential test passes on these. The shortcuts lean on details that change even between patch releases.
 _KNOWN_ENGINES = ("0.12.3", "0.12.4", "0.12.5", "0.13.0", "0.13.1", "0.13.2")
 _WHOLE_MAPS = {(), (ANY,), ("params",), ("resource_list",)}
 # The variables that say which part of the output counts.
@@ -52,7 +52,7 @@ def inspect(build: protocol.Build) -> protocol.Outline:
 
 def ruled_out(version: str, build: protocol.Build) -> str:
     if version not in _KNOWN_ENGINES:
-        return f"the fast ways have not been tested on KCL {version}"
+        return f"the shortcuts have not been tested on KCL {version}"
     if build.overrides:
         return "config.overrides rewrites the program"
     if build.debug and build.strict_range_check:

@@ -1,4 +1,4 @@
-"""What `flow` has learnt so far of the paths into the options."""
+"""The sets of option paths that the data-flow analysis in `flow` builds up."""
 
 from collections import defaultdict
 from itertools import dropwhile
@@ -15,7 +15,7 @@ _MOST_PATHS = 200
 _LIST_OF = "\0list"  # In front of a path: a list that the program made, whose entries may be that path.
 
 
-class Findings:
+class ReadPaths:
     def __init__(self) -> None:
         self.touched: set[KeyPath] = set()
         """Their type and emptiness are read, and a scalar's value."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from function.engine.worker.guards.tree import GUARD, Module, Node, Wrap, is_guard_call
+from function.engine.worker.guards.tree import GUARD, GuardedFile, PlacedNode, Wrap, is_guard_call
 
 
 class Guarded(NamedTuple):
@@ -48,7 +48,7 @@ class Builtins:
     def may_be_in(self, text: str) -> bool:
         return bool(self._guarded and self._mention.search(text))
 
-    def wraps(self, module: Module) -> Iterator[Wrap]:
+    def wraps(self, module: GuardedFile) -> Iterator[Wrap]:
         """Yield one for each use that is not guarded yet."""
         for node in module.references():
             if not (guard := self._guarded.get(tuple(node.names[:2]))):  # type: ignore[arg-type]
@@ -68,5 +68,5 @@ def _any_member(members: Collection[str]) -> re.Pattern[str]:
     return re.compile(rf"\.[\s\\$]*(?:{'|'.join(members)})\b")
 
 
-def _follows_guard(node: Node) -> bool:
+def _follows_guard(node: PlacedNode) -> bool:
     return bool(node.role == "right" and node.parent and is_guard_call(node.parent["left"]))

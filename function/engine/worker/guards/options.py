@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker.analysis import syntax
-from function.engine.worker.guards.tree import GUARD, Module, Node, Wrap
+from function.engine.worker.guards.tree import GUARD, GuardedFile, PlacedNode, Wrap
 
 _MENTION = re.compile(
     r"""\boption[ \t\\]*\((?!\s*(["'])(?!env\1|PATH\1)[\w.-]*\1\s*[,)])
@@ -41,11 +41,11 @@ class Options:
         patterns = (rf"{'' if its == package else '[.]'}\b{re.escape(name)}\b" for its, name in self.aliases)
         return any(re.search(pattern, text) for pattern in patterns)
 
-    def learn_aliases(self, module: Module) -> None:
+    def learn_aliases(self, module: GuardedFile) -> None:
         found = [name for value in self._uses(module) for name in _assigned_to(_outermost(value))]
         self.aliases.update((module.package, name) for name in found)
 
-    def wraps(self, module: Module) -> Iterator[Wrap]:
+    def wraps(self, module: GuardedFile) -> Iterator[Wrap]:
         is_shadowed = _declares(module, "option")
         for node in module.references():
             if node.names == ["option"] and node.call:
@@ -56,7 +56,7 @@ class Options:
         for value in self._uses(module):
             yield from self._guarding(module, value)
 
-    def _stays_in_sight(self, module: Module, value: Node) -> bool:
+    def _stays_in_sight(self, module: GuardedFile, value: PlacedNode) -> bool:
         """Whether it is assigned to variables that are neither a schema's attributes nor the program's output."""
         names, scope = _assigned_to(value), value.parent
         while scope and scope.kind not in ("Lambda", "Schema"):
@@ -64,10 +64,10 @@ class Options:
         is_shown = scope.kind == "Schema" if scope else module.package == self._shown_package
         return bool(names) and (not is_shown or all(name.startswith("_") for name in names))
 
-    def _hides_path(self, key: Node) -> bool:
+    def _hides_path(self, key: PlacedNode) -> bool:
         return key.literal == "PATH" and "PATH" in self._hidden
 
-    def _uses(self, module: Module) -> Iterator[Node]:
+    def _uses(self, module: GuardedFile) -> Iterator[PlacedNode]:
         """Yield each expression that may be the map. In `env.NAME` that is a part of an identifier."""
         imports = {each["name"] for each in module.nodes if each.kind == "Import"}
         anywhere = {name for _, name in self.aliases}
@@ -81,9 +81,9 @@ class Options:
             if names[count] in anywhere if count else (module.package, names[0]) in self.aliases:
                 end = node["names"][count].end
                 rest = {"attribute": names[count + 1], "identifier": node} if names[count + 1 :] else {}
-                yield Node("", node.start, end, node.line, None, "", rest) if rest else node
+                yield PlacedNode("", node.start, end, node.line, None, "", rest) if rest else node
 
-    def _guarding(self, module: Module, value: Node) -> Iterator[Wrap]:
+    def _guarding(self, module: GuardedFile, value: PlacedNode) -> Iterator[Wrap]:
         again = module.source(value)
         if value.kind == "Call":
             again = f"option({module.source(value.arguments('key')[0])})"
@@ -105,7 +105,7 @@ class Options:
             yield Wrap(_wrappable(value), f"({GUARD}.hidden({again}, {self._hidden.index(read[0])}) or ")
 
 
-def _outermost(node: Node) -> Node:
+def _outermost(node: PlacedNode) -> PlacedNode:
     """Return the largest expression that gives the same map, or one merged with it."""
     while (parent := node.parent) and (
         parent.kind == "Paren"
@@ -116,28 +116,28 @@ def _outermost(node: Node) -> Node:
     return node
 
 
-def _wrappable(value: Node) -> Node:
+def _wrappable(value: PlacedNode) -> PlacedNode:
     """What a quantifier such as `filter` goes through cannot be in parentheses, so the quantifier is wrapped."""
-    node: Node = value["identifier"] or value
+    node: PlacedNode = value["identifier"] or value
     while node.parent and node.parent.kind in ("Selector", "Subscript") and node.role == "value":
         node = node.parent
     return node.parent if node.parent and node.parent.kind == "Quant" and node.role == "target" else value
 
 
-def _assigned_to(node: Node) -> list[str]:
+def _assigned_to(node: PlacedNode) -> list[str]:
     statement = node.parent
     if statement and statement.kind == "Assign" and not any(target["paths"] for target in statement["targets"]):
         return [syntax.name(target["name"]["text"]) for target in statement["targets"]]
     return []
 
 
-def _attribute(node: Node) -> str:
+def _attribute(node: PlacedNode) -> str:
     if node.parent and node.parent.kind == "Selector":
         return syntax.name(node.parent["attr"]["names"][0]["text"])
     return str(node["attribute"] or "")
 
 
-def _key(node: Node) -> Node | None:
+def _key(node: PlacedNode) -> PlacedNode | None:
     """Return the KEY of `node[KEY]` or of `KEY in node`."""
     parent, key = node.parent, None
     if parent and parent.kind == "Subscript" and node.role == "value":
@@ -147,13 +147,13 @@ def _key(node: Node) -> Node | None:
     return key
 
 
-def _is_only_tested(node: Node) -> bool:
+def _is_only_tested(node: PlacedNode) -> bool:
     if node.parent and node.parent.kind == "Compare":
         return any(side.kind == "NameConstantLit" for side in (node.parent["left"], *node.parent["comparators"]))
     return node.role in _TESTS and not (node.role == "test" and node.parent and node.parent["op"] == "Map")
 
 
-def _prefixes(node: Node) -> list[str]:
+def _prefixes(node: PlacedNode) -> list[str]:
     """Return the P of a loop over the map that keeps only the names which pass `name.startswith("P")`."""
     loop = node.parent
     if loop and node.role == "iter":
@@ -164,7 +164,7 @@ def _prefixes(node: Node) -> list[str]:
     return []
 
 
-def _tested_prefixes(test: Node, variables: Sequence[Node]) -> list[str]:
+def _tested_prefixes(test: PlacedNode, variables: Sequence[PlacedNode]) -> list[str]:
     if test.kind == "Paren":
         return _tested_prefixes(test["expr"], variables)
     if test.kind == "Binary" and test["op"] in ("And", "Or"):
@@ -176,7 +176,7 @@ def _tested_prefixes(test: Node, variables: Sequence[Node]) -> list[str]:
     return []
 
 
-def _declares(module: Module, name: str) -> bool:
+def _declares(module: GuardedFile, name: str) -> bool:
     declared = (
         part
         for node in module.nodes
@@ -184,4 +184,4 @@ def _declares(module: Module, name: str) -> bool:
         for part in (node["names"] or [node["name"]])
     )
     attributes = (node["name"] for node in module.nodes if node.kind == "SchemaAttr")
-    return any(isinstance(part, Node) and part["text"] == name for part in (*declared, *attributes))
+    return any(isinstance(part, PlacedNode) and part["text"] == name for part in (*declared, *attributes))

@@ -10,7 +10,7 @@ from function.engine.worker import kcl, sandbox
 from function.engine.worker.guards import builtins, options
 from function.engine.worker.guards.paths import closed_files
 from function.engine.worker.guards.plugin import PACKAGE
-from function.engine.worker.guards.tree import GUARD, Module, Wrap, is_guard_call
+from function.engine.worker.guards.tree import GUARD, GuardedFile, Wrap, is_guard_call
 
 IMPORT = f"\nimport {PACKAGE} as {GUARD}\n"
 _ITEMS = re.compile(r"^[ \t]*items\b[^\n]*=|yaml_stream", re.MULTILINE)
@@ -45,7 +45,7 @@ def guarded(packages: Sequence[Mapping[str, str]], build: protocol.Build) -> dic
         return functions.may_be_in(text) or bool(reads and options.may_be_in(text))
 
     _check_overrides(build, wanted, bool(reads))
-    modules = {file: Module(*file) for file in files if may_need_guard(file.text)}
+    modules = {file: GuardedFile(*file) for file in files if may_need_guard(file.text)}
     if reads:
         _follow_aliases(reads, modules, files)
     wraps = {each: [*functions.wraps(each), *(reads.wraps(each) if reads else ())] for each in modules.values()}
@@ -74,19 +74,19 @@ def _check_overrides(build: protocol.Build, wanted: Iterable[tuple[str, str]], h
             raise UnguardedError("", 0, "config.overrides cannot read variables or files; do that in the program")
 
 
-def _follow_aliases(reads: options.Options, modules: dict[_File, Module], files: list[_File]) -> None:
+def _follow_aliases(reads: options.Options, modules: dict[_File, GuardedFile], files: list[_File]) -> None:
     """Find the variables that may hold `option("env")`, and add the modules that may name one."""
     known = -1
     while known < (known := len(reads.aliases)):
         naming = (file for file in files if file not in modules and reads.may_name_alias(file.package, file.text))
-        modules |= {file: Module(*file) for file in naming}
+        modules |= {file: GuardedFile(*file) for file in naming}
         for module in modules.values():
             reads.learn_aliases(module)
 
 
-def _checked(module: Module, wraps: list[Wrap], functions: builtins.Builtins) -> str:
+def _checked(module: GuardedFile, wraps: list[Wrap], functions: builtins.Builtins) -> str:
     """Return the guarded text, having parsed it again to see that every guard is where it belongs."""
-    after = Module(module.package, module.path, module.wrapped(wraps) + IMPORT)
+    after = GuardedFile(module.package, module.path, module.wrapped(wraps) + IMPORT)
     is_whole = after.parses and sum(map(is_guard_call, after.nodes)) == len(wraps)
     if not is_whole or any(functions.wraps(after)) or after.text.count("\n") != (module.text + IMPORT).count("\n"):
         raise UnguardedError(

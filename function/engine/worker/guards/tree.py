@@ -12,12 +12,12 @@ GUARD = "_function_kcl_guard"
 
 
 @dataclass(eq=False)
-class Node:
+class PlacedNode:
     kind: str
     start: int
     end: int
     line: int
-    parent: "Node | None"
+    parent: "PlacedNode | None"
     role: str
     """The parent's field that holds it."""
     fields: dict[str, Any] = field(default_factory=dict)
@@ -35,26 +35,26 @@ class Node:
         return str(self["value"]) if self.kind == "StringLit" else None
 
     @property
-    def call(self) -> "Node | None":
+    def call(self) -> "PlacedNode | None":
         """The call of which this is the function."""
         return self.parent if self.role == "func" else None
 
-    def arguments(self, keyword: str) -> list["Node"]:
+    def arguments(self, keyword: str) -> list["PlacedNode"]:
         """Return what a call passes for its first parameter, by position or by that keyword."""
         named = (each for each in self["keywords"] if syntax.name(each["arg"]["names"][0]["text"]) == keyword)
         return [*self["args"][:1], *(each["value"] for each in named if each["value"])]
 
 
 class Wrap(NamedTuple):
-    node: Node
+    node: PlacedNode
     before: str
     after: str = ")"
 
 
-class Module:
+class GuardedFile:
     def __init__(self, package: int, path: str, text: str) -> None:
         self.package, self.path, self.text = package, path, text
-        self.nodes: list[Node] = []
+        self.nodes: list[PlacedNode] = []
         self._lines = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))]
         try:
             self._build(kcl.parse_text(path, text, lambda node: node)["body"], None, "body")
@@ -62,7 +62,7 @@ class Module:
         except kcl.ParseError:
             self.parses = False
 
-    def references(self) -> Iterator[Node]:
+    def references(self) -> Iterator[PlacedNode]:
         """Yield each identifier whose value is read. One that declares a name is no expression, and has no kind."""
         for node in self.nodes:
             if node.kind == "Identifier" and (entry := node.parent):
@@ -70,7 +70,7 @@ class Module:
                 if not is_label:
                     yield node
 
-    def source(self, node: Node) -> str:
+    def source(self, node: PlacedNode) -> str:
         return self.text[node.start : node.end]
 
     def wrapped(self, wraps: Iterable[Wrap]) -> str:
@@ -85,7 +85,7 @@ class Module:
             done = offset
         return "".join([*parts, self.text[done:]])
 
-    def _build(self, raw: Any, parent: Node | None, role: str) -> Any:
+    def _build(self, raw: Any, parent: PlacedNode | None, role: str) -> Any:
         if isinstance(raw, list):
             return [self._build(each, parent, role) for each in raw]
         if not isinstance(raw, dict):
@@ -93,9 +93,9 @@ class Module:
         if "end_column" in raw:
             inner = raw["node"] if isinstance(raw["node"], dict) else {"text": raw["node"]}
             start, end = self._offset(raw["line"], raw["column"]), self._offset(raw["end_line"], raw["end_column"])
-            node = Node(inner.get("type", ""), start, end, raw["line"], parent, role)
+            node = PlacedNode(inner.get("type", ""), start, end, raw["line"], parent, role)
         else:
-            inner, node = raw, Node(raw.get("type", ""), 0, 0, parent.line if parent else 1, parent, role)
+            inner, node = raw, PlacedNode(raw.get("type", ""), 0, 0, parent.line if parent else 1, parent, role)
         node.fields = {name: self._build(value, node, name) for name, value in inner.items()}
         self.nodes.append(node)
         return node
@@ -104,5 +104,5 @@ class Module:
         return self._lines[min(line, len(self._lines)) - 1] + column
 
 
-def is_guard_call(node: Node | None) -> bool:
+def is_guard_call(node: PlacedNode | None) -> bool:
     return bool(node and node.kind == "Call" and node["func"].names[:1] == [GUARD])
