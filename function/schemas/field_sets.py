@@ -17,6 +17,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True, ensure_ascii=F
 
 def item_step(how: str, identity: Any) -> str:
     """Return the step to a list's item: `how` is `k` for its keys, or `v` for its value."""
+    identity = {key: _whole(part) for key, part in identity.items()} if type(identity) is dict else _whole(identity)
     return f"{how}:{_encode(identity).translate(_AS_GO_WRITES)}"
 
 
@@ -24,7 +25,7 @@ def parsed(fields: Any) -> FieldSet:
     """Return a set from a document, in which people may have written `f:size:` for `f:size: {}`."""
     if not isinstance(fields, dict):
         return {}
-    tree = {str(step): parsed(below) if below else {} for step, below in fields.items()}
+    tree = {_respelt(str(step)): parsed(below) if below else {} for step, below in fields.items()}
     return {} if len(tree) == 1 and _SELF in tree else tree
 
 
@@ -80,22 +81,36 @@ def extracted(value: Any, tree: Any) -> Any:
         return value
     if isinstance(value, dict):
         return {name: extracted(part, tree[f"f:{name}"]) for name, part in value.items() if f"f:{name}" in tree}
-    keys = list_keys(tree)
-    steps = (item_step("k", _only(item, keys)) if keys else item_step("v", item) for item in value)
-    return [extracted(item, tree[step]) for item, step in zip(value, steps, strict=True) if step in tree]
+    own = {_respelt(step): below for step, below in tree.items()}
+    key_lists = {tuple(_identity(step)) for step in own if step.startswith("k:{")}
+    kept = []
+    for item in value:
+        steps = [item_step("k", _only(item, keys)) for keys in key_lists] or [item_step("v", item)]
+        kept += [extracted(item, own[step]) for step in steps if step in own][:1]
+    return kept
 
 
 def list_keys(steps: Iterable[str]) -> list[str]:
     """Return the fields by which the steps to the items of a list tell them apart."""
-    names: set[str] = set()
-    for step in steps:
-        if step.startswith("k:{"):
-            try:
-                names.update(json.loads(step[2:]))
-            except ValueError:
-                continue
-    return sorted(names)
+    return sorted({name for step in steps if step.startswith("k:{") for name in _identity(step)})
 
 
-def _only(item: Any, keys: list[str]) -> Any:
+def _identity(step: str) -> Any:
+    try:
+        return json.loads(step[2:])
+    except ValueError:
+        return {}
+
+
+def _respelt(step: str) -> str:
+    """JSON has several ways to write the same keys."""
+    return item_step(step[0], _identity(step)) if step[:2] in ("k:", "v:") else step
+
+
+def _whole(value: Any) -> Any:
+    """Protobuf has only floats, and Go writes 80.0 as 80."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _only(item: Any, keys: Iterable[str]) -> Any:
     return {key: item[key] for key in keys if key in item} if isinstance(item, dict) else item

@@ -54,12 +54,15 @@ def managers(obj: Object) -> list[Manager]:
     ]
 
 
+def entries(owners: Iterable[Manager]) -> list[Object]:
+    return [_entry(each) for each in sorted(owners, key=lambda each: each.operation) if each.fields]
+
+
 def with_managers(obj: Object, owners: Iterable[Manager]) -> Object:
     """Return the object with these managers, but for those that own nothing."""
-    entries = [_entry(each) for each in sorted(owners, key=lambda each: each.operation) if each.fields]
-    metadata = obj.get("metadata")
+    written, metadata = entries(owners), obj.get("metadata")
     kept = {key: value for key, value in metadata.items() if key != "managedFields"} if type(metadata) is dict else {}
-    return obj | {"metadata": kept | {"managedFields": entries} if entries else kept}
+    return obj | {"metadata": kept | {"managedFields": written} if written else kept}
 
 
 def all_owned(obj: Object) -> list[FieldSet]:
@@ -77,6 +80,11 @@ def applied_fields(obj: Object, manager: str, subresource: str = "") -> FieldSet
     return next((fields for name, fields in _applies(obj, subresource) if name == manager), {})
 
 
+def appliers(obj: Object) -> list[Manager]:
+    """Return those that have applied to the object itself, and not to its status."""
+    return [each for each in managers(obj) if each.operation == "Apply" and not each.subresource]
+
+
 def applied_by(obj: Object, prefix: str, subresource: str = "") -> Object | None:
     """Return the object cut down to what `applier` owns. Its type and name belong to nobody."""
     fields = applied_fields(obj, name, subresource) if (name := applier(obj, prefix, subresource)) else None
@@ -89,8 +97,8 @@ def owned(obj: Object, manager: Manager) -> Object:
 
 
 def _entries(obj: Object) -> list[Object]:
-    entries = dig(obj, "metadata", "managedFields")
-    return [each for each in entries if isinstance(dig(each, "fieldsV1"), dict)] if isinstance(entries, list) else []
+    found = dig(obj, "metadata", "managedFields")
+    return [each for each in found if isinstance(dig(each, "fieldsV1"), dict)] if isinstance(found, list) else []
 
 
 def _applies(obj: Object, subresource: str) -> Iterable[tuple[str, FieldSet]]:

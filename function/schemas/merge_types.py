@@ -79,7 +79,7 @@ class MergeType:
     def step(self, item: Any) -> str:
         """Return nothing for an item that has no identity."""
         if not self.keys:
-            return field_sets.item_step("v", _whole(item)) if isinstance(item, _SCALARS) else ""
+            return field_sets.item_step("v", item) if isinstance(item, _SCALARS) else ""
         keys = self.keys_of(item)
         return field_sets.item_step("k", keys) if keys else ""
 
@@ -87,7 +87,7 @@ class MergeType:
         if not isinstance(item, dict):
             return {}
         defaults = self.items.node.defaults
-        return {key: _whole(item.get(key, defaults.get(key))) for key in self.keys if key in item or key in defaults}
+        return {key: item.get(key, defaults.get(key)) for key in self.keys if key in item or key in defaults}
 
 
 ANY = MergeType(_UNTYPED)
@@ -175,10 +175,6 @@ def _items_of(type_: MergeType, items: list[Any], faults: list[Violation], path:
         else:
             faults.append(wrong_type((*path, index), item, _item_types(type_)))
     return tree or None
-
-
-def _whole(value: Any) -> Any:
-    return int(value) if type(value) is float and value.is_integer() else value
 
 
 def _item_types(type_: MergeType) -> tuple[str, ...]:

@@ -53,6 +53,15 @@ def test_warn_goes_on():
     assert ('spec.validate: resource "a": spec.size' in warning, cluster.log) == (True, ["create a"])
 
 
+def test_a_null_is_refused():
+    assert "spec.size: Invalid value: null" in Cluster(schemas=SCHEMAS).failure(([sized(None)], FATAL))
+
+
+def test_a_resource_is_judged_while_it_is_held_back():
+    later = thing("b", {"spec": {"size": 10}}, depends_on="a")
+    assert 'resource "b": spec.size' in Cluster(schemas=SCHEMAS).failure(([sized(), later], FATAL))
+
+
 def test_a_transition_rule_is_judged_against_the_observed_object():
     cluster = Cluster(schemas=SCHEMAS)
     cluster.reconcile(([sized(zone="a")], FATAL))

@@ -1,8 +1,6 @@
 """Crossplane deletes what is observed and not desired. These bring that about, forbid it, or put it off."""
 
-import json
 from copy import deepcopy
-from typing import Any
 
 from function.call import annotations
 from function.call.annotations import RETAINED
@@ -10,9 +8,8 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.compose.state import State
 from function.objects.kubernetes import content
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig
 
-_FIELD_MANAGER = "apiextensions.crossplane.io/composed"
 _IDENTITY = ("name", "namespace")
 
 
@@ -54,27 +51,11 @@ def retain(state: State, key: str, observed: Object, why: str) -> None:
 
 def applied(observed: Object) -> Object:
     """Return what Crossplane last applied. Less would remove fields, and more would take them from their owners."""
-    resource = content(observed) if isinstance(observed.get("metadata"), dict) else observed | {"metadata": {}}
-    for entry in dig(observed, "metadata", "managedFields") or ():
-        if text_at(entry, "manager").startswith(_FIELD_MANAGER) and not entry.get("subresource"):
-            resource = _owned(resource, entry.get("fieldsV1"))
-            break
+    from function.schemas import managed_fields  # Most calls load nothing of the API server's model.
+
+    resource = managed_fields.applied_by(observed, managed_fields.COMPOSED) or observed
+    resource = content(resource if isinstance(resource.get("metadata"), dict) else resource | {"metadata": {}})
     metadata = {name: value for name in ("labels", "annotations") if (value := dig(resource, "metadata", name))}
     metadata |= {name: value for name in _IDENTITY if (value := dig(observed, "metadata", name))}
     kind = {name: observed[name] for name in ("apiVersion", "kind") if name in observed}
     return deepcopy(resource | kind | {"metadata": metadata})
-
-
-def _owned(value: Any, fields: Any) -> Any:
-    """Cut a value down to a set of managed fields, in which `f:` is a field, and `k:` and `v:` are a list's entries."""
-    if not fields or not isinstance(value, dict | list):
-        return value
-    if isinstance(value, dict):
-        return {name: _owned(part, fields[f"f:{name}"]) for name, part in value.items() if f"f:{name}" in fields}
-    owned = [(name[0], json.loads(name[2:]), under) for name, under in fields.items() if name[:2] in ("k:", "v:")]
-    return [
-        _owned(entry, under)
-        for entry in value
-        for how, identity, under in owned
-        if (entry == identity if how == "v" else all(dig(entry, name) == part for name, part in identity.items()))
-    ]

@@ -20,13 +20,12 @@ from function.objects.kubernetes import (
 )
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged
+from function.schemas.managed_fields import COMPOSED, Manager, appliers
 from function.tools.cluster.applying import check_applicable
 from function.tools.cluster.desired import batches, defined_kinds
 from function.tools.cluster.effects import Action, Effect, attempt
-from function.tools.cluster.ownership import FIELD_MANAGER, Owner, appliers, unmarked
+from function.tools.cluster.ownership import FIELD_MANAGER, Owner, unmarked
 from function.tools.cluster.preview import changes, preview
-
-_COMPOSED = "apiextensions.crossplane.io/composed"
 
 
 class Applier(Protocol):
@@ -151,9 +150,8 @@ class Crossplane:
 
     def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
         """Only under Crossplane's own name does a dry run remove the fields that the Composition stops setting."""
-        entries = appliers(live) if live else []
-        managers = [entry["manager"] for entry in entries if entry["manager"].startswith(_COMPOSED) or _sets_key(entry)]
-        return desired, next(iter(managers), _COMPOSED)
+        names = (each.name for each in appliers(live or {}) if each.name.startswith(COMPOSED) or _sets_key(each))
+        return desired, next(names, COMPOSED)
 
     def view(self, obj: Object) -> Object:
         return without_owner(obj, self.xr_uid)
@@ -166,5 +164,5 @@ class Crossplane:
         return ref in self.deletes
 
 
-def _sets_key(entry: Object) -> bool:
-    return dig(entry, "fieldsV1", "f:metadata", "f:annotations", f"f:{KEY_ANNOTATION}") is not None
+def _sets_key(manager: Manager) -> bool:
+    return dig(manager.fields, "f:metadata", "f:annotations", f"f:{KEY_ANNOTATION}") is not None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from function.common.errors import FunctionError
 from function.objects.kubernetes import Ref, annotations, controller_of, owner_references, with_metadata
 from function.objects.values import Object
+from function.schemas import field_sets, managed_fields
 
 FIELD_MANAGER = "function-kcl"
 OWNER = "cluster.krm.kcl.dev/owner"
@@ -67,19 +68,9 @@ def unmarked(obj: Object) -> Object:
 
 def foreign_controller(live: Object) -> Object | None:
     """Return the object's controller reference, unless it came from our own manifest."""
-    master = controller_of(live)
-    ours = applied_fields(live, FIELD_MANAGER).get("fieldsV1", {}).get("f:metadata", {}).get("f:ownerReferences", {})
-    return master if master and not any(master["uid"] in key for key in ours) else None
-
-
-def applied_fields(live: Object, manager: str) -> Object:
-    """Return the entry of `managedFields` that says what the manager last applied."""
-    return next((entry for entry in appliers(live) if entry.get("manager") == manager), {})
-
-
-def appliers(live: Object) -> list[Object]:
-    entries = live["metadata"].get("managedFields") or []
-    return [entry for entry in entries if entry.get("operation") == "Apply" and not entry.get("subresource")]
+    master, fields = controller_of(live), managed_fields.applied_fields(live, FIELD_MANAGER)
+    ours = owner_references(field_sets.extracted(live, fields)) if fields else []
+    return master if master and all(each.get("uid") != master["uid"] for each in ours) else None
 
 
 def without_sharing(applied: Object) -> list[Object]:
@@ -87,17 +78,13 @@ def without_sharing(applied: Object) -> list[Object]:
 
     A field goes away only when its last manager stops setting it, and whoever made an adopted object never will.
     """
-    ours = applied_fields(applied, FIELD_MANAGER)
-    return [
-        entry if entry is ours else entry | {"fieldsV1": _subtract(entry.get("fieldsV1", {}), ours.get("fieldsV1", {}))}
-        for entry in applied["metadata"].get("managedFields") or []
-    ]
-
-
-def _subtract(fields: Object, taken: Object) -> Object:
-    """Both are trees of field names, in which a leaf is an empty map."""
-    rest = {name: _subtract(below, taken.get(name, {})) for name, below in fields.items()}
-    return {name: below for name, below in rest.items() if below or name not in taken}
+    ours = field_sets.parsed(managed_fields.applied_fields(applied, FIELD_MANAGER))
+    return managed_fields.entries(
+        each
+        if each.identity[:3] == (FIELD_MANAGER, "Apply", "")
+        else each._replace(fields=field_sets.difference(each.fields, ours))
+        for each in managed_fields.managers(applied)
+    )
 
 
 def _marked_by(live: Object) -> str | None:

@@ -8,7 +8,7 @@ from function.objects.diff import Change, diff
 from function.objects.kubernetes import Ref, content
 from function.objects.redaction import masked
 from function.objects.values import Object, dig
-from function.tools.cluster.ownership import applied_fields
+from function.schemas.managed_fields import appliers
 
 _ATTEMPTS = 3
 
@@ -23,7 +23,8 @@ def preview(
             break
         live = cluster.get(Ref.of(live)) or live  # Someone wrote to it meanwhile, which is no change of ours.
     # The server shows any object in the version that we ask for. Only this tells that we now apply another.
-    before = live | {"apiVersion": applied_fields(live, manager).get("apiVersion", live["apiVersion"])}
+    version = next((each.api_version for each in appliers(live) if each.name == manager), live["apiVersion"])
+    before = live | {"apiVersion": version}
     return changes(view(before), view(after)), notes
 
 
