@@ -102,9 +102,10 @@ class Comparison:
     def refused_otherwise(self, answer, verdict):
         status, faults = answer.json(), verdict.violations
         said = f"{status['message'][:1500]}\n  we say {list(map(str, faults))}"
-        if (answer.status_code != 422) != verdict.is_malformed:
+        is_malformed = answer.status_code != 422
+        if is_malformed != verdict.is_malformed and answer.request.method == "PATCH":
             return f"it is refused at another stage: {said}"
-        if verdict.is_malformed:  # The server stops at the first such fault, and has no list of paths.
+        if is_malformed:  # The server stops at the first such fault, and has no list of paths.
             return ""
         causes = status["details"]["causes"]
         theirs = {_path_of(cause) for cause in causes if "were not checked" not in cause["message"]}

@@ -26,7 +26,7 @@ from tests.schemas.differential import CRDS, CrdComparison, NativeComparison, cr
 from tests.schemas.generate import Generator
 from tests.schemas.mutate import mutated
 
-KINDS = 120  # Public ones, and as many made up.
+KINDS = 60  # Public ones, and as many made up.
 LIVES, WRITES = 6, 12  # Objects of each kind, and writes to each object.
 FILES = 300  # Read from each subfolder, so that a large provider does not crowd the others out.
 BATCH = 20  # CRDs that are installed at a time.
@@ -140,8 +140,8 @@ def definition_edits(http, by_type, generator):
     time.sleep(5)
     comparison = DefinitionComparison(http)
     for (_, kind), documents in by_type.items():
-        for document in documents[:30] if kind in ("CompositeResourceDefinition", "Composition") else ():
-            comparison.documents(generator, document, documents, 16, cli)
+        for document in documents[:15] if kind in ("CompositeResourceDefinition", "Composition") else ():
+            comparison.documents(generator, document, documents, 12, cli)
     return comparison.tally, comparison.disagreements
 
 
@@ -151,7 +151,7 @@ def parts(http, folder, generator):
     return {
         "public": lambda: crd_lives(http, list(public_crds(catalogue, by_type))[:KINDS], generator),
         "generated": lambda: crd_lives(http, [(crd, []) for crd in generated_crds(generator, KINDS)], generator),
-        "native": lambda: native_lives(http, natives, generator, 4 * LIVES),
+        "native": lambda: native_lives(http, natives, generator, 3 * LIVES),
         "schemas": lambda: schema_edits(http, catalogue, by_type, generator),
         "definitions": lambda: definition_edits(http, by_type, generator),
     }

@@ -23,6 +23,8 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
         obj = obj | {"metadata": obj["metadata"] | {"name": f"{prefix[:_LONGEST_PREFIX]}xxxxx"}}
     if kind.is_native:
         return [] if only_status else _of_native(kind, obj, old)
+    if only_status and obj.get("status") is None and dig(old, "status") is None:  # Nothing changes.
+        return []
     found = keywords.violations(root, obj, past)
     if only_status:
         found = [finding for finding in found if finding.path[:1] == ("status",)]
