@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 import yaml
 
@@ -26,8 +27,8 @@ class DefinitionComparison:
             said = refusal[:1000] or list(map(str, violations))
             self.disagreements.append(f"{what}: {who}: {said}\n  {json.dumps(document)}\n  was null")
 
-    def refusal(self, method, url, document):
-        answer = self.http.request(method, url, json=document, params=_DRY)
+    def refusal(self, method, url, document, headers=None):
+        answer = self.http.request(method, url, json=document, params=_DRY, headers=headers)
         return "" if answer.is_success else answer.json()["message"]
 
     def fields(self, properties):
@@ -48,29 +49,37 @@ class DefinitionComparison:
         for edit in edits[: count // 2 + 1]:
             refusal = self.refusal("POST", url, edit) or self._crd_refusal(edit, cli)
             self.compare(f"new {kind}", refusal, judge(edit), edit)
-        if not (answer := self.http.post(url, json=document)).is_success:
+        if judge(document) or not (answer := self.http.post(url, json=document)).is_success:
             return
         old, url = answer.json(), f"{url}/{document['metadata']['name']}"
-        for edit in edits[count // 2 + 1 :]:
-            version = {"metadata": edit["metadata"] | {"resourceVersion": old["metadata"]["resourceVersion"]}}
-            refusal = self.refusal("PUT", url, edit | version) or self._crd_refusal(edit, cli, old)
-            self.compare(f"edited {kind}", refusal, judge(edit, old), edit)
+        with self._installed(old, cli) as crd_url:
+            for edit in edits[count // 2 + 1 :]:
+                version = {"metadata": edit["metadata"] | {"resourceVersion": old["metadata"]["resourceVersion"]}}
+                refusal = self.refusal("PUT", url, edit | version) or self._crd_refusal(edit, cli, crd_url)
+                self.compare(f"edited {kind}", refusal, judge(edit, old), edit)
         self.http.delete(url)
 
-    def _crd_refusal(self, document, cli, old=None):
+    @contextmanager
+    def _installed(self, document, cli):
+        """Give the URL of an XRD's CRD. It has no conversion webhook, since none runs here."""
         if document["kind"] == "Composition":
-            return ""
-        crds, failure = _converted(document, cli)
-        before = _converted(old, cli)[0][0] if old else None
-        if crds and before and self.http.post(CRDS, json=before).is_success:
-            url = f"{CRDS}/{before['metadata']['name']}"
-            patch = {"Content-Type": "application/json-patch+json"}
+            yield ""
+            return
+        crd = _converted(document, cli)[0][0]
+        crd["spec"].pop("conversion", None)
+        self.http.post(CRDS, json=crd).raise_for_status()
+        yield (url := f"{CRDS}/{crd['metadata']['name']}")
+        self.http.delete(url)
+        deadline = time.monotonic() + 60
+        while self.http.get(url).is_success:
+            assert time.monotonic() < deadline, f"{url} is not deleted"
+            time.sleep(0.1)
+
+    def _crd_refusal(self, document, cli, installed=""):
+        crds, failure = _converted(document, cli) if document["kind"] != "Composition" else ([], "")
+        if crds and installed:
             replace = [{"op": "replace", "path": "/spec", "value": crds.pop(0)["spec"]}]
-            answer = self.http.patch(url, json=replace, headers=patch, params=_DRY)
-            failure = "" if answer.is_success else answer.json()["message"]
-            self.http.delete(url)
-            while self.http.get(url).is_success:
-                time.sleep(0.05)
+            failure = self.refusal("PATCH", installed, replace, {"Content-Type": "application/json-patch+json"})
         return failure or next(filter(None, (self.refusal("POST", CRDS, crd) for crd in crds)), "")
 
 
