@@ -1,0 +1,245 @@
+"""Answers a tool's questions about the runs of one program. function/engine/tracing.py asks them, and reads the JSON."""
+
+import json
+import signal
+import socket
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from function.engine import protocol_pb2 as protocol
+from function.engine import wire
+from function.engine.pruning.index import Index
+from function.engine.worker import kcl, sandbox
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.corrections import loading
+from function.engine.worker.tracing import values
+from function.engine.worker.tracing.expressions import MISTAKES
+from function.engine.worker.tracing.programs import Run, Source
+from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
+
+_MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
+_HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
+_CONDITIONS = {"If": "cond", "ConfigIfEntry": "if_cond", "ListIfItem": "if_cond", "Quant": "if_cond", "Assert": "if_cond"}
+
+
+class _DiffersError(Exception):
+    """The trace did not arrive where KCL did."""
+
+
+def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
+    """Answer until the socket closes."""
+    job.build.access.trusted.append(job.indexes)
+    sandbox.confine(job.build)
+    source, build = Source(loading.load(job.build, Index(Path(job.indexes))).packages), job.build
+    while True:
+        question = json.loads(job.question)
+        signal.alarm(question["seconds"])  # Nobody else can end this process while it is busy.
+        try:
+            answer = _QUESTIONS[question["kind"]](_Call(source, build, question))
+        except (*MISTAKES, _DiffersError, kcl.ParseError):
+            answer = None
+        signal.alarm(0)
+        wire.send(channel, protocol.Reply(result=protocol.Result(output=json.dumps(answer).encode())))
+        job = protocol.Job.FromString(wire.receive(channel)).trace
+
+
+class _Call:
+    def __init__(self, source: Source, build: protocol.Build, question: Any) -> None:
+        self.source, self.build, self.question = source, build, question
+        with_paths = question["kind"] != "coverage"
+        self.options = {
+            name: values.wrap(_option(text), (name,) if with_paths else None) for name, text in question["options"]
+        }
+
+    def output(self, run: Run) -> Value:
+        """Return the documents in a list. Beside `items`, the other variables count for nothing."""
+        main, expected = run.variables(self.source.packages[-1]), self.question["documents"]
+        bare = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
+        bare = [each for each in bare if each and isinstance(each.data, Map | List)]
+        if run.stream:
+            return run.stream
+        names = [name for name in main.block.writes if not name.startswith("_") or self.build.show_hidden]
+        if "items" in names and len(expected) == 1 and "items" in expected[0]:
+            names, expected[0] = ["items"], {"items": expected[0]["items"]}
+        elif bare:
+            return bare[-1] if isinstance(bare[-1].data, List) else Value(List(bare[-1:]))
+        return Value(List([Value(Map({name: main.get(name) for name in names}))]))
+
+    def checked(self, run: Run) -> Value:
+        if not _agrees(output := self.output(run), self.question["documents"], self.build):
+            raise _DiffersError
+        return output
+
+
+def _option(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _is_shown(value: Value, build: protocol.Build) -> bool:
+    return value.data is not UNDEFINED and not callable(value.data) and not (value.data is None and build.disable_none)
+
+
+def _agrees(value: Value, real: Any, build: protocol.Build) -> bool:
+    data = value.data
+    if isinstance(data, Map) and isinstance(real, dict):
+        shown = {key for key, each in data.entries.items() if _is_shown(each, build) and (key in real or key[:1] != "_")}
+        return shown == real.keys() and all(_agrees(data.entries[key], real[key], build) for key in shown)
+    if isinstance(data, List) and isinstance(real, list):
+        items = [each for each in data.items if _is_shown(each, build)]
+        return len(items) == len(real) and all(_agrees(*pair, build) for pair in zip(items, real, strict=True))
+    if isinstance(data, str) and isinstance(real, str) and data.removesuffix("\n") == real:
+        return True  # Later engines cut a stream's last newline.
+    is_volatile = any(type(each) is Read and each.path[0] == VOLATILE for each in value.causes)
+    return is_volatile or (data == real and isinstance(data, bool) == isinstance(real, bool))
+
+
+class _Table:
+    """Numbers each set of causes, since many values share one."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[values.Causes, int] = {}
+
+    def number(self, causes: values.Causes) -> int:
+        return self.numbers.setdefault(causes, len(self.numbers))
+
+    def listed(self) -> dict[str, Any]:
+        single: dict[Any, int] = {}
+        sets = [[single.setdefault(each, len(single)) for each in causes] for causes in self.numbers]
+        return {"sets": sets, "causes": list(map(_cause, single))}
+
+
+def _cause(cause: Line | Read | Decision) -> list[Any]:
+    if isinstance(cause, Decision):
+        return ["decision", cause.line, " ".join(cause.text.split()), cause.outcome, list(cause.reads)]
+    return ["line" if isinstance(cause, Line) else "read", *cause]
+
+
+def _origins(call: _Call) -> Any:
+    table = _Table()
+
+    def node(value: Value) -> list[Any]:
+        """Return its line, its causes, what is inside it, and what decided which entries it has."""
+        data, inside = value.data, None
+        if isinstance(data, Map):
+            inside = {key: node(each) for key, each in data.entries.items()}
+            unset = [([step for step in path if step != APPENDED], table.number(why)) for path, why in data.unset]
+            return [value.line, table.number(value.causes), inside, unset, data.sources]
+        if isinstance(data, List):
+            items = [node(each) for each in data.items if _is_shown(each, call.build)]
+            return [value.line, table.number(value.causes), items, [([], table.number(data.order))], []]
+        return [value.line, table.number(value.causes), None, [], []]
+
+    return {"tree": node(call.checked(Run(call.source, call.options))), **table.listed()}
+
+
+def _omissions(call: _Call) -> Any:
+    """Reverse the decisions that chose the items, and list the items that then appear."""
+    real = call.checked(Run(call.source, call.options))
+    known = [_header(each, _HEADER) for each in _items(real)]
+    first = _choices(real)
+    found, pending, tried = [], deque((each,) for each in first), 0
+    while pending and (tried := tried + 1) <= _MOST_REVERSALS:
+        decisions = pending.popleft()
+        try:
+            output = call.output(Run(call.source, call.options, frozenset(decisions)))
+        except MISTAKES:
+            continue
+        for header in (_header(each, _HEADER) for each in _items(output)):
+            if header not in known:
+                known.append(header)
+                found.append([list(map(_cause, decisions)), header])
+        if len(decisions) < _MOST_AT_ONCE:
+            seen = {(each.line, each.start) for each in (*first, *decisions)}
+            pending += ((*decisions, each) for each in _choices(output) if (each.line, each.start) not in seen)
+    return found
+
+
+def _list_of_items(output: Value) -> Value:
+    lone = output.data.items[0] if isinstance(output.data, List) and len(output.data.items) == 1 else Value(None)
+    return values.member(lone, "items") if isinstance(lone.data, Map) and "items" in lone.data.entries else output
+
+
+def _items(output: Value) -> list[Value]:
+    found = _list_of_items(output)
+    return [each for each in values.items(found) if isinstance(each.data, Map)] if isinstance(found.data, List) else []
+
+
+def _choices(output: Value) -> list[Decision]:
+    """Return the decisions on which it depends which items there are: conditions first, in the program's order."""
+    found = _list_of_items(output)
+    causes = values.shape(found)
+    for item in found.data.items if isinstance(found.data, List) else ():
+        causes |= values.shape(item)
+        metadata = values.member(item, "metadata") if isinstance(item.data, Map) else item
+        if isinstance(metadata.data, Map):
+            causes |= values.everything(values.member(metadata, key) for key in ("name", "annotations"))
+    decisions = [each for each in causes if type(each) is Decision]
+    return sorted(decisions, key=lambda it: (it.outcome is None, it.line, it.start, sorted(map(repr, it.reads))))
+
+
+def _header(value: Value, wanted: Any) -> Any:
+    if isinstance(value.data, Map):
+        found = {key: _header(each, wanted and wanted[key]) for key, each in value.data.entries.items() if key in (wanted or [key])}
+        return {key: each for key, each in found.items() if each is not None}
+    return value.data if isinstance(value.data, str) else None
+
+
+def _coverage(call: _Call) -> Any:
+    """A run that failed counts as far as it came, if the trace fails on the same line."""
+    run, failed = Run(call.source, call.options), call.question["failed"]
+    try:
+        for package in call.source.packages:
+            own = run.variables(package)
+            for step in own.block.steps:
+                for name in syntax.assigned(step.node):
+                    own.get(name)
+                own.run(step)
+    except MISTAKES:
+        if not run.failed_at or [Path(run.failed_at.file).name, run.failed_at.number] not in failed:
+            raise
+    else:
+        if failed:
+            raise _DiffersError
+        call.checked(run)
+    return {"lines": [[*at, n] for at, n in run.lines.items()], "branches": [[*at, n] for at, n in run.branches.items()]}
+
+
+def _outline(call: _Call) -> Any:
+    """List each file's lines that can run, and its conditions."""
+    modules = [module for package in call.source.packages if not package.is_passive for module in package.modules]
+    found = {}
+    for module in modules:
+        checks = {id(each) for node in module.nodes for each in syntax.walk([node.get("checks"), node.get("msg")])}
+        nodes = [node for node in module.nodes if id(node) not in checks]
+        conditions = [each for node in nodes for each in _conditions(node)]
+        lines = {each["line"] for node in nodes for each in _visited(node)} | {each["line"] for each in conditions}
+        texts = [[it["line"], it["start"], " ".join(module.text[it["start"] : it["end"]].split())] for it in conditions]
+        found[module.path] = {"lines": sorted(lines), "conditions": sorted(texts)}
+    return found
+
+
+def _conditions(node: Node) -> Iterator[Node]:
+    yield from filter(None, [node.get(_CONDITIONS.get(node.get("type", ""), "")), *node.get("ifs", ())])
+    if node.get("op") == "Filter":
+        yield node["test"]
+
+
+def _visited(node: Node) -> Iterator[Node]:
+    """Yield the parts of a node that a run notes: statements, entries and elements."""
+    if node.get("type") in ("Expr", "Assert") or (syntax.assigned(node) if "type" in node else None):
+        yield node
+    elif node.get("type") == "SchemaAttr" and node["value"]:
+        yield node
+    elif "operation" in node and node["value"]["type"] != "ConfigIfEntry":
+        yield node["key"] or node["value"]
+    elements = [*node.get("elts", ()), *node.get("exprs", ()), *filter(None, [node.get("elt")])]
+    yield from (each for each in elements if each["type"] != "ListIfItem" and node.get("type") != "Expr")
+
+
+_QUESTIONS = {"origins": _origins, "omissions": _omissions, "coverage": _coverage, "outline": _outline}

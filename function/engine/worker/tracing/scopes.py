@@ -1,0 +1,118 @@
+"""Where a name gets its value: local variables, and the lazily assigned ones of a package or a schema's instance."""
+
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from function.engine.worker.analysis import syntax
+from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.corrections.modules import Module, Package
+from function.engine.worker.corrections.schemas import written
+from function.engine.worker.tracing.values import UNDEFINED, Value
+
+
+class Scope(NamedTuple):
+    package: Package
+    module: Module
+    variables: "dict[str, Value] | Lazy"
+    outer: "Scope | None" = None
+    kind: str = ""
+    """`loop`, `keys` (those of a map that is being built) or `schema`, where that matters."""
+
+    def inner(self, variables: "dict[str, Value] | Lazy", kind: str = "") -> "Scope":
+        return Scope(self.package, self.module, variables, self, kind)
+
+    def holder(self, name: str) -> "Scope | None":
+        scope: Scope | None = self
+        while scope and name not in scope.variables:
+            scope = scope.outer
+        if scope and scope.kind == "keys" and scope.outer:  # In a schema, an attribute wins over a key of its name.
+            outer = scope.outer.holder(name)
+            return outer if outer and outer.kind == "schema" else scope
+        return scope
+
+
+@dataclass(eq=False)
+class Step:
+    """A simple statement, or the condition of an `if`."""
+
+    package: Package
+    module: Module
+    node: Node
+    number: int
+    guards: tuple[tuple["Step", bool], ...]
+    """The conditions that it stands under, outermost first, each with the outcome that leads to it."""
+
+
+@dataclass
+class Block:
+    """The statements of a package, a lambda, or all the bodies of a schema."""
+
+    steps: list[Step] = field(default_factory=list)
+    writes: defaultdict[str, list[Step]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, package: Package, module: Module, body: Iterable[Node], *guards: tuple[Step, bool]) -> "Block":
+        for node in body:
+            self.steps.append(step := Step(package, module, node, len(self.steps), guards))
+            for name in [syntax.name(node["name"])] if node["type"] in ("Schema", "Rule") else written(node):
+                self.writes[name].append(step)
+            if node["type"] == "If":
+                self.add(package, module, node["body"], *guards, (step, True))
+                self.add(package, module, node["orelse"], *guards, (step, False))
+        return self
+
+
+class _TooEarlyError(Exception):
+    """A statement needs what an earlier one, which is waiting for it, has yet to give."""
+
+
+class Lazy:
+    """Variables that read as their final values. A statement that such a value depends on reads the value so far."""
+
+    def __init__(
+        self,
+        block: Block,
+        perform: Callable[[Step, "Lazy"], Value | None],
+        configure: Callable[[str, Value], Value] = lambda _, value: value,
+        replaced: Container[str] = (),
+    ) -> None:
+        """A schema's configuration goes over what its statements give, which for the `replaced` names do not run."""
+        self.block, self._perform, self._configure, self._replaced = block, perform, configure, replaced
+        self.values: dict[str, Value] = {}
+        self._final: dict[str, Value] = {}
+        self._results: dict[Step, Value | None] = {}
+        self._running: list[Step] = []
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.block.writes
+
+    def get(self, name: str) -> Value:
+        if name not in self._final:
+            is_final = name in self._replaced or self._assign(name)
+            value = self._configure(name, self.values.get(name) or Value(UNDEFINED))
+            if not is_final:
+                return value
+            self._final[name] = value
+        return self._final[name]
+
+    def _assign(self, name: str) -> bool:
+        for step in self.block.writes[name]:
+            try:
+                self.run(step)
+            except _TooEarlyError:
+                if not self._running or step.number < self._running[-1].number:
+                    raise
+                return False
+        return True
+
+    def run(self, step: Step) -> Value | None:
+        if step not in self._results:
+            if step in self._running:
+                raise _TooEarlyError
+            self._running.append(step)
+            try:
+                self._results[step] = self._perform(step, self)
+            finally:
+                self._running.pop()
+        return self._results[step]
