@@ -27,7 +27,7 @@ class Expressions:
         """The decisions in `reverse` go the other way, and such a loop runs once more."""
         self._reverse = reverse
         self.lines: Counter[Line] = Counter()
-        self.branches: Counter[tuple[str, int, bool]] = Counter()
+        self.branches: Counter[tuple[str, int, int, bool]] = Counter()
         self.failed_at: Line | None = None
         self._evaluators: dict[str, Callable[[Node, Scope], Value]] = {
             "Identifier": self._identifier,
@@ -78,7 +78,7 @@ class Expressions:
         value = self.evaluate(condition, scope)
         decision = self._decision(condition, scope, values.truth(value), values.shape(value))
         outcome = bool(decision.outcome) != (decision in self._reverse)
-        self.branches[scope.module.path, condition["start"], outcome] += 1
+        self.branches[*decision.line, decision.start, outcome] += 1
         return outcome, frozenset({decision})
 
     def _decision(self, node: Node, scope: Scope, outcome: bool | None, causes: Causes) -> Decision:

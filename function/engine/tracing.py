@@ -1,0 +1,199 @@
+"""Asks worker/tracing about a call that has been made. Each answer is None if the trace cannot vouch for it.
+
+Only tools load this. Each program has one process, which keeps its syntax tree until the program is edited.
+"""
+
+import contextlib
+import json
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from cachetools import LRUCache
+
+from function.call.caller import Call
+from function.common.errors import FunctionError, Place
+from function.engine import protocol_pb2 as protocol
+from function.engine import wire
+from function.engine.processes import forks
+from function.engine.processes.jobs import Jobs
+from function.engine.processes.limits import Limits
+from function.objects.values import Object
+
+Steps = tuple[str | int, ...]
+
+_MOST_PROCESSES = 8
+
+
+class Read(NamedTuple):
+    path: Steps
+    """From the option's name on."""
+    role: Literal["value", "choice", "shape"]
+    """Its value went into the result; or it only chose the result; or only its keys, or its length, did."""
+
+
+class Decision(NamedTuple):
+    place: Place
+    text: str
+    outcome: bool | None
+    """None for a loop."""
+    reads: frozenset[Read]
+
+
+class Origin(NamedTuple):
+    place: Place | None
+    """None for a field that nothing set."""
+    causes: frozenset[Read | Decision | Place]
+    """A place is a line through which the value passed."""
+
+
+class Omission(NamedTuple):
+    decisions: Sequence[Decision]
+    header: Object
+    """Of the item that appears when they all go the other way. `UNKNOWN` stands for what cannot be worked out."""
+
+
+UNKNOWN = "\0"
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Where each part of a program's output came from."""
+
+    documents: list[Any]
+    _tree: list[Any]
+    _place: Any
+    _causes: Any
+
+    def at(self, item: Steps, path: Steps) -> Origin:
+        """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
+        node, line, causes = self._tree, None, set()
+        for depth, step in enumerate((*item, *path)):
+            own_line, own, inside, unset, sources = node
+            rest, line = (*item, *path)[depth:], own_line or line
+            causes |= self._causes(own)
+            is_there = step in inside if isinstance(inside, dict) else step in range(len(inside or ()))
+            if depth >= len(item) and (not is_there or isinstance(inside, list)):
+                causes.update(*(self._causes(why) for at, why in unset if tuple(at[: len(rest)]) == rest[: len(at)]))
+            if not is_there:
+                return Origin(None, frozenset(causes | {Read((*source, *rest), "value") for source in sources}))
+            node = inside[step]
+        causes |= self._causes(node[1])
+        if path and not node[2]:  # A collection is empty for want of what it would have.
+            causes.update(*(self._causes(why) for _, why in node[3]), (Read(tuple(it), "value") for it in node[4]))
+        return Origin(self._place(*line) if (line := node[0] or line) else None, frozenset(causes))
+
+
+class Outline(NamedTuple):
+    lines: list[Place]
+    conditions: dict[tuple[Place, int], str]
+    """The text of each, by its line and its offset."""
+
+
+class Covered(NamedTuple):
+    lines: dict[Place, int]
+    branches: dict[tuple[Place, int, bool], int]
+
+
+@dataclass(eq=False)
+class _Process:
+    jobs: Jobs
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    child: forks.Child | None = None
+
+    def __post_init__(self) -> None:
+        self.place = cache(lambda file, line: self.jobs.place(protocol.Fault(file=file, line=line)))
+
+    def exchange(self, job: protocol.Trace) -> bytes:
+        with self.lock:
+            limits, child, self.child = Limits(self.jobs.pool.settings, Call()), self.child, None
+            with contextlib.ExitStack() as on_failure:
+                if child:
+                    on_failure.callback(child.channel.close)
+                    timeout, _ = child.channel.gettimeout(), child.channel.settimeout(None)
+                    wire.send(child.channel, protocol.Job(trace=job))
+                    child.channel.settimeout(timeout)
+                    reply = forks.receive(child, bytearray(), limits)
+                else:
+                    reply, child = self.jobs.zygote.run(protocol.Job(trace=job), limits)
+                self.child, _ = child, on_failure.pop_all()
+            return reply.result.output
+
+    def __del__(self) -> None:
+        if self.child:
+            self.child.channel.close()
+
+
+_processes: LRUCache[object, _Process] = LRUCache(_MOST_PROCESSES)
+_lock = threading.Lock()
+
+
+def origins(call: Call) -> Origins | None:
+    answer, place = _ask(call, "origins")
+    if not answer:
+        return None
+    single = cache(lambda number: _cause(answer["causes"][number], place))
+    causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
+    return Origins(call.documents(), answer["tree"], place, causes)
+
+
+def omissions(call: Call) -> list[Omission] | None:
+    """Return the items that the program would have given, had up to three of its decisions gone the other way."""
+    answer, place = _ask(call, "omissions")
+    return answer and [Omission([_cause(each, place) for each in causes], header) for causes, header in answer]
+
+
+def outline(call: Call) -> Outline | None:
+    """Return the lines that can run, and the conditions, of all but the packages that only declare schemas."""
+    answer, place = _ask(call, "outline")
+    return answer and Outline(
+        [place(file, line) for file, each in answer.items() for line in each["lines"]],
+        {(place(file, line), at): text for file, each in answer.items() for line, at, text in each["conditions"]},
+    )
+
+
+def coverage(call: Call) -> Covered | None:
+    answer, place = _ask(call, "coverage")
+    return answer and Covered(
+        {place(file, line): count for file, line, count in answer["lines"]},
+        {(place(file, line), at, outcome): count for file, line, at, outcome, count in answer["branches"]},
+    )
+
+
+def _ask(call: Call, kind: str) -> tuple[Any, Any]:
+    if not call.prepare or (call.in_program and kind in ("origins", "omissions")):
+        return None, None
+    with contextlib.suppress(FunctionError, OSError):
+        jobs, options, indexes = call.prepare()
+        with _lock:  # A program gets a new rewriting whenever it is edited.
+            process = _processes.setdefault(jobs.rewriting, _Process(replace(jobs, rewriting=None)))
+        question = {
+            "kind": kind,
+            "seconds": math.ceil(jobs.pool.settings.timeout),
+            "options": options,
+            "documents": [] if call.in_program else call.documents(),
+            "failed": list(_failed_at(call)),
+        }
+        job = protocol.Trace(build=process.jobs.build(()), indexes=str(indexes), question=json.dumps(question).encode())
+        return json.loads(process.exchange(job)), process.place
+    return None, None
+
+
+def _failed_at(call: Call) -> Iterator[tuple[str, int]]:
+    if call.in_program and call.failure:
+        yield "", 0
+        yield from ((Path(each.file).name, each.line) for each in call.failure.parts if isinstance(each, Place))
+
+
+def _cause(cause: list[Any], place: Any) -> Any:
+    match cause:
+        case ["line", file, line]:
+            return place(file, line)
+        case ["read", path, role]:
+            return Read(tuple(path), role)
+    _, line, text, outcome, reads = cause
+    return Decision(place(*line), text, outcome, frozenset(Read(tuple(path), role) for path, role in reads))
