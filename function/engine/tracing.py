@@ -1,4 +1,4 @@
-"""Asks worker/tracing about a call that has been made. Each answer is None if the trace cannot vouch for it.
+"""Asks worker/tracing about an execution. Each answer is None if the trace cannot vouch for it.
 
 Only tools load this. Each program has one process, which keeps its syntax tree until the program is edited.
 """
@@ -15,10 +15,13 @@ from typing import Any, Literal, NamedTuple
 
 from cachetools import LRUCache
 
-from function.call.caller import Call
+from function.call.options import DEFAULT_OPTIONS
 from function.common.errors import FunctionError, Place
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
+from function.engine.execution import Execution
+from function.engine.options import arguments
+from function.engine.options.reads import EVERYTHING
 from function.engine.processes import forks
 from function.engine.processes.jobs import Jobs
 from function.engine.processes.limits import Limits
@@ -64,7 +67,6 @@ UNKNOWN = "\0"
 class Origins:
     """Where each part of a program's output came from."""
 
-    documents: list[Any]
     _tree: list[Any]
     _place: Any
     _causes: Any
@@ -110,7 +112,7 @@ class _Process:
 
     def exchange(self, job: protocol.Trace) -> bytes:
         with self.lock:
-            limits, child, self.child = Limits(self.jobs.pool.settings, Call()), self.child, None
+            limits, child, self.child = Limits(self.jobs.pool.settings, DEFAULT_OPTIONS), self.child, None
             with contextlib.ExitStack() as on_failure:
                 if child:
                     on_failure.callback(child.channel.close)
@@ -132,61 +134,62 @@ _processes: LRUCache[object, _Process] = LRUCache(_MOST_PROCESSES)
 _lock = threading.Lock()
 
 
-def origins(call: Call) -> Origins | None:
-    answer, place = _ask(call, "origins")
+def origins(execution: Execution) -> Origins | None:
+    answer, place = _ask(execution, "origins")
     if not answer:
         return None
     single = cache(lambda number: _cause(answer["causes"][number], place))
     causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
-    return Origins(call.documents(), answer["tree"], place, causes)
+    return Origins(answer["tree"], place, causes)
 
 
-def omissions(call: Call) -> list[Omission] | None:
+def omissions(execution: Execution) -> list[Omission] | None:
     """Return the items that the program would have given, had up to three of its decisions gone the other way."""
-    answer, place = _ask(call, "omissions")
+    answer, place = _ask(execution, "omissions")
     return answer and [Omission([_cause(each, place) for each in causes], header) for causes, header in answer]
 
 
-def outline(call: Call) -> Outline | None:
+def outline(execution: Execution) -> Outline | None:
     """Return the lines that can run, and the conditions, of all but the packages that only declare schemas."""
-    answer, place = _ask(call, "outline")
+    answer, place = _ask(execution, "outline")
     return answer and Outline(
         [place(file, line) for file, each in answer.items() for line in each["lines"]],
         {(place(file, line), at): text for file, each in answer.items() for line, at, text in each["conditions"]},
     )
 
 
-def coverage(call: Call) -> Covered | None:
-    answer, place = _ask(call, "coverage")
+def coverage(execution: Execution) -> Covered | None:
+    answer, place = _ask(execution, "coverage")
     return answer and Covered(
         {place(file, line): count for file, line, count in answer["lines"]},
         {(place(file, line), at, outcome): count for file, line, at, outcome, count in answer["branches"]},
     )
 
 
-def _ask(call: Call, kind: str) -> tuple[Any, Any]:
-    if not call.prepare or (call.in_program and kind in ("origins", "omissions")):
+def _ask(execution: Execution, kind: str) -> tuple[Any, Any]:
+    task, output = execution.task, execution.output
+    if not task or (not output and kind in ("origins", "omissions")):
         return None, None
     with contextlib.suppress(FunctionError, OSError):
-        jobs, options, indexes = call.prepare()
+        jobs = task.programs.rewritten(task.programs.pruned(task.jobs))
         with _lock:  # A program gets a new rewriting whenever it is edited.
             process = _processes.setdefault(jobs.rewriting, _Process(replace(jobs, rewriting=None)))
         question = {
             "kind": kind,
             "seconds": math.ceil(jobs.pool.settings.timeout),
-            "options": options,
-            "documents": [] if call.in_program else call.documents(),
-            "failed": list(_failed_at(call)),
+            "options": arguments.whole(jobs.program, task.source(EVERYTHING), jobs.variables.visible),
+            "documents": output.documents() if output else [],
+            "failed": list(_failed_at(execution)),
         }
-        job = protocol.Trace(build=process.jobs.build(()), indexes=str(indexes), question=json.dumps(question).encode())
+        job = protocol.Trace(build=process.jobs.build(()), indexes=str(task.programs.indexes), question=json.dumps(question).encode())
         return json.loads(process.exchange(job)), process.place
     return None, None
 
 
-def _failed_at(call: Call) -> Iterator[tuple[str, int]]:
-    if call.in_program and call.failure:
+def _failed_at(execution: Execution) -> Iterator[tuple[str, int]]:
+    if execution.failure:
         yield "", 0
-        yield from ((Path(each.file).name, each.line) for each in call.failure.parts if isinstance(each, Place))
+        yield from ((Path(each.file).name, each.line) for each in execution.failure.parts if isinstance(each, Place))
 
 
 def _cause(cause: list[Any], place: Any) -> Any:

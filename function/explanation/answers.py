@@ -1,0 +1,109 @@
+"""The answers, as values that text, JSON and HTML are made from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from function.common.errors import Place
+from function.engine.tracing import Steps
+from function.objects.kubernetes import Ref
+
+InputKind = Literal["xr", "observed", "desired", "context", "required", "credentials", "params", "option", "volatile"]
+
+
+class SourceLine(NamedTuple):
+    place: Place
+    """In the user's own file, which for an inline program is the Composition's."""
+    code: str
+
+
+@dataclass(frozen=True)
+class Input:
+    kind: InputKind
+    name: str
+    """The key of the resource, or the name of the requirement, that it is in."""
+    path: Steps
+    label: str
+    """Such as `spec.size of the XR`."""
+    value: Any
+    """`ABSENT` if it is not set."""
+    role: Literal["value", "choice", "shape"]
+    """Its value went into the field; or it only chose what did; or only its keys, or its length, count."""
+    note: str = ""
+    """Such as that it is the XRD's default."""
+    origin: "Field | None" = None
+    """Where it got its own value: in an outer XR, a nested one or an earlier step."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    line: SourceLine
+    text: str
+    outcome: bool | None
+    """None for a loop, whose text is what it goes through."""
+    inputs: Sequence[Input]
+
+
+@dataclass(frozen=True)
+class Write:
+    """One setting of a field."""
+
+    step: str
+    """Empty for Crossplane's and the API server's own."""
+    by: str
+    """Such as `a patch`, `the annotation krm.kcl.dev/keep` or `Crossplane`. Empty for a program's own item."""
+    value: Any
+    """`ABSENT` if it removed the field, or left it out."""
+    line: SourceLine | None = None
+    via: Sequence[SourceLine] = ()
+    """The other lines that the value came through."""
+    inputs: Sequence[Input] = ()
+    conditions: Sequence[Condition] = ()
+    doubt: str = ""
+    """Why the line and the inputs cannot be told."""
+
+
+@dataclass(frozen=True)
+class Field:
+    xr_path: tuple[str, ...]
+    key: str | None
+    """None for the XR itself, and for the context."""
+    path: Steps
+    value: Any
+    writes: Sequence[Write]
+    """In order, so the last one gave it its value."""
+
+
+@dataclass(frozen=True)
+class Absence:
+    reason: Literal["condition", "waiting", "removed", "renamed", "unknown", "never"]
+    message: str
+    step: str = ""
+    line: SourceLine | None = None
+    conditions: Sequence[Condition] = ()
+    """Had all of these gone the other way, the resource would be there."""
+    inputs: Sequence[Input] = ()
+    waits_for: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Resource:
+    """An XR or a composed resource, in the tree of an XR."""
+
+    keys: tuple[str, ...]
+    """Those that lead to it from the root, its own included."""
+    ref: Ref
+    state: Literal["ready", "unready", "waiting", "deleting"]
+    reason: str = ""
+    """The rule or the condition that says that it is not ready."""
+    message: str = ""
+    """What that condition says."""
+    line: SourceLine | None = None
+    depends_on: Sequence[str] = ()
+    """Keys among its siblings."""
+    children: "Sequence[Resource]" = ()
+
+    def walk(self) -> "Iterator[Resource]":
+        yield self
+        for child in self.children:
+            yield from child.walk()

@@ -1,0 +1,213 @@
+"""Explains the fields of a simulation's resources, back through earlier steps and other XRs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+from function.common.errors import Place
+from function.engine.tracing import Decision, Origin, Read, Steps
+from function.explanation import inputs
+from function.explanation.answers import Condition, Field, Input, SourceLine, Write
+from function.explanation.steps import Special, Step, Subject, found_at, steps_of
+from function.explanation.writes import RawWrite, writes
+from function.objects.diff import ABSENT
+from function.objects.kubernetes import type_of
+from function.objects.redaction import MASK, Masked, masked, scrubbed
+from function.objects.values import Object, leaves
+from function.simulator.simulation import Simulation
+from function.simulator.trace import Reconcile
+from function.workspace import places
+from function.workspace.functions import LocalFunctions
+
+_FURTHEST = 8  # Hops from a field to the fields that its inputs were.
+
+
+class Explainer:
+    """It retraces a step only when asked about it. Use it while the simulation's function is open."""
+
+    def __init__(self, simulation: Simulation, written_xr: Object | None = None) -> None:
+        """`written_xr` is the root as its author wrote it, without the XRD's defaults."""
+        self.simulation, self._written_xr = simulation, written_xr
+        self._reconciles: dict[int, Explained] = {}
+
+    def of(self, reconcile: Reconcile) -> "Explained":
+        if id(reconcile) not in self._reconciles:
+            self._reconciles[id(reconcile)] = Explained(self, reconcile)
+        return self._reconciles[id(reconcile)]
+
+    @cached_property
+    def latest(self) -> dict[tuple[str, ...], Reconcile]:
+        """The last reconcile of each XR, by the keys that lead to it."""
+        return {each.path: each for each in self.simulation.trace.reconciles}
+
+    def preceding(self, reconcile: Reconcile, path: tuple[str, ...]) -> "Explained | None":
+        """Return the last reconcile of the XR at the path before this one."""
+        earlier = reversed(self.simulation.trace.reconciles)
+        next((each for each in earlier if each is reconcile), None)
+        return next((self.of(each) for each in earlier if each.path == path), None)
+
+    def written(self, reconcile: Reconcile) -> Object | None:
+        """Return the XR as its author, or the XR round it, wrote it."""
+        outer = self.preceding(reconcile, reconcile.path[:-1]) if reconcile.path else None
+        return outer.resource(reconcile.path[-1]) if outer else None if reconcile.path else self._written_xr
+
+
+class Explained:
+    """One reconcile. A subject is a composed resource's key, or None for the XR."""
+
+    def __init__(self, explainer: Explainer, reconcile: Reconcile) -> None:
+        self.explainer, self.reconcile, self.steps = explainer, reconcile, steps_of(reconcile)
+        self._field = cache(self._explain)
+        self._masked = cache(lambda subject: masked(self.resource(subject)))
+        self._options = cache(lambda index: masked(self.steps[index].options))
+        self._line = cache(self._locate)
+
+    def resource(self, subject: Subject) -> Object | None:
+        """Return it as Crossplane applies it, or would once it is no longer held back. Nothing is masked."""
+        if isinstance(subject, str) and (rendered := self.reconcile.rendered) and subject in rendered.resources:
+            return rendered.resources[subject]
+        held = (each.call.outcome.held.get(subject) for each in reversed(self.steps) if each.call.outcome)  # type: ignore[arg-type]
+        last = self.steps[-1].after(subject) if self.steps else None
+        return last or next(filter(None, held), None)
+
+    def fields(self, subject: str | None, under: Steps = ()) -> list[Field]:
+        """Return each scalar and empty collection at or below the path, or else the absent field itself."""
+        return [self.field(subject, path) for path in _leaves(found_at(self.resource(subject), under), under)]
+
+    def field(self, subject: str | None, path: Steps) -> Field:
+        return self._field(subject, path, len(self.steps), _FURTHEST)
+
+    def line_of(self, subject: str | None, path: Steps = ()) -> SourceLine | None:
+        """Return the line that set the field. For an absent one, that of the nearest map that is there."""
+        while path and found_at(self.resource(subject), path) is ABSENT:
+            path = path[:-1]
+        found = [each for each in writes(self.reconcile, self.steps, subject, path) if each.value is not ABSENT]
+        return self._line_of(found[-1]) if found else None
+
+    def _line_of(self, write: RawWrite) -> SourceLine | None:
+        if write.step and write.in_input is not None:
+            return self._line(write.step.index, write.in_input)
+        return self.line(write.step, write.origin.place) if write.step and write.origin else None
+
+    def line(self, step: Step, place: Place | None) -> SourceLine | None:
+        return place and self._line(step.index, place)
+
+    def _locate(self, index: int, where: Place | Steps) -> SourceLine | None:
+        functions, pipeline = self.explainer.simulation.functions, self.reconcile.pipeline
+        assert isinstance(functions, LocalFunctions) and pipeline
+        position = functions.wiring(pipeline).position
+        if isinstance(where, Place):
+            found: tuple[Place, str] | None = places.in_user_file(where, pipeline, index, position)
+        else:
+            found = position and places.in_step(pipeline, index, position, ("input", *where) if where else ())
+        return found and SourceLine(found[0], self.scrub(found[1].strip()))
+
+    @cached_property
+    def _with_secrets(self) -> list[Object]:
+        observed, rendered = self.reconcile.observed, self.reconcile.rendered
+        known = [*((observed.xr, *observed.composed.values()) if observed else ())]
+        known += rendered.asked.values() if rendered else ()
+        known += (held for step in self.steps if step.call.outcome for held in step.call.outcome.held.values())
+        return [each for each in known if _is_secret(masked(each))]
+
+    def scrub(self, text: str) -> str:
+        return str.__str__(masked(scrubbed(text, *self._with_secrets)))
+
+    def _explain(self, subject: Subject, path: Steps, steps: int, hops: int) -> Field:
+        """Explain the field as the first so many steps left it."""
+        raw = writes(self.reconcile, self.steps[:steps], subject, path)
+        whole = self._masked(subject) if steps == len(self.steps) else masked(self.steps[steps - 1].after(subject))
+        found = [self._write(each, path, hops) for each in raw]
+        value = inputs.masked_at(whole, path)
+        value = found[-1].value if found and value is ABSENT else value
+        result = Field(self.reconcile.path, subject if isinstance(subject, str) else None, path, value, found)
+        is_from_secret = any(it.role == "value" and _is_secret(it.value) for each in found for it in each.inputs)
+        return _hidden(result) if is_from_secret or _is_secret(value) else result
+
+    def _write(self, raw: RawWrite, path: Steps, hops: int) -> Write:
+        name = str(path[-1]) if path else ""
+        value = raw.value if raw.value is ABSENT else masked({name: raw.value})[name]
+        write = Write(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
+        if not raw.step or not raw.origin:
+            return write
+        via = {self.line(raw.step, each) for each in raw.origin.causes if isinstance(each, Place)} - {write.line}
+        decisions = [each for each in raw.origin.causes if isinstance(each, Decision)]
+        conditions = self.conditions(raw.step, sorted(decisions, key=lambda it: (it.place[:2], str(it[1:]))), hops)
+        lines = sorted(filter(None, via), key=lambda each: each.place[:2])
+        return replace(write, via=lines, inputs=self.inputs(raw.step, raw.origin, hops), conditions=conditions)
+
+    def conditions(self, step: Step, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[Condition]:
+        """The evaluations of one condition that had one outcome count as one."""
+        reads: dict[tuple[Place, str, bool | None], set[Read]] = {}
+        for each in decisions:
+            reads.setdefault(each[:3], set()).update(each.reads)
+        return [
+            Condition(line, self.scrub(text), outcome, self.inputs(step, Origin(None, frozenset(read)), hops))
+            for (place, text, outcome), read in reads.items()
+            if (line := self.line(step, place))
+        ]
+
+    def inputs(self, step: Step, origin: Origin, hops: int = _FURTHEST) -> list[Input]:
+        reads = inputs.distinct(each for each in origin.causes if isinstance(each, Read))
+        return [self._traced(step, inputs.described(each, self._options(step.index)), hops) for each in reads]
+
+    def _traced(self, step: Step, found: Input, hops: int) -> Input:
+        """Add where the input got its own value, if the simulation saw that."""
+        here, source, subject, steps = self.reconcile, None, None, None
+        if found.value is ABSENT or isinstance(found.value, dict) or not found.path:
+            return found
+        if found.kind == "xr" and (note := self._default_note(found)):
+            return replace(found, note=note)
+        if found.kind == "xr" and here.path:
+            source, subject = self.explainer.preceding(here, here.path[:-1]), here.path[-1]
+        elif found.kind == "observed" and found.path[0] == "status":
+            source = self.explainer.preceding(here, (*here.path, found.name))
+        elif found.kind in ("context", "desired") and step.index:
+            source, steps = self, step.index
+            subject = Special.CONTEXT if found.kind == "context" else found.name or None  # type: ignore[assignment]
+        if not source or not hops:
+            return found
+        origin = source._field(subject, found.path, steps or len(source.steps), hops - 1)
+        if _is_secret(origin.value):
+            return replace(found, value=Masked(MASK), origin=origin)
+        return replace(found, origin=origin) if origin.writes and origin.value == found.value else found
+
+    def _default_note(self, found: Input) -> str:
+        xr, written = self.reconcile.observed.xr if self.reconcile.observed else {}, self.explainer.written(self.reconcile)
+        schema = self.explainer.simulation.objects.platform.kind(*type_of(xr)).schema
+        if found_at(written, found.path) not in (ABSENT, None) or inputs.default_at(schema, found.path) != found.value:
+            return ""
+        return "the XRD's default" if written else "equal to the XRD's default"
+
+
+def _leaves(value: Any, path: Steps) -> Iterator[Steps]:
+    if value and isinstance(value, dict | list):
+        for step in value if isinstance(value, dict) else range(len(value)):
+            yield from _leaves(value[step], (*path, step))
+    else:
+        yield path
+
+
+def _is_secret(value: Any) -> bool:
+    return any(isinstance(each, Masked) for _, each in leaves(value))
+
+
+def _hidden(field: Field) -> Field:
+    """What a secret is made from, or is made into, is secret too."""
+
+    def mask(value: Any) -> Any:
+        return value if value is ABSENT else Masked(MASK)
+
+    def hide(given: Input) -> Input:
+        hidden = replace(given, value=mask(given.value), origin=given.origin and _hidden(given.origin))
+        return hidden if given.role == "value" else given
+
+    def write(each: Write) -> Write:
+        secret = {it.label: hide(it) for it in each.inputs if it.role == "value"}
+        conditions = [replace(it, inputs=[secret.get(read.label, read) for read in it.inputs]) for it in each.conditions]
+        line, *via = (it and it._replace(code=MASK) for it in (each.line, *each.via))
+        given = list(map(hide, each.inputs))
+        return replace(each, value=mask(each.value), line=line, via=via, inputs=given, conditions=conditions)
+
+    return replace(field, value=mask(field.value), writes=list(map(write, field.writes)))

@@ -1,0 +1,85 @@
+"""The tree of an XR's resources through nested XRs, with their readiness, and the root cause of a wait."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from function.call.annotations import READY, READY_WHEN
+from function.compose.lifecycle.causes import complaint, why_not_ready
+from function.explanation.absences import dependencies, why_absent
+from function.explanation.answers import Resource
+from function.explanation.explainer import Explained, Explainer
+from function.explanation.writes import annotation_origin
+from function.objects.kubernetes import Ref
+from function.objects.values import Object
+
+_REFUSALS = ("refused", "misplaced")
+
+
+def tree(explainer: Explainer, xr_path: tuple[str, ...] = ()) -> Resource:
+    """Return an XR as its last reconcile found it. Only a resource that is not ready has its step retraced."""
+    explained = explainer.of(reconcile := explainer.latest[xr_path])
+    rendered, observed = reconcile.rendered, reconcile.observed.composed if reconcile.observed else {}
+    if not rendered:
+        reason = "its pipeline fails" if reconcile.failure else "its pipeline cannot be run here"
+        message = explained.scrub(str(reconcile.failure or reconcile.error))
+        return Resource(xr_path, reconcile.ref, "unready", reason, message)
+    held = {key: each for step in explained.steps if step.call.outcome for key, each in step.call.outcome.held.items()}
+    children = [
+        _child(explained, key, each, observed.get(key))
+        for key, each in sorted({**held, **rendered.deleted, **rendered.resources}.items())
+    ]
+    xr = Resource(xr_path, reconcile.ref, "ready" if rendered.ready else "unready", children=children)
+    if rendered.ready or rendered.unready or any(each.state == "waiting" for each in children):
+        return xr
+    return _marked_unready(explained, None, xr) or replace(xr, reason="a step marks it as not ready")
+
+
+def root_cause(xr: Resource) -> Resource | None:
+    """Return the deepest resource that keeps the XR from being ready. One that only waits for another comes last."""
+
+    def ends(node: Resource) -> Iterator[Resource]:
+        unready = [each for each in node.children if each.state in ("unready", "waiting")]
+        yield from (end for each in unready for end in ends(each)) if unready else [node]
+
+    found = ends(xr) if xr.state != "ready" else ()
+    return max(found, key=lambda each: (each.state != "waiting", len(each.keys), bool(each.message)), default=None)
+
+
+def _child(explained: Explained, key: str, resource: Object, observed: Object | None) -> Resource:
+    reconcile, keys = explained.reconcile, (*explained.reconcile.path, key)
+    assert reconcile.rendered
+    needs = sorted({need for step in explained.steps for need in dependencies(step, key)})
+    node = Resource(keys, Ref.of(resource), "ready", depends_on=needs)
+    if key not in reconcile.rendered.resources:
+        absence = why_absent(explained, key)
+        state = "deleting" if key in reconcile.rendered.deleted else "waiting"
+        return replace(node, state=state, reason=absence.message, line=absence.line)  # type: ignore[arg-type]
+    last = explained.explainer.latest.get(keys)
+    nested = tree(explained.explainer, keys) if last and last.ref.kind == node.ref.kind else None
+    node = replace(node, children=nested.children) if nested else node
+    if key not in reconcile.rendered.unready:
+        return node
+    node = replace(node, state="unready")
+    for found in reconcile.diagnostics:
+        if found.key == key and found.code in _REFUSALS:
+            line = explained.line_of(key, tuple(each for each in found.path if isinstance(each, str | int)))
+            return replace(node, reason="it is refused", message=explained.scrub(found.message), line=line)
+    if nested and nested.state != "ready" and last and not last.error:
+        return replace(node, reason=nested.reason, message=nested.message, line=nested.line)
+    if observed and not complaint(observed) and (marked := _marked_unready(explained, key, node)):
+        return marked
+    judges = [(step, item) for step in explained.steps if (item := step.annotated(key, READY_WHEN))][-1:]
+    cause = why_not_ready(observed, "".join(str(item.annotation(READY_WHEN)) for _, item in judges))
+    for step, item in judges if "ready-when" in cause.rule else ():
+        origin = annotation_origin(step, item, READY_WHEN)
+        node = replace(node, line=explained.line(step, origin.place if origin else None))
+    return replace(node, reason=explained.scrub(cause.rule), message=explained.scrub(cause.message))
+
+
+def _marked_unready(explained: Explained, key: str | None, node: Resource) -> Resource | None:
+    for step, item in [(step, item) for step in explained.steps if (item := step.annotated(key, READY))][-1:]:
+        if str(item.annotation(READY)) == "False":
+            origin = annotation_origin(step, item, READY)
+            line = explained.line(step, origin.place if origin else None)
+            return replace(node, reason=f'the annotation {READY} is "False"', line=line)
+    return None

@@ -1,0 +1,184 @@
+"""What one step of a reconcile wrote, and which of its program's items wrote it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from function.call import annotations
+from function.call.annotations import COMPOSED, KEY, KNOWN_AS, MOVED_FROM, SELECT
+from function.call.input import INSTRUCTION_API
+from function.common.errors import FunctionError
+from function.compose.items import unwrap
+from function.engine import tracing
+from function.engine.options.reads import EVERYTHING
+from function.engine.tracing import Origin, Steps
+from function.objects import structs
+from function.objects.diff import ABSENT
+from function.objects.expressions import predicate
+from function.objects.kubernetes import meta, type_of
+from function.objects.values import Object, dig, text_at
+from function.simulator.trace import Reconcile, StepCall
+
+
+class Special(Enum):
+    CONTEXT = "the context"
+
+
+Subject = str | Special | None
+"""A composed resource's key, the context, or None for the XR."""
+
+
+class Item(NamedTuple):
+    at: Steps
+    """The way to what counts of it, from the list of the program's documents."""
+    body: Object
+
+    def annotation(self, name: str) -> Any:
+        return dig(self.body, "metadata", "annotations", name)
+
+
+def found_at(value: Any, path: Steps) -> Any:
+    """Return the part at the path, or ABSENT."""
+    for step in path:
+        if not (step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))):
+            return ABSENT
+        value = value[step]
+    return value
+
+
+def key_of(body: Object) -> str:
+    return text_at(body, "metadata", "annotations", KEY) or meta(body, "name")
+
+
+@dataclass
+class Step:
+    reconcile: Reconcile
+    index: int
+    call: StepCall
+    _states: dict[tuple[bool, Subject], Object | None] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.call.step
+
+    @cached_property
+    def spec(self) -> Object:
+        """That of its input, if it is a step of KCL."""
+        assert self.reconcile.pipeline
+        return (dig(self.reconcile.pipeline.steps[self.index].input, "spec") if self.call.outcome else None) or {}
+
+    @property
+    def target(self) -> str:
+        return self.spec.get("target") or "Default"
+
+    @property
+    def has_program(self) -> bool:
+        return bool(self.call.outcome and self.call.outcome.execution.output)
+
+    @cached_property
+    def options(self) -> Object:
+        """As the program got them."""
+        task = self.call.outcome and self.call.outcome.execution.task
+        return dict(task.source(EVERYTHING)) if task else {}
+
+    def before(self, subject: Subject) -> Object | None:
+        return self._state(subject, is_after=False)
+
+    def after(self, subject: Subject) -> Object | None:
+        """A resource that the step holds back counts as written."""
+        held = self.call.outcome.held.get(subject) if self.call.outcome and isinstance(subject, str) else None
+        return held or self._state(subject, is_after=True)
+
+    def _state(self, subject: Subject, *, is_after: bool) -> Object | None:
+        if (is_after, subject) not in self._states:
+            message, struct = (is_after and self.call.response) or self.call.request, None
+            if subject is Special.CONTEXT or subject is None:
+                struct = message.context if subject else message.desired.composite.resource
+            elif subject in message.desired.resources:
+                struct = message.desired.resources[subject].resource
+            self._states[is_after, subject] = None if struct is None else structs.to_dict(struct)
+        return self._states[is_after, subject]
+
+    @cached_property
+    def _origins(self) -> tracing.Origins | None:
+        return tracing.origins(self.call.outcome.execution) if self.call.outcome else None
+
+    @cached_property
+    def omissions(self) -> list[tracing.Omission] | None:
+        return tracing.omissions(self.call.outcome.execution) if self.call.outcome else None
+
+    def origin(self, item: Item, path: Steps) -> Origin | None:
+        """Return None if the run could not be retraced."""
+        return self._origins and self._origins.at(item.at, path)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        output = self.call.outcome and self.call.outcome.execution.output
+        documents = output.documents() if output else []
+        with suppress(FunctionError):
+            found = unwrap(documents, self.target, assigns_items=False)
+            places = dict(_containers(documents, ()))
+            return [Item(places[id(each)], each) for each in found]
+        return []
+
+    def instructions(self, kind: str) -> list[Item]:
+        return [each for each in self.items if type_of(each.body) == (INSTRUCTION_API, kind)]
+
+    @cached_property
+    def _by_subject(self) -> dict[Subject, list[Item]]:
+        xr = self.reconcile.observed.xr if self.reconcile.observed else {}
+        found: dict[Subject, list[Item]] = {}
+        for item in self.items:
+            is_xr = type_of(item.body) == type_of(xr) and str(item.annotation(COMPOSED)).lower() != "true"
+            subjects: Sequence[Subject] = [key_of(item.body)]
+            if item.body.get("apiVersion") == INSTRUCTION_API:
+                if item.body.get("kind") == "Context" and isinstance(item.body.get("data"), dict):
+                    found.setdefault(Special.CONTEXT, []).append(Item((*item.at, "data"), item.body["data"]))
+                continue
+            if self.target == "XR" or (is_xr and self.target == "Default"):
+                subjects = [None]
+            elif isinstance(selector := item.annotation(SELECT), str):
+                subjects = self._selected(selector)
+            elif former := item.annotation(MOVED_FROM):
+                subjects = [*subjects, *annotations.split_keys([annotations.text("", MOVED_FROM, former)])]
+            for subject in subjects:
+                found.setdefault(subject, []).append(item)
+        return found
+
+    def _selected(self, selector: str) -> list[str]:
+        keys = self.call.response.desired.resources if self.call.response else ()
+        with suppress(ValueError):
+            return [key for key in keys if predicate(selector)(self.before(key) or self.base(key)[1])]
+        return []
+
+    def items_for(self, subject: Subject) -> list[Item]:
+        known_as = text_at(self.after(subject), "metadata", "annotations", KNOWN_AS) if isinstance(subject, str) else ""
+        return self._by_subject.get(known_as or subject) or self._by_subject.get(subject, [])
+
+    def base(self, subject: Subject) -> tuple[Steps, Object]:
+        """Return the resource that the target PatchResources starts from, and where in the input it is."""
+        entries = self.spec.get("resources") or [] if self.target == "PatchResources" else []
+        found = [(index, each) for index, each in enumerate(entries) if dig(each, "name") == subject]
+        return (("spec", "resources", found[-1][0], "base"), found[-1][1].get("base") or {}) if found else ((), {})
+
+    def annotated(self, subject: Subject, name: str) -> Item | None:
+        return next((each for each in reversed(self.items_for(subject)) if each.annotation(name) is not None), None)
+
+
+def steps_of(reconcile: Reconcile) -> list[Step]:
+    """Of a step that was called until its requirements were answered, the last call counts."""
+    last = {call.step: call for call in reconcile.steps}
+    return [Step(reconcile, index, call) for index, call in enumerate(last.values())]
+
+
+def _containers(value: Any, at: Steps) -> Iterator[tuple[int, Steps]]:
+    """Yield where each map is that may be an item."""
+    yield id(value), at
+    if isinstance(value, list):
+        for index, each in enumerate(value):
+            yield from _containers(each, (*at, index))
+    elif isinstance(value, dict) and "items" in value:
+        yield from _containers(value["items"], (*at, "items"))
