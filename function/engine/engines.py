@@ -59,10 +59,10 @@ class Engines:
         self._idle.start()
 
     def run(self, program: Program, version: str, source: OptionSource, options: CallOptions) -> Execution:
-        execution = strategy.execute(self._task(program, version, remembering(source), options))
+        execution = strategy.execute(task := self._task(program, version, remembering(source), options))
         if execution.reason == strategy.FIRST_CALL and execution.output:
             self._idle.add(partial(self._prepare, program, version, source))
-        return replace(execution, program=program, engine=version)
+        return replace(execution, program=program, engine=version, task=task)
 
     def reads(self, program: Program, version: str, options: CallOptions) -> Reads:
         analysis = self._programs.analysis(self._as_compiled(program, version, options))

@@ -1,7 +1,7 @@
 """One execution of a program: how it ran, and its output or its failure."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from function.call.program import Program
 from function.common.errors import FunctionError
@@ -22,3 +22,5 @@ class Execution:
     program: Program | None = None
     engine: str = ""
     """The version of KCL."""
+    task: Any = field(default=None, compare=False, repr=False)
+    """The strategy's `Task`, with which a tool can have the run retraced."""

@@ -17,20 +17,22 @@ GUARDED: Guarding
 UNGUARDED: Guarding
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "resume", "prune", "rewrite")
+    __slots__ = ("run", "inspect", "park", "resume", "prune", "rewrite", "trace")
     RUN_FIELD_NUMBER: _ClassVar[int]
     INSPECT_FIELD_NUMBER: _ClassVar[int]
     PARK_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
     REWRITE_FIELD_NUMBER: _ClassVar[int]
+    TRACE_FIELD_NUMBER: _ClassVar[int]
     run: Build
     inspect: Build
     park: Park
     resume: bytes
     prune: Prune
     rewrite: Rewrite
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ...) -> None: ...
+    trace: Trace
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ..., trace: _Optional[_Union[Trace, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("started", "ready", "result", "outline", "parked", "pruned", "rewritten")
@@ -173,6 +175,16 @@ class Rewrite(_message.Message):
     indexes: str
     correct: bool
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., correct: _Optional[bool] = ...) -> None: ...
+
+class Trace(_message.Message):
+    __slots__ = ("build", "indexes", "question")
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    build: Build
+    indexes: str
+    question: bytes
+    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., question: _Optional[bytes] = ...) -> None: ...
 
 class Rewritten(_message.Message):
     __slots__ = ("files", "entries", "originals", "origins", "watch", "unchecked", "faults", "refusal", "probe", "private", "guarding")

@@ -1,7 +1,8 @@
 """Turns the `prog.k:3` of a KCL error into a place that an editor can open, and shows that line."""
 
+import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from function.call.program import INLINE_FILE
@@ -14,6 +15,7 @@ from function.workspace.documents import Position
 
 _MOST_LINES = 5
 _WIDEST = 200
+_locate_once = functools.lru_cache(256)(yamlio.locate)
 
 
 def located(failure: FunctionError, pipeline: Pipeline, index: int, position: Position | None) -> PipelineError:
@@ -25,6 +27,23 @@ def in_files(failure: FunctionError) -> str:
     """Return the failure of a package on disk that is no pipeline's step, and below it the lines that it names."""
     error = _located(failure, lambda place: ([place], ""))
     return "\n  ".join([str(error), *error.excerpt])
+
+
+def in_user_file(place: Place, pipeline: Pipeline, index: int, position: Position | None) -> tuple[Place, str]:
+    """Return where a line of the program of the step at `index` is in the user's own files, and its text."""
+    (found, *_), code = _on_disk(place) if place.path else _in_input(place, pipeline, index, position)
+    assert isinstance(found, Place)
+    return found, code
+
+
+def in_step(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[Place, str]:
+    """Return the line of a part of the step at `index`, and its text."""
+    line, _ = _locate(pipeline, index, at, path)
+    return Place(str(at.path), line, at.path), _line_of(at.text, line)
+
+
+def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
+    return _locate_once(at.text, at.document, (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, *path))
 
 
 def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str | Place], str]]) -> PipelineError:
@@ -55,8 +74,7 @@ def _in_input(place: Place, pipeline: Pipeline, index: int, at: Position | None)
     code = _line_of(text_at(pipeline.steps[index].input, *keys), place.line)
     if not code or not at:
         return [place], code
-    path = (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, "input", *keys)
-    start, is_block = yamlio.locate(at.text, at.document, path)
+    start, is_block = _locate(pipeline, index, at, ("input", *keys))
     if is_block:  # Only a `|` block keeps the program's lines as lines of the file.
         return [Place(str(at.path), start + place.line, at.path)], code
     return [Place(str(at.path), start, at.path), f" (KCL line {place.line})"], code

@@ -90,22 +90,22 @@ class Jobs:
 
     def rewrite(self, indexes: Path) -> protocol.Rewritten:
         with self._turn():
-            job = protocol.Rewrite(build=self._build(()), indexes=str(indexes), correct=self.program.corrected)
+            job = protocol.Rewrite(build=self.build(()), indexes=str(indexes), correct=self.program.corrected)
             return self._answer(self.zygote, protocol.Job(rewrite=job)).rewritten
 
     def prune(self, indexes: Path) -> protocol.Pruned:
         with self._turn():
-            job = protocol.Job(prune=protocol.Prune(build=self._build(()), indexes=str(indexes)))
+            job = protocol.Job(prune=protocol.Prune(build=self.build(()), indexes=str(indexes)))
             return self._answer(self.zygote, job).pruned
 
     def inspect(self) -> protocol.Outline:
         with self._turn():
-            return self._answer(self.zygote, protocol.Job(inspect=self._build(()))).outline
+            return self._answer(self.zygote, protocol.Job(inspect=self.build(()))).outline
 
     def run_plain(self, arguments: Pairs) -> protocol.Result:
         with self._turn():
             self.pool.count("compiles")
-            return self._answer(self.zygote, protocol.Job(run=self._build(arguments))).result
+            return self._answer(self.zygote, protocol.Job(run=self.build(arguments))).result
 
     def run_parked(self, analysis: Analysis, arguments: Split) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
@@ -153,7 +153,7 @@ class Jobs:
 
     def _park(self, analysis: Analysis, arguments: Pairs) -> Parked:
         self.pool.count("compiles")
-        job = protocol.Job(park=protocol.Park(build=self._build(arguments), layout=analysis.outline.layout))
+        job = protocol.Job(park=protocol.Park(build=self.build(arguments), layout=analysis.outline.layout))
         reply, child = self._run(self.zygote, job)
         size = size_of(child.pid or 0)
         if not reply.parked:
@@ -184,7 +184,7 @@ class Jobs:
             self.pool.count("deaths")
             raise
 
-    def _build(self, arguments: Pairs) -> protocol.Build:
+    def build(self, arguments: Pairs) -> protocol.Build:
         program, settings = self.compiled(), self.pool.settings
         return protocol.Build(
             root=str(program.root),

@@ -15,7 +15,7 @@ from function.engine.programs.rewriting import Rewriting, rewrite
 
 class ProgramCache:
     def __init__(self, store: TreeCache, parked: ParkedPrograms) -> None:
-        self._store = store
+        self._store, self.indexes = store, store.folder / "indexes"
         self._prunings = FileCache[Pruning]()
         self._rewritings = FileCache[Rewriting]()
         self._analyses = FileCache[Analysis](on_outdated=lambda analysis: parked.discard_analysis(analysis.token))

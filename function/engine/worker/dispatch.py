@@ -43,6 +43,10 @@ def do(channel: socket.socket) -> NoReturn:
             answer.reply(channel, protocol.Reply(outline=_inspect(job.inspect)))
         if job.HasField("rewrite"):
             answer.reply(channel, protocol.Reply(rewritten=_rewrite(job.rewrite)))
+        if job.HasField("trace"):
+            from function.engine.worker.tracing import questions  # Only a tool's process loads it.
+
+            questions.serve(channel, job.trace)
         sandbox.confine(job.run)
         answer.result(channel, _run(job.run), job.run)
 
