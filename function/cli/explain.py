@@ -15,14 +15,31 @@ from function.tools.explain.answering import Question, answer
 
 
 @click.command()
-@click.option("--resource", metavar="KEY", help="A composed resource. In a nested XR: its key, a /, and the resource's.")
+@click.option(
+    "--resource", metavar="KEY", help="A composed resource. In a nested XR: its key, a /, and the resource's."
+)
 @click.option("--field", metavar="PATH", help="A field of that resource, or else of the XR: spec.forProvider.region.")
 @click.option("--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @subject_options
 @click.option("--settle", is_flag=True, help="First make everything ready, as render --settle does.")
-@click.option("-r", "-c", "-x", "--include-function-results", "--include-context", "--include-full-xr", "--include-full-operation", "--include-connection-secret", "printing", is_flag=True, hidden=True, expose_value=False)
+@click.option(
+    "-r",
+    "-c",
+    "-x",
+    "--include-function-results",
+    "--include-context",
+    "--include-full-xr",
+    "--include-full-operation",
+    "--include-connection-secret",
+    "printing",
+    is_flag=True,
+    hidden=True,
+    expose_value=False,
+)
 @runtime_options
-def explain(settings: Settings, resource: str | None, field: str | None, output: str, settle: bool, **given: Any) -> None:
+def explain(
+    settings: Settings, resource: str | None, field: str | None, output: str, settle: bool, **given: Any
+) -> None:
     """Say where a field's value comes from, why a resource is absent, or why an XR is not ready.
 
     With neither --resource nor --field, print the tree of the XR's resources, after the root cause of a wait.

@@ -10,8 +10,8 @@ from function.common.errors import FunctionError, stack_of
 from function.common.wording import printable
 
 # Loaded on demand, so that no command pays for another's libraries.
-_COMMANDS = ("serve", "render", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
-_RUN_KCL_AT_ONCE = ("render", "test", "replay", "plan")
+_COMMANDS = ("serve", "render", "explain", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
+_RUN_KCL_AT_ONCE = ("render", "explain", "test", "replay", "plan")
 _ERROR = 2
 _INTERRUPTED = 130
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options, validate_option
+from function.cli.flags.subject import inputs_of, open_workspace, subject_options
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.settings import Settings
@@ -19,22 +19,9 @@ from function.tools.render.watch import Watch
 from function.workspace.jobs import Inputs, Workspace
 from function.workspace.runners import source_candidates
 
-# Flags about Docker, projects and logging, accepted so that a script needs only its command changed.
-_IGNORED = (
-    *("--crossplane-version", "--crossplane-image", "--crossplane-binary", "--crossplane-docker-network"),
-    *("--max-concurrency", "--project-file", "-f"),
-)
-
 
 @click.command()
-@click.argument("subject", metavar="XR", type=PATH)
-@click.argument("composition", metavar="COMPOSITION", type=PATH, required=False)
-@click.argument("functions", type=PATH, required=False)
-@click.option("-o", "--observed-resources", "observed", type=PATH, multiple=True, help="Composed resources that exist.")
-@fixture_options
-@compositions_option
-@click.option("-w", "--watched-resource", "watched", type=PATH, help="The resource that starts a WatchOperation.")
-@pipeline_options
+@subject_options
 @click.option("-r", "--include-function-results", "results", is_flag=True, help="Also print events, as Results.")
 @click.option("-c", "--include-context", "context_too", is_flag=True, help="Also print the final context.")
 @click.option(
@@ -42,14 +29,11 @@ _IGNORED = (
 )
 @click.option("--include-connection-secret", "secret", is_flag=True, help="Also print the XR's connection Secret.")
 @click.option("--settle", is_flag=True, help="Make everything ready, and print the resources of nested XRs too.")
-@validate_option
 @click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
 @click.option("--compare-engine", "version", metavar="VERSION", help="Print only what this KCL version would change.")
 @click.option(
     "--compare-like", "release", metavar="VERSION", help="Print only what leaving this function-kcl would change."
 )
-@click.option("--verbose", is_flag=True, hidden=True, expose_value=False)
-@click.option(*_IGNORED, hidden=True, expose_value=False)
 @runtime_options
 def render(
     settings: Settings,
@@ -81,11 +65,13 @@ def render(
         action = partial(
             printing.render, settle=settle, full_xr=full_xr, results=results, context=context_too, secret=secret
         )
-    inputs = Inputs(**given)
+    inputs = inputs_of(**given)
+    if watching and inputs.xr:
+        raise FunctionError("--watch is for an XR and a Composition in files")
     if watching:
         _watch(inputs, settings, action)
     with Function(settings) as function:
-        sys.exit(action(Workspace(inputs), function))
+        sys.exit(action(open_workspace(function, **given), function))
 
 
 def _watch(inputs: Inputs, settings: Settings, action: Callable[[Workspace, Function], int]) -> NoReturn:

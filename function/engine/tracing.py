@@ -181,7 +181,9 @@ def _ask(execution: Execution, kind: str) -> tuple[Any, Any]:
             "documents": output.documents() if output else [],
             "failed": list(_failed_at(execution)),
         }
-        job = protocol.Trace(build=process.jobs.build(()), indexes=str(task.programs.indexes), question=json.dumps(question).encode())
+        job = protocol.Trace(
+            build=process.jobs.build(()), indexes=str(task.programs.indexes), question=json.dumps(question).encode()
+        )
         return json.loads(process.exchange(job)), process.place
     return None, None
 

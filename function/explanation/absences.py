@@ -74,7 +74,9 @@ def _waiting(explained: Explained, step: Step, key: str) -> Absence:
     item = step.annotated(key, DEPENDS_ON)
     origin = item and annotation_origin(step, item, DEPENDS_ON)
     message = f"depends-on waits for {listed(map(quoted, needs))}" if needs else "the step holds it back"
-    return Absence("waiting", message, step.name, explained.line(step, origin.place if origin else None), waits_for=needs)
+    return Absence(
+        "waiting", message, step.name, explained.line(step, origin.place if origin else None), waits_for=needs
+    )
 
 
 def _removed(explained: Explained, step: Step, key: str) -> Absence:

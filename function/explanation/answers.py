@@ -15,6 +15,8 @@ class SourceLine(NamedTuple):
     place: Place
     """In the user's own file, which for an inline program is the Composition's."""
     code: str
+    is_kcl: bool = True
+    """Otherwise it is a line of the Composition's YAML."""
 
 
 @dataclass(frozen=True)

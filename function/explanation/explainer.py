@@ -1,5 +1,6 @@
 """Explains the fields of a simulation's resources, back through earlier steps and other XRs."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -20,6 +21,7 @@ from function.simulator.trace import Reconcile
 from function.workspace import places
 from function.workspace.functions import LocalFunctions
 
+_LITERAL = re.compile(r"""["]{3}.*|'{3}.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w\[])\d[\w.]*|#.*""")
 _FURTHEST = 8  # Hops from a field to the fields that its inputs were.
 
 
@@ -101,7 +103,7 @@ class Explained:
             found: tuple[Place, str] | None = places.in_user_file(where, pipeline, index, position)
         else:
             found = position and places.in_step(pipeline, index, position, ("input", *where) if where else ())
-        return found and SourceLine(found[0], self.scrub(found[1].strip()))
+        return found and SourceLine(found[0], self.scrub(found[1].strip()), isinstance(where, Place))
 
     @cached_property
     def _with_secrets(self) -> list[Object]:
@@ -174,7 +176,10 @@ class Explained:
         return replace(found, origin=origin) if origin.writes and origin.value == found.value else found
 
     def _default_note(self, found: Input) -> str:
-        xr, written = self.reconcile.observed.xr if self.reconcile.observed else {}, self.explainer.written(self.reconcile)
+        xr, written = (
+            self.reconcile.observed.xr if self.reconcile.observed else {},
+            self.explainer.written(self.reconcile),
+        )
         schema = self.explainer.simulation.objects.platform.kind(*type_of(xr)).schema
         if found_at(written, found.path) not in (ABSENT, None) or inputs.default_at(schema, found.path) != found.value:
             return ""
@@ -193,6 +198,10 @@ def _is_secret(value: Any) -> bool:
     return any(isinstance(each, Masked) for _, each in leaves(value))
 
 
+def _without_literals(line: SourceLine) -> SourceLine:
+    return line._replace(code=_LITERAL.sub(MASK, line.code) if line.is_kcl else MASK)
+
+
 def _hidden(field: Field) -> Field:
     """What a secret is made from, or is made into, is secret too."""
 
@@ -205,8 +214,10 @@ def _hidden(field: Field) -> Field:
 
     def write(each: Write) -> Write:
         secret = {it.label: hide(it) for it in each.inputs if it.role == "value"}
-        conditions = [replace(it, inputs=[secret.get(read.label, read) for read in it.inputs]) for it in each.conditions]
-        line, *via = (it and it._replace(code=MASK) for it in (each.line, *each.via))
+        conditions = [
+            replace(it, inputs=[secret.get(read.label, read) for read in it.inputs]) for it in each.conditions
+        ]
+        line, *via = (it and _without_literals(it) for it in (each.line, *each.via))
         given = list(map(hide, each.inputs))
         return replace(each, value=mask(each.value), line=line, via=via, inputs=given, conditions=conditions)
 

@@ -37,7 +37,9 @@ def _in_params(path: Steps) -> Steps:
 def described(read: Read, masked_options: Object) -> Input:
     kind, name, path, where = _parts(read.path)
     value = masked_at(masked_options, read.path)
-    if value is not ABSENT and (kind == "credentials" or read.path[3:4] == ("ConnectionDetails",) or read.path[0] == "env"):
+    if value is not ABSENT and (
+        kind == "credentials" or read.path[3:4] == ("ConnectionDetails",) or read.path[0] == "env"
+    ):
         value = Masked(MASK)
     label = f"{format_path(path)} of {where}" if path else where
     return Input(kind, name, path, label, value, read.role)

@@ -11,10 +11,10 @@ from function.call import annotations
 from function.call.annotations import COMPOSED, KEY, KNOWN_AS, MOVED_FROM, SELECT
 from function.call.input import INSTRUCTION_API
 from function.common.errors import FunctionError
-from function.compose.items import unwrap
 from function.engine import tracing
 from function.engine.options.reads import EVERYTHING
 from function.engine.tracing import Origin, Steps
+from function.items.unwrapping import unwrap
 from function.objects import structs
 from function.objects.diff import ABSENT
 from function.objects.expressions import predicate

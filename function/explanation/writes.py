@@ -93,7 +93,9 @@ def _equal(one: Any, other: Any) -> bool:
 
 
 def _kept(step: Step, subject: Subject, path: Steps) -> Item | None:
-    observed = step.reconcile.observed.composed.get(subject) if step.reconcile.observed and isinstance(subject, str) else None
+    observed = (
+        step.reconcile.observed.composed.get(subject) if step.reconcile.observed and isinstance(subject, str) else None
+    )
     if found_at(observed, path) in (ABSENT, None) or not (item := step.annotated(subject, KEEP)):
         return None
     with suppress(ValueError):
@@ -127,7 +129,9 @@ def _after_pipeline(reconcile: Reconcile, key: str, path: Steps) -> Iterator[Raw
         stored = next((each.new for each in reconcile.changes if each.key == key and each.new), observed)
         if (value := found_at(stored, path)) is not ABSENT:
             is_old = found_at(observed, path) is not ABSENT
-            yield RawWrite(None, "something else: it is on the observed resource" if is_old else "the API server", value)
+            yield RawWrite(
+                None, "something else: it is on the observed resource" if is_old else "the API server", value
+            )
 
 
 def _is_inherited(path: Steps, applied: Any) -> bool:

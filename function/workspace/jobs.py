@@ -84,6 +84,9 @@ class Inputs:
     compositions: Sequence[Path] = ()
     """More Compositions and XRDs, for nested XRs."""
     watched: Origin | None = None
+    xr: str | None = None
+    """In place of `subject` and `composition`, the name of an XR in the snapshot, or else in a cluster."""
+    snapshot: Path | None = None
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     skipped: Sequence[str] = ()
     """Steps to leave out of the pipelines that have them."""
@@ -96,7 +99,7 @@ class Inputs:
     """The project, for its own tests. As with its own runner, only `xrd` gives defaults, and no input is refused."""
 
     def paths(self) -> list[Path]:
-        single = (self.subject, self.composition, self.functions, self.xrd, self.watched)
+        single = (self.subject, self.composition, self.functions, self.xrd, self.watched, self.snapshot)
         many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
         return [path for path in (*single, *many, *self.compositions) if isinstance(path, Path)]
 
@@ -152,11 +155,7 @@ class Workspace:
 
     def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
         """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
-        revisions = (
-            Revision(meta(each.value, "name"), "", each.value, partial(parse_pipeline, each.value, str(_file(each))))
-            for each in self._all_compositions.values()
-        )
-        compositions = Compositions((each.value for each in self._all_compositions.values()), revisions)
+        compositions = Compositions((each.value for each in self._all_compositions.values()), self._revisions())
         xrds = Catalogue((str(_file(each)), each.value) for each in self._more if each.value["kind"] == XRD_KIND)
         platform = Platform([self.catalogue, xrds], compositions, enforce=enforce, validate=validate)
         if project := self.project if self.inputs.validate and validate else None:
@@ -237,6 +236,12 @@ class Workspace:
         """By name. Of two alike, the one that was named first counts."""
         found = (*self.compositions, *(each for each in self._more if each.value["kind"] == "Composition"))
         return {meta(each.value, "name"): each for each in reversed(found)}
+
+    def _revisions(self) -> list[Revision]:
+        return [
+            Revision(name, "", each.value, partial(parse_pipeline, each.value, str(_file(each))))
+            for name, each in self._all_compositions.items()
+        ]
 
     @cached_property
     def _nested_steps(self) -> set[str]:
@@ -351,7 +356,7 @@ def _check_arguments(inputs: Inputs, *, is_operation: bool) -> None:
             raise FunctionError(f"{inputs.subject}: an Operation must be in a file of its own")
         if (inputs.composition and inputs.functions) or inputs.observed or inputs.xrd:
             raise FunctionError(f"{inputs.subject}: an Operation takes no Composition, XRD or observed resources")
-    elif not inputs.composition:
+    elif not inputs.composition and not inputs.xr:
         raise FunctionError(f"{inputs.subject}: an XR needs its Composition as the next argument")
     elif inputs.watched:
         raise FunctionError(f"{inputs.subject}: this is an XR, and only an Operation has a watched resource")

@@ -43,7 +43,9 @@ def in_step(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | i
 
 
 def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
-    return _locate_once(at.text, at.document, (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, *path))
+    return _locate_once(
+        at.text, at.document, (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, *path)
+    )
 
 
 def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str | Place], str]]) -> PipelineError:

@@ -1,6 +1,5 @@
 """One XR of a snapshot as a workspace, for the tools that otherwise read an XR and a Composition from files."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +12,7 @@ from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import Compositions
 from function.crossplane.world import Store
 from function.fn import Function
-from function.objects.kubernetes import Ref, meta
+from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object
 from function.simulator.platform import Platform
 from function.workspace.definitions import functions_in
@@ -53,7 +52,7 @@ class SnapshotWorkspace(Workspace):
         self._snapshot, self._xr = snapshot, _find(snapshot, name)
         self.store = Store(self.store.objects(), snapshot)
         # Without their annotations: one that is left over from `render` would have us dial the address in it.
-        installed = {key: replace(each, annotations={}) for key, each in functions_in(snapshot.functions).items()}
+        installed = {key: each._replace(annotations={}) for key, each in functions_in(snapshot.functions).items()}
         self.wiring = replace(self.wiring, functions=installed, as_deployed=not inputs.compositions)
 
     @cached_property
@@ -68,12 +67,14 @@ class SnapshotWorkspace(Workspace):
         return Platform(catalogues, self._compositions, is_whole=True, enforce=enforce, validate=validate)
 
     def job(self, subject: Object) -> Job:
-        xrd = self._snapshot.catalogue.xrd(subject["apiVersion"], subject["kind"])
+        xrd = self._snapshot.catalogue.xrd(*type_of(subject))
         try:
             pipeline = self._compositions.select(subject, xrd)[0].pipeline
         except FunctionError as error:
             raise FunctionError(f"{self._snapshot.name}: {Ref.of(subject)}: {error}") from None
-        return Job(pipeline, self._wiring_for(self.wiring, pipeline), self._snapshot.state(subject), self.store, self.context)
+        return Job(
+            pipeline, self._wiring_for(self.wiring, pipeline), self._snapshot.state(subject), self.store, self.context
+        )
 
     @cached_property
     def _compositions(self) -> Compositions:
@@ -82,9 +83,6 @@ class SnapshotWorkspace(Workspace):
         live = [each for each in revisions_in(self._snapshot) if each.composition not in edited]
         documents = {meta(each, "name"): each for each in self._snapshot.compositions} | edited
         return Compositions(documents.values(), [*live, *own])
-
-    def _definitions(self) -> Iterator[Path]:
-        yield from self.inputs.compositions
 
     def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
         return self._wiring_for(replace(job.wiring, stand_ins=self.wiring.stand_ins), pipeline)

@@ -21,7 +21,9 @@ _OPTIONS = (
     click.argument("subject", metavar="XR", type=PATH, required=False),
     click.argument("composition", metavar="COMPOSITION", type=PATH, required=False),
     click.argument("functions", type=PATH, required=False),
-    click.option("-o", "--observed-resources", "observed", type=PATH, multiple=True, help="Composed resources that exist."),
+    click.option(
+        "-o", "--observed-resources", "observed", type=PATH, multiple=True, help="Composed resources that exist."
+    ),
     fixture_options,
     compositions_option,
     click.option("-w", "--watched-resource", "watched", type=PATH, help="The resource that starts a WatchOperation."),
@@ -44,8 +46,8 @@ def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 
 
-def inputs_of(xr: str | None, kubeconfig: str | None, kube_context: str | None, **given: Any) -> Inputs:
-    inputs = Inputs(**given)
+def inputs_of(kubeconfig: str | None, kube_context: str | None, **given: Any) -> Inputs:
+    xr = (inputs := Inputs(**given)).xr
     if xr is None and (inputs.snapshot or kubeconfig or kube_context):
         raise FunctionError("name the XR with --xr KIND/[NAMESPACE/]NAME")
     if xr is None and not inputs.subject:
@@ -59,12 +61,12 @@ def inputs_of(xr: str | None, kubeconfig: str | None, kube_context: str | None, 
 
 def open_workspace(function: Function, **given: Any) -> Workspace:
     inputs = inputs_of(**given)
-    if not given["xr"]:
+    if not inputs.xr:
         return Workspace(inputs)
     from function.workspace.snapshot_jobs import SnapshotWorkspace, XrName  # A render of files loads none of these.
     from function.workspace.snapshots import read_snapshot
 
-    name = XrName.parse(given["xr"])
+    name = XrName.parse(inputs.xr)
     if inputs.snapshot:
         return SnapshotWorkspace(inputs, read_snapshot(inputs.snapshot), name)
     check_extra()

@@ -47,7 +47,8 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Answ
     warnings = [
         explainer.of(scenario.latest[each.xr_path]).scrub(diagnostics.describe(each))
         for each in found
-        if each.code in ("not-run", "unmet", "engine-fault") or (workspace.inputs.validate and diagnostics.is_fault(each))
+        if each.code in ("not-run", "unmet", "engine-fault")
+        or (workspace.inputs.validate and diagnostics.is_fault(each))
     ]
     warnings += diagnostics.stood_in(workspace.wiring.stand_ins)
     if question.resource is None and path is None:
@@ -71,7 +72,9 @@ def _about(explained: Explained, key: str | None, path: Steps | None) -> Answer:
         lines += [f"{name} {fate}.", *text.indented(text.of_absence(absence))]
     fields = explained.fields(key, path or ()) if not absence or (path and explained.resource(key)) else []
     lines += text.of_field(fields[0]) if len(fields) == 1 else text.of_fields(fields)
-    is_told = not any(write.doubt for each in fields for write in each.writes) and not (absence and absence.reason == "unknown")
+    is_told = not any(write.doubt for each in fields for write in each.writes) and not (
+        absence and absence.reason == "unknown"
+    )
     return Answer(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_told)
 
 

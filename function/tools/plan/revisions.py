@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-from functools import partial
 
-from function.common.wording import quoted
-from function.crossplane.pipelines import Pipeline, parse_pipeline
+from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import NAME_LABEL, Revision
 from function.objects.kubernetes import annotations, labels, meta
-from function.objects.values import Object, dig, merge_patch
+from function.objects.values import Object, merge_patch
 from function.tools.plan.kubectl import patch_for
+from function.workspace.revisions import revisions_in
 from function.workspace.snapshots import Snapshot
 
 _NOT_THE_AUTHORS = (NAME_LABEL, "crossplane.io/composition-hash", "kubectl.kubernetes.io/last-applied-configuration")
@@ -19,13 +18,8 @@ class History:
     def __init__(self, snapshot: Snapshot) -> None:
         self.compositions = {meta(each, "name"): each for each in snapshot.compositions}
         self._revisions: dict[str, list[Revision]] = {}
-        for each in sorted(snapshot.revisions, key=_number):
-            self._add(snapshot, labels(each).get(NAME_LABEL, ""), meta(each, "name"), each)
-        for name, each in self.compositions.items():
-            # kubectl's output may have no revisions, and Crossplane may not have made the last one yet.
-            latest = self._revisions[name][-1].definition if name in self._revisions else {}
-            if dig(latest, "spec", "pipeline") != dig(each, "spec", "pipeline") or not _has_labels(latest, each):
-                self._add(snapshot, name, "", each)
+        for each in revisions_in(snapshot):
+            self._revisions.setdefault(each.composition, []).append(each)
 
     def revisions(self) -> list[Revision]:
         return [each for revisions in self._revisions.values() for each in revisions]
@@ -41,20 +35,6 @@ class History:
         made_up = f"{name}-{hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:7]}"
         revision = next((each for each, definition in reversed(known) if _content(definition) == content), made_up)
         return Revision(name, revision, stored, lambda: pipeline)
-
-    def _add(self, snapshot: Snapshot, composition: str, name: str, definition: Object) -> None:
-        place = f"{snapshot.name}: {definition['kind']} {quoted(meta(definition, 'name'))}"
-        revision = Revision(composition, name, definition, partial(parse_pipeline, definition, place))
-        self._revisions.setdefault(composition, []).append(revision)
-
-
-def _number(revision: Object) -> int:
-    number = dig(revision, "spec", "revision")
-    return number if isinstance(number, int) else 0
-
-
-def _has_labels(revision: Object, composition: Object) -> bool:
-    return bool(revision) and all(labels(revision).get(key) == value for key, value in labels(composition).items())
 
 
 def _content(definition: Object) -> list[Object]:

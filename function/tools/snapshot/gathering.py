@@ -18,6 +18,7 @@ from function.tools.snapshot.progress import counted, say
 from function.tools.snapshot.recording import Recording
 from function.tools.snapshot.requiring import record_requirements
 from function.workspace.runners import Wiring
+from function.workspace.snapshot_jobs import XrName
 from function.workspace.snapshots import CROSSPLANE
 
 _COMPOSITIONS = (Ref.to(f"{CROSSPLANE}/v1", "Composition"), Ref.to(f"{CROSSPLANE}/v1", "CompositionRevision"))
@@ -38,6 +39,8 @@ class Choice:
     namespaces: Sequence[str] = ()
     selector: str | None = None
     includes: Sequence[str] = ()
+    xr: XrName | None = None
+    """Only this XR, or that of this claim."""
 
 
 def gather(
@@ -47,12 +50,16 @@ def gather(
     xrds = _definitions(cluster, recording)
     included = [_included(cluster, text) for text in choice.includes]
     xrs: dict[Ref, None] = {}
-    for xrd in _chosen(xrds, choice.kinds):
-        if kind := cluster.served(Ref(xrd.group, xrd.referenceable, xrd.kind, "", "")):
+    for xrd in _chosen(xrds, [choice.xr.kind], "--xr") if choice.xr else _chosen(xrds, choice.kinds, "--kind"):
+        if choice.xr:
+            xrs |= dict.fromkeys(_named(cluster, recording, xrd, choice.xr))
+        elif kind := cluster.served(Ref(xrd.group, xrd.referenceable, xrd.kind, "", "")):
             refs = [ref for place in _places(kind, choice) for ref in recording.keep(cluster.stream(kind, **place))]
             xrs |= dict.fromkeys(refs)
             if refs:
                 say(f"{len(refs):,} of {refs[0].full_kind}")
+    if not xrs and choice.xr:
+        raise FunctionError(f"the cluster has no XR or claim {choice.xr}")
     if not xrs:
         warn("no XR matches" if choice.kinds or choice.namespaces or choice.selector else "the cluster has no XR")
     xr_kinds = {(xrd.group, xrd.kind) for xrd in xrds}
@@ -87,7 +94,20 @@ def _definitions(cluster: Cluster, recording: Recording) -> list[Xrd]:
     return [Xrd.of(each, str(Ref.of(each))) for each in recording.objects.of_kind(XRD)]
 
 
-def _chosen(xrds: Sequence[Xrd], kinds: Sequence[str]) -> list[Xrd]:
+def _named(cluster: Cluster, recording: Recording, xrd: Xrd, name: XrName) -> list[Ref]:
+    kind = xrd.kind if name.kind.lower() in _spellings(xrd.group, xrd.kind) else xrd.claim_kind
+    ref = Ref(xrd.group, xrd.referenceable, kind, name.namespace, name.name)
+    if not (served := cluster.served(ref)) or served.namespaced != bool(name.namespace):
+        form = f"{kind}/{'' if name.namespace else 'NAMESPACE/'}{name.name}"
+        raise FunctionError(f"--xr: write {form}" if served and kind else f"--xr: the cluster has no kind {name.kind}")
+    found = recording.fetch(ref)
+    if found and kind != xrd.kind:
+        bound = text_at(found, "spec", "resourceRef", "name")
+        found = recording.fetch(Ref(xrd.group, xrd.referenceable, xrd.kind, "", bound)) if bound else None
+    return [Ref.of(found)] if found else []
+
+
+def _chosen(xrds: Sequence[Xrd], kinds: Sequence[str], flag: str) -> list[Xrd]:
     names = [
         _spellings(xrd.group, xrd.kind, text_at(xrd.document, "spec", "names", "plural"), xrd.claim_kind)
         for xrd in xrds
@@ -95,7 +115,7 @@ def _chosen(xrds: Sequence[Xrd], kinds: Sequence[str]) -> list[Xrd]:
     for kind in kinds:
         if not any(kind.lower() in known for known in names):
             hint = f"; the nearest is {nearest(kind, (xrd.kind for xrd in xrds))}" if xrds else ""
-            raise FunctionError(f"--kind: no XRD of the cluster defines {quoted(kind)}{hint}")
+            raise FunctionError(f"{flag}: no XRD of the cluster defines {quoted(kind)}{hint}")
     wanted = {kind.lower() for kind in kinds}
     return [xrd for xrd, known in zip(xrds, names, strict=True) if not wanted or wanted & known]
 

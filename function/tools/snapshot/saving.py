@@ -1,7 +1,7 @@
 """Connects, gathers, and writes the file whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -15,12 +15,15 @@ from function.fn import Function
 from function.kube.client import Cluster
 from function.kube.kubeconfig import connect
 from function.kube.transport import Transport
+from function.objects.index import ObjectIndex
 from function.settings import Settings
 from function.tools.snapshot.gathering import Choice, gather
 from function.tools.snapshot.hiding import without_secrets
 from function.tools.snapshot.progress import say
+from function.tools.snapshot.requiring import local_wiring
 from function.workspace.runners import Wiring
-from function.workspace.snapshots import write_snapshot
+from function.workspace.snapshot_jobs import XrName
+from function.workspace.snapshots import Snapshot, write_snapshot
 
 
 def save_snapshot(
@@ -37,6 +40,19 @@ def save_snapshot(
         objects = without_secrets(recording.objects, recording.redactor)
         count = write_snapshot(file, about | {"filters": filters}, objects, recording.coverage)
     say(f"Wrote {count:,} objects to {'standard output' if output == '-' else output}")
+
+
+def snapshot_of(
+    xr: XrName, kubeconfig: str | None, context: str | None, function: Function, schemas: Sequence[Path]
+) -> Snapshot:
+    """Read one XR and all that it rests on, as for a file, and keep it in memory."""
+    warn = cache(lambda text: say(f"Warning: {text}"))
+    cluster = Cluster(transport := Transport(partial(connect, kubeconfig, context), warn))
+    say(f"Reading from {transport.connection.context}")
+    recording, objects = gather(cluster, Choice(xr=xr), function, local_wiring(None, schemas), warn), ObjectIndex()
+    for each in without_secrets(recording.objects, recording.redactor):
+        objects.add(each, b"")
+    return Snapshot("the cluster", objects, recording.coverage)
 
 
 @contextmanager

@@ -97,7 +97,9 @@ class Expressions:
     def _selector(self, node: Node, scope: Scope) -> Value:
         value, names = self.evaluate(node["value"], scope), syntax.names(node["attr"])
         if node["has_question"] and not values.truth(value):
-            return Value(None, values.member(value, names[0]).causes if type(value.data) is Map else values.shape(value))
+            return Value(
+                None, values.member(value, names[0]).causes if type(value.data) is Map else values.shape(value)
+            )
         for name in names:
             value = _member(value, name)
         return value
@@ -236,7 +238,7 @@ class Expressions:
             for condition in clauses[0]["ifs"]:
                 outcome, decided = self.decide(condition, inner)
                 made.order |= decided
-                causes |= decided  # noqa: PLW2901
+                causes |= decided
                 if not outcome:
                     break
             else:

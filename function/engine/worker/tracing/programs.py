@@ -255,7 +255,9 @@ class Run(Expressions):
             return True
         required = {it["name"] for it in schema.declarations() if not it["is_optional"] and not it["value"]}
         is_open = any(body.node["index_signature"] for body in schema.bodies)
-        return isinstance(data, Map) and required <= set(data.entries) and (is_open or set(data.entries) <= schema.visible)
+        return (
+            isinstance(data, Map) and required <= set(data.entries) and (is_open or set(data.entries) <= schema.visible)
+        )
 
     def _alias(self, names: list[str], scope: Scope) -> tuple[Node, Scope] | None:
         """Return the type that a name stands for, and where that is written."""
@@ -273,7 +275,7 @@ def _targets(node: Node) -> list[Node]:
 
 
 def _operation(node: Node) -> tuple[str, Node]:
-    """Return an assignment's operator, if it builds on the old value as `x += y` and `x = x + y` do, and its operand."""
+    """Return the operator with which `x += y` or `x = x + y` builds on the old value, if any, and the operand."""
     value = node["value"]
     if node["type"] == "Assign" and value["type"] == "Binary" and value["op"] in ("Add", "BitOr"):
         (target, *others), left = node["targets"], value["left"]

@@ -1,4 +1,4 @@
-"""Answers a tool's questions about the runs of one program. function/engine/tracing.py asks them, and reads the JSON."""
+"""Answers a tool's questions about the runs of one program. function/engine/tracing.py asks them."""
 
 import json
 import signal
@@ -22,7 +22,13 @@ from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE,
 
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
 _HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
-_CONDITIONS = {"If": "cond", "ConfigIfEntry": "if_cond", "ListIfItem": "if_cond", "Quant": "if_cond", "Assert": "if_cond"}
+_CONDITIONS = {
+    "If": "cond",
+    "ConfigIfEntry": "if_cond",
+    "ListIfItem": "if_cond",
+    "Quant": "if_cond",
+    "Assert": "if_cond",
+}
 
 
 class _DiffersError(Exception):
@@ -88,7 +94,9 @@ def _is_shown(value: Value, build: protocol.Build) -> bool:
 def _agrees(value: Value, real: Any, build: protocol.Build) -> bool:
     data = value.data
     if isinstance(data, Map) and isinstance(real, dict):
-        shown = {key for key, each in data.entries.items() if _is_shown(each, build) and (key in real or key[:1] != "_")}
+        shown = {
+            key for key, each in data.entries.items() if _is_shown(each, build) and (key in real or key[:1] != "_")
+        }
         return shown == real.keys() and all(_agrees(data.entries[key], real[key], build) for key in shown)
     if isinstance(data, List) and isinstance(real, list):
         items = [each for each in data.items if _is_shown(each, build)]
@@ -185,7 +193,11 @@ def _choices(output: Value) -> list[Decision]:
 
 def _header(value: Value, wanted: Any) -> Any:
     if isinstance(value.data, Map):
-        found = {key: _header(each, wanted and wanted[key]) for key, each in value.data.entries.items() if key in (wanted or [key])}
+        found = {
+            key: _header(each, wanted and wanted[key])
+            for key, each in value.data.entries.items()
+            if key in (wanted or [key])
+        }
         return {key: each for key, each in found.items() if each is not None}
     return value.data if isinstance(value.data, str) else None
 
@@ -207,7 +219,10 @@ def _coverage(call: _Call) -> Any:
         if failed:
             raise _DiffersError
         call.checked(run)
-    return {"lines": [[*at, n] for at, n in run.lines.items()], "branches": [[*at, n] for at, n in run.branches.items()]}
+    return {
+        "lines": [[*at, n] for at, n in run.lines.items()],
+        "branches": [[*at, n] for at, n in run.branches.items()],
+    }
 
 
 def _outline(call: _Call) -> Any:
@@ -232,14 +247,14 @@ def _conditions(node: Node) -> Iterator[Node]:
 
 def _visited(node: Node) -> Iterator[Node]:
     """Yield the parts of a node that a run notes: statements, entries and elements."""
-    if node.get("type") in ("Expr", "Assert") or (syntax.assigned(node) if "type" in node else None):
-        yield node
-    elif node.get("type") == "SchemaAttr" and node["value"]:
+    kind = node.get("type")
+    if kind in ("Expr", "Assert", "Assign", "AugAssign", "Unification") or (kind == "SchemaAttr" and node["value"]):
         yield node
     elif "operation" in node and node["value"]["type"] != "ConfigIfEntry":
         yield node["key"] or node["value"]
-    elements = [*node.get("elts", ()), *node.get("exprs", ()), *filter(None, [node.get("elt")])]
-    yield from (each for each in elements if each["type"] != "ListIfItem" and node.get("type") != "Expr")
+    elif kind in ("List", "ListIfItem", "ListComp"):
+        elements = node.get("elts") or node.get("exprs") or filter(None, [node.get("elt")])
+        yield from (each for each in elements if each["type"] != "ListIfItem")
 
 
 _QUESTIONS = {"origins": _origins, "omissions": _omissions, "coverage": _coverage, "outline": _outline}
