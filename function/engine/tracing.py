@@ -24,7 +24,7 @@ from function.engine.options import arguments
 from function.engine.options.reads import EVERYTHING
 from function.engine.processes import forks
 from function.engine.processes.jobs import Jobs
-from function.engine.processes.limits import Limits
+from function.engine.processes.limits import TICK, Limits
 from function.objects.values import Object
 
 Steps = tuple[str | int, ...]
@@ -116,13 +116,14 @@ class _Process:
             with contextlib.ExitStack() as on_failure:
                 if child:
                     on_failure.callback(child.channel.close)
-                    timeout, _ = child.channel.gettimeout(), child.channel.settimeout(None)
+                    child.channel.settimeout(None)
                     wire.send(child.channel, protocol.Job(trace=job))
-                    child.channel.settimeout(timeout)
+                    child.channel.settimeout(TICK)
                     reply = forks.receive(child, bytearray(), limits)
                 else:
                     reply, child = self.jobs.zygote.run(protocol.Job(trace=job), limits)
-                self.child, _ = child, on_failure.pop_all()
+                on_failure.pop_all()
+            self.child = child
             return reply.result.output
 
     def __del__(self) -> None:

@@ -217,7 +217,7 @@ def _hidden(field: Field) -> Field:
         conditions = [
             replace(it, inputs=[secret.get(read.label, read) for read in it.inputs]) for it in each.conditions
         ]
-        line, *via = (it and _without_literals(it) for it in (each.line, *each.via))
+        line, via = each.line and _without_literals(each.line), list(map(_without_literals, each.via))
         given = list(map(hide, each.inputs))
         return replace(each, value=mask(each.value), line=line, via=via, inputs=given, conditions=conditions)
 

@@ -112,7 +112,7 @@ class Step:
 
     def origin(self, item: Item, path: Steps) -> Origin | None:
         """Return None if the run could not be retraced."""
-        return self._origins and self._origins.at(item.at, path)
+        return self._origins.at(item.at, path) if self._origins else None
 
     @cached_property
     def items(self) -> list[Item]:

@@ -179,8 +179,8 @@ class Expressions:
         return value if value.line and isinstance(value.data, Map) else value.at(line)
 
     def config(self, node: Node, scope: Scope, causes: Causes = NONE) -> Value:
-        made = Map()
-        self._fill(made, node["items"], scope.inner(keys := {}, "keys"), keys, causes)
+        keys: dict[str, Value] = {}
+        self._fill(made := Map(), node["items"], scope.inner(keys, "keys"), keys, causes)
         return Value(made, NONE, line_of(node, scope))
 
     def _fill(self, made: Map, entries: list[Node], scope: Scope, keys: dict[str, Value], causes: Causes) -> None:

@@ -291,9 +291,9 @@ def _skip(node: Node, variables: dict[str, Value], causes: Causes, outer: Callab
         name, (operator, operand) = syntax.name(target["name"]), _operation(node)
         steps = [each["value"] for each in target["paths"]]
         path = tuple(map(syntax.name, steps)) if all(isinstance(each, str) for each in steps) else None
-        below = [(APPENDED,)] if operator == "Add" else [()]
+        below: list[values.Path] = [(APPENDED,)] if operator == "Add" else [()]
         if operator == "BitOr" and operand.get("type") == "Config":
-            below = list(written_paths(operand["items"]))  # type: ignore[arg-type]
+            below = list(written_paths(operand["items"]))
         for each in below:
             old = variables.get(name) or outer(name)
             variables[name] = values.skipped(old, () if path is None else path + each, causes)

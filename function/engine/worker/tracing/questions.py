@@ -63,8 +63,8 @@ class _Call:
     def output(self, run: Run) -> Value:
         """Return the documents in a list. Beside `items`, the other variables count for nothing."""
         main, expected = run.variables(self.source.packages[-1]), self.question["documents"]
-        bare = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
-        bare = [each for each in bare if each and isinstance(each.data, Map | List)]
+        results = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
+        bare = [each for each in results if each and isinstance(each.data, Map | List)]
         if run.stream:
             return run.stream
         names = [name for name in main.block.writes if not name.startswith("_") or self.build.show_hidden]
@@ -151,7 +151,8 @@ def _omissions(call: _Call) -> Any:
     real = call.checked(Run(call.source, call.options))
     known = [_header(each, _HEADER) for each in _items(real)]
     first = _choices(real)
-    found, pending, tried = [], deque((each,) for each in first), 0
+    pending: deque[tuple[Decision, ...]] = deque((each,) for each in first)
+    found, tried = [], 0
     while pending and (tried := tried + 1) <= _MOST_REVERSALS:
         decisions = pending.popleft()
         try:
