@@ -62,7 +62,8 @@ class _Call:
 
     def output(self, run: Run) -> Value:
         """Return the documents in a list. Beside `items`, the other variables count for nothing."""
-        main, expected = run.variables(self.source.packages[-1]), self.question["documents"]
+        main = run.variables(next(each for each in self.source.packages if each.is_main))
+        expected = self.question["documents"]
         results = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
         bare = [each for each in results if each and isinstance(each.data, Map | List)]
         if run.stream:
