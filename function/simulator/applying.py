@@ -8,9 +8,10 @@ from function.common.wording import listed, quoted
 from function.crossplane.composed import dress
 from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
 from function.crossplane.errors import PipelineError
+from function.crossplane.observing import CROSSPLANES_STATUS
 from function.crossplane.rendered import Rendered, condition
 from function.objects.diff import ABSENT
-from function.objects.kubernetes import Ref, conditions_of, controller_of, meta, type_of, with_conditions
+from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merge_patch
 from function.schemas import managed_fields
@@ -23,19 +24,20 @@ from function.simulator.trace import Reconcile
 
 _UNSET = re.compile("None|Undefined")
 _NEED_THE_WHOLE = ("required", "rule", "transition")
-_OWN_STATUS = ("conditions", "connectionDetails", "claimConditionTypes")
 
 
-def apply_composed(objects: ObjectStore, done: Reconcile, xr: Object, key: str, resource: Object) -> Verdict:
+def apply_composed(
+    objects: ObjectStore, done: Reconcile, xr: Object, key: str, resource: Object, manager: str
+) -> Verdict:
     ref, platform = Ref.of(resource), objects.platform
     live, kind, xrd = objects.get(ref), platform.kind(*type_of(resource)), platform.xrd(xr)
     if kind.namespaced and not ref.namespace and xrd and xrd.scope != "Namespaced" and platform.validate:
         homeless = required(("metadata", "namespace"), "the XR has none to give")
         verdict = Verdict(resource, [homeless], [], is_malformed=True)
         if not platform.enforce:
-            objects.apply(resource, managed_fields.composed_manager(xr))
+            objects.apply(resource, manager)
     else:
-        verdict = objects.apply(resource, _manager(objects, xr, live))
+        verdict = objects.apply(resource, manager)
     record(objects, done, key, live, verdict)
     return verdict
 
@@ -173,17 +175,8 @@ def _is_lasting(found: Violation) -> bool:
     return is_set and found.fault in ("type", "enum", "value", "format", "too-long")
 
 
-def _manager(objects: ObjectStore, xr: Object, live: Object | None) -> str:
-    """Files that were written by hand name Crossplane's manager with a hash of their own."""
-    own = managed_fields.composed_manager(xr)
-    if not live or not managed_fields.is_tracked(live) or managed_fields.applier(live, own):
-        return own
-    is_ours = dig(controller_of(live), "uid") == meta(xr, "uid") or Ref.of(live) in objects.from_files
-    return (is_ours and managed_fields.applier(live, managed_fields.COMPOSED)) or own
-
-
 def _composed_part(status: Object) -> Object:
-    return {name: value for name, value in status.items() if name not in _OWN_STATUS}
+    return {name: value for name, value in status.items() if name not in CROSSPLANES_STATUS}
 
 
 def _kept_times(live: Object, conditions: list[Object]) -> list[Object]:

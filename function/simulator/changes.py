@@ -7,7 +7,7 @@ from typing import Literal
 from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.identity import ExternalIdentity, deletes_external_resource, external_identity
-from function.objects.kubernetes import Ref, conditions_of, content, meta
+from function.objects.kubernetes import Ref, conditions_of, content, meta, type_of
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged, text_at
 from function.schemas.merging import identical
@@ -49,10 +49,10 @@ def change(key: str, old: Object | None, new: Object | None) -> Change | None:
     """Tell what it means that a key's stored object goes from `old` to `new`."""
     if old is None or new is None:
         return deletion(key, old) if old else Change("create", key, Ref.of(new), None, new) if new else None
-    if old is new or content(old) == content(new):
+    if old is new or identical(content(old), content(new)):
         return None
     ref = Ref.of(new)
-    if Ref.of(old).group_kind != ref.group_kind:
+    if type_of(old) != type_of(new) and Ref.of(old).group_kind != ref.group_kind:
         note = f"the {old['kind']} stays, unmanaged, until the XR is deleted"
         return Change("replace", key, ref, old, new, "orphaned", [note])
     before, after = _identity(old), _identity(new) or ExternalIdentity(ref.name)

@@ -57,34 +57,26 @@ class Controller:
         self._objects, self._functions, self._collector, self._context = objects, functions, collector, context
         self._inputs: dict[Ref, _Inputs] = {}
         self._references: dict[Ref, tuple[object, list[Ref]]] = {}
+        self._observed: dict[Ref, tuple[int, tuple[dict[str, Ref], dict[str, Object]]]] = {}
 
     def fork(self, objects: ObjectStore, collector: GarbageCollector) -> Self:
         other = copy(self)
         other._objects, other._collector = objects, collector
-        other.given, other._inputs = dict(self.given), dict(self._inputs)
+        other.given, other._inputs, other._observed = dict(self.given), dict(self._inputs), dict(self._observed)
         return other
 
     def refs(self, ref: Ref) -> dict[str, Ref]:
         """Return by key what the XR refers to, as far as it exists and nothing else controls it."""
-        if (given := self.given.get(ref)) and given.composed is not None:
-            return {key: each for key, each in given.composed.items() if self._objects.get(each)}
-        xr, found = self._objects.get(ref) or {}, {}
-        for each in self._referred(ref, xr):
-            live = self._objects.get(each)
-            if live and (
-                dig(controller_of(live), "uid") in (None, meta(xr, "uid")) or each in self._objects.from_files
-            ):
-                found[str(annotations(live).get(KEY_ANNOTATION) or "")] = each
-        return found
+        return self._observe(ref)[0]
 
     def composed(self, ref: Ref) -> dict[str, Object]:
-        return {key: self._objects.get(each) or {} for key, each in self.refs(ref).items()}
+        return self._observe(ref)[1]
 
     def is_due(self, ref: Ref) -> bool:
         """Whether anything that the XR goes by has changed. Before its first reconcile: since the start."""
         objects = self._objects
         if (last := self._inputs.get(ref)) is None:
-            return any(map(objects.is_written, (ref, *observing.composed_refs(objects.get(ref) or {}))))
+            return any(map(objects.is_written, (ref, *self._referred(ref, objects.get(ref) or {}))))
         return (
             last.writes not in (None, objects.writes)
             or last.xr != objects.get(ref)
@@ -130,6 +122,21 @@ class Controller:
             applying.apply_operation(self._objects, done, key, resource)
         return done
 
+    def _observe(self, ref: Ref) -> tuple[dict[str, Ref], dict[str, Object]]:
+        """The answer is shared until the next write."""
+        objects, given = self._objects, self.given.get(ref)
+        if (known := self._observed.get(ref)) and known[0] == objects.writes:
+            return known[1]
+        refs, composed, xr = {}, {}, objects.get(ref) or {}
+        named = given.composed if given else None
+        for key, each in named.items() if named is not None else ((None, one) for one in self._referred(ref, xr)):
+            live = objects.get(each)
+            if live and (dig(controller_of(live), "uid") in (None, meta(xr, "uid")) or each in objects.from_files):
+                name = str(annotations(live).get(KEY_ANNOTATION) or "") if key is None else key
+                refs[name], composed[name] = each, live
+        self._observed[ref] = objects.writes, (refs, composed)
+        return refs, composed
+
     def _referred(self, ref: Ref, xr: Object) -> list[Ref]:
         """It is asked several times in each pass, and seldom changes."""
         entries = machinery(xr, "resourceRefs")
@@ -163,7 +170,7 @@ class Controller:
         return objects.get(done.ref) or {}
 
     def _check_observable(self, xr: Object, composed: Mapping[str, Object]) -> None:
-        for ref in (Ref.of(xr), *observing.composed_refs(xr)):
+        for ref in (own := Ref.of(xr), *self._referred(own, xr)):
             if unserved := self._objects.platform.not_served(ref.api_version, ref.kind):
                 raise PipelineError(f"Crossplane cannot read {ref}: {unserved.rule}")
         if "" in composed:
@@ -183,9 +190,9 @@ class Controller:
             applying.mark_failed(objects, done.ref, f"cannot delete {listed(map(quoted, blocked))}", is_fatal=False)
             return
         self._refer(done, rendered, refs)
-        skipped = {each.key for each in shadowed}
+        skipped, manager = {each.key for each in shadowed}, managed_fields.composed_manager(xr)
         verdicts = {
-            key: applying.apply_composed(objects, done, xr, key, resource)
+            key: applying.apply_composed(objects, done, xr, key, resource, manager)
             for key, resource in rendered.resources.items()
             if key not in skipped
         }
@@ -229,6 +236,7 @@ class Controller:
         objects, after = self._objects, {key: Ref.of(each) for key, each in rendered.resources.items()}
         if (given := self.given.get(done.ref)) and given.composed is not None:
             self.given[done.ref] = given._replace(composed=None)
+            self._observed.pop(done.ref, None)
             for key in (before.keys() & after.keys()) - rendered.abandoned.keys():
                 if before[key] != after[key]:  # Its file gave it no name.
                     objects.put(objects.get(before[key]) or {}, after[key])

@@ -44,6 +44,7 @@ class Platform:
     verdicts: LRUCache[str, Verdict] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED), init=False)
     """Recent ones on new objects and on XRs' statuses. A search makes the same writes over and over."""
     _types: dict[tuple[str, str], tuple[KindSchema, Violation | None]] = field(default_factory=dict, init=False)
+    _xrds: dict[tuple[str, str], Xrd | None] = field(default_factory=dict, init=False)
 
     def kind(self, api_version: str, kind: str) -> KindSchema:
         return self._type(api_version, kind)[0]
@@ -53,7 +54,9 @@ class Platform:
 
     def xrd(self, resource: Object) -> Xrd | None:
         """Return the XRD of an XR or a claim."""
-        return next(filter(None, (each.xrd(*type_of(resource)) for each in self.catalogues)), None)
+        if (type_ := type_of(resource)) not in self._xrds:
+            self._xrds[type_] = next(filter(None, (each.xrd(*type_) for each in self.catalogues)), None)
+        return self._xrds[type_]
 
     def reconciled_as(self, ref: Ref) -> Ref:
         """Crossplane reads an XR in its XRD's referenceable version, whichever it was written in."""

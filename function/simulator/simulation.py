@@ -188,6 +188,7 @@ class Simulation:
         if len(path) > _DEEPEST:
             raise FunctionError(f"{ref}: XRs are nested more than {_DEEPEST} deep")
         yield path, ref
+        composed = self.composed(ref)
         for key, child in sorted(self.refs(ref).items()):
-            if self.is_xr(self.objects.get(child) or {}) and self.follow((*path, key)):
+            if self.is_xr(composed[key]) and self.follow((*path, key)):
                 yield from self._walk(self.objects.platform.reconciled_as(child), (*path, key))

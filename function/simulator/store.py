@@ -24,8 +24,13 @@ from function.simulator import admission
 from function.simulator.diagnostics import Diagnostic, of_verdict
 from function.simulator.platform import Platform
 
-LastApplied = Callable[[Ref, Object], Object | None]
-"""For an object without managedFields and what is applied to it now: what was applied before, or None if unknown."""
+LastApplied = Callable[[Ref, Object, bool], Object | None]
+"""For an object, what is applied to it now and whether it has managedFields: what was applied before, if that is known.
+
+Without managedFields nothing else tells which fields go. With them, it only spares an apply that would change nothing.
+"""
+
+_UNTOUCHED: Object = {}  # Told apart from None by its identity.
 
 
 class _Apply(NamedTuple):
@@ -38,7 +43,7 @@ class ObjectStore:
 
     def __init__(self, platform: Platform, world: World) -> None:
         self.platform = platform
-        self.last_applied: LastApplied = lambda _, applied: applied
+        self.last_applied: LastApplied = lambda _, applied, is_tracked: None if is_tracked else applied
         self.from_files: set[Ref] = set()
         """Objects as a person wrote them down, which may lack a name, an owner or their defaults."""
         self.writes = 0
@@ -65,19 +70,22 @@ class ObjectStore:
     @world.setter
     def world(self, world: World) -> None:
         self._world, self._read = world, {}
+        self.writes += 1
 
     def get(self, ref: Ref) -> Object | None:
         """What the world cannot answer for is taken not to exist."""
-        if ref in (written := self._written.get(ref.group_kind, {})):
-            found = written[ref]
-            is_as_asked = not found or ref in self.from_files or found.get("apiVersion") == ref.api_version
-            return found if is_as_asked or not found else apiserver.read(self._kind(ref), found)
-        if (key := (ref, self._kind(ref))) not in self._read:
-            self._read[key] = None
+        found = self._written.get(ref.group_kind, {}).get(ref, _UNTOUCHED)
+        if found is not _UNTOUCHED:
+            if not found or found.get("apiVersion") == ref.api_version or ref in self.from_files:
+                return found
+            return apiserver.read(self._kind(ref), found)
+        if (found := self._read.get(key := (ref, self._kind(ref)), _UNTOUCHED)) is _UNTOUCHED:
+            found = None
             with suppress(UnansweredError):
                 for each in self._world.select(Selector(ref.api_version, ref.kind, ref.namespace, ref.name)):
-                    self._read[key] = apiserver.read(key[1], each)
-        return self._read[key]
+                    found = apiserver.read(key[1], each)
+            self._read[key] = found
+        return found
 
     def select(self, selector: Selector) -> Sequence[Object]:
         ref = self.scoped(Ref.to(selector.api_version, selector.kind, selector.namespace, selector.name or ""))
@@ -180,16 +188,16 @@ class ObjectStore:
         return known[text]
 
     def _apply_over(self, live: Object, ref: Ref, applied: Object, manager: str) -> Verdict:
-        kind, is_from_file = self._kind(ref), ref in self.from_files
+        kind, is_from_file, is_tracked = self._kind(ref), ref in self.from_files, managed_fields.is_tracked(live)
+        before = self._assumed.get(ref) or self.last_applied(ref, applied, is_tracked)
         if is_from_file:
             live = apiserver.read(kind, _as_stored(live, applied))
-        if managed_fields.is_tracked(live):
-            return admission.apply(self.platform, applied, live, manager)
-        before = self._assumed.get(ref) or self.last_applied(ref, applied)
-        if before == applied and not is_from_file and admission.is_part_of(applied, live):
+        elif before == applied and not self.is_written(ref) and admission.is_part_of(applied, live):
             self._assumed[ref] = applied
             return Verdict(live, [], [])
-        if before is not None:
+        if is_tracked:
+            manager = _as_recorded(manager, live, applied)
+        elif before is not None:
             live = apiserver.assume_applied(kind, live, before, manager)
         return admission.apply(self.platform, applied, live, manager)
 
@@ -205,6 +213,14 @@ class ObjectStore:
 
     def _kind(self, ref: Ref) -> KindSchema:
         return self.platform.kind(ref.api_version, ref.kind)
+
+
+def _as_recorded(manager: str, live: Object, applied: Object) -> str:
+    """Files that were written by hand name Crossplane's manager with a hash of their own."""
+    if not manager.startswith(managed_fields.COMPOSED) or managed_fields.applier(live, manager):
+        return manager
+    is_ours = dig(controller_of(live), "uid") in (None, dig(controller_of(applied), "uid"))
+    return (is_ours and managed_fields.applier(live, managed_fields.COMPOSED)) or manager
 
 
 def _as_stored(written: Object, applied: Object) -> Object:

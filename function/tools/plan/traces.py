@@ -23,6 +23,7 @@ from function.outcome import Outcome
 from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
+from function.tools.plan.reach import is_synced
 from function.tools.plan.requirements import AfterWrites, Write, Writes
 from function.tools.plan.sides import Side
 from function.workspace.functions import LocalFunctions
@@ -106,6 +107,7 @@ class Traces:
     old: Simulation = field(init=False)
     new: Simulation = field(init=False)
     _owners: dict[Ref, Ref] = field(default_factory=dict)
+    _synced: set[Ref] = field(default_factory=set)
     _in_old: set[Ref] = field(default_factory=set)
     _applied: dict[Ref, Object] = field(default_factory=dict)
     _skipped_keys: dict[Ref, set[str]] = field(default_factory=dict)
@@ -122,7 +124,8 @@ class Traces:
         self.new = self._simulation(objects, _Functions(sides[1], functions[1], self._skipped_today), usages)
         if self.elsewhere.by_ref:
             self.new.objects.world = AfterWrites(self.world, self.elsewhere, self.root)
-        self.new.objects.last_applied = self._last_applied
+        self.old.objects.last_applied, self.new.objects.last_applied = self._applied_today, self._last_applied
+        self._synced = {ref for ref, xr in self.live.items() if is_synced(xr)}
         self._owners = {objects.scoped(each): ref for ref, xr in self.live.items() for each in composed_refs(xr)}
         self._run_old(woken)
         in_new: set[Ref] = set()
@@ -178,12 +181,16 @@ class Traces:
                 self._applied.setdefault(Ref.of(resource), resource)
         self._in_old, self._noted = self._in_old | missing, len(reconciles)
 
-    def _last_applied(self, ref: Ref, _: Object) -> Object | None:
-        """Without managedFields, the old Composition's answer is what tells Crossplane's fields from the others'."""
+    def _applied_today(self, ref: Ref, applied: Object, is_tracked: bool) -> Object | None:
+        """The old Composition's answer is what Crossplane has applied, if the XR is synced."""
+        return applied if not is_tracked or self._owners.get(ref) in self._synced else None
+
+    def _last_applied(self, ref: Ref, _: Object, is_tracked: bool) -> Object | None:
         if not (owner := self._owners.get(ref)):
             return {}
         self._run_old({owner})
-        return self._applied.get(ref)
+        applied = self._applied.get(ref)
+        return applied and self._applied_today(ref, applied, is_tracked)
 
     def _note_skipped(self, xr: Ref, undesired: set[str]) -> set[str]:
         self._skipped_keys[xr] = undesired
