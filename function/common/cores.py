@@ -1,17 +1,19 @@
 """Spreads a tool's work over the machine's cores. Composing is Python, so threads would share one."""
 
+import gc
 import multiprocessing
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
 In = TypeVar("In")
 Out = TypeVar("Out")
 
 _CHUNK = 16
+_ALLOCATIONS = 50_000  # Between two runs of the garbage collector.
 _worker: dict[str, Any] = {}
 
 
@@ -29,6 +31,17 @@ def spread(
         yield from pool.map(_work, items, chunksize=_CHUNK)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def collecting_less_often() -> Iterator[None]:
+    """Simulations make many small objects and few cycles, which Python's collector would walk over and over."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _start(prepare: Callable[[], AbstractContextManager[Any]]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from function.common.cores import spread
+from function.common.cores import collecting_less_often, spread
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.builtin.stand_in import StandIn
@@ -69,7 +69,7 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
 
     @contextlib.contextmanager
     def prepare(elsewhere: Writes) -> Iterator[Callable[[Tree], Tree]]:
-        with contextlib.ExitStack() as stack:
+        with collecting_less_often(), contextlib.ExitStack() as stack:
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
                 new_function = stack.enter_context(Function(new.settings))
