@@ -13,6 +13,7 @@ from tests.schemas.differential import CRDS, crd_of
 from tests.schemas.mutate import mutated
 
 _DRY = {"dryRun": "All"}
+_KEPT = ("apiVersion", "kind", "metadata", "name", "spec")
 
 
 class DefinitionComparison:
@@ -45,7 +46,7 @@ class DefinitionComparison:
         kind = document["kind"]
         judge = composition_violations if kind == "Composition" else xrd_violations
         url = f"/apis/{document['apiVersion']}/{kind.lower()}s"
-        edits = [document, *(mutated(random, document, donors) for _ in range(count))]
+        edits = [document, *(mutated(random, document, donors, keep=_KEPT) for _ in range(count))]
         for edit in edits[: count // 2 + 1]:
             refusal = self.refusal("POST", url, edit) or self._crd_refusal(edit, cli)
             self.compare(f"new {kind}", refusal, judge(edit), edit)
