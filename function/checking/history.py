@@ -15,9 +15,9 @@ from function.environment.providers import Providers
 from function.environment.scenario import Events, Scenario, XrPath
 from function.environment.statuses import is_ready
 from function.fn import Function
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, merge_patch
 from function.outcome import Outcome
-from function.schemas.violations import Steps
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.diagnostics import describe
 
@@ -68,7 +68,7 @@ class History:
         """Whether the last round changed nothing, and nothing had happened before it."""
         self.idle_changes = 0
         """How many rounds in a row have changed something although nothing happened."""
-        self.reordered: tuple[Steps, list[Any]] | None = None
+        self.reordered: tuple[FieldPath, list[Any]] | None = None
         """The way to a list of the XR, and its entries, if their order is all that the last edit changed."""
         self.notes: set[str] = set()
         """What could not be judged."""
@@ -191,7 +191,7 @@ def _has_lost_requirement(xr: XrHistory) -> bool:
     return any(count != had.get(name, count) for name, count in found(xr.now).items())
 
 
-def _reordered(old: Any, new: Any, path: Steps = ()) -> tuple[Steps, list[Any]] | None:
+def _reordered(old: Any, new: Any, path: FieldPath = ()) -> tuple[FieldPath, list[Any]] | None:
     """Return the way to a list and its entries, if its order is all that differs."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         if old != new and _sorted(old) == _sorted(new):

@@ -10,8 +10,9 @@ from cachetools import LRUCache
 
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
+from function.objects.fieldpath import leaves
 from function.objects.kubernetes import content
-from function.objects.values import Object, leaves
+from function.objects.values import Object
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
 from function.schemas.violations import Verdict

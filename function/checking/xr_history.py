@@ -14,9 +14,9 @@ from function.environment.providers import Providers
 from function.environment.scenario import Scenario
 from function.environment.statuses import Provider
 from function.objects.diff import diff, diff_by_key
+from function.objects.fieldpath import FieldPath, leaves
 from function.objects.kubernetes import Ref, annotations
-from function.objects.values import Object, leaves
-from function.schemas.violations import Steps
+from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
 from function.workspace.places import located
@@ -72,7 +72,7 @@ class XrHistory:
             if not (REPLACE_CHECKSUMS in annotations(old) and program_key(key, old) in replaced)
         }
 
-    def about(self, code: str, key: str | None, resource: Object, message: str, path: Steps = ()) -> Diagnostic:
+    def about(self, code: str, key: str | None, resource: Object, message: str, path: FieldPath = ()) -> Diagnostic:
         """Return a finding about one resource, or with the key None about the XR."""
         known = None if key is None else program_key(key, resource)
         family = "the XR" if known is None else f"{resource.get('kind')} {self._family(known)}"
@@ -132,11 +132,11 @@ class XrHistory:
         return "-".join(word for word in _words(key) if word not in from_xr and word in self.text.literal_text)
 
 
-def differences(before: Rendered, now: Rendered) -> dict[str | None, Steps]:
+def differences(before: Rendered, now: Rendered) -> dict[str | None, FieldPath]:
     """Return the first field that differs, for each resource or else for the XR (None)."""
     if _is_same(before, now):
         return {}
-    changes: dict[str | None, Steps] = {
+    changes: dict[str | None, FieldPath] = {
         key: found[0].path for key, found in diff_by_key(before.asked, now.asked).items()
     }
     own = diff({"status": before.xr["status"]}, {"status": now.xr["status"]})

@@ -1,17 +1,18 @@
-"""Setting: writing each leaf of a patch at the same field path of a resource."""
+"""Patches a resource, by writing each leaf of the patch at the same field path."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
-from function.objects.fieldpath import Path, format_path
+from function.objects.fieldpath import PathPattern, format_path, maps
+from function.objects.kubernetes import is_secret
 from function.objects.values import Object, same
 
 
 @dataclass
 class _ClashError(Exception):
-    path: Path
+    path: PathPattern
     old: Any
     new: Any
 
@@ -24,14 +25,16 @@ def set_leaves(resource: Object, patch: Object, who: str, *, overwrite: bool = T
         place = f"{who}: {format_path(clash.path)}"
         if isinstance(clash.new, dict | list):
             raise FunctionError(f"{place}: cannot set {type_name(clash.new)} over {type_name(clash.old)}") from None
-        if resource.get("kind") == "Secret" or _holds_secret(resource):
+        # A Secret may be inside another resource, such as provider-kubernetes' Object.
+        inside = (each for _, each in maps(resource) if "data" in each or "stringData" in each)
+        if any(map(is_secret, (resource, *inside))):
             change = "would change (the values of a Secret are not shown)"
         else:
             change = f"is {quoted(clash.old)} and would become {quoted(clash.new)}"
         raise FunctionError(f"{place} {change}, which is a conflict because spec.overwrite is false") from None
 
 
-def _set(old: Any, new: Any, path: Path, overwrite: bool) -> Any:
+def _set(old: Any, new: Any, path: PathPattern, overwrite: bool) -> Any:
     """Return what belongs at the path. `...` in a list leaves that entry as it is."""
     if new is ...:
         return old
@@ -52,11 +55,3 @@ def _set(old: Any, new: Any, path: Path, overwrite: bool) -> Any:
                 old.append(None)
             old[index] = _set(old[index], value, (*path, index), overwrite)
     return old
-
-
-def _holds_secret(value: Any) -> bool:
-    """Find a Secret inside another resource, such as provider-kubernetes' Object."""
-    if isinstance(value, dict):
-        is_secret = value.get("kind") == "Secret" and ("data" in value or "stringData" in value)
-        return is_secret or any(map(_holds_secret, value.values()))
-    return isinstance(value, list) and any(map(_holds_secret, value))

@@ -13,9 +13,10 @@ from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.environment import natives, words
 from function.environment.managed import is_managed
 from function.environment.natives import STAMPS, condition
+from function.objects.fieldpath import leaves
 from function.objects.identity import EXTERNAL_NAME
 from function.objects.kubernetes import annotations, meta, type_of
-from function.objects.values import Object, dig, leaves, merged, text_at
+from function.objects.values import Object, dig, merged, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import Node
 from function.workspace.program_text import ProgramText

@@ -1,6 +1,6 @@
 """Keys that start with `_`. Those that are data arrive, and private ones do not. function-kcl loses both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from function.call.annotations import KEEP_KEYS
 from function.common.wording import listed
 from function.engine.protocol_pb2 import PrivateKeys
 from function.like.quirks import Quirks
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import format_path, maps
 from function.objects.values import Object, dig, text_at
 
 # Maps whose keys are the user's own, even if the program also uses one as a variable.
@@ -29,7 +29,7 @@ Taken = dict[int, list[Hidden]]
 def take(documents: list[Any], private: Sequence[PrivateKeys] | None) -> Taken:
     """Leave the documents as KCL's own output has them. What is taken out has lost its own such keys too."""
     taken: Taken = {}
-    for path, holder in list(_maps(documents, ())) if private is not None else ():
+    for path, holder in list(maps(documents, ())) if private is not None else ():
         if keys := [key for key in holder if key.startswith("_")]:
             kinds = [not any(_is_private(key, holder, path, each) for each in private or ()) for key in keys]
             taken[id(holder)] = [Hidden(key, holder.pop(key), kind) for key, kind in zip(keys, kinds, strict=True)]
@@ -55,7 +55,7 @@ def put_back(item: Object, taken: Taken, quirks: Quirks) -> list[str]:
     asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
     patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
     lost = []
-    for path, holder in _maps(item, ()):
+    for path, holder in maps(item, ()):
         for key, value, is_data in taken.get(id(holder), ()):
             if (is_data and not quirks.drops_underscore_keys) or any(fnmatchcase(key, pattern) for pattern in patterns):
                 holder[key] = value
@@ -63,12 +63,3 @@ def put_back(item: Object, taken: Taken, quirks: Quirks) -> list[str]:
                 lost.append(format_path((*path, key)))
     advice = f"as function-kcl leaves out keys that start with _; to keep them, list them in the annotation {KEEP_KEYS}"
     return [f"{who} loses {listed(lost)}, {advice}"] if lost else []
-
-
-def _maps(value: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], Object]]:
-    """Yield every map, each before a look at what it holds, so that the caller may add to it."""
-    if isinstance(value, dict):
-        yield path, value
-    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-        if isinstance(inner, dict | list):
-            yield from _maps(inner, (*path, key))

@@ -10,6 +10,7 @@ import click
 
 from function.common.wording import printable
 from function.objects import fieldpath
+from function.objects.fieldpath import FieldPath
 from function.objects.values import same
 
 
@@ -22,7 +23,7 @@ _COLOURS = {"-": "red", "+": "green"}
 
 
 class Change(NamedTuple):
-    path: tuple[str | int, ...]
+    path: FieldPath
     old: Any
     """ABSENT where the field was added."""
     new: Any
@@ -55,7 +56,7 @@ def format_changes(changes: Iterable[Change], indent: str = "  ") -> list[str]:
     return lines
 
 
-def _changes(path: tuple[str | int, ...], old: Any, new: Any, partial: bool) -> Iterator[Change]:
+def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[Change]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old if partial else sorted(old | new):
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)

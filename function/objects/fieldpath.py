@@ -5,6 +5,7 @@ A key that would be misread is quoted: `data["a[0]"]`.
 
 import json
 import re
+from collections.abc import Iterator
 from types import EllipsisType
 from typing import Any
 
@@ -15,7 +16,10 @@ EVERY = ...
 """The step `[*]`."""
 
 Step = str | int | EllipsisType
-Path = tuple[Step, ...]
+FieldPath = tuple[str | int, ...]
+"""The keys and indexes that lead to one value."""
+PathPattern = tuple[Step, ...]
+"""A field path as people write it, which may go through every item of a list."""
 
 _FIELD = r"[^.,\[\]*\s]+"
 _BARE = r"""[^\[\]"']+"""
@@ -30,7 +34,7 @@ _SEPARATOR = re.compile(r"\s*(?:,[\s,]*|\Z)")
 _MOST_STEPS = 100
 
 
-def parse_paths(text: str) -> list[Path]:
+def parse_paths(text: str) -> list[PathPattern]:
     """Parse a comma-separated list, or raise ValueError. A comma inside brackets belongs to the key."""
     paths = []
     text = re.sub(r"^[\s,]+", "", text)
@@ -54,11 +58,11 @@ def parse_paths(text: str) -> list[Path]:
     return paths
 
 
-def format_path(path: Path) -> str:
+def format_path(path: PathPattern) -> str:
     return "".join(map(_format_step, path)).removeprefix(".")
 
 
-def value_at(value: Any, path: Path) -> Any:
+def value_at(value: Any, path: PathPattern) -> Any:
     """Return None if nothing is there. `[*]` gives a list with an entry for each of the value's."""
     for depth, step in enumerate(path):
         if isinstance(step, str):
@@ -71,6 +75,38 @@ def value_at(value: Any, path: Path) -> Any:
         else:
             value = value[step] if step < len(value) else None
     return value
+
+
+def with_value(whole: Any, path: FieldPath, value: Any) -> Any:
+    """Return a copy with the value at a path that exists. All that is off the path is shared."""
+    if not path:
+        return value
+    changed = whole.copy()
+    changed[path[0]] = with_value(whole[path[0]], path[1:], value)
+    return changed
+
+
+def walk(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Yield a value and all that it holds. A map comes before its entries are read, so the caller may add to it."""
+    yield path, value
+    if isinstance(value, dict | list):
+        for step, entry in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from walk(entry, (*path, step))
+
+
+def leaves(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Yield each scalar with its path."""
+    return (found for found in walk(value, path) if not isinstance(found[1], dict | list))
+
+
+def maps(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Yield each map with its path."""
+    if isinstance(value, dict):
+        yield path, value
+    if isinstance(value, dict | list):
+        for step, entry in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(entry, dict | list):  # This is on a request's path, and most values are scalars.
+                yield from maps(entry, (*path, step))
 
 
 def _step(match: re.Match[str]) -> Step:

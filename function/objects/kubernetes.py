@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, merged, text_at
 
 GroupKind = tuple[str, str]
@@ -11,6 +12,7 @@ GroupKind = tuple[str, str]
 KEY_ANNOTATION = "crossplane.io/composition-resource-name"
 
 NAMESPACE = ("", "Namespace")
+SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 XRD = ("apiextensions.crossplane.io", "CompositeResourceDefinition")
 
@@ -71,13 +73,18 @@ def type_of(obj: Any) -> tuple[str, str]:
     return text_at(obj, "apiVersion"), text_at(obj, "kind")
 
 
+def is_secret(obj: Any) -> bool:
+    """Whether values must be hidden as a Secret's. The group is not asked, since a misspelt one holds the same."""
+    return text_at(obj, "kind") == "Secret"
+
+
 def meta(obj: Any, name: str) -> str:
     metadata = obj.get("metadata") if isinstance(obj, dict) else None
     value = metadata.get(name) if isinstance(metadata, dict) else None
     return value if isinstance(value, str) else ""
 
 
-def opened(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+def opened(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
     """Yield the value, or if it is a List, as `kubectl get -o yaml` makes, its items. Each comes with the way to it."""
     kind = text_at(value, "kind")
     if kind.endswith("List") and isinstance(items := value.get("items", None if kind == "List" else ""), list | None):

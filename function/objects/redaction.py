@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from function.common.errors import FunctionError
-from function.objects.kubernetes import Ref
+from function.objects.kubernetes import SECRET, Ref
 from function.objects.secrets.finder import SECRET_FIELDS, Finder, from_base64, to_base64
 from function.objects.secrets.shapes import hide_shapes
 from function.objects.values import Object
@@ -157,7 +157,7 @@ def scrubbed(message: str, *objects: Object | None) -> str:
 
 def with_string_data_encoded(obj: Object) -> Object:
     """The server moves `stringData` into `data`, where a key that we stop setting would stay for ever."""
-    if Ref.of(obj).group_kind != ("", "Secret"):
+    if Ref.of(obj).group_kind != SECRET:
         return obj
     for field in SECRET_FIELDS:
         if not isinstance(items := obj.get(field) or {}, dict):

@@ -5,14 +5,14 @@ A provider resolves `vpcIdRef` or `vpcIdSelector` once, writes the result to `vp
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from function.objects.fieldpath import Path, format_path, value_at
+from function.objects.fieldpath import PathPattern, format_path, leaves, maps, value_at
 from function.objects.identity import EXTERNAL_NAME, external_identity
 from function.objects.kubernetes import Ref, is_being_deleted, meta
-from function.objects.values import Object, dig, leaves, text_at
+from function.objects.values import Object, dig, text_at
 
 _PARAMETERS = ("spec", "forProvider")
 _REFERENCE_FIELDS = {"name", "namespace", "policy"}
@@ -23,7 +23,7 @@ class Reference:
     """One field of a live resource that its provider has resolved from another resource."""
 
     key: str
-    parent: Path
+    parent: PathPattern
     """The way to the map that holds the field."""
     field: str
     """Such as `vpcIdRef` or `subnetIdRefs`."""
@@ -35,7 +35,7 @@ class Reference:
         return _stem(self.field)
 
     @property
-    def path(self) -> Path:
+    def path(self) -> PathPattern:
         return (*self.parent, self.field)
 
     def __str__(self) -> str:
@@ -71,7 +71,7 @@ class References:
         return list(dict.fromkeys(found + [each for value in sorted(own) for each in self._by_value[value]]))
 
     def _index(self, key: str, resource: Object) -> None:
-        for parent, fields in _maps(dig(resource, *_PARAMETERS), _PARAMETERS):
+        for parent, fields in maps(dig(resource, *_PARAMETERS), _PARAMETERS):
             for field, given in fields.items():
                 if (stem := _stem(field)) == field:
                     continue
@@ -139,11 +139,3 @@ def _identifiers(resource: Object) -> set[str]:
 
 def _texts(value: Any) -> set[str]:
     return {leaf for _, leaf in leaves(value) if leaf and isinstance(leaf, str)}
-
-
-def _maps(value: Any, path: Path) -> Iterator[tuple[Path, Object]]:
-    if isinstance(value, dict):
-        yield path, value
-    if isinstance(value, dict | list):
-        for step, entry in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _maps(entry, (*path, step))

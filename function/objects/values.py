@@ -1,6 +1,5 @@
 """Small operations on JSON values."""
 
-from collections.abc import Iterator
 from typing import Any
 
 Object = dict[str, Any]
@@ -40,15 +39,6 @@ def merge_patch(value: Any, patch: Any) -> Any:
     base = value if isinstance(value, dict) else {}
     changed = {key: merge_patch(base.get(key), item) for key, item in patch.items() if item is not None}
     return {key: item for key, item in base.items() if key not in patch} | changed
-
-
-def leaves(value: Any, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Any]]:
-    """Yield each scalar with the way to it."""
-    if isinstance(value, dict | list):
-        for step, entry in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(entry, (*path, step))
-    else:
-        yield path, value
 
 
 def difference(old: Object, new: Object) -> Object:

@@ -9,7 +9,7 @@ from function.fn import Function
 from function.items.reading import takes_inline_path
 from function.like.quirks import BUNDLED, quirks_of
 from function.objects.diff import ABSENT, diff_by_key
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.structs import to_dict
 from function.objects.values import Object, dig
 from function.outcome import Outcome
@@ -45,7 +45,7 @@ def between(theirs: pb.RunFunctionResponse, ours: pb.RunFunctionResponse) -> lis
     return found
 
 
-def _field(path: tuple[str | int, ...], old: object, new: object) -> str:
+def _field(path: FieldPath, old: object, new: object) -> str:
     return format_path(path) + (" (its last newline)" if isinstance(old, str) and new == f"{old}\n" else "")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from function.common.wording import listed, quoted
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas import field_sets, managed_fields, merging
 from function.schemas.catalogue import Catalogue, KindSchema, native_home
@@ -19,7 +20,7 @@ from function.schemas.merge_types import InferredType, MergeType, fields_of
 from function.schemas.native.decoding import completed, decoded
 from function.schemas.shaping import defaulted, pruned, with_decoded_metadata
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Unchecked, Verdict, Violation, verdict_of
+from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
 
 _SERVERS = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
 _NOBODYS: FieldSet = {
@@ -73,7 +74,7 @@ def apply(
     owners = _owners(kind, type_, live, subresource) if live else []
     others = [each for each in owners if each.identity != us.identity]
     last = next((each.fields for each in owners if each.identity == us.identity), {})
-    emptied: list[Steps] = []
+    emptied: list[FieldPath] = []
     if difference(last, claimed):
         owned = reduce(union, (each.fields for each in others), union(claimed, _NOBODYS))
         value, emptied = merging.released(type_, value, last, owned)
@@ -210,13 +211,13 @@ def _conflicts(owners: list[Manager], changed: FieldSet) -> Iterator[Violation]:
             yield Violation(path, ABSENT, f"conflict with {quoted(each.name)}", "conflict")
 
 
-def _explained(found: Violation | Unchecked, emptied: list[Steps]) -> Violation | Unchecked:
+def _explained(found: Violation | Unchecked, emptied: list[FieldPath]) -> Violation | Unchecked:
     if isinstance(found, Violation) and found.value is None and found.path in emptied:
         return found._replace(rule=f"{found.rule}; {_EMPTIED}, so leave the field out when it is empty")
     return found
 
 
-def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str) -> list[Steps]:
+def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str) -> list[FieldPath]:
     """Without managers, nothing tells whether a field that is not applied now was applied before, and so goes."""
     if managed_fields.is_tracked(live):
         return []
@@ -230,7 +231,7 @@ def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str
     return paths
 
 
-def _missing(node: Node | None, live: Any, anew: Any, applied: Any, path: Steps) -> Iterator[Steps]:
+def _missing(node: Node | None, live: Any, anew: Any, applied: Any, path: FieldPath) -> Iterator[FieldPath]:
     """`anew` is what a creation would make of `applied`. A field that it has as a default stays either way."""
     if isinstance(live, dict):
         given, made = (each if isinstance(each, dict) else {} for each in (applied, anew))

@@ -9,12 +9,13 @@ from typing import Any
 
 from function.common.wording import quoted
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import meta
 from function.objects.values import Object, dig
 from function.schemas import apiserver
 from function.schemas.catalogue import KindSchema
 from function.schemas.checks import crd_schema, names
-from function.schemas.violations import Steps, Violation, duplicate, forbidden, required, unsupported
+from function.schemas.violations import Violation, duplicate, forbidden, required, unsupported
 from function.schemas.xrd import SCOPES, Xrd
 
 _STRING, _BOOLEAN = {"type": "string"}, {"type": "boolean"}
@@ -181,7 +182,7 @@ def _version_faults(xrd: Xrd) -> Iterator[Violation]:
         yield Violation(("spec", "versions"), ABSENT, "must have exactly one version marked as referenceable", "value")
     seen = Counter(each["name"] for each in versions)
     for index, version in enumerate(versions):
-        at: Steps = ("spec", "versions", index)
+        at: FieldPath = ("spec", "versions", index)
         if rule := names.dns_1035_label(name := version["name"]):
             yield Violation((*at, "name"), name, rule, "value")
         elif seen[name] > 1:

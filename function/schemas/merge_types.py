@@ -8,12 +8,13 @@ from collections.abc import Container
 from functools import cached_property
 from typing import Any
 
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas import field_sets
 from function.schemas.field_sets import FieldSet, as_member
 from function.schemas.object_meta import OBJECT_META
 from function.schemas.structure import RESOURCE_FIELDS, Node
-from function.schemas.violations import Steps, Violation, duplicate, required, unknown_field, wrong_type
+from function.schemas.violations import Violation, duplicate, required, unknown_field, wrong_type
 
 _SCALARS = (str, int, float, bool)
 _PYTHON_TYPES = {
@@ -134,7 +135,7 @@ _EVERYTHING = _Everything()
 _UNOWNED = InferredType([])
 
 
-def fields_of(type_: MergeType, value: Any, faults: list[Violation], path: Steps = ()) -> FieldSet | None:
+def fields_of(type_: MergeType, value: Any, faults: list[Violation], path: FieldPath = ()) -> FieldSet | None:
     """Return the fields that applying a value claims, and note in `faults` why it cannot be applied.
 
     None is no field at all, as for an empty list of items with keys.
@@ -158,7 +159,7 @@ def fields_of(type_: MergeType, value: Any, faults: list[Violation], path: Steps
     return {}
 
 
-def _items_of(type_: MergeType, items: list[Any], faults: list[Violation], path: Steps) -> FieldSet | None:
+def _items_of(type_: MergeType, items: list[Any], faults: list[Violation], path: FieldPath) -> FieldSet | None:
     if not type_.merges_items:
         for index, item in enumerate(items) if type_.node.items else ():
             fields_of(type_.items, item, faults, (*path, index))

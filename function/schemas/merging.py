@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas.field_sets import FieldSet, as_member, children, difference, intersection, is_member, union
 from function.schemas.merge_types import ANY, MergeType, fields_of
-from function.schemas.violations import Steps
 
 
 def identical(a: Any, b: Any) -> bool:
@@ -84,7 +84,7 @@ def _by_step(steps: list[str], items: list[Any]) -> dict[str, list[Any]]:
     return found
 
 
-def released(type_: MergeType, obj: Object, last: FieldSet, owned: FieldSet) -> tuple[Object, list[Steps]]:
+def released(type_: MergeType, obj: Object, last: FieldSet, owned: FieldSet) -> tuple[Object, list[FieldPath]]:
     """Remove what a manager applied last time, unless it is still `owned` by anyone.
 
     A map or a list that loses all of its entries, and stays, becomes null. The paths of those are returned too.
@@ -96,7 +96,7 @@ def released(type_: MergeType, obj: Object, last: FieldSet, owned: FieldSet) -> 
     last, everything = with_declared(type_, last), present(obj)
     kept = union(present(_without(type_, obj, last, (), [])), with_declared(type_, owned))
     gone = difference(everything, present(_without(type_, obj, difference(everything, kept), (), [])))
-    emptied: list[Steps] = []
+    emptied: list[FieldPath] = []
     return _without(type_, obj, intersection(gone, last), (), emptied), emptied
 
 
@@ -112,7 +112,7 @@ def with_declared(type_: MergeType, tree: FieldSet) -> FieldSet:
     return result
 
 
-def _without(type_: MergeType, value: Any, tree: FieldSet | None, path: Steps, emptied: list[Steps]) -> Any:
+def _without(type_: MergeType, value: Any, tree: FieldSet | None, path: FieldPath, emptied: list[FieldPath]) -> Any:
     if not tree or not value:
         return value
     rest: Any

@@ -6,10 +6,11 @@ already. Most values are strings, so those are passed over without a call.
 
 from typing import Any
 
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas.object_meta import OBJECT_META
 from function.schemas.structure import RESOURCE_FIELDS, Node
-from function.schemas.violations import Steps, Violation, unknown_field
+from function.schemas.violations import Violation, unknown_field
 
 _INT64 = 2**63
 
@@ -49,7 +50,7 @@ def with_decoded_metadata(obj: Object, known: Object | None = None) -> Object:
     return obj | {"metadata": _metadata(obj["metadata"], known and known.get("metadata"), (), [])}
 
 
-def _pruned(node: Node | None, value: Any, known: Any, path: Steps, unknown: list[Violation], keep: bool) -> Any:
+def _pruned(node: Node | None, value: Any, known: Any, path: FieldPath, unknown: list[Violation], keep: bool) -> Any:
     """`keep` is true in the items of a list that preserves unknown fields."""
     if value is known:
         return value
@@ -79,7 +80,7 @@ def _pruned(node: Node | None, value: Any, known: Any, path: Steps, unknown: lis
     return result
 
 
-def _metadata(value: Any, known: Any, path: Steps, unknown: list[Violation]) -> Any:
+def _metadata(value: Any, known: Any, path: FieldPath, unknown: list[Violation]) -> Any:
     """It passes through Go's type, which leaves out what is empty."""
     if not isinstance(value, dict) or value is known:
         return {} if value is None else value

@@ -7,9 +7,8 @@ from typing import Any
 
 from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.values import Object, same
-from function.schemas.violations import Steps
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean")
 RULES = "x-kubernetes-validations"
@@ -51,7 +50,7 @@ def _has_rules(schema: Any) -> bool:
 
 
 class Node:
-    def __init__(self, schema: Any, place: str, at: Steps = (), *, is_resource: bool = False) -> None:
+    def __init__(self, schema: Any, place: str, at: FieldPath = (), *, is_resource: bool = False) -> None:
         """`place` is the schema's file and `at` the way to this node, for when the schema itself is wrong."""
         self.place, self.at = place, at
         if not isinstance(schema, dict | None):

@@ -6,11 +6,10 @@ from typing import Any, Literal, NamedTuple
 
 from function.common.wording import listed, printable, quoted
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path, value_at
+from function.objects.kubernetes import is_secret
 from function.objects.redaction import MASK, masked, scrubbed
 from function.objects.values import Object, dig
-
-Steps = tuple[str | int, ...]
 
 Fault = Literal[
     "type",
@@ -34,7 +33,7 @@ _LONGEST_KEY = 100  # To look for a likely spelling of.
 
 
 class Violation(NamedTuple):
-    path: Steps
+    path: FieldPath
     value: Any
     """ABSENT where the field is missing, or its value does not matter. A Secret's value is masked."""
     rule: str
@@ -50,7 +49,7 @@ class Violation(NamedTuple):
 class Unchecked(NamedTuple):
     """A rule that has neither passed nor failed."""
 
-    path: Steps
+    path: FieldPath
     rule: str
     """Empty for all that is left to check of the object."""
     reason: str
@@ -68,33 +67,33 @@ class Verdict(NamedTuple):
     unchecked: list[Unchecked]
     dropped: Sequence[Violation] = ()
     """The unknown fields that are pruned, and do not make the write fail."""
-    undecided: Sequence[Steps] = ()
+    undecided: Sequence[FieldPath] = ()
     """The fields that an apply may remove or keep, since the object does not say who set them. `value` keeps them."""
     is_malformed: bool = False
     """Whether it is refused before validation. Crossplane goes on after an invalid resource, but not after this."""
 
 
-def required(path: Steps, why: str = "") -> Violation:
+def required(path: FieldPath, why: str = "") -> Violation:
     return Violation(path, ABSENT, f"Required value: {why}".removesuffix(": "), "required")
 
 
-def forbidden(path: Steps, why: str, fault: Fault = "value") -> Violation:
+def forbidden(path: FieldPath, why: str, fault: Fault = "value") -> Violation:
     return Violation(path, ABSENT, f"Forbidden: {why}", fault)
 
 
-def duplicate(path: Steps, value: Any) -> Violation:
+def duplicate(path: FieldPath, value: Any) -> Violation:
     return Violation(path, value, "", "duplicate")
 
 
-def unsupported(path: Steps, value: Any, allowed: Iterable[Any]) -> Violation:
+def unsupported(path: FieldPath, value: Any, allowed: Iterable[Any]) -> Violation:
     return Violation(path, value, f"supported values: {listed(map(quoted, allowed))}", "enum")
 
 
-def wrong_type(path: Steps, value: Any, types: Iterable[str]) -> Violation:
+def wrong_type(path: FieldPath, value: Any, types: Iterable[str]) -> Violation:
     return Violation(path, value, f"must be of type {' or '.join(types)}", "type")
 
 
-def unknown_field(path: Steps, value: Any, known: Object) -> Violation:
+def unknown_field(path: FieldPath, value: Any, known: Object) -> Violation:
     key = str(path[-1])
     by_lower_case = {name.lower(): name for name in known}
     if close := get_close_matches(key[:_LONGEST_KEY].lower(), by_lower_case, n=1, cutoff=0.7):
@@ -107,7 +106,7 @@ def unknown_field(path: Steps, value: Any, known: Object) -> Violation:
 
 def verdict_of(given: Object, value: Object, old: Object | None, findings: Iterable[Violation | Unchecked]) -> Verdict:
     """Sort findings into a verdict, each once. `given` is the object as it was sent."""
-    violations: dict[tuple[Steps, str], Violation] = {}
+    violations: dict[tuple[FieldPath, str], Violation] = {}
     unchecked: list[Unchecked] = []
     for found in findings:
         if isinstance(found, Unchecked):
@@ -121,15 +120,9 @@ def _redact_secret_values(violation: Violation, obj: Object, old: Object | None)
     """Show nothing of a Secret but its metadata: a misspelt `stringData` holds the same values."""
     shown, parent = masked(violation.value), obj
     for step in violation.path:
-        is_secret = dig(parent, "kind") == "Secret" and step not in ("apiVersion", "kind", "metadata", "type")
-        if shown is not ABSENT and shown is not None and (is_secret or step == "stringData"):
+        is_hidden = is_secret(parent) and step not in ("apiVersion", "kind", "metadata", "type")
+        if shown is not ABSENT and shown is not None and (is_hidden or step == "stringData"):
             shown = MASK
-        parent = _entry(parent, step)
+        parent = value_at(parent, (step,))
     rule = scrubbed(violation.rule, obj, old) if violation.fault in ("rule", "transition") else violation.rule
     return violation._replace(value=shown, rule=rule)
-
-
-def _entry(value: Any, step: str | int) -> Any:
-    if isinstance(step, str):
-        return dig(value, step)
-    return value[step] if isinstance(value, list) and step < len(value) else None

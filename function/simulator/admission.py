@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 from function.common.errors import FunctionError
+from function.objects.fieldpath import value_at
 from function.objects.kubernetes import meta, type_of, with_metadata
 from function.objects.redaction import holds_digest
 from function.objects.values import Object, dig, merge_patch, same
 from function.schemas import apiserver, managed_fields
 from function.schemas.catalogue import schemaless
-from function.schemas.violations import Steps, Unchecked, Verdict, Violation, required
+from function.schemas.violations import Unchecked, Verdict, Violation, required
 from function.simulator.platform import Platform
 
 REDACTED = "its value is redacted"
@@ -93,10 +94,3 @@ def _rests_on_digest(found: Violation, *objects: Object | None) -> bool:
         return False
     values = [value_at(each, found.path) for each in objects]
     return any(holds_digest(each) for each in values if isinstance(each, str) or found.path[0] == "data")
-
-
-def value_at(value: Any, path: Steps) -> Any:
-    for step in path:
-        is_there = isinstance(step, int) and isinstance(value, list) and step < len(value)
-        value = value[step] if is_there else dig(value, str(step))
-    return value

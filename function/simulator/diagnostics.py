@@ -7,9 +7,9 @@ from typing import Any, Literal
 from function.common.errors import FunctionError, Place
 from function.common.wording import quoted
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.kubernetes import Ref
-from function.schemas.violations import Steps, Verdict
+from function.schemas.violations import Verdict
 
 Severity = Literal["error", "warning", "note"]
 
@@ -25,7 +25,7 @@ class Diagnostic:
     """The composed resource's key. None for the XR itself."""
     xr_path: tuple[str, ...] = ()
     """The keys that lead from the outermost XR to the one that it concerns."""
-    path: Steps = ()
+    path: FieldPath = ()
     value: Any = ABSENT
     location: Place | None = None
     excerpt: Sequence[str] = ()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.header import check_object
 from function.objects.kubernetes import opened
 from function.objects.values import Object
@@ -31,7 +31,7 @@ class Position(NamedTuple):
     path: Path
     text: str
     document: int
-    inside: tuple[str | int, ...]
+    inside: FieldPath
     """The way to it, if the document is a List."""
 
 
@@ -71,6 +71,6 @@ def read_one(origin: Origin) -> Object:
     return found[0].value
 
 
-def _found(place: str, inside: tuple[str | int, ...], value: object, position: Position | None) -> Found:
+def _found(place: str, inside: FieldPath, value: object, position: Position | None) -> Found:
     place = f"{place}: {format_path(inside)}" if inside else place
     return Found(place, check_object(value, place), position)

@@ -17,7 +17,8 @@ from function.crossplane.pipelines import Pipeline
 from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
 from function.fn import Function
 from function.objects import structs
-from function.objects.values import dig, leaves
+from function.objects.fieldpath import leaves
+from function.objects.values import dig
 from function.outcome import Outcome
 from function.workspace.runners import KCL, Wiring, identify, runners_for
 

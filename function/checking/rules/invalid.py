@@ -12,12 +12,11 @@ from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
 from function.crossplane.rendered import Rendered
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path, leaves
 from function.objects.kubernetes import type_of
 from function.objects.redaction import scrubbed
-from function.objects.values import Object, leaves
+from function.objects.values import Object
 from function.schemas.structure import RULES, Node
-from function.schemas.violations import Steps
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.diagnostics import FAULTS
 
@@ -81,7 +80,7 @@ def _unset(history: History, xr: XrHistory, now: Rendered) -> Iterator[Diagnosti
                 yield replace(found, cause=f"{xr.pipeline.name} unset {kind} {_general(path)}")
 
 
-def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, path: Steps) -> re.Match[str] | None:
+def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, path: FieldPath) -> re.Match[str] | None:
     """`None` is a real value too, as in `clusterIP`. It then stands in a literal, the XR, a fixture or a schema."""
     source, observed = xr.text, xr.observed
     seen = [
@@ -107,7 +106,7 @@ def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, p
     return None
 
 
-def _is_choice(history: History, resource: Object, path: Steps, text: str) -> bool:
+def _is_choice(history: History, resource: Object, path: FieldPath, text: str) -> bool:
     kind = history.stage.catalogue.find(*type_of(resource))
     node = kind.root if kind else None
     for step in path:
@@ -115,7 +114,7 @@ def _is_choice(history: History, resource: Object, path: Steps, text: str) -> bo
     return bool(node and text in (node.default, *node.keywords.get("enum", ())))
 
 
-def _texts(resource: Object) -> Iterator[tuple[Steps, str]]:
+def _texts(resource: Object) -> Iterator[tuple[FieldPath, str]]:
     for path, value in leaves(resource):
         if path and str(path[-1]).endswith(("None", "Undefined")):
             yield path, str(path[-1])
@@ -154,7 +153,7 @@ def _parts(value: Any) -> Iterator[Any]:
         yield from _parts(entry)
 
 
-def _general(path: Steps) -> str:
+def _general(path: FieldPath) -> str:
     return format_path(tuple(... if isinstance(step, int) else step for step in path))
 
 

@@ -11,13 +11,12 @@ from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
 from function.crossplane.rendered import Rendered
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path, leaves
 from function.objects.identity import EXTERNAL_NAME, MANIFEST, external_identity
 from function.objects.kubernetes import annotations, meta
-from function.objects.values import Object, dig, leaves
-from function.schemas.violations import Steps
+from function.objects.values import Object, dig
 
-_Renamed = tuple[str, Steps, str]
+_Renamed = tuple[str, FieldPath, str]
 """The key, the field, and what happens."""
 
 

@@ -14,7 +14,7 @@ from function.common.wording import quoted
 from function.environment.managed import is_managed
 from function.environment.scenario import Composed
 from function.objects.identity import deletes_external_resource
-from function.objects.kubernetes import Ref, is_being_deleted
+from function.objects.kubernetes import SECRET, Ref, is_being_deleted
 from function.objects.values import Object, dig, text_at
 from function.schemas.scopes import is_native
 from function.simulator.simulation import Simulation
@@ -116,7 +116,7 @@ def _credentials(platform: Platform) -> Iterator[tuple[str, list[str]]]:
     """Yield each managed resource whose provider logs in with composed Secrets, and the resources that make those."""
     writers, configs = {}, {}
     for name, each in platform.items():
-        if each.ref.group_kind == ("", "Secret"):
+        if each.ref.group_kind == SECRET:
             writers[each.ref.namespace, each.ref.name] = name
         elif text_at(written := dig(each.stored, "spec", "writeConnectionSecretToRef"), "name"):
             writers[_secret(written, each.ref)] = name

@@ -10,8 +10,7 @@ from function.checking.history import History
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Rendered
 from function.environment.scenario import Scenario, XrPath
-from function.objects.fieldpath import format_path
-from function.objects.values import leaves
+from function.objects.fieldpath import FieldPath, format_path, leaves
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.program_text import Line
 
@@ -19,7 +18,7 @@ _RESTLESS = 6  # Rounds in a row that change something although nothing happened
 _LONGEST_CHAIN = 40  # The same, where each round only adds a resource.
 
 
-class _Dated(set[tuple[str | int, ...]]):
+class _Dated(set[FieldPath]):
     """The fields that have held something like the present time."""
 
 

@@ -9,14 +9,14 @@ from function.call import annotations
 from function.call.annotations import REPLACE_CHECKSUMS, REPLACE_ON
 from function.compose.lifecycle.restart import checksum
 from function.compose.state import State
-from function.objects.fieldpath import Path, format_path, parse_paths, value_at
+from function.objects.fieldpath import PathPattern, format_path, parse_paths, value_at
 from function.objects.kubernetes import Ref
 from function.objects.values import Object, same, text_at
 
 _UNKNOWN = (None, "")  # Most often what a program gives for a value that another resource has not reported yet.
 
 
-def listed_paths(state: State, key: str) -> list[Path]:
+def listed_paths(state: State, key: str) -> list[PathPattern]:
     try:
         return [path for value in state.annotations[REPLACE_ON][key] for path in parse_paths(value)]
     except ValueError as error:

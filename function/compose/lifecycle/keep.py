@@ -8,7 +8,7 @@ from function.call import annotations
 from function.call.annotations import KEEP
 from function.common.wording import type_name
 from function.compose.state import State
-from function.objects.fieldpath import EVERY, Path, format_path, parse_paths
+from function.objects.fieldpath import EVERY, PathPattern, format_path, parse_paths
 from function.objects.values import dig
 
 
@@ -21,7 +21,7 @@ def keep_observed(state: State) -> None:
             raise annotations.resource_fault(key, KEEP, error) from None
 
 
-def _kept(desired: Any, observed: Any, path: Path, depth: int) -> Any:
+def _kept(desired: Any, observed: Any, path: PathPattern, depth: int) -> Any:
     """Return what belongs at `path[:depth]`. None means that nothing was there and nothing is kept."""
     if depth == len(path):
         return desired if observed is None else deepcopy(observed)

@@ -106,7 +106,7 @@ def answer(req: fnv1.RunFunctionRequest, name: str) -> list[Object]:
     return [structs.to_dict(item.resource) for item in req.required_resources[name].items]
 
 
-def parse_path(text: str) -> fieldpath.Path:
+def parse_path(text: str) -> fieldpath.PathPattern:
     try:
         (path,) = fieldpath.parse_paths(text)
     except ValueError:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from function.objects.kubernetes import is_secret
 from function.objects.secrets import embedded, names, shapes
 from function.objects.values import Object
 
@@ -55,14 +56,14 @@ class Finder(ABC):
         copy = {
             key: item if key in _IDENTITY else self.replaced(item, _name_of(key, value, name), depth)
             for key, item in value.items()
-            if key != LAST_APPLIED and not (key in SECRET_FIELDS and _is_secret(value))
+            if key != LAST_APPLIED and not (key in SECRET_FIELDS and _is_core_secret(value))
         }
-        if len(copy) == len(value) and not _is_secret(value):
+        if len(copy) == len(value) and not _is_core_secret(value):
             return copy
         copy = value | copy
         if LAST_APPLIED in value:
             copy[LAST_APPLIED] = self.certain(value[LAST_APPLIED], False)
-        if _is_secret(value):
+        if _is_core_secret(value):
             for field in filter(value.get, SECRET_FIELDS):
                 if isinstance(items := value[field], dict):
                     copy[field] = {key: self.certain(each, field == "data") for key, each in items.items()}
@@ -132,8 +133,8 @@ def to_base64(text: str) -> str:
     return base64.b64encode(text.encode(errors="surrogateescape")).decode()
 
 
-def _is_secret(value: Object) -> bool:
-    return value.get("kind") == "Secret" and value.get("apiVersion", "v1") == "v1"
+def _is_core_secret(value: Object) -> bool:
+    return is_secret(value) and value.get("apiVersion", "v1") == "v1"
 
 
 def _is_flag(value: Any) -> bool:

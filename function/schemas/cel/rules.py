@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from function.common.wording import quoted
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import NOT_CODE, Expression, Result, with_optional_old_self
 from function.schemas.cel.values import converted, is_unreadable, spellings
 from function.schemas.structure import RULES, Node
-from function.schemas.violations import Steps, Unchecked, Violation
+from function.schemas.violations import Unchecked, Violation
 
 _LONGEST_MESSAGE = 5 * 2**10
 _EITHER_SELF = r"(?:self|oldSelf(?:\.value\(\))?)"
@@ -24,7 +25,7 @@ class _Rule(NamedTuple):
     text: str
     message: str
     message_expression: str
-    field: Steps
+    field: FieldPath
     reads_old: bool
     old_is_optional: bool
     obstacle: str
@@ -35,7 +36,7 @@ class _Use(NamedTuple):
     """A rule at one place in an object."""
 
     rule: _Rule
-    path: Steps
+    path: FieldPath
     value: Any
     variables: Object
     is_forgiven: bool
@@ -88,7 +89,7 @@ def _shown(value: Any) -> Any:
 
 
 def _uses(
-    node: Node, value: Any, old: Any, path: Steps, parent: tuple[Node, Any, Any] | None
+    node: Node, value: Any, old: Any, path: FieldPath, parent: tuple[Node, Any, Any] | None
 ) -> Iterator[_Use | Violation | Unchecked]:
     """`parent` is the nearest value that has a past. A fault is forgiven if that has not changed."""
     if value is None:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.cel import declarations
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import Compilation
 from function.schemas.cel.rules import field_steps, reads_old_self
 from function.schemas.structure import RULES
-from function.schemas.violations import Steps, Violation, forbidden, required, unsupported
+from function.schemas.violations import Violation, forbidden, required, unsupported
 
 _REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
 _RULE_BUDGET, _SCHEMA_BUDGET = 10**7, 10**8
@@ -23,14 +24,14 @@ class _Site(NamedTuple):
     """A schema that may have rules."""
 
     schema: Object
-    path: Steps
+    path: FieldPath
     times: int | None = 1
     """How often an object can have it. None if a list or a map above it has no limit."""
     has_past: bool = True
 
 
-def violations(root: Object, path: Steps) -> Iterator[Violation]:
-    jobs: list[tuple[Steps, Compilation, int]] = []
+def violations(root: Object, path: FieldPath) -> Iterator[Violation]:
+    jobs: list[tuple[FieldPath, Compilation, int]] = []
     for site in _sites(_Site(root | {"x-kubernetes-embedded-resource": True}, path)):
         for index, entry in enumerate(site.schema.get(RULES) or ()):
             at = (*site.path, RULES, index)
@@ -55,7 +56,7 @@ def violations(root: Object, path: Steps) -> Iterator[Violation]:
         yield _too_costly(path, "rule cost total for entire OpenAPIv3 schema", total / _SCHEMA_BUDGET)
 
 
-def _too_costly(path: Steps, what: str, factor: float) -> Violation:
+def _too_costly(path: FieldPath, what: str, factor: float) -> Violation:
     size = "more than 100" if factor > 100 else f"{factor:.1f}"
     return forbidden(path, f"estimated {what} exceeds budget by factor of {size}x ({_ADVICE} declared)", "rule")
 
@@ -72,7 +73,7 @@ def _sites(site: _Site) -> Iterator[_Site]:
             yield from _sites(_Site(schema[keyword], (*site.path, keyword), times, has_past))
 
 
-def _entry_faults(entry: Object, site: _Site, at: Steps) -> Iterator[Violation]:
+def _entry_faults(entry: Object, site: _Site, at: FieldPath) -> Iterator[Violation]:
     rule, message = (entry.get(key) or "" for key in ("rule", "message"))
     if not rule.strip():
         yield required((*at, "rule"), "rule is not specified")

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.checks import keywords, patterns
 from function.schemas.shaping import pruned
 from function.schemas.structure import RULES, TYPES, Node
-from function.schemas.violations import Steps, Violation, forbidden, required, unsupported, wrong_type
+from function.schemas.violations import Violation, forbidden, required, unsupported, wrong_type
 
 _PRESERVE, _EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
 _EITHER, _MAP_TYPE = "x-kubernetes-int-or-string", "x-kubernetes-map-type"
@@ -47,7 +48,7 @@ _KEYWORDS = Node(
 )
 
 
-def malformed(schema: Any, path: Steps) -> Iterator[Violation]:
+def malformed(schema: Any, path: FieldPath) -> Iterator[Violation]:
     """Yield the keywords whose values have the wrong type. The other checks count on there being none."""
     if not isinstance(schema, dict | None):
         yield wrong_type(path, schema, ["object"])
@@ -59,7 +60,7 @@ def malformed(schema: Any, path: Steps) -> Iterator[Violation]:
             yield from malformed(child, (*path, *steps))
 
 
-def violations(schema: Object, path: Steps) -> list[Violation]:
+def violations(schema: Object, path: FieldPath) -> list[Violation]:
     """As in the API server, each stage runs only if those before it found nothing."""
     if found := list(_structure(schema, path)) or list(_defaults(Node(schema, "", is_resource=True), path)):
         return found
@@ -70,7 +71,7 @@ def violations(schema: Object, path: Steps) -> list[Violation]:
     return list(crd_rules.violations(schema, path))
 
 
-def _children(schema: Object) -> Iterator[tuple[Steps, Any]]:
+def _children(schema: Object) -> Iterator[tuple[FieldPath, Any]]:
     yield from ((("properties", key), child) for key, child in (schema.get("properties") or {}).items())
     if schema.get("items") is not None:
         yield ("items",), schema["items"]
@@ -78,14 +79,14 @@ def _children(schema: Object) -> Iterator[tuple[Steps, Any]]:
         yield ("additionalProperties",), schema["additionalProperties"]
 
 
-def _branches(schema: Object) -> Iterator[tuple[Steps, Any]]:
+def _branches(schema: Object) -> Iterator[tuple[FieldPath, Any]]:
     for junctor in _JUNCTORS:
         yield from (((junctor, index), branch) for index, branch in enumerate(schema.get(junctor) or ()))
     if schema.get("not") is not None:
         yield ("not",), schema["not"]
 
 
-def _structure(schema: Object, path: Steps) -> Iterator[Violation]:
+def _structure(schema: Object, path: FieldPath) -> Iterator[Violation]:
     yield from _keyword_faults(schema, path)
     yield from _type_faults(schema, path)
     yield from _embedding_faults(schema, path)
@@ -98,7 +99,7 @@ def _structure(schema: Object, path: Steps) -> Iterator[Violation]:
         yield from _structure(child or {}, (*path, *steps))
 
 
-def _keyword_faults(schema: Object, path: Steps) -> Iterator[Violation]:
+def _keyword_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     for keyword in _NOT_SUPPORTED:
         if schema.get(keyword):
             yield forbidden((*path, keyword), f"{keyword} is not supported")
@@ -115,7 +116,7 @@ def _keyword_faults(schema: Object, path: Steps) -> Iterator[Violation]:
         yield Violation((*path, "pattern"), ABSENT, str(error), "value")
 
 
-def _type_faults(schema: Object, path: Steps) -> Iterator[Violation]:
+def _type_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     named, at = schema.get("type"), (*path, "type")
     if named and named not in TYPES:
         yield unsupported(at, named, sorted(TYPES))
@@ -134,7 +135,7 @@ def _type_faults(schema: Object, path: Steps) -> Iterator[Violation]:
         yield unsupported((*path, _MAP_TYPE), schema[_MAP_TYPE], ("atomic", "granular"))
 
 
-def _embedding_faults(schema: Object, path: Steps) -> Iterator[Violation]:
+def _embedding_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     if schema.get(_EMBEDDED):
         properties = schema.get("properties") or {}
         if schema.get("additionalProperties") is not None:
@@ -146,7 +147,7 @@ def _embedding_faults(schema: Object, path: Steps) -> Iterator[Violation]:
                 yield Violation((*path, "properties", key, "type"), found, f"must be {wanted}", "value")
 
 
-def _list_faults(schema: Object, path: Steps) -> Iterator[Violation]:
+def _list_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     list_type, keys, items = schema.get(_LIST_TYPE), schema.get(_LIST_KEYS) or [], schema.get("items") or {}
     if list_type not in (None, "atomic", "set", "map"):
         yield unsupported((*path, _LIST_TYPE), list_type, ("atomic", "set", "map"))
@@ -174,7 +175,7 @@ def _list_faults(schema: Object, path: Steps) -> Iterator[Violation]:
             yield required(at, f"this property is in {_LIST_KEYS}, so it must have a default or be a required property")
 
 
-def _nested(branch: Object, path: Steps) -> Iterator[Violation]:
+def _nested(branch: Object, path: FieldPath) -> Iterator[Violation]:
     """Inside allOf and its kin, a schema may only restrict values."""
     yield from _keyword_faults(branch, path)
     for keyword in _ONLY_OUTSIDE_JUNCTORS:
@@ -187,7 +188,7 @@ def _nested(branch: Object, path: Steps) -> Iterator[Violation]:
         yield from _nested(child or {}, (*path, *steps))
 
 
-def _defaults(node: Node, path: Steps) -> Iterator[Violation]:
+def _defaults(node: Node, path: FieldPath) -> Iterator[Violation]:
     if node.default is not None:
         at = (*path, "default")
         findings = [*pruned(node, node.default)[1], *keywords.violations(node, node.default)]

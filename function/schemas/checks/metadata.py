@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas.checks import keywords, names
 from function.schemas.object_meta import OBJECT_META, OWNER_NAMES
 from function.schemas.shaping import with_decoded_metadata
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Violation, required
+from function.schemas.violations import Violation, required
 
 _ANNOTATIONS_SIZE = 256 * 2**10
 
 
-def violations(metadata: Any, name_check: names.NameCheck, path: Steps = ("metadata",)) -> Iterator[Violation]:
+def violations(metadata: Any, name_check: names.NameCheck, path: FieldPath = ("metadata",)) -> Iterator[Violation]:
     if wrong_types := _wrong_types(metadata, path):
         yield from wrong_types
         return
@@ -42,12 +43,12 @@ def embedded_violations(root: Node, obj: Object, *, only_types: bool = False) ->
             yield from _embedded(resource, path)
 
 
-def _wrong_types(metadata: Any, path: Steps) -> list[Violation]:
+def _wrong_types(metadata: Any, path: FieldPath) -> list[Violation]:
     findings = keywords.violations(OBJECT_META, metadata, path=path)
     return [found._replace(fault="metadata") for found in findings if isinstance(found, Violation)]
 
 
-def _resources(node: Node, value: Any, path: Steps) -> Iterator[tuple[Steps, Object]]:
+def _resources(node: Node, value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Object]]:
     for step, child, entry, _ in node.children(value):
         if child.is_resource and isinstance(entry, dict):
             yield (*path, step), with_decoded_metadata(entry)
@@ -55,7 +56,7 @@ def _resources(node: Node, value: Any, path: Steps) -> Iterator[tuple[Steps, Obj
             yield from _resources(child, entry, (*path, step))
 
 
-def _embedded(resource: Object, path: Steps) -> Iterator[Violation]:
+def _embedded(resource: Object, path: FieldPath) -> Iterator[Violation]:
     for key in ("apiVersion", "kind"):
         value = resource.get(key, ABSENT)
         if value is ABSENT:
@@ -67,7 +68,7 @@ def _embedded(resource: Object, path: Steps) -> Iterator[Violation]:
     yield from violations(resource.get("metadata", {}), names.path_segment, (*path, "metadata"))
 
 
-def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[Steps, Any, str]]:
+def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[FieldPath, Any, str]]:
     for key, check in (
         ("name", name_check),
         ("generateName", names.as_prefix(name_check)),

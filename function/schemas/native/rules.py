@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.checks import metadata, names, parsing
 from function.schemas.native.decoding import POD_TEMPLATES
-from function.schemas.violations import Steps, Violation, duplicate, forbidden, required, unsupported
+from function.schemas.violations import Violation, duplicate, forbidden, required, unsupported
 
 _Faults = Iterator[Violation]
 
@@ -32,12 +33,12 @@ def violations(kind: str, obj: Object) -> _Faults:
         yield from rule(obj)
 
 
-def _items(parent: Any, path: Steps, *keys: str) -> Iterator[tuple[Any, Steps]]:
+def _items(parent: Any, path: FieldPath, *keys: str) -> Iterator[tuple[Any, FieldPath]]:
     for key in keys:
         yield from ((item, (*path, key, index)) for index, item in enumerate(dig(parent, key) or ()))
 
 
-def _unique_names(items: Iterator[tuple[Object, Steps]]) -> _Faults:
+def _unique_names(items: Iterator[tuple[Object, FieldPath]]) -> _Faults:
     seen: Counter[str] = Counter()
     for item, path in items:
         seen[name := item.get("name", "")] += 1
@@ -45,14 +46,14 @@ def _unique_names(items: Iterator[tuple[Object, Steps]]) -> _Faults:
             yield duplicate((*path, "name"), name)
 
 
-def _exactly_one(value: Object, path: Steps, *options: str) -> _Faults:
+def _exactly_one(value: Object, path: FieldPath, *options: str) -> _Faults:
     if not (given := [each for each in options if each in value]):
         yield required(path, f"must specify one of: {', '.join(options)}")
     elif len(given) > 1:
         yield forbidden((*path, given[1]), f"may not be specified together with {given[0]}")
 
 
-def _pod(spec: Object, path: Steps, obj: Object) -> _Faults:
+def _pod(spec: Object, path: FieldPath, obj: Object) -> _Faults:
     volumes = {volume.get("name") for volume, _ in _items(spec, path, "volumes")}
     volumes |= {dig(claim, "metadata", "name") for claim, _ in _items(obj["spec"], (), "volumeClaimTemplates")}
     for volume, at in _items(spec, path, "volumes"):
@@ -69,7 +70,7 @@ def _pod(spec: Object, path: Steps, obj: Object) -> _Faults:
                 yield Violation((*where, "name"), ABSENT, f'Not found: "{mount.get("name", "")}"', "value")
 
 
-def _container(container: Object, path: Steps) -> _Faults:
+def _container(container: Object, path: FieldPath) -> _Faults:
     yield from _unique_names(_items(container, path, "ports"))
     for variable, at in _items(container, path, "env"):
         if "valueFrom" in variable and "value" in variable:
@@ -100,7 +101,7 @@ def amount(quantity: Any) -> Any:
         return 0
 
 
-def _labels(labels: Object, path: Steps) -> _Faults:
+def _labels(labels: Object, path: FieldPath) -> _Faults:
     for key, value in labels.items():
         if rule := names.qualified_name(key):
             yield Violation((*path, key), ABSENT, f"the key {rule}", "value")
@@ -108,7 +109,7 @@ def _labels(labels: Object, path: Steps) -> _Faults:
             yield Violation((*path, key), value, rule, "value")
 
 
-def _selector(selector: Object, path: Steps) -> _Faults:
+def _selector(selector: Object, path: FieldPath) -> _Faults:
     yield from _labels(selector.get("matchLabels", {}), (*path, "matchLabels"))
     for term, at in _items(selector, path, "matchExpressions"):
         if term.get("operator") not in _OPERATORS:

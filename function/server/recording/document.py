@@ -12,6 +12,7 @@ from google.protobuf import json_format
 from function.call.credentials import REGISTRY_CREDENTIAL, SHORTEST_SECRET
 from function.call.recording import FORMAT, HEADER
 from function.objects.copies import copy_hider
+from function.objects.kubernetes import is_secret
 from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.secrets.shapes import hide_shapes
 from function.objects.values import Object, dig
@@ -75,7 +76,7 @@ def _secret_maps(request: Object) -> Iterator[Object]:
 
 def _data_of_secrets(request: Object) -> Iterator[Object]:
     for each in _read_from_the_cluster(request):
-        if dig(each, "resource", "kind") == "Secret" and isinstance(data := dig(each, "resource", "data"), dict):
+        if is_secret(dig(each, "resource")) and isinstance(data := dig(each, "resource", "data"), dict):
             yield data
 
 

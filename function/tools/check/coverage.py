@@ -12,9 +12,8 @@ from function.checking.history import History
 from function.checking.subject import Subject
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
-from function.objects.fieldpath import EVERY, Path, format_path
+from function.objects.fieldpath import EVERY, PathPattern, format_path, leaves
 from function.objects.kubernetes import content, type_of
-from function.objects.values import leaves
 from function.schemas.structure import Node
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases.histories import Played
@@ -104,13 +103,13 @@ class Coverage:
         return gaps + sorted(self.notes)
 
 
-def _set(node: Node, value: Any, path: Path) -> Iterator[Path]:
+def _set(node: Node, value: Any, path: PathPattern) -> Iterator[PathPattern]:
     yield path
     for step, child, entry, _ in node.children(value):
         yield from _set(child, entry, (*path, step if step in node.properties else EVERY))
 
 
-def _below(node: Node, path: Path) -> Iterator[tuple[Node, Path]]:
+def _below(node: Node, path: PathPattern) -> Iterator[tuple[Node, PathPattern]]:
     for key in node.properties:
         if (child := node.field(key)) and not (path == ("spec",) and key in MACHINERY):
             yield child, (*path, key)
@@ -118,12 +117,12 @@ def _below(node: Node, path: Path) -> Iterator[tuple[Node, Path]]:
         yield entries, (*path, EVERY)
 
 
-def _unset(node: Node, path: Path, known: set[str]) -> Iterator[str]:
+def _unset(node: Node, path: PathPattern, known: set[str]) -> Iterator[str]:
     for child, below in _below(node, path):
         yield from _unset(child, below, known) if format_path(below) in known else [format_path(below)]
 
 
-def _unread(node: Node, path: Path, subject: Subject) -> Iterator[str]:
+def _unread(node: Node, path: PathPattern, subject: Subject) -> Iterator[str]:
     for child, below in _below(node, path):
         if below[-1] is not EVERY:
             is_read = subject.source.read("oxr", *map(str, below)) or subject.source.mentions(str(below[-1]))

@@ -7,9 +7,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from function.objects.fieldpath import FieldPath, value_at, with_value
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import Node
-from function.schemas.violations import Steps
 from function.tools.check.cases.histories import Case, Move
 from function.tools.check.cases.sampling import smallest
 from function.tools.check.cases.xrs import Xrs
@@ -40,11 +40,9 @@ def _shortcuts(case: Case) -> Iterator[Case]:
             yield Case(edited, moves)
 
 
-def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: Callable[[Case], bool]) -> Case:
+def _without_parts(case: Case, node: Node | None, path: FieldPath, xrs: Xrs, shows: Callable[[Case], bool]) -> Case:
     """Drop the entries and optional fields that make no difference. There may be hundreds, so try halves first."""
-    value: Any = case.xr
-    for step in path:
-        value = value[step]
+    value = value_at(case.xr, path)
     if not node or not isinstance(value, dict | list):
         return case
     kept = dict(enumerate(value)) if isinstance(value, list) else value
@@ -53,7 +51,7 @@ def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: 
     while groups:
         group = groups.pop()
         rest = {step: each for step, each in kept.items() if step not in group}
-        xr = _with(case.xr, path, list(rest.values()) if isinstance(value, list) else rest)
+        xr = with_value(case.xr, path, list(rest.values()) if isinstance(value, list) else rest)
         if shows(smaller := replace(case, xr=xr)):
             case, kept = smaller, rest
         elif len(group) > 1:
@@ -64,14 +62,6 @@ def _without_parts(case: Case, node: Node | None, path: Steps, xrs: Xrs, shows: 
         elif key not in fixed:
             case = _without_parts(case, node.field(key), (*path, key), xrs, shows)
     return case
-
-
-def _with(whole: Any, path: Steps, value: Any) -> Any:
-    if not path:
-        return value
-    changed = whole.copy()
-    changed[path[0]] = _with(whole[path[0]], path[1:], value)
-    return changed
 
 
 @st.composite
@@ -102,7 +92,7 @@ def _less(draw: st.DrawFn, move: Move, xrs: Xrs) -> Move:
 
 
 @st.composite
-def _some(draw: st.DrawFn, value: Any, node: Node | None, path: Steps, xrs: Xrs) -> Any:
+def _some(draw: st.DrawFn, value: Any, node: Node | None, path: FieldPath, xrs: Xrs) -> Any:
     if isinstance(value, dict):
         required = node.keywords.get("required", ()) if node else ()
         return {

@@ -8,14 +8,14 @@ from function.common.wording import listed, quoted
 from function.crossplane.observing import claim_ref
 from function.crossplane.pipelines import Step
 from function.objects import diff
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import format_path, value_at
 from function.objects.kubernetes import Ref, content, is_being_deleted
 from function.objects.redaction import holds_digest, masked, scrubbed
 from function.objects.values import Object, dig
 from function.schemas import apiserver, managed_fields
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
-from function.simulator.admission import REDACTED, value_at
+from function.simulator.admission import REDACTED
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.differences import differences, xr_difference

@@ -9,9 +9,10 @@ from function.common.wording import quoted
 from function.compose.aliases import program_key
 from function.crossplane.pipelines import machinery
 from function.objects import diff
+from function.objects.fieldpath import leaves
 from function.objects.kubernetes import GroupKind, Ref, is_being_deleted, type_of
 from function.objects.redaction import masked, scrubbed
-from function.objects.values import Object, leaves, merge_patch
+from function.objects.values import Object, merge_patch
 from function.schemas.violations import Violation
 from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic

@@ -7,7 +7,7 @@ from typing import Any
 
 from function.objects.copies import copy_hider
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import CRD, XRD, Ref
+from function.objects.kubernetes import CRD, SECRET, XRD, Ref
 from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.values import Object, dig
 from function.sources.locations import is_inline
@@ -27,7 +27,7 @@ def written_in(obj: Object) -> set[str]:
 def without_secrets(objects: ObjectIndex, redactor: Redactor) -> Iterator[Object]:
     kinds = [kind for kind in objects.group_kinds() if kind not in (CRD, XRD)]
     recognised = {each for kind in kinds for obj in objects.of_kind(kind) for each in recognised_secrets(obj)}
-    secrets = (secret.get("data") or {} for secret in objects.of_kind(("", "Secret")))
+    secrets = (secret.get("data") or {} for secret in objects.of_kind(SECRET))
     hide_copies = copy_hider(secrets, recognised, redactor)
     for group_kind in objects.group_kinds():
         for obj in objects.of_kind(group_kind):

@@ -12,12 +12,10 @@ import jmespath
 from function.common.errors import FunctionError
 from function.common.wording import listed, nearest, quoted
 from function.objects.diff import ABSENT, Change, format_changes
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
 from function.objects.values import Object, same
 from function.tools.test.expectations import LEGEND
-
-Path = tuple[str | int, ...]
 
 _EACH = re.compile(r"~\w*\.(.*)")
 _BINDING = re.compile(r"(.*?)\s*->\s*\w+")
@@ -69,7 +67,7 @@ def _name(resource: Object) -> str:
     return f"{resource['kind']} {quoted(name)}" if name else str(resource["kind"])
 
 
-def _changes(path: Path, expected: Any, actual: Any) -> Iterator[Change]:
+def _changes(path: FieldPath, expected: Any, actual: Any) -> Iterator[Change]:
     if isinstance(expected, dict):
         if not expected and actual is None:
             yield Change(path, expected, actual)
@@ -87,7 +85,7 @@ def _changes(path: Path, expected: Any, actual: Any) -> Iterator[Change]:
             yield Change(path, wanted, actual)
 
 
-def _entry_changes(path: Path, key: str, expected: Any, parent: Any) -> Iterator[Change]:
+def _entry_changes(path: FieldPath, key: str, expected: Any, parent: Any) -> Iterator[Change]:
     each = _EACH.fullmatch(key)
     text = each[1] if each else key
     is_result, actual = _read(path, bound[1] if (bound := _BINDING.fullmatch(text)) else text, parent)
@@ -103,7 +101,7 @@ def _entry_changes(path: Path, key: str, expected: Any, parent: Any) -> Iterator
         yield from _changes(path, expected, actual)
 
 
-def _read(path: Path, text: str, value: Any) -> tuple[bool, Any]:
+def _read(path: FieldPath, text: str, value: Any) -> tuple[bool, Any]:
     """Return whether the text is an expression, and then its result, or else the text that it stands for."""
     if escaped := _ESCAPED.fullmatch(text):
         return False, escaped[1]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from function.call.input import OWN_PREFIX
 from function.checking.findings import Finding
@@ -12,10 +12,9 @@ from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.environment.scenario import Composed, Events
 from function.environment.statuses import Phase, Provider
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path, value_at, walk, with_value
 from function.objects.kubernetes import Ref, conditions_of
 from function.objects.values import Object, difference, merge_patch
-from function.schemas.violations import Steps
 from function.tools.check.shared_rounds import SharedRounds
 
 _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
@@ -31,7 +30,7 @@ class Move:
     phases: Mapping[str, Phase] = field(default_factory=dict)
     pending: tuple[str, ...] = ()
     patch: Object = field(default_factory=dict)
-    reverse: Steps = ()
+    reverse: FieldPath = ()
     """The way to a list of the XR that is put in reverse order."""
     missing: tuple[Ref, ...] = ()
     """The fixtures that are not there from now on."""
@@ -149,7 +148,8 @@ class Director:
     def _patch(self, move: Move, events: list[str]) -> Object:
         xr, patch = self.history.xr, move.patch
         if move.reverse:
-            patch = difference(xr, _reversed_at(xr, move.reverse))
+            items = value_at(xr, move.reverse)
+            patch = difference(xr, with_value(xr, move.reverse, items[::-1]) if isinstance(items, list) else xr)
         edited = merge_patch(xr, patch)
         if edited == xr or not self.history.admits(edited):
             return {}
@@ -178,7 +178,8 @@ def improvise(director: Director, edited: Object, random: Random, *, eventful: b
         yield Move(ahead, late) if eventful else Move(dict.fromkeys(keys, _lapse(random, "starting")))
     yield Move(settle=True)
     # Whatever is rare about this XR, it may not come again. So every history has a lapse, and its lists are reversed.
-    lists = list(_lists(director.history.xr.get("spec"), ("spec",)))
+    parts = walk(director.history.xr.get("spec"), ("spec",))
+    lists = [path for path, value in parts if isinstance(value, list) and value != value[::-1]]
     for path in random.sample(lists, min(len(lists), _MOST_REVERSED)):
         yield Move(reverse=path)
     for _ in range(random.randint(1, 3) if eventful else 1):
@@ -216,25 +217,6 @@ def _later(phase: Phase, random: Random) -> Phase:
 
 def _partial(random: Random) -> Phase:
     return f"partial {random.randrange(1000)}"
-
-
-def _lists(value: Any, path: Steps) -> Iterator[Steps]:
-    if isinstance(value, list) and value != value[::-1]:
-        yield path
-    for step, entry in (
-        value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
-    ):
-        yield from _lists(entry, (*path, step))
-
-
-def _reversed_at(value: Any, path: Steps) -> Any:
-    if not path:
-        return value[::-1] if isinstance(value, list) else value
-    if isinstance(value, dict):
-        return {key: _reversed_at(entry, path[1:]) if key == path[0] else entry for key, entry in value.items()}
-    if isinstance(value, list):
-        return [_reversed_at(entry, path[1:]) if index == path[0] else entry for index, entry in enumerate(value)]
-    return value
 
 
 def _event(was: Phase, phase: Phase) -> str:

@@ -12,10 +12,11 @@ from function.crossplane.composed import CLAIM_LABELS
 from function.environment import words
 from function.environment.natives import STAMPS
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, merged
 from function.schemas.shaping import defaulted
 from function.schemas.structure import Node
-from function.schemas.violations import Steps, Violation
+from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
 from function.tools.check.cases import scalars
 
@@ -33,8 +34,8 @@ class Xrs:
         self.subject = subject
         self.refused: Violation | None = None
         """Why the XRD refused the last XR that could not be mended."""
-        self._choices: dict[Steps, list[Any]] = {}
-        self._seen: defaultdict[Steps, list[Any]] = defaultdict(list)
+        self._choices: dict[FieldPath, list[Any]] = {}
+        self._seen: defaultdict[FieldPath, list[Any]] = defaultdict(list)
         for example in subject.examples:
             self._note(example.get("spec"), ("spec",))
 
@@ -55,14 +56,14 @@ class Xrs:
 
         return pair()
 
-    def choices(self, node: Node, path: Steps, rules: str) -> list[Any]:
+    def choices(self, node: Node, path: FieldPath, rules: str) -> list[Any]:
         general = general_path(path)
         if general not in self._choices:
             name = next(step for step in reversed(general) if isinstance(step, str))
             self._choices[general] = scalars.choices(node, name, self._seen[general], self.subject.source, rules)
         return self._choices[general]
 
-    def seen(self, path: Steps) -> list[Any]:
+    def seen(self, path: FieldPath) -> list[Any]:
         return self._seen[general_path(path)]
 
     @cached_property
@@ -95,7 +96,7 @@ class Xrs:
         read = {name: value for name, value in fields.items() if subject.source.mentions(name)}
         return {"crossplane": read} if read and subject.xrd and not subject.xrd.legacy else read
 
-    def fields(self, node: Node, path: Steps) -> list[str]:
+    def fields(self, node: Node, path: FieldPath) -> list[str]:
         """Of Crossplane's own fields, only the one that users set and programs read is varied."""
         if path != ("spec",):
             return list(node.properties)
@@ -107,7 +108,7 @@ class Xrs:
             key for key in node.properties if key not in MACHINERY or (key == secret and (is_read or key in declared))
         ]
 
-    def _note(self, value: Any, path: Steps) -> None:
+    def _note(self, value: Any, path: FieldPath) -> None:
         self._seen[general_path(path)].append(value)
         for step, entry in (
             value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
@@ -160,7 +161,7 @@ class _Maker:
                 xr = self._mended(self._root, xr, found.path or ("spec",), (), "")
         return None
 
-    def _mended(self, node: Node, value: Any, rest: Steps, path: Steps, rules: str) -> Any:
+    def _mended(self, node: Node, value: Any, rest: FieldPath, path: FieldPath, rules: str) -> Any:
         if path[:1] == ("metadata",) or rest == ("metadata", "name"):
             return value
         if not rest or not isinstance(value, dict | list):
@@ -177,7 +178,7 @@ class _Maker:
             return value | {step: self._mended(child, value.get(step), rest[1:], (*path, step), inner)}
         return self._value(node, path, rules)
 
-    def _vary(self, node: Node, value: Any, path: Steps, percent: int) -> Any:
+    def _vary(self, node: Node, value: Any, path: FieldPath, percent: int) -> Any:
         if isinstance(value, list) and node.items:
             return [self._vary(node.items, each, (*path, index), percent) for index, each in enumerate(value)]
         if not isinstance(value, dict):
@@ -194,7 +195,7 @@ class _Maker:
                 result[key] = made
         return result
 
-    def _value(self, node: Node, path: Steps, rules: str) -> Any:
+    def _value(self, node: Node, path: FieldPath, rules: str) -> Any:
         rules = f"{rules}\n{scalars.rules_of(node)}"
         if node.nullable and self._fullness < 100 and self.chance(10):
             return None
@@ -210,7 +211,7 @@ class _Maker:
         value = choices[(self.pick(range(len(choices))) + offset) % len(choices)]
         return value if offset < max(len(choices), 3) else scalars.spare(node, value, offset)
 
-    def _map(self, node: Node, path: Steps) -> Any:
+    def _map(self, node: Node, path: FieldPath) -> Any:
         get = node.keywords.get
         if not node.properties and not node.others:  # Only the author's own examples say what belongs here.
             known = [each for each in (*self._xrs.seen(path), node.default) if each is not None]
@@ -231,7 +232,7 @@ class _Maker:
                 result[names[(first + index) % len(names)]] = self._value(node.others, (*path, index), "")
         return {key: value for key, value in result.items() if value is not ABSENT}
 
-    def _list(self, node: Node, path: Steps, rules: str) -> list[Any]:
+    def _list(self, node: Node, path: FieldPath, rules: str) -> list[Any]:
         get, items = node.keywords.get, node.items
         if not items:
             return []
@@ -249,7 +250,7 @@ class _Maker:
             [*entries, entries[0]] if entries and may_repeat and self._fullness < 100 and self.chance(12) else entries
         )
 
-    def _length(self, path: Steps, least: float, most: float | None) -> int:
+    def _length(self, path: FieldPath, least: float, most: float | None) -> int:
         if self._fullness == 100:
             wanted = self.pick((2, 3))
         else:
@@ -266,5 +267,5 @@ def _marks(node: Node, items: Node, entry: Any) -> set[str]:
     return marks | {f"{key}={entry[key]}" for key in ("name", "id", "key") if isinstance(entry, dict) and key in entry}
 
 
-def general_path(path: Steps) -> Steps:
+def general_path(path: FieldPath) -> FieldPath:
     return tuple(0 if isinstance(step, int) else step for step in path)
