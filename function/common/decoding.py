@@ -1,4 +1,4 @@
-"""Check data against a model the way Go decodes it, and word the faults for the person who wrote the YAML.
+"""Validates YAML input against a pydantic model as Go would decode it, and words the errors for its author.
 
 pydantic's own messages speak Python and quote the value, which may be a password.
 """

@@ -13,6 +13,7 @@ from tests.schemas.mutate import mutated
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 CROSSPLANE = f"{managed_fields.COMPOSED}/1"
+_MERGE_PATCH = {"Content-Type": "application/merge-patch+json"}
 _COMPARED_METADATA = ("labels", "annotations", "finalizers", "ownerReferences")
 
 
@@ -191,6 +192,8 @@ def live_a_life(comparison, random, documents, name, writes):
             )
             stored = comparison.update(body, live, subresource=part)
         live = stored or live
+    if live and live["metadata"].get("finalizers"):  # Its CRD could never be deleted.
+        comparison.http.patch(f"{comparison.url}/{name}", json={"metadata": {"finalizers": None}}, headers=_MERGE_PATCH)
 
 
 def _named(metadata, name):

@@ -1,4 +1,4 @@
-"""CEL's own functions where the library, which is C++, answers otherwise than Kubernetes' Go.
+"""Overrides the standard functions of CEL for which the library, which is C++, answers otherwise than Kubernetes.
 
 They cannot be redefined, so ours have a `_` after the name, and an expression is rewritten to call those.
 """

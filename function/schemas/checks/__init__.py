@@ -1,1 +1,1 @@
-"""The API server's checks that are not CEL rules. `function.schemas.validation` puts them in order."""
+"""The API server's checks of objects and of CRDs. `objects` runs those of an object in order."""
