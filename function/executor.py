@@ -12,7 +12,7 @@ from function.call import credentials
 from function.call.options import DEFAULT_OPTIONS, CallOptions
 from function.call.parsed import ParsedInput, ParsedInputs
 from function.call.program import Program
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.common.secret_paths import absolute, secret_paths
 from function.engine.engines import Engines
 from function.engine.execution import Execution
@@ -89,7 +89,7 @@ class Executor:
         program = self.program(req, options)
         return self._engines.reads(program, self._version(req, options), options) if program else Reads()
 
-    def corrections(self, req: pb.RunFunctionRequest, options: CallOptions) -> Sequence[tuple[Place, str]]:
+    def corrections(self, req: pb.RunFunctionRequest, options: CallOptions) -> Sequence[tuple[SourceLocation, str]]:
         """Return where the request's program would be corrected, without running it. Raises if it would be refused."""
         program = self.program(req, replace(options, corrected=True))
         return self._engines.corrections(program, self._version(req, options), options) if program else ()

@@ -13,7 +13,7 @@ from itertools import pairwise
 from function.call import input
 from function.call.annotations import DESCRIPTIONS
 from function.common import yamlio
-from function.common.decoding import Model
+from function.common.input_models import Model
 from function.objects.values import Object
 
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, model_validator
 
-from function.common.decoding import Entries, Model, Text, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Model, Text, validate
 from function.common.units import format_duration, parse_duration
 from function.common.wording import type_name
 

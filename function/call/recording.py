@@ -8,8 +8,8 @@ from google.protobuf import json_format
 from pydantic import AfterValidator, Field
 
 from function.common import yamlio
-from function.common.decoding import Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Foreign, validate
 from function.common.wording import quoted
 from function.objects.values import Object, dig
 

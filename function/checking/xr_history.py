@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
 from function.checking.findings import Finding, rule_of
-from function.common.errors import FunctionError, Place, stack_of
+from function.common.errors import FunctionError, SourceLocation, stack_of
 from function.compose.aliases import program_key
 from function.compose.lifecycle.replace import REPLACING
 from function.crossplane.errors import PipelineError
@@ -91,7 +91,7 @@ class XrHistory:
         """Return the failure as a finding. Its cause is the program's line, or else our own that raised it."""
         error = self.failure
         assert error
-        place = next((part for part in error.parts if isinstance(part, Place)), None)
+        place = next((part for part in error.parts if isinstance(part, SourceLocation)), None)
         call = self.reconcile.steps[-1].outcome if error.step and self.reconcile.steps else None
         raised_at = stack_of((call and call.failure) or error)[-1:]
         return Diagnostic(
@@ -112,7 +112,7 @@ class XrHistory:
         if first.location or (at := rule_of(finding).line(lines, first)) is None:
             return finding
         error = located(FunctionError(lines[at].place), self.pipeline, lines[at].step, self.wiring.position)
-        place = next(part for part in error.parts if isinstance(part, Place))
+        place = next(part for part in error.parts if isinstance(part, SourceLocation))
         return [replace(first, location=place, excerpt=tuple(error.excerpt)), *finding[1:]]
 
     def _own_failure(self) -> PipelineError | None:

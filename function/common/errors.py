@@ -13,7 +13,7 @@ keep changing; a resource that Crossplane would refuse or damage; a key that cha
 the input or the items."""
 
 
-class Place(NamedTuple):
+class SourceLocation(NamedTuple):
     file: str
     """As a message names it: from its package's folder."""
     line: int
@@ -30,15 +30,15 @@ class FunctionError(Exception):
     The message ends up in an XR's status, so it is the same from call to call and holds no credential.
     """
 
-    def __init__(self, *parts: str | Place, kind: Kind = "other", key: str = "") -> None:
-        """The message is the parts in a row. Places stay values, so that a tool can point at the user's own file."""
+    def __init__(self, *parts: str | SourceLocation, kind: Kind = "other", key: str = "") -> None:
+        """The message is the parts in a row. A location stays a value, so a tool can point at the file."""
         super().__init__("".join(map(str, parts)))
         self.parts = parts
         self.kind = kind
         self.key = key
         """The key of the resource that the failure is about, if there is one."""
 
-    def reworded(self, *parts: str | Place) -> "FunctionError":
+    def reworded(self, *parts: str | SourceLocation) -> "FunctionError":
         """Return the same failure with another message."""
         same = TransientError if isinstance(self, TransientError) else FunctionError
         return same(*parts, kind=self.kind, key=self.key)

@@ -17,7 +17,7 @@ from typing import Any
 from pydantic import Field
 
 from function.call.input import CALLS, OWN_PREFIX
-from function.common.decoding import Model, validate
+from function.common.input_models import Model, validate
 from function.compose.instructions import EXTRA, RESOURCES, SCHEMAS, Requirement, Requirements
 from function.objects.kubernetes import labels, meta
 from function.objects.values import Object, text_at

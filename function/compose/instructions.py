@@ -14,8 +14,8 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from function.call.input import INSTRUCTION_API
-from function.common.decoding import Entries, Foreign, Text, keys_of, validate
 from function.common.errors import FunctionError, Kind
+from function.common.input_models import Entries, Foreign, Text, keys_of, validate
 from function.common.wording import listed, nearest, quoted, type_name
 from function.like.quirks import NO_QUIRKS, Quirks
 from function.objects.values import Object, merged

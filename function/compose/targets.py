@@ -10,7 +10,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.compose.items import Item, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
-from function.compose.setting import set_leaves
+from function.compose.patch import set_leaves
 from function.compose.state import State
 from function.like import annotations as like_annotations
 from function.like import patches

@@ -3,8 +3,8 @@
 import hashlib
 import re
 
-from function.common.decoding import validate
 from function.common.errors import FunctionError
+from function.common.input_models import validate
 from function.common.wording import quoted
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Event

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from function.common.errors import FunctionError, Kind, Place
+from function.common.errors import FunctionError, Kind, SourceLocation
 from function.crossplane.world import Requirement
 
 
 class PipelineError(FunctionError):
     """Crossplane would fail this reconcile too, and change nothing."""
 
-    def __init__(self, *parts: str | Place, kind: Kind = "other", excerpt: Sequence[str] = (), key: str = "") -> None:
+    def __init__(
+        self, *parts: str | SourceLocation, kind: Kind = "other", excerpt: Sequence[str] = (), key: str = ""
+    ) -> None:
         super().__init__(*parts, kind=kind, key=key)
         self.excerpt = excerpt
         """The program's lines at the message's places."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import listed, quoted
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, text_at

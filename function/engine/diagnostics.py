@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from function.call.program import Program
-from function.common.errors import FunctionError, Kind, Place
+from function.common.errors import FunctionError, Kind, SourceLocation
 from function.engine import messages
 from function.engine import protocol_pb2 as protocol
 
@@ -25,7 +25,7 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
     for file, line, text, note in messages.placed(result.error):
         text = _MISSING_PACKAGE.sub(r"cannot find the package \1\2; is it among the dependencies?", text)
         said.setdefault((file, line), {}).update(dict.fromkeys(filter(None, (text, note))))
-    lines: list[list[str | Place]] = [
+    lines: list[list[str | SourceLocation]] = [
         [place(*at, program), ": ", _tidy("; ".join(texts), program) or "assertion failed"]
         for at, texts in said.items()
     ]
@@ -42,9 +42,9 @@ def failure(result: protocol.Result, program: Program, backtrace: str = "") -> F
     return FunctionError(*parts, kind=_KINDS.get(result.failure, "crash"))
 
 
-def listed_corrections(corrections: Sequence[tuple[Place, str]]) -> list[str | Place]:
+def listed_corrections(corrections: Sequence[tuple[SourceLocation, str]]) -> list[str | SourceLocation]:
     """Return the first few, as parts of a message."""
-    parts: list[str | Place] = []
+    parts: list[str | SourceLocation] = []
     for at, text in corrections[:_MOST_CORRECTIONS]:
         parts += ["; ", at, f": {text}"]
     more = len(corrections) - _MOST_CORRECTIONS
@@ -57,9 +57,9 @@ def only_names_dependencies(result: protocol.Result, program: Program) -> bool:
     return result.failure != result.COMPILE and bool(files) and not any(_is_own(file, program) for file in files)
 
 
-def place(file: Path, line: int, program: Program) -> Place:
+def place(file: Path, line: int, program: Program) -> SourceLocation:
     from_input = program.is_inline and file.is_relative_to(program.root)
-    return Place(_without_folders(str(file), program), line, None if from_input else file)
+    return SourceLocation(_without_folders(str(file), program), line, None if from_input else file)
 
 
 def _is_own(file: Path, program: Program) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 
 from function.call.options import CallOptions
 from function.call.program import Program
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.engine import strategy, versions
 from function.engine.execution import Execution
 from function.engine.options.arguments import OptionSource, remembering
@@ -68,7 +68,7 @@ class Engines:
         analysis = self._programs.analysis(self._as_compiled(program, version, options))
         return analysis.reads if analysis and not analysis.outline.obstacle else EVERYTHING
 
-    def corrections(self, program: Program, version: str, options: CallOptions) -> Sequence[tuple[Place, str]]:
+    def corrections(self, program: Program, version: str, options: CallOptions) -> Sequence[tuple[SourceLocation, str]]:
         return self._as_compiled(program, version, options).corrections()
 
     def stats(self) -> dict[str, float]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine import protocol_pb2 as protocol
 
 
@@ -23,7 +23,7 @@ class Output:
     """Variables that stand after `items` may be missing."""
     private: Sequence[protocol.PrivateKeys] | None = field(default=None, compare=False)
     """Set if the text has keys that start with `_` which KCL would leave out: those of them that are no data."""
-    corrections: Sequence[tuple[Place, str]] = field(default=(), compare=False)
+    corrections: Sequence[tuple[SourceLocation, str]] = field(default=(), compare=False)
     """Where the program was rewritten, and why. If there are none, it ran as it is written."""
     made: float = field(default_factory=time.monotonic)
     token: object = field(default_factory=object)

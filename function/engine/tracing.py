@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 from cachetools import LRUCache
 
 from function.call.options import DEFAULT_OPTIONS
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.engine import protocol_pb2 as protocol
 from function.engine import wire
 from function.engine.execution import Execution
@@ -40,7 +40,7 @@ class Read(NamedTuple):
 
 
 class Decision(NamedTuple):
-    place: Place
+    place: SourceLocation
     text: str
     outcome: bool | None
     """None for a loop."""
@@ -48,9 +48,9 @@ class Decision(NamedTuple):
 
 
 class Origin(NamedTuple):
-    place: Place | None
+    place: SourceLocation | None
     """None for a field that nothing set."""
-    causes: frozenset[Read | Decision | Place]
+    causes: frozenset[Read | Decision | SourceLocation]
     """A place is a line through which the value passed."""
 
 
@@ -91,14 +91,14 @@ class Origins:
 
 
 class Outline(NamedTuple):
-    lines: list[Place]
-    conditions: dict[tuple[Place, int], str]
+    lines: list[SourceLocation]
+    conditions: dict[tuple[SourceLocation, int], str]
     """The text of each, by its line and its offset."""
 
 
 class Covered(NamedTuple):
-    lines: dict[Place, int]
-    branches: dict[tuple[Place, int, bool], int]
+    lines: dict[SourceLocation, int]
+    branches: dict[tuple[SourceLocation, int, bool], int]
 
 
 @dataclass(eq=False)
@@ -192,7 +192,9 @@ def _ask(execution: Execution, kind: str) -> tuple[Any, Any]:
 def _failed_at(execution: Execution) -> Iterator[tuple[str, int]]:
     if execution.failure:
         yield "", 0
-        yield from ((Path(each.file).name, each.line) for each in execution.failure.parts if isinstance(each, Place))
+        yield from (
+            (Path(each.file).name, each.line) for each in execution.failure.parts if isinstance(each, SourceLocation)
+        )
 
 
 def _cause(cause: list[Any], place: Any) -> Any:

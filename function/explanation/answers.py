@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine.tracing import Steps
 from function.objects.kubernetes import Ref
 
@@ -12,7 +12,7 @@ InputKind = Literal["xr", "observed", "desired", "context", "required", "credent
 
 
 class SourceLine(NamedTuple):
-    place: Place
+    place: SourceLocation
     """In the user's own file, which for an inline program is the Composition's."""
     code: str
     is_kcl: bool = True

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine.tracing import Decision, Origin, Read, Steps
 from function.explanation import inputs
 from function.explanation.answers import Condition, Field, Input, SourceLine, Write
@@ -92,18 +92,18 @@ class Explained:
             return self._line(write.step.index, write.in_input)
         return self.line(write.step, write.origin.place) if write.step and write.origin else None
 
-    def line(self, step: Step, place: Place | None) -> SourceLine | None:
+    def line(self, step: Step, place: SourceLocation | None) -> SourceLine | None:
         return place and self._line(step.index, place)
 
-    def _locate(self, index: int, where: Place | Steps) -> SourceLine | None:
+    def _locate(self, index: int, where: SourceLocation | Steps) -> SourceLine | None:
         functions, pipeline = self.explainer.simulation.functions, self.reconcile.pipeline
         assert isinstance(functions, LocalFunctions) and pipeline
         position = functions.wiring(pipeline).position
-        if isinstance(where, Place):
-            found: tuple[Place, str] | None = places.in_user_file(where, pipeline, index, position)
+        if isinstance(where, SourceLocation):
+            found: tuple[SourceLocation, str] | None = places.in_user_file(where, pipeline, index, position)
         else:
             found = position and places.in_step(pipeline, index, position, ("input", *where) if where else ())
-        return found and SourceLine(found[0], self.scrub(found[1].strip()), isinstance(where, Place))
+        return found and SourceLine(found[0], self.scrub(found[1].strip()), isinstance(where, SourceLocation))
 
     @cached_property
     def _with_secrets(self) -> list[Object]:
@@ -133,7 +133,9 @@ class Explained:
         write = Write(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
         if not raw.step or not raw.origin:
             return write
-        via = {self.line(raw.step, each) for each in raw.origin.causes if isinstance(each, Place)} - {write.line}
+        via = {self.line(raw.step, each) for each in raw.origin.causes if isinstance(each, SourceLocation)} - {
+            write.line
+        }
         decisions = [each for each in raw.origin.causes if isinstance(each, Decision)]
         conditions = self.conditions(raw.step, sorted(decisions, key=lambda it: (it.place[:2], str(it[1:]))), hops)
         lines = sorted(filter(None, via), key=lambda each: each.place[:2])
@@ -141,7 +143,7 @@ class Explained:
 
     def conditions(self, step: Step, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[Condition]:
         """The evaluations of one condition that had one outcome count as one."""
-        reads: dict[tuple[Place, str, bool | None], set[Read]] = {}
+        reads: dict[tuple[SourceLocation, str, bool | None], set[Read]] = {}
         for each in decisions:
             reads.setdefault(each[:3], set()).update(each.reads)
         return [

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from function.call.annotations import CHECKSUM, KEEP, KNOWN_AS, MOVED_FROM, REPLACE_CHECKSUMS, REPLACE_ON, RESTART_ON
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.crossplane.composed import COMPOSITE_LABEL
 from function.engine.tracing import Origin, Read, Steps
 from function.explanation.steps import Item, Step, Subject, found_at
@@ -83,7 +83,7 @@ def _is_copy(origin: Origin, subject: Subject, path: Steps) -> bool:
     """Whether a program only passed on what an earlier step gave it."""
     start = ("dxr",) if subject is None else ("dcds", subject, "Resource") if isinstance(subject, str) else ("ctx",)
     read = {each.path for each in origin.causes if isinstance(each, Read) and each.role == "value"}
-    return read == {("params", *start, *path)} and not any(isinstance(each, Place) for each in origin.causes)
+    return read == {("params", *start, *path)} and not any(isinstance(each, SourceLocation) for each in origin.causes)
 
 
 def _equal(one: Any, other: Any) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from function.common.errors import FunctionError, Kind, Place, TransientError
+from function.common.errors import FunctionError, Kind, SourceLocation, TransientError
 from function.common.units import format_duration, format_size
 from function.settings.sources import SourceSettings
 
@@ -21,7 +21,7 @@ _LONGEST_SILENCE = 15.0
 class Outage(TransientError):
     """The fault of a server, the network or this machine, which says nothing about the Composition."""
 
-    def __init__(self, *parts: str | Place, kind: Kind = "outage") -> None:
+    def __init__(self, *parts: str | SourceLocation, kind: Kind = "outage") -> None:
         super().__init__(*parts, kind=kind)
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import type_name
 from function.objects.values import Object
 

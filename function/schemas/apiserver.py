@@ -14,11 +14,11 @@ from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas import field_sets, managed_fields, merging
 from function.schemas.catalogue import Catalogue, KindSchema, native_home
+from function.schemas.defaulting import defaulted, pruned, with_decoded_metadata
 from function.schemas.field_sets import FieldSet, difference, union
 from function.schemas.managed_fields import Manager
 from function.schemas.merge_types import InferredType, MergeType, fields_of
 from function.schemas.native.decoding import completed, decoded
-from function.schemas.shaping import defaulted, pruned, with_decoded_metadata
 from function.schemas.structure import Node
 from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
 

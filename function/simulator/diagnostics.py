@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
@@ -27,7 +27,7 @@ class Diagnostic:
     """The keys that lead from the outermost XR to the one that it concerns."""
     path: FieldPath = ()
     value: Any = ABSENT
-    location: Place | None = None
+    location: SourceLocation | None = None
     excerpt: Sequence[str] = ()
     fault: str = ""
     """The `Violation.fault` of a refusal, or the `FunctionError.kind` of a failure."""
@@ -48,7 +48,7 @@ class Diagnostic:
 
 
 def of_error(code: str, error: FunctionError, resource: Ref | None) -> Diagnostic:
-    location = next((part for part in error.parts if isinstance(part, Place)), None)
+    location = next((part for part in error.parts if isinstance(part, SourceLocation)), None)
     excerpt = getattr(error, "excerpt", ())
     return Diagnostic(code, "error", str(error), resource, location=location, excerpt=excerpt, fault=error.kind)
 

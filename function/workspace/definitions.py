@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from function.common.decoding import validate
 from function.common.errors import FunctionError
+from function.common.input_models import validate
 from function.common.wording import listed, quoted
 from function.crossplane.pipelines import TypeReference, is_operation
 from function.objects.kubernetes import annotations, meta

@@ -205,7 +205,7 @@ class Workspace:
         composition = self._composition(xr, xrd, place)
         pipeline = parse_pipeline(composition.value, str(_file(composition)))
         if self.inputs.tested:
-            from function.schemas.shaping import defaulted  # A render with no schema does not load the validator.
+            from function.schemas.defaulting import defaulted  # A render with no schema does not load the validator.
 
             kind = self.catalogue.find(*type_of(xr))
             xr = defaulted(kind.root, xr) if kind else xr

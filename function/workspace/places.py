@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from function.call.program import INLINE_FILE
 from function.common import yamlio
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline, template_path
 from function.objects.values import text_at
@@ -29,17 +29,19 @@ def in_files(failure: FunctionError) -> str:
     return "\n  ".join([str(error), *error.excerpt])
 
 
-def in_user_file(place: Place, pipeline: Pipeline, index: int, position: Position | None) -> tuple[Place, str]:
+def in_user_file(
+    place: SourceLocation, pipeline: Pipeline, index: int, position: Position | None
+) -> tuple[SourceLocation, str]:
     """Return where a line of the program of the step at `index` is in the user's own files, and its text."""
     (found, *_), code = _on_disk(place) if place.path else _in_input(place, pipeline, index, position)
-    assert isinstance(found, Place)
+    assert isinstance(found, SourceLocation)
     return found, code
 
 
-def in_step(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[Place, str]:
+def in_step(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[SourceLocation, str]:
     """Return the line of a part of the step at `index`, and its text."""
     line, _ = _locate(pipeline, index, at, path)
-    return Place(str(at.path), line, at.path), _line_of(at.text, line)
+    return SourceLocation(str(at.path), line, at.path), _line_of(at.text, line)
 
 
 def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
@@ -48,8 +50,10 @@ def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | i
     )
 
 
-def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str | Place], str]]) -> PipelineError:
-    parts: list[str | Place] = []
+def _located(
+    failure: FunctionError, in_input: Callable[[SourceLocation], tuple[list[str | SourceLocation], str]]
+) -> PipelineError:
+    parts: list[str | SourceLocation] = []
     shown: dict[str, str] = {}
     for part in failure.parts:
         if isinstance(part, str):
@@ -63,7 +67,7 @@ def _located(failure: FunctionError, in_input: Callable[[Place], tuple[list[str 
     return PipelineError(*parts, kind=failure.kind, excerpt=excerpt[:_MOST_LINES], key=failure.key)
 
 
-def _on_disk(place: Place) -> tuple[list[str | Place], str]:
+def _on_disk(place: SourceLocation) -> tuple[list[str | SourceLocation], str]:
     with suppress(FunctionError, OSError):
         code = _line_of(yamlio.read_text(place.path or ""), place.line)
         near = os.path.relpath(place.path or "")
@@ -71,15 +75,17 @@ def _on_disk(place: Place) -> tuple[list[str | Place], str]:
     return [place], ""
 
 
-def _in_input(place: Place, pipeline: Pipeline, index: int, at: Position | None) -> tuple[list[str | Place], str]:
+def _in_input(
+    place: SourceLocation, pipeline: Pipeline, index: int, at: Position | None
+) -> tuple[list[str | SourceLocation], str]:
     keys = ("spec", "source") if place.file == INLINE_FILE else ("spec", "files", place.file)
     code = _line_of(text_at(pipeline.steps[index].input, *keys), place.line)
     if not code or not at:
         return [place], code
     start, is_block = _locate(pipeline, index, at, ("input", *keys))
     if is_block:  # Only a `|` block keeps the program's lines as lines of the file.
-        return [Place(str(at.path), start + place.line, at.path)], code
-    return [Place(str(at.path), start, at.path), f" (KCL line {place.line})"], code
+        return [SourceLocation(str(at.path), start + place.line, at.path)], code
+    return [SourceLocation(str(at.path), start, at.path), f" (KCL line {place.line})"], code
 
 
 def _line_of(text: str, line: int) -> str:

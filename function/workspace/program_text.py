@@ -11,7 +11,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.call.program import INLINE_FILE, Program
 from function.common import yamlio
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline
 from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
@@ -33,7 +33,7 @@ _MOST_FILES = 200
 
 class Line(NamedTuple):
     step: int
-    place: Place
+    place: SourceLocation
     text: str
 
 
@@ -161,4 +161,6 @@ def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterato
         name = str(file.relative_to(program.root)) if file.is_relative_to(program.root) else file.name
         path = None if program.is_inline and (name == INLINE_FILE or name in inline_files) else file
         code = _STRING.sub(lambda match: match[0] if match.lastindex else "", yamlio.read_text(file))
-        yield from (Line(step, Place(name, number, path), text) for number, text in enumerate(code.split("\n"), 1))
+        yield from (
+            Line(step, SourceLocation(name, number, path), text) for number, text in enumerate(code.split("\n"), 1)
+        )

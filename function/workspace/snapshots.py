@@ -15,8 +15,8 @@ from typing import IO, Any
 from pydantic import Field
 
 from function.common import yamlio
-from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, validate
 from function.common.units import format_size
 from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import claim_ref, composed_refs, connection_secret_ref, observed

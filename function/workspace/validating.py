@@ -24,7 +24,7 @@ def admitted(xr: Object, catalogue: Catalogue, place: object, named: Path | None
         raise FunctionError(f"{xrd.place}: the XRD has no version {version}, which the XR uses")
     if not kind:
         return xr
-    from function.schemas.shaping import defaulted
+    from function.schemas.defaulting import defaulted
     from function.schemas.validation import admit
 
     verdict = admit(kind, xr)

@@ -1,6 +1,6 @@
 import pytest
 
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine.options.reads import EVERYTHING
 from tests.engine.calls import giving, run, send, write
 from tests.server.running import request
@@ -82,7 +82,7 @@ def test_a_place_has_a_path_unless_its_text_is_in_the_input(fast, tmp_path):
     write(tmp_path, {"kcl.mod": '[package]\nname = "dep"', "t.k": "f = lambda x {\n    x.a.b\n}"})
     spec = {"dependencies": f'dep = {{ path = "{tmp_path}" }}'}
     parts = run(fast, "import dep\nitems = [dep.f({})]", spec=spec).outcome.failure.parts
-    assert parts[:3] == (Place("prog.k", 2), ": in ", Place("dep/t.k", 2, tmp_path / "t.k"))
+    assert parts[:3] == (SourceLocation("prog.k", 2), ": in ", SourceLocation("dep/t.k", 2, tmp_path / "t.k"))
 
 
 def test_one_call_can_ask_for_the_plain_run(fast):

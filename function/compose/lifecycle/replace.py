@@ -16,7 +16,7 @@ from function.compose.lifecycle.immutable import changed_paths, listed_paths, re
 from function.compose.lifecycle.ordering import Graph
 from function.compose.lifecycle.readiness import is_ready, judge
 from function.compose.lifecycle.restart import checksum
-from function.compose.setting import set_leaves
+from function.compose.patch import set_leaves
 from function.compose.state import State
 from function.objects.fieldpath import value_at
 from function.objects.identity import deletes_external_resource, external_identity, may_share_external_resource

@@ -10,7 +10,7 @@ from typing import Any
 
 from function.call import annotations
 from function.call.annotations import CHECKSUM, REPLACE_ON, RESTART_ON
-from function.compose.setting import set_leaves
+from function.compose.patch import set_leaves
 from function.compose.state import State
 from function.objects.fieldpath import parse_paths
 from function.objects.identity import MANIFEST

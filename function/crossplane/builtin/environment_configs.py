@@ -5,8 +5,8 @@ from typing import Any
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field
 
-from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import quoted
 from function.crossplane.builtin.selection import ENVIRONMENT, Policy, Source, answer, environment, parse_path
 from function.objects import structs

@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field, model_validator
 
-from function.common.decoding import Entries, Foreign
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign
 from function.common.wording import quoted
 from function.objects import fieldpath, structs
 from function.objects.values import Object, dig

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from function.call.options import CallOptions
 from function.call.program import Program
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.common.units import format_size
 from function.engine import diagnostics
 from function.engine import protocol_pb2 as protocol
@@ -77,11 +77,11 @@ class Jobs:
             program = self.rewriting.applied(program)
         return replace(program, fixed=(*program.fixed, *self.copies)) if self.copies else program
 
-    def place(self, fault: protocol.Fault) -> Place:
+    def place(self, fault: protocol.Fault) -> SourceLocation:
         file = self.pruning.restore(fault.file, self.program) if self.pruning else fault.file
         return diagnostics.place(Path(file), fault.line, self.program)
 
-    def corrections(self) -> Sequence[tuple[Place, str]]:
+    def corrections(self) -> Sequence[tuple[SourceLocation, str]]:
         if not self.rewriting:
             return ()
         if self.rewriting.corrections is None:

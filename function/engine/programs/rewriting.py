@@ -8,7 +8,7 @@ from pathlib import Path
 
 from function.call.program import Program
 from function.common.changes import Stamps, stamp
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine import protocol_pb2 as protocol
 from function.engine.programs.file_cache import stamps
 from function.engine.programs.pruning import CachedTree, TreeCache, stored
@@ -27,7 +27,7 @@ class Rewriting:
     copied: Sequence[str]
     """The dependencies that have one."""
     facts: protocol.Rewritten
-    corrections: Sequence[tuple[Place, str]] | None = None
+    corrections: Sequence[tuple[SourceLocation, str]] | None = None
     """Its faults with the places that messages give, once they have been asked for."""
 
     @property

@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, quote, unquote
 
 from cel_expr_python import cel  # type: ignore[import-untyped]
 
-from function.schemas.cel import mended
+from function.schemas.cel import overrides
 from function.schemas.cel.values import duration, timestamp
 from function.schemas.checks import formats, names, parsing, patterns
 
@@ -46,7 +46,7 @@ _Functions = dict[str, Any]
 
 def compiled(text: str, typed: Any = None) -> Any:
     """Raise RuntimeError for what the library does not know. `typed` is an `environment`."""
-    text, used = mended.with_optionals(mended.renamed(text)), typed or _untyped()
+    text, used = overrides.with_optionals(overrides.renamed(text)), typed or _untyped()
     try:
         return used.compile(text)
     except RuntimeError as error:
@@ -74,7 +74,7 @@ def _untyped() -> Any:
 def _kubernetes() -> Any:
     overloads: dict[str, list[Any]] = {}
     for signature, function in (
-        mended.FUNCTIONS | _LISTS | _REGEX | _URLS | _ADDRESSES | _AMOUNTS | dict(_formats())
+        overrides.FUNCTIONS | _LISTS | _REGEX | _URLS | _ADDRESSES | _AMOUNTS | dict(_formats())
     ).items():
         head, _, tail = signature.partition("(")
         parameters, _, result = tail.partition(") ")
@@ -82,7 +82,7 @@ def _kubernetes() -> Any:
         is_member = bool(method) and receiver in TYPES
         kinds = [TYPES[kind] for kind in (*[receiver] * is_member, *parameters.split())]
         overload = cel.Overload(signature, TYPES[result], kinds, is_member=is_member, impl=function)
-        overloads.setdefault(mended.own_name(method if is_member else head), []).append(overload)
+        overloads.setdefault(overrides.own_name(method if is_member else head), []).append(overload)
     return cel.CelExtension("kubernetes", [cel.FunctionDecl(*entry) for entry in overloads.items()])
 
 
@@ -277,7 +277,7 @@ _AMOUNTS: _Functions = {
 
 
 def _formats() -> Iterator[tuple[str, Callable[..., Any]]]:
-    """Python cannot return an optional value, so these give a map, which `mended.with_optionals` looks into."""
+    """Python cannot return an optional value, so these give a map, which `overrides.with_optionals` looks into."""
     checks = {
         "dns1123Label": names.dns_label,
         "dns1123Subdomain": names.dns_subdomain,

@@ -7,7 +7,7 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.checks import keywords, patterns
-from function.schemas.shaping import pruned
+from function.schemas.defaulting import pruned
 from function.schemas.structure import RULES, TYPES, Node
 from function.schemas.violations import Violation, forbidden, required, unsupported, wrong_type
 

@@ -8,8 +8,8 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas.checks import keywords, names
+from function.schemas.defaulting import with_decoded_metadata
 from function.schemas.object_meta import OBJECT_META, OWNER_NAMES
-from function.schemas.shaping import with_decoded_metadata
 from function.schemas.structure import Node
 from function.schemas.violations import Violation, required
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from function.common import yamlio
-from function.common.decoding import Model, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Model, validate
 from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import Field
 
 from function.common import yamlio
-from function.common.decoding import Entries, Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import listed, quoted
 from function.oci.names import DIGEST
 from function.schemas.catalogue import Catalogue

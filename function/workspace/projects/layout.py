@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from function.common import yamlio
-from function.common.decoding import Entries, Foreign, Text, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Entries, Foreign, Text, validate
 from function.common.wording import quoted
 from function.objects.values import Object, dig, text_at
 

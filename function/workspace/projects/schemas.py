@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from function.common import yamlio
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.fn import Function
 from function.models import builtin, origins, tree
 from function.models.uses import ModelUse
@@ -128,7 +128,10 @@ class ProjectSchemas:
         return is_out_of_reach and not tree.is_model_of(self.catalogue.group_kinds(), path)
 
     def _not_found(self, use: ModelUse, file: Path, failures: list[FunctionError]) -> FunctionError:
-        place, subject = Place(str(file), use.line, file), f": there is no model {use.name} in models.{use.package}"
+        place, subject = (
+            SourceLocation(str(file), use.line, file),
+            f": there is no model {use.name} in models.{use.package}",
+        )
         if failures:
             cause = f"{self.project.file} has a dependency that cannot be had ({first_of(failures)})"
             return FunctionError(place, f"{subject}, and {cause}; {OFFLINE_ADVICE}")

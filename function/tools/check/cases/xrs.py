@@ -14,7 +14,7 @@ from function.environment.natives import STAMPS
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, merged
-from function.schemas.shaping import defaulted
+from function.schemas.defaulting import defaulted
 from function.schemas.structure import Node
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from function.common.errors import FunctionError
-from function.compose.setting import set_leaves
+from function.compose.patch import set_leaves
 from tests.cases import assert_same
 from tests.compose.steps import table
 
