@@ -13,9 +13,10 @@ from function.explanation.answers import Condition, Field, Input, SourceLine, Wr
 from function.explanation.steps import Special, Step, Subject, found_at, steps_of
 from function.explanation.writes import RawWrite, writes
 from function.objects.diff import ABSENT
+from function.objects.fieldpath import leaves
 from function.objects.kubernetes import type_of
 from function.objects.redaction import MASK, Masked, masked, scrubbed
-from function.objects.values import Object, leaves
+from function.objects.values import Object
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
 from function.workspace import places
