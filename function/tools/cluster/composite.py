@@ -23,6 +23,7 @@ from function.objects.kubernetes import (
     without_owner,
 )
 from function.objects.values import Object, dig, merged
+from function.outcome import Outcome
 from function.schemas.xrd import MACHINERY
 from function.tools.cluster.desired import Desired, prepare
 from function.tools.cluster.inventory import Inventory
@@ -86,13 +87,17 @@ class Composite:
         state = Observed(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
         job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)
         try:
-            rendered = job.run(self._function, lambda call: setattr(call, "on_print", self._report.remark))
+            rendered = job.run(self._function, self._pass_on_prints)
         except PipelineError as error:
             raise PipelineError(explained(job, error)) from None
         for event in rendered.events:
             if event.severity == "Warning":
                 self._report.warn(event.message)
         return rendered
+
+    def _pass_on_prints(self, outcome: Outcome) -> None:
+        if outcome.printed:
+            self._report.remark(outcome.printed)
 
     def _desired(self, rendered: Rendered) -> Desired:
         placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
