@@ -254,3 +254,15 @@
         _l += [2]
         _l = "text"
   fatal: ["prog.k:5: expected [int]"]
+- name: a child does not run its parent's statements again
+  source: |
+    schema Base:
+        _l = [0]
+        if False:
+            n = len(_l)
+            _l += [1]
+        _l += [(lambda { 2 })()]
+    schema Child(Base):
+        l: [int] = _l
+    v = Child {}
+  value: {l: [0, 2]}

@@ -78,6 +78,8 @@ def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> It
                 checker = None if is_uncheckable else _checker(schema, reader.body, use.name)
                 if not checker or (checker, use.name) not in doubts:
                     doubts[checker or schema, use.name] = use, replayed[-1], bool(checker)
+    # Each body remembers values for itself, so another would run the statements again, after they were checked.
+    needed_early -= {(body, name) for body, name in doubts if any(len(host.bodies) > 1 for host in body.hosts)}
     for (body, name), last in wanted.items():
         if (body, name) not in needed_early and not body.package.is_passive and name.isidentifier():
             body.append(f"if False: ${name} = ${name}")
