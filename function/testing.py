@@ -6,11 +6,9 @@ from pathlib import Path
 
 import click
 
+from function.cli.flags.engine import settings_of
 from function.common.errors import FunctionError
 from function.fn import Function
-from function.settings import Settings
-from function.settings.engine import EngineSettings
-from function.settings.sources import SourceSettings
 from function.tools.test import report
 from function.tools.test.suite import run_tests
 
@@ -30,19 +28,14 @@ def check(
     The keywords are its flags `-k`, `--update`, `--engine`, `--replace` and `--allow-env`.
     """
     __tracebackhide__ = True  # pytest then shows the report, and not this code.
-    # As on the command line, folders that are given take the place of the variable's.
-    engines = tuple(engines) or filter(None, os.environ.get("FUNCTION_KCL_ENGINES", "").split(os.pathsep))
-    replacements = tuple((name, Path(folder).resolve()) for name, folder in (replace or {}).items())
-    settings = Settings(
-        sources=SourceSettings(replacements=replacements),
-        engine=EngineSettings(engines=tuple(Path(folder).resolve() for folder in engines), allow_env=tuple(allow_env)),
-        default_source=os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE", ""),
-    )
-    with Function(settings) as function:
-        try:
+    flags = [f"--engine={os.fspath(folder)}" for folder in engines]
+    flags += (f"--replace={name}={os.fspath(folder)}" for name, folder in (replace or {}).items())
+    flags += (f"--allow-env={name}" for name in allow_env)
+    try:
+        with Function(settings_of(flags)) as function:
             results = list(run_tests([Path(path) for path in paths], function, match=match, update=update))
-        except FunctionError as error:
-            raise AssertionError(str(error)) from None
+    except (FunctionError, click.ClickException) as error:
+        raise AssertionError(str(error)) from None
     if report.exit_code(results):
         problems = [report.describe(result) for result in results if result.state != "passed"]
         raise AssertionError(click.unstyle("\n".join([report.summary(results), *problems])))

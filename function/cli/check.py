@@ -2,9 +2,6 @@
 
 import json
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +11,10 @@ from function.checking.findings import Selection
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
-from function.common.wording import printable
 from function.engine.processes.capacity import cpus
 from function.fn import Function
 from function.reports.junit import CaseResult, write_junit
+from function.reports.terminal import Progress, say
 from function.settings import Settings
 from function.tools.check.saved import save
 from function.tools.check.subjects import Candidate, candidates
@@ -27,7 +24,6 @@ if TYPE_CHECKING:
     from function.tools.check.search import Budget, Result
 
 _SECONDS = 20
-_STEPS = 1000
 
 
 def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[Selection]:
@@ -89,7 +85,7 @@ def check(
         try:
             result, saved = _check(candidate, settings, budget, ignore, folder)
         except FunctionError as error:
-            click.echo(f"Error: {printable(f'{candidate.name}: {error}')}", err=True)
+            say(f"Error: {candidate.name}: {error}")
             entries.append({"name": candidate.name, "file": str(candidate.file), "error": str(error), "findings": []})
             case_results.append(CaseResult(candidate.file, candidate.name, "error", [str(error)]))
             continue
@@ -113,34 +109,14 @@ def _check(
 
     with Function(settings) as first:  # It is closed before the search forks, and keeps the models in the cache.
         subject = candidate.subject(first)
-    with Function(settings) as function, _progress(candidate.name, budget) as on_case:
+    with Function(settings) as function, Progress() as progress:
+
+        def on_case(so_far: "Result") -> None:
+            progress.show(f"{candidate.name}: {so_far.coverage.counts['cases']} cases, {len(so_far.findings)} found")
+
         result = search(subject, function, budget, ignore, on_case)
         return result, {
             index: save(folder, subject, function, each.finding, each.xr, [played.events for played in each.history])
             for index, each in enumerate(result.findings)
             if folder
         }
-
-
-@contextmanager
-def _progress(name: str, budget: "Budget") -> Iterator[Callable[["Result"], None]]:
-    started = time.monotonic()
-    bar: Any = click.progressbar(
-        length=_STEPS,
-        label=printable(name),
-        file=sys.stderr,
-        hidden=not sys.stderr.isatty(),
-        show_eta=False,
-        item_show_func=lambda text: text,
-    )
-
-    def advance(result: "Result") -> None:
-        done = result.coverage.counts["cases"]
-        shares = (
-            done / (budget.cases or float("inf")),
-            (time.monotonic() - started) / (budget.seconds or float("inf")),
-        )
-        bar.update(int(min(max(shares), 1) * _STEPS) - bar.pos, f"{done} cases, {len(result.findings)} found")
-
-    with bar:
-        yield advance

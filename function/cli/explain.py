@@ -10,6 +10,7 @@ from function.cli.flags.engine import runtime_options
 from function.cli.flags.subject import open_workspace, subject_options
 from function.common.wording import printable
 from function.fn import Function
+from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.explain.answering import Question, answer
 
@@ -49,7 +50,7 @@ def explain(
     with Function(settings) as function:
         found = answer(open_workspace(function, **given), function, Question(resource, field, settle))
     for warning in found.warnings:
-        click.echo(printable(f"Warning: {warning}"), err=True)
+        say(f"Warning: {warning}")
     text = json.dumps(found.data, indent=2) if output == "json" else printable("\n".join(found.lines))
     click.echo(text.encode(errors="backslashreplace"))  # UTF-8, whatever the locale.
     sys.exit(0 if found.is_told else 1)

@@ -7,7 +7,7 @@ import sys
 import click
 
 from function.common.errors import FunctionError, stack_of
-from function.common.wording import printable
+from function.reports.terminal import colour, say
 
 # Loaded on demand, so that no command pays for another's libraries.
 _COMMANDS = ("serve", "render", "explain", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
@@ -44,8 +44,10 @@ def _load(name: str) -> click.Command:
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="function-kcl-py")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """A Crossplane composition function that runs KCL. With no command, it serves."""
+    context.color = colour()
 
 
 def _prepare(name: str) -> None:
@@ -77,4 +79,4 @@ def main() -> None:
 
 
 def _say(message: str) -> None:
-    click.echo(f"Error: {printable(message)}", err=True)
+    say(f"Error: {message}")

@@ -7,6 +7,7 @@ import click
 
 from function.cli.flags.sources import source_options
 from function.common.wording import printable
+from function.reports.terminal import say
 from function.settings.sources import SourceSettings
 from function.sources.downloads import Downloads
 from function.tools.models import write_models
@@ -35,5 +36,5 @@ def models(sources: SourceSettings, project: Path, schemas: tuple[Path, ...], ou
     with closing(Downloads(sources)) as downloads:
         written = write_models(project, schemas, output, downloads)
     for warning in written.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        say(f"Warning: {warning}")
     click.echo(printable(f"Wrote {written.files} models to {written.folder}"))

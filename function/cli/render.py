@@ -13,6 +13,7 @@ from function.cli.flags.engine import runtime_options
 from function.cli.flags.subject import inputs_of, open_workspace, subject_options
 from function.common.errors import FunctionError
 from function.fn import Function
+from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.render import printing
 from function.tools.render.watch import Watch
@@ -88,6 +89,6 @@ def _watch(inputs: Inputs, settings: Settings, action: Callable[[Workspace, Func
             with Function(replace(settings, sources=watch.following(settings.sources))) as function:
                 action(workspace, function)
         except FunctionError as error:
-            printing.say(f"Error: {error}")
-        printing.say("Watching for changes. Press Ctrl-C to stop.")
+            say(f"Error: {error}")
+        say("Watching for changes. Press Ctrl-C to stop.")
         watch.wait_for_change()

@@ -16,8 +16,8 @@ from function.cli.flags.pipeline import PATH, use_engine
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.fn import Function
+from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.render.printing import say
 from function.tools.replay import saving, subjects
 from function.tools.replay.running import comparison, losses, run_again
 from function.tools.test.suite import run_tests

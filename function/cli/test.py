@@ -1,6 +1,5 @@
 """`function-kcl test`: runs the test files of Compositions."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -53,11 +52,10 @@ def test(settings: Settings, paths: tuple[Path, ...], junit: Path | None, defaul
 
     Exits with 1 if a test fails, and with 2 if one could not run or none ran.
     """
-    colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
     results = []
     with Function(settings) as function:
         for result in run_tests(paths, function, engine=default_engine, **flags):
-            click.echo(report.describe(result), color=colour)
+            click.echo(report.describe(result))
             results.append(result)
     click.echo(f"\n{report.summary(results)}")
     if junit:

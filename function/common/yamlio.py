@@ -142,9 +142,9 @@ def _scalar_event(value: Any) -> yaml.Event:
 
 def decode(data: str | bytes, name: str) -> str:
     try:
-        text = data if isinstance(data, str) else yaml.reader.Reader(data).buffer.removesuffix("\0")
-    except yaml.reader.ReaderError as error:
-        line = data[: error.position].count(b"\n") + 1  # type: ignore[arg-type]
+        text = data if isinstance(data, str) else data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
         raise YamlError(name, line, f"line {line}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
     # Files joined with `cat` keep their byte order marks.
     return text.replace("\n\ufeff", "\n").removeprefix("\ufeff")

@@ -140,6 +140,13 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
+def settings_of(flags: list[str]) -> Settings:
+    """Return the settings that a command would get from these flags and the environment."""
+    command = click.command()(runtime_options(lambda settings: settings))
+    settings: Settings = command.main(flags, standalone_mode=False)
+    return settings
+
+
 def _take(settings: type, given: dict[str, Any]) -> dict[str, Any]:
     values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(settings)}
     return {name: value for name, value in values.items() if value is not None}

@@ -144,10 +144,10 @@ class Run:
             desired, effects = self._apply_once(adopt)
             if any(isinstance(effect.error, RefusedError) for effect in effects):
                 return desired
-            # Readiness was judged before this round's writes, so it counts only if there were none.
+            # Readiness was judged before this reconcile's writes, so it counts only if there were none.
             unsettled = [f"{e.ref} ({e.action.value})" for e in effects if e.action is not Action.UNCHANGED]
             is_done = not desired.unready and not unsettled
-            # The program reads the XR's status too, so a new one gets another round.
+            # The program reads the XR's status too, so a new one gets another reconcile.
             if is_done and (was_done or desired.status == status):
                 self.report.remark("The XR is ready.")
                 return desired
@@ -161,13 +161,12 @@ class Run:
             failures = [f"{e.ref}: {e.notes[0]}" for e in effects if e.action is Action.FAILED]
             self.report.waiting(f"Waiting: {listed(failures, '; ') or reason}")
             time.sleep(_SHORT_PAUSE if any(effect.is_difference for effect in effects) else _PAUSE)
-            self.report.next_round()
+            self.report.next_reconcile()
             self.cluster.forget_kinds()
 
     def _delete(self, refs: Iterable[Ref], applied: Mapping[Ref, Object | None], *, adopt: bool, ask: bool) -> None:
         doomed, spared = survey(self.cluster, self.owner, in_reverse(self._inventory, refs), adopt=adopt)
         self.report.add(spared)
-        self.report.stop_waiting()
         if doomed and ask and not self.report.confirm(list(doomed), self.context):
             raise FunctionError("not confirmed, so nothing was deleted")
         absent = [ref for ref, live in applied.items() if not live]

@@ -83,6 +83,10 @@ class Composite:
         rendered = self._render(self._xr, observed(self._live or {}, found), any_scope=False)
         return self._desired(rendered), {Ref.of(live): live for live in rendered.deleted.values()}
 
+    def _pass_on_prints(self, outcome: Outcome) -> None:
+        if outcome.printed:
+            self._report.remark(outcome.printed)
+
     def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Rendered:
         state = Observed(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
         job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)

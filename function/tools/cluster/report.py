@@ -3,7 +3,6 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,10 +10,8 @@ from function.common import yamlio
 from function.common.wording import printable
 from function.objects.diff import format_changes
 from function.objects.kubernetes import Ref
+from function.reports.terminal import Progress
 from function.tools.cluster.effects import Action, Effect
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 _COLOURS = {Action.CREATED: "green", Action.CHANGED: "yellow", Action.DELETED: "red"}
 _PLANNED = {Action.CREATED: "+ create", Action.CHANGED: "~ change", Action.DELETED: "- delete"}
@@ -22,7 +19,7 @@ _PLANNED_TOTALS = {action: f"to {label[2:]}" for action, label in _PLANNED.items
 
 
 class Report:
-    """Over several rounds, an object counts once: by its last failure if that stands, or else by its first write."""
+    """Counts each object once over all reconciles: by its last failure if that stands, or else by its first write."""
 
     def __init__(self, *, planned: bool) -> None:
         self._planned = planned
@@ -31,7 +28,7 @@ class Report:
         self._failures: dict[Ref, str] = {}
         self._errors: list[str] = []
         self._remarks: set[str] = set()
-        self._progress: Progress | None = None
+        self._progress = Progress(log_every=0)
 
     @property
     def has_failed(self) -> bool:
@@ -51,7 +48,7 @@ class Report:
                 self._actions[key] = effect.action
         return added
 
-    def next_round(self) -> None:
+    def next_reconcile(self) -> None:
         self._failures.clear()
 
     def error(self, message: str) -> None:
@@ -61,32 +58,15 @@ class Report:
         self.remark(f"Warning: {message}")
 
     def remark(self, text: str) -> None:
-        """Say it once, however many rounds there are."""
+        """Say it once, however many reconciles there are."""
         if text not in self._remarks:
             self._remarks.add(text)
             self._echo([printable(text.rstrip("\n"))], err=True)
 
     def waiting(self, text: str) -> None:
-        """Show a spinner with the text on a terminal, and elsewhere a line."""
-        from rich import progress  # Slow to import.
-        from rich.console import Console
-
-        if not (console := Console(stderr=True)).is_terminal:
-            return self.remark(text)
-        if not self._progress:
-            description = progress.TextColumn("{task.description}", markup=False)
-            columns = progress.SpinnerColumn(), progress.TimeElapsedColumn(), description
-            self._progress = progress.Progress(
-                *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
-            )
-            self._progress.add_task("", total=None)
-            self._progress.start()
-        return self._progress.update(self._progress.task_ids[0], description=printable(text), refresh=True)
-
-    def stop_waiting(self) -> None:
-        if self._progress:
-            self._progress.stop()
-            self._progress = None
+        """Show what is being waited for."""
+        with self._printing:
+            self._progress.show(text)
 
     def confirm(self, refs: Sequence[Ref], context: str) -> bool:
         self._echo(
@@ -96,7 +76,6 @@ class Report:
 
     def finish(self) -> int:
         """Print the totals and every failure. Return the exit code."""
-        self.stop_waiting()
         counts = Counter(action for (ref, _), action in self._actions.items() if ref not in self._failures)
         counts[Action.FAILED] = len(self._failures)
         names = {action: action.value for action in Action} | (_PLANNED_TOTALS if self._planned else {})
@@ -110,12 +89,9 @@ class Report:
 
     def _echo(self, lines: Sequence[str], *, err: bool = False) -> None:
         with self._printing:  # The server's warnings come from the threads that make the requests.
-            if self._progress:
-                self._progress.stop()
+            Progress.clear()
             for line in lines:
                 click.echo(line, err=err)
-            if self._progress:
-                self._progress.start()
 
 
 def _result(effect: Effect) -> list[str]:

@@ -11,6 +11,7 @@ from function.kube.client import Cluster
 from function.kube.kubeconfig import connect
 from function.kube.transport import Transport
 from function.objects.values import Object
+from function.reports.terminal import Progress
 from function.settings import Settings
 from function.tools.cluster.commands import Run
 from function.tools.cluster.desired import Desired, prepare, read_manifests
@@ -41,7 +42,7 @@ def execute(
     home = namespace or transport.connection.namespace
     start = partial(Run, cluster, transport.connection.context, select, report)
     with ExitStack() as stack:
-        stack.callback(report.stop_waiting)
+        stack.callback(Progress.clear)
         if paths:
             # The engine and the pipeline are slow to import, and manifests need neither.
             from function.fn import Function

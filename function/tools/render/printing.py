@@ -15,6 +15,7 @@ from function.fn import Function
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
 from function.outcome import Outcome
+from function.reports.terminal import say
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
 from function.tools.render.compare import compare, on_engine
@@ -98,10 +99,6 @@ def compare_like(workspace: Workspace, function: Function, release: str) -> int:
         return replace(job, wiring=replace(job.wiring, like=release, plain=True)), job
 
     return _compare(workspace, function, f"Leaving function-kcl {release}", sides)
-
-
-def say(text: str) -> None:
-    click.echo(printable(text), err=True)
 
 
 def _compare(workspace: Workspace, function: Function, change: str, sides: Callable[[Job], tuple[Job, Job]]) -> int:

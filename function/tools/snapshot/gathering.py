@@ -12,9 +12,9 @@ from function.fn import Function
 from function.kube.client import Cluster, ServedKind, each
 from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
 from function.objects.values import text_at
+from function.reports.terminal import counted, say
 from function.schemas.scopes import is_native
 from function.schemas.xrd import Xrd
-from function.tools.snapshot.progress import counted, say
 from function.tools.snapshot.recording import Recording
 from function.tools.snapshot.requiring import record_requirements
 from function.workspace.runners import Wiring

@@ -15,9 +15,9 @@ from function.objects.index import ObjectIndex
 from function.objects.kubernetes import Ref, labels
 from function.objects.redaction import Redactor
 from function.objects.values import Object
+from function.reports.terminal import counted
 from function.tools.live_world import LiveWorld
 from function.tools.snapshot.hiding import written_in
-from function.tools.snapshot.progress import counted
 from function.workspace.snapshots import Coverage
 
 _WORTH_A_LIST = 50

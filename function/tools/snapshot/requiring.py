@@ -14,7 +14,7 @@ from function.fn import Function
 from function.kube.client import each
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, dig, text_at
-from function.tools.snapshot.progress import counted
+from function.reports.terminal import counted
 from function.tools.snapshot.recording import Recording
 from function.workspace.definitions import Installed
 from function.workspace.jobs import Job

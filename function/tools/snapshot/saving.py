@@ -16,10 +16,10 @@ from function.kube.client import Cluster
 from function.kube.kubeconfig import connect
 from function.kube.transport import Transport
 from function.objects.index import ObjectIndex
+from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.snapshot.gathering import Choice, gather
 from function.tools.snapshot.hiding import without_secrets
-from function.tools.snapshot.progress import say
 from function.tools.snapshot.requiring import local_wiring
 from function.workspace.runners import Wiring
 from function.workspace.snapshot_jobs import XrName

@@ -171,7 +171,7 @@ def test_a_seed_gives_the_same_on_any_number_of_cores(here, run):
         return [line for line in output.splitlines() if not line.startswith("buckets: 1 finding in 64 cases, ")]
 
     assert (done.returncode, timeless(done.stdout)) == (1, timeless(alone.stdout))
-    assert b"100%  64 cases, 1 found" in terminal
+    assert b"buckets: 64 cases, 1 found" in terminal
     assert alone.stderr == ""
 
 
@@ -179,3 +179,8 @@ def test_seconds_end_a_run(run):
     done = run("check", *program("items = []\n"), "--seconds", 0.01, "--workers", 1)
     assert done.exit_code == 0
     assert "nothing found in 2 cases" in done.stdout  # The smallest and the fullest XR are always tried.
+
+
+def test_a_program_may_hold_characters_that_yaml_may_not(report):
+    Path("main.k").write_text("items = []  # \x80 \x1b\n")
+    assert report(write("c.yaml", composition(kcl("./main.k")), xrd({})), cases=1)["status"] == 0

@@ -218,3 +218,11 @@ def test_check(suite):
         check(path)
     with pytest.raises(AssertionError, match="no test has"):
         check(path, match="neither")
+
+
+def test_check_has_the_settings_that_the_command_has(suite, monkeypatch):
+    file = suite("{name: a, expect: {resources: {a: {}}}}")
+    check(file)
+    monkeypatch.setenv("FUNCTION_KCL_LIKE", "0.0.1")
+    with pytest.raises(AssertionError, match=r"0\.0\.1"):
+        check(file)

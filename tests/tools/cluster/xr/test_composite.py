@@ -230,5 +230,5 @@ def test_a_terminal_shows_progress(box):
     box.proxy.disturb = open_gate
     code, screen = on_a_terminal("apply", *files(xr(box), GATED, autoReady=True), "--wait")
     assert code == 0
-    assert "0:00:00\x1b[0m Waiting: behind waits for gate" in screen
+    assert " Waiting: behind waits for gate" in screen
     assert screen.endswith("2 created\r\n")
