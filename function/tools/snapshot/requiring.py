@@ -65,7 +65,7 @@ def record_requirements(
         try:
             if not runnable.is_unreachable:
                 job = Job(runnable.pipeline, runnable.wiring, redacted, recording, any_scope=True)
-                job.run(function, lambda call: setattr(call, "on_print", lambda _: None))
+                job.run(function)
         except FunctionError as error:
             if recording.fault:
                 raise recording.fault from None
