@@ -39,6 +39,8 @@ def _closed_world(tmp_path_factory):
             "DOCKER_CONFIG": home / "docker",
             "KUBECONFIG": home / "kubeconfig",
             "KCL_PKG_PATH": home / "kcl",
+            "XDG_DATA_HOME": home / "data",
+            "FUNCTION_KCL_CONTAINERS": "none",
             "FUNCTION_KCL_CACHE_DIR": home / "cache",
         }.items():
             patch.setenv(name, str(value))

@@ -10,7 +10,19 @@ from function.common.errors import FunctionError, stack_of
 from function.reports.terminal import colour, say
 
 # Loaded on demand, so that no command pays for another's libraries.
-_COMMANDS = ("serve", "render", "explain", "test", "check", "models", "snapshot", "plan", "replay", "cluster")
+_COMMANDS = (
+    "serve",
+    "render",
+    "explain",
+    "test",
+    "check",
+    "models",
+    "snapshot",
+    "plan",
+    "replay",
+    "cluster",
+    "engines",
+)
 _RUN_KCL_AT_ONCE = ("render", "explain", "test", "replay", "plan")
 _ERROR = 2
 _INTERRUPTED = 130

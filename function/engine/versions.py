@@ -1,8 +1,11 @@
 """The installed engines, and the one that an input asks for."""
 
 import importlib.util
+import os
 import re
+import sysconfig
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from function.common.errors import FunctionError
@@ -10,14 +13,24 @@ from function.like.quirks import Quirks
 
 
 def installed(folders: Iterable[Path]) -> dict[str, Path | None]:
-    """Return each version's folder. The first is the default, which has none."""
+    """Return each version's folder: the default, which has none, then those given, then the user's own."""
     spec = importlib.util.find_spec("kcl_lib")
     if not spec or not spec.origin:
         raise FunctionError("kcl-lib is not installed")
     engines: dict[str, Path | None] = {_version(Path(spec.origin).parents[1]): None}
     for folder in folders:
         engines.setdefault(_version(folder), folder.absolute())
+    with suppress(OSError):  # A pod's user may have no home.
+        for folder in sorted(user_folder().glob("[0-9]*")):
+            with suppress(FunctionError):  # One that is damaged counts as missing, so that it can be installed again.
+                engines.setdefault(_version(folder), folder)
     return engines
+
+
+def user_folder() -> Path:
+    """Return where `engines install` puts them. An engine is built for one version of Python."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")  # noqa: PTH111 - never raises.
+    return Path("/", data, "function-kcl/engines", sysconfig.get_config_var("SOABI"))
 
 
 def choose(wanted: str, versions: Collection[str]) -> str:
@@ -30,7 +43,9 @@ def choose(wanted: str, versions: Collection[str]) -> str:
     if len(matches) == 1 or next(iter(versions)) in matches:
         return matches[0]
     problem = (
-        "matches several engines, so give more of the version" if matches else "is not installed (--engine adds one)"
+        "matches several engines, so give more of the version"
+        if matches
+        else "is not installed (`function-kcl engines install VERSION` or --engine adds one)"
     )
     raise FunctionError(f"spec.engine: KCL {wanted[:40]!r} {problem}. Installed: {', '.join(versions)}")
 
@@ -39,8 +54,7 @@ def of_release(quirks: Quirks, versions: Collection[str]) -> str:
     if quirks.engine not in versions:
         raise FunctionError(
             f"function-kcl {quirks.release} runs KCL {quirks.engine}, which is not installed. Get it with "
-            f"`pip install --no-deps --target DIR kcl-lib=={quirks.engine}`, and give --engine DIR "
-            f"(or FUNCTION_KCL_ENGINES). Installed: {', '.join(versions)}"
+            f"`function-kcl engines install {quirks.engine}`. Installed: {', '.join(versions)}"
         )
     return quirks.engine
 

@@ -24,7 +24,7 @@ def test_an_old_engine_gives_places_and_kinds(with_others):
 
 
 def test_no_other_engine_is_taken_in_silence(fn):
-    assert "pip install --no-deps --target DIR kcl-lib==0.11.1" in send(fn, request(giving(1)), like="0.11.4").fatal
+    assert "function-kcl engines install 0.11.1" in send(fn, request(giving(1)), like="0.11.4").fatal
     assert 'function-kcl "0.9.4"' in send(fn, request(giving(1)), like="0.9.4").fatal
     with Function(Settings(like="0.11.4")) as it, pytest.raises(FunctionError, match=r"runs KCL 0\.11\.1"):
         it.executor.start()

@@ -1,0 +1,1 @@
+"""`engines`: installs other versions of KCL for this user."""
