@@ -9,7 +9,7 @@ from function.common.input_models import validate
 from function.common.wording import listed, quoted
 from function.crossplane.pipelines import TypeReference, is_operation
 from function.objects.kubernetes import annotations, meta
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, text_at
 from function.workspace.documents import Found, Origin, read_objects
 
 _ORDER = "the order is XR, COMPOSITION, FUNCTIONS"
@@ -21,6 +21,8 @@ class Installed(NamedTuple):
 
     package: str = ""
     annotations: Mapping[str, object] = {}
+    resolved: str = ""
+    """Where a cluster pulls the package from, after its ImageConfigs."""
 
 
 def subjects_in(found: Sequence[Found], origin: Origin) -> list[Found]:
@@ -53,10 +55,17 @@ def load_functions(path: Path) -> dict[str, Installed]:
 
 def functions_in(objects: Iterable[Object]) -> dict[str, Installed]:
     return {
-        meta(each, "name"): Installed(str(dig(each, "spec", "package") or ""), annotations(each))
+        meta(each, "name"): _installed(each)
         for each in objects
         if each["kind"] == "Function" and each["apiVersion"].startswith("pkg.crossplane.io/")
     }
+
+
+def _installed(function: Object) -> Installed:
+    package = str(dig(function, "spec", "package") or "")
+    is_current = dig(function, "status", "currentIdentifier") == package
+    resolved = text_at(function, "status", "resolvedPackage") if is_current else ""
+    return Installed(package, annotations(function), resolved)
 
 
 def describe(objects: Iterable[Object]) -> str:

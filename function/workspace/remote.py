@@ -14,15 +14,27 @@ _OPTIONS = (
 )
 
 
+def answers(target: str, within: float) -> bool:
+    """Return whether a gRPC server accepts a connection in time."""
+    with grpc.insecure_channel(target, _OPTIONS) as channel:
+        return _connects(channel, within)
+
+
+def _connects(channel: grpc.Channel, within: float) -> bool:
+    try:
+        grpc.channel_ready_future(channel).result(within)
+    except grpc.FutureTimeoutError:
+        return False
+    return True
+
+
 def call_remote(target: str, timeout: float, req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
     with grpc.insecure_channel(target, _OPTIONS) as channel:
         patience = min(timeout, _CONNECT_TIMEOUT)
-        try:
-            grpc.channel_ready_future(channel).result(patience)
-        except grpc.FutureTimeoutError:
+        if not _connects(channel, patience):
             raise FunctionError(
                 f"no function answered at {target} within {format_duration(patience)}; start it there with --insecure"
-            ) from None
+            )
         for version in ("v1", "v1beta1"):
             method: grpc.UnaryUnaryMultiCallable[fnv1.RunFunctionRequest, fnv1.RunFunctionResponse]
             method = channel.unary_unary(

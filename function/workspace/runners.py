@@ -1,4 +1,4 @@
-"""Decides how each step runs: in our own engine, built in, over gRPC, or stood in for. None is skipped unasked."""
+"""Decides how each step runs: in our own engine, built in, over gRPC, in a container, or stood in for."""
 
 import os
 import re
@@ -22,6 +22,9 @@ from function.objects.kubernetes import type_of
 from function.objects.values import dig, merged
 from function.outcome import Outcome
 from function.parity import differences, engine_faults
+from function.workspace.containers.images import image_of
+from function.workspace.containers.runtime import container_runner
+from function.workspace.containers.spec import container_spec
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.places import located
@@ -211,12 +214,30 @@ def _runner(
     if known:
         return BUILT_IN[known]
     clue = _clue(step, wiring)
+    try:
+        if runner := in_container(step, wiring, function):
+            return runner
+        why = "" if _embedded(step, wiring) else ", and no Function names its package"
+    except FunctionError as error:
+        why = f", and cannot run in a container: {error}"
     raise FunctionError(
         f"pipeline step {quoted(step.step)} calls {quoted(step.function_ref.name)}{clue and f' ({clue})'}, "
-        "which is not built in. Leave it out with --skip-step, or stand in for it under `steps:` in a test file; "
+        f"which is not built in{why}. "
+        "Leave it out with --skip-step, or stand in for it under `steps:` in a test file; "
         f"or start it with --insecure, and give its Function in FUNCTIONS the annotation {_RUNTIME}: Development "
         f"(and {_TARGET}, unless it listens on {_DEFAULT_TARGET})"
     )
+
+
+def in_container(step: Step, wiring: Wiring, function: Function) -> Runner | None:
+    """Start the image of the step's function, unless this command has already. Return None if no image is named."""
+    installed = _installed(step, wiring)
+    installed = installed._replace(annotations={**installed.annotations, **wiring.annotations})
+    if not (image := image_of(step.function_ref.name, installed, wiring.project, function.settings.sources)):
+        return None
+    if (runtime := installed.annotations.get(_RUNTIME) or "Docker") != "Docker":
+        raise FunctionError(f"{_RUNTIME} must be Docker or Development, not {quoted(runtime)}")
+    return container_runner(container_spec(image, installed.annotations), function.settings.engine.timeout)
 
 
 def _clue(step: Step, wiring: Wiring) -> str:

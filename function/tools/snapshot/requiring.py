@@ -13,13 +13,13 @@ from function.crossplane.rendered import Observed
 from function.fn import Function
 from function.kube.client import each
 from function.objects.kubernetes import Ref, meta, type_of
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig
 from function.reports.terminal import counted
 from function.tools.snapshot.recording import Recording
-from function.workspace.definitions import Installed
+from function.workspace.definitions import functions_in
 from function.workspace.jobs import Job
 from function.workspace.projects.layout import PROJECT_FILES, find_project
-from function.workspace.runners import Wiring, identify
+from function.workspace.runners import Wiring, identify, in_container
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot
 
@@ -46,7 +46,7 @@ def record_requirements(
 ) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
     # Without their annotations: one that is left over from `render` would have us dial the address in it.
-    functions = {meta(each, "name"): Installed(text_at(each, "spec", "package")) for each in so_far.functions}
+    functions = {name: each._replace(annotations={}) for name, each in functions_in(so_far.functions).items()}
     wiring = replace(wiring, functions=functions, programs=dict(function.settings.sources.replacements))
     definitions = {(each["kind"], meta(each, "name")): each for each in (*so_far.compositions, *so_far.revisions)}
     runnables: dict[tuple[str, str], _Runnable | None] = {}
@@ -54,7 +54,7 @@ def record_requirements(
     for ref in xrs:
         for key in _pipelines_of(recording.objects.get(ref) or {}, definitions):
             if key not in runnables:
-                runnables[key] = _runnable(definitions[key], wiring, recording, warn)
+                runnables[key] = _runnable(definitions[key], wiring, function, recording, warn)
             if runnable := runnables[key]:
                 work.append((ref, runnable))
 
@@ -102,7 +102,7 @@ def _steps(definition: Object | None) -> object:
 
 
 def _runnable(
-    definition: Object, wiring: Wiring, recording: Recording, warn: Callable[[str], None]
+    definition: Object, wiring: Wiring, function: Function, recording: Recording, warn: Callable[[str], None]
 ) -> _Runnable | None:
     try:
         pipeline = parse_pipeline(definition, f"{definition['kind']} {quoted(meta(definition, 'name'))}")
@@ -111,9 +111,14 @@ def _runnable(
         return None
     stand_ins = {}
     for step in pipeline.steps:
-        if not identify(step, wiring):
+        try:
+            can_run, why = bool(identify(step, wiring) or in_container(step, wiring, function)), ""
+        except FunctionError as error:
+            can_run, why = False, f": {error}"
+        if not can_run:
             stand_ins[step.step] = StandIn()
-            warn(f"the function {quoted(step.function_ref.name)} cannot run here, so what it requires is not recorded")
+            name = quoted(step.function_ref.name)
+            warn(f"the function {name} cannot run here, so what it requires is not recorded{why}")
         logins = (each.secret_ref for each in step.credentials if each.name == REGISTRY_CREDENTIAL)
         recording.logins |= {Ref.to("v1", "Secret", each.namespace, each.name) for each in logins if each}
     return _Runnable(pipeline, replace(wiring, stand_ins=stand_ins))

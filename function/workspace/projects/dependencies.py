@@ -55,7 +55,7 @@ def add_dependencies(catalogue: Catalogue, project: Project, downloads: Download
 def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) -> dict[str, Path]:
     """Return files and folders by the names that messages give them."""
     if package := dependency.xpkg:
-        reference = _reference(package, project, downloads)
+        reference = reference_of(package, project, downloads)
         return {reference: downloads.package_yaml(reference)}
     if git := dependency.git:
         return {git.path: downloads.git(git.repository, git.ref, git.path)}
@@ -64,7 +64,8 @@ def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) ->
     return {path.name: path}
 
 
-def _reference(package: Package, project: Project, downloads: Downloads) -> str:
+def reference_of(package: Package, project: Project, downloads: Downloads) -> str:
+    """Return the package's image, at the project's mirror and at the highest version that its constraint allows."""
     host, path = split_registry(package.repository)
     repository = project.rewritten(f"{host or _DEFAULT_REGISTRIES[project.file.name]}/{path}")
     version = package.version.strip()

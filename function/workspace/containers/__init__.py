@@ -1,0 +1,1 @@
+"""Runs the images of other functions with Docker or podman, as `crossplane render` does."""
