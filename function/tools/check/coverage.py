@@ -16,7 +16,7 @@ from function.objects.fieldpath import EVERY, PathPattern, format_path, leaves
 from function.objects.kubernetes import content, type_of
 from function.schemas.structure import Node
 from function.schemas.xrd import MACHINERY
-from function.tools.check.cases.histories import Played
+from function.tools.check.histories import Played
 from function.workspace.diagnostics import refusals_of, stood_in
 
 _KEY = re.compile(r"""kcl\.dev/composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)

@@ -15,16 +15,16 @@ from random import Random
 from typing import NamedTuple
 
 from function.checking.findings import Finding, Selection, causes, rule_of, sentence
+from function.checking.generating.sampling import first, sample
+from function.checking.generating.xrs import Xrs
 from function.checking.history import Stage
 from function.checking.subject import Subject
 from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
-from function.tools.check.cases.histories import Case, Director, Played, improvise
-from function.tools.check.cases.sampling import first, sample
-from function.tools.check.cases.xrs import Xrs
 from function.tools.check.coverage import Coverage
+from function.tools.check.histories import Case, Director, Played, improvise
 from function.tools.check.shrinking import shrink
 
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.

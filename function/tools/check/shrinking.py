@@ -7,12 +7,12 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from function.checking.generating.sampling import smallest
+from function.checking.generating.xrs import Xrs
 from function.objects.fieldpath import FieldPath, value_at, with_value
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import Node
-from function.tools.check.cases.histories import Case, Move
-from function.tools.check.cases.sampling import smallest
-from function.tools.check.cases.xrs import Xrs
+from function.tools.check.histories import Case, Move
 
 _KEEP = st.integers(0, 40).map(bool)  # Nearly always true at first, so that the search starts from the whole case.
 _TRIES = 40

@@ -2,8 +2,8 @@
 
 import pytest
 
-from function.tools.check.cases.sampling import sample
-from function.tools.check.cases.xrs import Xrs
+from function.checking.generating.sampling import sample
+from function.checking.generating.xrs import Xrs
 from tests.tools.check.bugs import Bug
 from tests.tools.check.long_run import subject_of
 

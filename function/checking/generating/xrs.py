@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from hypothesis import strategies as st
 
+from function.checking.generating import scalars
 from function.checking.subject import Subject
 from function.crossplane.composed import CLAIM_LABELS
 from function.environment import words
@@ -18,7 +19,6 @@ from function.schemas.defaulting import defaulted
 from function.schemas.structure import Node
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
-from function.tools.check.cases import scalars
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from typing import Any
 from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
+from function.checking.generating.sampling import sample
 from function.environment import words
 from function.schemas.checks import keywords
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Violation
-from function.tools.check.cases.sampling import sample
 from function.workspace.program_text import ProgramText, strings_in
 
 _LONGEST_NAME = 253

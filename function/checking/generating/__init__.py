@@ -1,0 +1,1 @@
+"""Generates XRs that an XRD accepts."""
