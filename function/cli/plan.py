@@ -28,7 +28,15 @@ def _release(name: str) -> str:
 
 @click.command()
 @click.argument("compositions", metavar="[FILE]...", nargs=-1, type=PATH)
-@click.option("--snapshot", type=PATH, required=True, help="From `function-kcl snapshot`, or `kubectl get -o yaml`.")
+@click.option("--snapshot", type=PATH, help="From `function-kcl snapshot`, or `kubectl get -o yaml`.")
+@click.option(
+    "--generate",
+    metavar="N",
+    type=click.IntRange(0, 10_000),
+    default=0,
+    help="Also plan N XRs that are made up from the XRD, each when new, starting and ready. Needs no snapshot.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Another gives other generated XRs.")
 @click.option("--base", type=PATH, multiple=True, help="The old Compositions. Repeatable.  [default: the snapshot's]")
 @click.option("--base-like", metavar="VERSION", help="--like for the old side; '' is none.  [default: as the new side]")
 @click.option("--base-engine", metavar="VERSION", default="", help="--use-engine for the old side.")
@@ -63,6 +71,8 @@ def plan(
 
     Exits with 0 for no change, 1 for changes and 2 for an error.
     """
+    if not around["snapshot"] and not around["generate"]:
+        raise click.UsageError("give --snapshot for a cluster's XRs, or --generate for made-up ones")
     like = settings.like if base_like is None else _release(base_like)
     old_settings = replace(settings, like=like, sources=replace(settings.sources, replacements=base_replace))
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)

@@ -9,6 +9,7 @@ from function.environment.statuses import Provider
 from function.fn import Function
 from function.objects.kubernetes import Ref
 from function.schemas.catalogue import Catalogue
+from function.simulator.store import ObjectStore
 from function.workspace.program_text import ProgramText
 
 
@@ -42,14 +43,17 @@ class Providers:
         }
 
     def make_ready(self, scenario: Scenario, but: Collection[str] = ()) -> None:
-        objects = scenario.simulation.objects
         for name, (each, provider) in self.reporting(scenario).items():
-            if name in but:
-                continue
-            key = program_key(each.key, each.stored)
-            if fields := provider.edit(key, each.stored, "ready"):
-                objects.patch(each.ref, fields)
-            if (status := provider.status(key, each.stored, "ready")) != each.stored.get("status"):
-                objects.set_status(each.ref, status)
-            if (secret := provider.secret(key, each.stored)) and not objects.get(Ref.of(secret)):
-                objects.put(secret)
+            if name not in but:
+                report_ready(provider, scenario.simulation.objects, each)
+
+
+def report_ready(provider: Provider, objects: ObjectStore, resource: Composed) -> None:
+    """Write what a provider does for a resource that is ready: its external name, status and connection Secret."""
+    key = program_key(resource.key, resource.stored)
+    if fields := provider.edit(key, resource.stored, "ready"):
+        objects.patch(resource.ref, fields)
+    if (status := provider.status(key, resource.stored, "ready")) != resource.stored.get("status"):
+        objects.set_status(resource.ref, status)
+    if (secret := provider.secret(key, resource.stored)) and not objects.get(Ref.of(secret)):
+        objects.put(secret)

@@ -1,7 +1,8 @@
 """Many objects, by identity and version."""
 
 import json
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, MutableMapping
 
 from function.objects.kubernetes import GroupKind, Ref
 from function.objects.values import Object
@@ -11,12 +12,21 @@ class ObjectIndex:
     """Each object is kept as JSON, which takes a fraction of the memory that its maps would."""
 
     def __init__(self) -> None:
-        self._texts: dict[GroupKind, dict[str, dict[tuple[str, str], bytes]]] = {}
+        self._texts: dict[GroupKind, dict[str, MutableMapping[tuple[str, str], bytes]]] = {}
 
     def add(self, obj: Object, text: bytes = b"") -> None:
         ref = Ref.of(obj)
         of_type = self._texts.setdefault(ref.group_kind, {}).setdefault(ref.version, {})
         of_type[ref.namespace, ref.name] = text or json.dumps(obj).encode()
+
+    def with_objects(self, objects: Iterable[Object]) -> "ObjectIndex":
+        """Return an index that has these too, without copying what this one has."""
+        other = ObjectIndex()
+        for kind, versions in self._texts.items():
+            other._texts[kind] = {version: ChainMap({}, texts) for version, texts in versions.items()}
+        for each in objects:
+            other.add(each)
+        return other
 
     def has(self, ref: Ref) -> bool:
         return (ref.namespace, ref.name) in self._texts.get(ref.group_kind, {}).get(ref.version, {})

@@ -6,6 +6,7 @@ any other is an error: "there is none" would turn into a plan full of creations.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
@@ -106,11 +107,18 @@ class Snapshot:
         for each in self._coverage.listed:  # By one of its labels, since each XR may have asked for its own.
             key = Ref.to(each.api_version, each.kind).group_kind, each.namespace, min(each.labels.items(), default=None)
             self._listed.setdefault(key, []).append(each.labels)
+        self._is_made_up = False
         self._stores: dict[tuple[str, str], Store] = {}
         self.catalogue = Catalogue((name, each) for kind in _DEFINITIONS for each in objects.of_kind(kind))
         self.compositions = list(objects.of_kind((CROSSPLANE, "Composition")))
         self.revisions = list(objects.of_kind((CROSSPLANE, "CompositionRevision")))
         self.functions = list(objects.of_kind(("pkg.crossplane.io", "Function")))
+
+    def with_objects(self, objects: Iterable[Object]) -> "Snapshot":
+        """Return a made-up cluster that has these too. What this snapshot cannot say does not exist there."""
+        other = copy(self)
+        other._objects, other._stores, other._is_made_up = self._objects.with_objects(objects), {}, True
+        return other
 
     def xrs(self) -> Iterator[Object]:
         """Yield each XR once, nested ones too, and if it can in the version that Compositions name."""
@@ -208,8 +216,8 @@ class Snapshot:
 
     def _is_listed(self, ref: Ref, labels: Mapping[str, str]) -> bool:
         """kubectl is trusted to have printed all that matters of each kind that it printed."""
-        if not self._is_ours:
-            return ref.group_kind in self._seen_namespaced
+        if self._is_made_up or not self._is_ours:
+            return self._is_made_up or ref.group_kind in self._seen_namespaced
         keys = (
             (ref.group_kind, namespace, label) for namespace in {"", ref.namespace} for label in (None, *labels.items())
         )

@@ -52,7 +52,10 @@ class Comparison:
             plan.doubt(f"the old Composition fails here, though not in the cluster: {failure}{doubt}")
             return
         plan.changes += differences(self.composed, self.old, self.new)
-        plan.changes += filter(None, [xr_difference(self.old, self.new)] if self.live else ())
+        if self.live:
+            # Where resources come, go or are refused, the XR's readiness follows from what is shown already.
+            is_steady = all(each.action == "update" and not each.refused for each in plan.changes)
+            plan.changes += filter(None, [xr_difference(self.old, self.new, with_readiness=is_steady)])
         self._add_failures(plan, doubt)
         self._add_gaps(plan)
         self._add_resources_diagnostics(plan)

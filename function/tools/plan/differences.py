@@ -10,9 +10,9 @@ from function.compose.aliases import program_key
 from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.fieldpath import leaves
-from function.objects.kubernetes import GroupKind, Ref, is_being_deleted, type_of
+from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, type_of
 from function.objects.redaction import masked, scrubbed
-from function.objects.values import Object, merge_patch
+from function.objects.values import Object, merge_patch, merged
 from function.schemas.violations import Violation
 from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
@@ -43,12 +43,12 @@ def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[
     return sorted(_with_moves(found, old, new), key=lambda each: each.key or "")
 
 
-def xr_difference(old: Outcome, new: Outcome) -> Change | None:
+def xr_difference(old: Outcome, new: Outcome, *, with_readiness: bool) -> Change | None:
     """Return the change of the XR's status and connection details."""
     is_refused = None in new.refused and (None not in old.refused or _notes(old, None) != _notes(new, None))
     if not is_refused and (not old.answered.rendered or not new.answered.rendered or new.last.failure):
         return None
-    before, after = old.xr_view(), new.xr_view()
+    before, after = (merged(each.xr_view(), _readiness(each) if with_readiness else {}) for each in (old, new))
     fields = diff.diff(masked(before), masked(after)) if before != after else []
     notes = _notes(new, None) if is_refused else ()
     return (
@@ -56,6 +56,11 @@ def xr_difference(old: Outcome, new: Outcome) -> Change | None:
         if fields or is_refused
         else None
     )
+
+
+def _readiness(outcome: Outcome) -> Object:
+    status = next((each.get("status") for each in conditions_of(outcome.xr) if each.get("type") == "Ready"), None)
+    return {"status": {"conditions": {"Ready": {"status": status}}}}
 
 
 def _loss(key: str, live: Object, successor: str, old: Outcome, new: Outcome) -> Change:

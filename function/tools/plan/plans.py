@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from function.objects.kubernetes import Ref
+from function.objects.values import Object
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 
@@ -20,6 +21,8 @@ class ObjectPlan:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     skipped: str = ""
     """Why the edit does not reach the XR."""
+    generated_spec: Object | None = None
+    """The spec of the generated XR that this one is, or is nested in. The user has no other way to see it."""
 
     def fail(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
         self.diagnostics.append(Diagnostic(FAIL, "error", message, resource, key))

@@ -131,7 +131,11 @@ def _markdown_section(group: Group) -> str:
 
 
 def _where(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
-    return [] if group.is_document else [sentence.format(escape(_names(group.members)))]
+    if group.is_document:
+        return []
+    spec = group.members[0][0].generated_spec
+    given = "" if spec is None else f"; the first is made from the spec {escape(json.dumps(spec))}"
+    return [sentence.format(escape(_names(group.members))) + given]
 
 
 def as_json(plan: Plan) -> str:
@@ -147,7 +151,8 @@ def as_json(plan: Plan) -> str:
 
 def _entry(plan: ObjectPlan, **more: str) -> Object:
     ref, found = plan.ref, [each._asdict() | {"changes": list(map(_change, each.changes))} for each in effects(plan)]
-    identity = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
+    identity: Object = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
+    identity |= {} if plan.generated_spec is None else {"generatedSpec": plan.generated_spec}
     return identity | more | {"warnings": plan.warnings, "effects": found}
 
 

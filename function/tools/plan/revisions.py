@@ -24,6 +24,9 @@ class History:
     def revisions(self) -> list[Revision]:
         return [each for revisions in self._revisions.values() for each in revisions]
 
+    def latest(self, composition: str) -> Revision | None:
+        return self._revisions[composition][-1] if composition in self._revisions else None
+
     def applied(self, document: Object, pipeline: Pipeline) -> Revision:
         """Crossplane goes back to a revision that has the same content. A new one's name has a hash that is made up."""
         name, stored = meta(document, "name"), document

@@ -16,6 +16,7 @@ from function.crossplane.revisions import Revision
 from function.crossplane.world import Store
 from function.engine.processes.capacity import cpus
 from function.fn import Function
+from function.objects.index import ObjectIndex
 from function.objects.kubernetes import Ref, controller_of, meta
 from function.objects.values import dig, text_at
 from function.schemas.catalogue import Catalogue
@@ -28,7 +29,7 @@ from function.tools.plan.reach import Reach
 from function.tools.plan.requirements import Write, Writes
 from function.tools.plan.revisions import History
 from function.tools.plan.sides import Side
-from function.workspace.definitions import functions_in, load_functions
+from function.workspace.definitions import Installed, functions_in, load_functions
 from function.workspace.diagnostics import stood_in
 from function.workspace.documents import read_objects
 from function.workspace.runners import Wiring, check_engine
@@ -51,24 +52,27 @@ class Version:
 class Surroundings:
     """What both versions share."""
 
-    snapshot: Path
+    snapshot: Path | None
     functions: Path | None = None
     required: Sequence[Path] = ()
     schemas: Sequence[Path] = ()
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    generate: int = 0
+    """How many XRs to make up for each edited Composition."""
+    seed: int = 0
 
 
 def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
     other_engine = (old.settings, old.engine) != (new.settings, new.engine)
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
-    snapshot = read_snapshot(around.snapshot)
+    snapshot = read_snapshot(around.snapshot) if around.snapshot else _without_xrs([*new.files, *old.files])
     before, after = _sides(old, new, around, snapshot)
     fixtures = Store((found.value for path in around.required for found in read_objects(path)), snapshot)
     reach, usages = Reach(before, after, other_engine), Usages(snapshot.of_kind)
 
     @contextlib.contextmanager
-    def prepare(elsewhere: Writes) -> Iterator[Callable[[Tree], Tree]]:
+    def planning(elsewhere: Writes) -> Iterator[Planner]:
         with collecting_less_often(), contextlib.ExitStack() as stack:
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
@@ -76,13 +80,14 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
             for version, function in ((old, old_function), (new, new_function)):
                 if version.settings.like or version.engine:
                     check_engine(function, version.engine)
-            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function), elsewhere).plan
+            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function), elsewhere)
 
-    if not (trees := _trees(snapshot, after)):
+    if not (trees := _trees(snapshot, after)) and not around.generate:
         raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
     written: dict[Ref, Write] = {}
+    cores = new.settings.engine.workers or cpus()
     for _ in range(_MOST_WAVES):
-        trees = list(spread(partial(prepare, Writes(written, snapshot)), trees, new.settings.engine.workers or cpus()))
+        trees = list(spread(partial(_planning_trees, planning, Writes(written, snapshot)), trees, cores))
         before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
         if written == before_wave:
             break
@@ -91,15 +96,41 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
         if tree.plans and any(before_wave.get(ref) != each for ref, each in tree.writes.items()):
             tree.plans[0].doubt("its resources keep changing with those of other XRs, which it requires")
     _refuse_rivals(xrs)
-    return Plan(after.documents, xrs, [*stood_in(around.stand_ins), *_gaps(after, xrs)])
+    if around.generate:
+        from function.tools.plan.generated import plan_generated  # It loads Hypothesis.
+
+        xrs += plan_generated(partial(planning, Writes({}, snapshot)), around.generate, around.seed, cores)
+    gaps = _gaps(after, xrs, has_snapshot=bool(around.snapshot))
+    return Plan(after.documents, xrs, [*stood_in(around.stand_ins), *gaps])
+
+
+@contextlib.contextmanager
+def _planning_trees(
+    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]], elsewhere: Writes
+) -> Iterator[Callable[[Tree], Tree]]:
+    with planning(elsewhere) as planner:
+        yield planner.plan
+
+
+def _without_xrs(paths: Sequence[Path]) -> Snapshot:
+    """Return a cluster that has only the definitions in some files. Of two alike, the later one counts."""
+    documents = [read_documents([path], Wiring(), is_old=True) for path in paths]
+    found = (one.value for each in documents for one in (*each.xrds, *each.crds, *each.required))
+    return Snapshot("the files", ObjectIndex().with_objects(found), None)
+
+
+def _functions_of(version: Version) -> dict[str, Installed]:
+    return functions_in(found.value for path in version.files for found in read_objects(path))
 
 
 def _sides(old: Version, new: Version, around: Surroundings, snapshot: Snapshot) -> tuple[Side, Side]:
-    functions = functions_in(snapshot.functions) | (load_functions(around.functions) if around.functions else {})
+    functions = functions_in(snapshot.functions) | _functions_of(old)
+    functions |= load_functions(around.functions) if around.functions else {}
     shared = Wiring(functions=functions, stand_ins=around.stand_ins, schemas=around.schemas)
     history, schemas = History(snapshot), read_schemas(around.schemas, Catalogue())
     before = Side(snapshot, history, replace(shared, engine=old.engine, as_deployed=True), is_old=True)
-    after = Side(snapshot, history, replace(shared, engine=new.engine), is_old=False)
+    edited = replace(shared, engine=new.engine, functions=_functions_of(new) | functions)
+    after = Side(snapshot, history, edited, is_old=False)
     base, edit = (
         read_documents(old.files, before.wiring, is_old=True),
         read_documents(new.files, after.wiring, is_old=False),
@@ -153,7 +184,7 @@ def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
                 plan.changes[index] = replace(change, notes=[*change.notes, note], refused=True)
 
 
-def _gaps(new: Side, xrs: Sequence[ObjectPlan]) -> Iterator[str]:
+def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterator[str]:
     for name in sorted(new.given.keys() - {plan.composition for plan in xrs}):
         yield f"no XR in the snapshot uses the Composition {quoted(name)}"
     written = (
@@ -162,7 +193,8 @@ def _gaps(new: Side, xrs: Sequence[ObjectPlan]) -> Iterator[str]:
     types = {(ref.api_version, ref.kind) for ref in written if ref.kind}
     if unknown := sorted(" ".join(each) for each in types if not new.platform.kind(*each).is_known):
         yield f"whether the API server takes {listed(unknown)} was not checked, for lack of a CRD; --schemas takes it"
-    if new.platform.installed is None and (added := _called(new.given.values()) - _called(new.history.revisions())):
+    is_unlisted = new.platform.installed is None and has_snapshot
+    if is_unlisted and (added := _called(new.given.values()) - _called(new.history.revisions())):
         names = listed(map(quoted, sorted(added)))
         yield f"the snapshot has no Functions, so whether {names} is installed was not checked"
 
