@@ -1,4 +1,4 @@
-"""What a rule is, what it finds, and how users name some of that."""
+"""The type of a rule and of a finding, and the `NAME[:RESOURCE]` by which users select findings."""
 
 import importlib
 import pkgutil
@@ -24,6 +24,8 @@ Finding = Sequence[Diagnostic]
 
 @dataclass(frozen=True)
 class Rule:
+    """One thing that `check` looks for, and how its findings are shown."""
+
     name: str
     find: Callable[["History", "XrHistory"], Iterable[Finding]]
     """Judges the round that has just been played. It is called for each XR."""
@@ -78,7 +80,7 @@ def sentence(diagnostic: Diagnostic) -> str:
     )
 
 
-class Selection(NamedTuple):
+class FindingSelector(NamedTuple):
     """`NAME[:RESOURCE]`, where the resource is a key, a glob of keys, or a kind."""
 
     name: str

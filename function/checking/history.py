@@ -54,6 +54,8 @@ class Stage:
 
 
 class History:
+    """The rounds that one XR has been through, with the XRs that are nested in it."""
+
     def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool = True) -> None:
         self.stage, self.scenario = stage, stage.scenario(admitted)
         self.xr = xr

@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import Line
+from function.workspace.program_text import ProgramLine
 
-Finder = Callable[[Sequence[Line], Diagnostic], int | None]
+Finder = Callable[[Sequence[ProgramLine], Diagnostic], int | None]
 
 _IF = re.compile(r"\b(el)?if\b|^\s*else\b")
 _REACH = 40  # Lines from a resource's key, within which a field is taken to be that resource's.
 
 
-def of_field(lines: Sequence[Line], found: Diagnostic) -> int | None:
+def of_field(lines: Sequence[ProgramLine], found: Diagnostic) -> int | None:
     """Return the line that sets the field, or else the resource's."""
     at, names = of_resource(lines, found), [step for step in found.path if isinstance(step, str)]
     own = matching(lines, rf"""(?<![\w-]){re.escape(names[-1])}(-when)?["']?\s*[:=](?!=)""") if names else []
@@ -20,13 +20,13 @@ def of_field(lines: Sequence[Line], found: Diagnostic) -> int | None:
     return nearest(near, at) if near else at
 
 
-def of_condition(lines: Sequence[Line], found: Diagnostic) -> int | None:
+def of_condition(lines: Sequence[ProgramLine], found: Diagnostic) -> int | None:
     """Return the line that decides whether the resource is composed."""
     at = of_resource(lines, found)
     return at if at is None else _condition(lines, at)
 
 
-def of_resource(lines: Sequence[Line], found: Diagnostic) -> int | None:
+def of_resource(lines: Sequence[ProgramLine], found: Diagnostic) -> int | None:
     """Return the line that gives the resource its key, or else its kind."""
     keyed, kind = [], found.resource.kind if found.resource else ""
     for index, line in enumerate(lines):
@@ -51,7 +51,7 @@ def _templates(code: str) -> Iterator[tuple[str, str]]:
             yield fixed, ".+" * bool(before) + ".+".join(map(re.escape, parts)) + ".+" * bool(after)
 
 
-def _condition(lines: Sequence[Line], at: int) -> int:
+def _condition(lines: Sequence[ProgramLine], at: int) -> int:
     """Return the `if` around the line, or around a use of the variable that holds it."""
     chain = list(_enclosing(lines, at))
     variable = re.match(r"(\w+)\s*[:=]", lines[chain[-1]].text)
@@ -63,7 +63,7 @@ def _condition(lines: Sequence[Line], at: int) -> int:
     return at
 
 
-def _enclosing(lines: Sequence[Line], at: int) -> Iterable[int]:
+def _enclosing(lines: Sequence[ProgramLine], at: int) -> Iterable[int]:
     yield at
     depth = _depth(lines[at])
     for index in range(at - 1, -1, -1):
@@ -72,7 +72,7 @@ def _enclosing(lines: Sequence[Line], at: int) -> Iterable[int]:
             yield index
 
 
-def _closing(lines: Sequence[Line], at: int) -> int:
+def _closing(lines: Sequence[ProgramLine], at: int) -> int:
     if not lines[at].text.rstrip().endswith(("[", "{", "(")):
         return at
     later = range(at + 1, len(lines))
@@ -81,11 +81,11 @@ def _closing(lines: Sequence[Line], at: int) -> int:
     )
 
 
-def _depth(line: Line) -> int:
+def _depth(line: ProgramLine) -> int:
     return len(line.text) - len(line.text.lstrip())
 
 
-def matching(lines: Sequence[Line], pattern: str) -> list[int]:
+def matching(lines: Sequence[ProgramLine], pattern: str) -> list[int]:
     return [index for index, line in enumerate(lines) if re.search(pattern, line.text)]
 
 

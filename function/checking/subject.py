@@ -26,6 +26,8 @@ _MOST_REMEMBERED = 256
 
 @dataclass(frozen=True)
 class Subject:
+    """The Composition that is being checked."""
+
     workspace: Workspace
     job: Job
     """With no state."""

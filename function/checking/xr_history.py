@@ -1,4 +1,4 @@
-"""What the rules see of one XR in a round, and how they word a finding about it."""
+"""One XR's last two reconciles, as the rules see them, and the wording of a finding about it."""
 
 import re
 from dataclasses import replace
@@ -19,9 +19,9 @@ from function.objects.kubernetes import Ref, annotations
 from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
-from function.workspace.places import located
 from function.workspace.program_text import ProgramText
 from function.workspace.runners import KCL, identify
+from function.workspace.source_map import located
 
 
 class XrHistory:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from function.checking.findings import Selection
+from function.checking.findings import FindingSelector
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
@@ -21,14 +21,14 @@ from function.tools.check.subjects import Candidate, candidates
 from function.workspace.jobs import Inputs
 
 if TYPE_CHECKING:
-    from function.tools.check.search import Budget, Result
+    from function.tools.check.search import Budget, SearchResult
 
 _SECONDS = 20
 
 
-def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[Selection]:
+def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[FindingSelector]:
     try:
-        return list(map(Selection.parse, values))
+        return list(map(FindingSelector.parse, values))
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -64,7 +64,7 @@ def check(
     seed: int,
     cases: int | None,
     seconds: float | None,
-    ignore: list[Selection],
+    ignore: list[FindingSelector],
     folder: Path | None,
     junit: Path | None,
     output: str,
@@ -103,15 +103,15 @@ def check(
 
 
 def _check(
-    candidate: Candidate, settings: Settings, budget: "Budget", ignore: list[Selection], folder: Path | None
-) -> tuple["Result", dict[int, Path]]:
+    candidate: Candidate, settings: Settings, budget: "Budget", ignore: list[FindingSelector], folder: Path | None
+) -> tuple["SearchResult", dict[int, Path]]:
     from function.tools.check.search import search
 
     with Function(settings) as first:  # It is closed before the search forks, and keeps the models in the cache.
         subject = candidate.subject(first)
     with Function(settings) as function, Progress() as progress:
 
-        def on_case(so_far: "Result") -> None:
+        def on_case(so_far: "SearchResult") -> None:
             progress.show(f"{candidate.name}: {so_far.coverage.counts['cases']} cases, {len(so_far.findings)} found")
 
         result = search(subject, function, budget, ignore, on_case)

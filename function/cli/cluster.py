@@ -20,7 +20,7 @@ from function.objects.expressions import predicate
 from function.objects.values import Object
 
 if TYPE_CHECKING:
-    from function.tools.cluster.commands import Run
+    from function.tools.cluster.commands import ClusterRun
 
 Command = Callable[..., None]
 _LONGEST_OWNER = 253
@@ -138,7 +138,7 @@ def _check_input(paths: tuple[Path, ...], files: tuple[str, ...], owner: str | N
         )
 
 
-def _run(action: "Callable[[Run], None]", *, planned: bool = False, **options: Any) -> None:
+def _run(action: "Callable[[ClusterRun], None]", *, planned: bool = False, **options: Any) -> None:
     # Collecting garbage among all these modules, now and again at exit, would be a fifth of the start-up time.
     gc.disable()
     from function.tools.cluster.session import execute

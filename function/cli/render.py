@@ -16,7 +16,7 @@ from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.render import printing
-from function.tools.render.watch import Watch
+from function.tools.render.watch import FileWatcher
 from function.workspace.jobs import Inputs, Workspace
 from function.workspace.runners import source_candidates
 
@@ -78,7 +78,7 @@ def render(
 def _watch(inputs: Inputs, settings: Settings, action: Callable[[Workspace, Function], int]) -> NoReturn:
     flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
     while True:
-        watch = Watch()
+        watch = FileWatcher()
         watch.add([*inputs.paths(), *inputs.project_paths(), *map(Path, filter(None, flags))])
         try:
             workspace = Workspace(inputs)

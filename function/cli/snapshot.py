@@ -47,7 +47,7 @@ def snapshot(
     """Save a cluster's XRs and all that their pipelines read, for `plan`. Only reads; secrets become digests."""
     check_extra()
     from function.tools.snapshot.gathering import Choice
-    from function.tools.snapshot.requiring import local_wiring
+    from function.tools.snapshot.requirements import local_wiring
     from function.tools.snapshot.saving import save_snapshot
 
     save_snapshot(output, kubeconfig, kube_context, Choice(**choice), settings, local_wiring(project, schemas))

@@ -1,4 +1,4 @@
-"""What all managed resources have in common, for when their CRD is not at hand."""
+"""Recognises managed resources, and gives them the usual defaults when their CRD is not at hand."""
 
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, merged

@@ -1,6 +1,7 @@
 """A simulation as the tools that read files play it: things happen to resources by key, and then XRs are reconciled.
 
-The resources of a nested XR have the keys that lead to it in front of their own, as in `network/vpc`.
+In a round, as test files call it, each XR is reconciled once. The resources of a nested XR have the keys that lead to
+it in front of their own, as in `network/vpc`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -44,6 +45,8 @@ class Events:
 
 
 class Composed(NamedTuple):
+    """A composed resource that exists, at any depth."""
+
     xr_path: XrPath
     key: str
     ref: Ref
@@ -62,6 +65,8 @@ def platform_documents(reconciles: Mapping[XrPath, Reconcile], **include: bool) 
 
 
 class Scenario:
+    """A simulation of one XR, whose resources are addressed by key."""
+
     def __init__(
         self,
         workspace: Workspace,

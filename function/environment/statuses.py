@@ -10,9 +10,9 @@ from typing import Any
 
 from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
-from function.environment import natives, words
+from function.environment import kubernetes_statuses, sample_values
+from function.environment.kubernetes_statuses import STAMPS, condition
 from function.environment.managed import is_managed
-from function.environment.natives import STAMPS, condition
 from function.objects.fieldpath import leaves
 from function.objects.identity import EXTERNAL_NAME
 from function.objects.kubernetes import annotations, meta, type_of
@@ -46,13 +46,15 @@ _SMALL = 30  # A status with no more fields than this is written whole.
 
 
 class Provider:
+    """Makes up the statuses and connection Secrets of one Composition's resources."""
+
     def __init__(self, text: ProgramText, catalogue: Catalogue) -> None:
         self.text, self._catalogue = text, catalogue
         self._ready: dict[str, Object | None] = {}
         self._compared: dict[tuple[str, ...], list[str | int]] = {}
 
     def status(self, key: str, resource: Object, phase: Phase) -> Object | None:
-        if native := natives.statuses(resource):
+        if native := kubernetes_statuses.statuses(resource):
             return native[0 if phase == "none" else 2 if phase == "ready" else 1]
         token = json.dumps([key, type_of(resource), resource.get("spec"), resource["metadata"].get("name")])
         if token not in self._ready:
@@ -97,7 +99,7 @@ class Provider:
         names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self.text.code)
         names = [*filter(str.isprintable, names), "endpoint", "password", "port", "username"]
         place = {"name": reference["name"], "namespace": meta(resource, "namespace") or text_at(reference, "namespace")}
-        data = {name: _encoded(words.strings(name)[0]) for name in sorted(names)}
+        data = {name: _encoded(sample_values.strings(name)[0]) for name in sorted(names)}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
 
     def made_up(self, key: str, resource: Object, path: KeyPath) -> Any:
@@ -183,30 +185,30 @@ class Provider:
             wanted = dig(resource, "spec", "replicas") if "eplicas" in name else None
             least = node.keywords.get("minimum", 1) if node else 1
             return wanted or max(
-                words.numbers(name)[0], least, *(each + 1 for each in compared if isinstance(each, int))
+                sample_values.numbers(name)[0], least, *(each + 1 for each in compared if isinstance(each, int))
             )
-        if choices or _STATE.search(words.spaced(name)) or compared:
+        if choices or _STATE.search(sample_values.spaced(name)) or compared:
             options = [each for each in choices or compared if isinstance(each, str)]
             fine = [each for each in options if not _BAD.search(each) and not _WAITING.match(each)]
             if good := [*filter(_GOOD.match, fine), *fine, *(options if choices else ())]:
                 return good[0]
-            if _STATE.search(words.spaced(name)):
+            if _STATE.search(sample_values.spaced(name)):
                 return "Ready"
         return _text(name, path, node, key, resource)
 
     def _guess(self, path: tuple[str, ...], reads: Sequence[Reads]) -> str:
         """Return the type of a field that has no schema, from what the program does with it and from its name."""
         name = next(step for step in reversed(path) if step != ENTRY)
-        used, spaced = {key for each in reads for key in each.keys}, words.spaced(name)
+        used, spaced = {key for each in reads for key in each.keys}, sample_values.spaced(name)
         if used & _STRING_METHODS:
             return "string"
         if path[-1] in _MAPS[1:] or any(map(str.isprintable, used - {"index", "count"})):
             return "object"
-        is_plural = path[-1] != ENTRY and words.singular(spaced) != spaced and not _NUMBER.search(spaced)
+        is_plural = path[-1] != ENTRY and sample_values.singular(spaced) != spaced and not _NUMBER.search(spaced)
         if is_plural or (
             path[-1] != ENTRY
             and (ENTRY in used or any(each.rest for each in reads))
-            and words.strings(name) == words.PLAIN
+            and sample_values.strings(name) == sample_values.PLAIN
         ):
             return "array"
         compared = self._literals(name)
@@ -214,7 +216,11 @@ class Provider:
             return "string"
         if _BOOLEAN.search(spaced) and not compared:
             return "boolean"
-        return "integer" if compared or _NUMBER.search(words.singular(spaced)) or _NUMBER.search(spaced) else "string"
+        return (
+            "integer"
+            if compared or _NUMBER.search(sample_values.singular(spaced)) or _NUMBER.search(spaced)
+            else "string"
+        )
 
     def _unready(self, value: Any, node: Node | None, name: str, random: Random | None) -> Any:
         """With `random`, a state is any other that the schema or the program knows, and not just the likeliest."""
@@ -225,9 +231,9 @@ class Provider:
             ]
         if isinstance(value, dict):
             return {key: self._unready(entry, node and node.field(key), key, random) for key, entry in value.items()}
-        if value is True and _BOOLEAN.search(words.spaced(name)) and "nabled" not in name:
+        if value is True and _BOOLEAN.search(sample_values.spaced(name)) and "nabled" not in name:
             return False
-        if isinstance(value, str) and _STATE.search(words.spaced(name)):
+        if isinstance(value, str) and _STATE.search(sample_values.spaced(name)):
             allowed = (node and node.keywords.get("enum")) or ()
             usual = "pending" if value.islower() else "PENDING" if value.isupper() else "Pending"
             known = allowed or (usual, *self._literals(name))
@@ -245,12 +251,14 @@ def is_ready(resource: Object, catalogue: Catalogue) -> bool:
     """Whether a person would call it ready. A kind whose schema has no conditions is, once it waits for nothing."""
     if is_healthy(resource):
         return True
-    if not catalogue.find(*type_of(resource)) or natives.statuses(resource):
+    if not catalogue.find(*type_of(resource)) or kubernetes_statuses.statuses(resource):
         return False
     if not (node := _schema(resource, catalogue)):
         return True
     states = [
-        value for path, value in leaves(resource.get("status")) if path and _STATE.search(words.spaced(str(path[-1])))
+        value
+        for path, value in leaves(resource.get("status"))
+        if path and _STATE.search(sample_values.spaced(str(path[-1])))
     ]
     is_settled = not any(_WAITING.match(str(each)) or _BAD.search(str(each)) for each in states)
     return not node.field("conditions") and bool(resource.get("status")) and is_settled
@@ -272,14 +280,14 @@ def _part(status: Any, node: Node | None, random: Random, share: float) -> Any:
 
 
 def _text(name: str, path: tuple[str, ...], node: Node | None, key: str, resource: Object) -> str:
-    guess = words.strings(name, node.keywords.get("format", "") if node else "")
+    guess = sample_values.strings(name, node.keywords.get("format", "") if node else "")
     if name == "id":
         text = _identifier(key, resource)
     elif guess[0].startswith("arn:"):
         service = type_of(resource)[0].partition(".")[0]
         text = f"arn:aws:{service}:us-east-1:123456789012:{_identifier(key, resource)}/alpha"
-    elif guess == words.PLAIN:
-        text = f"{re.sub('[^a-z]', '', words.spaced(name).split(' ')[0]) or 'value'}-{_mark(key)}"
+    elif guess == sample_values.PLAIN:
+        text = f"{re.sub('[^a-z]', '', sample_values.spaced(name).split(' ')[0]) or 'value'}-{_mark(key)}"
     else:
         text = guess[0]
     return _encoded(text) if path[-2] == "data" else text

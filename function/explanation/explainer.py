@@ -19,7 +19,7 @@ from function.objects.redaction import MASK, Masked, masked, scrubbed
 from function.objects.values import Object
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
-from function.workspace import places
+from function.workspace import source_map
 from function.workspace.functions import LocalFunctions
 
 _LITERAL = re.compile(r"""["]{3}.*|'{3}.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w\[])\d[\w.]*|#.*""")
@@ -101,9 +101,9 @@ class Explained:
         assert isinstance(functions, LocalFunctions) and pipeline
         position = functions.wiring(pipeline).position
         if isinstance(where, SourceLocation):
-            found: tuple[SourceLocation, str] | None = places.in_user_file(where, pipeline, index, position)
+            found: tuple[SourceLocation, str] | None = source_map.in_user_file(where, pipeline, index, position)
         else:
-            found = position and places.in_step(pipeline, index, position, ("input", *where) if where else ())
+            found = position and source_map.in_step(pipeline, index, position, ("input", *where) if where else ())
         return found and SourceLine(found[0], self.scrub(found[1].strip()), isinstance(where, SourceLocation))
 
     @cached_property

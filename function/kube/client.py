@@ -25,7 +25,7 @@ Out = TypeVar("Out")
 
 
 class UnknownKindError(FunctionError):
-    pass
+    """The cluster serves no such kind."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class ServedKind:
 
 
 class Cluster:
+    """A client for objects of any kind."""
+
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
         self._unavailable: dict[str, ApiError] = {}

@@ -29,6 +29,8 @@ class NoAccessError(FunctionError):
 
 @dataclass(frozen=True)
 class Connection:
+    """Where an API server is, and how to log in to it."""
+
     context: str
     server: str
     namespace: str

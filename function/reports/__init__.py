@@ -1,1 +1,1 @@
-"""The files that more than one tool writes."""
+"""The output formats that several tools share, side by side."""

@@ -19,6 +19,8 @@ _JUNIT_TAGS = {"failed": "failure", "error": "error", "skipped": "skipped"}
 
 @dataclass(frozen=True)
 class CaseResult:
+    """How one test, or one rule of `check`, came out."""
+
     file: Path
     name: str
     """Empty when the file itself cannot be used."""

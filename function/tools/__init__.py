@@ -1,1 +1,1 @@
-"""The tools for people. Each asks the model of Crossplane one question, and the server imports none."""
+"""The commands for people, one package each. Most are views of the simulator, and the server imports none."""

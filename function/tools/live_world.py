@@ -12,6 +12,8 @@ from function.schemas.catalogue import Catalogue
 
 @dataclass(frozen=True)
 class LiveWorld:
+    """The required resources and schemas of a live cluster."""
+
     cluster: Cluster
     files: World | None = None
     """Credentials from the command line, which come before the cluster's."""

@@ -1,1 +1,1 @@
-"""What is on a user's disk, read into the model of Crossplane, and what runs each step there."""
+"""Reads a user's files into what the simulator needs, and decides what runs each step on this machine."""

@@ -1,4 +1,4 @@
-"""What a person should know of a reconcile, beside the documents that it gives, and how to say it."""
+"""Adds the diagnostics that concern a user's own files to a reconcile's, and words them all."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

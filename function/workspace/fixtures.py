@@ -1,4 +1,4 @@
-"""The files that stand for a cluster's content: which XR each observed resource belongs to, and its key."""
+"""Assigns the observed resources that a user gives to their XRs and keys."""
 
 from collections.abc import Iterable, Sequence
 

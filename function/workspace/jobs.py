@@ -34,6 +34,7 @@ from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace import definitions
+from function.workspace.admission import admitted
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
 from function.workspace.functions import LocalFunctions
@@ -41,11 +42,12 @@ from function.workspace.projects.layout import PROJECT_FILES, Project, find_proj
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
 from function.workspace.schemas import read_schemas
-from function.workspace.validating import admitted
 
 
 @dataclass(frozen=True)
 class Job:
+    """One XR or Operation, with its pipeline and all that the pipeline can read."""
+
     pipeline: Pipeline
     wiring: Wiring
     state: Observed | None

@@ -1,4 +1,4 @@
-"""What a pipeline's programs say without being run: the paths that they read, their literals, and their lines."""
+"""Reads a pipeline's programs without running them: the paths that they read, their literals, and their lines."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ _CODE = (("spec", "source"), ("spec", "files"))
 _MOST_FILES = 200
 
 
-class Line(NamedTuple):
+class ProgramLine(NamedTuple):
     step: int
     place: SourceLocation
     text: str
@@ -39,7 +39,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class ProgramText:
-    lines: Sequence[Line]
+    lines: Sequence[ProgramLine]
     """Of the user's own files, without comments."""
     reads: Sequence[Reads]
     """Of `option("params")`, for each KCL step."""
@@ -49,7 +49,7 @@ class ProgramText:
     @classmethod
     def of(cls, pipeline: Pipeline, wiring: Wiring, function: Function) -> Self:
         """Raise FunctionError if a step cannot run at all, since that is no finding about an XR."""
-        lines: list[Line] = []
+        lines: list[ProgramLine] = []
         reads, data = [], []
         outcomes: list[Outcome] = []
         runners = runners_for(pipeline, wiring, function, outcomes.append)
@@ -153,7 +153,7 @@ def _status_paths(text: str, aliases: dict[str, set[KeyPath]]) -> Iterator[KeyPa
         yield from ((*prefix, *steps[start + 1 :]) for prefix in sorted(aliases.get(steps[start], ())))
 
 
-def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterator[Line]:
+def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterator[ProgramLine]:
     foreign = [folder for _, folder in program.packages if not program.root.is_relative_to(folder)]
     files = [*program.entries, *sorted(program.root.rglob("*.k"))]
     own = [file for file in files if not file.name.endswith("_test.k") and not any(map(file.is_relative_to, foreign))]
@@ -162,5 +162,6 @@ def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterato
         path = None if program.is_inline and (name == INLINE_FILE or name in inline_files) else file
         code = _STRING.sub(lambda match: match[0] if match.lastindex else "", yamlio.read_text(file))
         yield from (
-            Line(step, SourceLocation(name, number, path), text) for number, text in enumerate(code.split("\n"), 1)
+            ProgramLine(step, SourceLocation(name, number, path), text)
+            for number, text in enumerate(code.split("\n"), 1)
         )

@@ -13,7 +13,7 @@ from function.common.errors import FunctionError
 from function.workspace.jobs import Inputs, load_job
 from tests.crossplane.test_builtin import CONFIGS, GOLD, builtin, extra, labelled, named
 from tests.files import AUTO_READY, XR, composition, emits, existing, installed, secret, wanted
-from tests.workspace.test_validating import HOLDER, xrd
+from tests.workspace.test_admission import HOLDER, xrd
 
 CONNECTED = {"writeConnectionSecretToRef": {"name": "s", "namespace": "n"}}
 STATUS = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}

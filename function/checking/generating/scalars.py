@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import HypothesisException
 
 from function.checking.generating.sampling import sample
-from function.environment import words
+from function.environment import sample_values
 from function.schemas.checks import keywords
 from function.schemas.structure import RULES, Node
 from function.schemas.violations import Violation
@@ -40,9 +40,11 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: ProgramText, rul
         return _accepted(node, [*own, *_numbers(node, name, limits)])
     found = _accepted(node, [*own, *_strings(node, name, own, compared, rules)])
     if "integer" in node.types:
-        found += _accepted(node, words.numbers(name)[:2])
+        found += _accepted(node, sample_values.numbers(name)[:2])
     if len(found) < 2 and get("pattern"):
-        found += _accepted(node, [*(each for name in _SHAPES for each in words.strings(name)), "a", "b", "c"])[:3]
+        found += _accepted(node, [*(each for name in _SHAPES for each in sample_values.strings(name)), "a", "b", "c"])[
+            :3
+        ]
     if found and _VARIANTS.search(own_pattern := get("pattern", "")):
         forms = {re.sub(r"\d+", "0", str(each)): each for each in (*_matching(own_pattern)[::-1], *found[::-1])}
         found += _accepted(node, (each for each in reversed(forms.values()) if each not in found))[:_MOST_VARIANTS]
@@ -76,8 +78,10 @@ _SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeo
 
 def _strings(node: Node, name: str, own: list[Any], compared: list[str | int], rules: str) -> list[str]:
     get = node.keywords.get
-    shown = [each for each in (*own, *words.quoted_in(str(get("description", "")))) if isinstance(each, str) and each]
-    guessed = words.strings(name, get("format", ""))
+    shown = [
+        each for each in (*own, *sample_values.quoted_in(str(get("description", "")))) if isinstance(each, str) and each
+    ]
+    guessed = sample_values.strings(name, get("format", ""))
     # What the author shows says more than the field's name does.
     found = shown + [each for each in guessed if not shown or _shape(each) in map(_shape, shown)]
     found += [re.sub(r"[1-8](?=\D*$)", lambda digit: str(int(digit[0]) + 1), each) for each in shown[:1]]
@@ -95,7 +99,9 @@ def _strings(node: Node, name: str, own: list[Any], compared: list[str | int], r
     for length in (get("minLength", 0), get("maxLength", 0)):
         if length > len(found[0]) and length <= _LONGEST_NAME and _shape(found[0]) == "a":
             found.append((found[0] * int(length))[: int(length) - 1] + "z")
-    return found + [each[: int(get("maxLength", 0))] for each in words.PLAIN if 0 < get("maxLength", 0) < len(each)]
+    return found + [
+        each[: int(get("maxLength", 0))] for each in sample_values.PLAIN if 0 < get("maxLength", 0) < len(each)
+    ]
 
 
 def _shape(text: str) -> str:
@@ -104,7 +110,7 @@ def _shape(text: str) -> str:
 
 def _numbers(node: Node, name: str, compared: Iterable[str | int]) -> list[float]:
     get, step = node.keywords.get, node.keywords.get("multipleOf") or 1
-    found: list[float] = [*words.numbers(name)]
+    found: list[float] = [*sample_values.numbers(name)]
     for bound, sign in ((get("minimum"), 1), (get("maximum"), -1)):
         if bound is not None and (abs(bound) <= _LARGEST or sign == 1):
             inside = math.ceil(bound * sign / step) * sign * step

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from function.checking.generating import scalars
 from function.checking.subject import Subject
 from function.crossplane.composed import CLAIM_LABELS
-from function.environment import words
-from function.environment.natives import STAMPS
+from function.environment import sample_values
+from function.environment.kubernetes_statuses import STAMPS
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, merged
@@ -226,7 +226,7 @@ class _Maker:
         if node.others:
             shown = [key for each in self._xrs.seen(path) if isinstance(each, dict) for key in each]
             named = [key for each in self._subject.source.read("oxr", *map(str, path)) for key in each.keys]
-            names = list(dict.fromkeys([*shown, *(key for key in named if key.isprintable()), *words.PLAIN]))
+            names = list(dict.fromkeys([*shown, *(key for key in named if key.isprintable()), *sample_values.PLAIN]))
             first = self.pick(range(len(names)))
             for index in range(self._length(path, get("minProperties", 0), get("maxProperties"))):
                 result[names[(first + index) % len(names)]] = self._value(node.others, (*path, index), "")

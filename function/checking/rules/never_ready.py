@@ -11,7 +11,7 @@ from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import listed, quoted
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import Line
+from function.workspace.program_text import ProgramLine
 from function.workspace.runners import identify
 
 
@@ -41,7 +41,7 @@ def _judges_readiness(xr: XrHistory) -> bool:
     )
 
 
-def _line(code: Sequence[Line], found: Diagnostic) -> int | None:
+def _line(code: Sequence[ProgramLine], found: Diagnostic) -> int | None:
     return lines.of_field(code, replace(found, path=(READY,)))
 
 

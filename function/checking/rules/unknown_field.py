@@ -20,7 +20,7 @@ from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.structure import RESOURCE_FIELDS, Node
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import Line, ProgramText
+from function.workspace.program_text import ProgramLine, ProgramText
 
 _API_VERSION = re.compile(r"([a-z0-9.]+/)?v\d\w*")
 
@@ -163,7 +163,7 @@ def _with(whole: Any, path: KeyPath, value: Any) -> Any:
     return whole | {path[0]: _with(whole.get(path[0]), path[1:], value)}
 
 
-def _line(code: Sequence[Line], found: Diagnostic) -> int | None:
+def _line(code: Sequence[ProgramLine], found: Diagnostic) -> int | None:
     name = re.escape(str(found.path[-1]))
     reading = lines.matching(code, rf"""(\.|\[["']){name}\b(?!["']?\]?\s*[:=](?!=))""")
     naming = [index for index in reading if (found.key or "oxr") in code[index].text]

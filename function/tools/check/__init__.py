@@ -1,1 +1,1 @@
-"""Is there an XR, and a history of its resources, that breaks a rule?"""
+"""`check`: searches for an XR, and a history of its resources, that breaks a rule."""

@@ -24,7 +24,7 @@ _KIND = re.compile(r"""\bkind"?\s*[:=]\s*"(\w+)"|\b[a-z]\w*v\d\w*\.([A-Z]\w+)\s*
 
 
 @dataclass
-class Coverage:
+class SearchCoverage:
     counts: Counter[str] = field(default_factory=Counter)
     xrs: set[int] = field(default_factory=set)
     set_fields: set[str] = field(default_factory=set)
@@ -38,7 +38,7 @@ class Coverage:
     failures: set[str] = field(default_factory=set)
     """Of the rounds that failed with no finding."""
 
-    def add(self, other: "Coverage") -> None:
+    def add(self, other: "SearchCoverage") -> None:
         for each in fields(self):
             getattr(self, each.name).update(getattr(other, each.name))
 

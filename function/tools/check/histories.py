@@ -15,7 +15,7 @@ from function.environment.statuses import Phase, Provider
 from function.objects.fieldpath import FieldPath, format_path, value_at, walk, with_value
 from function.objects.kubernetes import Ref, conditions_of
 from function.objects.values import Object, difference, merge_patch
-from function.tools.check.shared_rounds import SharedRounds
+from function.tools.check.round_cache import RoundCache
 
 _LONGEST_WAIT = 45  # Rounds in which everything should have become ready.
 _MOST_REVERSED = 2
@@ -27,6 +27,8 @@ _PARTIAL = "has part of its status"
 
 @dataclass(frozen=True)
 class Move:
+    """One step of a history, in terms that still make sense for a smaller XR."""
+
     phases: Mapping[str, Phase] = field(default_factory=dict)
     pending: tuple[str, ...] = ()
     patch: Object = field(default_factory=dict)
@@ -39,12 +41,14 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Case:
+class Trial:
     xr: Object
     moves: tuple[Move, ...]
 
 
 class Played(NamedTuple):
+    """One round that has been played, and what the rules found in it."""
+
     move: Move
     """What it takes to play this round alone."""
     events: Events
@@ -57,7 +61,7 @@ class Director:
     """Turns moves into the rounds of one history."""
 
     def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool) -> None:
-        self._rounds = SharedRounds(stage, xr, admitted, patient=patient)
+        self._rounds = RoundCache(stage, xr, admitted, patient=patient)
         self.played: list[Played] = []
         self.moves: list[Move] = []
         self.subject, self._providers = stage.subject, stage.providers

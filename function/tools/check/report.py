@@ -1,4 +1,4 @@
-"""Results for people, for scripts and for CI."""
+"""Formats the results of `check` as text, as JSON and as test results for JUnit."""
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +11,12 @@ from function.common import yamlio
 from function.common.wording import listed, printable
 from function.objects.values import Object
 from function.reports.junit import CaseResult
-from function.tools.check.search import Counterexample, Result
+from function.tools.check.search import Counterexample, SearchResult
 
 _MOST_RESOURCES = 8
 
 
-def describe(result: Result, saved: Mapping[int, Path]) -> str:
+def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
     """`saved` has the test file of each finding, by its position."""
     blocks = [_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
     blocks += (_finding(each, None) for each in result.refusals)
@@ -24,7 +24,7 @@ def describe(result: Result, saved: Mapping[int, Path]) -> str:
     return "\n\n".join([*blocks, "\n".join(_summary(result))])
 
 
-def as_json(result: Result, saved: Mapping[int, Path]) -> Object:
+def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
     subject, coverage = result.subject, result.coverage
     return {
         "name": subject.job.pipeline.name,
@@ -43,7 +43,7 @@ def as_json(result: Result, saved: Mapping[int, Path]) -> Object:
     }
 
 
-def case_results(result: Result) -> Iterator[CaseResult]:
+def case_results(result: SearchResult) -> Iterator[CaseResult]:
     """Each rule is a test, which fails with its findings."""
     file, name = Path(str(result.subject.workspace.inputs.composition)), result.subject.job.pipeline.name
     names = fault_names()
@@ -87,7 +87,7 @@ def _as_json(example: Counterexample, saved: Path | None) -> Object:
     }
 
 
-def _summary(result: Result) -> Iterator[str]:
+def _summary(result: SearchResult) -> Iterator[str]:
     subject, coverage, counts = result.subject, result.coverage, result.coverage.counts
     found = counted(len(result.findings), "finding") if result.findings else "nothing found"
     found += f" and {counted(len(result.refusals), 'refusal')}" if result.refusals else ""

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from random import Random
 from typing import NamedTuple
 
-from function.checking.findings import Finding, Selection, causes, rule_of, sentence
+from function.checking.findings import Finding, FindingSelector, causes, rule_of, sentence
 from function.checking.generating.sampling import first, sample
 from function.checking.generating.xrs import Xrs
 from function.checking.history import Stage
@@ -23,8 +23,8 @@ from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.objects.values import Object
-from function.tools.check.coverage import Coverage
-from function.tools.check.histories import Case, Director, Played, improvise
+from function.tools.check.coverage import SearchCoverage
+from function.tools.check.histories import Director, Played, Trial, improvise
 from function.tools.check.shrinking import shrink
 
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
@@ -53,29 +53,29 @@ class Counterexample(NamedTuple):
 
 
 @dataclass
-class Result:
+class SearchResult:
     subject: Subject
     findings: list[Counterexample] = field(default_factory=list)
     refusals: list[Counterexample] = field(default_factory=list)
     ignored: set[tuple[str, str]] = field(default_factory=set)
-    coverage: Coverage = field(default_factory=Coverage)
+    coverage: SearchCoverage = field(default_factory=SearchCoverage)
     seconds: float = 0.0
 
 
 class _Outcome(NamedTuple):
-    findings: list[tuple[Finding, Case]]
-    coverage: Coverage
+    findings: list[tuple[Finding, Trial]]
+    coverage: SearchCoverage
 
 
 def search(
     subject: Subject,
     function: Function,
     budget: Budget,
-    ignore: Sequence[Selection],
-    on_case: Callable[[Result], None] = lambda _: None,
-) -> Result:
+    ignore: Sequence[FindingSelector],
+    on_case: Callable[[SearchResult], None] = lambda _: None,
+) -> SearchResult:
     """With a number of cases and no time limit, the result depends on the seed alone."""
-    started, result = time.monotonic(), Result(subject)
+    started, result = time.monotonic(), SearchResult(subject)
     deadline = started + budget.seconds if budget.seconds else math.inf
     cases = _Cases(subject, budget.seed)
     judge = _Judge(result, cases, function, ignore, deadline + (budget.seconds or 0) * _GRACE)
@@ -141,7 +141,7 @@ def _collecting_less_often() -> Iterator[None]:
 def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome | None:
     if number > 1 and time.monotonic() > deadline:
         return None
-    subject, outcome = cases.subject, _Outcome([], Coverage())
+    subject, outcome = cases.subject, _Outcome([], SearchCoverage())
     if not (pair := cases.pair(number)) or not (admitted := subject.admitted(pair[0])):
         return outcome
     director = Director(stage, pair[0], admitted, patient=number < 2 or number % 100 == 0)
@@ -151,7 +151,7 @@ def _play(cases: _Cases, stage: Stage, deadline: float, number: int) -> _Outcome
             outcome.coverage.record(subject, director.history, played)
             for finding in (each for each in played.findings if not causes(each) <= known):
                 known |= causes(finding)
-                outcome.findings.append((finding, Case(pair[0], tuple(director.moves))))
+                outcome.findings.append((finding, Trial(pair[0], tuple(director.moves))))
         if director.is_at_a_limit or (number > 1 and time.monotonic() > deadline):
             break
     outcome.coverage.counts.update(cases=1, rounds=director.history.count)
@@ -166,7 +166,12 @@ class _Spent(BaseException):
 
 class _Judge:
     def __init__(
-        self, result: Result, cases: _Cases, function: Function, ignore: Sequence[Selection], deadline: float
+        self,
+        result: SearchResult,
+        cases: _Cases,
+        function: Function,
+        ignore: Sequence[FindingSelector],
+        deadline: float,
     ) -> None:
         self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
         subject = result.subject
@@ -176,7 +181,7 @@ class _Judge:
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 
-    def consider(self, seen: Finding, case: Case) -> None:
+    def consider(self, seen: Finding, case: Trial) -> None:
         if causes(seen) & self._known or not (finding := self._heeded(seen)):
             return
         cause = min(causes(finding))
@@ -207,11 +212,11 @@ class _Judge:
         self._result.ignored.update(causes([each for each in finding if each not in heeded]))
         return heeded
 
-    def _shrunk(self, case: Case, cause: tuple[str, str], most: int) -> Case:
+    def _shrunk(self, case: Trial, cause: tuple[str, str], most: int) -> Trial:
         answers, shown, asked = {repr(case): True}, [case], itertools.count()
         deadline = max(self._deadline, time.monotonic() + _LEAST_SECONDS)
 
-        def shows(smaller: Case) -> bool:
+        def shows(smaller: Trial) -> bool:
             if is_late := time.monotonic() > deadline:
                 self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
             if is_late or len(answers) >= most or next(asked) >= _MOST_ASKED:
@@ -230,7 +235,7 @@ class _Judge:
             return min(shown, key=lambda each: len(repr(each)))
         return case
 
-    def _replay(self, stage: Stage, case: Case, cause: tuple[str, str]) -> Counterexample | None:
+    def _replay(self, stage: Stage, case: Trial, cause: tuple[str, str]) -> Counterexample | None:
         if not (admitted := stage.subject.admitted(case.xr)):
             return None
         patient = cause[0] == "unstable" or (stage is self._plain and cause[0] in ("deletion", "rename"))

@@ -12,13 +12,13 @@ from function.checking.generating.xrs import Xrs
 from function.objects.fieldpath import FieldPath, value_at, with_value
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import Node
-from function.tools.check.histories import Case, Move
+from function.tools.check.histories import Move, Trial
 
 _KEEP = st.integers(0, 40).map(bool)  # Nearly always true at first, so that the search starts from the whole case.
 _TRIES = 40
 
 
-def shrink(case: Case, xrs: Xrs, plainest: Object | None, shows: Callable[[Case], bool]) -> Case:
+def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Callable[[Trial], bool]) -> Trial:
     """`shows` must remember its answers: Hypothesis tries many choices that give one case."""
     case = next(filter(shows, _shortcuts(case)), case)
     if plainest and shows(plain := replace(case, xr=plainest)):
@@ -28,7 +28,7 @@ def shrink(case: Case, xrs: Xrs, plainest: Object | None, shows: Callable[[Case]
     return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
 
 
-def _shortcuts(case: Case) -> Iterator[Case]:
+def _shortcuts(case: Trial) -> Iterator[Trial]:
     """Yield the histories that most findings need. Hypothesis would take many more plays to reach them."""
     start, settle, last = Move(), Move(settle=True), case.moves[-1]
     edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
@@ -37,10 +37,10 @@ def _shortcuts(case: Case) -> Iterator[Case]:
         if len(moves) < len(case.moves):
             yield replace(case, moves=moves)
         if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.
-            yield Case(edited, moves)
+            yield Trial(edited, moves)
 
 
-def _without_parts(case: Case, node: Node | None, path: FieldPath, xrs: Xrs, shows: Callable[[Case], bool]) -> Case:
+def _without_parts(case: Trial, node: Node | None, path: FieldPath, xrs: Xrs, shows: Callable[[Trial], bool]) -> Trial:
     """Drop the entries and optional fields that make no difference. There may be hundreds, so try halves first."""
     value = value_at(case.xr, path)
     if not node or not isinstance(value, dict | list):
@@ -65,7 +65,7 @@ def _without_parts(case: Case, node: Node | None, path: FieldPath, xrs: Xrs, sho
 
 
 @st.composite
-def _parts_of(draw: st.DrawFn, case: Case, xrs: Xrs, fixed: bool) -> Case:
+def _parts_of(draw: st.DrawFn, case: Trial, xrs: Xrs, fixed: bool) -> Trial:
     xr, kind = case.xr, xrs.subject.kind
     if kind and not fixed:
         own = {name: value for name, value in xr["metadata"].items() if name in ("labels", "annotations")}
@@ -77,7 +77,7 @@ def _parts_of(draw: st.DrawFn, case: Case, xrs: Xrs, fixed: bool) -> Case:
         }
         xr = xr | {"metadata": metadata, "spec": spec}
     moves = [draw(_less(move, xrs)) for index, move in enumerate(case.moves) if not index or draw(_KEEP)]
-    return Case(xr, tuple(moves))
+    return Trial(xr, tuple(moves))
 
 
 @st.composite

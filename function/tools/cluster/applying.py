@@ -10,10 +10,10 @@ from function.kube.transport import ApiError
 from function.objects.kubernetes import CRD, GroupKind, Ref, is_being_deleted
 from function.objects.values import Object, dig
 from function.tools.cluster.desired import batches, defined_kinds
-from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.ownership import FIELD_MANAGER, Owner, RefusedError, without_sharing
+from function.tools.cluster.ownership import FIELD_MANAGER, NotOwnedError, Owner, without_sharing
 from function.tools.cluster.preview import preview
+from function.tools.cluster.results import Action, ObjectResult, attempt
 
 _SERVED_WITHIN = 60
 _SCHEMA_LAG = 3  # The server takes a moment to validate by a CRD's new schema, and does not say when it has.
@@ -22,10 +22,10 @@ _POLL = 0.05
 
 def apply_all(
     cluster: Cluster, inventory: Inventory, objects: Mapping[Ref, Object], status: Object, *, adopt: bool
-) -> Iterator[Effect]:
+) -> Iterator[ObjectResult]:
     redefined: dict[GroupKind, float] = {}
 
-    def apply(get: Callable[[Ref], Object | None], ref: Ref) -> Effect:
+    def apply(get: Callable[[Ref], Object | None], ref: Ref) -> ObjectResult:
         work = partial(_apply, cluster, inventory.owner, objects[ref], adopt)
         while True:
             effect = attempt(get, ref, work, objects[ref])
@@ -62,16 +62,16 @@ def check_applicable(owner: Owner, live: Object, *, adopt: bool) -> None:
 
 def _wrote_nothing(error: FunctionError | None) -> bool:
     """After a timeout or a server's fault, the object may exist after all."""
-    return isinstance(error, RefusedError | UnknownKindError) or (
+    return isinstance(error, NotOwnedError | UnknownKindError) or (
         isinstance(error, ApiError) and not error.is_transient
     )
 
 
-def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: Object | None) -> Effect:
+def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: Object | None) -> ObjectResult:
     ref, desired = Ref.of(desired), owner.mark(desired)
     if live is None:
         cluster.apply(desired, FIELD_MANAGER, force=False)  # Someone may have created it just now.
-        effect = Effect(ref, Action.CREATED)
+        effect = ObjectResult(ref, Action.CREATED)
     else:
         check_applicable(owner, live, adopt=adopt)
         # With its uid, the request fails if the object that we checked has been replaced since.
@@ -82,7 +82,7 @@ def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: O
             notes = ["adopted"]
         if changes:
             cluster.apply(desired, FIELD_MANAGER, force=True)
-        effect = Effect(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
+        effect = ObjectResult(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
     if ref.group_kind == CRD:
         _wait_until_served(cluster, desired)
     return effect

@@ -25,11 +25,11 @@ from function.tools.cluster.deleting import (
     unknown_kinds,
 )
 from function.tools.cluster.desired import Desired
-from function.tools.cluster.diffing import Applier, Crossplane, Differ, Ourselves
-from function.tools.cluster.effects import Action, Effect, attempt
+from function.tools.cluster.diffing import Applier, CrossplaneApplier, Differ, OurApplier
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.ownership import Owner, RefusedError
+from function.tools.cluster.ownership import NotOwnedError, Owner
 from function.tools.cluster.report import Report
+from function.tools.cluster.results import Action, ObjectResult, attempt
 
 if TYPE_CHECKING:
     from function.tools.cluster.composite import Composite
@@ -39,7 +39,9 @@ _SHORT_PAUSE = 0.2  # After a write, the next resources may be free to follow at
 
 
 @dataclass
-class Run:
+class ClusterRun:
+    """One `diff`, `apply` or `delete` for one owner."""
+
     cluster: Cluster
     context: str
     select: Callable[[Object], bool] | None
@@ -52,19 +54,19 @@ class Run:
         if isinstance(self.source, Desired) or not self.source.is_managed:
             desired = self._desired()
             unwanted = _present(leftovers(self.cluster, self._inventory, desired.objects))
-            applier = Ourselves(self.owner)
+            applier = OurApplier(self.owner)
         else:
             desired, unwanted = self.source.for_crossplane()
-            applier = Crossplane(self.source.uid, unwanted.keys())
+            applier = CrossplaneApplier(self.source.uid, unwanted.keys())
         objects, doomed = self._narrowed(desired.objects, unwanted)
         self._mention_held_back(desired)
         self.report.add(Differ(self.cluster, applier).diff_all(objects))
         uids = {uid(live) for live in doomed.values()}
 
-        def foretell(ref: Ref, _: Object | None) -> Effect:
+        def foretell(ref: Ref, _: Object | None) -> ObjectResult:
             others = bystanders(self.cluster, doomed[ref], uids)
             notes = [takes_along(others)] if others else []
-            return Effect(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
+            return ObjectResult(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
 
         self.report.add(attempt(doomed.get, ref, partial(foretell, ref)) for ref in reversed(list(doomed)))
 
@@ -111,7 +113,7 @@ class Run:
 
     def _refuse_if_managed(self) -> None:
         if not isinstance(self.source, Desired) and self.source.is_managed:
-            raise RefusedError(f"{self.source.ref}: refused: its resources belong to their controller, Crossplane")
+            raise NotOwnedError(f"{self.source.ref}: refused: its resources belong to their controller, Crossplane")
 
     def _narrowed(self, *groups: Mapping[Ref, Object]) -> list[dict[Ref, Object]]:
         select = self.select or (lambda _: True)
@@ -131,7 +133,7 @@ class Run:
         if unwanted and not self.select:
             self.report.remark(f"Applied earlier, and left alone without --prune: {listed(map(str, unwanted))}")
 
-    def _apply_once(self, adopt: bool) -> tuple[Desired, list[Effect]]:
+    def _apply_once(self, adopt: bool) -> tuple[Desired, list[ObjectResult]]:
         desired = self._desired()
         (objects,) = self._narrowed(desired.objects)
         return desired, self.report.add(apply_all(self.cluster, self._inventory, objects, desired.status, adopt=adopt))
@@ -142,7 +144,7 @@ class Run:
         while True:
             status = self._inventory.status
             desired, effects = self._apply_once(adopt)
-            if any(isinstance(effect.error, RefusedError) for effect in effects):
+            if any(isinstance(effect.error, NotOwnedError) for effect in effects):
                 return desired
             # Readiness was judged before this reconcile's writes, so it counts only if there were none.
             unsettled = [f"{e.ref} ({e.action.value})" for e in effects if e.action is not Action.UNCHANGED]

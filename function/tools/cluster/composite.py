@@ -37,6 +37,8 @@ _FINALIZER = "composite.apiextensions.crossplane.io"
 
 
 class Composite:
+    """An XR whose pipeline reads from a live cluster, as the source of the desired objects."""
+
     def __init__(
         self, cluster: Cluster, job: Job, function: Function, report: Report, *, namespace: str, has_xrd: bool
     ) -> None:
@@ -82,10 +84,6 @@ class Composite:
         found = filter(None, each(self._cluster.get, composed_refs(self._live or {})))
         rendered = self._render(self._xr, observed(self._live or {}, found), any_scope=False)
         return self._desired(rendered), {Ref.of(live): live for live in rendered.deleted.values()}
-
-    def _pass_on_prints(self, outcome: Outcome) -> None:
-        if outcome.printed:
-            self._report.remark(outcome.printed)
 
     def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Rendered:
         state = Observed(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)

@@ -17,9 +17,9 @@ from function.objects.kubernetes import (
 )
 from function.objects.values import Object
 from function.tools.cluster.desired import batches, defined_kinds
-from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.inventory import Inventory
-from function.tools.cluster.ownership import Owner, RefusedError
+from function.tools.cluster.ownership import NotOwnedError, Owner
+from function.tools.cluster.results import Action, ObjectResult, attempt
 
 # What the cluster puts in a namespace by itself, and what only describes other objects.
 _FIXTURES = {
@@ -58,29 +58,29 @@ def in_reverse(inventory: Inventory, refs: Iterable[Ref]) -> list[Ref]:
 
 def unknown_kinds(
     cluster: Cluster, inventory: Inventory, refs: Iterable[Ref], manifests: Mapping[Ref, Object]
-) -> Iterator[Effect]:
+) -> Iterator[ObjectResult]:
     """A kind that is not served may have gone with its CRD. One that was never heard of is more likely mistyped."""
     defined = (kind for ref, obj in manifests.items() if ref.group_kind == CRD for kind in defined_kinds(obj))
     heard_of = {ref.group_kind for ref in (*inventory.refs, *defined)}
     for ref in refs:
         if ref.group_kind not in heard_of and not cluster.served(ref):
-            yield Effect(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
+            yield ObjectResult(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
 
 
 def survey(
     cluster: Cluster, owner: Owner, refs: Iterable[Ref], *, adopt: bool
-) -> tuple[dict[Ref, Object], list[Effect]]:
+) -> tuple[dict[Ref, Object], list[ObjectResult]]:
     """Return the live objects that may be deleted, and the effects of the others."""
     found: dict[Ref, Object] = {}
 
-    def look(ref: Ref, live: Object | None) -> Effect:
+    def look(ref: Ref, live: Object | None) -> ObjectResult:
         if live is None:
-            return Effect(ref, Action.GONE)
+            return ObjectResult(ref, Action.GONE)
         owner.check(live, adopt=adopt)
         if is_being_deleted(live):
-            return Effect(ref, Action.GONE, ["still being deleted"])
+            return ObjectResult(ref, Action.GONE, ["still being deleted"])
         found[ref] = live
-        return Effect(ref, Action.DELETED)
+        return ObjectResult(ref, Action.DELETED)
 
     effects = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
     return {e.ref: found[e.ref] for e in effects if e.ref in found}, [e for e in effects if e.ref not in found]
@@ -88,25 +88,25 @@ def survey(
 
 def delete_all(
     cluster: Cluster, inventory: Inventory, doomed: Mapping[Ref, Object], absent: Collection[Ref], *, adopt: bool
-) -> Iterator[Effect]:
+) -> Iterator[ObjectResult]:
     """Delete the doomed objects in order, and strike them and the absent ones off the inventory."""
     done, uids = set(absent), set[str]()
 
-    def delete(ref: Ref, live: Object | None) -> Effect:
+    def delete(ref: Ref, live: Object | None) -> ObjectResult:
         if live is None:
-            return Effect(ref, Action.GONE)
+            return ObjectResult(ref, Action.GONE)
         # The question on the terminal may have been open for a long time.
         if uid(live) != uid(doomed[ref]):
-            raise RefusedError("refused: it has been replaced since it was listed")
+            raise NotOwnedError("refused: it has been replaced since it was listed")
         inventory.owner.check(live, adopt=adopt)
         others = bystanders(cluster, live, uids)
         if done | {ref} >= set(inventory.refs):
             others = [other for other in others if other != inventory.owner.inventory]
         if others:
-            raise RefusedError(f"refused: {takes_along(others)}")
+            raise NotOwnedError(f"refused: {takes_along(others)}")
         cluster.delete(live)
         waits_for = live["metadata"].get("finalizers")
-        return Effect(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
+        return ObjectResult(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
 
     for ref in doomed:
         effect = attempt(cluster.get, ref, partial(delete, ref))

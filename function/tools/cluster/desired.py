@@ -35,6 +35,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 @dataclass(frozen=True)
 class Desired:
+    """The objects that an owner wants, and for an XR its status and readiness."""
+
     objects: Mapping[Ref, Object]
     status: Object = field(default_factory=dict)
     """An XR's next status."""

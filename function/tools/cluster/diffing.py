@@ -1,4 +1,4 @@
-"""What applying would do. Every request here is a read or a dry run."""
+"""Finds out what applying would change. Every request here is a read or a dry run."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -23,9 +23,9 @@ from function.objects.values import Object, dig, merged
 from function.schemas.managed_fields import COMPOSED, Manager, appliers
 from function.tools.cluster.applying import check_applicable
 from function.tools.cluster.desired import batches, defined_kinds
-from function.tools.cluster.effects import Action, Effect, attempt
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, unmarked
 from function.tools.cluster.preview import changes, preview
+from function.tools.cluster.results import Action, ObjectResult, attempt
 
 
 class Applier(Protocol):
@@ -53,8 +53,8 @@ class Differ:
         self._created: list[Ref] = []
         self._redefined: set[tuple[GroupKind, str]] = set()
 
-    def diff_all(self, objects: Mapping[Ref, Object]) -> Iterator[Effect]:
-        def diff(get: Callable[[Ref], Object | None], ref: Ref) -> Effect:
+    def diff_all(self, objects: Mapping[Ref, Object]) -> Iterator[ObjectResult]:
+        def diff(get: Callable[[Ref], Object | None], ref: Ref) -> ObjectResult:
             return attempt(get, ref, partial(self._diff, objects[ref]), objects[ref])
 
         for batch in batches(objects):
@@ -66,18 +66,18 @@ class Differ:
                     self._redefined |= {(kind.group_kind, kind.version) for kind in defined_kinds(objects[effect.ref])}
             yield from effects
 
-    def _diff(self, desired: Object, live: Object | None) -> Effect:
+    def _diff(self, desired: Object, live: Object | None) -> ObjectResult:
         ref, view = Ref.of(desired), self._applier.view
         request, manager = self._applier.request(desired, live)
         if live is None or self._applier.recreates(ref):
             notes = self._check_new(request, manager, replaces=live is not None)
-            return Effect(ref, Action.CREATED, notes, [Change((), ABSENT, masked(view(desired)))])
+            return ObjectResult(ref, Action.CREATED, notes, [Change((), ABSENT, masked(view(desired)))])
         try:
             found, notes = preview(self._cluster, request, live, manager, view)
         except FunctionError as error:
             notes = [self._excuse(ref, error)]
             found = changes(view(live), view(merged(live, desired)))
-        return Effect(
+        return ObjectResult(
             ref, Action.CHANGED if found else Action.UNCHANGED, self._applier.objections(live) or notes, found
         )
 
@@ -123,7 +123,9 @@ def _says_missing(message: str, ref: Ref) -> bool:
 
 
 @dataclass(frozen=True)
-class Ourselves:
+class OurApplier:
+    """Applies as `cluster apply` does."""
+
     owner: Owner
 
     def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
@@ -144,7 +146,9 @@ class Ourselves:
 
 
 @dataclass(frozen=True)
-class Crossplane:
+class CrossplaneApplier:
+    """Applies as Crossplane does, for an XR that it manages."""
+
     xr_uid: str
     deletes: Collection[Ref]
 

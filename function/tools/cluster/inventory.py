@@ -34,6 +34,8 @@ class _Record:
 
 
 class Inventory:
+    """Reads and writes the list of what one owner has applied."""
+
     def __init__(self, cluster: Cluster, owner: Owner) -> None:
         self._cluster = cluster
         self.owner = owner

@@ -1,4 +1,4 @@
-"""Whose an object is. The annotations here are a stored format (docs/cluster.md)."""
+"""Marks and recognises the objects of an owner. The annotations here are a stored format (docs/cluster.md)."""
 
 import hashlib
 import re
@@ -16,7 +16,7 @@ OBJECT = "cluster.krm.kcl.dev/object"
 INVENTORY_LABEL = "cluster.krm.kcl.dev/inventory"
 
 
-class RefusedError(FunctionError):
+class NotOwnedError(FunctionError):
     """The object is not ours, and waiting will not change that."""
 
 
@@ -46,17 +46,17 @@ class Owner:
     def check(self, live: Object, *, adopt: bool = False) -> None:
         """Raise unless we may change or delete the object."""
         if INVENTORY_LABEL in (live["metadata"].get("labels") or {}):
-            raise RefusedError("refused: it is an owner's inventory")
+            raise NotOwnedError("refused: it is an owner's inventory")
         if master := foreign_controller(live):
-            raise RefusedError(f"refused: it belongs to its controller, {master['kind']} {master['name']}")
+            raise NotOwnedError(f"refused: it belongs to its controller, {master['kind']} {master['name']}")
         if self.has_marked(live):
             return
         if other := _marked_by(live):
-            raise RefusedError(f"refused: it belongs to the owner {other}, not to {self}")
+            raise NotOwnedError(f"refused: it belongs to the owner {other}, not to {self}")
         if references := owner_references(live):
-            raise RefusedError(f"refused: it belongs to {references[0]['kind']} {references[0]['name']}")
+            raise NotOwnedError(f"refused: it belongs to {references[0]['kind']} {references[0]['name']}")
         if not adopt:
-            raise RefusedError("refused: it exists and has no owner; pass --adopt to take it over")
+            raise NotOwnedError("refused: it exists and has no owner; pass --adopt to take it over")
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"

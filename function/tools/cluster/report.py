@@ -1,4 +1,4 @@
-"""What the commands print: results on standard output, and all else on standard error."""
+"""Prints the results of the `cluster` commands on standard output, and all else on standard error."""
 
 import threading
 from collections import Counter
@@ -11,7 +11,7 @@ from function.common.wording import printable
 from function.objects.diff import format_changes
 from function.objects.kubernetes import Ref
 from function.reports.terminal import Progress
-from function.tools.cluster.effects import Action, Effect
+from function.tools.cluster.results import Action, ObjectResult
 
 _COLOURS = {Action.CREATED: "green", Action.CHANGED: "yellow", Action.DELETED: "red"}
 _PLANNED = {Action.CREATED: "+ create", Action.CHANGED: "~ change", Action.DELETED: "- delete"}
@@ -34,7 +34,7 @@ class Report:
     def has_failed(self) -> bool:
         return bool(self._failures or self._errors)
 
-    def add(self, effects: Iterable[Effect]) -> list[Effect]:
+    def add(self, effects: Iterable[ObjectResult]) -> list[ObjectResult]:
         added = []
         for effect in effects:
             added.append(effect)
@@ -94,13 +94,13 @@ class Report:
                 click.echo(line, err=err)
 
 
-def _result(effect: Effect) -> list[str]:
+def _result(effect: ObjectResult) -> list[str]:
     notes = f" ({'; '.join(effect.notes)})" if effect.notes else ""
     action = click.style(effect.action.value, fg=_COLOURS.get(effect.action))
     return [f"{printable(str(effect.ref))} {action}{printable(notes)}"]
 
 
-def _plan(effect: Effect) -> list[str]:
+def _plan(effect: ObjectResult) -> list[str]:
     if not effect.is_difference and not effect.notes:
         return []
     title = printable(f"{_PLANNED.get(effect.action, '= keep')} {effect.ref}")

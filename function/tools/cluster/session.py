@@ -13,14 +13,14 @@ from function.kube.transport import Transport
 from function.objects.values import Object
 from function.reports.terminal import Progress
 from function.settings import Settings
-from function.tools.cluster.commands import Run
+from function.tools.cluster.commands import ClusterRun
 from function.tools.cluster.desired import Desired, prepare, read_manifests
 from function.tools.cluster.ownership import Owner
 from function.tools.cluster.report import Report
 
 
 def execute(
-    action: Callable[[Run], None],
+    action: Callable[[ClusterRun], None],
     *,
     planned: bool,
     paths: tuple[Path, ...],
@@ -40,7 +40,7 @@ def execute(
     transport = Transport(partial(connect, kubeconfig, kube_context), report.warn)
     cluster = Cluster(transport)
     home = namespace or transport.connection.namespace
-    start = partial(Run, cluster, transport.connection.context, select, report)
+    start = partial(ClusterRun, cluster, transport.connection.context, select, report)
     with ExitStack() as stack:
         stack.callback(Progress.clear)
         if paths:

@@ -1,1 +1,1 @@
-"""What does one round give?"""
+"""`render`: prints the resources that a Composition makes of an XR."""

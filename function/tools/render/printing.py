@@ -1,4 +1,4 @@
-"""Documents and comparisons go to standard output, and all else to standard error. Each action gives its exit code."""
+"""Prints what `render` was asked for: documents or a comparison on standard output, and all else on standard error."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

@@ -15,7 +15,7 @@ _INTERVAL = 0.2
 _MOST_FILES = 20_000  # In one folder and below. A provider's models are a few thousand.
 
 
-class Watch:
+class FileWatcher:
     """The paths that one render rests on. Add each before it is read, so that an edit during the render counts."""
 
     def __init__(self) -> None:

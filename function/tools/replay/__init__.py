@@ -1,1 +1,1 @@
-"""Runs a recorded call again, and turns it into a test."""
+"""`replay`: runs a recorded call again, and turns it into a test."""

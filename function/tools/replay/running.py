@@ -17,7 +17,7 @@ from function.objects import structs
 from function.objects.redaction import holds_digest
 from function.outcome import Outcome
 from function.simulator.changes import changes
-from function.tools.replay.subjects import Subject
+from function.tools.replay.subjects import ReplayedStep
 from function.workspace.runners import identify, runners_for
 
 
@@ -29,7 +29,9 @@ class Replayed(NamedTuple):
     """The same with places in files, and their lines."""
 
 
-def run_again(recording: Recording, subject: Subject, function: Function, on_print: Callable[[str], None]) -> Replayed:
+def run_again(
+    recording: Recording, subject: ReplayedStep, function: Function, on_print: Callable[[str], None]
+) -> Replayed:
     """Raise FunctionError if the call cannot be made, as when an engine is missing or a registry is down."""
     outcomes: list[Outcome] = []
 
@@ -64,7 +66,7 @@ def comparison(recording: Recording, replayed: Replayed) -> list[str]:
     return lines
 
 
-def losses(recording: Recording, subject: Subject, response: pb.RunFunctionResponse) -> list[str]:
+def losses(recording: Recording, subject: ReplayedStep, response: pb.RunFunctionResponse) -> list[str]:
     """Say what Crossplane would delete or replace if it acted on the answer."""
     req = recording.as_request()
     observed, desired = (

@@ -15,7 +15,7 @@ from function.objects.structs import to_dict
 from function.objects.values import Object, dig, merged, text_at
 from function.reports.test_file import SUFFIXES, as_test_file
 from function.tools.replay.running import Replayed
-from function.tools.replay.subjects import Subject, has_xr
+from function.tools.replay.subjects import ReplayedStep, has_xr
 
 
 def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
@@ -29,7 +29,7 @@ def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
     return file, folder
 
 
-def save(recording: Recording, subject: Subject, replayed: Replayed, file: Path, folder: Path) -> None:
+def save(recording: Recording, subject: ReplayedStep, replayed: Replayed, file: Path, folder: Path) -> None:
     req = recording.as_request()
 
     def near(path: Path) -> str:
@@ -66,7 +66,7 @@ def _gist(failure: FunctionError) -> str:
     return max((part.strip(":. \n") for part in failure.parts if isinstance(part, str)), key=len)
 
 
-def _stand_ins(req: pb.RunFunctionRequest, subject: Subject) -> Object:
+def _stand_ins(req: pb.RunFunctionRequest, subject: ReplayedStep) -> Object:
     """The first step gives all that the earlier ones had desired."""
     steps = subject.pipeline.steps
     stand_ins: Object = {each.step: {"skip": True} for index, each in enumerate(steps) if index != subject.index}
@@ -76,7 +76,7 @@ def _stand_ins(req: pb.RunFunctionRequest, subject: Subject) -> Object:
     return stand_ins
 
 
-def _world(req: pb.RunFunctionRequest, subject: Subject) -> Iterator[Object]:
+def _world(req: pb.RunFunctionRequest, subject: ReplayedStep) -> Iterator[Object]:
     """Yield the objects that Crossplane read for the request."""
     for resource in (req.observed.composite, *req.observed.resources.values()):
         body = to_dict(resource.resource)

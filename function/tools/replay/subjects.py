@@ -1,4 +1,4 @@
-"""What a recorded request is put to: the program as it was recorded, or a local one. Either is a pipeline's step."""
+"""Chooses the step that answers a recorded request: the program as it was recorded, or a local one."""
 
 import os
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ SECRETS_NAMESPACE = "recorded"
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReplayedStep:
     file: Path
     """The Composition or Operation."""
     pipeline: Pipeline
@@ -41,7 +41,7 @@ class Subject:
     """Recorded dependencies, by import name."""
 
 
-def from_recording(recording: Recording, folder: Path, source: str | None) -> Subject:
+def from_recording(recording: Recording, folder: Path, source: str | None) -> ReplayedStep:
     """Write a pipeline for the call into the folder. With a `source`, nothing of the recorded program is used."""
     req, packages, base = recording.as_request(), {}, folder.parent
     given = to_dict(req.input)
@@ -61,10 +61,10 @@ def from_recording(recording: Recording, folder: Path, source: str | None) -> Su
     file.write_bytes(yamlio.dump([_definition(req, given)]).encode())
     (found,) = read_objects(file)
     pipeline = parse_pipeline(found.value, str(file))
-    return Subject(file, pipeline, len(pipeline.steps) - 1, Wiring(base=base), packages)
+    return ReplayedStep(file, pipeline, len(pipeline.steps) - 1, Wiring(base=base), packages)
 
 
-def from_file(req: pb.RunFunctionRequest, file: Path, step: str | None) -> Subject:
+def from_file(req: pb.RunFunctionRequest, file: Path, step: str | None) -> ReplayedStep:
     found = _for_request(req, file)
     pipeline = parse_pipeline(found.value, str(file))
     wiring = Wiring(found.position, project=find_project(file), as_deployed=True)
@@ -73,7 +73,7 @@ def from_file(req: pb.RunFunctionRequest, file: Path, step: str | None) -> Subje
         raise FunctionError(f"{file}: no step runs KCL")
     if step not in names and (step or len(names) > 1):
         raise FunctionError(f"{file}: name one of its KCL steps with --step: {listed(map(quoted, names))}")
-    return Subject(file, pipeline, names[step or next(iter(names))], wiring)
+    return ReplayedStep(file, pipeline, names[step or next(iter(names))], wiring)
 
 
 def has_xr(req: pb.RunFunctionRequest) -> bool:

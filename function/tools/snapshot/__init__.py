@@ -1,1 +1,1 @@
-"""What would a plan need to know of this cluster?"""
+"""`snapshot`: saves a cluster's XRs, and all that their pipelines read, for `plan`."""

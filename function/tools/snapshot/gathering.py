@@ -15,8 +15,8 @@ from function.objects.values import text_at
 from function.reports.terminal import counted, say
 from function.schemas.scopes import is_native
 from function.schemas.xrd import Xrd
-from function.tools.snapshot.recording import Recording
-from function.tools.snapshot.requiring import record_requirements
+from function.tools.snapshot.recording import RecordingCluster
+from function.tools.snapshot.requirements import record_requirements
 from function.workspace.runners import Wiring
 from function.workspace.snapshot_jobs import XrName
 from function.workspace.snapshots import CROSSPLANE
@@ -45,8 +45,8 @@ class Choice:
 
 def gather(
     cluster: Cluster, choice: Choice, function: Function, wiring: Wiring, warn: Callable[[str], None]
-) -> Recording:
-    recording = Recording(cluster, warn)
+) -> RecordingCluster:
+    recording = RecordingCluster(cluster, warn)
     xrds = _definitions(cluster, recording)
     included = [_included(cluster, text) for text in choice.includes]
     xrs: dict[Ref, None] = {}
@@ -82,7 +82,7 @@ def gather(
     return recording
 
 
-def _definitions(cluster: Cluster, recording: Recording) -> list[Xrd]:
+def _definitions(cluster: Cluster, recording: RecordingCluster) -> list[Xrd]:
     if not (served := cluster.served(Ref(XRD[0], "v2", XRD[1], "", ""))):
         raise FunctionError("the cluster has no CompositeResourceDefinition kind; is Crossplane installed there?")
     for ref in (Ref.to(served.api_version, served.name), *_COMPOSITIONS):
@@ -94,7 +94,7 @@ def _definitions(cluster: Cluster, recording: Recording) -> list[Xrd]:
     return [Xrd.of(each, str(Ref.of(each))) for each in recording.objects.of_kind(XRD)]
 
 
-def _named(cluster: Cluster, recording: Recording, xrd: Xrd, name: XrName) -> list[Ref]:
+def _named(cluster: Cluster, recording: RecordingCluster, xrd: Xrd, name: XrName) -> list[Ref]:
     kind = xrd.kind if name.kind.lower() in _spellings(xrd.group, xrd.kind) else xrd.claim_kind
     ref = Ref(xrd.group, xrd.referenceable, kind, name.namespace, name.name)
     if not (served := cluster.served(ref)) or served.namespaced != bool(name.namespace):
@@ -134,7 +134,7 @@ def _places(kind: ServedKind, choice: Choice) -> list[dict[str, str]]:
     return [{"labels": ",".join(filter(None, (choice.selector, claimed)))}]
 
 
-def _follow(xrs: dict[Ref, None], xr_kinds: set[GroupKind], recording: Recording) -> set[Ref]:
+def _follow(xrs: dict[Ref, None], xr_kinds: set[GroupKind], recording: RecordingCluster) -> set[Ref]:
     """Return the composed resources. Those that are XRs join `xrs`."""
     composed: set[Ref] = set()
     level = list(xrs)
@@ -157,7 +157,7 @@ def _included(cluster: Cluster, text: str) -> Selector:
     raise FunctionError(f"--include: the cluster has no kind {quoted(name)}; write it with its group: Deployment.apps")
 
 
-def _fetch_crds(cluster: Cluster, recording: Recording) -> None:
+def _fetch_crds(cluster: Cluster, recording: RecordingCluster) -> None:
     """Also for a kind of which none was found, since its scope decides what was asked."""
 
     def fetch(ref: Ref) -> None:

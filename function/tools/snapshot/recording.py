@@ -17,13 +17,13 @@ from function.objects.redaction import Redactor
 from function.objects.values import Object
 from function.reports.terminal import counted
 from function.tools.live_world import LiveWorld
-from function.tools.snapshot.hiding import written_in
+from function.tools.snapshot.redaction import written_in
 from function.workspace.snapshots import Coverage
 
 _WORTH_A_LIST = 50
 
 
-class Recording:
+class RecordingCluster:
     """A `World`, safe for threads. Pipelines get digests for secrets, so that they ask what they will ask of a plan."""
 
     def __init__(self, cluster: Cluster, warn: Callable[[str], None]) -> None:

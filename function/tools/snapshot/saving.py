@@ -19,8 +19,8 @@ from function.objects.index import ObjectIndex
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.snapshot.gathering import Choice, gather
-from function.tools.snapshot.hiding import without_secrets
-from function.tools.snapshot.requiring import local_wiring
+from function.tools.snapshot.redaction import without_secrets
+from function.tools.snapshot.requirements import local_wiring
 from function.workspace.runners import Wiring
 from function.workspace.snapshot_jobs import XrName
 from function.workspace.snapshots import Snapshot, write_snapshot

@@ -1,1 +1,1 @@
-"""Do these rounds give what was expected?"""
+"""`test`: runs test files, a project's tests and KCL's unit tests."""

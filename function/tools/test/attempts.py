@@ -1,4 +1,4 @@
-"""What every kind of test is given, and what it gives back."""
+"""Runs one test of any kind with the flags of `test`, and turns what it says into a result."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence

@@ -26,9 +26,9 @@ def _expression(text: str) -> str:
 
 
 def _finding(text: str) -> str:
-    from function.checking.findings import Selection  # Other tests need none of the rules.
+    from function.checking.findings import FindingSelector  # Other tests need none of the rules.
 
-    Selection.parse(text)  # Raises ValueError with the reason.
+    FindingSelector.parse(text)  # Raises ValueError with the reason.
     return text
 
 
@@ -38,6 +38,8 @@ Resources = Annotated[list[Given], _ONE_OR_MORE]
 
 
 class Expectations(Model):
+    """The keys under `expect`."""
+
     xr: Object = Field(default_factory=dict)
     resources: dict[str, Object] = Field(default_factory=dict)
     absent: list[str] = Field(default_factory=list)
@@ -60,6 +62,8 @@ class Expectations(Model):
 
 
 class CaseRound(Model):
+    """One entry of `rounds`."""
+
     patch: Object = Field(default_factory=dict)
     status: dict[str, Object | None] = Field(default_factory=dict)
     pending: list[str] = Field(default_factory=list)
@@ -70,6 +74,8 @@ class CaseRound(Model):
 
 
 class StepStandIn(Model):
+    """One entry of `steps`."""
+
     skip: bool = False
     resources: dict[str, Object] = Field(default_factory=dict)
     context: Object = Field(default_factory=dict)
@@ -106,6 +112,8 @@ class Setup(Model):
 
 
 class Case(Setup):
+    """One entry of `tests`."""
+
     name: str = Field(min_length=1)
     patch: Object = Field(default_factory=dict)
     settle: bool = False

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from function.checking.findings import Selection, rule_of, sentence
+from function.checking.findings import FindingSelector, rule_of, sentence
 from function.checking.history import History, Stage
 from function.checking.subject import Subject
 from function.common.wording import printable
@@ -24,7 +24,7 @@ def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: F
     except RejectedError as error:
         attempt.notes.append(str(error))
         return []
-    subject, wanted = Subject.of(workspace, job, function), Selection.parse(case.check or "")
+    subject, wanted = Subject.of(workspace, job, function), FindingSelector.parse(case.check or "")
     if not (admitted := subject.admitted(job.state.xr)):
         attempt.notes.append("the XRD refuses this XR")
         return []

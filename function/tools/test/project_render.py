@@ -1,4 +1,4 @@
-"""What a project's assertions see. Each way returns what was rendered, and that as documents.
+"""Renders a project's test as `up` does, for its assertions to be held against.
 
 Since 0.50, `up` renders with Crossplane's reconciler. Before, it rendered as Crossplane's CLI did until v2.2: the XR
 goes in as it is written, so it has no uid, and nothing comes out with a generated name. Tests assert all of these.

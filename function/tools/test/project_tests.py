@@ -34,13 +34,13 @@ from function.tools.test.attempts import Attempt, RunOptions, judged
 from function.tools.test.expectations import LEGEND
 from function.tools.test.matching import unmatched
 from function.workspace import diagnostics
+from function.workspace.admission import admitted
 from function.workspace.documents import Inline, Origin
 from function.workspace.jobs import Inputs, Job, Workspace
-from function.workspace.places import in_files
 from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
-from function.workspace.validating import admitted
+from function.workspace.source_map import in_files
 
 _YAML_FILE = "test.yaml"
 _END_TO_END = "E2ETest"

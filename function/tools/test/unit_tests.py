@@ -19,11 +19,11 @@ from function.models.uses import without_text
 from function.objects.values import dig
 from function.reports.junit import CaseResult
 from function.tools.test.attempts import Attempt, RunOptions, judged
-from function.workspace.places import in_files
 from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import find_project
 from function.workspace.projects.schemas import schemas_for
 from function.workspace.projects.stale import check_models
+from function.workspace.source_map import in_files
 
 SUFFIX = "_test.k"
 _TEST = re.compile(r"(?m)^(test_\w*)[ \t]*(?::[^=\n]*)?=[\s\\]*lambda\b")

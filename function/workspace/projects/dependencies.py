@@ -14,7 +14,7 @@ from function.oci.names import DIGEST
 from function.schemas.catalogue import Catalogue
 from function.sources.downloads import Downloads
 from function.workspace.projects import versions
-from function.workspace.projects.layout import PROJECT_FILES, ApiDependency, Package, Project, split_registry
+from function.workspace.projects.layout import PROJECT_FILES, ApiDependency, PackageDependency, Project, split_registry
 from function.workspace.schemas import add_text, read_schemas
 
 _DEFAULT_REGISTRIES = dict(zip(PROJECT_FILES, ("xpkg.upbound.io", "xpkg.crossplane.io"), strict=True))
@@ -24,7 +24,7 @@ _AT_ONCE = 8
 
 
 class _PackageSpec(Foreign):
-    depends_on: Entries[Package] = Field(default_factory=list)
+    depends_on: Entries[PackageDependency] = Field(default_factory=list)
 
 
 def add_dependencies(catalogue: Catalogue, project: Project, downloads: Downloads) -> list[FunctionError]:
@@ -64,7 +64,7 @@ def _fetch(dependency: ApiDependency, project: Project, downloads: Downloads) ->
     return {path.name: path}
 
 
-def reference_of(package: Package, project: Project, downloads: Downloads) -> str:
+def reference_of(package: PackageDependency, project: Project, downloads: Downloads) -> str:
     """Return the package's image, at the project's mirror and at the highest version that its constraint allows."""
     host, path = split_registry(package.repository)
     repository = project.rewritten(f"{host or _DEFAULT_REGISTRIES[project.file.name]}/{path}")
@@ -80,7 +80,7 @@ def reference_of(package: Package, project: Project, downloads: Downloads) -> st
     raise FunctionError(f"package {repository}: no version matches {quoted(version)}; the newest are {newest}")
 
 
-def _add(catalogue: Catalogue, name: str, path: Path) -> list[Package]:
+def _add(catalogue: Catalogue, name: str, path: Path) -> list[PackageDependency]:
     """Add a dependency's definitions, and return the packages that it depends on."""
     if path.name != "package.yaml":
         read_schemas([path], catalogue)

@@ -27,7 +27,7 @@ _LANGUAGES = {
 }
 
 
-class Package(Foreign):
+class PackageDependency(Foreign):
     """A Crossplane package that a project, or another package, depends on."""
 
     package: str = ""
@@ -64,7 +64,7 @@ class _Kubernetes(Foreign):
 class ApiDependency(Foreign):
     """Somewhere that CRDs or OpenAPI documents come from."""
 
-    xpkg: Package | None = None
+    xpkg: PackageDependency | None = None
     git: _Git | None = None
     http: _Http | None = None
     kubernetes: _Kubernetes | None = Field(default=None, alias="k8s")
@@ -112,7 +112,7 @@ class _Spec(Foreign):
     dependencies: Entries[ApiDependency] = Field(default_factory=list)
     image_configs: Entries[_ImageConfig] = Field(default_factory=list)
     # The same three, as upbound.yaml has them.
-    depends_on: Entries[Package] = Field(default_factory=list)
+    depends_on: Entries[PackageDependency] = Field(default_factory=list)
     api_dependencies: Entries[ApiDependency] = Field(default_factory=list)
     image_config: Entries[_ImageRule] = Field(default_factory=list)
 
@@ -135,6 +135,8 @@ class Embedded(NamedTuple):
 
 @dataclass(frozen=True)
 class Project:
+    """A project file, and the folders that it names."""
+
     file: Path
     spec: _Spec
     annotations: dict[str, str]

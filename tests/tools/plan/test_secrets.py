@@ -4,7 +4,7 @@ import pytest
 
 from function.objects.index import ObjectIndex
 from function.objects.redaction import Redactor
-from function.tools.snapshot.hiding import without_secrets, written_in
+from function.tools.snapshot.redaction import without_secrets, written_in
 from tests.files import write
 from tests.tools.plan.planning import planned, run
 from tests.tools.plan.platforms import composing, save, xr, xrd

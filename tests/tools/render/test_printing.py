@@ -11,7 +11,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from tests.files import XR, composition, emits, existing, installed, kcl, reports, thing, wanted, write
 from tests.programs import second_engine
-from tests.workspace.test_validating import ONE, xrd
+from tests.workspace.test_admission import ONE, xrd
 
 META = "meta.krm.kcl.dev/v1alpha1"
 OTHER = {"step": "other", "functionRef": {"name": "function-go-templating"}}

@@ -10,7 +10,7 @@ from function.common.errors import FunctionError
 from tests.files import XR, composition, emits, existing, kcl, reports, wanted, write
 from tests.schemas.differential import crd_of
 from tests.tools.render.test_printing import run  # noqa: F401
-from tests.workspace.test_validating import ONE, xrd
+from tests.workspace.test_admission import ONE, xrd
 
 GROUP = "differential.example.org/v1"
 TEXT = {"type": "string"}

@@ -1,4 +1,4 @@
-"""What Kubernetes itself writes: the API server's metadata, and the statuses of its own controllers."""
+"""The statuses that Kubernetes' own controllers write for its built-in kinds."""
 
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig

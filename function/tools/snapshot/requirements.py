@@ -15,7 +15,7 @@ from function.kube.client import each
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, dig
 from function.reports.terminal import counted
-from function.tools.snapshot.recording import Recording
+from function.tools.snapshot.recording import RecordingCluster
 from function.workspace.definitions import functions_in
 from function.workspace.jobs import Job
 from function.workspace.projects.layout import PROJECT_FILES, find_project
@@ -42,7 +42,7 @@ def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
 
 
 def record_requirements(
-    xrs: Sequence[Ref], recording: Recording, function: Function, wiring: Wiring, warn: Callable[[str], None]
+    xrs: Sequence[Ref], recording: RecordingCluster, function: Function, wiring: Wiring, warn: Callable[[str], None]
 ) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
     # Without their annotations: one that is left over from `render` would have us dial the address in it.
@@ -102,7 +102,7 @@ def _steps(definition: Object | None) -> object:
 
 
 def _runnable(
-    definition: Object, wiring: Wiring, function: Function, recording: Recording, warn: Callable[[str], None]
+    definition: Object, wiring: Wiring, function: Function, recording: RecordingCluster, warn: Callable[[str], None]
 ) -> _Runnable | None:
     try:
         pipeline = parse_pipeline(definition, f"{definition['kind']} {quoted(meta(definition, 'name'))}")

@@ -1,4 +1,4 @@
-"""What happened, or would happen, to one object."""
+"""The result of applying or deleting one object, or of a dry run of that."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class Action(Enum):
 
 
 @dataclass(frozen=True)
-class Effect:
+class ObjectResult:
     ref: Ref
     action: Action
     notes: Sequence[str] = ()
@@ -39,9 +39,9 @@ class Effect:
 def attempt(
     get: Callable[[Ref], Object | None],
     ref: Ref,
-    work: Callable[[Object | None], Effect],
+    work: Callable[[Object | None], ObjectResult],
     desired: Object | None = None,
-) -> Effect:
+) -> ObjectResult:
     """Fetch the live object and work on it. A failure becomes an effect, so that it does not stop the others."""
     live = None
     try:
@@ -50,4 +50,4 @@ def attempt(
     except NoAccessError:
         raise
     except FunctionError as error:
-        return Effect(ref, Action.FAILED, [scrubbed(str(error), desired, live)], error=error)
+        return ObjectResult(ref, Action.FAILED, [scrubbed(str(error), desired, live)], error=error)

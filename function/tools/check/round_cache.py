@@ -20,7 +20,9 @@ class _Known(LRUCache[bytes, tuple[History, list[Finding]]]):
         super().__init__(_MOST_REMEMBERED)
 
 
-class SharedRounds:
+class RoundCache:
+    """Plays one history, and takes the rounds that another has played already."""
+
     def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool) -> None:
         self.history = History(stage, xr, admitted, patient=patient)
         """After the last round. It is only to be read."""
