@@ -7,7 +7,7 @@ import contextlib
 import json
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -67,6 +67,8 @@ UNKNOWN = "\0"
 class Origins:
     """Where each part of a program's output came from."""
 
+    misses: dict[Steps, Place]
+    """Where each path into the options that is not there was first looked up."""
     _tree: list[Any]
     _place: Any
     _causes: Any
@@ -97,8 +99,10 @@ class Outline(NamedTuple):
 
 
 class Covered(NamedTuple):
-    lines: dict[SourceLocation, int]
-    branches: dict[tuple[SourceLocation, int, bool], int]
+    lines: dict[Place, int]
+    branches: dict[tuple[Place, int, bool], int]
+    reads: dict[tuple[Place, int], set[Steps]]
+    """What each condition went by, if that was asked for."""
 
 
 @dataclass(eq=False)
@@ -141,33 +145,42 @@ def origins(execution: Execution) -> Origins | None:
         return None
     single = cache(lambda number: _cause(answer["causes"][number], place))
     causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
-    return Origins(answer["tree"], place, causes)
+    return Origins({tuple(path): place(*line) for path, line in answer["misses"]}, answer["tree"], place, causes)
 
 
-def omissions(execution: Execution) -> list[Omission] | None:
-    """Return the items that the program would have given, had up to three of its decisions gone the other way."""
-    answer, place = _ask(execution, "omissions")
+def omissions(execution: Execution, keys: Collection[str]) -> list[Omission] | None:
+    """Return the items that the program would have given, had up to three of its decisions gone the other way.
+
+    The search ends once it has found the keys.
+    """
+    answer, place = _ask(execution, "omissions", keys=list(keys))
     return answer and [Omission([_cause(each, place) for each in causes], header) for causes, header in answer]
 
 
 def outline(execution: Execution) -> Outline | None:
     """Return the lines that can run, and the conditions, of all but the packages that only declare schemas."""
-    answer, place = _ask(execution, "outline")
+    answer, place = _ask(execution, "outline", reads=False)
     return answer and Outline(
         [place(file, line) for file, each in answer.items() for line in each["lines"]],
         {(place(file, line), at): text for file, each in answer.items() for line, at, text in each["conditions"]},
     )
 
 
-def coverage(execution: Execution) -> Covered | None:
-    answer, place = _ask(execution, "coverage")
-    return answer and Covered(
+def coverage(execution: Execution, *, reads: bool) -> Covered | None:
+    answer, place = _ask(execution, "coverage", reads=reads)
+    if not answer:
+        return None
+    found: dict[tuple[Place, int], set[Steps]] = {}
+    for file, line, at, paths in answer["reads"]:
+        found.setdefault((place(file, line), at), set()).update(map(tuple, paths))
+    return Covered(
         {place(file, line): count for file, line, count in answer["lines"]},
         {(place(file, line), at, outcome): count for file, line, at, outcome, count in answer["branches"]},
+        found,
     )
 
 
-def _ask(execution: Execution, kind: str) -> tuple[Any, Any]:
+def _ask(execution: Execution, kind: str, **details: Any) -> tuple[Any, Any]:
     task, output = execution.task, execution.output
     if not task or (not output and kind in ("origins", "omissions")):
         return None, None
@@ -181,6 +194,7 @@ def _ask(execution: Execution, kind: str) -> tuple[Any, Any]:
             "options": arguments.whole(jobs.program, task.source(EVERYTHING), jobs.variables.visible),
             "documents": output.documents() if output else [],
             "failed": list(_failed_at(execution)),
+            **details,
         }
         job = protocol.Trace(
             build=process.jobs.build(()), indexes=str(task.programs.indexes), question=json.dumps(question).encode()

@@ -28,7 +28,7 @@ def why_absent(explained: Explained, key: str, kind: str = "") -> Absence:
         if step.before(key) and not step.after(key):
             return _removed(explained, step, key)
     programs = [each for each in explained.steps if each.has_program and not each.target.startswith(("Patch", "XR"))]
-    omitted = [(step, step.omissions) for step in programs]
+    omitted = [(step, step.omissions(key)) for step in programs]
     candidates = [(step, each) for step, found in omitted for each in found or () if _may_be(each, key, kind)]
     exact = [pair for pair in candidates if UNKNOWN not in key_of(pair[1].header)]
     for step, omission in (exact or _telling(candidates))[:1]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from function.call import annotations
 from function.call.annotations import COMPOSED, KEY, KNOWN_AS, MOVED_FROM, SELECT
 from function.call.input import INSTRUCTION_API
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, Place
 from function.engine import tracing
 from function.engine.options.reads import EVERYTHING
 from function.engine.tracing import Origin, Steps
@@ -59,6 +59,7 @@ class Step:
     index: int
     call: StepCall
     _states: dict[tuple[bool, Subject], Object | None] = field(default_factory=dict)
+    _omissions: dict[frozenset[str], list[tracing.Omission] | None] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -106,9 +107,17 @@ class Step:
     def _origins(self) -> tracing.Origins | None:
         return tracing.origins(self.call.outcome.execution) if self.call.outcome else None
 
-    @cached_property
-    def omissions(self) -> list[tracing.Omission] | None:
-        return tracing.omissions(self.call.outcome.execution) if self.call.outcome else None
+    def omissions(self, key: str) -> list[tracing.Omission] | None:
+        """One search serves all that the reconcile deletes."""
+        deleted = self.reconcile.rendered.deleted if self.reconcile.rendered else {}
+        keys = frozenset(deleted if key in deleted else [key])
+        if keys not in self._omissions and self.call.outcome:
+            self._omissions[keys] = tracing.omissions(self.call.outcome.execution, keys)
+        return self._omissions.get(keys)
+
+    @property
+    def misses(self) -> dict[Steps, Place]:
+        return self._origins.misses if self._origins else {}
 
     def origin(self, item: Item, path: Steps) -> Origin | None:
         """Return None if the run could not be retraced."""

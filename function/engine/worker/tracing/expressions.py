@@ -28,6 +28,9 @@ class Expressions:
         self._reverse = reverse
         self.lines: Counter[Line] = Counter()
         self.branches: Counter[tuple[str, int, int, bool]] = Counter()
+        self.decisions: set[Decision] = set()
+        self.misses: dict[values.Path, Line] = {}
+        """Where a key of the options that is not there was first looked up."""
         self.failed_at: Line | None = None
         self._evaluators: dict[str, Callable[[Node, Scope], Value]] = {
             "Identifier": self._identifier,
@@ -79,6 +82,7 @@ class Expressions:
         decision = self._decision(condition, scope, values.truth(value), values.shape(value))
         outcome = bool(decision.outcome) != (decision in self._reverse)
         self.branches[*decision.line, decision.start, outcome] += 1
+        self.decisions.add(decision)
         return outcome, frozenset({decision})
 
     def _decision(self, node: Node, scope: Scope, outcome: bool | None, causes: Causes) -> Decision:
@@ -91,25 +95,39 @@ class Expressions:
         first, *members = syntax.names(node)
         value = self.lookup(first, scope, has_member=bool(members))
         for name in members:
-            value = _member(value, name)
+            value = self._member(value, name, node, scope)
         return value
 
     def _selector(self, node: Node, scope: Scope) -> Value:
         value, names = self.evaluate(node["value"], scope), syntax.names(node["attr"])
         if node["has_question"] and not values.truth(value):
-            return Value(
-                None, values.member(value, names[0]).causes if type(value.data) is Map else values.shape(value)
-            )
+            is_map = isinstance(value.data, Map)
+            return Value(None, self._member(value, names[0], node, scope).causes if is_map else values.shape(value))
         for name in names:
-            value = _member(value, name)
+            value = self._member(value, name, node, scope)
         return value
+
+    def _member(self, value: Value, name: str, node: Node, scope: Scope) -> Value:
+        if isinstance(value.data, Map):
+            self._note_miss(value, name, node, scope)
+            return values.member(value, name)
+        if isinstance(value.data, str | List) and value.data != UNKNOWN:
+            return Value(lambda args, keywords: builtins.call(f".{name}", [value, *args], keywords))
+        found: Value = value.data.member(name)
+        return found
+
+    def _note_miss(self, value: Value, key: str, node: Node, scope: Scope) -> None:
+        if isinstance(value.data, Map) and key not in value.data.entries:
+            for source in value.data.sources:
+                self.misses.setdefault((*source, key), line_of(node, scope))
 
     def _subscript(self, node: Node, scope: Scope) -> Value:
         value = self.evaluate(node["value"], scope)
         if node["has_question"] and not values.truth(value) and not (node["index"] and type(value.data) is Map):
             return Value(None, values.shape(value))
         if node["index"]:
-            found = operators.subscript(value, self.evaluate(node["index"], scope))
+            found = operators.subscript(value, index := self.evaluate(node["index"], scope))
+            self._note_miss(value, index.data, node, scope)
             return Value(None, found.causes) if node["has_question"] and not values.truth(value) else found
         bounds = [self.evaluate(node[it], scope) if node[it] else Value(None) for it in ("lower", "upper", "step")]
         return operators.sliced(value, bounds)
@@ -326,15 +344,6 @@ def _otherwise(node: Node, field: str) -> list[Node]:
 
 def _unpacking(node: Node) -> Node:
     return {"key": None, "value": node, "operation": "Union"}
-
-
-def _member(value: Value, name: str) -> Value:
-    if isinstance(value.data, Map):
-        return values.member(value, name)
-    if isinstance(value.data, str | List) and value.data != UNKNOWN:
-        return Value(lambda args, keywords: builtins.call(f".{name}", [value, *args], keywords))
-    found: Value = value.data.member(name)
-    return found
 
 
 def _is_number(node: Node | None) -> bool:

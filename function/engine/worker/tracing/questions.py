@@ -19,6 +19,7 @@ from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
 from function.engine.worker.tracing.programs import Run, Source
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
+from function.objects.values import dig
 
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
 _HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
@@ -55,7 +56,7 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
 class _Call:
     def __init__(self, source: Source, build: protocol.Build, question: Any) -> None:
         self.source, self.build, self.question = source, build, question
-        with_paths = question["kind"] != "coverage"
+        with_paths = question.get("reads", True)
         self.options = {
             name: values.wrap(_option(text), (name,) if with_paths else None) for name, text in question["options"]
         }
@@ -144,17 +145,18 @@ def _origins(call: _Call) -> Any:
             return [value.line, table.number(value.causes), items, [([], table.number(data.order))], []]
         return [value.line, table.number(value.causes), None, [], []]
 
-    return {"tree": node(call.checked(Run(call.source, call.options))), **table.listed()}
+    tree = node(call.checked(run := Run(call.source, call.options)))
+    return {"tree": tree, "misses": list(run.misses.items()), **table.listed()}
 
 
 def _omissions(call: _Call) -> Any:
-    """Reverse the decisions that chose the items, and list the items that then appear."""
+    """Reverse the decisions that chose the items, and list the items that then appear, until the wanted ones have."""
     real = call.checked(Run(call.source, call.options))
     known = [_header(each, _HEADER) for each in _items(real)]
     first = _choices(real)
     pending: deque[tuple[Decision, ...]] = deque((each,) for each in first)
-    found, tried = [], 0
-    while pending and (tried := tried + 1) <= _MOST_REVERSALS:
+    found, tried, wanted = [], 0, set(call.question["keys"])
+    while wanted and pending and (tried := tried + 1) <= _MOST_REVERSALS:
         decisions = pending.popleft()
         try:
             output = call.output(Run(call.source, call.options, frozenset(decisions)))
@@ -163,11 +165,18 @@ def _omissions(call: _Call) -> Any:
         for header in (_header(each, _HEADER) for each in _items(output)):
             if header not in known:
                 known.append(header)
+                wanted.discard(_key(header))
                 found.append([list(map(_cause, decisions)), header])
         if len(decisions) < _MOST_AT_ONCE:
             seen = {(each.line, each.start) for each in (*first, *decisions)}
             pending += ((*decisions, each) for each in _choices(output) if (each.line, each.start) not in seen)
     return found
+
+
+def _key(header: Any) -> Any:
+    return dig(header, "metadata", "annotations", "krm.kcl.dev/composition-resource-name") or dig(
+        header, "metadata", "name"
+    )
 
 
 def _list_of_items(output: Value) -> Value:
@@ -223,6 +232,7 @@ def _coverage(call: _Call) -> Any:
         call.checked(run)
     return {
         "lines": [[*at, n] for at, n in run.lines.items()],
+        "reads": [[*each.line, each.start, [read.path for read in each.reads]] for each in run.decisions if each.reads],
         "branches": [[*at, n] for at, n in run.branches.items()],
     }
 

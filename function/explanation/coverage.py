@@ -1,0 +1,143 @@
+"""Which of the lines and branches in the user's own files have run."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from function.call.program import Program
+from function.common.errors import Place
+from function.engine import tracing
+from function.engine.execution import Execution
+from function.engine.tracing import Steps
+from function.objects.redaction import masked
+
+Locate = Callable[[Place], Place]
+"""From a line of a program to that of the user's file, which for an inline program is the Composition."""
+
+_MOST_REMEMBERED = 256
+_GENERATED = "models"  # A project's dependency of that name is made from CRDs.
+
+
+class Branch(NamedTuple):
+    place: Place
+    offset: int
+    """Tells the conditions of one line apart."""
+    text: str
+    outcome: bool
+
+    def __str__(self) -> str:
+        return f"{self.place}: `{self.text}` is never {str(self.outcome).lower()}"
+
+
+@dataclass
+class Coverage:
+    """It has a count of 0 for each line and branch that could have run in a program that was called."""
+
+    lines: Counter[Place] = field(default_factory=Counter)
+    branches: Counter[Branch] = field(default_factory=Counter)
+    reads: dict[Branch, set[Steps]] = field(default_factory=dict)
+    """For each branch of a condition that was evaluated, what that went by."""
+    untraced: int = 0
+    """The calls that could not be retraced, and so count for nothing."""
+
+    def update(self, other: "Coverage") -> None:
+        self.lines.update(other.lines)
+        self.branches.update(other.branches)
+        self.untraced += other.untraced
+        for branch, paths in other.reads.items():
+            self.reads[branch] = self.reads.get(branch, set()) | paths
+
+    def untaken(self) -> list[Branch]:
+        return sorted((each for each, count in self.branches.items() if not count), key=_order)
+
+    def files(self) -> dict[str, "Coverage"]:
+        found: dict[str, Coverage] = {}
+        for place in sorted(self.lines, key=lambda each: each[:2]):
+            found.setdefault(place.file, Coverage()).lines[place] = self.lines[place]
+        for branch in sorted(self.branches, key=_order):
+            found[branch.place.file].branches[branch] = self.branches[branch]
+        return found
+
+    def lcov(self) -> Iterator[str]:
+        for file, own in self.files().items():
+            yield from ("TN:", f"SF:{file}")
+            yield from (f"DA:{place.line},{count}" for place, count in own.lines.items())
+            blocks = Counter[Place]()
+            for branch in (each for each in own.branches if each.outcome):
+                counts = own.branches[branch], own.branches[branch._replace(outcome=False)]
+                for number, count in enumerate(counts):
+                    yield f"BRDA:{branch.place.line},{blocks[branch.place]},{number},{count if any(counts) else '-'}"
+                blocks[branch.place] += 1
+            yield from (f"BRF:{len(own.branches)}", f"BRH:{len(+own.branches)}")
+            yield from (f"LF:{len(own.lines)}", f"LH:{len(+own.lines)}", "end_of_record")
+
+
+class Meter:
+    """Measures executions. A cached result is retraced only once."""
+
+    def __init__(self, *, reads: bool = False) -> None:
+        self._reads = reads
+        self._outlines: dict[tuple[Program, Locate], tuple[dict[Place, Place], dict[tuple[Place, int], Branch]]] = {}
+        self._traced = LRUCache[object, tracing.Covered | None](_MOST_REMEMBERED)
+
+    def measure(self, execution: Execution, locate: Locate, into: Coverage) -> None:
+        if not (program := execution.program):
+            return
+        if (program, locate) not in self._outlines:
+            self._outlines[program, locate] = _outline(execution, program, locate)
+        lines, conditions = self._outlines[program, locate]
+        if not into.lines.keys() >= set(lines.values()):
+            into.lines.update(dict.fromkeys(lines.values(), 0))
+            into.branches.update({it._replace(outcome=way): 0 for it in conditions.values() for way in (True, False)})
+        token = execution.output.token if execution.output else object()
+        if token not in self._traced:
+            self._traced[token] = tracing.coverage(execution, reads=self._reads)
+        if not (covered := self._traced[token]):
+            into.untraced += 1
+            return
+        for place in covered.lines.keys() & lines.keys():
+            into.lines[lines[place]] += covered.lines[place]
+        for (place, offset, outcome), count in covered.branches.items():
+            if branch := conditions.get((place, offset)):
+                into.branches[branch._replace(outcome=outcome)] += count
+        for at in covered.reads.keys() & conditions.keys():
+            for branch in (conditions[at], conditions[at]._replace(outcome=False)):
+                into.reads[branch] = into.reads.get(branch, set()) | covered.reads[at]
+
+
+def _outline(
+    execution: Execution, program: Program, locate: Locate
+) -> tuple[dict[Place, Place], dict[tuple[Place, int], Branch]]:
+    found = tracing.outline(execution) or tracing.Outline([], {})
+    folders = [each.resolve() for each in program.editable() if each.is_dir()]
+    foreign = [
+        each.resolve() for each in (*program.fixed, *(it for name, it in program.packages if name == _GENERATED))
+    ]
+
+    def is_own(file: Path) -> bool:
+        file = file.resolve()
+        is_inside = any(map(file.is_relative_to, folders)) and not any(map(file.is_relative_to, foreign))
+        return is_inside and not file.name.endswith("_test.k")
+
+    own = {path for path in {each.path for each in found.lines} if path is None or is_own(path)}
+    lines = {each: locate(each) for each in found.lines if each.path in own}
+    lines = {each: Place(_named(it.path), it.line, it.path.resolve()) if it.path else it for each, it in lines.items()}
+    return lines, {
+        (place, offset): Branch(lines[place], offset, str.__str__(masked(text)), outcome=True)
+        for (place, offset), text in found.conditions.items()
+        if place in lines
+    }
+
+
+def _named(file: Path) -> str:
+    """One file has one name, however each test spells its path."""
+    file, here = file.resolve(), Path.cwd().resolve()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+
+
+def _order(branch: Branch) -> tuple[str, int, int, bool]:
+    return branch.place.file, branch.place.line, branch.offset, not branch.outcome

@@ -1,0 +1,52 @@
+"""`--coverage` and `--fail-under`: the LCOV file, the summary and the gate."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from function.common.errors import FunctionError
+from function.common.wording import listed
+from function.explanation.coverage import Coverage
+
+_MOST_BRANCHES = 10  # Of one file. The LCOV file has them all.
+
+
+def write_lcov(path: Path, coverage: Coverage) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{line}\n" for line in coverage.lcov()), encoding="utf-8")
+    except OSError as error:
+        raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def percentage(coverage: Coverage) -> float:
+    """Of lines and branches together, as coverage.py has it. With nothing to measure, it is 0."""
+    total = len(coverage.lines) + len(coverage.branches)
+    return 100 * (len(+coverage.lines) + len(+coverage.branches)) / total if total else 0
+
+
+def summary(coverage: Coverage) -> Iterator[str]:
+    for file, own in coverage.files().items():
+        yield f"{file}: {_shares(own)}"
+        lines = [(place.line, bool(count)) for place, count in own.lines.items()]
+        runs = [[line for line, _ in run] for has_run, run in groupby(lines, lambda each: each[1]) if not has_run]
+        if runs:
+            yield f"  never run: {listed(f'{run[0]}-{run[-1]}' if run[1:] else str(run[0]) for run in runs)}"
+        reached = [each for each in own.untaken() if own.branches[each._replace(outcome=not each.outcome)]]
+        yield from (f"  {each}" for each in reached[:_MOST_BRANCHES])
+        yield from [f"  and {len(reached) - _MOST_BRANCHES} more branches"] * (len(reached) > _MOST_BRANCHES)
+    if coverage.untraced:
+        yield f"{coverage.untraced} of the calls could not be retraced, and count for nothing"
+    yield f"Coverage: {shown(percentage(coverage))} ({_shares(coverage)})"
+
+
+def shown(percent: float) -> str:
+    """Rounded down, so that it never reads as a limit that it misses."""
+    return f"{int(percent * 10) / 10:g}%"
+
+
+def _shares(coverage: Coverage) -> str:
+    parts: dict[str, Counter[Any]] = {"lines": coverage.lines, "branches": coverage.branches}
+    return ", ".join(f"{len(+counts)} of {len(counts)} {name}" for name, counts in parts.items())
