@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
@@ -26,6 +27,8 @@ class Outcome:
     """Where function-kcl's answer, which this is, is wrong. Only a tool that audits the call fills it in."""
     differences: Sequence[str] = ()
     """How function-kcl's answer would differ from this one. Only a tool that compares them fills it in."""
+    source_map: Any = None
+    """Where the step is written (workspace/places.py). Only a tool that reads it from files fills it in."""
 
     @property
     def execution(self) -> Execution:

@@ -9,9 +9,10 @@ from functools import cache
 from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from function.checking import lines, rules
+from function.checking import rules
 from function.common.wording import listed, nearest, quoted
 from function.environment.scenario import full_key
+from function.explanation.answers import SourceLine
 from function.simulator.diagnostics import Diagnostic
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ class Rule:
     """Judges the round that has just been played. It is called for each XR."""
     explains: tuple[str, ...] = ()
     """Rules that judge first, and whose findings in the same reconcile are dropped if this one has any."""
-    line: lines.Finder = lines.of_field
-    """Finds the program's line for a diagnostic that has none."""
+    line: Callable[["XrHistory", Diagnostic], SourceLine | None] = lambda xr, found: xr.line_of(found)
+    """Gives the line that caused a diagnostic that has none."""
     by_line: bool = False
     """Whether findings on one line are one, as that line may affect many resources."""
     by_kind: bool = False

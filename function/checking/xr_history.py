@@ -1,7 +1,7 @@
 """One XR's last two reconciles, as the rules see them, and the wording of a finding about it."""
 
 import re
-from dataclasses import replace
+from functools import cached_property
 
 from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
 from function.checking.findings import Finding, rule_of
@@ -13,6 +13,10 @@ from function.crossplane.rendered import Rendered
 from function.environment.providers import Providers
 from function.environment.scenario import Scenario
 from function.environment.statuses import Provider
+from function.explanation.absences import why_absent
+from function.explanation.answers import SourceLine
+from function.explanation.explainer import Explained, Explainer
+from function.explanation.locating import at
 from function.objects.diff import diff, diff_by_key
 from function.objects.fieldpath import FieldPath, leaves
 from function.objects.kubernetes import Ref, annotations
@@ -106,14 +110,24 @@ class XrHistory:
             cause=f"{self.pipeline.name} {error.step} {place or (error.kind, *raised_at)}",
         )
 
+    @cached_property
+    def explained(self) -> Explained:
+        return Explainer(self._scenario.simulation).of(self.reconcile)
+
     def located(self, finding: Finding) -> Finding:
-        """Return the finding with the program's line, which for all but a crash is found from its text."""
-        first, lines = finding[0], self.text.lines
-        if first.location or (at := rule_of(finding).line(lines, first)) is None:
-            return finding
-        error = located(FunctionError(lines[at].place), self.pipeline, lines[at].step, self.wiring.position)
-        place = next(part for part in error.parts if isinstance(part, SourceLocation))
-        return [replace(first, location=place, excerpt=tuple(error.excerpt)), *finding[1:]]
+        """Return the finding with the line that caused each part of it."""
+        return [each if each.location else at(each, rule_of(finding).line(self, each)) for each in finding]
+
+    def line_of(self, found: Diagnostic) -> SourceLine | None:
+        """Return the line that sets the field, or else the one that leaves the resource out."""
+        if found.key is None or self.explained.resource(self.real_key(found)):
+            return self.explained.line_of(self.real_key(found), found.path)
+        return why_absent(self.explained, found.key, found.resource.kind if found.resource else "").line
+
+    def real_key(self, found: Diagnostic) -> str | None:
+        """A finding has the key that the program knows, and a moved or replaced resource has another."""
+        resources = self.now.resources if self.now and found.key not in self.now.resources else {}
+        return next((key for key, each in resources.items() if program_key(key, each) == found.key), found.key)
 
     def _own_failure(self) -> PipelineError | None:
         if not (error := self.reconcile.failure):

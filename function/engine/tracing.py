@@ -25,15 +25,14 @@ from function.engine.options.reads import EVERYTHING
 from function.engine.processes import forks
 from function.engine.processes.jobs import Jobs
 from function.engine.processes.limits import TICK, Limits
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
-
-Steps = tuple[str | int, ...]
 
 _MOST_PROCESSES = 8
 
 
 class Read(NamedTuple):
-    path: Steps
+    path: FieldPath
     """From the option's name on."""
     role: Literal["value", "choice", "shape"]
     """Its value went into the result; or it only chose the result; or only its keys, or its length, did."""
@@ -67,13 +66,13 @@ UNKNOWN = "\0"
 class Origins:
     """Where each part of a program's output came from."""
 
-    misses: dict[Steps, Place]
+    misses: dict[FieldPath, SourceLocation]
     """Where each path into the options that is not there was first looked up."""
     _tree: list[Any]
     _place: Any
     _causes: Any
 
-    def at(self, item: Steps, path: Steps) -> Origin:
+    def at(self, item: FieldPath, path: FieldPath) -> Origin:
         """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
         node, line, causes = self._tree, None, set()
         for depth, step in enumerate((*item, *path)):
@@ -99,9 +98,9 @@ class Outline(NamedTuple):
 
 
 class Covered(NamedTuple):
-    lines: dict[Place, int]
-    branches: dict[tuple[Place, int, bool], int]
-    reads: dict[tuple[Place, int], set[Steps]]
+    lines: dict[SourceLocation, int]
+    branches: dict[tuple[SourceLocation, int, bool], int]
+    reads: dict[tuple[SourceLocation, int], set[FieldPath]]
     """What each condition went by, if that was asked for."""
 
 
@@ -170,7 +169,7 @@ def coverage(execution: Execution, *, reads: bool) -> Covered | None:
     answer, place = _ask(execution, "coverage", reads=reads)
     if not answer:
         return None
-    found: dict[tuple[Place, int], set[Steps]] = {}
+    found: dict[tuple[SourceLocation, int], set[FieldPath]] = {}
     for file, line, at, paths in answer["reads"]:
         found.setdefault((place(file, line), at), set()).update(map(tuple, paths))
     return Covered(

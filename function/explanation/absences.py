@@ -14,7 +14,7 @@ from function.engine.tracing import UNKNOWN, Omission
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explained
 from function.explanation.steps import Step, key_of
-from function.explanation.writes import CANNOT_TELL, annotation_origin
+from function.explanation.writes import CANNOT_TELL
 from function.objects.values import Object
 
 
@@ -71,12 +71,8 @@ def _waiting(explained: Explained, step: Step, key: str) -> Absence:
         return stated == fnv1.READY_TRUE or (not stated and need in observed and is_healthy(observed[need]))
 
     needs = [each for each in dependencies(step, key) if not is_ready(each)]
-    item = step.annotated(key, DEPENDS_ON)
-    origin = item and annotation_origin(step, item, DEPENDS_ON)
     message = f"depends-on waits for {listed(map(quoted, needs))}" if needs else "the step holds it back"
-    return Absence(
-        "waiting", message, step.name, explained.line(step, origin.place if origin else None), waits_for=needs
-    )
+    return Absence("waiting", message, step.name, explained.annotation_line(key, DEPENDS_ON), waits_for=needs)
 
 
 def _removed(explained: Explained, step: Step, key: str) -> Absence:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from function.common.errors import SourceLocation
-from function.engine.tracing import Steps
+from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import Ref
 
 InputKind = Literal["xr", "observed", "desired", "context", "required", "credentials", "params", "option", "volatile"]
@@ -24,7 +24,7 @@ class Input:
     kind: InputKind
     name: str
     """The key of the resource, or the name of the requirement, that it is in."""
-    path: Steps
+    path: FieldPath
     label: str
     """Such as `spec.size of the XR`."""
     value: Any
@@ -70,7 +70,7 @@ class Field:
     xr_path: tuple[str, ...]
     key: str | None
     """None for the XR itself, and for the context."""
-    path: Steps
+    path: FieldPath
     value: Any
     writes: Sequence[Write]
     """In order, so the last one gave it its value."""

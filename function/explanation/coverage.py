@@ -1,7 +1,7 @@
 """Which of the lines and branches in the user's own files have run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,21 +9,19 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from function.call.program import Program
-from function.common.errors import Place
+from function.common.errors import SourceLocation
 from function.engine import tracing
 from function.engine.execution import Execution
-from function.engine.tracing import Steps
+from function.objects.fieldpath import FieldPath
 from function.objects.redaction import masked
-
-Locate = Callable[[Place], Place]
-"""From a line of a program to that of the user's file, which for an inline program is the Composition."""
+from function.workspace.places import SourceMap
 
 _MOST_REMEMBERED = 256
 _GENERATED = "models"  # A project's dependency of that name is made from CRDs.
 
 
 class Branch(NamedTuple):
-    place: Place
+    place: SourceLocation
     offset: int
     """Tells the conditions of one line apart."""
     text: str
@@ -37,9 +35,9 @@ class Branch(NamedTuple):
 class Coverage:
     """It has a count of 0 for each line and branch that could have run in a program that was called."""
 
-    lines: Counter[Place] = field(default_factory=Counter)
+    lines: Counter[SourceLocation] = field(default_factory=Counter)
     branches: Counter[Branch] = field(default_factory=Counter)
-    reads: dict[Branch, set[Steps]] = field(default_factory=dict)
+    reads: dict[Branch, set[FieldPath]] = field(default_factory=dict)
     """For each branch of a condition that was evaluated, what that went by."""
     untraced: int = 0
     """The calls that could not be retraced, and so count for nothing."""
@@ -66,7 +64,7 @@ class Coverage:
         for file, own in self.files().items():
             yield from ("TN:", f"SF:{file}")
             yield from (f"DA:{place.line},{count}" for place, count in own.lines.items())
-            blocks = Counter[Place]()
+            blocks = Counter[SourceLocation]()
             for branch in (each for each in own.branches if each.outcome):
                 counts = own.branches[branch], own.branches[branch._replace(outcome=False)]
                 for number, count in enumerate(counts):
@@ -81,15 +79,18 @@ class Meter:
 
     def __init__(self, *, reads: bool = False) -> None:
         self._reads = reads
-        self._outlines: dict[tuple[Program, Locate], tuple[dict[Place, Place], dict[tuple[Place, int], Branch]]] = {}
+        self._outlines: dict[
+            tuple[Program, SourceMap | None],
+            tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]],
+        ] = {}
         self._traced = LRUCache[object, tracing.Covered | None](_MOST_REMEMBERED)
 
-    def measure(self, execution: Execution, locate: Locate, into: Coverage) -> None:
+    def measure(self, execution: Execution, source_map: SourceMap | None, into: Coverage) -> None:
         if not (program := execution.program):
             return
-        if (program, locate) not in self._outlines:
-            self._outlines[program, locate] = _outline(execution, program, locate)
-        lines, conditions = self._outlines[program, locate]
+        if (program, source_map) not in self._outlines:
+            self._outlines[program, source_map] = _outline(execution, program, source_map)
+        lines, conditions = self._outlines[program, source_map]
         if not into.lines.keys() >= set(lines.values()):
             into.lines.update(dict.fromkeys(lines.values(), 0))
             into.branches.update({it._replace(outcome=way): 0 for it in conditions.values() for way in (True, False)})
@@ -110,8 +111,8 @@ class Meter:
 
 
 def _outline(
-    execution: Execution, program: Program, locate: Locate
-) -> tuple[dict[Place, Place], dict[tuple[Place, int], Branch]]:
+    execution: Execution, program: Program, source_map: SourceMap | None
+) -> tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]]:
     found = tracing.outline(execution) or tracing.Outline([], {})
     folders = [each.resolve() for each in program.editable() if each.is_dir()]
     foreign = [
@@ -124,8 +125,15 @@ def _outline(
         return is_inside and not file.name.endswith("_test.k")
 
     own = {path for path in {each.path for each in found.lines} if path is None or is_own(path)}
-    lines = {each: locate(each) for each in found.lines if each.path in own}
-    lines = {each: Place(_named(it.path), it.line, it.path.resolve()) if it.path else it for each, it in lines.items()}
+    lines = {
+        each: source_map.of_program(each)[0] if source_map and not each.path else each
+        for each in found.lines
+        if each.path in own
+    }
+    lines = {
+        each: SourceLocation(_named(it.path), it.line, it.path.resolve()) if it.path else it
+        for each, it in lines.items()
+    }
     return lines, {
         (place, offset): Branch(lines[place], offset, str.__str__(masked(text)), outcome=True)
         for (place, offset), text in found.conditions.items()

@@ -7,20 +7,19 @@ from functools import cache, cached_property
 from typing import Any
 
 from function.common.errors import SourceLocation
-from function.engine.tracing import Decision, Origin, Read, Steps
+from function.engine.tracing import Decision, Origin, Read
 from function.explanation import inputs
 from function.explanation.answers import Condition, Field, Input, SourceLine, Write
 from function.explanation.steps import Special, Step, Subject, found_at, steps_of
-from function.explanation.writes import RawWrite, writes
+from function.explanation.writes import RawWrite, annotation_origin, writes
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import leaves
+from function.objects.fieldpath import FieldPath, leaves
 from function.objects.kubernetes import type_of
 from function.objects.redaction import MASK, Masked, masked, scrubbed
 from function.objects.values import Object
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
-from function.workspace import source_map
-from function.workspace.functions import LocalFunctions
+from function.workspace.places import SourceMap
 
 _LITERAL = re.compile(r"""["]{3}.*|'{3}.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w\[])\d[\w.]*|#.*""")
 _FURTHEST = 8  # Hops from a field to the fields that its inputs were.
@@ -74,19 +73,28 @@ class Explained:
         last = self.steps[-1].after(subject) if self.steps else None
         return last or next(filter(None, held), None)
 
-    def fields(self, subject: str | None, under: Steps = ()) -> list[Field]:
+    def fields(self, subject: str | None, under: FieldPath = ()) -> list[Field]:
         """Return each scalar and empty collection at or below the path, or else the absent field itself."""
         return [self.field(subject, path) for path in _leaves(found_at(self.resource(subject), under), under)]
 
-    def field(self, subject: str | None, path: Steps) -> Field:
+    def field(self, subject: str | None, path: FieldPath) -> Field:
         return self._field(subject, path, len(self.steps), _FURTHEST)
 
-    def line_of(self, subject: str | None, path: Steps = ()) -> SourceLine | None:
-        """Return the line that set the field. For an absent one, that of the nearest map that is there."""
+    def line_of(self, subject: str | None, path: FieldPath = ()) -> SourceLine | None:
+        """Return the line on which a step last set the field. For an absent one, that of the nearest map that is there."""
         while path and found_at(self.resource(subject), path) is ABSENT:
             path = path[:-1]
-        found = [each for each in writes(self.reconcile, self.steps, subject, path) if each.value is not ABSENT]
-        return self._line_of(found[-1]) if found else None
+        found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
+        is_map = isinstance(found_at(self.resource(subject), path), dict)  # A later patch only adds to one.
+        return self._line_of(found[0 if is_map else -1]) if found else None
+
+    def annotation_line(self, subject: str | None, name: str) -> SourceLine | None:
+        """Return the line that last gave the resource one of the function's annotations."""
+        for step in reversed(self.steps):
+            if item := step.annotated(subject, name):
+                origin = annotation_origin(step, item, name)
+                return self.line(step, origin.place) if origin else None
+        return None
 
     def _line_of(self, write: RawWrite) -> SourceLine | None:
         if write.step and write.in_input is not None:
@@ -96,15 +104,13 @@ class Explained:
     def line(self, step: Step, place: SourceLocation | None) -> SourceLine | None:
         return place and self._line(step.index, place)
 
-    def _locate(self, index: int, where: SourceLocation | Steps) -> SourceLine | None:
-        functions, pipeline = self.explainer.simulation.functions, self.reconcile.pipeline
-        assert isinstance(functions, LocalFunctions) and pipeline
-        position = functions.wiring(pipeline).position
-        if isinstance(where, SourceLocation):
-            found: tuple[SourceLocation, str] | None = source_map.in_user_file(where, pipeline, index, position)
-        else:
-            found = position and source_map.in_step(pipeline, index, position, ("input", *where) if where else ())
-        return found and SourceLine(found[0], self.scrub(found[1].strip()), isinstance(where, SourceLocation))
+    def _locate(self, index: int, where: SourceLocation | FieldPath) -> SourceLine | None:
+        maps: list[SourceMap] = [it.call.outcome.source_map for it in self.steps if it.call.outcome]
+        if not maps:
+            return None
+        own, is_kcl = replace(maps[0], index=index), isinstance(where, SourceLocation)
+        found = own.of_program(where) if is_kcl else own.of_step(("input", *where) if where else ())  # type: ignore[arg-type]
+        return found and SourceLine(found[0], self.scrub(found[1].strip()), is_kcl)
 
     @cached_property
     def _with_secrets(self) -> list[Object]:
@@ -117,7 +123,7 @@ class Explained:
     def scrub(self, text: str) -> str:
         return str.__str__(masked(scrubbed(text, *self._with_secrets)))
 
-    def _explain(self, subject: Subject, path: Steps, steps: int, hops: int) -> Field:
+    def _explain(self, subject: Subject, path: FieldPath, steps: int, hops: int) -> Field:
         """Explain the field as the first so many steps left it."""
         raw = writes(self.reconcile, self.steps[:steps], subject, path)
         whole = self._masked(subject) if steps == len(self.steps) else masked(self.steps[steps - 1].after(subject))
@@ -128,7 +134,7 @@ class Explained:
         is_from_secret = any(it.role == "value" and _is_secret(it.value) for each in found for it in each.inputs)
         return _hidden(result) if is_from_secret or _is_secret(value) else result
 
-    def _write(self, raw: RawWrite, path: Steps, hops: int) -> Write:
+    def _write(self, raw: RawWrite, path: FieldPath, hops: int) -> Write:
         name = str(path[-1]) if path else ""
         value = raw.value if raw.value is ABSENT else masked({name: raw.value})[name]
         write = Write(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
@@ -189,7 +195,7 @@ class Explained:
         return "the XRD's default" if written else "equal to the XRD's default"
 
 
-def _leaves(value: Any, path: Steps) -> Iterator[Steps]:
+def _leaves(value: Any, path: FieldPath) -> Iterator[FieldPath]:
     if value and isinstance(value, dict | list):
         for step in value if isinstance(value, dict) else range(len(value)):
             yield from _leaves(value[step], (*path, step))

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from function.common.wording import quoted
-from function.engine.tracing import Read, Steps
+from function.engine.tracing import Read
 from function.explanation.answers import Input, InputKind
 from function.explanation.steps import found_at
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import MASK, Masked
 from function.objects.values import Object, dig
 
@@ -17,12 +17,12 @@ _ROLES = ("value", "choice", "shape")
 
 def distinct(reads: Iterable[Read]) -> list[Read]:
     """Return each path once. One that is read whole stands for all below it, and a map goes without saying."""
-    roles: dict[Steps, Any] = {}
+    roles: dict[FieldPath, Any] = {}
     for read in sorted(reads, key=lambda each: (_ROLES.index(each.role), str(each.path))):
         roles.setdefault(_in_params(read.path), read.role)
     maps = {path[:depth] for path in roles for depth, step in enumerate(path) if isinstance(step, str)}
 
-    def is_covered(path: Steps, role: str) -> bool:
+    def is_covered(path: FieldPath, role: str) -> bool:
         above = {roles.get(path[:depth]) for depth in range(len(path))}
         is_implied = role == "shape" and path in maps
         return is_implied or "value" in above or (role != "value" and "choice" in above)
@@ -30,7 +30,7 @@ def distinct(reads: Iterable[Read]) -> list[Read]:
     return [Read(path, role) for path, role in roles.items() if not is_covered(path, role)]
 
 
-def _in_params(path: Steps) -> Steps:
+def _in_params(path: FieldPath) -> FieldPath:
     return path[3:] if path[:4] == ("resource_list", "functionConfig", "spec", "params") else path
 
 
@@ -45,14 +45,14 @@ def described(read: Read, masked_options: Object) -> Input:
     return Input(kind, name, path, label, value, read.role)
 
 
-def masked_at(value: Any, path: Steps) -> Any:
+def masked_at(value: Any, path: FieldPath) -> Any:
     """A part of a masked value is masked."""
     for step in path:
         value = value if isinstance(value, Masked) else found_at(value, (step,))
     return value
 
 
-def _parts(path: Steps) -> tuple[InputKind, str, Steps, str]:
+def _parts(path: FieldPath) -> tuple[InputKind, str, FieldPath, str]:
     match path:
         case "params", "oxr", *rest:
             return "xr", "", tuple(rest), "the XR"
@@ -78,7 +78,7 @@ def _parts(path: Steps) -> tuple[InputKind, str, Steps, str]:
     return "option", str(path[0]), path[1:], f"option({quoted(str(path[0]))})"
 
 
-def default_at(schema: Object | None, path: Steps) -> Any:
+def default_at(schema: Object | None, path: FieldPath) -> Any:
     """Return what the schema puts at the path if it, or something that holds it, is left out."""
     found = ABSENT
     for step in path:

@@ -8,7 +8,6 @@ from function.compose.lifecycle.causes import complaint, why_not_ready
 from function.explanation.absences import dependencies, why_absent
 from function.explanation.answers import Resource
 from function.explanation.explainer import Explained, Explainer
-from function.explanation.writes import annotation_origin
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
 
@@ -68,18 +67,17 @@ def _child(explained: Explained, key: str, resource: Object, observed: Object | 
         return replace(node, reason=nested.reason, message=nested.message, line=nested.line)
     if observed and not complaint(observed) and (marked := _marked_unready(explained, key, node)):
         return marked
-    judges = [(step, item) for step in explained.steps if (item := step.annotated(key, READY_WHEN))][-1:]
-    cause = why_not_ready(observed, "".join(str(item.annotation(READY_WHEN)) for _, item in judges))
-    for step, item in judges if "ready-when" in cause.rule else ():
-        origin = annotation_origin(step, item, READY_WHEN)
-        node = replace(node, line=explained.line(step, origin.place if origin else None))
-    return replace(node, reason=explained.scrub(cause.rule), message=explained.scrub(cause.message))
+    cause = why_not_ready(observed, _stated(explained, key, READY_WHEN))
+    line = explained.annotation_line(key, READY_WHEN) if "ready-when" in cause.rule else None
+    return replace(node, reason=explained.scrub(cause.rule), message=explained.scrub(cause.message), line=line)
+
+
+def _stated(explained: Explained, key: str | None, name: str) -> str:
+    items = filter(None, (step.annotated(key, name) for step in reversed(explained.steps)))
+    return next((str(each.annotation(name)) for each in items), "")
 
 
 def _marked_unready(explained: Explained, key: str | None, node: Resource) -> Resource | None:
-    for step, item in [(step, item) for step in explained.steps if (item := step.annotated(key, READY))][-1:]:
-        if str(item.annotation(READY)) == "False":
-            origin = annotation_origin(step, item, READY)
-            line = explained.line(step, origin.place if origin else None)
-            return replace(node, reason=f'the annotation {READY} is "False"', line=line)
-    return None
+    if _stated(explained, key, READY) != "False":
+        return None
+    return replace(node, reason=f'the annotation {READY} is "False"', line=explained.annotation_line(key, READY))

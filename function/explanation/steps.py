@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 from function.call import annotations
 from function.call.annotations import COMPOSED, KEY, KNOWN_AS, MOVED_FROM, SELECT
 from function.call.input import INSTRUCTION_API
-from function.common.errors import FunctionError, Place
+from function.common.errors import FunctionError, SourceLocation
 from function.engine import tracing
 from function.engine.options.reads import EVERYTHING
-from function.engine.tracing import Origin, Steps
+from function.engine.tracing import Origin
 from function.items.unwrapping import unwrap
 from function.objects import structs
 from function.objects.diff import ABSENT
 from function.objects.expressions import predicate
+from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, text_at
 from function.simulator.trace import Reconcile, StepCall
@@ -32,7 +33,7 @@ Subject = str | Special | None
 
 
 class Item(NamedTuple):
-    at: Steps
+    at: FieldPath
     """The way to what counts of it, from the list of the program's documents."""
     body: Object
 
@@ -40,7 +41,7 @@ class Item(NamedTuple):
         return dig(self.body, "metadata", "annotations", name)
 
 
-def found_at(value: Any, path: Steps) -> Any:
+def found_at(value: Any, path: FieldPath) -> Any:
     """Return the part at the path, or ABSENT."""
     for step in path:
         if not (step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))):
@@ -116,10 +117,10 @@ class Step:
         return self._omissions.get(keys)
 
     @property
-    def misses(self) -> dict[Steps, Place]:
+    def misses(self) -> dict[FieldPath, SourceLocation]:
         return self._origins.misses if self._origins else {}
 
-    def origin(self, item: Item, path: Steps) -> Origin | None:
+    def origin(self, item: Item, path: FieldPath) -> Origin | None:
         """Return None if the run could not be retraced."""
         return self._origins.at(item.at, path) if self._origins else None
 
@@ -167,7 +168,7 @@ class Step:
         known_as = text_at(self.after(subject), "metadata", "annotations", KNOWN_AS) if isinstance(subject, str) else ""
         return self._by_subject.get(known_as or subject) or self._by_subject.get(subject, [])
 
-    def base(self, subject: Subject) -> tuple[Steps, Object]:
+    def base(self, subject: Subject) -> tuple[FieldPath, Object]:
         """Return the resource that the target PatchResources starts from, and where in the input it is."""
         entries = self.spec.get("resources") or [] if self.target == "PatchResources" else []
         found = [(index, each) for index, each in enumerate(entries) if dig(each, "name") == subject]
@@ -183,7 +184,7 @@ def steps_of(reconcile: Reconcile) -> list[Step]:
     return [Step(reconcile, index, call) for index, call in enumerate(last.values())]
 
 
-def _containers(value: Any, at: Steps) -> Iterator[tuple[int, Steps]]:
+def _containers(value: Any, at: FieldPath) -> Iterator[tuple[int, FieldPath]]:
     """Yield where each map is that may be an item."""
     yield id(value), at
     if isinstance(value, list):

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from function.call.annotations import CHECKSUM, KEEP, KNOWN_AS, MOVED_FROM, REPLACE_CHECKSUMS, REPLACE_ON, RESTART_ON
 from function.common.errors import SourceLocation
 from function.crossplane.composed import COMPOSITE_LABEL
-from function.engine.tracing import Origin, Read, Steps
+from function.engine.tracing import Origin, Read
 from function.explanation.steps import Item, Step, Subject, found_at
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import EVERY, parse_paths
+from function.objects.fieldpath import EVERY, FieldPath, parse_paths
 from function.objects.kubernetes import meta
 from function.objects.values import same
 from function.simulator.trace import Reconcile
@@ -25,12 +25,12 @@ class RawWrite(NamedTuple):
     by: str
     value: Any
     origin: Origin | None = None
-    in_input: Steps | None = None
+    in_input: FieldPath | None = None
     """Where in the step's input it is written, if no program wrote it."""
     doubt: str = ""
 
 
-def writes(reconcile: Reconcile, steps: Sequence[Step], subject: Subject, path: Steps) -> list[RawWrite]:
+def writes(reconcile: Reconcile, steps: Sequence[Step], subject: Subject, path: FieldPath) -> list[RawWrite]:
     found = [write for step in steps for write in _of_step(step, subject, path)]
     if any(each.value is not ABSENT and each.step for each in found):  # Then it matters little what else left it out.
         found = [it for index, it in enumerate(found) if it.value is not ABSENT or _is_removal(found, index)]
@@ -43,7 +43,7 @@ def _is_removal(found: Sequence[RawWrite], index: int) -> bool:
     return bool(index) and found[index - 1].value is not ABSENT
 
 
-def _of_step(step: Step, subject: Subject, path: Steps) -> Iterator[RawWrite]:
+def _of_step(step: Step, subject: Subject, path: FieldPath) -> Iterator[RawWrite]:
     value, final = found_at(step.before(subject), path), found_at(step.after(subject), path)
     where, base = step.base(subject)
     if found_at(base, path) is not ABSENT:
@@ -56,7 +56,10 @@ def _of_step(step: Step, subject: Subject, path: Steps) -> Iterator[RawWrite]:
         if is_patch and value is not ABSENT and step.spec.get("overwrite") is False:
             continue
         origin = step.origin(item, path)
-        if not (origin and _is_copy(origin, subject, path) and _equal(own, value)):
+        is_idle = (
+            origin and _equal(own, value) and (_is_copy(origin, subject, path) if origin.place else not origin.causes)
+        )
+        if not is_idle:
             yield RawWrite(step, "a patch" * is_patch, own, origin, doubt="" if origin else CANNOT_TELL)
         value = own
     if kept := _kept(step, subject, path):
@@ -71,7 +74,7 @@ def _of_step(step: Step, subject: Subject, path: Steps) -> Iterator[RawWrite]:
             yield RawWrite(step, by, final, in_input=None if step.has_program else ())
 
 
-def _can_write(step: Step, subject: Subject, path: Steps) -> bool:
+def _can_write(step: Step, subject: Subject, path: FieldPath) -> bool:
     if subject is None and step.target == "Default":
         return path[:1] == ("status",)
     if isinstance(subject, str) and step.target.startswith("Patch"):
@@ -79,7 +82,7 @@ def _can_write(step: Step, subject: Subject, path: Steps) -> bool:
     return True
 
 
-def _is_copy(origin: Origin, subject: Subject, path: Steps) -> bool:
+def _is_copy(origin: Origin, subject: Subject, path: FieldPath) -> bool:
     """Whether a program only passed on what an earlier step gave it."""
     start = ("dxr",) if subject is None else ("dcds", subject, "Resource") if isinstance(subject, str) else ("ctx",)
     read = {each.path for each in origin.causes if isinstance(each, Read) and each.role == "value"}
@@ -92,7 +95,7 @@ def _equal(one: Any, other: Any) -> bool:
     return one is other or (one is not ABSENT and other is not ABSENT and same(one, other))
 
 
-def _kept(step: Step, subject: Subject, path: Steps) -> Item | None:
+def _kept(step: Step, subject: Subject, path: FieldPath) -> Item | None:
     observed = (
         step.reconcile.observed.composed.get(subject) if step.reconcile.observed and isinstance(subject, str) else None
     )
@@ -115,7 +118,7 @@ def _by_annotation(step: Step, item: Item, name: str, value: Any, *reads: Read) 
     return RawWrite(step, by, value, Origin(origin and origin.place, frozenset(reads)))
 
 
-def _after_pipeline(reconcile: Reconcile, key: str, path: Steps) -> Iterator[RawWrite]:
+def _after_pipeline(reconcile: Reconcile, key: str, path: FieldPath) -> Iterator[RawWrite]:
     assert reconcile.rendered
     asked, applied = (found_at(each[key], path) for each in (reconcile.rendered.asked, reconcile.rendered.resources))
     observed = reconcile.observed.composed.get(key, {}) if reconcile.observed else {}
@@ -134,5 +137,5 @@ def _after_pipeline(reconcile: Reconcile, key: str, path: Steps) -> Iterator[Raw
             )
 
 
-def _is_inherited(path: Steps, applied: Any) -> bool:
+def _is_inherited(path: FieldPath, applied: Any) -> bool:
     return applied is not ABSENT and path == ("metadata", "labels", COMPOSITE_LABEL)

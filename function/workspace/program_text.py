@@ -1,24 +1,23 @@
-"""Reads a pipeline's programs without running them: the paths that they read, their literals, and their lines."""
+"""What a pipeline's programs say without being run: the paths that they read, and their literals."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
-from function.call.program import INLINE_FILE, Program
+from function.call.program import Program
 from function.common import yamlio
-from function.common.errors import FunctionError, SourceLocation
+from function.common.errors import FunctionError
 from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline
 from function.engine.options.reads import ANY, ENTRY, KeyPath, Reads, from_paths
 from function.fn import Function
 from function.objects import structs
 from function.objects.fieldpath import leaves
-from function.objects.values import dig
 from function.outcome import Outcome
 from function.workspace.runners import KCL, Wiring, identify, runners_for
 
@@ -31,15 +30,9 @@ _CODE = (("spec", "source"), ("spec", "files"))
 _MOST_FILES = 200
 
 
-class ProgramLine(NamedTuple):
-    step: int
-    place: SourceLocation
-    text: str
-
-
 @dataclass(frozen=True)
 class ProgramText:
-    lines: Sequence[ProgramLine]
+    code: str
     """Of the user's own files, without comments."""
     reads: Sequence[Reads]
     """Of `option("params")`, for each KCL step."""
@@ -49,11 +42,11 @@ class ProgramText:
     @classmethod
     def of(cls, pipeline: Pipeline, wiring: Wiring, function: Function) -> Self:
         """Raise FunctionError if a step cannot run at all, since that is no finding about an XR."""
-        lines: list[ProgramLine] = []
+        code: list[str] = []
         reads, data = [], []
         outcomes: list[Outcome] = []
         runners = runners_for(pipeline, wiring, function, outcomes.append)
-        for index, (step, runner) in enumerate(zip(pipeline.steps, runners, strict=True)):
+        for step, runner in zip(pipeline.steps, runners, strict=True):
             data += [str(value) for path, value in leaves(step.input) if path[:2] not in _CODE]
             if step.step in wiring.stand_ins or identify(step, wiring) != KCL:
                 continue
@@ -67,12 +60,8 @@ class ProgramText:
                     reads.append(function.executor.reads(req, outcomes[-1].options).under("params") or Reads())
                 except FunctionError as error:
                     raise error.reworded(f'pipeline step "{step.step}": ', *error.parts) from None
-                lines += _lines(index, program, dig(step.input, "spec", "files") or {}) if program else ()
-        return cls(lines, reads, "\n".join(data))
-
-    @cached_property
-    def code(self) -> str:
-        return "\n".join(line.text for line in self.lines)
+                code += _own_code(program) if program else ()
+        return cls("\n".join(code), reads, "\n".join(data))
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -153,15 +142,9 @@ def _status_paths(text: str, aliases: dict[str, set[KeyPath]]) -> Iterator[KeyPa
         yield from ((*prefix, *steps[start + 1 :]) for prefix in sorted(aliases.get(steps[start], ())))
 
 
-def _lines(step: int, program: Program, inline_files: dict[str, str]) -> Iterator[ProgramLine]:
+def _own_code(program: Program) -> Iterator[str]:
     foreign = [folder for _, folder in program.packages if not program.root.is_relative_to(folder)]
     files = [*program.entries, *sorted(program.root.rglob("*.k"))]
     own = [file for file in files if not file.name.endswith("_test.k") and not any(map(file.is_relative_to, foreign))]
     for file in list(dict.fromkeys(own))[:_MOST_FILES]:
-        name = str(file.relative_to(program.root)) if file.is_relative_to(program.root) else file.name
-        path = None if program.is_inline and (name == INLINE_FILE or name in inline_files) else file
-        code = _STRING.sub(lambda match: match[0] if match.lastindex else "", yamlio.read_text(file))
-        yield from (
-            ProgramLine(step, SourceLocation(name, number, path), text)
-            for number, text in enumerate(code.split("\n"), 1)
-        )
+        yield _STRING.sub(lambda match: match[0] if match.lastindex else "", yamlio.read_text(file))

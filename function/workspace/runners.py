@@ -27,6 +27,7 @@ from function.workspace.containers.runtime import container_runner
 from function.workspace.containers.spec import container_spec
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
+from function.workspace.places import SourceMap, located
 from function.workspace.projects import layout
 from function.workspace.projects.base import base_of
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
@@ -276,6 +277,7 @@ def _kcl_runner(
         if fields:
             structs.fill(req.input, merged(step.input, {"spec": fields}))
         outcome = base.run(function, req, options) if base else function.run(req, options)
+        outcome = replace(outcome, source_map=SourceMap(pipeline, index, wiring.position))
         if wiring.audit and (fault := engine_faults.find(function, outcome)):
             outcome = replace(outcome, engine_fault=located(fault, pipeline, index, wiring.position))
         if wiring.compare:

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from function.call.program import INLINE_FILE
 from function.common import yamlio
@@ -29,19 +30,26 @@ def in_files(failure: FunctionError) -> str:
     return "\n  ".join([str(error), *error.excerpt])
 
 
-def in_user_file(
-    place: SourceLocation, pipeline: Pipeline, index: int, position: Position | None
-) -> tuple[SourceLocation, str]:
-    """Return where a line of the program of the step at `index` is in the user's own files, and its text."""
-    (found, *_), code = _on_disk(place) if place.path else _in_input(place, pipeline, index, position)
-    assert isinstance(found, SourceLocation)
-    return found, code
+@dataclass(frozen=True)
+class SourceMap:
+    """Finds the lines of the step at `index` in the user's own files, each with its text."""
 
+    pipeline: Pipeline = field(compare=False)
+    index: int
+    position: Position | None
 
-def in_step(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[SourceLocation, str]:
-    """Return the line of a part of the step at `index`, and its text."""
-    line, _ = _locate(pipeline, index, at, path)
-    return SourceLocation(str(at.path), line, at.path), _line_of(at.text, line)
+    def of_program(self, place: SourceLocation) -> tuple[SourceLocation, str]:
+        (found, *_), code = (
+            _on_disk(place) if place.path else _in_input(place, self.pipeline, self.index, self.position)
+        )
+        assert isinstance(found, SourceLocation)
+        return found, code
+
+    def of_step(self, path: Sequence[str | int]) -> tuple[SourceLocation, str] | None:
+        if not (at := self.position):
+            return None
+        line, _ = _locate(self.pipeline, self.index, at, path)
+        return SourceLocation(str(at.path), line, at.path), _line_of(at.text, line)
 
 
 def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
@@ -89,4 +97,9 @@ def _in_input(
 
 
 def _line_of(text: str, line: int) -> str:
-    return "".join(text.split("\n")[line - 1 : line])
+    return "".join(_lines(text)[line - 1 : line])
+
+
+@functools.lru_cache(16)
+def _lines(text: str) -> list[str]:
+    return text.split("\n")

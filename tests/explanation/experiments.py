@@ -11,7 +11,7 @@ from function.engine.options.reads import EVERYTHING
 from function.engine.worker.corrections.modules import Module
 from function.explanation.inputs import distinct
 from function.explanation.steps import found_at, key_of
-from function.objects.values import leaves
+from function.objects.fieldpath import leaves
 
 # Changes every scalar, and keeps its type.
 _EDIT = """

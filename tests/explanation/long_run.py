@@ -18,7 +18,7 @@ from function.environment.providers import Providers
 from function.environment.scenario import Scenario
 from function.explanation.explainer import Explainer
 from function.fn import Function
-from function.objects.values import leaves
+from function.objects.fieldpath import leaves
 from tests.engine.calls import function, run
 from tests.explanation.experiments import Experiments
 from tests.explanation.programs import Program, spec

@@ -1,17 +1,16 @@
 """`never-ready`: everything that an XR has composed is ready, and the XR is not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from function.call.annotations import READY
+from function.call.annotations import READY, READY_WHEN
 from function.call.input import OWN_PREFIX
-from function.checking import lines
 from function.checking.findings import Finding, Rule
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import listed, quoted
+from function.explanation.answers import SourceLine
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import ProgramLine
 from function.workspace.runners import identify
 
 
@@ -41,8 +40,11 @@ def _judges_readiness(xr: XrHistory) -> bool:
     )
 
 
-def _line(code: Sequence[ProgramLine], found: Diagnostic) -> int | None:
-    return lines.of_field(code, replace(found, path=(READY,)))
+def _line(xr: XrHistory, found: Diagnostic) -> SourceLine | None:
+    """Return the annotation that judges the resource, or else the resource's own line."""
+    key = xr.real_key(found)
+    lines = (xr.explained.annotation_line(key, name) for name in (READY, READY_WHEN))
+    return next(filter(None, lines), None) or xr.explained.line_of(key)
 
 
 RULE = Rule("never-ready", find, explains=("unknown-field",), line=_line)

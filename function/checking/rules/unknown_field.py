@@ -8,19 +8,19 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from function.checking import lines
 from function.checking.findings import Finding, Rule
 from function.checking.history import History, Stage
 from function.checking.xr_history import XrHistory
 from function.compose.aliases import program_key
 from function.engine.options.reads import ENTRY, KeyPath, Reads
+from function.explanation.answers import SourceLine
 from function.objects.fieldpath import EVERY, format_path
 from function.objects.kubernetes import type_of
 from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.structure import RESOURCE_FIELDS, Node
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import ProgramLine, ProgramText
+from function.workspace.program_text import ProgramText
 
 _API_VERSION = re.compile(r"([a-z0-9.]+/)?v\d\w*")
 
@@ -163,11 +163,14 @@ def _with(whole: Any, path: KeyPath, value: Any) -> Any:
     return whole | {path[0]: _with(whole.get(path[0]), path[1:], value)}
 
 
-def _line(code: Sequence[ProgramLine], found: Diagnostic) -> int | None:
-    name = re.escape(str(found.path[-1]))
-    reading = lines.matching(code, rf"""(\.|\[["']){name}\b(?!["']?\]?\s*[:=](?!=))""")
-    naming = [index for index in reading if (found.key or "oxr") in code[index].text]
-    return next(iter(naming or reading), None)
+def _line(xr: XrHistory, found: Diagnostic) -> SourceLine | None:
+    """Return the line that looks for the field."""
+    wanted = ("params", *(("oxr",) if found.key is None else ("ocds", found.key, "Resource")), *found.path)
+    for step in xr.explained.steps:
+        for path, place in step.misses.items():
+            if tuple(ENTRY if isinstance(each, int) else each for each in path) == wanted:
+                return xr.explained.line(step, place)
+    return None
 
 
 RULE = Rule("unknown-field", find, line=_line, by_line=True)

@@ -2,17 +2,14 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from function.checking import lines
 from function.checking.findings import Finding, Rule
 from function.checking.history import History
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Rendered
 from function.environment.scenario import Scenario, XrPath
 from function.objects.fieldpath import FieldPath, format_path, leaves
-from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import ProgramLine
 
 _RESTLESS = 6  # Rounds in a row that change something although nothing happened. A status takes one or two to spread.
 _LONGEST_CHAIN = 40  # The same, where each round only adds a resource.
@@ -91,9 +88,4 @@ def _is_newly_dated(history: History, now: Rendered) -> bool:
     return is_new
 
 
-def _line(code: Sequence[ProgramLine], found: Diagnostic) -> int | None:
-    impure = lines.matching(code, r"\b(datetime\.\w+|crypto\.uuid)\(")
-    return lines.nearest(impure, lines.of_resource(code, found)) if impure else lines.of_field(code, found)
-
-
-RULE = Rule("unstable", find, explains=("crash", "deletion", "rename"), line=_line)
+RULE = Rule("unstable", find, explains=("crash", "deletion", "rename"))

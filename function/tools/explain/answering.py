@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.engine.tracing import Steps
 from function.environment.providers import Providers
 from function.environment.scenario import Scenario
 from function.explanation import readiness, text
 from function.explanation.absences import why_absent
 from function.explanation.data import as_data
 from function.explanation.explainer import Explained, Explainer
+from function.explanation.locating import located
 from function.fn import Function
-from function.objects.fieldpath import EVERY, parse_paths
+from function.objects.fieldpath import EVERY, FieldPath, parse_paths
 from function.workspace import diagnostics
 from function.workspace.jobs import Workspace
 
@@ -43,7 +43,11 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Answ
     else:
         scenario.reconcile()
     explainer = Explainer(scenario.simulation, subject if workspace.inputs.subject else None)
-    found = [each for reconcile in scenario.latest.values() for each in diagnostics.of_reconcile(reconcile, job.world)]
+    found = [
+        each
+        for reconcile in scenario.latest.values()
+        for each in located(scenario.simulation, reconcile, diagnostics.of_reconcile(reconcile, job.world))
+    ]
     warnings = [
         explainer.of(scenario.latest[each.xr_path]).scrub(diagnostics.describe(each))
         for each in found
@@ -58,7 +62,7 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Answ
     return _about(explained, key, path)._replace(warnings=warnings)
 
 
-def _about(explained: Explained, key: str | None, path: Steps | None) -> Answer:
+def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Answer:
     reconcile = explained.reconcile
     name = "the XR" if key is None else quoted("/".join((*reconcile.path, key)))
     data: dict[str, Any] = {"xrPath": reconcile.path, "key": key, "absence": None, "failure": None, "fields": []}
@@ -93,7 +97,7 @@ def _find(explainer: Explainer, resource: str | None) -> tuple[Explained, str | 
     return next((each for each in found if each[0].resource(each[1])), found[-1])
 
 
-def _field_path(field: str | None) -> Steps | None:
+def _field_path(field: str | None) -> FieldPath | None:
     if field is None:
         return None
     try:

@@ -11,6 +11,7 @@ from function.crossplane.composite import connection_secret
 from function.crossplane.errors import RejectedError
 from function.environment.providers import Providers
 from function.environment.scenario import Scenario, platform_documents
+from function.explanation.locating import located
 from function.fn import Function
 from function.objects.kubernetes import type_of
 from function.objects.values import Object, dig
@@ -75,7 +76,8 @@ def _said(
     for reconcile in reconciles:
         is_last = scenario.latest.get(reconcile.path) is reconcile
         found = diagnostics.warning_events(reconcile) if events or reconcile.path else []
-        for each in (*found, *diagnostics.of_reconcile(reconcile, job.world)):
+        found += located(scenario.simulation, reconcile, diagnostics.of_reconcile(reconcile, job.world))
+        for each in found:
             if each.severity != "note" and (is_last or each.code != "unmet"):
                 said[diagnostics.describe(each)] = each, is_last
     return list(said.values())
@@ -86,7 +88,7 @@ def _unsettled(scenario: Scenario) -> Iterator[str]:
     if not scenario.simulation.trace.converged:
         yield "the resources never stop changing, so this is only the last reconcile; `check` says what changes"
     elif rendered and not rendered.ready:
-        yield "the XR stays unready although its resources were made ready; `check` says why"
+        yield "the XR stays unready although its resources were made ready; `explain --settle` says why"
 
 
 def compare_engine(workspace: Workspace, function: Function, engine: str) -> int:

@@ -7,8 +7,12 @@ from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.wording import printable
+from function.engine.execution import Execution
 from function.outcome import Outcome
 from function.reports.junit import CaseResult, State
+from function.workspace.places import SourceMap
+
+OnExecution = Callable[[Execution, SourceMap | None], None]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class RunOptions:
     engine: str = ""
     skipped: Sequence[str] = ()
     annotations: Mapping[str, str] = field(default_factory=dict)
+    on_execution: OnExecution = lambda *_: None
+    """Sees each run of a program under test, with where its step is written."""
 
     def selects(self, file: Path, name: str) -> bool:
         return self.match.casefold() in f"{file}: {name}".casefold()
@@ -32,16 +38,18 @@ class RunOptions:
 class Attempt:
     """Collects what one test says while it runs."""
 
+    on_execution: OnExecution = lambda *_: None
     printed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def on_outcome(self, outcome: Outcome) -> None:
         self.printed += filter(None, [outcome.printed])
+        self.on_execution(outcome.execution, outcome.source_map)
 
 
-def judged(file: Path, name: str, run: Callable[[Attempt], Sequence[str]]) -> CaseResult:
+def judged(file: Path, name: str, options: RunOptions, run: Callable[[Attempt], Sequence[str]]) -> CaseResult:
     """`run` returns what is wrong, or raises FunctionError if the test cannot run."""
-    attempt, started = Attempt(), time.monotonic()
+    attempt, started = Attempt(options.on_execution), time.monotonic()
     state: State
     try:
         problems = run(attempt)

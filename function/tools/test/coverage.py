@@ -6,14 +6,27 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import click
+
 from function.common.errors import FunctionError
-from function.common.wording import listed
+from function.common.wording import listed, printable
 from function.explanation.coverage import Coverage
 
 _MOST_BRANCHES = 10  # Of one file. The LCOV file has them all.
 
 
-def write_lcov(path: Path, coverage: Coverage) -> None:
+def report(coverage: Coverage, lcov: Path | None, least: float) -> bool:
+    """Return whether the coverage is high enough."""
+    percent = _percentage(coverage)
+    click.echo(printable("\n".join(["", *_summary(coverage)])))
+    if lcov:
+        _write_lcov(lcov, coverage)
+    if percent < least:
+        click.echo(f"The coverage of {_shown(percent)} is under the {least:g}% of --fail-under.")
+    return percent >= least
+
+
+def _write_lcov(path: Path, coverage: Coverage) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(f"{line}\n" for line in coverage.lcov()), encoding="utf-8")
@@ -21,13 +34,13 @@ def write_lcov(path: Path, coverage: Coverage) -> None:
         raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
 
 
-def percentage(coverage: Coverage) -> float:
+def _percentage(coverage: Coverage) -> float:
     """Of lines and branches together, as coverage.py has it. With nothing to measure, it is 0."""
     total = len(coverage.lines) + len(coverage.branches)
     return 100 * (len(+coverage.lines) + len(+coverage.branches)) / total if total else 0
 
 
-def summary(coverage: Coverage) -> Iterator[str]:
+def _summary(coverage: Coverage) -> Iterator[str]:
     for file, own in coverage.files().items():
         yield f"{file}: {_shares(own)}"
         lines = [(place.line, bool(count)) for place, count in own.lines.items()]
@@ -39,10 +52,10 @@ def summary(coverage: Coverage) -> Iterator[str]:
         yield from [f"  and {len(reached) - _MOST_BRANCHES} more branches"] * (len(reached) > _MOST_BRANCHES)
     if coverage.untraced:
         yield f"{coverage.untraced} of the calls could not be retraced, and count for nothing"
-    yield f"Coverage: {shown(percentage(coverage))} ({_shares(coverage)})"
+    yield f"Coverage: {_shown(_percentage(coverage))} ({_shares(coverage)})"
 
 
-def shown(percent: float) -> str:
+def _shown(percent: float) -> str:
     """Rounded down, so that it never reads as a limit that it misses."""
     return f"{int(percent * 10) / 10:g}%"
 

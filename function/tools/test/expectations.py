@@ -1,6 +1,6 @@
 """Holds a render against what a test expects of it. Each function yields lines that say what is wrong."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import jmespath
 from jmespath.parser import ParsedResult
@@ -13,11 +13,13 @@ from function.objects.values import Object
 from function.simulator.trace import Reconcile
 from function.tools.test.cases import Expectations
 
+WhyNotReady = Callable[[XrPath], list[str]]
+
 LEGEND = "(- expected, + rendered)"
 _HOW_TO_FOLLOW = "a nested XR needs its Composition, as under `compositions`, and no status from the test"
 
 
-def unmet(expect: Expectations, reconciles: Mapping[XrPath, Reconcile]) -> Iterator[str]:
+def unmet(expect: Expectations, reconciles: Mapping[XrPath, Reconcile], why_not_ready: WhyNotReady) -> Iterator[str]:
     """`reconciles` has the last one of the root and of each nested XR."""
     if expect.failure:
         yield f"expected a failure that says {quoted(expect.failure)}, but the render succeeded"
@@ -25,10 +27,11 @@ def unmet(expect: Expectations, reconciles: Mapping[XrPath, Reconcile]) -> Itera
     root = xrs[()]
     subject = _subject(root) | {"nested": {"/".join(path): _subject(each) for path, each in xrs.items() if path}}
     yield from _differences("the XR", expect.xr, subject["xr"])
-    yield from _resources(expect, xrs)
+    yield from _resources(expect, xrs, why_not_ready)
     if expect.ready not in (None, root.ready):
         waiting = f" (unready: {listed(root.unready)})" if root.unready else ""
         yield f"the XR should be ready, but is not{waiting}" if expect.ready else "the XR should not be ready, but is"
+        yield from why_not_ready(())
     for expression in expect.assertions:
         yield from _assertion(expression, subject)
 
@@ -45,11 +48,11 @@ def _subject(rendered: Rendered) -> Object:
     }
 
 
-def _resources(expect: Expectations, xrs: Mapping[XrPath, Rendered]) -> Iterator[str]:
-    rendered: dict[str, tuple[Object, bool]] = {}
+def _resources(expect: Expectations, xrs: Mapping[XrPath, Rendered], why_not_ready: WhyNotReady) -> Iterator[str]:
+    rendered: dict[str, tuple[Object, bool, XrPath]] = {}
     for path, xr in xrs.items():
         for key, resource in xr.resources.items():
-            rendered.setdefault(full_key(path, key), (resource, key not in xr.unready))
+            rendered.setdefault(full_key(path, key), (resource, key not in xr.unready, (*path, key)))
     followed = set(map("/".join, xrs))
 
     def unseen(key: str) -> str:
@@ -62,10 +65,11 @@ def _resources(expect: Expectations, xrs: Mapping[XrPath, Rendered]) -> Iterator
         if key not in rendered:
             yield f"{name} is missing; {unseen(key) or 'rendered: ' + (listed(map(quoted, rendered)) or 'nothing')}"
             continue
-        resource, ready = rendered[key]
+        resource, ready, keys = rendered[key]
         yield from _differences(name, expect.resources.get(key, {}), resource)
         if expect.readiness.get(key, ready) != ready:
             yield f"{name} should not be ready, but is" if ready else f"{name} should be ready, but is not"
+            yield from why_not_ready(keys)
     for key in expect.absent:
         if key in rendered:
             yield f"resource {quoted(key)} should be absent, but was rendered"

@@ -19,6 +19,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import PipelineError, RejectedError
 from function.crossplane.rendered import Rendered
+from function.explanation.locating import located
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
 from function.objects.header import check_object
@@ -80,7 +81,7 @@ def run_path(path: Path, project: Project, function: Function, options: RunOptio
         if dig(test, "kind") == _END_TO_END:
             yield CaseResult(path, name, "skipped", [_NEEDS_CLUSTER])
         else:
-            yield judged(path, name, functools.partial(_run, test, path, project, function, options))
+            yield judged(path, name, options, functools.partial(_run, test, path, project, function, options))
 
 
 def _text(file: Path) -> str:
@@ -145,9 +146,9 @@ def _run(
     job = workspace.job(workspace.subjects()[0])
     attempt.notes += diagnostics.stood_in(job.wiring.stand_ins)
     expected = spec.get("assertResources") or ()
-    outcome = _rendering(job, expected, function, schemas, is_current=True)
+    outcome = _rendering(job, expected, function, schemas, attempt, is_current=True)
     if outcome.problems:  # Nothing in a project says which `up` its tests are written for.
-        older = _rendering(job, expected, function, schemas, is_current=False)
+        older = _rendering(job, expected, function, schemas, attempt, is_current=False)
         if older.distance() < outcome.distance():
             verb = "this is" if older.problems else "it passes only"
             attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {outcome.gist()}")
@@ -186,9 +187,15 @@ class _Rendering(NamedTuple):
 
 
 def _rendering(
-    job: Job, expected: Sequence[Object], function: Function, schemas: ProjectSchemas, *, is_current: bool
+    job: Job,
+    expected: Sequence[Object],
+    function: Function,
+    schemas: ProjectSchemas,
+    attempt: Attempt,
+    *,
+    is_current: bool,
 ) -> _Rendering:
-    render, own = project_render.current if is_current else project_render.older, Attempt()
+    render, own = project_render.current if is_current else project_render.older, Attempt(attempt.on_execution)
     outcomes: list[Outcome] = []
 
     def keep(outcome: Outcome) -> None:
@@ -207,10 +214,15 @@ def _violations(workspace: Workspace, job: Job, function: Function, attempt: Att
     """Reconcile as a cluster would, whichever way the assertions saw it."""
     workspace = Workspace(replace(workspace.inputs, validate=True))
     platform = workspace.platform(function, enforce=False)
-    (reconcile,) = workspace.simulation(job, function, Attempt().on_outcome, platform).reconcile(nested=False)
+    simulation = workspace.simulation(job, function, Attempt().on_outcome, platform)
+    (reconcile,) = simulation.reconcile(nested=False)
     if reconcile.failure:
         return [printable(f"in a cluster: {diagnostics.explained(job, reconcile.failure)}")]
-    found = [diagnostics.describe(each) for each in reconcile.diagnostics if diagnostics.is_fault(each)]
+    found = [
+        diagnostics.describe(each)
+        for each in located(simulation, reconcile, reconcile.diagnostics)
+        if diagnostics.is_fault(each)
+    ]
     try:
         if job.state:
             admitted(job.state.xr, platform.catalogues[-1], "the test", None, strict=True)

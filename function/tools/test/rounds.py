@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from function.common.errors import FunctionError
@@ -10,6 +11,9 @@ from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import RejectedError
 from function.environment.providers import Providers
 from function.environment.scenario import Events, Scenario, platform_documents
+from function.explanation import readiness, text
+from function.explanation.explainer import Explainer
+from function.explanation.locating import located
 from function.fn import Function
 from function.objects.header import check_object
 from function.objects.values import Object, difference, merge_patch
@@ -82,21 +86,25 @@ class _Script:
         else:
             reconciles = trial.reconcile()
         self._played += reconciles
-        found = [each for done in reconciles for each in diagnostics.of_reconcile(done, trial.simulation.objects.world)]
+        found = [each for done in reconciles for each in self._diagnostics(trial, done)]
         # Only the message counts: the line of a failed `assert` may well hold the very text of another failure.
         if failed := next((each for each in found if each.code == "failed"), None):
             return diagnostics.describe(replace(failed, excerpt=())), diagnostics.describe(failed)
         if refusal := self._refusal(found):
-            return refusal, refusal
+            return self._refusal([replace(each, excerpt=()) for each in found]), refusal
         if planned.settle and not trial.simulation.trace.converged:
             return (message := "the resources never stop changing, so they do not settle"), message
         self._scenario = trial
         return None
 
+    def _diagnostics(self, scenario: Scenario, reconcile: Reconcile) -> list[Diagnostic]:
+        found = diagnostics.of_reconcile(reconcile, scenario.simulation.objects.world)
+        return located(scenario.simulation, reconcile, found) if self._workspace.inputs.validate else found
+
     def judge(self, expect: Expectations, updater: Updater | None, test: str, *, settled: bool) -> list[str]:
         assert self._scenario
         latest, world = self._scenario.latest, self._scenario.simulation.objects.world
-        problems = list(unmet(expect, latest))
+        problems = list(unmet(expect, latest, partial(_why_not_ready, self._scenario)))
         if expect.golden:
             golden, documents = (
                 self._path.parent / expect.golden,
@@ -172,6 +180,13 @@ class _Script:
     def _refusal(self, found: Sequence[Diagnostic]) -> str:
         faults = dict.fromkeys(diagnostics.describe(each) for each in found if diagnostics.is_fault(each))
         return "\n  ".join([_REFUSED, *faults]) if faults and self._workspace.inputs.validate else ""
+
+
+def _why_not_ready(scenario: Scenario, keys: tuple[str, ...]) -> list[str]:
+    """Return the root cause below a resource, or below the XR, as `explain` gives it."""
+    nodes = readiness.tree(Explainer(scenario.simulation)).walk()
+    cause = next((readiness.root_cause(each) for each in nodes if each.keys == keys), None)
+    return [printable(line) for line in text.indented(text.of_cause(cause))] if cause else []
 
 
 def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:

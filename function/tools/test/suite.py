@@ -110,7 +110,7 @@ class _Run:
             replacing = functools.cache(lambda folders: stack.enter_context(self._replacing(folders)))
             for case in load_cases(file):
                 if self.options.selects(file, case.name):
-                    yield judged(file, case.name, functools.partial(self._case, case, file, replacing))
+                    yield judged(file, case.name, self.options, functools.partial(self._case, case, file, replacing))
 
     def _replacing(self, folders: Replacements) -> Function:
         """The command line's own --replace comes last, and wins."""

@@ -32,7 +32,7 @@ _TEST = re.compile(r"(?m)^(test_\w*)[ \t]*(?::[^=\n]*)?=[\s\\]*lambda\b")
 def run_file(file: Path, function: Function, options: RunOptions) -> Iterator[CaseResult]:
     for name in dict.fromkeys(_TEST.findall(without_text(yamlio.read_text(file)))):
         if options.selects(file, name):
-            yield judged(file, name, functools.partial(_run, file, name, function, options))
+            yield judged(file, name, options, functools.partial(_run, file, name, function, options))
 
 
 def _run(file: Path, name: str, function: Function, options: RunOptions, attempt: Attempt) -> list[str]:
@@ -50,6 +50,7 @@ def _run(file: Path, name: str, function: Function, options: RunOptions, attempt
         except FunctionError as error:
             raise FunctionError(in_files(error)) from None
         attempt.printed += filter(None, [execution.printed])
+        attempt.on_execution(execution, None)
         if failure := execution.failure:
             if failure.kind not in ("refusal", "crash", "limit"):
                 raise FunctionError(in_files(failure))

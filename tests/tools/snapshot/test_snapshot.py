@@ -236,3 +236,14 @@ def test_what_cannot_be_found_out_is_a_warning_and_never_reads_as_absent(platfor
     )
     state = snapshot.state(next(snapshot.xrs()))
     assert any(map(snapshot.lacks_connection_secret, (state.xr, *state.composed.values())))
+
+
+def test_explain_reads_one_xr_of_the_cluster_and_writes_nothing(platform, box):
+    source = 'items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = "part"}] if option("params").oxr.spec.on else []'
+    platform.composition("app", kcl(source))
+    platform.xr("shop", {"part": config_map("shop-part")}, spec={"on": False}, compositionRef={"name": "app"})
+    platform.xr("blog")
+    result = box.run("--xr", f"App.{box.group}/{box.ns}/shop", "--resource", "part", command="explain").ok()
+    assert '"part" is about to be deleted.' in result.out
+    assert "spec.on of the XR, which is false" in result.out
+    assert {request.method for request in box.proxy.requests} == {"GET"}

@@ -22,6 +22,8 @@ class Source:
     """A program's syntax, which all of its runs share. A package that only declares schemas is parsed file by file."""
 
     packages: list[Package]
+    folders: dict[str, str]
+    """What `file.modpath` and `file.workdir` give."""
     schemas: Schemas = field(default_factory=lambda: Schemas([]))
     _blocks: dict[Any, Block] = field(default_factory=dict)
     _named: dict[tuple[Module, tuple[str, ...]], Schema | None] = field(default_factory=dict)
@@ -80,7 +82,7 @@ class Run(Expressions):
     def lookup(self, name: str, scope: Scope, *, has_member: bool) -> Value:
         holder = scope.holder(name)
         if has_member and not (holder and holder.outer) and (imported := scope.package.imported(scope.module, name)):
-            return Value(_Imported(partial(self._member, imported)))
+            return Value(_Imported(partial(self._exported, imported, scope)))
         if holder:
             return holder.variables.get(name) or Value(UNDEFINED)
         if schema := self._source.schema(scope.package, scope.module, [name]):
@@ -89,9 +91,11 @@ class Run(Expressions):
             return Value(UNDEFINED)
         return Value(self._option if name == "option" else partial(builtins.call, name))
 
-    def _member(self, package: Package | str, name: str) -> Value:
+    def _exported(self, package: Package | str, scope: Scope, name: str) -> Value:
         if isinstance(package, Package):
             return self.lookup(name, Scope(package, package.modules[0], self.variables(package)), has_member=False)
+        if package == "file" and (path := (self._source.folders | {"current": scope.module.path}).get(name)):
+            return Value(lambda *_: Value(path))
         if (package, name) == ("manifests", "yaml_stream"):
             return Value(self._yaml_stream)
         return Value(partial(builtins.call, f"{package}.{name}"))

@@ -40,7 +40,8 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
     """Answer until the socket closes."""
     job.build.access.trusted.append(job.indexes)
     sandbox.confine(job.build)
-    source, build = Source(loading.load(job.build, Index(Path(job.indexes))).packages), job.build
+    loaded, build = loading.load(job.build, Index(Path(job.indexes))), job.build
+    source = Source(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
     while True:
         question = json.loads(job.question)
         signal.alarm(question["seconds"])  # Nobody else can end this process while it is busy.
