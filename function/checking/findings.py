@@ -32,8 +32,8 @@ class Rule:
     """Judges the round that has just been played. It is called for each XR."""
     explains: tuple[str, ...] = ()
     """Rules that judge first, and whose findings in the same reconcile are dropped if this one has any."""
-    line: Callable[["XrHistory", Diagnostic], SourceLine | None] = lambda xr, found: xr.line_of(found)
-    """Gives the line that caused a diagnostic that has none."""
+    lines: Callable[["XrHistory", Diagnostic], Sequence[SourceLine]] = lambda xr, found: xr.lines_of(found)
+    """Gives the lines that caused a diagnostic that has none."""
     by_line: bool = False
     """Whether findings on one line are one, as that line may affect many resources."""
     by_kind: bool = False

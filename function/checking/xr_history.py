@@ -116,13 +116,13 @@ class XrHistory:
 
     def located(self, finding: Finding) -> Finding:
         """Return the finding with the line that caused each part of it."""
-        return [each if each.location else at(each, rule_of(finding).line(self, each)) for each in finding]
+        return [each if each.location else at(each, rule_of(finding).lines(self, each)) for each in finding]
 
-    def line_of(self, found: Diagnostic) -> SourceLine | None:
-        """Return the line that sets the field, or else the one that leaves the resource out."""
+    def lines_of(self, found: Diagnostic) -> list[SourceLine]:
+        """Return the lines that set the field, or else those that leave the resource out."""
         if found.key is None or self.explained.resource(self.real_key(found)):
-            return self.explained.line_of(self.real_key(found), found.path)
-        return why_absent(self.explained, found.key, found.resource.kind if found.resource else "").line
+            return self.explained.lines_of(self.real_key(found), found.path)
+        return why_absent(self.explained, found.key, found.resource.kind if found.resource else "").lines()
 
     def real_key(self, found: Diagnostic) -> str | None:
         """A finding has the key that the program knows, and a moved or replaced resource has another."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.call import annotations
-from function.call.annotations import DEPENDS_ON, KEY
+from function.call.annotations import DEPENDS_ON
 from function.common.wording import listed, nearest, quoted
 from function.compose.lifecycle.health import is_healthy
 from function.engine import tracing
@@ -112,8 +112,14 @@ def _successors(explained: Explained, programs: list[Step], key: str, kind: str)
     new = [name for name, each in resources.items() if each.get("kind") == kind and name not in observed.composed]  # type: ignore[union-attr]
     for step in programs if len(new) == 1 else ():
         for item in step.items_for(new[0]):
-            path = ("metadata", "annotations", KEY) if item.annotation(KEY) else ("metadata", "name")
-            if origin := step.origin(item, path):
+            if origin := step.origin(item, item.key_path):
                 message = f"no step makes this key, and a new {kind} gets the key {quoted(new[0])}"
                 line = explained.line(step, origin.place)
-                yield Absence("renamed", message, step.name, line, inputs=explained.inputs(step, origin))
+                yield Absence(
+                    "renamed",
+                    message,
+                    step.name,
+                    line,
+                    inputs=explained.inputs(step, origin),
+                    via=explained.via(step, origin),
+                )

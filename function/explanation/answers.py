@@ -86,6 +86,10 @@ class Absence:
     """Had all of these gone the other way, the resource would be there."""
     inputs: Sequence[Input] = ()
     waits_for: Sequence[str] = ()
+    via: Sequence[SourceLine] = ()
+
+    def lines(self) -> list[SourceLine]:
+        return list(dict.fromkeys(filter(None, (self.line, *(each.line for each in self.conditions), *self.via))))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Explains the fields of a simulation's resources, back through earlier steps and other XRs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from function.explanation.writes import RawWrite, annotation_origin, writes
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, leaves
 from function.objects.kubernetes import type_of
-from function.objects.redaction import MASK, Masked, masked, scrubbed
+from function.objects.redaction import MASK, Masked, holds_digest, masked, scrubber
 from function.objects.values import Object
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
@@ -81,12 +81,32 @@ class Explained:
         return self._field(subject, path, len(self.steps), _FURTHEST)
 
     def line_of(self, subject: str | None, path: FieldPath = ()) -> SourceLine | None:
-        """Return the line on which a step last set the field. For an absent one, that of the nearest map that is there."""
-        while path and found_at(self.resource(subject), path) is ABSENT:
+        return next(iter(self.lines_of(subject, path)), None)
+
+    def lines_of(self, subject: str | None, path: FieldPath = ()) -> list[SourceLine]:
+        """Return the line on which a step last set the field, or the nearest map that is there, and those before it.
+
+        A resource is often made by a lambda, so for one of those come the lines that gave it its key.
+        """
+        resource = self.resource(subject)
+        while path and found_at(resource, path) is ABSENT:
             path = path[:-1]
         found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
-        is_map = isinstance(found_at(self.resource(subject), path), dict)  # A later patch only adds to one.
-        return self._line_of(found[0 if is_map else -1]) if found else None
+        write = found[0 if isinstance(found_at(resource, path), dict) else -1] if found else None  # A patch only adds.
+        if not write or not write.step or not (line := self._line_of(write)):
+            return []
+        items = [] if path else write.step.items_for(subject)
+        via = self.via(write.step, write.step.origin(items[0], items[0].key_path) if items else write.origin)
+        lines = [line, *(each for each in via if each != line)]
+        return (
+            list(map(_without_literals, lines)) if _is_secret(inputs.masked_at(self._masked(subject), path)) else lines
+        )
+
+    def via(self, step: Step, origin: Origin | None) -> list[SourceLine]:
+        lines = {
+            self.line(step, each) for each in (origin.causes if origin else ()) if isinstance(each, SourceLocation)
+        }
+        return sorted(filter(None, lines), key=lambda each: each.place[:2])
 
     def annotation_line(self, subject: str | None, name: str) -> SourceLine | None:
         """Return the line that last gave the resource one of the function's annotations."""
@@ -113,15 +133,15 @@ class Explained:
         return found and SourceLine(found[0], self.scrub(found[1].strip()), is_kcl)
 
     @cached_property
-    def _with_secrets(self) -> list[Object]:
+    def _scrubber(self) -> Callable[[str], str]:
         observed, rendered = self.reconcile.observed, self.reconcile.rendered
         known = [*((observed.xr, *observed.composed.values()) if observed else ())]
         known += rendered.asked.values() if rendered else ()
         known += (held for step in self.steps if step.call.outcome for held in step.call.outcome.held.values())
-        return [each for each in known if _is_secret(masked(each))]
+        return scrubber(*known)
 
     def scrub(self, text: str) -> str:
-        return str.__str__(masked(scrubbed(text, *self._with_secrets)))
+        return str.__str__(masked(self._scrubber(text)))
 
     def _explain(self, subject: Subject, path: FieldPath, steps: int, hops: int) -> Field:
         """Explain the field as the first so many steps left it."""
@@ -140,12 +160,9 @@ class Explained:
         write = Write(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
         if not raw.step or not raw.origin:
             return write
-        via = {self.line(raw.step, each) for each in raw.origin.causes if isinstance(each, SourceLocation)} - {
-            write.line
-        }
         decisions = [each for each in raw.origin.causes if isinstance(each, Decision)]
         conditions = self.conditions(raw.step, sorted(decisions, key=lambda it: (it.place[:2], str(it[1:]))), hops)
-        lines = sorted(filter(None, via), key=lambda each: each.place[:2])
+        lines = [each for each in self.via(raw.step, raw.origin) if each != write.line]
         return replace(write, via=lines, inputs=self.inputs(raw.step, raw.origin, hops), conditions=conditions)
 
     def conditions(self, step: Step, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[Condition]:
@@ -204,7 +221,7 @@ def _leaves(value: Any, path: FieldPath) -> Iterator[FieldPath]:
 
 
 def _is_secret(value: Any) -> bool:
-    return any(isinstance(each, Masked) for _, each in leaves(value))
+    return any(isinstance(each, Masked) or (isinstance(each, str) and holds_digest(each)) for _, each in leaves(value))
 
 
 def _without_literals(line: SourceLine) -> SourceLine:

@@ -40,6 +40,10 @@ class Item(NamedTuple):
     def annotation(self, name: str) -> Any:
         return dig(self.body, "metadata", "annotations", name)
 
+    @property
+    def key_path(self) -> FieldPath:
+        return ("metadata", "annotations", KEY) if self.annotation(KEY) else ("metadata", "name")
+
 
 def found_at(value: Any, path: FieldPath) -> Any:
     """Return the part at the path, or ABSENT."""

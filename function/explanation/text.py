@@ -32,6 +32,7 @@ def of_absence(absence: Absence) -> Iterator[str]:
     yield f"{absence.step and f'step {quoted(absence.step)}: '}{absence.message}"
     if absence.line and absence.reason != "condition":
         yield _shown(absence.line)
+    yield from _few([f"via {_shown(each)}" for each in absence.via])
     yield from _inputs(absence.inputs)
     for condition in absence.conditions:
         yield from _condition(condition)

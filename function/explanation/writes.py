@@ -34,7 +34,7 @@ def writes(reconcile: Reconcile, steps: Sequence[Step], subject: Subject, path: 
     found = [write for step in steps for write in _of_step(step, subject, path)]
     if any(each.value is not ABSENT and each.step for each in found):  # Then it matters little what else left it out.
         found = [it for index, it in enumerate(found) if it.value is not ABSENT or _is_removal(found, index)]
-    if isinstance(subject, str) and reconcile.rendered and subject in reconcile.rendered.resources:
+    if isinstance(subject, str) and reconcile.rendered and subject in reconcile.rendered.asked:
         found += _after_pipeline(reconcile, subject, path)
     return found
 
@@ -46,7 +46,7 @@ def _is_removal(found: Sequence[RawWrite], index: int) -> bool:
 def _of_step(step: Step, subject: Subject, path: FieldPath) -> Iterator[RawWrite]:
     value, final = found_at(step.before(subject), path), found_at(step.after(subject), path)
     where, base = step.base(subject)
-    if found_at(base, path) is not ABSENT:
+    if where and found_at(base, path) is not ABSENT:
         yield RawWrite(step, "the base", value := found_at(base, path), in_input=(*where, *path))
     is_patch, items = step.target.startswith("Patch") or step.target == "XR", step.items_for(subject)
     for item in items if _can_write(step, subject, path) else ():

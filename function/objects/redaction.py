@@ -148,11 +148,21 @@ def masked(value: Any) -> Any:
 
 def scrubbed(message: str, *objects: Object | None) -> str:
     """Return the message without any of the objects' secret values, and without what has a secret's shape."""
+    return scrubber(*objects)(message)
+
+
+def scrubber(*objects: Object | None) -> Callable[[str], str]:
+    """Return `scrubbed` for many messages, with the objects searched only once."""
     values = {" ".join(form.split()) for obj in objects for value in _hidden(masked(obj)) for form in _forms(value)}
-    for value in sorted(values - {""}, key=len, reverse=True):
-        pattern = re.escape(value) if len(value) >= _SHORT else rf"(?<!\w){re.escape(value)}(?!\w)"
-        message = re.sub(pattern, MASK, message) if value in message else message
-    return hide_shapes(_GO_BYTES.sub(MASK, message) if values else message, lambda _: MASK)
+    longest_first = sorted(values - {""}, key=len, reverse=True)
+
+    def scrub(message: str) -> str:
+        for value in [each for each in longest_first if each in message]:
+            pattern = re.escape(value) if len(value) >= _SHORT else rf"(?<!\w){re.escape(value)}(?!\w)"
+            message = re.sub(pattern, MASK, message)
+        return hide_shapes(_GO_BYTES.sub(MASK, message) if values else message, lambda _: MASK)
+
+    return scrub
 
 
 def with_string_data_encoded(obj: Object) -> Object:

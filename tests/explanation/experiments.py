@@ -104,7 +104,7 @@ def _is_volatile(origin):
 
 
 def _names(origin, path, *, is_removal):
-    """As the user is told it. Only for a removal does it count that a map's keys were read, which is not always told."""
+    """As the user is told it, but that for a removal a map's keys count, which go without saying."""
     forms = (path, ("resource_list", "functionConfig", "spec", *path))
     reads = _reads(origin) if is_removal else distinct(_reads(origin))
     return any(

@@ -104,7 +104,8 @@ class Program:
         body = (
             f"{{\n    apiVersion = 'x/v1'\n    kind = 'K'\n    metadata.name = '{key}'{' + str(z.id)' * is_loop}\n"
             f"    data = {self.map('    ')}\n"
-            f"    spec = lib.Spec {{\n        name = {self.text(1)}{optional}\n        disk.kind = {self.text(0)}\n    }}\n"
+            f"    spec = lib.Spec {{\n        name = {self.text(1)}{optional}\n"
+            f"        disk.kind = {self.text(0)}\n    }}\n"
             f"    list = [\n        if {self.condition()}: {self.text(0)}\n        {self.text(1)}\n    ]\n}}"
         )
         statement = f"_items += [{body}{' for z in _s.zones' * is_loop}]"

@@ -40,11 +40,11 @@ def _judges_readiness(xr: XrHistory) -> bool:
     )
 
 
-def _line(xr: XrHistory, found: Diagnostic) -> SourceLine | None:
+def _lines(xr: XrHistory, found: Diagnostic) -> list[SourceLine]:
     """Return the annotation that judges the resource, or else the resource's own line."""
     key = xr.real_key(found)
     lines = (xr.explained.annotation_line(key, name) for name in (READY, READY_WHEN))
-    return next(filter(None, lines), None) or xr.explained.line_of(key)
+    return list(filter(None, lines)) or xr.explained.lines_of(key)
 
 
-RULE = Rule("never-ready", find, explains=("unknown-field",), line=_line)
+RULE = Rule("never-ready", find, explains=("unknown-field",), lines=_lines)

@@ -163,14 +163,14 @@ def _with(whole: Any, path: KeyPath, value: Any) -> Any:
     return whole | {path[0]: _with(whole.get(path[0]), path[1:], value)}
 
 
-def _line(xr: XrHistory, found: Diagnostic) -> SourceLine | None:
+def _lines(xr: XrHistory, found: Diagnostic) -> list[SourceLine]:
     """Return the line that looks for the field."""
     wanted = ("params", *(("oxr",) if found.key is None else ("ocds", found.key, "Resource")), *found.path)
     for step in xr.explained.steps:
         for path, place in step.misses.items():
             if tuple(ENTRY if isinstance(each, int) else each for each in path) == wanted:
-                return xr.explained.line(step, place)
-    return None
+                return list(filter(None, [xr.explained.line(step, place)]))
+    return []
 
 
-RULE = Rule("unknown-field", find, line=_line, by_line=True)
+RULE = Rule("unknown-field", find, lines=_lines, by_line=True)

@@ -159,7 +159,8 @@ def test_secrets_stay_masked_with_what_they_are_made_from_and_into(output):
 
 
 def test_it_cannot_tell_where_the_engine_goes_its_own_way():
-    source = f'_f = lambda {{ 2 }}\n_l = [1]\nif False:\n    _l += [0]\n_l += [_f()]\nitems = [{{{THING}, metadata.name = "a", l = _l}}]'
+    source = "_f = lambda { 2 }\n_l = [1]\nif False:\n    _l += [0]\n_l += [_f()]\n"
+    source += f'items = [{{{THING}, metadata.name = "a", l = _l}}]'
     text = of_steps(kcl(source), flags=["--resource", "a", "--field", "l[0]", "--like", "0.12.2"], code=1)
     assert "cannot tell" in text
     assert "all.yaml:" not in text

@@ -239,7 +239,8 @@ def test_what_cannot_be_found_out_is_a_warning_and_never_reads_as_absent(platfor
 
 
 def test_explain_reads_one_xr_of_the_cluster_and_writes_nothing(platform, box):
-    source = 'items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = "part"}] if option("params").oxr.spec.on else []'
+    part = '{apiVersion = "v1", kind = "ConfigMap", metadata.name = "part"}'
+    source = f'items = [{part}] if option("params").oxr.spec.on else []'
     platform.composition("app", kcl(source))
     platform.xr("shop", {"part": config_map("shop-part")}, spec={"on": False}, compositionRef={"name": "app"})
     platform.xr("blog")

@@ -168,8 +168,11 @@ class Expressions:
         return result.because(function.causes)
 
     def arguments(self, args: list[Node], keywords: list[Node], scope: Scope) -> tuple[list[Value], dict[str, Value]]:
-        named = {syntax.names(each["arg"])[0]: self.evaluate(each["value"], scope) for each in keywords}
-        return [self.evaluate(each, scope) for each in args], named
+        def given(node: Node) -> Value:
+            value = self.evaluate(node, scope)
+            return value if value.line or isinstance(value.data, Map | List) else value.at(line_of(node, scope))
+
+        return list(map(given, args)), {syntax.names(each["arg"])[0]: given(each["value"]) for each in keywords}
 
     # Lists and maps
 
