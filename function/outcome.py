@@ -28,7 +28,7 @@ class Outcome:
     differences: Sequence[str] = ()
     """How function-kcl's answer would differ from this one. Only a tool that compares them fills it in."""
     source_map: Any = None
-    """Where the step is written (workspace/places.py). Only a tool that reads it from files fills it in."""
+    """Where the step is written (workspace/source_map.py). Only a tool that reads it from files fills it in."""
 
     @property
     def execution(self) -> Execution:

@@ -25,7 +25,6 @@ from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
 from function.workspace.program_text import ProgramText
 from function.workspace.runners import KCL, identify
-from function.workspace.source_map import located
 
 
 class XrHistory:

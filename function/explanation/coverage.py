@@ -14,7 +14,7 @@ from function.engine import tracing
 from function.engine.execution import Execution
 from function.objects.fieldpath import FieldPath
 from function.objects.redaction import masked
-from function.workspace.places import SourceMap
+from function.workspace.source_map import SourceMap
 
 _MOST_REMEMBERED = 256
 _GENERATED = "models"  # A project's dependency of that name is made from CRDs.

@@ -19,7 +19,7 @@ from function.objects.redaction import MASK, Masked, holds_digest, masked, scrub
 from function.objects.values import Object
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
-from function.workspace.places import SourceMap
+from function.workspace.source_map import SourceMap
 
 _LITERAL = re.compile(r"""["]{3}.*|'{3}.*|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|(?<![\w\[])\d[\w.]*|#.*""")
 _FURTHEST = 8  # Hops from a field to the fields that its inputs were.

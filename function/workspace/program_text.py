@@ -1,4 +1,4 @@
-"""What a pipeline's programs say without being run: the paths that they read, and their literals."""
+"""Reads a pipeline's programs without running them: the paths that they read, and their literals."""
 
 import re
 from collections.abc import Iterator, Sequence

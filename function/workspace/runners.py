@@ -27,12 +27,11 @@ from function.workspace.containers.runtime import container_runner
 from function.workspace.containers.spec import container_spec
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
-from function.workspace.places import SourceMap, located
 from function.workspace.projects import layout
 from function.workspace.projects.base import base_of
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.projects.stale import check_models
-from function.workspace.source_map import located
+from function.workspace.source_map import SourceMap, located
 
 KCL = "kcl"
 _RUNTIME = "render.crossplane.io/runtime"

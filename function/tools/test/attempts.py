@@ -10,7 +10,7 @@ from function.common.wording import printable
 from function.engine.execution import Execution
 from function.outcome import Outcome
 from function.reports.junit import CaseResult, State
-from function.workspace.places import SourceMap
+from function.workspace.source_map import SourceMap
 
 OnExecution = Callable[[Execution, SourceMap | None], None]
 
