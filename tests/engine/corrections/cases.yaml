@@ -257,7 +257,7 @@
 - name: a child does not run its parent's statements again
   source: |
     schema Base:
-        _l = [0]
+        _l: [int] = [0]
         if False:
             n = len(_l)
             _l += [1]

@@ -79,7 +79,7 @@ def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> It
                 if not checker or (checker, use.name) not in doubts:
                     doubts[checker or schema, use.name] = use, replayed[-1], bool(checker)
     # Each body remembers values for itself, so another would run the statements again, after they were checked.
-    needed_early -= {(body, name) for body, name in doubts if any(len(host.bodies) > 1 for host in body.hosts)}
+    needed_early -= {(body, name) for body, name in doubts if _is_read_elsewhere(body, name, reads)}
     for (body, name), last in wanted.items():
         if (body, name) not in needed_early and not body.package.is_passive and name.isidentifier():
             body.append(f"if False: ${name} = ${name}")
@@ -102,6 +102,12 @@ def refuse_repeated_inserts(program: list[Names], schemas: Schemas) -> None:
                 if any(each["type"] == "AugAssign" and written(each) == [name] for each in statements):
                     message = f"KCL would add this to `{name}` twice, as its schema also adds to it. Set it with `=`"
                     raise RefusedError(module, key["line"], message)
+
+
+def _is_read_elsewhere(schema: Schema, name: str, reads: _Reads) -> bool:
+    others = {body for host in schema.hosts for body in host.bodies} - {schema}
+    nodes = (node for body in others for node in (body.node, *syntax.statements(body.node["body"])))
+    return any(use.name == name for node in nodes for use in reads.get(id(node), ()))
 
 
 def _checker(schema: Schema, reader: Schema, name: str) -> Schema | None:
