@@ -24,13 +24,17 @@ KEEP_KEYS = "krm.kcl.dev/keep-keys"
 MOVED_FROM = "krm.kcl.dev/moved-from"
 REPLACE_ON = "krm.kcl.dev/replace-on"
 ABANDON = "krm.kcl.dev/abandon"
+ON_REMOVAL = "krm.kcl.dev/on-removal"
+ADOPT = "krm.kcl.dev/adopt"
 
 # These the function writes.
 CHECKSUM = "krm.kcl.dev/checksum"
 KNOWN_AS = "krm.kcl.dev/known-as"
 REPLACE_CHECKSUMS = "krm.kcl.dev/replace-checksums"
 RETAINED = "krm.kcl.dev/retained"
-WRITTEN = (CHECKSUM, KNOWN_AS, REPLACE_CHECKSUMS, RETAINED)
+ADOPTION = "krm.kcl.dev/adoption"
+HANDOVER = "krm.kcl.dev/handover"
+WRITTEN = (CHECKSUM, KNOWN_AS, REPLACE_CHECKSUMS, RETAINED, ADOPTION, HANDOVER)
 
 DESCRIPTIONS = {
     KEY: "the item's key, in place of metadata.name. Example: bucket",
@@ -42,9 +46,11 @@ DESCRIPTIONS = {
     RESTART_ON: "keys whose content rolls this workload's pods when it changes. Example: config, secret",
     COMPOSED: '"true" makes the item a composed resource although it has the kind of the XR',
     KEEP_KEYS: "keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl",
-    MOVED_FROM: "the resource's former keys; the live object is kept. Example: bucket",
+    MOVED_FROM: "former keys: OLD, XR/OLD out of a nested XR, or OLD as NEW on one that receives it. Example: bucket",
     REPLACE_ON: "field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region",
-    ABANDON: "the resource's former kinds; an object of one is left behind, not deleted. Example: Instance.example.org",
+    ABANDON: "the key's former kinds; Crossplane forgets such an object, which stays. Example: Service",
+    ON_REMOVAL: '"orphan" leaves the external resource in place when this managed resource is deleted',
+    ADOPT: '"true" takes over the external resource of its external name once nothing differs; "overwrite" regardless',
 }
 
 
@@ -89,6 +95,8 @@ def text(who: str, annotation: str, value: Any) -> str:
             with suppress(ValueError):
                 return text(who, annotation, json.loads(value))
             return value.strip()[1:].removesuffix("]")
+    if annotation == ADOPT and isinstance(value, bool):
+        return str(value)
     if not isinstance(value, str):
         raise fault(who, annotation, f"must be a string, not {type_name(value)}")
     return value

@@ -134,6 +134,9 @@ class Spec(Model):
     protect: Entries[str] = Field(default_factory=list)
     """Keys or globs. An observed resource that matches and would be deleted or replaced is fatal.
     Example: ["db-*"]."""
+    orphan: Entries[str] = Field(default_factory=list)
+    """Keys or globs of managed resources whose external resources stay, even if the program has already dropped them.
+    Example: ["old-bucket"]."""
     validation: Literal["Warn", "Fatal"] | None = Field(default=None, alias="validate")
     """Check what the step composes, and the XR's status, against the cluster's schemas. Off by default.
     Warn: a violation is a Warning. Fatal: it fails the step, so nothing is applied."""

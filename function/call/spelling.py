@@ -5,13 +5,14 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from function.call import annotations
-from function.call.annotations import DESCRIPTIONS, MOVED_FROM, PREFIX, REPLACE_ON
+from function.call.annotations import DESCRIPTIONS, MOVED_FROM, ON_REMOVAL, PREFIX, REPLACE_ON
 from function.common.wording import nearest
 
 # KCL's other tools and function-kcl's examples put these on their own objects, which a program may compose.
 _OF_OTHER_TOOLS = {PREFIX + name for name in ("version", "type", "allow-insecure-source", "default_ready")}
 _KNOWN = {*DESCRIPTIONS, *annotations.WRITTEN, *_OF_OTHER_TOOLS}
 _MEANINGS = {name.removeprefix(PREFIX): name for name in DESCRIPTIONS} | {"protect": "spec.protect"}
+_MEANINGS |= dict.fromkeys(("orphan", "deletion-policy", "on-delete", "on-deletion"), ON_REMOVAL)
 _LONGEST = 317  # Kubernetes refuses a longer name.
 _ALIKE = 0.75
 
@@ -29,7 +30,11 @@ def meant_by(name: str) -> str | None:
 @lru_cache(4096)
 def _meant_by(name: str) -> str | None:
     words = _words(name)
-    if PREFIX + "-".join(words) in (MOVED_FROM, REPLACE_ON):  # Others are too common a word without a prefix.
+    if PREFIX + "-".join(words) in (
+        MOVED_FROM,
+        REPLACE_ON,
+        ON_REMOVAL,
+    ):  # Others are too common a word without a prefix.
         return PREFIX + "-".join(words)
     before, slash, after = name.partition("/")
     prefix, last = (_words(before), _words(after)) if slash else (words[:3], words[3:])

@@ -10,13 +10,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.call.annotations import KNOWN_AS, RETAINED
+from function.call.annotations import ADOPTION, HANDOVER, KNOWN_AS, RETAINED
 from function.call.input import CALLS
 from function.common.errors import FunctionError
 from function.compose.calls import Calls
+from function.compose.lifecycle.causes import ADOPTED
 from function.objects.kubernetes import is_being_deleted
 from function.objects.structs import to_dict, to_python
 from function.objects.values import Object, text_at
@@ -35,6 +37,8 @@ class Aliases:
     """Crossplane's key for what an earlier step desired."""
     others: Mapping[str, Mapping[str, Object]] = field(default_factory=dict)
     """The other generations that exist during a replacement, by Crossplane's key. Programs do not see them."""
+    has_records: bool = False
+    """Whether the request has a record of an adoption or a handover. The search for aliases finds that out for free."""
 
 
 NO_ALIASES = Aliases()
@@ -77,12 +81,29 @@ def generation(key: str) -> tuple[str, int]:
 
 def annotation_of(resource: pb.Resource, name: str) -> str | None:
     """Read an annotation without converting the resource."""
+    fields = _annotations(resource)
+    return fields[name].string_value if name in fields else None
+
+
+def unmet_condition(resource: pb.Resource, name: str) -> Object | None:
+    """Read the condition of this type, unless it is True, without converting the resource."""
+    status = resource.resource.fields.get("status")
+    conditions = status.struct_value.fields.get("conditions") if status is not None else None
+    for each in conditions.list_value.values if conditions is not None else ():
+        fields = each.struct_value.fields
+        if "type" in fields and fields["type"].string_value == name:
+            condition = to_dict(each.struct_value)
+            return None if condition.get("status") == "True" else condition
+    return None
+
+
+def _annotations(resource: pb.Resource) -> Mapping[str, Any]:
     fields = resource.resource.fields
     for step in ("metadata", "annotations"):
         if step not in fields:
-            return None
+            return {}
         fields = fields[step].struct_value.fields
-    return fields[name].string_value if name in fields else None
+    return fields
 
 
 def _known_as(key: str, annotation: str | None) -> str:
@@ -94,20 +115,32 @@ def _known_as(key: str, annotation: str | None) -> str:
     return known or generation(key)[0]
 
 
-def _program_keys(resources: Mapping[str, pb.Resource]) -> dict[str, str]:
-    return {key: _known_as(key, annotation_of(resources[key], KNOWN_AS)) for key in resources}
+def _program_keys(resources: Mapping[str, pb.Resource]) -> tuple[dict[str, str], bool]:
+    """Also return whether a resource has a record of an adoption or a handover."""
+    keys, has_records = {}, False
+    for key in resources:
+        fields = _annotations(resources[key])
+        is_moved = KNOWN_AS in fields
+        keys[key] = (
+            _known_as(key, fields[KNOWN_AS].string_value if is_moved else None) if is_moved or "~" in key else key
+        )
+        has_records = has_records or ADOPTION in fields or HANDOVER in fields
+    return keys, has_records
 
 
 def _rekeyed(
     req: pb.RunFunctionRequest, moved: Mapping[str, str], promoted: set[str]
 ) -> tuple[pb.RunFunctionRequest, Aliases]:
-    observed, desired = _program_keys(req.observed.resources), _program_keys(req.desired.resources)
+    observed, in_observed = _program_keys(req.observed.resources)
+    desired, in_desired = _program_keys(req.desired.resources)
+    xr = req.observed.composite
+    has_records = in_observed or in_desired or HANDOVER in _annotations(xr) or bool(unmet_condition(xr, ADOPTED))
     retained = _retained(req)
     if not moved and not retained and all(key == known for keys in (observed, desired) for key, known in keys.items()):
-        return req, NO_ALIASES
+        return req, Aliases(has_records=True) if has_records else NO_ALIASES
     # What earlier steps merely retain, this step works out again. What they desire is the latest word on its key.
-    desired = {key: known for key, known in desired.items() if key not in retained}
     observed |= {key: known for key, known in desired.items() if key in observed}
+    desired = {key: known for key, known in desired.items() if key not in retained}
     # A key that is in use by itself is no alias, or one of the two resources would be dropped unseen.
     observed |= {key: generation(key)[0] for key, known in observed.items() if observed.get(known) == known != key}
     desired |= {key: known for key, known in moved.items() if key in desired}
@@ -134,7 +167,7 @@ def _rekeyed(
             if not retained.intersection(keys) or live[known] in promoted:  # Earlier steps may mean an old one.
                 wanted[known] = live[known]
         rekeyed.observed.resources[known].CopyFrom(req.observed.resources[live[known]])
-    return rekeyed, Aliases(_differing(live), _differing(wanted), others)
+    return rekeyed, Aliases(_differing(live), _differing(wanted), others, has_records)
 
 
 def _retained(req: pb.RunFunctionRequest) -> set[str]:

@@ -13,8 +13,9 @@ from function.call.input import Spec
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
 from function.compose.state import State
-from function.objects.identity import EXTERNAL_NAME
+from function.objects.identity import EXTERNAL_NAME, external_identity, may_share_external_resource
 from function.objects.kubernetes import Ref, meta, type_of
+from function.objects.policies import deletes_external_resource, is_managed
 from function.objects.values import Object, dig, text_at
 
 
@@ -80,11 +81,22 @@ def report(state: State) -> None:
 
 def _check_change_of_kind(state: State, key: str, was: Ref, now: Ref) -> None:
     abandoned = annotations.split_keys(state.annotations[ABANDON].get(key, []))
-    if was.group_kind == now.group_kind or key in state.replacing or {was.kind, was.full_kind} & set(abandoned):
+    if was.group_kind == now.group_kind or key in state.replacing or key in state.successors:
+        return
+    if state.aliases.desired.get(key, state.live_key(key)) != state.live_key(key):
+        return  # An earlier step has made it a second object.
+    old, new = state.observed[key], state.desired[key]
+    are_managed = is_managed(old) and is_managed(new)
+    hand_over = f"to keep its external resource, add {MOVED_FROM}: {key}"
+    if {was.kind, was.full_kind} & set(abandoned):
+        if are_managed and may_share_external_resource(old, new) and deletes_external_resource(old):
+            problem = f"the old object and the new one could both delete {external_identity(old)}; {hand_over} instead"
+            state.instructions.object_to(str(annotations.resource_fault(key, ABANDON, problem)), key=key)
         return
     state.instructions.object_to(
         f"{subject(key)} changes from a {was.full_kind} to a {now.full_kind}, so Crossplane forgets the old object and "
-        f"leaves it behind; to have it deleted, give the new one another {KEY}, or {REPLACE_ON}: "
+        f"leaves it behind; {f'{hand_over}; ' * are_managed}"
+        f"to have it deleted, give the new one another {KEY}, or {REPLACE_ON}: "
         f"{'apiVersion' if was.kind == now.kind else 'kind'}; to leave it, add {ABANDON}: {was.full_kind}",
         kind="kind-change",
         key=key,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from function.call import annotations, spelling
-from function.call.annotations import KEY, MOVED_FROM, READY
+from function.call.annotations import ADOPTION, HANDOVER, KEY, MOVED_FROM, READY
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
 from function.compose.state import State
@@ -50,6 +50,7 @@ def read_items(state: State, bodies: list[Object], target: str) -> list[Item]:
 
 def take_annotations(state: State, body: Object) -> Object:
     """Under `--like`, function-kcl's own two stay until the point at which it reads them."""
+    annotations.take(body, (ADOPTION, HANDOVER))  # Programs copy annotations, but these hold for one object only.
     return annotations.take(
         body, _NOT_FUNCTION_KCLS if state.quirks.reads_annotations_as_strings else annotations.DESCRIPTIONS
     )

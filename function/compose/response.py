@@ -12,9 +12,10 @@ from typing import Any, Generic, TypeVar
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from google.protobuf.struct_pb2 import Struct
 
+from function.call.credentials import SHORTEST_SECRET
 from function.call.input import DEFAULT_TTL, KCLInput
 from function.common.errors import FunctionError, TransientError
-from function.compose.aliases import NO_ALIASES, Aliases, annotation_of
+from function.compose.aliases import NO_ALIASES, Aliases, annotation_of, unmet_condition
 from function.compose.calls import Calls
 from function.compose.instructions import (
     EXTRA,
@@ -131,6 +132,17 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, quirks: Quirks, consulte
         consulted.add("xr")
         return _body(req.observed.composite)
 
+    def read_unmet_condition(name: str) -> Object | None:
+        consulted.add("xr")
+        return unmet_condition(req.observed.composite, name)
+
+    def read_secrets() -> list[Object]:
+        consulted.add("secrets")
+        return _secrets(req)
+
+    def earlier_annotation(key: str, name: str) -> str | None:
+        return annotation_of(req.desired.resources[key], name) if key in req.desired.resources else None
+
     def answer(found: pb.Resources | pb.Schema) -> Any:
         consulted.add("answers")
         return found.openapi_v3 if isinstance(found, pb.Schema) else [_body(item) for item in found.items]
@@ -140,6 +152,8 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, quirks: Quirks, consulte
     return State(
         xr_type=_xr_type(req),
         read_xr=read_xr,
+        read_unmet_condition=read_unmet_condition,
+        read_secrets=read_secrets,
         observed=_Lazy(req.observed.resources, _body, partial(consulted.add, "resources")),
         observed_types=_Lazy(req.observed.resources, _type),
         aliases=aliases,
@@ -149,11 +163,30 @@ def _read(req: pb.RunFunctionRequest, aliases: Aliases, quirks: Quirks, consulte
         xr_ready=None if quirks.drops_xr_readiness else _readiness(req.desired.composite),
         context=Draft(context),
         earlier_with=partial(_keys_with, req.desired.resources),
+        observed_with=partial(_keys_with, req.observed.resources if aliases.has_records else {}),
+        earlier_annotation=earlier_annotation,
         # No Crossplane says that it seeds requirements, but those that do all say what else they can do.
         calls=Calls(context, answers, instructions.requirements, seeded=not _is_silent(req)),
         quirks=quirks,
         instructions=instructions,
     )
+
+
+def _secrets(req: pb.RunFunctionRequest) -> list[Object]:
+    composed = [*req.observed.resources.values(), *req.desired.resources.values()]
+    answers = (*req.required_resources.values(), *req.extra_resources.values())
+    maps = [each.connection_details for each in (req.observed.composite, *composed)]
+    maps += [each.credential_data.data for each in req.credentials.values()]
+    # An endpoint or a user's name is no secret, and is often what a message is about.
+    details = [
+        value.decode(errors="replace")
+        for each in maps
+        for name, value in each.items()
+        if len(value) >= SHORTEST_SECRET and name not in ("address", "endpoint", "host", "port", "username")
+    ]
+    resources = (*composed, *(item for found in answers for item in found.items))
+    secrets = [_body(each) for each in resources if _type(each) == ("v1", "Secret")]
+    return [*secrets, {"kind": "Secret", "stringData": dict(zip(details, details, strict=True))}]
 
 
 def _xr_type(req: pb.RunFunctionRequest) -> Object:

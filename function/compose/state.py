@@ -61,6 +61,10 @@ class State:
     xr_type: Object
     """The observed XR's `apiVersion` and `kind`. Empty in an Operation, which has no XR."""
     read_xr: Callable[[], Object]
+    read_unmet_condition: Callable[[str], Object | None]
+    """Reads one of the observed XR's conditions by its type, unless it is True."""
+    read_secrets: Callable[[], list[Object]]
+    """Reads the request's Secrets, connection details and credentials, all as Secrets."""
     observed: Mapping[str, Object]
     observed_types: Mapping[str, tuple[str, str]]
     """Their `apiVersion` and `kind`, which are cheap to read."""
@@ -74,6 +78,10 @@ class State:
     context: Draft[Any]
     earlier_with: Callable[[str], Iterable[str]]
     """Finds the keys of the request's desired resources that have an annotation, without converting them."""
+    observed_with: Callable[[str], Iterable[str]]
+    """The same for the observed resources."""
+    earlier_annotation: Callable[[str, str], str | None]
+    """Reads an annotation of a desired resource as the earlier steps left it, by key and name."""
     calls: Calls
     quirks: Quirks
     """The function-kcl release to answer as."""
@@ -97,6 +105,12 @@ class State:
     """What will replace an observed resource, now or once that is gone."""
     retained: set[str] = field(default_factory=set)
     """The keys that are desired only to put off their deletion."""
+    orphans: set[str] = field(default_factory=set)
+    """The desired keys whose external resources are to outlive them."""
+    leaving: set[str] = field(default_factory=set)
+    """The keys that this step or an earlier one is orphaning or handing over. They may be desired for a while yet."""
+    waits: dict[str, str] = field(default_factory=dict)
+    """What each adoption or handover waits for."""
 
     @property
     def observed_xr(self) -> Object:
@@ -112,4 +126,4 @@ class State:
 
     def may_come_later(self, key: str) -> bool:
         """Whether a key that is not desired is merely early, rather than a mistake."""
-        return key in self.held or self.calls.wait()
+        return key in self.held or key in self.leaving or self.calls.wait()

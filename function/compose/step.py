@@ -1,11 +1,13 @@
 """One pipeline step, from items to the answer. The order of these lines decides how the features interact."""
 
-from function.call.annotations import RETAINED
+from function.call.annotations import ADOPT, ADOPTION, MOVED_FROM, RETAINED
 from function.call.input import Spec
 from function.compose import diagnostics
+from function.compose.handover import adoption, nested, orphans
+from function.compose.handover.records import read_adoption
 from function.compose.instructions import is_instruction
 from function.compose.items import read_items
-from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages
+from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages, waiting
 from function.compose.lifecycle.keep import keep_observed
 from function.compose.lifecycle.ordering import HELD_BACK
 from function.compose.lifecycle.replace import REPLACING
@@ -14,11 +16,14 @@ from function.compose.state import State
 from function.compose.targets import TARGETS
 from function.objects.values import Object, merged
 
+LEAVING = "krm.kcl.dev/leaving"  # The context lists these keys for later steps.
+
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
     """Apply the items to the state. Both are changed, so after an exception neither is of any use."""
     state.xr.update({"apiVersion": "", "kind": ""} | state.xr_type if state.quirks.invents_an_xr else state.xr_type)
     state.held, state.replacing = state.calls.listed(HELD_BACK), state.calls.listed(REPLACING)
+    state.leaving = state.calls.listed(LEAVING)
     rest = _follow_instructions(state, spec, items)
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
     TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
@@ -26,17 +31,21 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     diagnostics.check_input(state, spec)
     diagnostics.check_metadata(state)
 
+    orphans.mark_orphans(state, spec.orphan)
     keep_observed(state)
     add_checksums(state)  # After keep, since a kept value is content. Before anything is held back.
 
     readiness.mark_resources(state)
     if spec.auto_ready:
         readiness.mark_healthy(state)
+    adoption.mark_unready(state)
 
     graph = ordering.dependencies(state)
     replace.replace_changed(state)
     ordering.hold_back(state, graph)
     replace.wait_to_create(state, graph)  # After holding back, since what is held may be of a kind not yet installed.
+    if state.aliases.has_records or state.annotations[ADOPT] or state.annotations[MOVED_FROM] or spec.orphan:
+        _hand_over(state, spec)
     diagnostics.check_types(state)
     diagnostics.report(state)
     if spec.validation:
@@ -54,8 +63,19 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     held = {key for key in state.held if key not in state.desired}
     if held and state.xr_type:
         state.xr_ready = False
+    if spec.auto_ready:
+        waiting.report_root_cause(state)
     moves.restore_keys(state)
-    state.calls.finish(state.context, {HELD_BACK: held, REPLACING: state.replacing, RETAINED: state.retained})
+    lists = {HELD_BACK: held, REPLACING: state.replacing, RETAINED: state.retained, LEAVING: state.leaving}
+    state.calls.finish(state.context, lists)
+
+
+def _hand_over(state: State, spec: Spec) -> None:
+    earlier = (read_adoption(state.earlier_annotation(key, ADOPTION)) for key in state.earlier_with(ADOPTION))
+    are_all_done = all(each and each.stage == "done" for each in earlier) and not state.leaving & {*state.desired}
+    adoption.adopt_resources(state, nested.follow_parent(state) | nested.direct_moves(state))
+    orphans.release_listed(state, spec.orphan)
+    waiting.report_adoptions(state, are_all_done=are_all_done)
 
 
 def _follow_instructions(state: State, spec: Spec, items: list[Object]) -> list[Object]:

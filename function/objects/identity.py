@@ -64,13 +64,6 @@ def may_share_external_resource(one: Object, other: Object) -> bool:
     return known.name == ref.name and one.get("kind") == other.get("kind")
 
 
-def deletes_external_resource(resource: Object) -> bool:
-    """Whether deleting it does so, by crossplane-runtime's rule, in which a listed Delete beats the deletion policy."""
-    policies = dig(resource, "spec", "managementPolicies")
-    policies = policies if isinstance(policies, list) else ["*"]
-    return "Delete" in policies or ("*" in policies and text_at(resource, "spec", "deletionPolicy") != "Orphan")
-
-
 def _of_wrapped_object(resource: Object) -> ExternalIdentity:
     wrapped, live = Ref.of(dig(resource, *MANIFEST)), Ref.of(dig(resource, "status", "atProvider", "manifest"))
     # The API server ignores a namespace on a kind that has none.

@@ -6,14 +6,16 @@ from typing import Literal
 
 from function.crossplane.pipelines import machinery
 from function.objects import diff
-from function.objects.identity import ExternalIdentity, deletes_external_resource, external_identity
+from function.objects.identity import ExternalIdentity, external_identity
 from function.objects.kubernetes import Ref, conditions_of, content, meta, type_of
+from function.objects.policies import deletes_external_resource
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged, text_at
 from function.schemas.merging import identical
 from function.schemas.scopes import is_native
 
-Action = Literal["delete", "replace", "update", "create"]
+Action = Literal["delete", "replace", "update", "create", "adopt", "move"]
+"""Only a plan tells the last two from the others."""
 Fate = Literal["destroyed", "orphaned", ""]
 
 

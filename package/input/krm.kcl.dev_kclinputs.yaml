@@ -30,9 +30,11 @@ spec:
           - krm.kcl.dev/restart-on: keys whose content rolls this workload's pods when it changes. Example: config, secret
           - krm.kcl.dev/composed: "true" makes the item a composed resource although it has the kind of the XR
           - krm.kcl.dev/keep-keys: keys or globs that start with _ and are kept, which KCL otherwise leaves out. Example: _helpers.tpl
-          - krm.kcl.dev/moved-from: the resource's former keys; the live object is kept. Example: bucket
+          - krm.kcl.dev/moved-from: former keys: OLD, XR/OLD out of a nested XR, or OLD as NEW on one that receives it. Example: bucket
           - krm.kcl.dev/replace-on: field paths; when one changes, a new resource replaces this one. Example: spec.forProvider.region
-          - krm.kcl.dev/abandon: the resource's former kinds; an object of one is left behind, not deleted. Example: Instance.example.org
+          - krm.kcl.dev/abandon: the key's former kinds; Crossplane forgets such an object, which stays. Example: Service
+          - krm.kcl.dev/on-removal: "orphan" leaves the external resource in place when this managed resource is deleted
+          - krm.kcl.dev/adopt: "true" takes over the external resource of its external name once nothing differs; "overwrite" regardless
           An item with the apiVersion meta.krm.kcl.dev/v1alpha1 is an instruction, of one of these kinds:
           CompositeConnectionDetails, RequiredResources, ExtraResources, RequiredSchemas, Conditions, Events,
           Context, Output, or Remove, whose keys (or globs) take out resources of earlier steps.
@@ -141,6 +143,12 @@ spec:
                   and with no source they are the output. Example: ''{apiVersion:
                   v1, kind: Namespace, metadata: {name: shop}}''.'
                 type: string
+              orphan:
+                description: 'Keys or globs of managed resources whose external resources
+                  stay, even if the program has already dropped them. Example: ["old-bucket"].'
+                items:
+                  type: string
+                type: array
               overwrite:
                 default: true
                 description: 'When false, a patch that would change a value is fatal.

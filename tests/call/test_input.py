@@ -29,6 +29,7 @@ def test_every_field_is_read():
         "autoReady": True,
         "usages": True,
         "protect": ["db-*"],
+        "orphan": ["old-*"],
         "validate": "Warn",
     }
     assert parse_input({"spec": spec}, "").spec.model_dump(by_alias=True) == spec

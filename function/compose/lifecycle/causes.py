@@ -9,12 +9,14 @@ from function.objects.values import Object, dig, text_at
 
 RESOURCES_READY = "ResourcesReady"
 """The type of the condition in which an XR names the resource that it waits for."""
+ADOPTED = "Adopted"
+"""The type of the condition in which an XR says how far its adoptions and moves have got."""
 
 # In the order in which they get to the root: a provider's error is in Synced, while Ready only says "Creating".
 _BAD = (
     ("Synced", "False"),
     ("LastAsyncOperation", "False"),
-    ("Adopted", "False"),
+    (ADOPTED, "False"),
     (RESOURCES_READY, "False"),
     ("DependenciesReady", "False"),
     ("Failed", "True"),

@@ -30,6 +30,7 @@ def remove_earlier(state: State) -> set[str]:
 def check_protected(state: State, patterns: list[str]) -> None:
     fates = {key: "deleted, being observed but no longer desired" for key in state.observed if key not in state.desired}
     fates |= {key: f"replaced ({annotations.REPLACE_ON})" for key in state.replacing if key in state.observed}
+    fates = {key: fate for key, fate in fates.items() if key not in state.leaving}  # Its external resource stays.
     doomed = {key for pattern in patterns for key in annotations.matching(pattern, fates)}
     # Moving a resource does not take it out of a pattern that still names its old key.
     doomed |= {key for key in fates for pattern in patterns if annotations.matching(pattern, [state.live_key(key)])}

@@ -35,7 +35,7 @@ def changed_paths(state: State, key: str, old: Object) -> list[str]:
         elif recorded.get(name):
             differs = checksum(now) != checksum(was)
         else:  # A field that is missing from the object may be one that the server never gives back.
-            differs = (was is not None or name in recorded) and not _is_part(now, was)
+            differs = (was is not None or name in recorded) and not is_part(now, was)
         if differs:
             changed.append(name)
     return changed
@@ -59,12 +59,12 @@ def _short(value: Any) -> str:
     return checksum(value)[:16]
 
 
-def _is_part(part: Any, whole: Any) -> bool:
+def is_part(part: Any, whole: Any) -> bool:
     """Whether the whole is the part as a server stores it: defaulted, without what is empty, and 1024Mi as 1Gi."""
     if isinstance(part, dict) and isinstance(whole, dict):
-        return all(_is_part(value, whole.get(name)) for name, value in part.items())
+        return all(is_part(value, whole.get(name)) for name, value in part.items())
     if isinstance(part, list) and isinstance(whole, list):
-        return len(part) == len(whole) and all(map(_is_part, part, whole))
+        return len(part) == len(whole) and all(map(is_part, part, whole))
     return part is None or same(part, whole) or (whole is None and not part) or _same_quantity(part, whole)
 
 

@@ -7,9 +7,12 @@ from function.call.annotations import KNOWN_AS, MOVED_FROM, RETAINED
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
+from function.compose.handover.orphans import orphaned
+from function.compose.handover.records import adoption_of
 from function.compose.lifecycle.deletion import retain
 from function.compose.state import State
 from function.objects.kubernetes import Ref
+from function.objects.policies import is_managed
 
 
 def follow_moves(state: State) -> None:
@@ -17,10 +20,12 @@ def follow_moves(state: State) -> None:
     moves = _stated(state) | _undone(state)
     for old, new in moves.items():
         was, now = Ref.of(state.observed[old]), Ref.of(state.desired[new])
-        if was.kind and now.kind and was.group_kind != now.group_kind:
+        is_old_managed, is_new_managed = is_managed(state.observed[old]), is_managed(state.desired[new])
+        if was.kind and now.kind and was.group_kind != now.group_kind and not (is_old_managed and is_new_managed):
+            hint = f'; if it is an XR that composes it now, write {MOVED_FROM}: "{old} as ITS-KEY-THERE"'
             raise FunctionError(
                 f"{annotations.subject(new)} is a {now.full_kind}, "
-                f"so it cannot take the place of {quoted(old)}, which is a {was.full_kind}"
+                f"so it cannot take the place of {quoted(old)}, which is a {was.full_kind}{hint * is_old_managed}"
             )
     if moves:
         others = state.aliases.others
@@ -46,7 +51,10 @@ def restore_keys(state: State) -> None:
         state.desired[wanted[key]], state.ready[wanted[key]] = resource, ready
         _say_known_as(state, wanted[key], key)
         if wanted[key] != live and key in state.observed:
+            adoption = adoption_of(resource)
             retain(state, live, state.observed[key], "until its replacement is ready")
+            if adoption and adoption.stage == "found" and adoption.source:
+                state.desired[live]["spec"] = orphaned(state, state.observed[key])["spec"]
             _say_known_as(state, live, key)
 
 

@@ -6,9 +6,11 @@ Each call works out the stage from what exists, so a failure or a restart at any
 from functools import partial
 
 from function.call import annotations
-from function.call.annotations import REPLACE_ON
+from function.call.annotations import MOVED_FROM, REPLACE_ON
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
+from function.compose.handover.orphans import is_orphaned, orphaned, refuse
+from function.compose.handover.records import adoption_of
 from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.dependents import Replacement, check_dependents
@@ -19,8 +21,9 @@ from function.compose.lifecycle.restart import checksum
 from function.compose.patch import set_leaves
 from function.compose.state import State
 from function.objects.fieldpath import value_at
-from function.objects.identity import deletes_external_resource, external_identity, may_share_external_resource
+from function.objects.identity import external_identity, may_share_external_resource
 from function.objects.kubernetes import Ref, is_being_deleted, meta
+from function.objects.policies import deletes_external_resource
 from function.objects.values import Object, dig, text_at
 
 REPLACING = "krm.kcl.dev/replacing"  # The context lists these keys for later steps.
@@ -37,10 +40,14 @@ def replace_changed(state: State) -> None:
         _label(state, key)
         live, others = state.live_key(key), state.aliases.others.get(key, {})
         superseded = [each for other, each in others.items() if generation(other)[1] < generation(live)[1]]
+        if (adoption := adoption_of(old)) and adoption.source:  # What hands its external resource over is not replaced.
+            superseded = [each for each in superseded if not adoption.source.matches(each)]
         if changed or superseded:
             state.replacing.add(key)
         replacements += [Replacement(key, each, desired, "taken over") for each in superseded]
         if not old or not changed:
+            continue
+        if key in state.orphans and _orphan_first(state, key, old):
             continue
         state.newcomers[key] = desired
         if _is_exclusive(desired, old):
@@ -77,6 +84,16 @@ def wait_to_create(state: State, graph: Graph) -> None:
             state.hold(key)
             state.replacing.add(key)
             _report(state, key, "it is created once the old one is gone")
+
+
+def _orphan_first(state: State, key: str, old: Object) -> bool:
+    """Return whether the replacement has to wait until deleting the old one leaves its external resource alone."""
+    if may_share_external_resource(state.desired[key], old):
+        problem = f"the old one is orphaned, so the new one would find {external_identity(old)} instead of creating it"
+        refuse(state, annotations.resource_fault(key, REPLACE_ON, f"{problem}; give it another external name"))
+    if not is_orphaned(old):
+        state.desired[key], state.ready[key] = orphaned(state, old), False
+    return not is_orphaned(old)
 
 
 def _is_in_the_way(state: State, key: str) -> bool:
@@ -117,8 +134,8 @@ def _check_handover(state: State, key: str, old: Object) -> None:
     if deletes_external_resource(old) and not state.calls.wait():
         problem = (
             f"the new {now.full_kind} would manage the same thing as the old {was.full_kind} ({shared}), whose "
-            "deletion would destroy it; to keep it, first apply managementPolicies without Delete to the old one; "
-            "to destroy it, first drop the old one"
+            "deletion would destroy it; to hand it over, use "
+            f"{MOVED_FROM}: {key} instead; to destroy it, first drop the old one"
         )
         raise annotations.resource_fault(key, REPLACE_ON, problem)
 

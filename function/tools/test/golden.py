@@ -7,10 +7,11 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import quoted
+from function.compose.lifecycle.causes import RESOURCES_READY
 from function.crossplane.rendered import is_rendered
 from function.objects.diff import ABSENT, diff, diff_by_key, format_changes
-from function.objects.kubernetes import KEY_ANNOTATION, meta
-from function.objects.values import Object, dig, text_at
+from function.objects.kubernetes import KEY_ANNOTATION, conditions_of, meta
+from function.objects.values import Object, dig, merged, text_at
 from function.tools.test.expectations import LEGEND
 
 
@@ -19,12 +20,22 @@ def mismatches(path: Path, documents: list[Object]) -> Iterator[str]:
         yield f"the golden file {path} does not exist; --update writes it"
         return
     golden = _by_name(document.value for document in yamlio.read(path))
-    for name, changes in diff_by_key(golden, _by_name(documents)).items():
+    for name, changes in diff_by_key(*(_without_root_cause(each) for each in (golden, _by_name(documents)))).items():
         if changes[0].path:
             yield f"{name} differs from {path} {LEGEND}:"
             yield from format_changes(changes)
         else:
             yield f"{name} is not in {path}" if changes[0].old is ABSENT else f"{name} of {path} was not rendered"
+
+
+def _without_root_cause(documents: Object) -> Object:
+    """That condition only puts the rest into words, and the golden files of earlier releases lack it."""
+
+    def without(document: Object) -> Object:
+        kept = [each for each in conditions_of(document) if each.get("type") != RESOURCES_READY]
+        return merged(document, {"status": {"conditions": kept}}) if kept != conditions_of(document) else document
+
+    return {name: without(document) for name, document in documents.items()}
 
 
 @dataclass

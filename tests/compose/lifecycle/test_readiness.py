@@ -51,12 +51,14 @@ def test_any_other_value_is_fatal(value, shown):
 )
 def test_who_decides(annotations, spec, observed, ready):
     answer = step([thing("a", **annotations)], spec, observed={} if observed is None else {"a": observed})
+    assert bool(answer.pop("conditions", None)) == (spec == AUTO and not ready)
     assert answer == {"resources": {"a": thing("a")}} | ({} if ready is None else {"ready": {"a": ready}})
 
 
 def test_auto_ready_judges_the_resources_of_earlier_steps():
     desired = {key: thing(key) for key in "ab"}
     answer = step([], AUTO, desired=desired, ready={"b": False}, observed=dict.fromkeys("abc", HEALTHY))
+    del answer["conditions"]
     assert answer == {"resources": desired, "ready": {"a": True, "b": False}}
 
 

@@ -1,0 +1,1 @@
+"""Orphaning, adopting and handing over the external resources behind managed resources."""

@@ -1,0 +1,1 @@
+from tests.rendering import function, here, render  # noqa: F401
