@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from function.call.annotations import RETAINED
+from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY
 from function.compose.lifecycle.ordering import HELD_BACK
 from function.crossplane.composite import SYSTEM_CONDITIONS
 from function.crossplane.observing import CROSSPLANES_STATUS
@@ -80,7 +81,7 @@ class Outcome:
         conditions = {
             str(each.get("type")): {name: each.get(name) for name in ("status", "reason")}
             for each in conditions_of(xr)
-            if each.get("type") not in SYSTEM_CONDITIONS
+            if each.get("type") not in (*SYSTEM_CONDITIONS, ADOPTED, RESOURCES_READY)
         }
         xrd = self.simulation.objects.platform.xrd(xr)
         allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None

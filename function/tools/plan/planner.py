@@ -19,6 +19,7 @@ from function.objects.values import Object, dig
 from function.simulator.changes import Change
 from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
+from function.tools.plan.handovers import show_handovers
 from function.tools.plan.outcomes import Outcomes
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, Reached, is_synced
@@ -115,13 +116,13 @@ class Planner:
             pair.fill(plan, saw_secret=traces.world.saw_secret)
             if eventual:
                 pair.add_eventual(plan, *(each.of(ref) for each in eventual))
-            is_woken = bool(known and known.is_planned)
-            if is_woken and not pair.new.reconciles and not plan.has_effects:
+            if known and known.is_planned and not pair.new.reconciles and not plan.has_effects:
                 plan.skipped = "it is paused, or being deleted"
-            if is_woken or plan.has_effects:
-                plan.changes = [replace(each, old=None, new=None, known_fields=each.fields) for each in plan.changes]
-                plans[ref] = plan
-        return plans
+            plans[ref] = plan
+        show_handovers(plans, old, later or traces.new)
+        for plan in plans.values():
+            plan.changes = [replace(each, old=None, new=None, known_fields=each.fields) for each in plan.changes]
+        return {ref: plan for ref, plan in plans.items() if plan.has_effects or ref in woken}
 
     def _check(self, xr: Object, reached: Reached) -> Iterator[Pipeline]:
         """Raise where the old side cannot be had. Yield its pipeline if running it would mislead."""

@@ -17,8 +17,9 @@ from function.objects.values import Object
 from function.tools.plan.plans import FAIL, ObjectPlan, Plan
 
 JSON_FORMAT = 1
-_ACTIONS = ("delete", "replace", "fail", "unknown", "update", "create")
+_ACTIONS = ("delete", "replace", "fail", "unknown", "move", "adopt", "update", "create")
 _COLOURS = {"delete": "red", "replace": "red", "fail": "red", "unknown": "yellow", "update": "cyan", "create": "green"}
+_COLOURS |= {"move": "magenta", "adopt": "magenta"}
 _MOST_PATHS = 3
 _MOST_LINES = 40  # Of one group's differences. The JSON has them all.
 _MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters.
@@ -162,7 +163,11 @@ def _change(change: Change) -> Object:
 
 
 def _label(effect: Effect) -> str:
-    return "REFUSED" if effect.refused else effect.action.upper()
+    return "REFUSED" if effect.refused else "ORPHAN" if _is_orphan(effect) else effect.action.upper()
+
+
+def _is_orphan(effect: Effect) -> bool:
+    return effect.action == "delete" and effect.fate == "orphaned" and not effect.refused
 
 
 def _heading(group: Group) -> str:
@@ -194,7 +199,9 @@ def _warnings(plan: Plan) -> Iterator[str]:
 
 def _summary(plan: Plan) -> str:
     total, words = _xrs(_planned(plan)), {"fail": "failing", "unknown": "unknown", "refused": "refused"}
-    if counts := [f"{count} {words.get(name, f'to {name}')}" for name, count in _counts(plan).items() if count]:
+    totals, orphans = _counts(plan), sum(_is_orphan(each) for part in plan.parts for each in effects(part))
+    totals = {"delete": totals.pop("delete") - orphans, "orphan": orphans} | totals
+    if counts := [f"{count} {words.get(name, f'to {name}')}" for name, count in totals.items() if count]:
         return f"{_changed(plan)} of {total} would change: {', '.join(counts)}."
     return f"No change in {total}." if _planned(plan) else "The edit reaches no XR of the snapshot."
 

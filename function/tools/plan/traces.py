@@ -8,6 +8,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.call.input import OWN_PREFIX
 from function.common.errors import FunctionError
+from function.compose.handover.records import adoption_of
 from function.compose.lifecycle.deletion import applied as applied_part
 from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import Pipeline
@@ -18,7 +19,7 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import Ref, with_conditions
 from function.objects.redaction import holds_digest, with_other_digests
-from function.objects.values import Object
+from function.objects.values import Object, dig
 from function.outcome import Outcome
 from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
@@ -205,4 +206,5 @@ def _making_ready(simulation: Simulation) -> None:
     finishing_deletions(simulation)
     for ref in {each.ref for each in simulation.trace.changes if each.action == "create"}:
         if (created := simulation.objects.get(ref)) and not simulation.is_xr(created):
-            simulation.objects.set_status(ref, with_conditions(created, *_AVAILABLE)["status"])
+            found = {"atProvider": dig(created, "spec", "forProvider")} if adoption_of(created) else {}
+            simulation.objects.set_status(ref, found | with_conditions(created, *_AVAILABLE)["status"])
