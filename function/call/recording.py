@@ -1,4 +1,4 @@
-"""A failed call in a file, without its secrets. It is a stored format (docs/replay.md): add keys, and change none."""
+"""A call in a file, without its secrets. It is a stored format (docs/replay.md): add keys, and change none."""
 
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -29,6 +29,9 @@ _Inside = Annotated[str, AfterValidator(_inside)]
 class Recording(Foreign):
     time: str
     failure: str
+    """Empty if the call succeeded."""
+    dropped: list[str] = Field(default_factory=list)
+    """Crossplane's keys of the live resources that the step stopped desiring."""
     like: str = ""
     engine: str = ""
     request: Object

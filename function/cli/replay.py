@@ -18,7 +18,7 @@ from function.common.errors import FunctionError
 from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.replay import saving, subjects
+from function.tools.replay import dropped, saving, subjects
 from function.tools.replay.running import comparison, losses, run_again
 from function.tools.test.suite import run_tests
 
@@ -73,6 +73,9 @@ def replay(
             click.echo(yamlio.dump([MessageToDict(replayed.response)]).encode(), nl=False)
             for loss in losses(recording, subject, replayed.response):
                 say(loss)
+            if recording.dropped and replayed.outcome:
+                for line in dropped.reasons(dropped.absences(recording.dropped, subject, replayed.outcome, function)):
+                    say(line)
         else:
             say(f"Error: {replayed.located}")
         say("\n".join(comparison(recording, replayed)))

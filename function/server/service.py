@@ -21,6 +21,7 @@ from function.fn import Function
 from function.outcome import Outcome
 from function.server import unparsed
 from function.server.admission import Admission, QueueFullError
+from function.server.deletions import Deletions
 from function.server.recording.recorder import Recorder
 from function.server.request_fields import text_at
 from function.server.selfcheck import SelfCheck
@@ -31,6 +32,7 @@ from function.settings.server import ServerSettings
 log = structlog.get_logger()
 
 _QUIET = 0.2  # Seconds without a call. The calls of one reconcile come closer together.
+_MOST_EVENTS = 8  # Kubernetes' client folds an object's events of one reason into one, from the tenth on.
 _LAST_CHORES = 1.0  # Seconds that a shutdown waits for each.
 
 
@@ -45,6 +47,7 @@ class Service:
         self._check = SelfCheck(function, lambda: self.under_way() < workers and not self._stopped.is_set())
         self._check_every = settings.self_check
         self._recorder = settings.record and Recorder(settings.record, function.settings)
+        self._deletions = Deletions()
         self.metrics = Metrics(self._stats)
         self.out_of_time = threading.Event()
         """Set to end the calls that would outlast the shutdown."""
@@ -97,7 +100,7 @@ class Service:
             log.debug(
                 "call ended", way=mode, why=outcome.execution.reason, seconds=round(time.monotonic() - started, 6)
             )
-            return outcome.response.SerializeToString()
+            return (self._trace_deletions(outcome) if result == "success" else outcome.response).SerializeToString()
         finally:
             logs.current_request.set(None)
             self.metrics.record(result, mode, time.monotonic() - started)
@@ -133,6 +136,30 @@ class Service:
             self._recorder.offer(outcome)
         if outcome.failure:
             log.warning("call failed", outcome=result, error=str(outcome.failure))
+
+    def _trace_deletions(self, outcome: Outcome) -> pb.RunFunctionResponse:
+        """Log, count and record what the step no longer desires, and return the response with an event for each."""
+        if not (deletions := self._deletions.find(outcome.request, outcome.response)):
+            return outcome.response
+        rsp = pb.RunFunctionResponse()
+        rsp.CopyFrom(outcome.response)  # The self-check may hold the original.
+        for each in deletions:
+            names = {"kind": each.ref.full_kind, "name": each.ref.full_name, "uid": each.uid}
+            about = {f"resource-{name}": value for name, value in names.items()}
+            log.info("resource dropped", resource=each.key, **about, revision=each.revision, fate=each.fate)
+            self.metrics.count_deletion(each.fate)
+        if not self._function.settings.like:
+            for message in [*map(str, deletions[:_MOST_EVENTS]), *_rest(len(deletions) - _MOST_EVENTS)]:
+                rsp.results.add(
+                    severity=pb.SEVERITY_NORMAL, reason="Dropped", message=message, target=pb.TARGET_COMPOSITE
+                )
+        if self._recorder:
+            self._recorder.offer(outcome, [each.key for each in deletions])
+        return rsp
+
+
+def _rest(count: int) -> list[str]:
+    return [f"{count} more resources are no longer desired; the function's log names them"] if count > 0 else []
 
 
 def _working_time(remaining: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 from function.common.wording import quoted
 from function.compose.lifecycle.immutable import is_part
-from function.objects.fieldpath import Path, format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged
 
@@ -28,7 +28,7 @@ def differences(desired: Object, live: Object) -> list[str]:
     return found
 
 
-def _compare(path: Path, wanted: Any, reported: Any) -> Iterator[str]:
+def _compare(path: FieldPath, wanted: Any, reported: Any) -> Iterator[str]:
     is_manifest = path[0] == "manifest"  # An Object's, in which a selector is content and labels are merged.
     if isinstance(wanted, dict) and isinstance(reported, dict | None):
         for name, value in sorted(wanted.items()):

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from function.call import annotations
 from function.call.annotations import ADOPTION, HANDOVER
-from function.common.decoding import Foreign, validate
 from function.common.errors import FunctionError
+from function.common.input_models import Foreign, validate
 from function.objects.identity import EXTERNAL_NAME
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, text_at

@@ -1,4 +1,4 @@
-"""Writes failed calls to a folder, on a thread of its own, so that no call waits for it or fails by it."""
+"""Writes the calls that fail or drop a resource to a folder, on a thread of its own, so that no call waits for it."""
 
 import json
 import queue
@@ -6,7 +6,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import structlog
@@ -34,7 +34,7 @@ _REST = 10  # Without one, rest this many times as long as the writing took.
 class Recorder:
     def __init__(self, limits: RecordSettings, settings: Settings) -> None:
         self._limits, self._settings = limits, settings
-        self._waiting = queue.Queue[tuple[str, Outcome]](_MOST_WAITING)
+        self._waiting = queue.Queue[tuple[str, Outcome, Sequence[str]]](_MOST_WAITING)
         self._lock = threading.Lock()
         self._recent = TTLCache[str, bool](4096, _AGAIN_AFTER)
         self._written = self._dropped = 0
@@ -44,16 +44,17 @@ class Recorder:
         except OSError as error:
             raise FunctionError(f"--record {limits.folder}: cannot write there: {error.strerror}") from None
 
-    def offer(self, outcome: Outcome) -> None:
-        name = _name(outcome)
+    def offer(self, outcome: Outcome, dropped: Sequence[str] = ()) -> None:
+        """`dropped` are the keys of the live resources that the step stopped desiring."""
+        name = _name(outcome, dropped)
         with self._lock:
             if name in self._recent:
                 return
-            if self._waiting.full():  # Its retry has another chance.
+            if self._waiting.full():  # A failure's retry has another chance.
                 self._dropped += 1
                 return
             self._recent[name] = True
-            self._waiting.put_nowait((name, outcome))
+            self._waiting.put_nowait((name, outcome, dropped))
 
     def keep_writing(self, stopped: threading.Event, is_idle: Callable[[], bool]) -> None:
         """Once `stopped` is set, write what is waiting and return."""
@@ -72,10 +73,10 @@ class Recorder:
     def stats(self) -> dict[str, float]:
         return {"recordings_total": self._written, "recordings_dropped_total": self._dropped}
 
-    def _keep(self, name: str, outcome: Outcome) -> None:
+    def _keep(self, name: str, outcome: Outcome, dropped: Sequence[str]) -> None:
         logs.current_request.set(outcome.request)
         try:
-            log.info("call recorded", file=str(self._write(name, outcome)))
+            log.info("call recorded", file=str(self._write(name, outcome, dropped)))
             self._written += 1
         except Exception as error:  # The text of an unforeseen one could hold a secret.
             reason = str(error) if isinstance(error, FunctionError | OSError) else type(error).__name__
@@ -84,10 +85,11 @@ class Recorder:
                 self._dropped += 1
         logs.current_request.set(None)
 
-    def _write(self, name: str, outcome: Outcome) -> Path:
+    def _write(self, name: str, outcome: Outcome, dropped: Sequence[str]) -> Path:
         if outcome.request.ByteSize() > _LARGEST_REQUEST:
             raise FunctionError(f"the request is larger than {format_size(_LARGEST_REQUEST)}")
-        data = json.dumps(record(outcome, self._settings), ensure_ascii=False).encode(errors="backslashreplace")
+        document = record(outcome, self._settings) | ({"failure": "", "dropped": dropped} if dropped else {})
+        data = json.dumps(document, ensure_ascii=False).encode(errors="backslashreplace")
         if len(data) > self._limits.size:
             raise FunctionError(f"it is larger than {format_size(self._limits.size)} (--record-size)")
         file = self._limits.folder / f"{name}{_SUFFIX}"
@@ -108,10 +110,10 @@ class Recorder:
                 file.unlink(missing_ok=True)
 
 
-def _name(outcome: Outcome) -> str:
+def _name(outcome: Outcome, dropped: Sequence[str]) -> str:
     """The same for each retry of one failure."""
     xr = outcome.request.observed.composite.resource
     parts = text_at(xr, "kind"), text_at(xr, "metadata", "namespace"), text_at(xr, "metadata", "name")
     # A message may quote a secret, which a plain digest would let one guess. Python's own has a random key.
-    digest = hash((parts, str(outcome.failure))) % 16**8
+    digest = hash((parts, str(outcome.failure), *dropped)) % 16**8
     return re.sub("[^a-z0-9]+", "-", f"{'-'.join(parts).lower()[:150]}-{digest:08x}").strip("-")

@@ -30,9 +30,19 @@ class Metrics:
             buckets=_SECONDS,
             registry=self.registry,
         )
+        dropped = Counter(
+            "function_kcl_dropped_resources",
+            "Live resources that a step stopped desiring.",
+            ["fate"],
+            registry=self.registry,
+        )
         # Every series exists from the start, so that `rate` sees its first event.
         self._calls = {(outcome, mode): calls.labels(outcome, mode) for outcome in _OUTCOMES for mode in _MODES}
         self._seconds = {mode: seconds.labels(mode) for mode in _MODES}
+        self._dropped = {fate: dropped.labels(fate) for fate in ("destroyed", "orphaned")}
+
+    def count_deletion(self, fate: str) -> None:
+        self._dropped[fate].inc()
 
     def record(self, outcome: str, mode: str, seconds: float) -> None:
         self._calls[outcome, mode].inc()

@@ -12,11 +12,12 @@ from function.common.wording import quoted
 from function.compose.aliases import program_key
 from function.compose.handover.records import Adoption, Source, adoption_of
 from function.objects import diff
+from function.objects.fieldpath import leaves
 from function.objects.identity import external_identity
 from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, controller_of, meta
 from function.objects.policies import is_managed
 from function.objects.redaction import masked
-from function.objects.values import Object, dig, leaves, text_at
+from function.objects.values import Object, dig, text_at
 from function.simulator.changes import Change
 from function.simulator.simulation import Simulation
 from function.tools.plan.outcomes import Outcomes

@@ -8,7 +8,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call.recording import Recording
 from function.common.errors import FunctionError
-from function.common.wording import quoted
+from function.common.wording import listed, quoted
 from function.crossplane.builtin import BUILT_IN
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.errors import PipelineError
@@ -27,6 +27,7 @@ class Replayed(NamedTuple):
     """As the server would word it."""
     located: str = ""
     """The same with places in files, and their lines."""
+    outcome: Outcome | None = None
 
 
 def run_again(
@@ -45,7 +46,7 @@ def run_again(
     others = {each.step: StandIn() for each in subject.pipeline.steps if each is not step}
     runners = runners_for(subject.pipeline, replace(subject.wiring, stand_ins=others), function, on_outcome)
     try:
-        return Replayed(runners[subject.index](req))
+        return Replayed(runners[subject.index](req), outcome=outcomes[-1] if outcomes else None)
     except PipelineError as error:
         located = "\n  ".join([str(error), *error.excerpt])
         # The recorded files go by their names in the recording's folder, which may be a temporary one.
@@ -59,8 +60,15 @@ def comparison(recording: Recording, replayed: Replayed) -> list[str]:
     """Say how the outcome compares with the recorded one."""
     if replayed.failure and str(replayed.failure) == recording.failure:
         return [f"The call fails as it did at {recording.time}."]
-    now = "fails in another way" if replayed.failure else "succeeds"
-    lines = [f"The call {now}. At {recording.time} it failed with: {recording.failure}"]
+    if recording.dropped:
+        desired = replayed.response.desired.resources if replayed.response else ()
+        kept = [quoted(key) for key in recording.dropped if key in desired]
+        if replayed.response and not kept:
+            return [f"The call drops {listed(map(quoted, recording.dropped))}, as it did at {recording.time}."]
+        now, then = f"keeps {listed(kept)}" if kept else "fails", f"dropped {listed(map(quoted, recording.dropped))}."
+    else:
+        now, then = "fails in another way" if replayed.failure else "succeeds", f"failed with: {recording.failure}"
+    lines = [f"The call {now}. At {recording.time} it {then}"]
     if holds_digest(recording.request):
         lines.append("Its secret values are digests here, which matters if the program looks into one.")
     return lines

@@ -10,7 +10,7 @@ from tests.tools.plan.platforms import save
 
 
 @pytest.fixture
-def plan(function):
+def plan(here, function):
     def make(before, after, *more, flags=("--output=json",), **spec):
         shop = Shop(function, before)
         objects = shop.simulation.objects.written()
