@@ -1,5 +1,6 @@
 """Which of the lines and branches in the user's own files have run."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from function.objects.fieldpath import FieldPath
 from function.objects.redaction import masked
 from function.workspace.source_map import SourceMap
 
-_MOST_REMEMBERED = 256
+_MOST_REMEMBERED, _WIDEST = 256, 100
 _GENERATED = "models"  # A project's dependency of that name is made from CRDs.
 
 
@@ -28,7 +29,8 @@ class Branch(NamedTuple):
     outcome: bool
 
     def __str__(self) -> str:
-        return f"{self.place}: `{self.text}` is never {str(self.outcome).lower()}"
+        text = textwrap.shorten(self.text, _WIDEST, placeholder=" ...")
+        return f"{self.place}: `{text}` is never {str(self.outcome).lower()}"
 
 
 @dataclass

@@ -80,6 +80,10 @@ class Explained:
     def field(self, subject: str | None, path: FieldPath) -> Field:
         return self._field(subject, path, len(self.steps), _FURTHEST)
 
+    def is_set(self, subject: str | None, path: FieldPath) -> bool:
+        """Whether a step gives the field a value."""
+        return any(found_at(step.after(subject), path) is not ABSENT for step in self.steps)
+
     def line_of(self, subject: str | None, path: FieldPath = ()) -> SourceLine | None:
         return next(iter(self.lines_of(subject, path)), None)
 

@@ -13,7 +13,7 @@ from function.crossplane.composed import CLAIM_LABELS
 from function.environment import sample_values
 from function.environment.kubernetes_statuses import STAMPS
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import FieldPath
+from function.objects.fieldpath import FieldPath, leaves
 from function.objects.values import Object, dig, merged
 from function.schemas.defaulting import defaulted
 from function.schemas.structure import Node
@@ -55,6 +55,15 @@ class Xrs:
             return (xr, maker.varied(xr, 25) or xr) if xr else None
 
         return pair()
+
+    def remade(self, xr: Object, path: FieldPath) -> st.SearchStrategy[Object | None]:
+        """Each is the XR with another value at the path, or None where the XRD's rules could not be met."""
+
+        @st.composite
+        def one(draw: st.DrawFn) -> Object | None:
+            return _Maker(self, draw, draw(st.sampled_from((100, 70)))).remade(xr, path)
+
+        return one()
 
     def choices(self, node: Node, path: FieldPath, rules: str) -> list[Any]:
         general = general_path(path)
@@ -149,6 +158,10 @@ class _Maker:
         spec = self._root.field("spec")
         assert spec
         return self.accepted(xr | {"spec": self._vary(spec, xr.get("spec") or {}, ("spec",), percent)})
+
+    def remade(self, xr: Object, path: FieldPath) -> Object | None:
+        made = self._mended(self._root, xr, path, (), "")
+        return None if any(value is ABSENT for _, value in leaves(made)) else self.accepted(made)
 
     def accepted(self, xr: Object) -> Object | None:
         """Make each refused part again until the XRD has nothing against it."""

@@ -12,6 +12,7 @@ from function.checking.history import History
 from function.checking.subject import Subject
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
+from function.explanation.coverage import Coverage
 from function.objects.fieldpath import EVERY, PathPattern, format_path, leaves
 from function.objects.kubernetes import content, type_of
 from function.schemas.structure import Node
@@ -37,6 +38,8 @@ class SearchCoverage:
     notes: set[str] = field(default_factory=set)
     failures: set[str] = field(default_factory=set)
     """Of the rounds that failed with no finding."""
+    code: Coverage = field(default_factory=Coverage)
+    """Of the cases that were retraced."""
 
     def add(self, other: "SearchCoverage") -> None:
         for each in fields(self):
@@ -100,6 +103,8 @@ class SearchCoverage:
             gaps.append(f"nothing met the requirement {listed(map(quoted, unanswered))}; give --required-resources")
         if steps := subject.job.wiring.stand_ins:
             gaps += [f"{note}, and never-ready was not checked" for note in stood_in(steps)]
+        if self.code.untraced:
+            gaps.append("some calls could not be retraced, so more branches may have been taken than is known")
         return gaps + sorted(self.notes)
 
 

@@ -14,6 +14,7 @@ from function.reports.junit import CaseResult
 from function.tools.check.search import Counterexample, SearchResult
 
 _MOST_RESOURCES = 8
+_MOST_BRANCHES = 20
 
 
 def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
@@ -32,12 +33,19 @@ def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
         "findings": [_as_json(each, saved.get(index)) for index, each in enumerate(result.findings)],
         "refusals": [_as_json(each, None) for each in result.refusals],
         "ignored": len(result.ignored),
-        "tried": {name: coverage.counts[name] for name in ("cases", "rounds", "statuses", "edits", "missing")}
+        "tried": {
+            name: coverage.counts[name]
+            for name in ("cases", "rounds", "statuses", "edits", "missing", "retraced", "steered")
+        }
         | {"xrs": len(coverage.xrs), "seconds": round(result.seconds, 2)},
         "neverExercised": {
             "fields": coverage.unset_fields(subject),
             "unreadFields": coverage.unread_fields(subject),
             "resources": coverage.unmade(subject),
+            "branches": [
+                {"file": each.place.file, "line": each.place.line, "condition": each.text, "outcome": each.outcome}
+                for each in coverage.code.untaken()
+            ],
         },
         "notes": coverage.gaps(subject),
     }
@@ -96,7 +104,7 @@ def _summary(result: SearchResult) -> Iterator[str]:
         f"{subject.job.pipeline.name}: {found} in {counted(counts['cases'], 'case')}, {result.seconds:.1f}s"
     )
     tried = [(len(coverage.xrs), "XR"), (counts["rounds"], "round"), (counts["statuses"], "status change")]
-    tried += [(counts["edits"], "edit"), (counts["missing"], "missing resource")]
+    tried += [(counts["edits"], "edit"), (counts["missing"], "missing resource"), (counts["steered"], "steered XR")]
     lines: dict[str, Sequence[str]] = {
         "tried": [counted(*each) for each in tried if each[0]],
         "XR fields never exercised": [
@@ -106,6 +114,11 @@ def _summary(result: SearchResult) -> Iterator[str]:
         "resources never exercised": coverage.unmade(subject),
     }
     yield from (printable(f"  {label}: {listed(parts) or 'none'}") for label, parts in lines.items())
+    if branches := coverage.code.branches:
+        untaken, cases = coverage.code.untaken(), counted(counts["retraced"], "retraced case")
+        yield f"  branches never reached: {len(untaken) or 'none'} of {len(branches)}, in {cases}"
+        yield from (printable(f"    {each}") for each in untaken[:_MOST_BRANCHES])
+        yield from [f"    and {len(untaken) - _MOST_BRANCHES} more"] * (len(untaken) > _MOST_BRANCHES)
     yield from (printable(f"  note: {gap}") for gap in coverage.gaps(subject))
 
 

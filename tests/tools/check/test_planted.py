@@ -4,6 +4,7 @@ from unittest.mock import ANY
 
 import pytest
 
+from function.tools.check.search import Budget, search
 from tests.tools.check.bugs import BUGS, Bug
 from tests.tools.check.long_run import examples, faults, saved_states, subject_of, trial
 
@@ -55,3 +56,42 @@ def test_what_is_inside_lists_is_shrunk(here, function):
     source = f'items = [managed("lb", {{names = ["port-" + port.number for port in {ports} if port.number]}})]'
     (finding,) = trial(subject_of(Bug("crash", "", f"{source}\n", spec=spec), here, function), function, 0).findings
     assert finding.xr["spec"] == {"pods": [{"ports": [{"number": ANY}]}]}
+
+
+def test_the_search_is_steered_to_a_rare_branch_and_lists_what_it_cannot_reach(here, function):
+    spec = {
+        "properties": {
+            "tier": {"type": "string"},
+            "disks": {"type": "integer", "maximum": 500},
+            "zone": {"type": "string"},
+        }
+    }
+    source = """items = [
+    managed("db", {})
+    if spec.tier and spec.tier.lower() == "platinum" and (spec.disks or 0) * 1 == 417 and str(spec.zone) == "mars":
+        managed("rare", {id = ocds.nothing.Resource})
+    if (spec.disks or 0) > 900:
+        managed("never", {})
+]
+"""
+    subject = subject_of(Bug("crash", "", source, spec=spec), here, function)
+    result = search(subject, function, Budget(0, 24), [])
+    (finding,) = result.findings
+    assert finding.xr["spec"] == {"tier": ANY, "disks": 417, "zone": "mars"}
+    assert result.coverage.counts["steered"] > 0
+    assert [(each.text, each.outcome) for each in result.coverage.code.untaken()] == [("(spec.disks or 0) > 900", True)]
+
+
+def test_two_deletions_in_one_round_each_have_their_own_line(here, function):
+    source = """items = [
+    managed("vpc", {})
+    if ready("vpc"): managed("db", {})
+    if ready("vpc") and True: managed("cache", {})
+]
+"""
+    result = trial(subject_of(Bug("deletion", "", source), here, function), function, 0)
+    lines = {each.finding[0].key: each.finding[0].excerpt[0].partition(" | ")[2] for each in result.findings}
+    assert lines == {
+        "db": 'if ready("vpc"): managed("db", {})',
+        "cache": 'if ready("vpc") and True: managed("cache", {})',
+    }

@@ -1,0 +1,132 @@
+"""Makes the cases of a search, and plays them."""
+
+import gc
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+from function.checking.findings import Finding, causes
+from function.checking.generating.sampling import first, sample
+from function.checking.generating.xrs import Xrs
+from function.checking.history import Stage
+from function.checking.subject import Subject
+from function.explanation.coverage import Branch, Coverage, Meter
+from function.fn import Function
+from function.objects.fieldpath import FieldPath
+from function.objects.values import Object
+from function.tools.check.coverage import SearchCoverage
+from function.tools.check.histories import Director, Move, Trial, improvise
+
+BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
+ENDLESS = 200_000
+_ALLOCATIONS = 50_000  # Between two runs of the garbage collector.
+_RETRACED = 16  # So many cases are retraced for their branches, and then one in so many. It doubles a case's cost.
+
+
+class CaseOutcome(NamedTuple):
+    findings: list[tuple[Finding, Trial]]
+    coverage: SearchCoverage
+    xr: Object
+
+
+class Cases:
+    """The XRs by number: the smallest, the fullest, the examples, and then random ones."""
+
+    def __init__(self, subject: Subject, seed: int) -> None:
+        self.subject, self.seed, self.xrs = subject, seed, Xrs(subject)
+        plain, full = (first(self.xrs.pairs(share), BATCH) for share in (0, 100))
+        self.plainest = plain[0] if plain else None
+        self._first = [*filter(None, (plain, full)), *((each, each) for each in subject.examples)]
+        self._batch = lru_cache(maxsize=1)(self._sampled)
+
+    def pair(self, number: int) -> tuple[Object, Object] | None:
+        if number < len(self._first):
+            return self._first[number]
+        batch = self._batch(number // BATCH)
+        return batch[number % len(batch)] if batch else self._first[number % len(self._first)] if self._first else None
+
+    def _sampled(self, index: int) -> list[tuple[Object, Object]]:
+        found = sample(self.xrs.pairs(), BATCH + 1, self.seed * ENDLESS + index)
+        return [pair for pair in found[1:] or found if pair]
+
+
+@contextmanager
+def player_for_process(
+    cases: Cases, ours: Function, pid: int, deadline: float
+) -> Iterator[Callable[[int], CaseOutcome | None]]:
+    """A process that has been forked needs an engine of its own."""
+    settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
+    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, _collecting_less_often():
+        yield Player(cases, function, deadline).case
+
+
+@contextmanager
+def _collecting_less_often() -> Iterator[None]:
+    """Simulations make many small objects and few cycles, which Python's collector would walk over and over."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_ALLOCATIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+class Player:
+    def __init__(self, cases: Cases, function: Function, deadline: float) -> None:
+        self._cases, self._deadline, self._meter = cases, deadline, Meter(reads=True)
+        self._stage = Stage(cases.subject, function)
+
+    def case(self, number: int) -> CaseOutcome | None:
+        if number > 1 and time.monotonic() > self._deadline:
+            return None
+        if not (pair := self._cases.pair(number)):
+            return CaseOutcome([], SearchCoverage(), {})
+        return self._play(*pair, number, "cases", is_retraced=number < _RETRACED or number % _RETRACED == 0)
+
+    def steered(self, xr: Object) -> CaseOutcome:
+        return self._play(xr, xr, BATCH - 1, "steered", is_retraced=True)
+
+    def probe(self, xr: Object, branch: Branch) -> Coverage:
+        covered = Coverage()
+        director = Director(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
+        for _ in (each for move in (Move(), Move(settle=True)) for each in director.play(move)):
+            self._measure(director, covered)
+            if branch in covered.reads and (covered.branches[branch] or not _reads_resources(covered.reads[branch])):
+                break
+        return covered
+
+    def _measure(self, director: Director, into: Coverage) -> None:
+        for call in (call for xr in director.history.xrs.values() for call in xr.reconcile.steps):
+            if call.outcome:
+                self._meter.measure(call.outcome.execution, call.outcome.source_map, into)
+
+    def _play(self, xr: Object, edited: Object, number: int, counted: str, *, is_retraced: bool) -> CaseOutcome:
+        subject, outcome = self._cases.subject, CaseOutcome([], SearchCoverage(), xr)
+        if not (admitted := subject.admitted(xr)):
+            return outcome
+        director = Director(self._stage, xr, admitted, patient=number < 2 or number % 100 == 0)
+        random, known = Random(f"{self._cases.seed} {number}"), set[tuple[str, str]]()
+        for move in improvise(director, edited, random, eventful=number < BATCH or random.random() < 0.3):
+            for played in director.play(move):
+                outcome.coverage.record(subject, director.history, played)
+                if is_retraced:
+                    self._measure(director, outcome.coverage.code)
+                for finding in (each for each in played.findings if not causes(each) <= known):
+                    known |= causes(finding)
+                    outcome.findings.append((finding, Trial(xr, tuple(director.moves))))
+            if director.is_at_a_limit or (number > 1 and time.monotonic() > self._deadline):
+                break
+        outcome.coverage.counts.update({counted: 1, "rounds": director.history.count, "retraced": is_retraced})
+        outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
+        outcome.coverage.notes.update(director.history.notes)
+        return outcome
+
+
+def _reads_resources(paths: Iterable[FieldPath]) -> bool:
+    return any(path[1:2] == ("ocds",) for path in paths)

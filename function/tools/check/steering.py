@@ -1,0 +1,86 @@
+"""Steers the search towards branches that it has not taken, by changing the XR's fields that their conditions read."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from function.checking.generating.sampling import sample
+from function.checking.generating.xrs import Xrs
+from function.explanation.coverage import Branch, Coverage
+from function.objects.fieldpath import FieldPath
+from function.objects.values import Object
+from function.workspace.program_text import strings_in
+
+Probe = Callable[[Object, Branch], Coverage]
+"""Plays an XR until the branch's condition has been evaluated, and returns what that covered."""
+
+_REMAKES = 8  # Of one field.
+_SPEC = ("params", "oxr", "spec")
+
+
+class _Lead(NamedTuple):
+    """The XR that has come furthest in a condition. One with `and` in it reads more fields as more of it holds."""
+
+    xr: Object
+    fields: frozenset[FieldPath]
+
+
+class Steering:
+    def __init__(self, xrs: Xrs, seed: int, total: Coverage) -> None:
+        self._xrs, self._seed, self._total = xrs, seed, total
+        self._leads: dict[Branch, _Lead] = {}
+        self._tries: dict[Branch, Iterator[Object]] = {}
+
+    def note(self, xr: Object, covered: Coverage) -> None:
+        """Take in what an XR covered. It is already part of the total."""
+        for branch, reads in covered.reads.items():
+            fields = frozenset(path[2:] for path in reads if path[:3] == _SPEC and path[3:])
+            if fields and len(fields) > len(self._leads[branch].fields if branch in self._leads else ()):
+                self._leads[branch] = _Lead(xr, fields)
+                self._tries[branch] = self._variants(branch, self._leads[branch])
+
+    def discoveries(self, probe: Probe, may_go_on: Callable[[], bool]) -> Iterator[Object]:
+        """Yield XRs that take a new branch. The branches take turns, and a later call goes on where this one stops."""
+        while waiting := [each for each in self._total.untaken() if each in self._tries]:
+            for branch in waiting:
+                if not may_go_on():
+                    return
+                if self._total.branches[branch]:
+                    continue
+                if (xr := next(self._tries[branch], None)) is None:
+                    del self._tries[branch]
+                    continue
+                covered = probe(xr, branch)
+                is_new = any(not self._total.branches[each] for each in +covered.branches)
+                self._total.update(covered)
+                self.note(xr, covered)
+                if is_new:
+                    yield xr
+
+    def _variants(self, branch: Branch, lead: _Lead) -> Iterator[Object]:
+        """Yield XRs that the XRD accepts, each with one field changed: first to what the condition spells out."""
+        numbers = [int(each) + step for each in re.findall(r"\b\d{1,9}\b", branch.text) for step in (0, 1, -1)]
+        spelt: list[Any] = [*strings_in(branch.text), *numbers, True, False, None]
+        fields, seen = sorted(lead.fields, key=str), [lead.xr]
+
+        def candidates() -> Iterator[Object | None]:
+            yield from (_with(lead.xr, path, value) for value in spelt for path in fields)
+            for path in fields:
+                yield from sample(self._xrs.remade(lead.xr, path), _REMAKES, self._seed)
+
+        for xr in candidates() if self._xrs.subject.kind else ():
+            if xr and xr not in seen and self._xrs.subject.admitted(xr):
+                seen.append(xr)
+                yield xr
+
+
+def _with(whole: Any, path: FieldPath, value: Any) -> Any:
+    """Return a copy with the value at the path. None removes it."""
+    if not path:
+        return value
+    if isinstance(path[0], int):
+        items = whole if isinstance(whole, list) else []
+        return [_with(each, path[1:], value) if index == path[0] else each for index, each in enumerate(items)]
+    known = whole if isinstance(whole, dict) else {}
+    changed = known | {path[0]: _with(known.get(path[0]), path[1:], value)}
+    return {key: each for key, each in changed.items() if key != path[0] or each is not None}
