@@ -22,7 +22,7 @@ from tests.programs import FUNCTION_KCL, ROOT
 from tests.real_crossplane.harness.kinds import crd
 from tests.tools.plan.platforms import composing, converged, save, xr, xrd
 
-_ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
+ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 ITEMS = (
     '*[made("r${i}", {forProvider = {region = "%s", size = size, tags.xr = p.oxr.metadata.name}}) for i in range(10)]'
 )
@@ -87,7 +87,7 @@ def pss(process):
 
 
 def main(counts):
-    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)  # So that the engine's processes count, however they end.
+    ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)  # So that the engine's processes count, however they end.
     renders = [measure("render", ROOT / "example/xr.yaml", ROOT / "example/composition.yaml") for _ in range(7)]
     seconds, cpu_seconds = (statistics.median(each[column] for each in renders) for column in (0, 1))
     print(f"render of the example: {seconds:.2f} s, {cpu_seconds:.2f} s of CPU")

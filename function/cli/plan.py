@@ -28,13 +28,16 @@ def _release(name: str) -> str:
 
 @click.command()
 @click.argument("compositions", metavar="[FILE]...", nargs=-1, type=PATH)
+@click.option(
+    "--against", metavar="REF", help="Compare the working tree with a git revision. FILEs are folders to search."
+)
 @click.option("--snapshot", type=PATH, help="From `function-kcl snapshot`, or `kubectl get -o yaml`.")
 @click.option(
     "--generate",
     metavar="N",
     type=click.IntRange(0, 10_000),
-    default=0,
-    help="Also plan N XRs that are made up from the XRD, each when new, starting and ready. Needs no snapshot.",
+    help="Also plan N XRs that are made up from the XRD, each when new, starting and ready. Needs no snapshot.  "
+    "[default: 12 with --against and no snapshot, else 0]",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Another gives other generated XRs.")
 @click.option("--base", type=PATH, multiple=True, help="The old Compositions. Repeatable.  [default: the snapshot's]")
@@ -71,10 +74,18 @@ def plan(
 
     Exits with 0 for no change, 1 for changes and 2 for an error.
     """
-    if not around["snapshot"] and not around["generate"]:
-        raise click.UsageError("give --snapshot for a cluster's XRs, or --generate for made-up ones")
+    if not around["snapshot"] and not around["generate"] and around["against"] is None:
+        raise click.UsageError(
+            "give --against for a git revision, --snapshot for a cluster's XRs, or --generate for made-up ones"
+        )
     like = settings.like if base_like is None else _release(base_like)
-    old_settings = replace(settings, like=like, sources=replace(settings.sources, replacements=base_replace))
+    # A revision has its own copy of each folder that replaces something.
+    sources = (
+        settings.sources
+        if around["against"] and not base_replace
+        else replace(settings.sources, replacements=base_replace)
+    )
+    old_settings = replace(settings, like=like, sources=sources)
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
     made = make_plan(old, new, Surroundings(**around))
     click.echo(_FORMATS[output](made))

@@ -37,6 +37,10 @@ class Change:
     """Stands for `old` and `new`, where those are not kept."""
 
     @property
+    def is_risky(self) -> bool:
+        return self.refused or self.action in ("delete", "replace")
+
+    @property
     def fields(self) -> Sequence[diff.Change]:
         """The fields that differ, with secret values masked. A resource's status is its provider's."""
         if self.known_fields is not None or self.old is None or self.new is None:

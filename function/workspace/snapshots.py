@@ -118,6 +118,7 @@ class Snapshot:
         """Return a made-up cluster that has these too. What this snapshot cannot say does not exist there."""
         other = copy(self)
         other._objects, other._stores, other._is_made_up = self._objects.with_objects(objects), {}, True
+        vars(other).pop("claimed", None)
         return other
 
     def xrs(self) -> Iterator[Object]:

@@ -8,8 +8,9 @@ from typing import Any
 from hypothesis import strategies as st
 
 from function.checking.generating.sampling import smallest
+from function.checking.generating.shrinking import without_parts
 from function.checking.generating.xrs import Xrs
-from function.objects.fieldpath import FieldPath, value_at, with_value
+from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import Node
 from function.tools.check.histories import Move, Trial
@@ -24,7 +25,8 @@ def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Callable[[Tria
     if plainest and shows(plain := replace(case, xr=plainest)):
         case = plain
     elif (kind := xrs.subject.kind) and "spec" in case.xr:
-        case = _without_parts(case, kind.root.field("spec"), ("spec",), xrs, shows)
+        xr = without_parts(case.xr, kind.root.field("spec"), lambda xr: shows(Trial(xr, case.moves)), xrs.blank["spec"])
+        case = replace(case, xr=xr)
     return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
 
 
@@ -38,30 +40,6 @@ def _shortcuts(case: Trial) -> Iterator[Trial]:
             yield replace(case, moves=moves)
         if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.
             yield Trial(edited, moves)
-
-
-def _without_parts(case: Trial, node: Node | None, path: FieldPath, xrs: Xrs, shows: Callable[[Trial], bool]) -> Trial:
-    """Drop the entries and optional fields that make no difference. There may be hundreds, so try halves first."""
-    value = value_at(case.xr, path)
-    if not node or not isinstance(value, dict | list):
-        return case
-    kept = dict(enumerate(value)) if isinstance(value, list) else value
-    fixed = xrs.blank["spec"] if path == ("spec",) else ()
-    groups = [[step for step in kept if step not in fixed and step not in node.keywords.get("required", ())]]
-    while groups:
-        group = groups.pop()
-        rest = {step: each for step, each in kept.items() if step not in group}
-        xr = with_value(case.xr, path, list(rest.values()) if isinstance(value, list) else rest)
-        if shows(smaller := replace(case, xr=xr)):
-            case, kept = smaller, rest
-        elif len(group) > 1:
-            groups += [group[: len(group) // 2], group[len(group) // 2 :]]
-    for index, key in enumerate(kept):
-        if isinstance(key, int):
-            case = _without_parts(case, node.items, (*path, index), xrs, shows)
-        elif key not in fixed:
-            case = _without_parts(case, node.field(key), (*path, key), xrs, shows)
-    return case
 
 
 @st.composite

@@ -9,7 +9,7 @@ from function.crossplane.observing import claim_ref
 from function.crossplane.pipelines import Step
 from function.objects import diff
 from function.objects.fieldpath import format_path, value_at
-from function.objects.kubernetes import Ref, content, is_being_deleted
+from function.objects.kubernetes import Ref, content, is_being_deleted, meta
 from function.objects.redaction import holds_digest, masked, scrubbed
 from function.objects.values import Object, dig
 from function.schemas import apiserver, managed_fields
@@ -20,7 +20,7 @@ from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.differences import differences, xr_difference
 from function.tools.plan.outcomes import Outcome
-from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.plans import FAIL, ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
@@ -46,6 +46,7 @@ class Comparison:
         return bool(self._skipped(self.old)) and not self._skipped(self.new)
 
     def fill(self, plan: ObjectPlan, *, saw_secret: bool) -> None:
+        plan.is_answered = bool(self.new.answered.rendered)
         plan.changes += self._own_changes()
         doubt = "; it reads a redacted value, which may be the cause" if saw_secret else ""
         if (failure := self._first_failure(self.old)) and is_synced(self.live):
@@ -72,6 +73,14 @@ class Comparison:
         """Yield what the documents do to the XR itself."""
         ref, old, new = self.new.ref, self.reach.old, self.reach.new
         before, after = old.xrs.get(ref, self.live), new.xrs.get(ref, self.live)
+        if before and new.is_deleted(ref) and not is_being_deleted(before):
+            refused = (
+                self.new.xr is not None
+                and not is_being_deleted(self.new.xr)
+                and meta(self.new.xr, "uid") == meta(before, "uid")
+            )
+            yield Change("delete", None, ref, None, None, "", ["a Usage protects it"] if refused else (), refused)
+            return
         if after and not before:
             yield Change("create", None, ref, None, after)
         if not before or not after or (ref not in new.xrs and ref.group_kind not in self.reach.edited_kinds):
@@ -104,7 +113,10 @@ class Comparison:
         if old and new and (old == new or not is_synced(self.live)):
             plan.warn(f"it fails today, and would still: {new}")
         elif new:
-            plan.fail(new + doubt)
+            plan.fail(
+                new + doubt,
+                location=next((each.location for each in self.new.last.diagnostics if each.code == FAIL), None),
+            )
         elif old and self.new.answered.rendered and not self.new.refused:
             plan.changes.append(
                 Change("update", None, plan.ref, None, None, notes=["it fails today, and would no longer"])

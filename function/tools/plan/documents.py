@@ -6,7 +6,7 @@ from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.objects.kubernetes import CRD, XRD, Ref
+from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
 from function.workspace.documents import Found, read_objects
 from function.workspace.jobs import Inputs, Workspace
 from function.workspace.runners import Wiring
@@ -14,7 +14,8 @@ from function.workspace.snapshots import CROSSPLANE
 
 COMPOSITION = (CROSSPLANE, "Composition")
 FUNCTION = ("pkg.crossplane.io", "Function")
-_READ_BY_PIPELINES = ((CROSSPLANE, "EnvironmentConfig"), ("", "ConfigMap"))
+ENVIRONMENT_CONFIG = (CROSSPLANE, "EnvironmentConfig")
+WHAT_IS_PLANNED = "plan takes Compositions, XRDs, CRDs, XRs, claims, Functions, EnvironmentConfigs and ConfigMaps"
 
 
 @dataclass
@@ -27,12 +28,19 @@ class Documents:
     """What pipelines read."""
     others: list[Found] = field(default_factory=list)
     """These must be XRs or claims, which only the XRDs can tell."""
+    removed: list[Found] = field(default_factory=list)
+    """The Compositions, XRDs, XRs and claims that are deleted."""
+    unchanged: dict[str, tuple[Found, Wiring]] = field(default_factory=dict)
+    """By name, a repository's other Compositions. They say where the programs of the cluster's are."""
+
+    def of_kind(self, kind: GroupKind) -> list[Found]:
+        """Return the list for anything but a Composition."""
+        lists = {XRD: self.xrds, CRD: self.crds, FUNCTION: self.functions}
+        return self.required if kind in (ENVIRONMENT_CONFIG, ("", "ConfigMap")) else lists.get(kind, self.others)
 
 
 def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Documents:
     documents, places = Documents(), dict[Ref, str]()
-    by_kind = {XRD: documents.xrds, CRD: documents.crds, FUNCTION: documents.functions}
-    by_kind |= dict.fromkeys(_READ_BY_PIPELINES, documents.required)
     of_projects: dict[Ref, Found] = {}
     for path in paths:
         if not (objects := read_objects(path)):
@@ -44,7 +52,7 @@ def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Do
                 raise FunctionError(f"{found.place}: a second {ref.kind} is named {quoted(ref.name)}")
             places[ref] = found.place
             if ref.group_kind != COMPOSITION:
-                by_kind.get(ref.group_kind, documents.others).append(found)
+                documents.of_kind(ref.group_kind).append(found)
         if any(Ref.of(found.value).group_kind == COMPOSITION for found in objects):
             # The working folder holds the new code, so the old side looks beside its Composition first.
             base = (path if path.is_dir() else path.parent) if is_old else Path()
@@ -57,6 +65,3 @@ def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Do
             }
     documents.xrds += (found for ref, found in of_projects.items() if ref not in places)
     return documents
-
-
-WHAT_IS_PLANNED = "plan takes Compositions, XRDs, CRDs, XRs, claims, Functions, EnvironmentConfigs and ConfigMaps"

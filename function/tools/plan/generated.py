@@ -13,6 +13,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from function.checking.generating.sampling import first, sample
+from function.checking.generating.shrinking import without_parts
 from function.checking.generating.xrs import Xrs
 from function.checking.subject import Subject
 from function.common.cores import spread
@@ -41,11 +42,16 @@ from function.workspace.documents import Inline
 from function.workspace.functions import LocalFunctions
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.program_text import ProgramText
+from function.workspace.snapshots import Snapshot
 
 _STAGES = ("new", "starting", "ready")
 """It has no resources; they have no status; and all are ready."""
 _BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _MOST_EXAMPLES = 20
+_MOST_SHRUNK = 5
+_MOST_ATTEMPTS = 40  # To shrink one XR.
+
+_Risk = tuple[str, str, str]
 
 
 class Generated(NamedTuple):
@@ -56,38 +62,57 @@ class Generated(NamedTuple):
 
 
 def plan_generated(
-    planning: Callable[[], AbstractContextManager[Planner]], count: int, seed: int, cores: int
+    planning: Callable[[], AbstractContextManager[Planner]], names: Sequence[str], count: int, seed: int, cores: int
 ) -> list[ObjectPlan]:
+    """Plan XRs of the named Compositions. Those with the smallest specs come first."""
     with planning() as planner:  # Its functions are closed before the work forks.
-        generator = _Generator(planner.reach.old, planner.reach.new)
-        generated = list(generator.xrs(planner.functions, count, seed))
-    if not generated:
-        raise FunctionError("--generate: no Composition that the API server takes is among the edited documents")
+        generator = Generator(planner.reach.old, planner.reach.new)
+        generated = list(generator.xrs(planner.functions, names, count, seed))
 
     @contextmanager
     def prepare() -> Iterator[Callable[[Generated], Sequence[ObjectPlan]]]:
         with planning() as planner:
             yield partial(generator.plan, planner)
 
-    return [plan for plans in spread(prepare, generated, cores) for plan in plans]
+    planned = sorted(
+        zip(generated, spread(prepare, generated, cores), strict=True), key=lambda each: len(str(each[0].xr))
+    )
+    first: dict[_Risk, int] = {}
+    for index, (_, plans) in enumerate(planned):
+        first |= dict.fromkeys(_risks(plans) - first.keys(), index)
+    if first:
+        with planning() as planner:
+            for index in sorted(set(first.values()))[:_MOST_SHRUNK]:
+                planned[index] = generator.shrunk(
+                    planner, *planned[index], {each for each in first if first[each] == index}
+                )
+    return [plan for _, plans in planned for plan in plans]
+
+
+def _risks(plans: Sequence[ObjectPlan]) -> set[_Risk]:
+    """Return what fails the gate. A key may be made of the XR's values, so its resource's kind stands for it."""
+    changes = ((plan, each) for plan in plans for each in plan.changes if each.is_risky)
+    errors = {(plan.composition, each.code, "") for plan in plans for each in plan.errors}
+    return errors | {(plan.composition, each.action, each.ref.kind) for plan, each in changes}
 
 
 @dataclass(frozen=True)
-class _Generator:
+class Generator:
     old: Side
     new: Side
     texts: dict[str, ProgramText] = field(default_factory=dict)
     """By a Composition's name, what its two versions say. The XRs and the statuses are made to suit both."""
 
-    def xrs(self, functions: Sequence[Function], count: int, seed: int) -> Iterator[Generated]:
-        """Yield up to `count` XRs for each edited Composition, each at every stage."""
+    def xrs(self, functions: Sequence[Function], names: Sequence[str], count: int, seed: int) -> Iterator[Generated]:
+        """Yield up to `count` XRs for each Composition, each at every stage."""
         number = 0
-        for name, edited in self.new.given.items():
+        for name in names:
             if not (before := self.old.given.get(name) or self.old.history.latest(name)):
                 raise FunctionError(
                     f"--generate: there is no old Composition named {quoted(name)}; give it with --base"
                 )
-            if not (found := _distinct(generator := Xrs(self._subject(before, edited, functions)), count, seed)):
+            generator = Xrs(self._subject(before, self.new.given.get(name, before), functions))
+            if not (found := _distinct(generator, count, seed)):
                 raise FunctionError(f"--generate: found no XR that the XRD accepts ({generator.refused})")
             for xr in found:
                 number += 1
@@ -95,15 +120,38 @@ class _Generator:
                     yield Generated(with_metadata(xr, name=f"generated-{number}-{stage}"), stage, name)
 
     def plan(self, planner: Planner, generated: Generated) -> Sequence[ObjectPlan]:
-        xr = self._stored(generated)
-        objects = self._composed(planner, xr, generated.stage)
-        snapshot = planner.snapshot.with_objects(objects)
-        usages = Usages(lambda kind: (each for each in objects if Ref.of(each).group_kind == kind))
-        xrs = list(dict.fromkeys(Ref.of(each) for each in objects if self.old.platform.is_xr(each)))
-        plans = replace(planner, snapshot=snapshot, usages=usages).plan(Tree(Ref.of(xr), xrs)).plans
+        plans = self.plan_alone(planner, self._stored(generated), generated.stage)
         for plan in plans:
             plan.generated_spec = _own_spec(generated.xr)
         return plans
+
+    def plan_alone(
+        self, planner: Planner, xr: Object, stage: str, edited: Callable[[Snapshot], Side] | None = None
+    ) -> Sequence[ObjectPlan]:
+        """Plan an XR in a cluster of its own. `edited` gives the new side there, if it edits the XR too."""
+        objects = self._composed(planner, xr, stage)
+        snapshot = planner.snapshot.with_objects(objects)
+        usages = Usages(lambda kind: (each for each in objects if Ref.of(each).group_kind == kind))
+        xrs = list(dict.fromkeys(Ref.of(each) for each in objects if self.old.platform.is_xr(each)))
+        reach = replace(planner.reach, new=edited(snapshot)) if edited else planner.reach
+        return replace(planner, snapshot=snapshot, usages=usages, reach=reach).plan(Tree(Ref.of(xr), xrs)).plans
+
+    def shrunk(
+        self, planner: Planner, generated: Generated, plans: Sequence[ObjectPlan], risks: set[_Risk]
+    ) -> tuple[Generated, Sequence[ObjectPlan]]:
+        """Return the XR with the least in its spec that still has these risks."""
+        best, attempts = (generated, plans), iter(range(_MOST_ATTEMPTS))
+
+        def shows(xr: Object) -> bool:
+            nonlocal best
+            if kubectl.apply(self.old.platform, xr, None).violations or next(attempts, None) is None:
+                return False
+            found = self.plan(planner, smaller := generated._replace(xr=xr))
+            best = (smaller, found) if risks <= _risks(found) else best
+            return best[0] is smaller
+
+        without_parts(generated.xr, self.old.platform.kind(*type_of(generated.xr)).root.field("spec"), shows, MACHINERY)
+        return best
 
     def _subject(self, before: Revision, edited: Revision, functions: Sequence[Function]) -> Subject:
         pipeline, xr_type = before.pipeline, composed_type(before.definition)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from function.common.errors import SourceLocation
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
 from function.simulator.changes import Change
@@ -23,9 +24,15 @@ class ObjectPlan:
     """Why the edit does not reach the XR."""
     generated_spec: Object | None = None
     """The spec of the generated XR that this one is, or is nested in. The user has no other way to see it."""
+    location: SourceLocation | None = None
+    """Where the document is written, or the XR's Composition."""
+    is_answered: bool = False
+    """Whether the XR's pipeline gave an answer on the new side."""
 
-    def fail(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
-        self.diagnostics.append(Diagnostic(FAIL, "error", message, resource, key))
+    def fail(
+        self, message: str, key: str | None = None, resource: Ref | None = None, location: SourceLocation | None = None
+    ) -> None:
+        self.diagnostics.append(Diagnostic(FAIL, "error", message, resource, key, location=location))
 
     def doubt(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
         self.diagnostics.append(Diagnostic(UNKNOWN, "error", message, resource, key))
@@ -47,7 +54,7 @@ class ObjectPlan:
 
     @property
     def is_risky(self) -> bool:
-        return bool(self.errors) or any(each.refused or each.action in ("delete", "replace") for each in self.changes)
+        return bool(self.errors) or any(each.is_risky for each in self.changes)
 
 
 @dataclass
@@ -56,6 +63,8 @@ class Plan:
     xrs: list[ObjectPlan]
     warnings: list[str]
     """Those that concern no XR in particular."""
+    against: str = ""
+    """The git revision, if the XRs are a repository's own and generated ones."""
 
     @property
     def parts(self) -> list[ObjectPlan]:

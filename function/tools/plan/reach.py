@@ -84,6 +84,7 @@ class Reach:
             or runs_anew
             or bool(required)
             or ref in self.new.xrs
+            or self.new.is_deleted(ref)
             or self.old.platform.installed != self.new.platform.installed
             or any(each.group_kind in self.edited_kinds for each in (ref, *composed_refs(xr)) if self.edited_kinds)
         )

@@ -107,7 +107,7 @@ def as_text(plan: Plan) -> str:
         lines += [f"    {line}" for note in group.effect.notes for line in printable(note).splitlines()]
         lines += [*(f"  {line}" for line in _differences(group)), *_where(group, "    in {}", printable), ""]
     lines += (printable(f"Warning: {warning}") for warning in _warnings(plan))
-    return "\n".join([*lines, _summary(plan)])
+    return "\n".join([*lines, _summary(plan, printable)])
 
 
 def as_markdown(plan: Plan) -> str:
@@ -117,7 +117,7 @@ def as_markdown(plan: Plan) -> str:
     shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
     if shown < len(sections):
         sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
-    return "\n\n".join([f"**{_summary(plan)}**", *sections])
+    return "\n\n".join([f"**{_summary(plan, _span)}**", *sections])
 
 
 def _markdown_section(group: Group) -> str:
@@ -154,6 +154,7 @@ def _entry(plan: ObjectPlan, **more: str) -> Object:
     ref, found = plan.ref, [each._asdict() | {"changes": list(map(_change, each.changes))} for each in effects(plan)]
     identity: Object = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
     identity |= {} if plan.generated_spec is None else {"generatedSpec": plan.generated_spec}
+    identity |= {"file": plan.location.file, "line": plan.location.line} if plan.location else {}
     return identity | more | {"warnings": plan.warnings, "effects": found}
 
 
@@ -190,6 +191,9 @@ def _differences(group: Group) -> list[str]:
 
 def _warnings(plan: Plan) -> Iterator[str]:
     yield from plan.warnings
+    yield from (
+        f"{each.ref.kind} {each.ref.full_name}: {warning}" for each in plan.documents for warning in each.warnings
+    )
     affected: dict[str, list[tuple[ObjectPlan, None]]] = {}
     for each in plan.xrs:
         for warning in (*each.warnings, *([f"left as it is, since {each.skipped}"] if each.skipped else ())):
@@ -197,12 +201,18 @@ def _warnings(plan: Plan) -> Iterator[str]:
     yield from (f"{_xrs(len(members))}: {warning} ({_names(members)})" for warning, members in affected.items())
 
 
-def _summary(plan: Plan) -> str:
+def _summary(plan: Plan, escape: Callable[[str], str]) -> str:
     total, words = _xrs(_planned(plan)), {"fail": "failing", "unknown": "unknown", "refused": "refused"}
     totals, orphans = _counts(plan), sum(_is_orphan(each) for part in plan.parts for each in effects(part))
     totals = {"delete": totals.pop("delete") - orphans, "orphan": orphans} | totals
     if counts := [f"{count} {words.get(name, f'to {name}')}" for name, count in totals.items() if count]:
-        return f"{_changed(plan)} of {total} would change: {', '.join(counts)}."
+        reach = f"{_changed(plan)} of {total} would change" if _planned(plan) else "In the documents"
+        return f"{reach}: {', '.join(counts)}."
+    if plan.against and not plan.parts:
+        return f"No Composition, XRD, program or XR differs from {escape(plan.against)}."
+    if plan.against:
+        generated = sum(each.generated_spec is not None and not each.skipped for each in plan.xrs)
+        return f"No change in {total}: {_planned(plan) - generated} of the repository's, and {generated} generated."
     return f"No change in {total}." if _planned(plan) else "The edit reaches no XR of the snapshot."
 
 

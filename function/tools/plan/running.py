@@ -1,32 +1,32 @@
 """Sets a plan up from its files and flags, and runs it over every XR of the snapshot."""
 
 import contextlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
-from function.common.cores import collecting_less_often, spread
+from function.common.cores import collecting_less_often
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.builtin.stand_in import StandIn
-from function.crossplane.observing import composed_refs
 from function.crossplane.revisions import Revision
 from function.crossplane.world import Store
 from function.engine.processes.capacity import cpus
 from function.fn import Function
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import Ref, controller_of, meta
+from function.objects.kubernetes import meta
 from function.objects.values import dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.usages import Usages
+from function.tools.plan.against import Against, Edit, doubt_untried, edited_compositions
 from function.tools.plan.documents import Documents, read_documents
-from function.tools.plan.planner import Planner, Tree
+from function.tools.plan.live_xrs import plan_trees, trees_of
+from function.tools.plan.planner import Planner
 from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
-from function.tools.plan.requirements import Write, Writes
+from function.tools.plan.repository import compared_with
+from function.tools.plan.requirements import Writes
 from function.tools.plan.revisions import History
 from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
@@ -36,7 +36,7 @@ from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
 
-_MOST_WAVES = 8  # Each follows the edit to the XRs that require what the last one changed.
+_GENERATED_BY_DEFAULT = 12  # For each Composition of a repository, where there is no snapshot.
 
 
 @dataclass(frozen=True)
@@ -57,22 +57,103 @@ class Surroundings:
     required: Sequence[Path] = ()
     schemas: Sequence[Path] = ()
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
-    generate: int = 0
+    generate: int | None = None
     """How many XRs to make up for each edited Composition."""
     seed: int = 0
+    against: str | None = None
+    """A git revision. It is the old version, and the new one's files are folders to look in."""
 
 
 def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
     other_engine = (old.settings, old.engine) != (new.settings, new.engine)
+    if around.against is not None:
+        return _plan_against(old, new, around, around.against, other_engine=other_engine)
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
     snapshot = read_snapshot(around.snapshot) if around.snapshot else _without_xrs([*new.files, *old.files])
-    before, after = _sides(old, new, around, snapshot)
-    fixtures = Store((found.value for path in around.required for found in read_objects(path)), snapshot)
-    reach, usages = Reach(before, after, other_engine), Usages(snapshot.of_kind)
+    wirings = _wirings(old, new, around, functions_in(snapshot.functions) | _functions_of(old), _functions_of(new))
+    base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
+    if strays := _names(base) - _names(edit) if new.files else ():
+        raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
+    run = _Run(old, new, around, snapshot, _reach(around, snapshot, wirings, (base, edit), Catalogue(), other_engine))
+    if not (trees := trees_of(snapshot, run.reach.new)) and not around.generate:
+        raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
+    xrs = plan_trees(run.planning, trees, snapshot, run.cores)
+    if around.generate and not run.reach.new.given:
+        raise FunctionError("--generate: no Composition that the API server takes is among the edited documents")
+    return run.plan([*xrs, *run.generated(list(run.reach.new.given), around.generate or 0)])
+
+
+def _plan_against(old: Version, new: Version, around: Surroundings, revision: str, *, other_engine: bool) -> Plan:
+    if old.files:
+        raise FunctionError("--against takes the old documents from the revision, so it does not go with --base")
+    cluster = read_snapshot(around.snapshot) if around.snapshot else None
+    with compared_with(revision, new.files) as repository:
+        own = dict(new.settings.sources.replacements)
+        given = dict(old.settings.sources.replacements)
+        replaced = {name: repository.in_revision(folder) for name, folder in own.items()}
+        replaced |= {name: folder for name, folder in given.items() if folder != own.get(name)}
+        old = replace(
+            old,
+            settings=replace(old.settings, sources=replace(old.settings.sources, replacements=tuple(replaced.items()))),
+        )
+        against = Against(repository, (replaced, own), every_composition=other_engine)
+        wirings = _wirings(old, new, around, functions_in(cluster.functions) if cluster else {}, against.functions)
+        wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
+        plans = [_plan_edit(old, new, around, against, edit, wirings, cluster) for edit in against.edits(wirings)]
+        warnings = [*(each for plan in plans for each in plan.warnings), *against.warnings()]
+    documents, xrs = [each for plan in plans for each in plan.documents], [each for plan in plans for each in plan.xrs]
+    return Plan(documents, xrs, list(dict.fromkeys(warnings)), "" if cluster and (documents or xrs) else revision)
+
+
+def _plan_edit(
+    old: Version,
+    new: Version,
+    around: Surroundings,
+    against: Against,
+    edit: Edit,
+    wirings: tuple[Wiring, Wiring],
+    cluster: Snapshot | None,
+) -> Plan:
+    schemas = Catalogue() if cluster else against.crds()
+    snapshot = cluster or Snapshot(
+        f"the revision {around.against}", ObjectIndex().with_objects(edit.definitions), None
+    ).with_objects(())
+    if cluster:
+        against.add_xrs(edit, cluster)
+    run = _Run(old, new, around, snapshot, _reach(around, snapshot, wirings, (edit.base, edit.edit), schemas, False))
+    if cluster:
+        xrs = plan_trees(run.planning, trees_of(cluster, run.reach.new), cluster, run.cores)
+    elif files := against.own_xrs(edit, run.reach):
+        from function.tools.plan.own_xrs import plan_own_xrs  # It loads Hypothesis.
+
+        documents, xrs = plan_own_xrs(run.alone, files, run.cores)
+        run.reach.new.documents += documents
+    else:
+        xrs = []
+    count = (0 if cluster else _GENERATED_BY_DEFAULT) if around.generate is None else around.generate
+    xrs += run.generated(edited_compositions(run.reach), count)
+    if not cluster:
+        doubt_untried(run.reach, xrs)
+    return run.plan(xrs)
+
+
+@dataclass(frozen=True)
+class _Run:
+    old: Version
+    new: Version
+    around: Surroundings
+    snapshot: Snapshot
+    reach: Reach
+
+    @property
+    def cores(self) -> int:
+        return self.new.settings.engine.workers or cpus()
 
     @contextlib.contextmanager
-    def planning(elsewhere: Writes) -> Iterator[Planner]:
+    def planning(self, elsewhere: Writes) -> Iterator[Planner]:
+        old, new = self.old, self.new
+        fixtures = Store((found.value for path in self.around.required for found in read_objects(path)), self.snapshot)
         with collecting_less_often(), contextlib.ExitStack() as stack:
             old_function = new_function = stack.enter_context(Function(old.settings))
             if old.settings != new.settings:
@@ -80,36 +161,26 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
             for version, function in ((old, old_function), (new, new_function)):
                 if version.settings.like or version.engine:
                     check_engine(function, version.engine)
-            yield Planner(snapshot, fixtures, usages, reach, (old_function, new_function), elsewhere)
+            usages = Usages(self.snapshot.of_kind)
+            yield Planner(self.snapshot, fixtures, usages, self.reach, (old_function, new_function), elsewhere)
 
-    if not (trees := _trees(snapshot, after)) and not around.generate:
-        raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
-    written: dict[Ref, Write] = {}
-    cores = new.settings.engine.workers or cpus()
-    for _ in range(_MOST_WAVES):
-        trees = list(spread(partial(_planning_trees, planning, Writes(written, snapshot)), trees, cores))
-        before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
-        if written == before_wave:
-            break
-    xrs = [plan for tree in trees for plan in tree.plans]
-    for tree in trees if written != before_wave else ():
-        if tree.plans and any(before_wave.get(ref) != each for ref, each in tree.writes.items()):
-            tree.plans[0].doubt("its resources keep changing with those of other XRs, which it requires")
-    _refuse_rivals(xrs)
-    if around.generate:
+    def alone(self) -> contextlib.AbstractContextManager[Planner]:
+        return self.planning(Writes({}, self.snapshot))
+
+    def generated(self, compositions: Sequence[str], count: int) -> list[ObjectPlan]:
+        if not compositions or not count:
+            return []
         from function.tools.plan.generated import plan_generated  # It loads Hypothesis.
 
-        xrs += plan_generated(partial(planning, Writes({}, snapshot)), around.generate, around.seed, cores)
-    gaps = _gaps(after, xrs, has_snapshot=bool(around.snapshot))
-    return Plan(after.documents, xrs, [*stood_in(around.stand_ins), *gaps])
+        return plan_generated(self.alone, compositions, count, self.around.seed, self.cores)
 
-
-@contextlib.contextmanager
-def _planning_trees(
-    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]], elsewhere: Writes
-) -> Iterator[Callable[[Tree], Tree]]:
-    with planning(elsewhere) as planner:
-        yield planner.plan
+    def plan(self, xrs: list[ObjectPlan]) -> Plan:
+        new = self.reach.new
+        written = {each.ref.name: each.location for each in new.documents if each.ref.kind == "Composition"}
+        for each in xrs:
+            each.location = each.location or written.get(each.composition)
+        gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
+        return Plan(new.documents, xrs, [*stood_in(self.around.stand_ins if xrs else ()), *gaps])
 
 
 def _without_xrs(paths: Sequence[Path]) -> Snapshot:
@@ -123,24 +194,31 @@ def _functions_of(version: Version) -> dict[str, Installed]:
     return functions_in(found.value for path in version.files for found in read_objects(path))
 
 
-def _sides(old: Version, new: Version, around: Surroundings, snapshot: Snapshot) -> tuple[Side, Side]:
-    functions = functions_in(snapshot.functions) | _functions_of(old)
-    functions |= load_functions(around.functions) if around.functions else {}
+def _wirings(
+    old: Version, new: Version, around: Surroundings, known: dict[str, Installed], added: dict[str, Installed]
+) -> tuple[Wiring, Wiring]:
+    functions = known | (load_functions(around.functions) if around.functions else {})
     shared = Wiring(functions=functions, stand_ins=around.stand_ins, schemas=around.schemas)
-    history, schemas = History(snapshot), read_schemas(around.schemas, Catalogue())
-    before = Side(snapshot, history, replace(shared, engine=old.engine, as_deployed=True), is_old=True)
-    edited = replace(shared, engine=new.engine, functions=_functions_of(new) | functions)
-    after = Side(snapshot, history, edited, is_old=False)
-    base, edit = (
-        read_documents(old.files, before.wiring, is_old=True),
-        read_documents(new.files, after.wiring, is_old=False),
+    return replace(shared, engine=old.engine, as_deployed=True), replace(
+        shared, engine=new.engine, functions=added | functions
     )
-    if strays := _names(base) - _names(edit) if new.files else ():
-        raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
-    _check_skipped(around.stand_ins, snapshot, base, edit)
-    before.apply(base, schemas)
-    after.apply(edit, schemas)
-    return before, after
+
+
+def _reach(
+    around: Surroundings,
+    snapshot: Snapshot,
+    wirings: Sequence[Wiring],
+    documents: Sequence[Documents],
+    schemas: Catalogue,
+    other_engine: bool,
+) -> Reach:
+    _check_skipped(around.stand_ins, snapshot, *documents)
+    history, schemas = History(snapshot), read_schemas(around.schemas, schemas)
+    before = Side(snapshot, history, wirings[0], is_old=True)
+    after = Side(snapshot, history, wirings[1], is_old=False, has_cluster=bool(around.snapshot))
+    before.apply(documents[0], schemas)
+    after.apply(documents[1], schemas)
+    return Reach(before, after, other_engine)
 
 
 def _names(documents: Documents) -> set[str]:
@@ -155,38 +233,9 @@ def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Documents) 
         raise FunctionError(f"--skip-step: no Composition has a step {quoted(name)}")
 
 
-def _trees(snapshot: Snapshot, new: Side) -> list[Tree]:
-    """An XR and those nested in it are simulated together, since each may change the others."""
-    found = {Ref.of(xr): (meta(xr, "uid"), dig(controller_of(xr), "uid"), composed_refs(xr)) for xr in snapshot.xrs()}
-    children: defaultdict[Ref, list[Ref]] = defaultdict(list)
-    for ref, (uid, _, composed) in found.items():
-        children[ref] += (each for each in composed if each in found and found[each][1] in (None, uid))
-    nested = {child for each in children.values() for child in each}
-    trees, seen = [], set()
-    for root in (*(ref for ref in found if ref not in nested), *nested):  # Those in a ring have no outermost one.
-        members = [] if root in seen else [root]
-        seen.add(root)
-        for member in members:
-            members += (each for each in children[member] if each not in seen)
-            seen.update(children[member])
-        trees += [Tree(root, members)] if members else []
-    return [*trees, *(Tree(ref, []) for ref in new.xrs if ref not in found)]
-
-
-def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
-    """Of the XRs that would create the same object, only the first can be its controller."""
-    first: dict[Ref, Ref] = {}
-    for plan in xrs:
-        for index, change in enumerate(plan.changes):
-            is_new = change.action == "create" and change.key is not None and change.ref.name and not change.refused
-            if is_new and first.setdefault(change.ref, plan.ref) != plan.ref:
-                note = f"the API server refuses it: another XR creates the {change.ref.kind} {change.ref.full_name} too"
-                plan.changes[index] = replace(change, notes=[*change.notes, note], refused=True)
-
-
 def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterator[str]:
     for name in sorted(new.given.keys() - {plan.composition for plan in xrs}):
-        yield f"no XR in the snapshot uses the Composition {quoted(name)}"
+        yield f"no XR{' in the snapshot' * has_snapshot} uses the Composition {quoted(name)}"
     written = (
         each.ref for plan in xrs for each in plan.changes if each.key and each.action != "delete" and not each.refused
     )

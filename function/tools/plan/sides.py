@@ -1,16 +1,19 @@
 """One side of a plan: the snapshot's platform, once some documents have been applied to it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 
-from function.common.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import uid_of
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
 from function.objects.diff import ABSENT
-from function.objects.kubernetes import CRD, GroupKind, Ref, meta, type_of, with_metadata
+from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, meta, type_of, with_metadata
 from function.objects.redaction import scrubbed
 from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas import apiserver
@@ -47,7 +50,16 @@ class Side:
     xrs: dict[Ref, Object] = field(default_factory=dict)
     """The XRs from files, as they would be stored."""
     required: dict[Ref, Object] = field(default_factory=dict)
+    deleted: set[Ref] = field(default_factory=set)
+    """The XRs whose files are removed."""
+    deleted_kinds: set[GroupKind] = field(default_factory=set)
+    """Those whose XRD is removed."""
+    removed: set[str] = field(default_factory=set)
+    """The names of the Compositions that are removed."""
+    has_cluster: bool = True
+    """Whether the snapshot is a cluster's. Then its XRs decide whether a narrower XRD does harm."""
     _wirings: dict[int, Wiring] = field(default_factory=dict)
+    _unchanged: Mapping[str, tuple[Found, Wiring]] = field(default_factory=dict)
 
     def apply(self, documents: Documents, schemas: Catalogue) -> None:
         catalogue = Catalogue()
@@ -58,10 +70,16 @@ class Side:
                 self.definitions[_defined_kind(found.value)] = found.value
         for found, wiring in documents.compositions:
             self._add_composition(found, wiring)
+        self._unchanged = documents.unchanged
+        self.removed = {meta(each.value, "name") for each in documents.removed if each.value["kind"] == "Composition"}
         compositions = self.history.compositions | {name: each.definition for name, each in self.given.items()}
+        revisions = (*self.history.revisions(), *self.given.values())
         self.platform = Platform(
             [catalogue, schemas, self.snapshot.catalogue],
-            Compositions(compositions.values(), [*self.history.revisions(), *self.given.values()]),
+            Compositions(
+                (each for name, each in compositions.items() if name not in self.removed),
+                (each for each in revisions if each.composition not in self.removed),
+            ),
             is_whole=True,
             installed=self._installed(documents),
         )
@@ -69,10 +87,31 @@ class Side:
             self._add_required(found)
         for found in documents.others:
             self._add_xr(found)
+        for found in documents.removed:
+            self._remove(found)
+
+    def with_xr(self, snapshot: Snapshot, old: Found | None, new: Found | None) -> "Side":
+        """Return this side in another cluster, with one XR's file added, edited or removed."""
+        side = copy(self)
+        side.snapshot, side.documents, side.xrs, side.deleted, side.is_old = snapshot, [], {}, set(), False
+        if new:
+            side._add_xr(new)
+        elif old:
+            side._remove(old)
+        return side
+
+    def is_xr_or_claim(self, document: Object) -> bool:
+        known = self.platform.xrd(document) or self.platform.compositions.has_any_for(document)
+        return bool(known or self.snapshot.xr(Ref.of(document)))
+
+    def is_deleted(self, xr: Ref) -> bool:
+        return xr in self.deleted or xr.group_kind in self.deleted_kinds
 
     def wiring_of(self, pipeline: Pipeline) -> Wiring:
         """One --skip-step serves many Compositions, and not each has that step."""
-        wiring = self._wirings.get(id(pipeline), self.wiring)
+        found, wiring = self._unchanged.get(pipeline.name, (None, self.wiring))
+        is_same = found and dig(found.value, "spec", "pipeline") == dig(pipeline.definition, "spec", "pipeline")
+        wiring = self._wirings.get(id(pipeline), wiring if is_same else self.wiring)
         own = {step.step: wiring.stand_ins[step.step] for step in pipeline.steps if step.step in wiring.stand_ins}
         return wiring if len(own) == len(wiring.stand_ins) else replace(wiring, stand_ins=own)
 
@@ -80,7 +119,7 @@ class Side:
         return [step for step in pipeline.steps if step.step in self.wiring.stand_ins] if pipeline else []
 
     def _accepted(self, found: Found, violations: Sequence[Violation] = (), *, exists: bool = True) -> bool:
-        self.documents.append(plan := ObjectPlan(Ref.of(found.value)))
+        self.documents.append(plan := ObjectPlan(Ref.of(found.value), location=location_of(found)))
         if violations and not self.is_old:
             notes = [scrubbed(refusal(each), found.value) for each in violations]
             plan.changes.append(
@@ -101,7 +140,31 @@ class Side:
             found.value, old.document, stored if isinstance(stored, list) else [old.referenceable]
         )
         known = xrd_violations(old.document) if violations and (not crd or _is_made_from(crd, old)) else ()
-        return self._accepted(found, _unless_known(violations, known))
+        if is_taken := self._accepted(found, _unless_known(violations, known)):
+            self._add_incompatibilities(self.documents[-1], old, Xrd.of(found.value, found.place))
+        return is_taken
+
+    def _add_incompatibilities(self, plan: ObjectPlan, old: Xrd, new: Xrd) -> None:
+        from function.tools.plan.compatibility import incompatibilities  # It loads Hypothesis.
+
+        with suppress(FunctionError):  # The old schema is broken, and so took no XR.
+            for each in incompatibilities(old, new):
+                if self.has_cluster:
+                    plan.warn(each.message)
+                else:
+                    plan.changes.append(Change("update", None, plan.ref, None, None, "", each.notes, each.breaks))
+
+    def _remove(self, found: Found) -> None:
+        ref = Ref.of(found.value)
+        if ref.group_kind == XRD:
+            self.deleted_kinds.add(_defined_kind(found.value))
+            note = f"every {_defined_kind(found.value)[1]} goes with it"
+            self.documents.append(ObjectPlan(ref, changes=[Change("delete", None, ref, None, None, "", [note])]))
+        elif ref.kind != "Composition":
+            placed, xrd = Ref.of(self._placed(found.value)), self.platform.xrd(found.value)
+            self.deleted |= set(
+                filter(None, [self.snapshot.claimed.get(placed) if xrd and xrd.kind != ref.kind else placed])
+            )
 
     def _add_composition(self, found: Found, wiring: Wiring) -> None:
         live = self.history.compositions.get(name := meta(found.value, "name"))
@@ -123,7 +186,8 @@ class Side:
                 )
         if not self.snapshot.functions:
             return None
-        embedded = (name for _, wiring in documents.compositions if wiring.project for name in wiring.project.functions)
+        wirings = (wiring for _, wiring in (*documents.compositions, *documents.unchanged.values()))
+        embedded = (name for wiring in wirings if wiring.project for name in wiring.project.functions)
         return {*self.wiring.functions, *embedded, *(meta(each.value, "name") for each in documents.functions)}
 
     def _add_required(self, found: Found) -> None:
@@ -135,11 +199,7 @@ class Side:
 
     def _add_xr(self, found: Found) -> None:
         xrd = self.platform.xrd(found.value)
-        if (
-            not xrd
-            and not self.platform.compositions.has_any_for(found.value)
-            and not self.snapshot.xr(Ref.of(found.value))
-        ):
+        if not self.is_xr_or_claim(found.value):
             what = f"{' '.join(type_of(found.value))} {quoted(meta(found.value, 'name'))}"
             raise FunctionError(f"{found.place}: cannot plan the {what}, which no XRD defines; {WHAT_IS_PLANNED}")
         document = self._placed(found.value)
@@ -177,6 +237,12 @@ class Side:
         known = self.platform.kind(*type_of(document)).namespaced
         is_namespaced = self.snapshot.namespaced(*type_of(document)) if known is None else known
         return with_metadata(document, namespace=is_namespaced and (meta(document, "namespace") or "default"))
+
+
+def location_of(found: Found) -> SourceLocation | None:
+    if not (at := found.position):
+        return None
+    return SourceLocation(str(at.path), yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
 
 def _unless_known(violations: Sequence[Violation], of_live: Sequence[Violation]) -> list[Violation]:

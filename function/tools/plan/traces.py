@@ -168,6 +168,8 @@ class Traces:
             objects.put(self.world.noted(each))
         for ref in {self.root, *self.live} & side.xrs.keys():
             objects.replace(side.platform.reconciled_as(ref), self.world.noted(side.xrs[ref]))
+        for ref in filter(side.is_deleted, self.live):
+            simulation.delete(side.platform.reconciled_as(ref), foreground=True)
         return simulation
 
     def _run_old(self, xrs: set[Ref]) -> None:

@@ -1,0 +1,76 @@
+"""Plans all XRs of a snapshot: each outermost one with those nested in it, and then what they do to each other."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from function.common.cores import spread
+from function.crossplane.observing import composed_refs
+from function.objects.kubernetes import Ref, controller_of, meta
+from function.objects.values import dig
+from function.tools.plan.planner import Planner, Tree
+from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.requirements import Write, Writes
+from function.tools.plan.sides import Side
+from function.workspace.snapshots import Snapshot
+
+_MOST_WAVES = 8  # Each follows the edit to the XRs that require what the last one changed.
+
+
+def plan_trees(
+    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]],
+    trees: list[Tree],
+    snapshot: Snapshot,
+    cores: int,
+) -> list[ObjectPlan]:
+    written: dict[Ref, Write] = {}
+    for _ in range(_MOST_WAVES):
+        trees = list(spread(partial(_planning_trees, planning, Writes(written, snapshot)), trees, cores))
+        before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
+        if written == before_wave:
+            break
+    xrs = [plan for tree in trees for plan in tree.plans]
+    for tree in trees if written != before_wave else ():
+        if tree.plans and any(before_wave.get(ref) != each for ref, each in tree.writes.items()):
+            tree.plans[0].doubt("its resources keep changing with those of other XRs, which it requires")
+    _refuse_rivals(xrs)
+    return xrs
+
+
+def trees_of(snapshot: Snapshot, new: Side) -> list[Tree]:
+    """An XR and those nested in it are simulated together, since each may change the others."""
+    found = {Ref.of(xr): (meta(xr, "uid"), dig(controller_of(xr), "uid"), composed_refs(xr)) for xr in snapshot.xrs()}
+    children: defaultdict[Ref, list[Ref]] = defaultdict(list)
+    for ref, (uid, _, composed) in found.items():
+        children[ref] += (each for each in composed if each in found and found[each][1] in (None, uid))
+    nested = {child for each in children.values() for child in each}
+    trees, seen = [], set()
+    for root in (*(ref for ref in found if ref not in nested), *nested):  # Those in a ring have no outermost one.
+        members = [] if root in seen else [root]
+        seen.add(root)
+        for member in members:
+            members += (each for each in children[member] if each not in seen)
+            seen.update(children[member])
+        trees += [Tree(root, members)] if members else []
+    return [*trees, *(Tree(ref, []) for ref in new.xrs if ref not in found)]
+
+
+def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
+    """Of the XRs that would create the same object, only the first can be its controller."""
+    first: dict[Ref, Ref] = {}
+    for plan in xrs:
+        for index, change in enumerate(plan.changes):
+            is_new = change.action == "create" and change.key is not None and change.ref.name and not change.refused
+            if is_new and first.setdefault(change.ref, plan.ref) != plan.ref:
+                note = f"the API server refuses it: another XR creates the {change.ref.kind} {change.ref.full_name} too"
+                plan.changes[index] = replace(change, notes=[*change.notes, note], refused=True)
+
+
+@contextlib.contextmanager
+def _planning_trees(
+    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]], elsewhere: Writes
+) -> Iterator[Callable[[Tree], Tree]]:
+    with planning(elsewhere) as planner:
+        yield planner.plan
