@@ -213,7 +213,7 @@ def test_a_secret_s_values_are_never_shown(platform):
     platform(old)
     for output in ("text", "json", "markdown"):
         done = run(write("new.yaml", composing(old.replace("2", "3"))), "--output", output)
-        assert ("stringData.a" in done.stdout, "hunter" in done.stdout) == (True, False)
+        assert ("data.a" in done.stdout, "hunter" in done.stdout) == (True, False)
 
 
 def test_a_requirement_that_the_snapshot_cannot_answer(platform):
@@ -302,7 +302,7 @@ def test_an_xrd_s_new_default(platform):
     objects = platform(DB)
     save([merged(each, {"spec": {"size": None}}) if each["kind"] == "XApp" else each for each in objects])
     effects = planned(composing(DB), xrd("XApp", default=5))[1]
-    assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "new": 5}]
+    assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "old": 1, "new": 5}]
     assert planned(xrd("XApp", default=5))[1] == effects
 
 
