@@ -18,7 +18,7 @@ from function.schemas.validation import admit
 from function.schemas.xrd import MACHINERY, Xrd
 from function.workspace.program_text import ProgramText
 
-_NO_PROGRAM = ProgramText([], [], "")
+_NO_PROGRAM = ProgramText("", [], "")
 _NO_LIMITS = ("description", "title", "example", "externalDocs", "default", "properties", "items")
 _ANY_KEY = "key"
 _LONGEST = 300  # Of a list or a string that is made up to exceed a new limit.

@@ -161,7 +161,7 @@ class Generator:
         with suppress(FunctionError):  # The plan will say what is wrong.
             texts.append(ProgramText.of(edited.pipeline, self.new.wiring_of(edited.pipeline), functions[1]))
         text = self.texts[pipeline.name] = ProgramText(
-            [line for each in texts for line in each.lines],
+            "\n".join(each.code for each in texts),
             [reads for each in texts for reads in each.reads],
             "\n".join(each.data for each in texts),
         )

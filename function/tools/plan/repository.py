@@ -167,7 +167,10 @@ def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[Repository
         for folder in (each for each in inside if not (top / each).exists() and not (copy / each).exists()):
             raise FunctionError(f"{folder}: neither the working tree nor {revision} has it")
         old = Checkout(copy, files, copy / Path().resolve().relative_to(top))
-        yield Repository(old, Checkout(top, git.working_files(top), Path()), inside)
+        try:
+            yield Repository(old, Checkout(top, git.working_files(top), Path()), inside)
+        except FunctionError as error:  # The copy is gone by the time that anyone reads this.
+            raise error.reworded(str(error).replace(f"{copy}/", f"{revision}:")) from None
 
 
 def steps_of(composition: Found) -> Sequence[Step]:
