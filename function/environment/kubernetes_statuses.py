@@ -1,6 +1,6 @@
 """The statuses that Kubernetes' own controllers write for its built-in kinds."""
 
-from function.objects.kubernetes import type_of
+from function.objects.kubernetes import type_of, with_metadata
 from function.objects.values import Object, dig
 
 TIME = "2024-01-01T00:00:00Z"
@@ -10,6 +10,20 @@ _ADDRESS = {"loadBalancer": {"ingress": [{"hostname": "lb.example.org", "ip": "2
 
 def condition(type_: str, holds: bool, reason: str) -> Object:
     return {"type": type_, "status": str(holds), "reason": reason, "lastTransitionTime": TIME}
+
+
+def as_created(resource: Object) -> Object:
+    """Give a new object its first generation, and the status that a built-in kind has from the start."""
+    first = statuses(resource)
+    counted = with_metadata(resource, generation=1) if "spec" in resource else resource
+    return {"status": first[0]} | counted if first else counted
+
+
+def as_reported(resource: Object, status: Object | None) -> Object | None:
+    """Complete a status that a person has written down: a workload's controller also says what it has seen."""
+    usual = statuses(resource)
+    is_counted = status and usual and "observedGeneration" in usual[2] and dig(resource, "metadata", "generation")
+    return {"observedGeneration": 1} | status if status and is_counted else status
 
 
 def statuses(resource: Object) -> tuple[Object, Object, Object] | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple, Self
 
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.world import Store
+from function.environment.kubernetes_statuses import as_created
 from function.environment.managed import with_managed_defaults
 from function.fn import Function
 from function.objects.kubernetes import Ref, type_of
@@ -154,8 +155,10 @@ class Scenario:
         changes = [(each.path, change) for each in reconciles for change in each.changes]
         self.new = tuple(full_key(path, each.key or "") for path, each in changes if each.action == "create")
         for _, change in changes:
-            if (stored := objects.get(change.ref)) and not objects.platform.kind(*type_of(stored)).is_known:
-                objects.replace(change.ref, with_managed_defaults(stored))
+            if stored := objects.get(change.ref):
+                stored = as_created(stored) if change.action == "create" else stored
+                is_known = objects.platform.kind(*type_of(stored)).is_known
+                objects.replace(change.ref, stored if is_known else with_managed_defaults(stored))
         # The parent of an XR whose pipeline cannot run here can still be tried.
         if unrun := ["/".join(each.path) for each in reconciles if each.error]:
             self.stub(unrun)

@@ -11,7 +11,7 @@ from typing import Any
 from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.environment import kubernetes_statuses, sample_values
-from function.environment.kubernetes_statuses import STAMPS, condition
+from function.environment.kubernetes_statuses import condition
 from function.environment.managed import is_managed
 from function.objects.fieldpath import leaves
 from function.objects.identity import EXTERNAL_NAME
@@ -80,15 +80,12 @@ class Provider:
         return kept
 
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
-        """Return what the API server and the provider write in the metadata, as far as the program may read it."""
-        mentions, mark, read = self.text.mentions, _mark(key), self.text.words
-        stamps = STAMPS | {"uid": f"{mark[:8]}-7425-40de-944b-e07fc1f90ae7"}
-        read = read | {"generation"} if "observedGeneration" in read else read
-        metadata = {name: value for name, value in stamps.items() if name not in resource["metadata"] and name in read}
+        """Return the external name that the provider writes, if the program may read it."""
         exists = phase in ("ready", "unready") or phase.startswith("partial")
-        if exists and is_managed(resource) and mentions("external-name") and EXTERNAL_NAME not in annotations(resource):
-            metadata["annotations"] = {EXTERNAL_NAME: _identifier(key, resource)}
-        return {"metadata": metadata} if metadata else {}
+        is_unnamed = exists and is_managed(resource) and EXTERNAL_NAME not in annotations(resource)
+        if not is_unnamed or not self.text.mentions("external-name"):
+            return {}
+        return {"metadata": {"annotations": {EXTERNAL_NAME: _identifier(key, resource)}}}
 
     def secret(self, key: str, resource: Object) -> Object | None:
         """Return the Secret with a resource's connection details, if the program reads them."""

@@ -166,6 +166,11 @@ def test_a_held_back_resource_is_validated_in_every_tool():
 def test_what_the_server_fills_in_is_read_back_in_every_tool():
     read = 'ocds.vpc.Resource.spec.providerConfigRef.name + ocds.vpc.Resource.metadata.uid if "vpc" in ocds else ""'
     edit("network.yaml", "_id = ocds", f"assert ({read}) != None\n          _id = ocds")
+    service = '{apiVersion = "v1", kind = "Service", metadata.name = "web", spec.ports = [{port = 80}]}'
+    edit("app.yaml", "if _vpc:", f"{service}\n              if _vpc:")
+    read = "[web.spec.clusterIP[0], len(web.status.loadBalancer), web.metadata.generation + 1]"
+    edit("app.yaml", "_vpc = ", f"web = ocds.web?.Resource\n          assert not web or {read}\n          _vpc = ")
+    assert tried({"rounds": [{}, {"expect": {"ready": False}}]}).exit_code == 0
     assert [each.exit_code for each in (run(*RENDER, "--settle"), tried(SETTLED), run(*CHECK))] == [0, 0, 0]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import RejectedError
+from function.environment.kubernetes_statuses import as_reported
 from function.environment.providers import Providers
 from function.environment.scenario import Events, Scenario, platform_documents
 from function.explanation import readiness, text
@@ -174,7 +175,8 @@ class _Script:
                 raise FunctionError(
                     f"{quoted(key)} has a status or an edit, but does not exist yet; these do: {existing}"
                 )
-        scenario.apply(Events(status=planned.status, edit=planned.edit))
+        status = {key: as_reported(scenario.composed()[key].stored, each) for key, each in planned.status.items()}
+        scenario.apply(Events(status=status, edit=planned.edit))
         self._given |= planned.status.keys()
 
     def _refusal(self, found: Sequence[Diagnostic]) -> str:
