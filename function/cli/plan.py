@@ -46,7 +46,7 @@ def _release(name: str) -> str:
 @click.option(
     "--base-replace", metavar="NAME=DIR", multiple=True, callback=parse_replacements, help="--replace for the old side."
 )
-@click.option("--output", type=click.Choice(list(_FORMATS)), default="text", show_default=True)
+@click.option("--output", type=click.Choice([*_FORMATS, "html"]), default="text", show_default=True)
 @click.option(
     "--fail-on",
     type=click.Choice(["change", "delete"]),
@@ -87,6 +87,12 @@ def plan(
     )
     old_settings = replace(settings, like=like, sources=sources)
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
-    made = make_plan(old, new, Surroundings(**around))
-    click.echo(_FORMATS[output](made))
+    if output == "html":
+        from function.tools.plan import picture  # The other formats do not load it.
+
+        made = make_plan(old, new, Surroundings(**around, detailer=picture.details))
+        click.echo(picture.as_page(made).encode())  # UTF-8, whatever the locale.
+    else:
+        made = make_plan(old, new, Surroundings(**around))
+        click.echo(_FORMATS[output](made))
     sys.exit(int(any(each.has_effects if fail_on == "change" else each.is_risky for each in made.parts)))

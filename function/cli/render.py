@@ -30,6 +30,7 @@ from function.workspace.runners import source_candidates
 )
 @click.option("--include-connection-secret", "secret", is_flag=True, help="Also print the XR's connection Secret.")
 @click.option("--settle", is_flag=True, help="Make everything ready, and print the resources of nested XRs too.")
+@click.option("--html", metavar="FILE", type=click.Path(path_type=Path), help="Also draw the result, as a web page.")
 @click.option("--watch", "watching", is_flag=True, help="Render again whenever a file changes.")
 @click.option("--compare-engine", "version", metavar="VERSION", help="Print only what this KCL version would change.")
 @click.option(
@@ -43,6 +44,7 @@ def render(
     full_xr: bool,
     secret: bool,
     settle: bool,
+    html: Path | None,
     watching: bool,
     version: str | None,
     release: str | None,
@@ -58,14 +60,15 @@ def render(
         raise FunctionError("give either --compare-engine or --compare-like")
     if settle and (version is not None or release is not None):
         raise FunctionError("a comparison is of one reconcile, so it cannot be combined with --settle")
+    if html and (version is not None or release is not None):
+        raise FunctionError("a comparison prints no resources, so it cannot be combined with --html")
     if version is not None:
         action = partial(printing.compare_engine, engine=version)
     elif release is not None:
         action = partial(printing.compare_like, release=release)
     else:
-        action = partial(
-            printing.render, settle=settle, full_xr=full_xr, results=results, context=context_too, secret=secret
-        )
+        include = {"full_xr": full_xr, "results": results, "context": context_too}
+        action = partial(printing.render, settle=settle, secret=secret, html=html, **include)
     inputs = inputs_of(**given)
     if watching and inputs.xr:
         raise FunctionError("--watch is for an XR and a Composition in files")

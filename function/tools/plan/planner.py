@@ -1,6 +1,6 @@
 """Plans an XR and those nested in it: it simulates both sides, and reads the difference off the two traces."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from function.simulator.changes import Change
 from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
-from function.tools.plan.outcomes import Outcomes
+from function.tools.plan.outcomes import Outcome, Outcomes
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, Reached, is_synced
 from function.tools.plan.requirements import Write, Writes
@@ -29,6 +29,8 @@ from function.workspace.runners import source_candidates
 from function.workspace.snapshots import Snapshot
 
 UNKNOWN = "(unknown: it depends on a redacted value)"
+Detailer = Callable[[ObjectPlan, Outcome], object]
+"""Reads more off the new side's trace, for a report that needs it."""
 
 
 class Tree(NamedTuple):
@@ -52,6 +54,7 @@ class Planner:
     """The old side's, and the new one's."""
     elsewhere: Writes
     """Empty at first. Then the XRs that may read any of it are planned again."""
+    detailer: Detailer | None = None
 
     def plan(self, tree: Tree) -> Tree:
         live = {Ref.of(xr): xr for xr in map(self.snapshot.xr, tree.live) if xr}
@@ -68,6 +71,7 @@ class Planner:
                 rekeyed = self._compare(self._simulate(tree.root, live, reached, rekeyed=True), reached)
                 for ref, plan in plans.items():
                     plan.changes = list(_with_unknowns(plan.changes, rekeyed.get(ref, ObjectPlan(ref)).changes))
+                    plan.details += rekeyed[ref].details if ref in rekeyed else ()
             own = {selector.kind for each in reads.values() for selector in each}
             tree = tree._replace(reads=reads, writes=traces.writes(self.reach.required_kinds | own))
         for ref, each in reached.items():
@@ -121,6 +125,7 @@ class Planner:
             plans[ref] = plan
         show_handovers(plans, old, later or traces.new)
         for plan in plans.values():
+            plan.details += [self.detailer(plan, new.of(plan.ref))] if self.detailer else []
             plan.changes = [replace(each, old=None, new=None, known_fields=each.fields) for each in plan.changes]
         return {ref: plan for ref, plan in plans.items() if plan.has_effects or ref in woken}
 

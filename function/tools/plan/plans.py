@@ -1,6 +1,7 @@
 """What a plan finds."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from function.common.errors import SourceLocation
 from function.objects.kubernetes import Ref
@@ -28,6 +29,8 @@ class ObjectPlan:
     """Where the document is written, or the XR's Composition."""
     is_answered: bool = False
     """Whether the XR's pipeline gave an answer on the new side."""
+    details: list[Any] = field(default_factory=list)
+    """What the report asked to be read off each simulation. There is a second one if the XR reads a secret."""
 
     def fail(
         self, message: str, key: str | None = None, resource: Ref | None = None, location: SourceLocation | None = None

@@ -106,18 +106,18 @@ def as_text(plan: Plan) -> str:
         lines.append(label + printable(_heading(group)))
         lines += [f"    {line}" for note in group.effect.notes for line in printable(note).splitlines()]
         lines += [*(f"  {line}" for line in _differences(group)), *_where(group, "    in {}", printable), ""]
-    lines += (printable(f"Warning: {warning}") for warning in _warnings(plan))
-    return "\n".join([*lines, _summary(plan, printable)])
+    lines += (printable(f"Warning: {warning}") for warning in warnings(plan))
+    return "\n".join([*lines, summary(plan, printable)])
 
 
 def as_markdown(plan: Plan) -> str:
     """All that comes from a user is in code spans and blocks, where it cannot be markup, a link or a mention."""
-    said = [f"- {_span(warning)}" for warning in _warnings(plan)]
+    said = [f"- {_span(warning)}" for warning in warnings(plan)]
     sections = [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
     shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
     if shown < len(sections):
         sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
-    return "\n\n".join([f"**{_summary(plan, _span)}**", *sections])
+    return "\n\n".join([f"**{summary(plan, _span)}**", *sections])
 
 
 def _markdown_section(group: Group) -> str:
@@ -189,7 +189,7 @@ def _differences(group: Group) -> list[str]:
     return lines if group.is_uniform else [printable(f"  for example, in {_names(group.members[:1])}:"), *lines]
 
 
-def _warnings(plan: Plan) -> Iterator[str]:
+def warnings(plan: Plan) -> Iterator[str]:
     yield from plan.warnings
     yield from (
         f"{each.ref.kind} {each.ref.full_name}: {warning}" for each in plan.documents for warning in each.warnings
@@ -201,7 +201,7 @@ def _warnings(plan: Plan) -> Iterator[str]:
     yield from (f"{_xrs(len(members))}: {warning} ({_names(members)})" for warning, members in affected.items())
 
 
-def _summary(plan: Plan, escape: Callable[[str], str]) -> str:
+def summary(plan: Plan, escape: Callable[[str], str]) -> str:
     total, words = _xrs(_planned(plan)), {"fail": "failing", "unknown": "unknown", "refused": "refused"}
     totals, orphans = _counts(plan), sum(_is_orphan(each) for part in plan.parts for each in effects(part))
     totals = {"delete": totals.pop("delete") - orphans, "orphan": orphans} | totals

@@ -22,7 +22,7 @@ from function.simulator.usages import Usages
 from function.tools.plan.against import Against, Edit, doubt_untried, edited_compositions
 from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
-from function.tools.plan.planner import Planner
+from function.tools.plan.planner import Detailer, Planner
 from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
@@ -62,6 +62,7 @@ class Surroundings:
     seed: int = 0
     against: str | None = None
     """A git revision. It is the old version, and the new one's files are folders to look in."""
+    detailer: Detailer | None = None
 
 
 def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
@@ -162,7 +163,8 @@ class _Run:
                 if version.settings.like or version.engine:
                     check_engine(function, version.engine)
             usages = Usages(self.snapshot.of_kind)
-            yield Planner(self.snapshot, fixtures, usages, self.reach, (old_function, new_function), elsewhere)
+            functions = old_function, new_function
+            yield Planner(self.snapshot, fixtures, usages, self.reach, functions, elsewhere, self.around.detailer)
 
     def alone(self) -> contextlib.AbstractContextManager[Planner]:
         return self.planning(Writes({}, self.snapshot))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -25,8 +27,13 @@ from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
 from function.workspace.runners import check_engine
 
+if TYPE_CHECKING:
+    from function.tools.render.picture import Page
 
-def render(workspace: Workspace, function: Function, *, settle: bool, secret: bool, **include: bool) -> int:
+
+def render(
+    workspace: Workspace, function: Function, *, settle: bool, secret: bool, html: Path | None = None, **include: bool
+) -> int:
     """Print no document unless every XR renders: a pipe must not take a part for the whole."""
     strict, documents, code = workspace.inputs.validate, [], 0
     try:
@@ -38,13 +45,16 @@ def render(workspace: Workspace, function: Function, *, settle: bool, secret: bo
         return 1
     platform, providers = workspace.platform(function, enforce=False), Providers(workspace.catalogue, function)
     played: list[Reconcile] = []
-    for label, job in jobs:
+    page = _page(html) if html else None
+    for subject, (label, job) in zip(workspace.subjects(), jobs, strict=True):
         scenario = Scenario(
             workspace, replace(job, wiring=replace(job.wiring, compare=True)), function, _pass_on_prints, platform
         )
         reconciles = scenario.settle(providers.make_ready) if settle else scenario.reconcile()
         played += reconciles
         is_failed = False
+        if page:
+            page.add(scenario, subject if workspace.inputs.subject else None, job.world, settled=settle)
         for found, is_last in _said(scenario, reconciles, job, events=not include["results"]):
             is_fatal = found.code == "failed" and is_last and (settle or not found.xr_path)
             is_error = is_fatal or (strict and diagnostics.is_fault(found))
@@ -58,14 +68,22 @@ def render(workspace: Workspace, function: Function, *, settle: bool, secret: bo
         root = scenario.latest[()]
         documents += platform_documents(scenario.latest if settle else {(): root}, **include)
         documents += _secret(workspace, root, label) if secret else []
-    for refusal in diagnostics.of_xrds(platform, played):
+    for refusal in (refusals := diagnostics.of_xrds(platform, played)):
         say(f"{'Error' if strict else 'Warning'}: {refusal}")
         code = 1 if strict else code
-    for gap in diagnostics.gaps(workspace, function, platform, played, schemas=strict):
+    for gap in (gaps := diagnostics.gaps(workspace, function, platform, played, schemas=strict)):
         say(f"Warning: {gap}")
+    if page:
+        page.write([*diagnostics.stood_in(workspace.wiring.stand_ins), *refusals, *gaps])
     if not code:
         click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
     return code
+
+
+def _page(file: Path) -> "Page":
+    from function.tools.render.picture import Page  # A plain render does not load it.
+
+    return Page(file)
 
 
 def _said(

@@ -1,0 +1,90 @@
+"""Places an XR's resources. Those that arrows join make one cluster, in which what is needed stands to the left."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from fast_sugiyama import from_edges
+
+from function.reports.html.nodes import Node
+
+WIDTH, HEIGHT = 196, 58
+"""Of a card, in pixels."""
+_COLUMN, _ROW = WIDTH + 52, HEIGHT + 12
+_MOST_ARROWS = 2000  # Two globs can ask for an arrow between any two resources.
+_MOST_ROUTED = 150  # With more arrows than this, they go straight, and not round the cards in their way.
+
+Point = tuple[int, int]
+
+
+class Arrow(NamedTuple):
+    source: int
+    target: int
+    is_read: bool
+    """The target reads the source's fields, and has no `depends-on` for it."""
+    curve: str
+    """An SVG path."""
+
+
+class Cluster(NamedTuple):
+    cards: Sequence[tuple[int, int, int]]
+    """Each resource's index among its siblings, and its top left corner."""
+    arrows: Sequence[Arrow] = ()
+
+
+def clusters(siblings: Sequence[Node]) -> tuple[list[Cluster], int]:
+    """Return the clusters in the order of their first resources, and how many arrows are left out."""
+    indexes = {each.key: index for index, each in enumerate(siblings)}
+    needs = [
+        {indexes[key]: key not in stated for key in (*each.depends_on, *each.reads) if indexes.get(key, own) != own}
+        for own, each in enumerate(siblings)
+        for stated in [set(each.depends_on)]
+    ]
+    total = sum(map(len, needs))
+    most = max(_MOST_ARROWS // len(siblings), 1) if total > _MOST_ARROWS else total
+    edges = tuple((need, own, is_read) for own, each in enumerate(needs) for need, is_read in [*each.items()][:most])
+    return _arranged(len(siblings), edges), total - len(edges)
+
+
+@lru_cache(maxsize=256)
+def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Cluster]:
+    found = list(_joined(edges)) if edges else []
+    placed = {card[0] for each in found for card in each.cards}
+    found += (Cluster([(index, 0, 0)]) for index in range(count) if index not in placed)
+    return sorted(found, key=lambda each: each.cards[0])
+
+
+def _joined(edges: Sequence[tuple[int, int, bool]]) -> Iterator[Cluster]:
+    kinds = {(source, target): is_read for source, target, is_read in edges}
+    # The library numbers the bends of long arrows after the nodes, so those must have the lowest numbers.
+    real = sorted({end for pair in kinds for end in pair})
+    numbers = {index: number for number, index in enumerate(real)}
+    pairs = [(numbers[source], numbers[target]) for source, target in kinds]
+    is_routed = len(pairs) <= _MOST_ROUTED
+    options = {"dummy_vertices": is_routed, "transpose": is_routed, "check_layout": False}
+    for positions, _, _, links in from_edges(pairs, vertex_spacing=_ROW, ranking_type="up", **options):  # type: ignore[arg-type]
+        top, first = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
+        at = {int(node): (round((first - y) / _ROW) * _COLUMN, round(x - top)) for node, (x, y) in positions}
+        own = [(int(a), int(b)) for a, b in links or pairs if a in at]
+        onward = {a: b for a, b in own if a >= len(real)}
+        arrows = []
+        for way in ([a, b] for a, b in own if a < len(real)):
+            while way[-1] in onward:
+                way.append(onward[way[-1]])
+            for each in (way, way[::-1]):  # The library turns arrows round to break a ring.
+                if (pair := (real[each[0]], real[each[-1]])) in kinds:
+                    arrows.append(Arrow(*pair, kinds.pop(pair), _curve([at[node] for node in each])))
+        yield Cluster(sorted((real[node], *point) for node, point in at.items() if node < len(real)), arrows)
+
+
+def _curve(corners: Sequence[Point]) -> str:
+    """An arrow leaves a card at one side, runs level through the columns on its way, and ends at a card's side."""
+    leaving, entering = (WIDTH, 0) if corners[0][0] < corners[-1][0] else (0, WIDTH)
+    level = HEIGHT // 2 + (0 if leaving else 10)  # An arrow back must not hide the one forth.
+    parts = []
+    for (x1, y1), (x2, y2) in pairwise(corners):
+        start, end = f"{x1 + leaving} {y1 + level}", f"{x2 + entering} {y2 + level}"
+        middle = (x1 + x2 + WIDTH) // 2
+        parts.append(f"{'L' if parts else 'M'}{start}C{middle} {y1 + level} {middle} {y2 + level} {end}")
+    return "".join(parts)
