@@ -2,6 +2,7 @@
 
 import base64
 import random
+import shutil
 import subprocess
 import sys
 from itertools import combinations
@@ -32,9 +33,7 @@ def test_a_render_has_readiness_dependencies_and_deletions_first():
     waiting = 'made("app", {db = p.ocds.db?.Resource?.status?.id}, {"depends-on" = "web"})'
     old = 'if size > 5: made("zebra")'
     found = resources(
-        rendered(
-            f"{DB}, {WEB}, {waiting}, {old}", observed=[existing("db", "d", fields=READY), existing("zebra", "z")]
-        )
+        rendered(f"{DB}, {WEB}, {waiting}, {old}", observed=[existing("db", "d", fields=READY), existing("zebra", "z")])
     )
     states = [(key, each["state"]) for key, each in found.items()]
     assert states == [("zebra", "deleting"), ("web", "unready"), ("app", "waiting"), ("db", "ready")]
@@ -50,8 +49,13 @@ def test_a_field_has_its_line_and_its_inputs():
 
 
 def test_nested_xrs_have_their_resources_and_the_output_stays_as_it_is():
-    folder = ROOT / "tests/tools/platform"
-    arguments = [str(write("xr.yaml", thing("a", kind="App", namespace="n"))), str(folder / "app.yaml"), "--settle"]
+    folder = shutil.copytree(ROOT / "tests/tools/platform", Path("apis"))
+    arguments = [
+        str(write("xr.yaml", thing("a", kind="App", namespace="n"))),
+        str(folder / "app.yaml"),
+        "--settle",
+        "--compositions=apis",
+    ]
     plain, drawn = (CliRunner().invoke(render, [*arguments, *more]) for more in ([], ["--html", "out/page.html"]))
     assert (drawn.exit_code, drawn.stdout, drawn.stderr) == (0, plain.stdout, plain.stderr)
     found = resources(Path("out/page.html"))

@@ -1,6 +1,6 @@
 """Places an XR's resources. Those that arrows join make one cluster, in which what is needed stands to the left."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -49,33 +49,40 @@ def clusters(siblings: Sequence[Node]) -> tuple[list[Cluster], int]:
 
 @lru_cache(maxsize=256)
 def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Cluster]:
-    found = list(_joined(edges)) if edges else []
-    placed = {card[0] for each in found for card in each.cards}
-    found += (Cluster([(index, 0, 0)]) for index in range(count) if index not in placed)
-    return sorted(found, key=lambda each: each.cards[0])
+    touching: list[dict[tuple[int, int], bool]] = [{} for _ in range(count)]
+    for source, target, is_read in edges:
+        touching[source][source, target] = touching[target][source, target] = is_read
+    found, placed = [], set[int]()
+    for first in (each for each in range(count) if each not in placed):
+        members = [first]
+        placed.add(first)
+        for member in members:
+            members += (new := {end for pair in touching[member] for end in pair} - placed)
+            placed |= new
+        kinds = {pair: is_read for member in members for pair, is_read in touching[member].items()}
+        found.append(_joined(sorted(members), kinds) if kinds else Cluster([(first, 0, 0)]))
+    return found
 
 
-def _joined(edges: Sequence[tuple[int, int, bool]]) -> Iterator[Cluster]:
-    kinds = {(source, target): is_read for source, target, is_read in edges}
-    # The library numbers the bends of long arrows after the nodes, so those must have the lowest numbers.
-    real = sorted({end for pair in kinds for end in pair})
-    numbers = {index: number for number, index in enumerate(real)}
+def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Cluster:
+    """The library gets one cluster at a time, numbered from 0. Only then do bends get numbers that no card has."""
+    numbers = {index: number for number, index in enumerate(members)}
     pairs = [(numbers[source], numbers[target]) for source, target in kinds]
     is_routed = len(pairs) <= _MOST_ROUTED
-    options = {"dummy_vertices": is_routed, "transpose": is_routed, "check_layout": False}
-    for positions, _, _, links in from_edges(pairs, vertex_spacing=_ROW, ranking_type="up", **options):  # type: ignore[arg-type]
-        top, first = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
-        at = {int(node): (round((first - y) / _ROW) * _COLUMN, round(x - top)) for node, (x, y) in positions}
-        own = [(int(a), int(b)) for a, b in links or pairs if a in at]
-        onward = {a: b for a, b in own if a >= len(real)}
-        arrows = []
-        for way in ([a, b] for a, b in own if a < len(real)):
-            while way[-1] in onward:
-                way.append(onward[way[-1]])
-            for each in (way, way[::-1]):  # The library turns arrows round to break a ring.
-                if (pair := (real[each[0]], real[each[-1]])) in kinds:
-                    arrows.append(Arrow(*pair, kinds.pop(pair), _curve([at[node] for node in each])))
-        yield Cluster(sorted((real[node], *point) for node, point in at.items() if node < len(real)), arrows)
+    ((positions, _, _, routed),) = from_edges(
+        pairs, vertex_spacing=_ROW, ranking_type="up", dummy_vertices=is_routed, transpose=is_routed, check_layout=False
+    )
+    top, first = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
+    at = {int(node): (round((first - y) / _ROW) * _COLUMN, round(x - top)) for node, (x, y) in positions}
+    links = [(int(a), int(b)) for a, b in routed or pairs]
+    onward, arrows = {a: b for a, b in links if a >= len(members)}, []
+    for way in ([a, b] for a, b in links if a < len(members)):
+        while way[-1] in onward:
+            way.append(onward[way[-1]])
+        for each in (way, way[::-1]):  # The library turns arrows round to break a ring.
+            if (pair := (members[each[0]], members[each[-1]])) in kinds:
+                arrows.append(Arrow(*pair, kinds.pop(pair), _curve([at[node] for node in each])))
+    return Cluster([(index, *at[number]) for index, number in numbers.items()], arrows)
 
 
 def _curve(corners: Sequence[Point]) -> str:
