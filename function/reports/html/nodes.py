@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from function.engine.tracing import Steps
+from function.objects.fieldpath import FieldPath
 
 STATES = {
     "delete": "delete",
@@ -28,7 +28,7 @@ _RANKS = {state: rank for rank, state in enumerate(STATES)}
 class Row(NamedTuple):
     """A line of YAML or of a diff. A text of several lines is one row."""
 
-    path: Steps
+    path: FieldPath
     lead: str
     """The indentation and the key."""
     text: str = ""

@@ -11,20 +11,19 @@ import click
 from function.common import yamlio
 from function.common.wording import printable
 from function.common.yamlscalars import key_order
-from function.engine.tracing import Steps
 from function.explanation.answers import Field
 from function.explanation.data import as_data
 from function.explanation.explainer import Explained
 from function.objects.diff import ABSENT, Change, format_changes
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import Masked
 from function.reports.html.nodes import Row
 
-Leaf = Callable[[Steps, Any], tuple[Any, Field | None]]
+Leaf = Callable[[FieldPath, Any], tuple[Any, Field | None]]
 """For a path and the value at it, the value to show and its explanation."""
 
 
-def of_value(value: Any, leaf: Leaf, path: Steps = (), lead: str = "") -> Iterator[Row]:
+def of_value(value: Any, leaf: Leaf, path: FieldPath = (), lead: str = "") -> Iterator[Row]:
     """Yield the YAML of a value whose secrets are masked."""
     indent = " " * len(lead)
     if not _has_parts(value):
@@ -62,7 +61,7 @@ def of_change(change: Change, leaf: Leaf) -> Iterator[Row]:
         yield from (each._replace(sign="+") for each in of_value(new, leaf, path, "  "))
 
 
-def as_it_is(_: Steps, value: Any) -> tuple[Any, None]:
+def as_it_is(_: FieldPath, value: Any) -> tuple[Any, None]:
     return value, None
 
 
@@ -74,7 +73,7 @@ def unexplained(explained: Explained) -> Leaf:
 def explaining(explained: Explained, key: str | None, seen: list[Field]) -> Leaf:
     """Explain the fields of a resource, and add each to `seen`. One that the pipeline gave another value is not."""
 
-    def leaf(path: Steps, value: Any) -> tuple[Any, Field | None]:
+    def leaf(path: FieldPath, value: Any) -> tuple[Any, Field | None]:
         field = explained.field(key, path)
         if isinstance(field.value, Masked) and value is not ABSENT:
             value = field.value

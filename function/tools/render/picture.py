@@ -8,12 +8,12 @@ from typing import Any
 
 from function.common.errors import FunctionError
 from function.crossplane.world import World
-from function.engine.tracing import Steps
 from function.environment.scenario import Scenario, XrPath
 from function.explanation import readiness
 from function.explanation.absences import why_absent
 from function.explanation.answers import Field, Resource
 from function.explanation.explainer import Explained, Explainer
+from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import content
 from function.objects.redaction import Masked, masked
 from function.objects.values import Object, merged
@@ -73,7 +73,7 @@ class _Tree:
         self._said: defaultdict[XrPath, list[Diagnostic]] = defaultdict(list)
         for each in said:
             self._said[(*each.xr_path, *filter(None, [each.key]))].append(each)
-        self._secret: dict[tuple[XrPath, Steps], tuple[Any, Field | None]] = {}
+        self._secret: dict[tuple[XrPath, FieldPath], tuple[Any, Field | None]] = {}
         """How to show the fields of each XR that a secret is made from."""
 
     def root(self) -> Node:
@@ -124,7 +124,7 @@ class _Tree:
         return rows.of_value(shown, self._hiding(keys, rows.explaining(explained, None, []))) if shown else ()
 
     def _hiding(self, xr_path: XrPath, leaf: rows.Leaf) -> rows.Leaf:
-        def hidden(path: Steps, value: Any) -> tuple[Any, Field | None]:
+        def hidden(path: FieldPath, value: Any) -> tuple[Any, Field | None]:
             above = (self._secret.get((xr_path, path[:depth])) for depth in range(len(path), 1, -1))
             return next(filter(None, above), None) or leaf(path, value)
 
