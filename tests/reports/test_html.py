@@ -51,7 +51,7 @@ def test_a_field_has_its_line_and_its_inputs():
 def test_nested_xrs_have_their_resources_and_the_output_stays_as_it_is():
     folder = shutil.copytree(ROOT / "tests/tools/platform", Path("apis"))
     arguments = [
-        str(write("xr.yaml", thing("a", kind="App", namespace="n"))),
+        str(write("xr.yaml", thing("a", kind="App", namespace="n", fields={"spec": {"public": True}}))),
         str(folder / "app.yaml"),
         "--settle",
         "--compositions=apis",

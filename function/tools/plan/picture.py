@@ -1,5 +1,6 @@
 """A plan as a picture: XRs with equal effects in groups, each change with its diff and the origin of its fields."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -73,6 +74,8 @@ def _tree(plan: ObjectPlan) -> Node:
     known = _agreed(*plan.details) if plan.details else {}
     nodes = {key: _node(effects, known.get(key)) for key, effects in by_key.items()}
     xr = nodes.pop("", _NOTHING)
+    if plan.generated_spec is not None:
+        xr = replace(xr, notes=[*xr.notes, f"it is made from the spec {json.dumps(plan.generated_spec)}"])
     return replace(xr, kind=plan.ref.kind, name=plan.ref.full_name, children=list(nodes.values()))
 
 
