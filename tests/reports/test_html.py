@@ -7,6 +7,7 @@ import subprocess
 import sys
 from itertools import combinations
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +15,8 @@ from click.testing import CliRunner
 from function.cli.render import render
 from function.common import yamlio
 from function.reports.html import layout, rows
-from function.reports.html.nodes import Node
+from function.reports.html.nodes import STATES, Node
+from function.simulator.changes import Action
 from tests.files import XR, existing, thing, write
 from tests.programs import ROOT
 from tests.reports.pages import groups, last_write, lines, planned, rendered, resources
@@ -125,6 +127,10 @@ def test_a_plan_has_groups_with_deletions_first_and_diffs_with_their_lines(platf
     assert lines(db) == ["spec.zone", "-  a", "+  b"]
     assert last_write(db, "spec.zone")["line"]["line"] == line_with(ZONED, "new.yaml")
     assert ("+kind: Thing" in lines(cache), cache["depends_on"]) == (True, ["db"])
+
+
+def test_each_action_has_a_state():
+    assert set(get_args(Action)) <= STATES.keys()
 
 
 def test_a_plan_with_no_change_says_so(platform):

@@ -15,6 +15,8 @@ STATES = {
     "unknown": "unknown",
     "unready": "not ready",
     "waiting": "held back",
+    "move": "move",
+    "adopt": "adopt",
     "update": "update",
     "create": "create",
     "applied": "applied",

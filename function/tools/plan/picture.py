@@ -46,7 +46,7 @@ def _rows(change: Change, explained: Explained, seen: list[Field]) -> Iterator[R
     if change.action == "delete" and change.old:
         whole = rows.of_value(masked(content(change.old)), rows.unexplained(explained))
         yield from (each._replace(sign="-") for each in whole)
-    elif change.action == "create" and (made := (change.key and explained.resource(change.key)) or change.new):
+    elif change.action in ("create", "adopt") and (made := (change.key and explained.resource(change.key)) or change.new):
         yield from (each._replace(sign="+") for each in rows.of_value(masked(made), leaf))
     else:
         yield from (row for each in change.fields for row in rows.of_change(each, leaf))
@@ -64,7 +64,7 @@ def as_page(plan: Plan) -> str:
     groups = [Group(each.ref.kind, [_tree(each)]) for each in plan.documents if each.has_effects]
     for members in sorted(alike.values(), key=len, reverse=True):
         groups.append(Group(f"{members[0].ref.kind}, by {members[0].composition}", list(map(_tree, members))))
-    return as_html(Picture("plan", report.summary(plan), groups, list(report.warnings(plan))))
+    return as_html(Picture("plan", report.summary(plan, str), groups, list(report.warnings(plan))))
 
 
 def _tree(plan: ObjectPlan) -> Node:
