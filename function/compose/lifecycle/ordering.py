@@ -3,7 +3,8 @@
 Only creation waits. Withdrawing a resource that exists would make Crossplane delete it.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from graphlib import CycleError, TopologicalSorter
 
 from function.call import annotations
@@ -17,16 +18,21 @@ from function.objects.values import Object
 
 HELD_BACK = "krm.kcl.dev/held-back"  # The context lists these keys for later steps.
 USAGE_KINDS = ("Usage", "ClusterUsage")
+_MOST_DEPENDENCIES = 250_000
 
 Graph = Mapping[str, list[str]]
 
 
 def dependencies(state: State) -> Graph:
     """Return the keys that each resource depends on, with every resource after its dependencies."""
-    graph = {
-        key: sorted({need for pattern in annotations.split_keys(values) for need in _needs(state, key, pattern)})
-        for key, values in state.annotations[DEPENDS_ON].items()
-    }
+    matches = cache(partial(_matches, state))
+    graph, size = {}, 0
+    for key, values in state.annotations[DEPENDS_ON].items():
+        patterns = annotations.split_keys(values)
+        graph[key] = sorted({need for pattern in patterns for need in _needs(state, key, pattern, matches)})
+        if (size := size + len(graph[key])) > _MOST_DEPENDENCIES:
+            problem = f"the step has more than {_MOST_DEPENDENCIES} dependencies in all; use narrower patterns"
+            raise annotations.resource_fault(key, DEPENDS_ON, problem)
     try:
         return {key: graph[key] for key in TopologicalSorter(graph).static_order() if key in graph}
     except CycleError as error:
@@ -57,15 +63,20 @@ def is_usage(resource: Object) -> bool:
     return ref.group.endswith(".crossplane.io") and ref.kind in USAGE_KINDS
 
 
-def _needs(state: State, key: str, pattern: str) -> list[str]:
+def _matches(state: State, pattern: str) -> list[str]:
+    # A Usage's key starts with its dependent's, so it would match by accident.
+    found = annotations.matching(pattern, {*state.desired, *state.held})
+    return [key for key in found if not is_usage(state.desired.get(key, {}))]
+
+
+def _needs(state: State, key: str, pattern: str, matches: Callable[[str], list[str]]) -> list[str]:
     if pattern in state.desired or pattern in state.held:
         return [pattern]
-    others = sorted({*state.desired, *state.held} - {key})
-    # A Usage's key starts with its dependent's, so it would match by accident.
-    if found := [need for need in annotations.matching(pattern, others) if not is_usage(state.desired.get(need, {}))]:
+    if found := [need for need in matches(pattern) if need != key]:
         return found
     if state.calls.wait():
         return [pattern]
+    others = sorted({*state.desired, *state.held} - {key})
     raise annotations.resource_fault(key, DEPENDS_ON, annotations.unknown_key(pattern, others))
 
 

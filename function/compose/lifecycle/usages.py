@@ -11,6 +11,7 @@ from hashlib import sha256
 
 from function.call import annotations
 from function.call.annotations import DEPENDS_ON
+from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import retain
@@ -22,10 +23,18 @@ from function.objects.values import Object, dig, merged, text_at
 _API_VERSION = "protection.crossplane.io/v1beta1"
 _SUFFIX = "-dependency"
 _LONGEST_NAME = 63
+_MOST_USAGES = 12_000  # Each takes over 350 bytes of the 4 MiB that Crossplane accepts.
 _DELETION_ATTEMPT = "usage.crossplane.io/deletion-attempt-with-policy"
 
 
 def add_usages(state: State, graph: Graph) -> None:
+    count = sum(need in state.observed for key, needs in graph.items() if key in state.observed for need in needs)
+    if count > _MOST_USAGES:
+        raise FunctionError(
+            f"spec.usages would make {count} Usages, one for each dependency, which no response can hold; "
+            "depend on fewer resources, or turn usages off",
+            kind="limit",
+        )
     live = {key: Ref.of(state.observed[key]) for key in _observed_usages(state)}
     live_keys = {ref: key for key, ref in live.items()}
     for by_key, needs in graph.items():

@@ -8,6 +8,7 @@ from tests.compose.steps import HEALTHY, THING, failure, instruction, step, tabl
 
 USAGES = {"usages": True}
 ORDERED = {"usages": True, "autoReady": True}
+_APP_AND_DB = (("app", {"depends_on": "db-*"}), ("db", {}))
 ITEMS = [thing("app", depends_on="db"), thing("db")]
 
 
@@ -177,3 +178,10 @@ def test_a_usage_that_a_later_function_may_desire_is_left_alone():
     cluster = with_a_replaying_usage(refused=False)
     observed = {"db": cluster.living()["db"], "usage": next(iter(cluster.living("ClusterUsage").values()))}
     assert step([thing("db")], observed=observed)["resources"].keys() == {"db"}
+
+
+@pytest.mark.parametrize(("count", "said"), [(120, "would make 14400 Usages"), (510, "more than 250000 dependencies")])
+def test_too_many_dependencies_are_refused_before_anything_is_built(count, said):
+    items = [thing(f"{part}-{n}", **extra) for n in range(count) for part, extra in _APP_AND_DB]
+    observed = {each["metadata"]["name"]: thing(each["metadata"]["name"]) for each in items}
+    assert said in failure(items, USAGES, observed=observed)
