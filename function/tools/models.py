@@ -1,7 +1,10 @@
 """Writes the package `models` into a checkout, for editors and for the tools that build a project."""
 
 import os
-from collections.abc import Sequence
+import signal
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +15,8 @@ from function.workspace.projects import checkout
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
 from function.workspace.projects.schemas import OFFLINE_ADVICE, ProjectSchemas, first_of
 from function.workspace.schemas import read_schemas
+
+_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Written(NamedTuple):
@@ -70,11 +75,30 @@ def _replace(folder: Path, files: tree.Files) -> None:
     """Other tools' models stay, unless one of ours has the same path. Our own earlier ones go."""
     if outside := next((name for name in files if not _is_inside(folder / name, folder)), None):
         raise FunctionError(f"{folder / outside}: a link leads out of {folder}; remove it")
-    for old in list(folder.rglob("*.k")):
-        if old.is_file() and origins.is_ours(checkout.read(old)):
-            old.unlink()
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if name.endswith(".k") or not path.exists():
-            path.write_bytes(content.encode())
+    folder = Path(os.path.realpath(folder))
+    folder.mkdir(parents=True, exist_ok=True)
+    # The slow part is done aside, and no signal ends the rest, so an interruption leaves the old set or the new one.
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        names = [name for name in files if name.endswith(".k") or not (folder / name).exists()]
+        for number, name in enumerate(names):
+            Path(scratch, str(number)).write_bytes(files[name].encode())
+        ours = [old for old in folder.rglob("*.k") if old.is_file() and origins.is_ours(checkout.read(old))]
+        with _deferring_signals():
+            for old in ours:
+                old.unlink()
+            for number, name in enumerate(names):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, str(number)).replace(folder / name)
+
+
+@contextmanager
+def _deferring_signals() -> Iterator[None]:
+    received: list[int] = []
+    handlers = {each: signal.signal(each, lambda number, _: received.append(number)) for each in _ENDING_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    for each in received[:1]:
+        signal.raise_signal(each)

@@ -1,3 +1,4 @@
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -60,3 +61,16 @@ def test_a_link_in_a_clone_cannot_send_the_files_elsewhere(models):
     with pytest.raises(FunctionError, match="a link leads out of the project"):
         models("project", CRD)
     assert listing("elsewhere") == []
+
+
+@pytest.mark.parametrize(("step", "kind"), [("write_bytes", "bucket"), ("unlink", "box")])
+def test_an_interruption_leaves_the_old_set_or_the_new_one(models, monkeypatch, step, kind):
+    models(".", CRD)
+    count = len(list(Path("models").rglob("*")))
+    change(CRD, "kind: Bucket", "kind: Box")
+    real = getattr(Path, step)
+    monkeypatch.setattr(Path, step, lambda *given: (real(*given), signal.raise_signal(signal.SIGINT)))
+    with pytest.raises(KeyboardInterrupt):
+        models(".", CRD)
+    assert [file.stem for file in Path("models/org").rglob("*.k")] == [kind]
+    assert len(list(Path("models").rglob("*"))) == count
