@@ -2,7 +2,10 @@
 
 import gc
 import importlib
+import os
+import signal
 import sys
+from typing import Any, NoReturn
 
 import click
 
@@ -25,7 +28,7 @@ _COMMANDS = (
 )
 _RUN_KCL_AT_ONCE = ("render", "explain", "test", "replay", "plan")
 _ERROR = 2
-_INTERRUPTED = 130
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # What a shell reports for each signal.
 
 
 class _Commands(click.Group):
@@ -37,6 +40,16 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, _with_command(args))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:  # click would exit with 1, which means "differs" or "a test failed".
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+            sys.exit(_PIPE_CLOSED)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         records = (option.get_help_record(ctx) for option in _load("serve").params)
@@ -73,9 +86,17 @@ def _prepare(name: str) -> None:
     gc.enable()
 
 
+def _terminate(*_: Any) -> NoReturn:
+    """Unwind, so that workers, containers and temporary folders go. This is how CI cancels a job."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    sys.exit(_TERMINATED)
+
+
 def main() -> None:
     try:
-        _prepare(_with_command(sys.argv[1:])[0])
+        if (name := _with_command(sys.argv[1:])[0]) != "serve":
+            signal.signal(signal.SIGTERM, _terminate)
+        _prepare(name)
         sys.exit(cli.main(prog_name="function-kcl", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()

@@ -29,6 +29,10 @@ def spread(
     pool = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start, (prepare,))
     try:
         yield from pool.map(_work, items, chunksize=_CHUNK)
+    except BaseException:
+        for worker in multiprocessing.active_children():  # Its engine processes end with it.
+            worker.kill()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -46,6 +50,7 @@ def collecting_less_often() -> Iterator[None]:
 
 def _start(prepare: Callable[[], AbstractContextManager[Any]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     _worker.update(prepare=prepare, stack=ExitStack())
 
 

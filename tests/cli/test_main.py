@@ -1,10 +1,13 @@
+import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from function.cli import main
-from tests.programs import FUNCTION_KCL
+from tests.programs import FUNCTION_KCL, ROOT
+from tests.server.running import eventually
 
 
 def command(*arguments):
@@ -35,9 +38,32 @@ def test_a_mistake_is_one_line(arguments, said):
 
 def test_a_bug_is_not_mistaken_for_a_difference_and_shows_no_values(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["function-kcl", "render"])
+    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
     monkeypatch.setattr(main, "_load", lambda _: {}["hunter2"])
     with pytest.raises(SystemExit, match=r"^2$"):
         main.main()
     said = capsys.readouterr().err
     assert said.startswith("Error: internal error (KeyError) at ")
     assert "hunter2" not in said
+
+
+def test_a_closed_stdout_is_not_mistaken_for_a_difference():
+    reading, writing = os.pipe()
+    os.close(reading)
+    arguments = [FUNCTION_KCL, "render", ROOT / "example/xr.yaml", ROOT / "example/composition.yaml"]
+    done = subprocess.run(arguments, stdout=writing, stderr=subprocess.PIPE, text=True, check=False)
+    os.close(writing)
+    assert (done.returncode, "Error" in done.stderr) == (141, False)
+
+
+def test_sigterm_leaves_no_process_and_no_folder(tmp_path):
+    app = ROOT / "example/app"
+    arguments = [FUNCTION_KCL, "check", app / "composition.yaml", "--xrd", app / "xrd.yaml", "--seconds", "600"]
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with psutil.Popen([*arguments, "--cases", "100000"], env=environment, stdout=subprocess.PIPE) as checking:
+        eventually(lambda: len(checking.children(recursive=True)) > 4)
+        family = checking.children(recursive=True)
+        checking.terminate()
+        assert checking.wait(60) == 143
+    eventually(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family))
+    assert list(tmp_path.iterdir()) == []
