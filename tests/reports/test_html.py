@@ -17,6 +17,7 @@ from function.common import yamlio
 from function.reports.html import layout, rows
 from function.reports.html.nodes import STATES, Node
 from function.simulator.changes import Action
+from function.tools.plan.planner import UNKNOWN
 from tests.files import XR, existing, thing, write
 from tests.programs import ROOT
 from tests.reports.pages import groups, last_write, lines, planned, rendered, resources
@@ -143,9 +144,10 @@ def test_what_a_plan_makes_of_a_redacted_value_is_unknown(platform):
     digest = base64.b64encode(b"redacted-secret-" + b"a" * 30).decode()
     key = f'{{apiVersion = "v1", kind = "Secret", metadata.name = "key", data.key = "{digest}"}}'
     platform(f"{DB}, {key}")
-    derived = 'made("new", {sum = crypto.md5(p.ocds.key.Resource.data.key), zone = "a"})'
+    secret = "base64.decode(p.ocds.key.Resource.data.key)"
+    derived = f'made("new", {{sum = crypto.md5({secret}), odd = 1 if {secret}.endswith("a") else 2, zone = "a"}})'
     new = resources(planned(f"{DB}, {key}, {derived}"))["new"]
-    assert {"+  sum: '***'", "+  zone: a"} <= set(lines(new))
+    assert {"+  sum: '***'", f"+  odd: {UNKNOWN}", "+  zone: a"} <= set(lines(new))
 
 
 @pytest.mark.parametrize(

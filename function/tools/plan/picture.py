@@ -43,10 +43,11 @@ def details(plan: ObjectPlan, new: Outcome) -> dict[str, Node]:
 
 def _rows(change: Change, explained: Explained, seen: list[Field]) -> Iterator[Row]:
     leaf = rows.explaining(explained, change.key, seen)
+    made = (change.key and explained.resource(change.key)) or change.new
     if change.action == "delete" and change.old:
         whole = rows.of_value(masked(content(change.old)), rows.unexplained(explained))
         yield from (each._replace(sign="-") for each in whole)
-    elif change.action in ("create", "adopt") and (made := (change.key and explained.resource(change.key)) or change.new):
+    elif change.action in ("create", "adopt") and made:
         yield from (each._replace(sign="+") for each in rows.of_value(masked(made), leaf))
     else:
         yield from (row for each in change.fields for row in rows.of_change(each, leaf))
@@ -86,7 +87,10 @@ def _node(effects: Sequence[report.Effect], known: Node | None) -> Node:
     first = min(effects, key=lambda each: rank_of(state(each)))
     fields = (field for each in effects for field in each.changes)
     known = known or replace(_NOTHING, rows=[row for each in fields for row in rows.of_change(each, rows.as_it_is)])
-    notes = [*([known.why["message"]] if known.why else ()), *(note for each in effects for note in each.notes)]
+    notes = [known.why["message"]] if known.why else []
+    for each in effects:
+        subject = f"{each.kind} {each.name}: " if each.kind and not each.key else ""  # It has no card of its own.
+        notes += (subject + note for note in each.notes)
     remark = f"cannot {first.action}" if first.refused else first.fate
     return replace(
         known, key=first.key, kind=first.kind, name=first.name, state=state(first), remark=remark, notes=notes
