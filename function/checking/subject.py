@@ -79,7 +79,8 @@ class Subject:
         assert self.kind
         token = json.dumps([xr, old and old | {"metadata": content(old)["metadata"]}])
         if token not in self._verdicts:
-            self._verdicts[token] = admit(self.kind, xr, old)
+            verdict, policies = admit(self.kind, xr, old), self.workspace.policies
+            self._verdicts[token] = policies.judged(verdict, self.kind, old) if policies else verdict
         return self._verdicts[token]
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.pipeline import PATH, annotations_option, use_engine, validate_option
+from function.cli.flags.pipeline import PATH, annotations_option, policy_option, use_engine, validate_option
 from function.explanation.coverage import Coverage, Meter
 from function.fn import Function
 from function.reports.junit import write_junit
@@ -53,6 +53,7 @@ from function.tools.test.suite import run_tests
     multiple=True,
     help="The kcl_options of unit tests, in place of kcl.yaml's. Looked for beside each test first. Repeatable.",
 )
+@policy_option
 @annotations_option
 @use_engine
 @runtime_options

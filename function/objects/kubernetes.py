@@ -12,6 +12,8 @@ GroupKind = tuple[str, str]
 KEY_ANNOTATION = "crossplane.io/composition-resource-name"
 
 NAMESPACE = ("", "Namespace")
+POLICY = ("admissionregistration.k8s.io", "ValidatingAdmissionPolicy")
+BINDING = ("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 XRD = ("apiextensions.crossplane.io", "CompositeResourceDefinition")
@@ -112,6 +114,18 @@ def annotations(obj: Object) -> dict[str, str]:
 
 def labels(obj: Object) -> dict[str, str]:
     return dig(obj, "metadata", "labels") or {}
+
+
+def selects(selector: Object | None, labels: Object) -> bool:
+    """Whether a label selector, with `matchLabels` and `matchExpressions`, matches. An empty one matches anything."""
+
+    def holds(term: Object) -> bool:
+        key = term.get("key", "")
+        is_found = labels.get(key) in (term.get("values") or ()) if term["operator"].endswith("In") else key in labels
+        return is_found == (term["operator"] in ("In", "Exists"))
+
+    is_equal = (dig(selector, "matchLabels") or {}).items() <= labels.items()
+    return is_equal and all(map(holds, dig(selector, "matchExpressions") or ()))
 
 
 def owner_references(obj: Object) -> list[Object]:

@@ -67,7 +67,12 @@ def apply(
     applied = _with_written(kind, {}, applied, subresource)
     value = merging.merged(type_, live, applied) if live else applied
     is_repeated = live and value is live and claimed == managed_fields.applied_fields(live, manager, subresource)
-    if is_repeated and not faults and (claimed or managed_fields.is_tracked(value)):
+    if (
+        is_repeated
+        and not faults
+        and (claimed or managed_fields.is_tracked(value))
+        and not kind.root.once(_may_be_invalid)
+    ):
         return Verdict(value, [], [])
 
     us = Manager(manager, "Apply", subresource, claimed, kind.api_version)
@@ -131,6 +136,11 @@ def assume_applied(kind: KindSchema, live: Object, applied: Object, manager: str
         rest = difference(_changes(type_, {}, live)[0], merging.with_declared(type_, us.fields))
         others = [Manager("unknown", "Update", "", rest, kind.api_version)]
     return managed_fields.with_managers(live, [us, *others])
+
+
+def _may_be_invalid(root: Node) -> bool:
+    """A write of the status does not check the resources that it embeds, and every later write does."""
+    return "x-kubernetes-embedded-resource" in str(root.properties.get("status"))
 
 
 def _merge_type(kind: KindSchema, live: Object | None, applied: Object | None) -> MergeType:

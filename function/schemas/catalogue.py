@@ -37,6 +37,8 @@ class KindSchema:
     """Whether the status is a subresource, which a write of the object itself leaves alone."""
     from_openapi: bool = False
     served: bool = True
+    plural: str = ""
+    served_versions: tuple[str, ...] = ()
     is_known: bool = True
     """False for the stand-in that `schemaless` returns."""
 
@@ -152,7 +154,17 @@ class Catalogue:
         for version, entry in versions_of(xrd.document).items():
             schema = xrd.schema(version, claim=is_claim)
             namespaced, served = is_claim or xrd.scope == "Namespaced", entry.get("served") is not False
-            self._keep(KindSchema(f"{xrd.group}/{version}", kind, schema, xrd.place, namespaced, served=served))
+            self._keep(
+                KindSchema(
+                    f"{xrd.group}/{version}",
+                    kind,
+                    schema,
+                    xrd.place,
+                    namespaced,
+                    served=served,
+                    **_urls(xrd.document, "claimNames" if is_claim else "names"),
+                )
+            )
 
     def _read_crds(self, crds: Iterable[Placed]) -> None:
         for place, crd in crds:
@@ -162,7 +174,18 @@ class Catalogue:
                 schema = dig(entry, "schema", "openAPIV3Schema") or {}
                 has_status = dig(entry, "subresources", "status") is not None
                 served = entry.get("served") is not False
-                self._keep(KindSchema(f"{group}/{version}", kind, schema, place, namespaced, has_status, served=served))
+                self._keep(
+                    KindSchema(
+                        f"{group}/{version}",
+                        kind,
+                        schema,
+                        place,
+                        namespaced,
+                        has_status,
+                        served=served,
+                        **_urls(crd, "names"),
+                    )
+                )
 
     def _read_openapi(self, place: str, document: Object, found: tuple[str, str, str], name: str) -> None:
         group, version, kind = found
@@ -196,6 +219,11 @@ def native_home(api_version: str, kind: str) -> str:
 def _natives() -> Catalogue:
     place, definitions = bundle.bundled()
     return Catalogue([(place, {"swagger": "2.0", **definitions})])
+
+
+def _urls(definition: Object, names: str) -> Object:
+    served = tuple(name for name, entry in versions_of(definition).items() if entry.get("served") is not False)
+    return {"plural": text_at(definition, "spec", names, "plural"), "served_versions": served}
 
 
 def _defined_by(crd: Object) -> GroupKind:

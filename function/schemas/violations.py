@@ -26,6 +26,7 @@ Fault = Literal[
     "controller",  # A second owner that is a controller.
     "conflict",  # A field of another manager, applied without force.
     "not-served",
+    "policy",  # A ValidatingAdmissionPolicy.
 ]
 
 _HEADINGS = {"enum": "Unsupported value", "duplicate": "Duplicate value"}
@@ -69,6 +70,8 @@ class Verdict(NamedTuple):
     """The unknown fields that are pruned, and do not make the write fail."""
     undecided: Sequence[FieldPath] = ()
     """The fields that an apply may remove or keep, since the object does not say who set them. `value` keeps them."""
+    warnings: Sequence[Violation] = ()
+    """What policies find that only warn or audit."""
     is_malformed: bool = False
     """Whether it is refused before validation. Crossplane goes on after an invalid resource, but not after this."""
 
@@ -124,5 +127,5 @@ def _redact_secret_values(violation: Violation, obj: Object, old: Object | None)
         if shown is not ABSENT and shown is not None and (is_hidden or step == "stringData"):
             shown = MASK
         parent = value_at(parent, (step,))
-    rule = scrubbed(violation.rule, obj, old) if violation.fault in ("rule", "transition") else violation.rule
+    rule = scrubbed(violation.rule, obj, old) if violation.fault in ("rule", "transition", "policy") else violation.rule
     return violation._replace(value=shown, rule=rule)

@@ -28,6 +28,7 @@ def apply(platform: Platform, applied: Object, live: Object | None, manager: str
         verdict = verdict._replace(unchecked=[Unchecked((), "", str(error))])
     if unserved := no_url(platform, applied):
         return verdict._replace(violations=[unserved], is_malformed=True)
+    verdict = platform.with_policies(verdict, live, subresource)
     if not (doubtful := [found for found in verdict.violations if _rests_on_digest(found, verdict.value, live)]):
         return verdict
     return verdict._replace(
@@ -39,7 +40,8 @@ def apply(platform: Platform, applied: Object, live: Object | None, manager: str
 def update(platform: Platform, obj: Object, live: Object) -> list[Violation]:
     """Return why the API server would refuse to replace an object."""
     obj, live = (managed_fields.with_managers(each, ()) for each in (obj, live))  # Who owns what does not matter here.
-    found = apiserver.update(platform.kind(*type_of(live)), obj, live, "", validate=platform.validate).violations
+    verdict = apiserver.update(platform.kind(*type_of(live)), obj, live, "", validate=platform.validate)
+    found = platform.with_policies(verdict, live).violations
     return [each for each in found if not _rests_on_digest(each, live)]
 
 
@@ -47,6 +49,7 @@ def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
     """Judge a person's merge patch. kubectl has the API server refuse the unknown fields in it."""
     kind, edited = platform.kind(*type_of(live)), merge_patch(live, patch)
     verdict = apiserver.update(kind, edited, apiserver.read(kind, live), "kubectl", validate=platform.validate)
+    verdict = platform.with_policies(verdict, live)
     unknown = [found for found in verdict.dropped if value_at(patch, found.path) is not None]
     value = verdict.value | ({"status": edited["status"]} if "status" in edited else {})
     # Files may give an XR another layout than its XRD has.

@@ -66,4 +66,8 @@ def of_verdict(verdict: Verdict, resource: Ref, key: str | None) -> Iterator[Dia
 
 
 def _by_outcome(verdict: Verdict) -> tuple[tuple[str, Severity, Sequence[Any]], ...]:
-    return ("refused", "error", verdict.violations), ("pruned", "warning", verdict.dropped)
+    return (
+        ("refused", "error", verdict.violations),
+        ("pruned", "warning", verdict.dropped),
+        ("policy", "warning", verdict.warnings),
+    )

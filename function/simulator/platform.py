@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from cachetools import LRUCache
 
@@ -17,6 +17,9 @@ from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue, KindSchema, schemaless
 from function.schemas.violations import Verdict, Violation
 from function.schemas.xrd import Xrd
+
+if TYPE_CHECKING:
+    from function.schemas.policies import Policies
 
 _MOST_REMEMBERED = 1024
 
@@ -41,6 +44,7 @@ class Platform:
     """If false, no rule of a schema is checked."""
     find_more: Callable[[str, str], KindSchema | None] = lambda *_: None
     """Where to look for a kind that the catalogues lack."""
+    policies: "Policies | None" = None
     verdicts: LRUCache[str, Verdict] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED), init=False)
     """Recent ones on new objects and on XRs' statuses. A search makes the same writes over and over."""
     _types: dict[tuple[str, str], tuple[KindSchema, Violation | None]] = field(default_factory=dict, init=False)
@@ -51,6 +55,12 @@ class Platform:
 
     def not_served(self, api_version: str, kind: str) -> Violation | None:
         return self._type(api_version, kind)[1]
+
+    def with_policies(self, verdict: Verdict, old: Object | None, subresource: str = "") -> Verdict:
+        """Put a write that is otherwise valid to the cluster's ValidatingAdmissionPolicies."""
+        if not (self.policies and self.validate):
+            return verdict
+        return self.policies.judged(verdict, self.kind(*type_of(verdict.value)), old, subresource)
 
     def xrd(self, resource: Object) -> Xrd | None:
         """Return the XRD of an XR or a claim."""

@@ -38,6 +38,7 @@ from function.workspace.admission import admitted
 from function.workspace.documents import Found, Origin, read_objects, read_one
 from function.workspace.fixtures import observed_by_key
 from function.workspace.functions import LocalFunctions
+from function.workspace.policies import read_policies
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
@@ -83,6 +84,7 @@ class Inputs:
     observed: Sequence[Origin] = ()
     required: Sequence[Origin] = ()
     schemas: Sequence[Path] = ()
+    policies: Sequence[Path] = ()
     compositions: Sequence[Path] = ()
     """More Compositions and XRDs, for nested XRs."""
     watched: Origin | None = None
@@ -103,7 +105,7 @@ class Inputs:
     def paths(self) -> list[Path]:
         single = (self.subject, self.composition, self.functions, self.xrd, self.watched, self.snapshot)
         many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
-        return [path for path in (*single, *many, *self.compositions) if isinstance(path, Path)]
+        return [path for path in (*single, *many, *self.compositions, *self.policies) if isinstance(path, Path)]
 
     def project_paths(self) -> list[Path]:
         """Return what else a render may rest on, inside a project or once one has been mended."""
@@ -132,6 +134,7 @@ class Workspace:
         xrds = [*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given]
         known = Catalogue((str(_file(each)), each.value) for each in xrds if each.value["kind"] == XRD_KIND)
         self.catalogue = read_schemas(() if inputs.tested else inputs.schemas, known)
+        self.policies = read_policies(inputs.policies)
         fixtures = (found.value for each in (*inputs.required, *inputs.credentials) for found in read_objects(each))
         self.store = Store(fixtures, KnownKinds(self.catalogue))
         self.context = {
@@ -159,7 +162,9 @@ class Workspace:
         """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
         compositions = Compositions((each.value for each in self._all_compositions.values()), self._revisions())
         xrds = Catalogue((str(_file(each)), each.value) for each in self._more if each.value["kind"] == XRD_KIND)
-        platform = Platform([self.catalogue, xrds], compositions, enforce=enforce, validate=validate)
+        platform = Platform(
+            [self.catalogue, xrds], compositions, enforce=enforce, validate=validate, policies=self.policies
+        )
         if project := self.project if self.inputs.validate and validate else None:
             schemas = schemas_for(function, project, self.inputs.schemas)
             return replace(platform, catalogues=[*platform.catalogues, schemas.catalogue], find_more=schemas.find)
@@ -214,7 +219,7 @@ class Workspace:
             observed = {str(annotations(each.value).get(KEY_ANNOTATION, "")): each.value for each in self._observed}
         else:
             named = self.inputs.xrd if isinstance(self.inputs.xrd, Path) else None
-            xr = admitted(xr, self.catalogue, place, named, strict=self.inputs.validate)
+            xr = admitted(xr, self.catalogue, place, named, self.policies, strict=self.inputs.validate)
             subjects = self.subjects()
             others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
             observed = observed_by_key(xr, self._observed, others, self.store)

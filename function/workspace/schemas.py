@@ -36,7 +36,7 @@ def read_schemas(paths: Iterable[Path], catalogue: Catalogue | None = None) -> C
 
 
 def add_path(catalogue: Catalogue, path: Path) -> int:
-    return sum(add_text(catalogue, yamlio.read_text(file, _LARGEST_FILE), str(file)) for file in _files(path))
+    return sum(add_text(catalogue, yamlio.read_text(file, _LARGEST_FILE), str(file)) for file in files_in(path))
 
 
 def add_text(catalogue: Catalogue, text: str, name: str) -> int:
@@ -52,7 +52,7 @@ def add_text(catalogue: Catalogue, text: str, name: str) -> int:
     return count
 
 
-def _files(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     found = (file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file())

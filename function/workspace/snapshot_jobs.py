@@ -17,6 +17,7 @@ from function.objects.values import Object
 from function.simulator.platform import Platform
 from function.workspace.definitions import functions_in
 from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.policies import read_policies
 from function.workspace.projects.layout import Project, find_project
 from function.workspace.revisions import revisions_in
 from function.workspace.runners import Wiring, may_be_embedded
@@ -49,6 +50,7 @@ class SnapshotWorkspace(Workspace):
 
     def __init__(self, inputs: Inputs, snapshot: Snapshot, name: XrName) -> None:
         super().__init__(inputs)
+        self.policies = read_policies(inputs.policies, snapshot.of_kind)
         self._snapshot, self._xr = snapshot, _find(snapshot, name)
         self.store = Store(self.store.objects(), snapshot)
         # Without their annotations: one that is left over from `render` would have us dial the address in it.
@@ -64,7 +66,9 @@ class SnapshotWorkspace(Workspace):
 
     def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
         catalogues = [self.catalogue, self._snapshot.catalogue]
-        return Platform(catalogues, self._compositions, is_whole=True, enforce=enforce, validate=validate)
+        return Platform(
+            catalogues, self._compositions, is_whole=True, enforce=enforce, validate=validate, policies=self.policies
+        )
 
     def job(self, subject: Object) -> Job:
         xrd = self._snapshot.catalogue.xrd(*type_of(subject))

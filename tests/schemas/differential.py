@@ -56,13 +56,13 @@ class Comparison:
         answer = send_apply(self.http, self._url_of(obj, subresource), obj, manager, force=force, **params)
         verdict = apiserver.apply(self.kind, obj, self._read(live), manager, subresource=subresource, force=force)
         verb = "status apply" if subresource else "second apply" if live else "first apply"
-        return self._compare(verb if manager == CROSSPLANE else "apply by another", answer, verdict, obj, live)
+        return self.compare(verb if manager == CROSSPLANE else "apply by another", answer, verdict, obj, live)
 
     def update(self, obj, live=None, manager="provider", *, subresource="", **params):
         method, url = ("PUT", self._url_of(live, subresource)) if live else ("POST", self.url)
         answer = self.http.request(method, url, json=obj, params={"fieldManager": manager, **params})
         verdict = apiserver.update(self.kind, obj, self._read(live), manager, subresource=subresource)
-        return self._compare("status update" if subresource else "update", answer, verdict, obj, live)
+        return self.compare("status update" if subresource else "update", answer, verdict, obj, live)
 
     def _read(self, live):
         return live and apiserver.read(self.kind, live)
@@ -70,7 +70,7 @@ class Comparison:
     def _url_of(self, obj, subresource):
         return f"{self.url}/{obj['metadata']['name']}/{subresource}".removesuffix("/")
 
-    def _compare(self, verb, answer, verdict, obj, live):
+    def compare(self, verb, answer, verdict, obj, live):
         faults = verdict.violations
         self.tally[f"{verb} {'accepted' if answer.is_success else 'refused'}"] += 1
         self.tally["refused by a rule or as immutable"] += any(

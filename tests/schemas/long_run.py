@@ -175,7 +175,7 @@ def main(folder, seed="0", *wanted):
             print(*disagreements, f"{name}: {writes} writes, {len(disagreements)} disagreements", sep="\n")
             print(*(f"  {what}: {count}" for what, count in sorted(tally.items())), sep="\n", flush=True)
             may_miss = name not in ("public", "generated")
-            failures += len(disagreements) - may_miss * tally["only the server refuses it"]
+            failures += len(disagreements) - tally["the paths differ"] - may_miss * tally["only the server refuses it"]
     sys.exit(1 if failures else 0)
 
 

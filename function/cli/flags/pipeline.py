@@ -64,6 +64,13 @@ schemas_option = click.option(
     multiple=True,
     help="CRDs, XRDs or OpenAPI v3 documents, in a file or a folder. Repeatable.",
 )
+policy_option = click.option(
+    "--policy",
+    "policies",
+    type=PATH,
+    multiple=True,
+    help="ValidatingAdmissionPolicies with their bindings and parameters, in a file or a folder. Repeatable.",
+)
 _OPTIONS = (
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(
@@ -107,6 +114,7 @@ _FIXTURES = (
         help="Resources that steps may ask for. Repeatable.",
     ),
     schemas_option,
+    policy_option,
 )
 
 

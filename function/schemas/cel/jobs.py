@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 CPU_SECONDS = 2  # For one object. The API server's budget for its rules is about a second's work.
 MEMORY = 2**30
+POLICY_VARIABLES = ("object", "oldObject", "params", "namespaceObject", "request")
 NOT_CODE = r"""[rR](?:"[^"]*"|'[^']*')|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//.*"""  # Strings and comments.
 
 

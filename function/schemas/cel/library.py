@@ -16,6 +16,7 @@ from urllib.parse import parse_qs, quote, unquote
 from cel_expr_python import cel  # type: ignore[import-untyped]
 
 from function.schemas.cel import overrides
+from function.schemas.cel.jobs import POLICY_VARIABLES
 from function.schemas.cel.values import duration, timestamp
 from function.schemas.checks import formats, names, parsing, patterns
 
@@ -67,7 +68,7 @@ def environment(variables: dict[str, Any], messages: Any = None) -> Any:
 
 @cache
 def _untyped() -> Any:
-    return environment(dict.fromkeys(("self", "oldSelf"), cel.Type.DYN))
+    return environment(dict.fromkeys(("self", "oldSelf", *POLICY_VARIABLES), cel.Type.DYN))
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any
 
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
+from function.objects.kubernetes import selects
 from function.objects.values import Object, dig
 from function.schemas.checks import metadata, names, parsing
 from function.schemas.native.decoding import POD_TEMPLATES
@@ -118,23 +119,13 @@ def _selector(selector: Object, path: FieldPath) -> _Faults:
             yield forbidden((*at, "values"), "must be specified when, and only when, `operator` is 'In' or 'NotIn'")
 
 
-def _selects(selector: Object, labels: Object) -> bool:
-    def holds(term: Object) -> bool:
-        key = term.get("key", "")
-        is_found = labels.get(key) in term["values"] if "values" in term else key in labels
-        return is_found == (term["operator"] in ("In", "Exists"))
-
-    is_equal = selector.get("matchLabels", {}).items() <= labels.items()
-    return is_equal and all(map(holds, selector.get("matchExpressions", ())))
-
-
 def _workload(obj: Object) -> _Faults:
     selector, labels = dig(obj, "spec", "selector"), dig(obj, "spec", "template", "metadata", "labels") or {}
     if selector == {}:
         yield Violation(("spec", "selector"), selector, f"empty selector is invalid for {obj['kind'].lower()}", "value")
     elif faults := list(_selector(selector or {}, ("spec", "selector"))):
         yield from faults
-    elif selector and not _selects(selector, labels):
+    elif selector and not selects(selector, labels):
         path = ("spec", "template", "metadata", "labels")
         yield Violation(path, labels, "`selector` does not match template `labels`", "value")
     for key in ("strategy", "updateStrategy"):

@@ -52,6 +52,7 @@ def _setup(folder: Path, subject: Subject, function: Function) -> Object:
         "compositions": list(map(near, inputs.compositions)),
         "functions": inputs.functions and near(inputs.functions),
         "schemas": list(map(near, inputs.schemas)),
+        "policies": list(map(near, inputs.policies)),
         "required": list(map(near, inputs.required)),
         "credentials": list(map(near, inputs.credentials)),
         "context": subject.job.context,

@@ -150,7 +150,7 @@ class Comparison:
 
     def _add_resources_diagnostics(self, plan: ObjectPlan) -> None:
         undecided: defaultdict[tuple[str | None, Ref | None], list[str]] = defaultdict(list)
-        for each in _news(self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped"):
+        for each in _news(self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped", "policy"):
             if each.code == "undecided":
                 undecided[each.key, each.resource].append(format_path(each.path))
             elif each.code == "duplicate":

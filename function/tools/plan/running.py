@@ -32,6 +32,7 @@ from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
 from function.workspace.diagnostics import stood_in
 from function.workspace.documents import read_objects
+from function.workspace.policies import read_policies
 from function.workspace.runners import Wiring, check_engine
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
@@ -56,6 +57,7 @@ class Surroundings:
     functions: Path | None = None
     required: Sequence[Path] = ()
     schemas: Sequence[Path] = ()
+    policies: Sequence[Path] = ()
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
     generate: int | None = None
     """How many XRs to make up for each edited Composition."""
@@ -218,6 +220,7 @@ def _reach(
     history, schemas = History(snapshot), read_schemas(around.schemas, schemas)
     before = Side(snapshot, history, wirings[0], is_old=True)
     after = Side(snapshot, history, wirings[1], is_old=False, has_cluster=bool(around.snapshot))
+    before.policies = after.policies = read_policies(around.policies, snapshot.of_kind)
     before.apply(documents[0], schemas)
     after.apply(documents[1], schemas)
     return Reach(before, after, other_engine)

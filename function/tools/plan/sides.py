@@ -19,6 +19,7 @@ from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue
 from function.schemas.definitions import composition_violations, xrd_violations
+from function.schemas.policies import Policies
 from function.schemas.violations import Verdict, Violation
 from function.schemas.xrd import Xrd, versions_of
 from function.simulator.admission import is_part_of
@@ -58,6 +59,7 @@ class Side:
     """The names of the Compositions that are removed."""
     has_cluster: bool = True
     """Whether the snapshot is a cluster's. Then its XRs decide whether a narrower XRD does harm."""
+    policies: Policies | None = None
     _wirings: dict[int, Wiring] = field(default_factory=dict)
     _unchanged: Mapping[str, tuple[Found, Wiring]] = field(default_factory=dict)
 
@@ -81,6 +83,7 @@ class Side:
                 (each for each in revisions if each.composition not in self.removed),
             ),
             is_whole=True,
+            policies=self.policies,
             installed=self._installed(documents),
         )
         for found in documents.required:

@@ -10,9 +10,10 @@ from function.crossplane.observing import claim_ref, composed_refs, connection_s
 from function.crossplane.world import Selector
 from function.fn import Function
 from function.kube.client import Cluster, ServedKind, each
-from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
-from function.objects.values import text_at
+from function.objects.kubernetes import BINDING, CRD, POLICY, XRD, GroupKind, Ref, meta
+from function.objects.values import dig, text_at
 from function.reports.terminal import counted, say
+from function.schemas.policies import needs_namespaces
 from function.schemas.scopes import is_native
 from function.schemas.xrd import Xrd
 from function.tools.snapshot.recording import RecordingCluster
@@ -48,6 +49,7 @@ def gather(
 ) -> RecordingCluster:
     recording = RecordingCluster(cluster, warn)
     xrds = _definitions(cluster, recording)
+    _fetch_policies(cluster, recording)
     included = [_included(cluster, text) for text in choice.includes]
     xrs: dict[Ref, None] = {}
     for xrd in _chosen(xrds, [choice.xr.kind], "--xr") if choice.xr else _chosen(xrds, choice.kinds, "--kind"):
@@ -92,6 +94,28 @@ def _definitions(cluster: Cluster, recording: RecordingCluster) -> list[Xrd]:
             if kind := cluster.served(ref):
                 recording.fetch_list(Selector(kind.api_version, kind.name))
     return [Xrd.of(each, str(Ref.of(each))) for each in recording.objects.of_kind(XRD)]
+
+
+def _fetch_policies(cluster: Cluster, recording: RecordingCluster) -> None:
+    """Take the ValidatingAdmissionPolicies along, with the parameters and the Namespaces that they read."""
+    with recording.if_allowed("ValidatingAdmissionPolicies"):
+        for group, name in (POLICY, BINDING):
+            if served := cluster.served(Ref(group, "v1", name, "", "")):
+                recording.fetch_list(Selector(served.api_version, name))
+    policies = {meta(obj, "name"): obj["spec"] for obj in recording.objects.of_kind(POLICY)}
+    for binding in [obj["spec"] for obj in recording.objects.of_kind(BINDING)]:
+        policy = policies.get(binding["policyName"], {})
+        if (kind := policy.get("paramKind")) and (wanted := binding.get("paramRef")):
+            with recording.if_allowed(f"the {kind['kind']} parameters of policies"):
+                place, name = wanted.get("namespace", ""), wanted.get("name")
+                labels = dig(wanted, "selector", "matchLabels") or {}
+                if name and place:
+                    recording.select(Selector(kind["apiVersion"], kind["kind"], place, name))
+                else:
+                    recording.fetch_list(Selector(kind["apiVersion"], kind["kind"], place, None, labels))
+        if needs_namespaces(policy, policy.get("matchConstraints"), binding.get("matchResources")):
+            with recording.if_allowed("Namespaces"):
+                recording.fetch_list(Selector("v1", "Namespace"))
 
 
 def _named(cluster: Cluster, recording: RecordingCluster, xrd: Xrd, name: XrName) -> list[Ref]:

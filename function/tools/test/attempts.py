@@ -23,6 +23,7 @@ class RunOptions:
     update: bool = False
     validate: bool = False
     schemas: Sequence[Path] = ()
+    policies: Sequence[Path] = ()
     settings_files: Sequence[Path] = ()
     engine: str = ""
     skipped: Sequence[str] = ()

@@ -102,6 +102,7 @@ class Setup(Model):
     required: Resources | None = None
     credentials: Resources | None = None
     schemas: Annotated[list[str], _ONE_OR_MORE] | None = None
+    policies: Annotated[list[str], _ONE_OR_MORE] | None = None
     validating: bool | None = Field(default=None, alias="validate")
     watched: Given | None = None
     context: Object | None = None

@@ -31,6 +31,7 @@ def inputs_of(case: Case, path: Path, options: RunOptions) -> Inputs:
         observed=_origins(case.observed, path, "observed"),
         required=_origins(case.required, path, "required"),
         schemas=[*(path.parent / name for name in case.schemas or ()), *options.schemas],
+        policies=[*(path.parent / name for name in case.policies or ()), *options.policies],
         compositions=[path.parent / name for name in case.compositions or ()],
         watched=_origin(case.watched, path, "watched") if case.watched else None,
         stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},

@@ -275,6 +275,7 @@ def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Fun
         observed=given("observedResources"),
         required=[*given("extraResources"), *given("requiredResources")],
         schemas=options.schemas,
+        policies=options.policies,
         watched=one("watchedResource"),
         skipped=options.skipped,
         base=project.root,

@@ -1,0 +1,233 @@
+"""ValidatingAdmissionPolicies: a team's own rules, which the API server runs on each write that is otherwise valid."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from function.common.errors import FunctionError
+from function.objects.diff import ABSENT
+from function.objects.kubernetes import BINDING, NAMESPACE, POLICY, GroupKind, Ref, labels, meta, selects, with_metadata
+from function.objects.values import Object, dig, text_at
+from function.schemas.catalogue import KindSchema
+from function.schemas.cel.evaluator import evaluate
+from function.schemas.cel.jobs import NOT_CODE, POLICY_VARIABLES, Expression, Result
+from function.schemas.cel.values import converted
+from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
+
+_NAME_LABEL = "kubernetes.io/metadata.name"
+_VARIABLE = re.compile(rf"{NOT_CODE}|(?<![.\w])variables\s*\.\s*(\w+)")
+_OF_THE_CALLER = re.compile(r"userInfo|authorizer")
+_LONGEST_EXPRESSION = 100_000  # The parser's own limit.
+
+
+class _Write(NamedTuple):
+    kind: KindSchema
+    obj: Object
+    old: Object | None
+    subresource: str
+
+    @property
+    def operation(self) -> str:
+        return "UPDATE" if self.old else "CREATE"
+
+
+class _Denial(NamedTuple):
+    message: str
+    reason: str = "Invalid"
+
+
+class _CannotTellError(Exception):
+    """What the answer rests on is not at hand."""
+
+
+class Policies:
+    """The policies that have bindings. `of_kind` finds them, their parameters and Namespaces."""
+
+    def __init__(self, of_kind: Callable[[GroupKind], Iterable[Object]]) -> None:
+        self._of_kind = of_kind
+        by_name = {meta(each, "name"): each for each in of_kind(POLICY)}
+        bindings = ((text_at(each, "spec", "policyName"), each) for each in of_kind(BINDING))
+        self._bound = [(by_name[name], binding) for name, binding in bindings if name in by_name]
+
+    def judged(self, verdict: Verdict, kind: KindSchema, old: Object | None, subresource: str = "") -> Verdict:
+        """Add the policies' verdict on a write. A denial that only warns or audits is a warning."""
+        if verdict.violations:
+            return verdict
+        is_placed = meta(verdict.value, "namespace") or not kind.namespaced
+        write = _Write(
+            kind, verdict.value if is_placed else with_metadata(verdict.value, namespace="default"), old, subresource
+        )
+        denied: list[Violation] = []
+        warned: list[Violation] = []
+        unchecked, is_fatal = [], False
+        for policy, binding in self._bound:
+            who = f"ValidatingAdmissionPolicy '{meta(policy, 'name')}' with binding '{meta(binding, 'name')}'"
+            is_enforced = "Deny" in (dig(binding, "spec", "validationActions") or ())
+            try:
+                for denial in self._denials(policy["spec"], binding["spec"], write):
+                    rule = f"{who} denied request" if is_enforced else f"Validation failed for {who}"
+                    (denied if is_enforced else warned).append(
+                        Violation((), ABSENT, f"{rule}: {denial.message}", "policy")
+                    )
+                    is_fatal |= is_enforced and len(denied) == 1 and denial.reason != "Invalid"
+            except _CannotTellError as error:
+                unchecked.append(Unchecked((), meta(policy, "name"), str(error)))
+        violations, warnings = (verdict_of(write.obj, write.obj, old, each).violations for each in (denied, warned))
+        return verdict._replace(
+            violations=violations, warnings=warnings, unchecked=verdict.unchecked + unchecked, is_malformed=is_fatal
+        )
+
+    def _denials(self, policy: Object, binding: Object, write: _Write) -> Iterator[_Denial]:
+        scopes = [policy.get("matchConstraints") or {}, binding.get("matchResources") or {}]
+        if not all(_matches(each, write) for each in scopes):
+            return
+        namespace = self._namespace(write, scopes, policy)
+        is_namespace = Ref.of(write.obj).group_kind == NAMESPACE
+        selected = labels(write.obj if is_namespace else namespace or {})
+        if (namespace or is_namespace) and not all(selects(each.get("namespaceSelector"), selected) for each in scopes):
+            return
+        parameters = self._parameters(policy, binding, write)
+        if not parameters and text_at(binding, "paramRef", "parameterNotFoundAction") != "Allow":
+            yield from _failed(policy, "no params found for policy binding with `Deny` parameterNotFoundAction")
+        for params in parameters:
+            values = (write.obj, write.old, params, namespace, _request(write))
+            try:
+                variables = dict(zip(POLICY_VARIABLES, map(_for_cel, values), strict=True))
+            except ValueError as error:
+                raise _CannotTellError(error) from None
+            yield from _validated(policy, variables)
+
+    def _namespace(self, write: _Write, scopes: list[Object], policy: Object) -> Object | None:
+        if not (name := meta(write.obj, "namespace")) or write.kind.namespaced is False:
+            return None
+        found = next((each for each in self._of_kind(NAMESPACE) if meta(each, "name") == name), None)
+        if not found and needs_namespaces(policy, *scopes):
+            raise _CannotTellError(f"it reads the Namespace {name}, which was not given")
+        found = found or {"metadata": {"name": name}}
+        return with_metadata(found, labels=labels(found) | {_NAME_LABEL: name})
+
+    def _parameters(self, policy: Object, binding: Object, write: _Write) -> list[Object | None]:
+        kind, wanted = policy.get("paramKind"), binding.get("paramRef")
+        if not kind or not wanted:
+            return [None]
+        namespace = wanted.get("namespace") or meta(write.obj, "namespace")
+        return [
+            each
+            for each in self._of_kind(Ref.to(kind["apiVersion"], kind["kind"]).group_kind)
+            if meta(each, "namespace") in ("", namespace) and wanted.get("name") in (None, "", meta(each, "name"))
+            if selects(wanted.get("selector"), labels(each))
+        ]
+
+
+def needs_namespaces(policy: Object, *scopes: Any) -> bool:
+    """Whether more of a Namespace is read than its name."""
+    selectors = [dig(each, "namespaceSelector") or {} for each in scopes]
+    keys = {key for each in selectors for key in each.get("matchLabels") or ()}
+    keys |= {term.get("key") for each in selectors for term in each.get("matchExpressions") or ()}
+    return bool(keys - {_NAME_LABEL}) or "namespaceObject" in str(policy)
+
+
+def check_expressions(policy: Object) -> None:
+    """Raise FunctionError if one of a policy's expressions does not compile."""
+    spec = policy["spec"]
+    entries = [*(spec.get("matchConditions") or ()), *(spec.get("validations") or ())]
+    for text in (each[key] for each in entries for key in ("expression", "messageExpression") if each.get(key)):
+        result = _result(spec, text, dict.fromkeys(POLICY_VARIABLES))
+        if result.kind == "unchecked" and "compiled" in result.value and not _OF_THE_CALLER.search(result.value):
+            raise FunctionError(f"the expression {text!r}: {result.value}")
+
+
+def _matches(scope: Object, write: _Write) -> bool:
+    """A policy's own scope always has rules. A binding's may have none, and then leaves them to the policy."""
+    rules = scope.get("resourceRules")
+    if any(_names(rule, write, scope) for rule in scope.get("excludeResourceRules") or ()):
+        return False
+    is_selected = any(selects(scope.get("objectSelector"), labels(each)) for each in (write.obj, write.old) if each)
+    return is_selected and (not rules or any(_names(rule, write, scope) for rule in rules))
+
+
+def _names(rule: Object, write: _Write, scope: Object) -> bool:
+    def lists(key: str, *values: str) -> bool:
+        return not {"*", *values}.isdisjoint(rule.get(key) or ())
+
+    ref = Ref.of(write.obj)
+    is_namespaced = bool(ref.namespace) if write.kind.namespaced is None else write.kind.namespaced
+    resources = (each.partition("/")[::2] for each in rule.get("resources") or ())
+    return (
+        lists("operations", write.operation)
+        and lists("apiGroups", ref.group)
+        and (lists("apiVersions", ref.version) or _is_equivalent(rule, write.kind, scope))
+        and any(name in ("*", *_plurals(write.kind)) and sub in ("*", write.subresource) for name, sub in resources)
+        and rule.get("scope") in (None, "*", "Namespaced" if is_namespaced else "Cluster")
+        and ref.name in (rule.get("resourceNames") or [ref.name])
+    )
+
+
+def _is_equivalent(rule: Object, kind: KindSchema, scope: Object) -> bool:
+    """By default, a rule for one version of a kind holds for the others too."""
+    return scope.get("matchPolicy") != "Exact" and not set(kind.served_versions).isdisjoint(
+        rule.get("apiVersions") or ()
+    )
+
+
+def _plurals(kind: KindSchema) -> tuple[str, ...]:
+    """Without a definition, any usual plural stands for the kind."""
+    name = kind.kind.lower()
+    return (kind.plural,) if kind.plural else (f"{name}s", f"{name}es", f"{name[:-1]}ies", name)
+
+
+def _request(write: _Write) -> Object:
+    ref = Ref.of(write.obj)
+    version = {"group": ref.group, "version": ref.version}
+    kind, resource = version | {"kind": ref.kind}, version | {"resource": _plurals(write.kind)[0]}
+    optional = {"name": ref.name, "namespace": ref.namespace, "subResource": write.subresource}
+    own = {"kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource, "dryRun": False}
+    return own | {"operation": write.operation} | {key: value for key, value in optional.items() if value}
+
+
+def _for_cel(obj: Object | None) -> Any:
+    return converted(None, with_metadata(obj, managedFields=None) if obj and "metadata" in obj else obj)
+
+
+def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
+    conditions = [_told(policy, each["expression"], variables) for each in policy.get("matchConditions") or ()]
+    if any(result.value is False for result in conditions):
+        return
+    if errors := [result.value for result in conditions if result.kind != "value"]:
+        yield from _failed(policy, errors[0])
+        return
+    for each in policy.get("validations") or ():
+        text = each["expression"].strip()
+        if (result := _told(policy, text, variables)).kind != "value":
+            yield from _failed(policy, f"expression '{text}' resulted in error: {result.value}")
+        elif result.value is not True:
+            said = _result(policy, each["messageExpression"], variables) if each.get("messageExpression") else result
+            message = said.value.strip() if said.kind == "value" and isinstance(said.value, str) else ""
+            message = message if message and "\n" not in message else text_at(each, "message").strip()
+            yield _Denial(message or f"failed expression: {text}", each.get("reason") or "Invalid")
+
+
+def _failed(policy: Object, message: str) -> list[_Denial]:
+    return [] if policy.get("failurePolicy") == "Ignore" else [_Denial(message)]
+
+
+def _told(policy: Object, text: str, variables: Object) -> Result:
+    result = _result(policy, text, variables)
+    if result.kind != "value" and _OF_THE_CALLER.search(result.value):
+        raise _CannotTellError("it asks who makes the request")
+    if result.kind == "unchecked":
+        raise _CannotTellError(result.value)
+    return result
+
+
+def _result(policy: Object, text: str, variables: Object) -> Result:
+    """A policy's variables are evaluated only if they are read, so each is written out where it is used."""
+    known: dict[str, str] = {}
+
+    def expanded(expression: str) -> str:
+        whole = _VARIABLE.sub(lambda found: known.get(found[1], found[0]), expression)
+        return whole if len(whole) <= _LONGEST_EXPRESSION else "variables"  # Which does not compile.
+
+    for each in policy.get("variables") or ():
+        known[each["name"]] = f"({expanded(each['expression'])}\n)"
+    return evaluate([Expression(expanded(text), variables)])[0]

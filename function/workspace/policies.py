@@ -1,0 +1,140 @@
+"""Reads the ValidatingAdmissionPolicies of `--policy`, with their bindings, parameters and Namespaces."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from function.common.errors import FunctionError
+from function.common.input_models import Model, validate
+from function.common.wording import quoted
+from function.objects.kubernetes import BINDING, POLICY, GroupKind, Ref, meta
+from function.objects.values import Object
+from function.workspace.documents import Found, read_objects
+from function.workspace.schemas import files_in
+
+if TYPE_CHECKING:
+    from function.schemas.policies import Policies
+
+
+class _Term(Model):
+    key: str
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    values: list[str] = Field(default_factory=list)
+
+
+class _Selector(Model):
+    match_labels: dict[str, str] = Field(default_factory=dict)
+    match_expressions: list[_Term] = Field(default_factory=list)
+
+
+class _Rule(Model):
+    api_groups: list[str]
+    api_versions: list[str]
+    operations: list[Literal["*", "CREATE", "UPDATE", "DELETE", "CONNECT"]]
+    resources: list[str]
+    resource_names: list[str] = Field(default_factory=list)
+    scope: Literal["*", "Cluster", "Namespaced"] = "*"
+
+
+class _Scope(Model):
+    resource_rules: list[_Rule] = Field(default_factory=list)
+    exclude_resource_rules: list[_Rule] = Field(default_factory=list)
+    namespace_selector: _Selector | None = None
+    object_selector: _Selector | None = None
+    match_policy: Literal["Exact", "Equivalent"] = "Equivalent"
+
+
+class _Constraints(_Scope):
+    resource_rules: list[_Rule] = Field(min_length=1)
+
+
+class _Named(Model):
+    name: str
+    expression: str
+
+
+class _Validation(Model):
+    expression: str
+    message: str = ""
+    message_expression: str = ""
+    reason: Literal["Invalid", "Forbidden", "Unauthorized", "RequestEntityTooLarge"] = "Invalid"
+
+
+class _ParamKind(Model):
+    api_version: str
+    kind: str
+
+
+class _Policy(Model):
+    match_constraints: _Constraints
+    match_conditions: list[_Named] = Field(default_factory=list)
+    variables: list[_Named] = Field(default_factory=list)
+    validations: list[_Validation] = Field(default_factory=list)
+    audit_annotations: list[Object] = Field(default_factory=list)
+    param_kind: _ParamKind | None = None
+    failure_policy: Literal["Fail", "Ignore"] = "Fail"
+
+
+class _ParamRef(Model):
+    name: str = ""
+    namespace: str = ""
+    selector: _Selector | None = None
+    parameter_not_found_action: Literal["Allow", "Deny"]
+
+
+class _Binding(Model):
+    policy_name: str
+    validation_actions: list[Literal["Deny", "Warn", "Audit"]] = Field(min_length=1)
+    match_resources: _Scope | None = None
+    param_ref: _ParamRef | None = None
+
+
+def read_policies(
+    paths: Sequence[Path], in_cluster: Callable[[GroupKind], Iterable[Object]] = lambda _: ()
+) -> "Policies | None":
+    """Return the policies of the files and of a snapshot, if there are any. A file's object replaces its namesake."""
+    if not paths and not any(in_cluster(BINDING)):
+        return None
+    from function.schemas.policies import Policies  # It loads CEL.
+
+    given = [found for path in paths for file in files_in(path) for found in read_objects(file)]
+    by_kind: dict[GroupKind, dict[Ref, Object]] = {}
+
+    def of_kind(kind: GroupKind) -> Iterable[Object]:
+        if kind not in by_kind:
+            objects = (*in_cluster(kind), *(found.value for found in _of_kind(given, kind)))
+            by_kind[kind] = {Ref.of(each): each for each in objects}
+        return by_kind[kind].values()
+
+    if paths and not any(_of_kind(given, POLICY, BINDING)):
+        raise FunctionError(f"{paths[0]}: found no ValidatingAdmissionPolicy or binding")
+    _check(given, of_kind)
+    return Policies(of_kind)
+
+
+def _of_kind(given: list[Found], *kinds: GroupKind) -> Iterator[Found]:
+    return (found for found in given if Ref.of(found.value).group_kind in kinds)
+
+
+def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]]) -> None:
+    """A cluster ignores a policy with no binding, and the reverse. Here that would pass what should be checked."""
+    from function.schemas.policies import check_expressions
+
+    names = {meta(each, "name") for each in of_kind(POLICY)}
+    for found in _of_kind(given, BINDING):
+        name = validate(_Binding, found.value.get("spec"), f"{found.place}: spec").policy_name
+        if name not in names:
+            raise FunctionError(f"{found.place}: spec.policyName: found no ValidatingAdmissionPolicy {quoted(name)}")
+    bound = {each["spec"]["policyName"] for each in of_kind(BINDING)}
+    for found in _of_kind(given, POLICY):
+        validate(_Policy, found.value.get("spec"), f"{found.place}: spec")
+        if meta(found.value, "name") not in bound:
+            raise FunctionError(
+                f"{found.place}: the policy has no ValidatingAdmissionPolicyBinding, so it has no effect"
+            )
+        try:
+            check_expressions(found.value)
+        except FunctionError as error:
+            raise FunctionError(f"{found.place}: {error}") from None
