@@ -20,6 +20,7 @@ POD_TEMPLATES: dict[str, tuple[str, ...]] = {
 CLUSTER_IP, FIRST_NODE_PORT = "10.96.0.10", 30080  # They stand for what a cluster allocates.
 _OUTSIDE = ("NodePort", "LoadBalancer")
 _OF_A_CLUSTER_IP: tuple[str, ...] = ("clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy")
+_CLAIM_TYPE = {"apiVersion": "v1", "kind": "PersistentVolumeClaim"}
 _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 
@@ -30,6 +31,9 @@ def decoded(node: Node | None, value: Any, known: Any = None) -> Any:
         return value
     if node.keywords.get("x-decoded-as") == "quantity":
         return "0" if value is None else _canonical(value)
+    if node.keywords.get("x-decoded-as") == "base64" and isinstance(value, str):
+        with suppress(ValueError):
+            return base64.b64encode(base64.b64decode(value, validate=True)).decode()
     if value is None:
         return {"string": "", "object": {}}.get(node.types[0]) if node.types else None
     if isinstance(value, list):
@@ -114,6 +118,8 @@ def _reallocated(spec: Object, old: Any) -> Object:
         return spec
     type_, was = spec.get("type"), old.get("type")
     unneeded = _OF_A_CLUSTER_IP if type_ == "ExternalName" != was else ()
+    if was == "LoadBalancer" != type_:
+        unneeded += ("allocateLoadBalancerNodePorts", "loadBalancerClass", "healthCheckNodePort")
     if type_ not in _OUTSIDE and was in _OUTSIDE:
         unneeded += ("externalTrafficPolicy",)
         allocated = [dig(port, "nodePort") for port in old["ports"]] if isinstance(old.get("ports"), list) else []
@@ -170,6 +176,7 @@ def _policy(spec: Object) -> Object:
 _COMPLETIONS: dict[str, tuple[tuple[str, ...], Callable[[Object], Object] | None]] = {
     "Deployment": (("spec", "strategy"), _rolling(maxSurge="25%", maxUnavailable="25%")),
     "DaemonSet": (("spec", "updateStrategy"), _rolling(maxSurge=0, maxUnavailable=1)),
+    "StatefulSet": (("spec",), lambda spec: _each(spec, "volumeClaimTemplates", lambda claim: claim | _CLAIM_TYPE)),
     "Job": (("spec",), _job),
     "Secret": ((), _secret),
     "RoleBinding": ((), _binding),

@@ -155,8 +155,6 @@ FIELDS: dict[str, Fields] = {
             "persistentVolumeClaimRetentionPolicy": _EMPTY,
             "persistentVolumeClaimRetentionPolicy.whenDeleted": _one_of("Delete Retain", "Retain"),
             "persistentVolumeClaimRetentionPolicy.whenScaled": _one_of("Delete Retain", "Retain"),
-            "volumeClaimTemplates.apiVersion": {"default": "v1"},
-            "volumeClaimTemplates.kind": {"default": "PersistentVolumeClaim"},
             "volumeClaimTemplates.status": _EMPTY,
             "volumeClaimTemplates.status.phase": {"default": "Pending"},
             "volumeClaimTemplates.metadata": _EMPTY,

@@ -36,7 +36,7 @@ def violations(kind: str, obj: Object, old: Object) -> Iterator[Violation]:
         return
     for field in fields:
         path = tuple(field.split("."))
-        if (now := _compared(obj, path)) != _compared(old, path):
+        if (now := dig(obj, *path)) != dig(old, *path):
             yield Violation(path, now if isinstance(now, str) else ABSENT, "field is immutable", "transition")
     if kind in ("ConfigMap", "Secret") and old.get("immutable"):
         for field in _SEALED.split():
@@ -45,13 +45,6 @@ def violations(kind: str, obj: Object, old: Object) -> Iterator[Violation]:
     if kind == "PersistentVolumeClaim" and _storage(obj) < _storage(old, "status", "capacity"):
         path = ("spec", "resources", "requests", "storage")
         yield forbidden(path, "field can not be less than status.capacity", "transition")
-
-
-def _compared(obj: Object, path: tuple[str, ...]) -> Any:
-    value = dig(obj, *path)
-    if path[-1] == "volumeClaimTemplates" and isinstance(value, list):  # Their type is not stored.
-        return [(dig(claim, "metadata"), dig(claim, "spec")) for claim in value]
-    return value
 
 
 def _storage(claim: Object, *where: str) -> Any:

@@ -1,5 +1,6 @@
 import base64
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 
 from function.common.errors import FunctionError
 from function.crossplane.world import Selector, read_secret
+from function.objects.kubernetes import BINDING, NAMESPACE, POLICY
 from function.objects.redaction import holds_digest
 from tests.files import kcl, write
 from tests.projects import PROVIDER_CRD
@@ -24,6 +26,27 @@ def requiring(**wanted):
     item = {"apiVersion": "meta.krm.kcl.dev/v1alpha1", "kind": "RequiredResources", "requirements": wanted}
     text = json.dumps(item).replace('"$XR"', 'option("params").oxr.metadata.name')
     return kcl(f"items = [{text}]")
+
+
+def test_it_holds_the_policies_and_what_they_read(platform, box):
+    rule = {"apiGroups": [box.group], "apiVersions": ["*"], "resources": ["nothings"], "operations": ["CREATE"]}
+    policy = {
+        "matchConstraints": {"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"tier": "gold"}}},
+        "paramKind": {"apiVersion": "v1", "kind": "ConfigMap"},
+        "validations": [{"expression": "true"}],
+    }
+    wanted = {"name": "limits", "namespace": box.ns, "parameterNotFoundAction": "Allow"}
+    binding = {"policyName": box.ns, "validationActions": ["Deny"], "paramRef": wanted}
+    box.put(config_map("limits"))
+    platform.xr("shop")
+    with ExitStack() as stack:
+        for plural, spec in (("policies", policy), ("policybindings", binding)):
+            url = f"/apis/admissionregistration.k8s.io/v1/validatingadmission{plural}"
+            box.server.http.post(url, json={"metadata": {"name": box.ns}, "spec": spec}).raise_for_status()
+            stack.callback(box.server.http.delete, f"{url}/{box.ns}")
+        snapshot = platform.take()
+    held = [names(snapshot.of_kind(kind)) for kind in (POLICY, BINDING, ("", "ConfigMap"))]
+    assert (held, box.ns in names(snapshot.of_kind(NAMESPACE))) == ([[box.ns], [box.ns], ["limits"]], True)
 
 
 def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
