@@ -142,7 +142,8 @@ def test_a_plan_with_no_change_says_so(platform):
 
 def test_what_a_plan_makes_of_a_redacted_value_is_unknown(platform):
     digest = base64.b64encode(b"redacted-secret-" + b"a" * 30).decode()
-    key = f'{{apiVersion = "v1", kind = "Secret", metadata.name = "key", data.key = "{digest}"}}'
+    kept = f'p.ocds.key?.Resource?.data?.key or "{digest}"'
+    key = f'{{apiVersion = "v1", kind = "Secret", metadata.name = "key", data.key = {kept}}}'
     platform(f"{DB}, {key}")
     secret = "base64.decode(p.ocds.key.Resource.data.key)"
     derived = f'made("new", {{sum = crypto.md5({secret}), odd = 1 if {secret}.endswith("a") else 2, zone = "a"}})'

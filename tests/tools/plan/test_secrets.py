@@ -16,7 +16,7 @@ CHART = """made("chart", {
 FROM_THE_XR = "${p.oxr.spec.password}"
 
 
-@pytest.mark.parametrize("output", ["text", "json", "markdown"])
+@pytest.mark.parametrize("output", ["text", "json", "markdown", "html"])
 def test_a_changed_password_shows_as_a_change_and_not_as_text(platform, output):
     platform(CHART % {"password": "hush-old", "zone": "a"})
     done = run(write("new.yaml", composing(CHART % {"password": "hush-new", "zone": "a"})), "--output", output)
