@@ -1,1 +1,1 @@
-"""What Crossplane does around a function, as pure steps on plain data. It knows nothing of files or API servers."""
+"""The parts of Crossplane's controller that write nothing: choosing a Composition, and running its pipeline."""

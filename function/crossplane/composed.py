@@ -29,7 +29,9 @@ def check_desired(key: str, resource: Object) -> None:
         raise PipelineError(str(error), key=key) from None
 
 
-def dress(key: str, desired: Object, observed: Object | None, xr: Object, kinds: Kinds, events: list[Event]) -> Object:
+def with_composed_metadata(
+    key: str, desired: Object, observed: Object | None, xr: Object, kinds: Kinds, events: list[Event]
+) -> Object:
     check_desired(key, desired)
     metadata = dict(desired.get("metadata") or {})
     # An observed file from an older CLI may have no name, and then the function's own stands.

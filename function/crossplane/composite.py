@@ -9,12 +9,12 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.wording import quoted
 from function.crossplane import conversions
-from function.crossplane.composed import COMPOSITE_LABEL, dress, not_text
+from function.crossplane.composed import COMPOSITE_LABEL, not_text, with_composed_metadata
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.observing import connection_secret_ref
 from function.crossplane.pipelines import Pipeline, as_machinery, machinery
 from function.crossplane.rendered import Event, Observed, Rendered, Stripped, condition
-from function.crossplane.steps import Answers, Runner, run_steps
+from function.crossplane.steps import PipelineResult, Runner, run_steps
 from function.crossplane.world import World, read_secret
 from function.objects import structs
 from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
@@ -50,7 +50,10 @@ def reconcile(
     events = [*([selected] if is_new_choice else []), *answers.events]
     desired = dict(sorted(answers.desired.resources.items()))
     asked = {key: conversions.to_dict(wanted.resource) for key, wanted in desired.items()}
-    resources = {key: dress(key, each, state.composed.get(key), live, world, events) for key, each in asked.items()}
+    resources = {
+        key: with_composed_metadata(key, each, state.composed.get(key), live, world, events)
+        for key, each in asked.items()
+    }
     misplaced = tuple(key for key, each in resources.items() if meta(xr, "namespace") and not meta(each, "namespace"))
     if misplaced and not any_scope:
         raise PipelineError(misplacement(misplaced[0], resources[misplaced[0]]))
@@ -166,13 +169,13 @@ def _references(xr: Object, resources: Iterable[Object]) -> list[Object]:
     return sorted(references, key=lambda reference: "".join(reference.values()))
 
 
-def _status(live: Object, answers: Answers) -> Object:
+def _status(live: Object, answers: PipelineResult) -> Object:
     """The desired status replaces the observed one, apart from the conditions."""
     desired = {"status": structs.to_dict(answers.desired.composite.resource).get("status")}
     return with_conditions(desired, *conditions_of(live), *custom_conditions(answers))
 
 
-def custom_conditions(answers: Answers) -> list[Object]:
+def custom_conditions(answers: PipelineResult) -> list[Object]:
     custom = [entry for entry in answers.conditions if entry.type not in SYSTEM_CONDITIONS]
     return [condition(c.type, _STATUS.get(c.status, "Unknown"), c.reason, c.message) for c in custom]
 

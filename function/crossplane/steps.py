@@ -32,7 +32,7 @@ _CAPABILITIES = (
 
 
 @dataclass
-class Answers:
+class PipelineResult:
     """What the steps said, before Crossplane acts on it."""
 
     desired: fnv1.State = field(default_factory=fnv1.State)
@@ -45,8 +45,8 @@ class Answers:
 
 def run_steps(
     pipeline: Pipeline, runners: Sequence[Runner], world: World, observed: fnv1.State | None, context: Object
-) -> Answers:
-    answers = Answers(context=context)
+) -> PipelineResult:
+    answers = PipelineResult(context=context)
     default_reason = "RunPipelineStep" if observed is None else "ComposeResources"
     for step, runner in zip(pipeline.steps, runners, strict=True):
         fetcher, name = _Fetcher(step, world), f"pipeline step {quoted(step.step)}"
@@ -90,7 +90,7 @@ class _Fetcher:
             structs.fill(answer.openapi_v3, schema)
 
 
-def _first_request(fetcher: _Fetcher, observed: fnv1.State | None, so_far: Answers) -> fnv1.RunFunctionRequest:
+def _first_request(fetcher: _Fetcher, observed: fnv1.State | None, so_far: PipelineResult) -> fnv1.RunFunctionRequest:
     step = fetcher.step
     req = fnv1.RunFunctionRequest(observed=observed, desired=so_far.desired)
     structs.fill(req.context, so_far.context)

@@ -22,7 +22,7 @@ ABSENT = Absent.ABSENT
 _COLOURS = {"-": "red", "+": "green"}
 
 
-class Change(NamedTuple):
+class FieldChange(NamedTuple):
     path: FieldPath
     old: Any
     """ABSENT where the field was added."""
@@ -30,7 +30,7 @@ class Change(NamedTuple):
     """ABSENT where the field was removed."""
 
 
-def diff(old: Any, new: Any, *, partial: bool = False) -> list[Change]:
+def diff(old: Any, new: Any, *, partial: bool = False) -> list[FieldChange]:
     """Compare maps by key and lists by position.
 
     With `partial`, `old` is a pattern: `new` may have more keys in any map, and null also matches an absent field.
@@ -38,13 +38,13 @@ def diff(old: Any, new: Any, *, partial: bool = False) -> list[Change]:
     return list(_changes((), old, new, partial))
 
 
-def diff_by_key(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, list[Change]]:
+def diff_by_key(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, list[FieldChange]]:
     """Return the changes of each resource that has some. One that came or went has one, at the empty path."""
     changes = {key: diff(old.get(key, ABSENT), new.get(key, ABSENT)) for key in {**old, **new}}
     return {key: found for key, found in changes.items() if found}
 
 
-def format_changes(changes: Iterable[Change], indent: str = "  ") -> list[str]:
+def format_changes(changes: Iterable[FieldChange], indent: str = "  ") -> list[str]:
     """Return each path, with the old value after `-` and the new after `+`.
 
     The lines are coloured: `click.echo` drops the colours where there is no terminal, and `click.unstyle` anywhere.
@@ -56,7 +56,7 @@ def format_changes(changes: Iterable[Change], indent: str = "  ") -> list[str]:
     return lines
 
 
-def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[Change]:
+def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[FieldChange]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old if partial else sorted(old | new):
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)
@@ -67,14 +67,14 @@ def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[Cha
         for index in range(max(len(old), len(new))):
             yield from _changes((*path, index), _at(old, index), _at(new, index), partial)
     elif not same(old, new):
-        yield Change(path, old, new)
+        yield FieldChange(path, old, new)
 
 
 def _at(items: list[Any], index: int) -> Any:
     return items[index] if index < len(items) else ABSENT
 
 
-def _values(change: Change) -> Iterator[str]:
+def _values(change: FieldChange) -> Iterator[str]:
     _, old, new = change
     if isinstance(old, str) and isinstance(new, str) and "\n" in old and "\n" in new:
         hunks = list(difflib.unified_diff(_lines(old), _lines(new), n=1, lineterm=""))[2:]

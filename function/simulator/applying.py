@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from function.common.wording import listed, quoted
-from function.crossplane.composed import dress
+from function.crossplane.composed import with_composed_metadata
 from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import CROSSPLANES_STATUS
@@ -160,7 +160,7 @@ def held_back(objects: ObjectStore, done: Reconcile, xr: Object) -> Iterator[Dia
     held = {key: each for last in last_outcomes.values() for key, each in last.held.items()}
     for key in sorted(held.keys() - done.rendered.resources.keys()) if objects.platform.validate else ():
         try:
-            resource = dress(key, held[key], None, xr, objects, [])
+            resource = with_composed_metadata(key, held[key], None, xr, objects, [])
         except PipelineError:  # Its name may hold a value that is still to come.
             continue
         verdict = objects.judge_creation(resource, managed_fields.composed_manager(xr))

@@ -35,7 +35,7 @@ def recorded(functions: Functions, pipeline: Pipeline, into: list[StepCall]) -> 
 
 
 @dataclass
-class Watch:
+class RecordingWorld:
     """A `World` that notes what is read through it."""
 
     world: World

@@ -33,7 +33,7 @@ class Change:
     refused: bool = False
     """Whether the API server refuses it. Then `new` is what it would have stored."""
     xr: Ref | None = None
-    known_fields: Sequence[diff.Change] | None = None
+    known_fields: Sequence[diff.FieldChange] | None = None
     """Stands for `old` and `new`, where those are not kept."""
 
     @property
@@ -41,7 +41,7 @@ class Change:
         return self.refused or self.action in ("delete", "replace")
 
     @property
-    def fields(self) -> Sequence[diff.Change]:
+    def fields(self) -> Sequence[diff.FieldChange]:
         """The fields that differ, with secret values masked. A resource's status is its provider's."""
         if self.known_fields is not None or self.old is None or self.new is None:
             return self.known_fields or ()

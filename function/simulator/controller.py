@@ -18,7 +18,7 @@ from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, contro
 from function.objects.values import Object, dig, merged
 from function.schemas import managed_fields
 from function.simulator import applying
-from function.simulator.calls import Watch, recorded
+from function.simulator.calls import RecordingWorld, recorded
 from function.simulator.changes import Change, change, deletion
 from function.simulator.collector import GarbageCollector
 from function.simulator.diagnostics import Diagnostic, of_error
@@ -85,7 +85,7 @@ class Controller:
         )
 
     def reconcile(self, ref: Ref, path: tuple[str, ...]) -> Reconcile:
-        done, watch = Reconcile(ref, path), Watch(self._objects)
+        done, watch = Reconcile(ref, path), RecordingWorld(self._objects)
         composed, seen = self.composed(ref), None
         try:
             xr = self._prepare(done, composed)

@@ -42,7 +42,7 @@ _DEFINITIONS = (("apiextensions.k8s.io", CRD_KINDS[0]), (CROSSPLANE, CRD_KINDS[1
 
 
 @dataclass
-class Coverage:
+class SnapshotCoverage:
     """What was asked of the cluster, beside the objects that it gave."""
 
     absent: set[Ref] = field(default_factory=set)
@@ -71,7 +71,7 @@ class _End(Foreign):
     schemas: Entries[_Query] = Field(default_factory=list)
 
 
-def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], coverage: Coverage) -> int:
+def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], coverage: SnapshotCoverage) -> int:
     """Return the count. Each document is one line of JSON, which is YAML too and is read far faster than a block."""
 
     def write(document: Object) -> None:
@@ -100,9 +100,9 @@ def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], co
 class Snapshot:
     """A `World`. Safe to read from many threads. Without a coverage, it is what kubectl printed."""
 
-    def __init__(self, name: str, objects: ObjectIndex, coverage: Coverage | None) -> None:
+    def __init__(self, name: str, objects: ObjectIndex, coverage: SnapshotCoverage | None) -> None:
         self.name, self._objects = name, objects
-        self._is_ours, self._coverage = coverage is not None, coverage or Coverage()
+        self._is_ours, self._coverage = coverage is not None, coverage or SnapshotCoverage()
         self._listed: dict[tuple[GroupKind, str, tuple[str, str] | None], list[Mapping[str, str]]] = {}
         for each in self._coverage.listed:  # By one of its labels, since each XR may have asked for its own.
             key = Ref.to(each.api_version, each.kind).group_kind, each.namespace, min(each.labels.items(), default=None)
@@ -267,8 +267,8 @@ def read_snapshot(path: Path) -> Snapshot:
     return Snapshot(str(path), objects, _coverage(end) if end else None)
 
 
-def _coverage(end: _End) -> Coverage:
-    return Coverage(
+def _coverage(end: _End) -> SnapshotCoverage:
+    return SnapshotCoverage(
         {each.ref() for each in end.absent},
         [Selector(each.api_version, each.kind, each.namespace, None, each.match_labels) for each in end.listed],
         {each.ref() for each in end.only_required},

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.objects.diff import ABSENT, Change, diff, diff_by_key, format_changes
+from function.objects.diff import ABSENT, FieldChange, diff, diff_by_key, format_changes
 
 CASES = {
     "equal numbers": ({"a": 1}, {"a": 1.0}, [], []),
@@ -31,7 +31,7 @@ VALUES = st.recursive(
 @given(VALUES, VALUES)
 def test_a_diff_is_empty_only_for_equals_and_mirrors_itself(old, new):
     assert (diff(old, new) == []) == (old == new)
-    assert diff(new, old) == [Change(path, after, before) for path, before, after in diff(old, new)]
+    assert diff(new, old) == [FieldChange(path, after, before) for path, before, after in diff(old, new)]
 
 
 def test_by_key():

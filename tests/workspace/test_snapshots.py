@@ -8,7 +8,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.crossplane.world import Selector, read_secret
 from function.objects.kubernetes import Ref
-from function.workspace.snapshots import Coverage, read_snapshot, write_snapshot
+from function.workspace.snapshots import SnapshotCoverage, read_snapshot, write_snapshot
 from tests.files import existing, secret, thing
 
 ODD = "\N{ROCKET} \x7f \x85 \u2028 \ufeff\n---\n"
@@ -32,7 +32,7 @@ OBJECTS = [XRD, xr("app", "p", "o", "gone"), xr("peer", "elsewhere"), PART, OTHE
 
 
 def text():
-    coverage = Coverage(
+    coverage = SnapshotCoverage(
         absent={Ref.to("example.org/v1", "Thing", "team", "gone"), Ref.to("v1", "Secret", "team", "c")},
         listed=[Selector("example.org/v1", "Net", labels={"tier": "gold"}), Selector("v1", "ConfigMap", "team")],
         only_required={Ref.of(OBJECTS[2])},

@@ -14,7 +14,7 @@ from function.common.yamlscalars import key_order
 from function.explanation.answers import Field
 from function.explanation.data import as_data
 from function.explanation.explainer import Explained
-from function.objects.diff import ABSENT, Change, format_changes
+from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import Masked
 from function.reports.html.nodes import Row
@@ -43,7 +43,7 @@ def of_value(value: Any, leaf: Leaf, path: FieldPath = (), lead: str = "") -> It
                 yield Row(here, f"{start} ", _scalar(shown, indent), why=_why(field))
 
 
-def of_change(change: Change, leaf: Leaf) -> Iterator[Row]:
+def of_change(change: FieldChange, leaf: Leaf) -> Iterator[Row]:
     """Yield the path, the old value and the new one. The explanation is of the new one, or of its absence."""
     path, old, new = change
     yield Row(path, format_path(path))
@@ -51,7 +51,7 @@ def of_change(change: Change, leaf: Leaf) -> Iterator[Row]:
     if isinstance(shown, Masked) and not isinstance(new, Masked) and old is not ABSENT:
         old = shown
     if all(isinstance(each, str) and "\n" in each for each in (old, shown)):
-        lines = format_changes([Change(path, old, shown)], indent="")[1:]
+        lines = format_changes([FieldChange(path, old, shown)], indent="")[1:]
         yield Row(path, "", "\n".join(click.unstyle(each)[2:] for each in lines), "~", _why(field))
         return
     if old is not ABSENT:

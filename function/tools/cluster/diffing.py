@@ -9,7 +9,7 @@ from typing import Protocol
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
 from function.kube.transport import ApiError
-from function.objects.diff import ABSENT, Change
+from function.objects.diff import ABSENT, FieldChange
 from function.objects.kubernetes import (
     CRD,
     KEY_ANNOTATION,
@@ -71,7 +71,7 @@ class Differ:
         request, manager = self._applier.request(desired, live)
         if live is None or self._applier.recreates(ref):
             notes = self._check_new(request, manager, replaces=live is not None)
-            return ObjectResult(ref, Action.CREATED, notes, [Change((), ABSENT, masked(view(desired)))])
+            return ObjectResult(ref, Action.CREATED, notes, [FieldChange((), ABSENT, masked(view(desired)))])
         try:
             found, notes = preview(self._cluster, request, live, manager, view)
         except FunctionError as error:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from function.kube.client import Cluster
 from function.kube.transport import ApiError
-from function.objects.diff import Change, diff
+from function.objects.diff import FieldChange, diff
 from function.objects.kubernetes import Ref, content
 from function.objects.redaction import masked
 from function.objects.values import Object, dig
@@ -15,7 +15,7 @@ _ATTEMPTS = 3
 
 def preview(
     cluster: Cluster, desired: Object, live: Object, manager: str, view: Callable[[Object], Object] = lambda obj: obj
-) -> tuple[list[Change], list[str]]:
+) -> tuple[list[FieldChange], list[str]]:
     """Return the changes to the view of the live object, and a note for each field taken from another manager."""
     for _ in range(_ATTEMPTS):
         after, notes = _dry_run(cluster, desired, manager)
@@ -28,7 +28,7 @@ def preview(
     return changes(view(before), view(after)), notes
 
 
-def changes(before: Object, after: Object) -> list[Change]:
+def changes(before: Object, after: Object) -> list[FieldChange]:
     return diff(masked(content(before)), masked(content(after)))
 
 

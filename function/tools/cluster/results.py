@@ -6,7 +6,7 @@ from enum import Enum
 
 from function.common.errors import FunctionError
 from function.kube.kubeconfig import NoAccessError
-from function.objects.diff import Change
+from function.objects.diff import FieldChange
 from function.objects.kubernetes import Ref
 from function.objects.redaction import scrubbed
 from function.objects.values import Object
@@ -26,7 +26,7 @@ class ObjectResult:
     ref: Ref
     action: Action
     notes: Sequence[str] = ()
-    changes: Sequence[Change] = ()
+    changes: Sequence[FieldChange] = ()
     """With secret values masked. A creation has one, which is the whole object."""
     error: FunctionError | None = field(default=None, compare=False)
     """Not for showing, as it may quote a secret. A failure's note has the message."""

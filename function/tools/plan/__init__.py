@@ -1,1 +1,1 @@
-"""How do two Compositions' rounds differ, for every XR of a snapshot?"""
+"""`plan`: what an edit does to each XR, as the difference between two traces of the simulator."""

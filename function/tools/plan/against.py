@@ -16,7 +16,7 @@ from function.schemas.xrd import Xrd
 from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach
-from function.tools.plan.repository import Checkout, Pair, Repository
+from function.tools.plan.repository import Checkout, DocumentVersions, Repository
 from function.workspace.definitions import Installed
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring
@@ -51,7 +51,7 @@ class Against:
         return {meta(each, "name"): Installed(text_at(each, "spec", "package")) for each in found}
 
     @cached_property
-    def xrs(self) -> list[Pair]:
+    def xrs(self) -> list[DocumentVersions]:
         """The XRs and claims, of any XRD that either side has."""
         xrds = (Xrd.of(one.found.value, "") for each in self._of_kind(XRD) for one in each if one)
         kinds = {(xrd.group, kind) for xrd in xrds for kind in (xrd.kind, xrd.claim_kind) if kind}
@@ -83,7 +83,7 @@ class Against:
 
     def add_xrs(self, edit: Edit, cluster: Snapshot) -> None:
         """Add the XRs whose files differ. A sample counts only if the cluster has it."""
-        chosen: dict[Ref, Pair] = {}
+        chosen: dict[Ref, DocumentVersions] = {}
         for pair in (each for each in self.xrs if each.differs):
             ref = Ref.of(pair.latest.found.value)
             if not pair.latest.is_sample or cluster.get(ref):
@@ -91,7 +91,7 @@ class Against:
         edit.edit.others += (each.new.found for each in chosen.values() if each.new)
         edit.edit.removed += (each.latest.found for each in chosen.values() if not each.new)
 
-    def own_xrs(self, edit: Edit, reach: Reach) -> list[Pair]:
+    def own_xrs(self, edit: Edit, reach: Reach) -> list[DocumentVersions]:
         """Return the XRs to plan, each with the edit of its file. A sample is only there to try the other edits on."""
         found = []
         for pair in self.xrs:
@@ -101,7 +101,7 @@ class Against:
             if not pair.latest.is_sample and (is_reached or pair.differs):
                 found.append(pair)
             elif is_reached and pair.old:
-                found.append(Pair(pair.old, pair.old))
+                found.append(DocumentVersions(pair.old, pair.old))
             elif is_reached and not reach.old.platform.xrd(value):  # It is all that a new API can be tried on.
                 found.append(pair)
         return found
@@ -114,13 +114,13 @@ class Against:
                 yield f"the Function {name} has another package, and what that changes is not planned"
 
     @cached_property
-    def _pairs(self) -> dict[Ref, list[Pair]]:
+    def _pairs(self) -> dict[Ref, list[DocumentVersions]]:
         return self.repository.pairs((COMPOSITION, XRD, ENVIRONMENT_CONFIG, FUNCTION))
 
-    def _of_kind(self, kind: GroupKind) -> Iterator[Pair]:
+    def _of_kind(self, kind: GroupKind) -> Iterator[DocumentVersions]:
         return (each for ref, pairs in self._pairs.items() if ref.group_kind == kind for each in pairs)
 
-    def _is_touched(self, pair: Pair, wirings: tuple[Wiring, Wiring]) -> bool:
+    def _is_touched(self, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> bool:
         kind, repository = Ref.of(pair.latest.found.value).group_kind, self.repository
         if kind == FUNCTION:
             return not pair.old and not pair.latest.is_sample
@@ -132,7 +132,7 @@ class Against:
         old, new = (one and side.program_paths(one.found, wiring, replaced) for one, side, wiring, replaced in sides)
         return old != new or not repository.changed_paths.isdisjoint(new or ())
 
-    def _add_touched(self, edit: Edit, pair: Pair, wirings: tuple[Wiring, Wiring]) -> None:
+    def _add_touched(self, edit: Edit, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> None:
         value = pair.latest.found.value
         kind = Ref.of(value).group_kind
         for documents, one, checkout, wiring in zip(
@@ -152,7 +152,7 @@ class Against:
         if kind == ENVIRONMENT_CONFIG:
             edit.kinds |= self._kinds_whose_programs_name("environmentconfigs.fn.crossplane.io", wirings[1])
 
-    def _add_untouched(self, edit: Edit, pairs: Sequence[Pair], wiring: Wiring) -> None:
+    def _add_untouched(self, edit: Edit, pairs: Sequence[DocumentVersions], wiring: Wiring) -> None:
         """Of several, one that is no sample and is nearest to the root counts."""
         found = min((each.latest for each in pairs), key=lambda each: (each.is_sample, len(each.file.parts))).found
         if (kind := Ref.of(found.value).group_kind) != FUNCTION:

@@ -10,7 +10,7 @@ from function.objects.kubernetes import Ref
 from function.tools.plan.generated import Generator
 from function.tools.plan.planner import Planner, Tree
 from function.tools.plan.plans import ObjectPlan
-from function.tools.plan.repository import Pair
+from function.tools.plan.repository import DocumentVersions
 from function.tools.plan.sides import Side, location_of
 from function.workspace.snapshots import Snapshot
 
@@ -19,10 +19,10 @@ _Planned = tuple[Sequence[ObjectPlan], Sequence[ObjectPlan]]
 
 
 def plan_own_xrs(
-    planning: Callable[[], AbstractContextManager[Planner]], files: Sequence[Pair], cores: int
+    planning: Callable[[], AbstractContextManager[Planner]], files: Sequence[DocumentVersions], cores: int
 ) -> tuple[list[ObjectPlan], list[ObjectPlan]]:
     @contextmanager
-    def prepare() -> Iterator[Callable[[Pair], _Planned]]:
+    def prepare() -> Iterator[Callable[[DocumentVersions], _Planned]]:
         with planning() as planner:
             yield partial(_plan, planner, Generator(planner.reach.old, planner.reach.new))
 
@@ -30,7 +30,7 @@ def plan_own_xrs(
     return [each for documents, _ in planned for each in documents], [each for _, xrs in planned for each in xrs]
 
 
-def _plan(planner: Planner, generator: Generator, file: Pair) -> _Planned:
+def _plan(planner: Planner, generator: Generator, file: DocumentVersions) -> _Planned:
     old, new = (each and each.found for each in file)
     sides: list[Side] = []
 

@@ -174,10 +174,10 @@ def _with_unknowns(found: Sequence[Change], rekeyed: Sequence[Change]) -> Iterat
     others = {(change.key, field.path): field for change in rekeyed for field in change.fields}
     actions = {(change.action, change.key) for change in rekeyed}
 
-    def shown(key: str | None, field: diff.Change) -> diff.Change:
-        other = others.get((key, field.path), diff.Change(field.path, UNKNOWN, UNKNOWN))
+    def shown(key: str | None, field: diff.FieldChange) -> diff.FieldChange:
+        other = others.get((key, field.path), diff.FieldChange(field.path, UNKNOWN, UNKNOWN))
         old, new = (UNKNOWN if a != b or holds_digest(str(a)) else a for a, b in zip(field[1:], other[1:], strict=True))
-        return diff.Change(field.path, old, new)
+        return diff.FieldChange(field.path, old, new)
 
     for change in found:
         notes = [*change.notes, *([] if (change.action, change.key) in actions else [UNKNOWN.strip("()")])]

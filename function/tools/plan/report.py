@@ -11,7 +11,7 @@ from typing import NamedTuple
 import click
 
 from function.common.wording import listed, printable
-from function.objects.diff import ABSENT, Change, format_changes
+from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
 from function.tools.plan.plans import FAIL, ObjectPlan, Plan
@@ -34,7 +34,7 @@ class Effect(NamedTuple):
     """Empty for the XR, or the document, itself."""
     kind: str
     name: str
-    changes: Sequence[Change] = ()
+    changes: Sequence[FieldChange] = ()
     fate: str = ""
     notes: Sequence[str] = ()
     refused: bool = False
@@ -158,7 +158,7 @@ def _entry(plan: ObjectPlan, **more: str) -> Object:
     return identity | more | {"warnings": plan.warnings, "effects": found}
 
 
-def _change(change: Change) -> Object:
+def _change(change: FieldChange) -> Object:
     values = {"old": change.old, "new": change.new}
     return {"path": format_path(change.path)} | {side: value for side, value in values.items() if value is not ABSENT}
 

@@ -26,7 +26,7 @@ _SUFFIXES = (".yaml", ".yml")
 _SAMPLE_FOLDERS = re.compile(r"(^|[-_.])(examples?|samples?|tests?|testdata|fixtures|e2e|docs?)($|[-_.])")
 
 
-class Located(NamedTuple):
+class RepositoryDocument(NamedTuple):
     found: Found
     file: Path
     """From the root of its checkout."""
@@ -37,14 +37,14 @@ class Located(NamedTuple):
         return "status" in self.found.value or any(map(_SAMPLE_FOLDERS.search, self.file.parts[:-1]))
 
 
-class Pair(NamedTuple):
+class DocumentVersions(NamedTuple):
     """One document, as the revision and the working tree have it."""
 
-    old: Located | None
-    new: Located | None
+    old: RepositoryDocument | None
+    new: RepositoryDocument | None
 
     @property
-    def latest(self) -> Located:
+    def latest(self) -> RepositoryDocument:
         found = self.new or self.old
         assert found
         return found
@@ -107,10 +107,12 @@ class Repository:
         copy = self.old.top / real.relative_to(self.new.top) if real.is_relative_to(self.new.top) else path
         return copy if copy.exists() else path
 
-    def pairs(self, kinds: Iterable[tuple[str, str]]) -> dict[Ref, list[Pair]]:
+    def pairs(self, kinds: Iterable[tuple[str, str]]) -> dict[Ref, list[DocumentVersions]]:
         """Return the documents of some groups and kinds. Several files may have one of the same name."""
         wanted = set(kinds)
-        sides: defaultdict[Ref, tuple[list[Located], list[Located]]] = defaultdict(lambda: ([], []))
+        sides: defaultdict[Ref, tuple[list[RepositoryDocument], list[RepositoryDocument]]] = defaultdict(
+            lambda: ([], [])
+        )
         for index, checkout in enumerate((self.old, self.new)):
             for each in self._documents(checkout, wanted):
                 sides[Ref.of(each.found.value)][index].append(each)
@@ -130,7 +132,7 @@ class Repository:
                     self._texts[source] = _text(source, is_changed=file in self.changed)
                 yield file, self._texts[source]
 
-    def _documents(self, checkout: Checkout, kinds: set[tuple[str, str]]) -> Iterator[Located]:
+    def _documents(self, checkout: Checkout, kinds: set[tuple[str, str]]) -> Iterator[RepositoryDocument]:
         has_kind, groups = _kind_line(kind for _, kind in kinds), {group for group, _ in kinds}
         for file, text in self._yaml(checkout) if kinds else ():
             if not has_kind.search(text) or not any(f"{group}/" in text for group in groups):
@@ -143,7 +145,7 @@ class Repository:
                 if is_edit and not any(map(_SAMPLE_FOLDERS.search, file.parts[:-1])):
                     raise
                 continue
-            yield from (Located(each, file) for each in found)
+            yield from (RepositoryDocument(each, file) for each in found)
 
     def _parsed(self, text: str, path: Path, kinds: set[tuple[str, str]]) -> Iterator[Found]:
         if text not in self._values:
@@ -192,11 +194,11 @@ def _text(path: Path, *, is_changed: bool) -> str:
         return ""
 
 
-def _paired(old: list[Located], new: list[Located]) -> Iterator[Pair]:
+def _paired(old: list[RepositoryDocument], new: list[RepositoryDocument]) -> Iterator[DocumentVersions]:
     """Documents of one name pair up by their files. Those that are left over have moved."""
     before = {each.file: each for each in old}
     moved = [each for each in new if each.file not in before]
-    yield from (Pair(before.pop(each.file), each) for each in new if each.file in before)
+    yield from (DocumentVersions(before.pop(each.file), each) for each in new if each.file in before)
     gone = list(before.values())
-    yield from (Pair(gone.pop(0) if gone else None, each) for each in moved)
-    yield from (Pair(each, None) for each in gone)
+    yield from (DocumentVersions(gone.pop(0) if gone else None, each) for each in moved)
+    yield from (DocumentVersions(each, None) for each in gone)

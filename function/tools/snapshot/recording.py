@@ -18,7 +18,7 @@ from function.objects.values import Object
 from function.reports.terminal import counted
 from function.tools.live_world import LiveWorld
 from function.tools.snapshot.redaction import written_in
-from function.workspace.snapshots import Coverage
+from function.workspace.snapshots import SnapshotCoverage
 
 _WORTH_A_LIST = 50
 
@@ -27,7 +27,7 @@ class RecordingCluster:
     """A `World`, safe for threads. Pipelines get digests for secrets, so that they ask what they will ask of a plan."""
 
     def __init__(self, cluster: Cluster, warn: Callable[[str], None]) -> None:
-        self.objects, self.coverage, self.redactor = ObjectIndex(), Coverage(), Redactor()
+        self.objects, self.coverage, self.redactor = ObjectIndex(), SnapshotCoverage(), Redactor()
         self.logins: set[Ref] = set()
         """The Secrets that are needed as they are, to fetch programs."""
         self.fault: FunctionError | None = None

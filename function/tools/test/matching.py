@@ -11,7 +11,7 @@ import jmespath
 
 from function.common.errors import FunctionError
 from function.common.wording import listed, nearest, quoted
-from function.objects.diff import ABSENT, Change, format_changes
+from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
 from function.objects.values import Object, same
@@ -52,14 +52,14 @@ def _alike(expected: Object, of_type: Sequence[Object]) -> Object | None:
     return named[nearest(meta(expected, "name"), named)] if named and meta(expected, "name") else None
 
 
-def _mistaken_identity(expected: Object, actual: Object, any_name: bool) -> Iterator[Change]:
+def _mistaken_identity(expected: Object, actual: Object, any_name: bool) -> Iterator[FieldChange]:
     if meta(expected, "name") != meta(actual, "name") and (meta(expected, "name") or not any_name):
-        yield Change(("metadata", "name"), meta(expected, "name") or ABSENT, meta(actual, "name") or ABSENT)
+        yield FieldChange(("metadata", "name"), meta(expected, "name") or ABSENT, meta(actual, "name") or ABSENT)
     if not all(isinstance(value, str) for value in annotations(expected).values()):
         return  # As with `(length(@)): 2`. Kubernetes' library then reads none of them.
     for key, value in annotations(expected).items():
         if value != (found := annotations(actual).get(key, ABSENT)):
-            yield Change(("metadata", "annotations", key), value, found)
+            yield FieldChange(("metadata", "annotations", key), value, found)
 
 
 def _name(resource: Object) -> str:
@@ -67,25 +67,25 @@ def _name(resource: Object) -> str:
     return f"{resource['kind']} {quoted(name)}" if name else str(resource["kind"])
 
 
-def _changes(path: FieldPath, expected: Any, actual: Any) -> Iterator[Change]:
+def _changes(path: FieldPath, expected: Any, actual: Any) -> Iterator[FieldChange]:
     if isinstance(expected, dict):
         if not expected and actual is None:
-            yield Change(path, expected, actual)
+            yield FieldChange(path, expected, actual)
         for key, value in expected.items():
             yield from _entry_changes(path, key, value, actual)
     elif isinstance(expected, list):
         if not isinstance(actual, list) or len(expected) != len(actual):
-            yield Change(path, expected, actual)
+            yield FieldChange(path, expected, actual)
             return
         for index, pair in enumerate(zip(expected, actual, strict=True)):
             yield from _changes((*path, index), *pair)
     else:
         wanted = _read(path, expected, actual)[1] if isinstance(expected, str) else expected
         if not _holds(wanted, actual):
-            yield Change(path, wanted, actual)
+            yield FieldChange(path, wanted, actual)
 
 
-def _entry_changes(path: FieldPath, key: str, expected: Any, parent: Any) -> Iterator[Change]:
+def _entry_changes(path: FieldPath, key: str, expected: Any, parent: Any) -> Iterator[FieldChange]:
     each = _EACH.fullmatch(key)
     text = each[1] if each else key
     is_result, actual = _read(path, bound[1] if (bound := _BINDING.fullmatch(text)) else text, parent)
@@ -93,7 +93,7 @@ def _entry_changes(path: FieldPath, key: str, expected: Any, parent: Any) -> Ite
         actual = parent.get(actual, ABSENT) if isinstance(parent, dict) else ABSENT
     path = (*path, key)
     if actual is ABSENT or (each and not isinstance(actual, dict | list)):
-        yield Change(path, expected, actual)
+        yield FieldChange(path, expected, actual)
     elif each:
         for step, entry in actual.items() if isinstance(actual, dict) else enumerate(actual):
             yield from _changes((*path, step), expected, entry)

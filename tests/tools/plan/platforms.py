@@ -16,7 +16,7 @@ from function.simulator.store import ObjectStore
 from function.workspace.functions import LocalFunctions
 from function.workspace.jobs import KnownKinds
 from function.workspace.runners import Wiring
-from function.workspace.snapshots import Coverage, write_snapshot
+from function.workspace.snapshots import SnapshotCoverage, write_snapshot
 from tests.files import kcl, thing
 
 API = "example.org/v1"
@@ -92,5 +92,5 @@ def converged(function, subject, compositions, others=(), *, managed_fields=True
 
 def save(objects, name="snapshot.yaml"):
     with Path(name).open("wb") as file:
-        write_snapshot(file, {}, json.loads(json.dumps(objects)), Coverage())
+        write_snapshot(file, {}, json.loads(json.dumps(objects)), SnapshotCoverage())
     return name

@@ -30,12 +30,12 @@ EDITS = {
         [("replace", "db", "orphaned", "kind")],
     ),
     "a failure": (DB, "[][1]", [("fail", "", "")]),
-    "what follows in the next round": (
+    "what follows in the next reconcile": (
         DB,
         f'{DB}, {WEB}, made("dns") if "web" in p.ocds else None',
         [("create", "dns", ""), ("create", "web", "")],
     ),
-    "a failure in the next round": (
+    "a failure in the next reconcile": (
         DB,
         f'{DB}, {WEB}, p.ocds.web.Resource.status.a.b if "web" in p.ocds else None',
         [("fail", "", ""), ("create", "web", "")],
