@@ -2,17 +2,21 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from function.cli.flags.engine import runtime_options
+from function.cli.flags.pipeline import PATH
 from function.cli.flags.subject import open_workspace, subject_options
+from function.common.errors import FunctionError
 from function.common.wording import printable
+from function.explanation.data import as_data
 from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.explain.answering import Question, answer
+from function.tools.explain.answering import Answer, Question, answer
 
 
 @click.command()
@@ -21,6 +25,9 @@ from function.tools.explain.answering import Question, answer
 )
 @click.option("--field", metavar="PATH", help="A field of that resource, or else of the XR: spec.forProvider.region.")
 @click.option("--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option(
+    "--recording", type=PATH, help="In place of an XR, a call that `serve --record` kept: why it dropped what."
+)
 @subject_options
 @click.option("--settle", is_flag=True, help="First make everything ready, as render --settle does.")
 @click.option(
@@ -39,7 +46,13 @@ from function.tools.explain.answering import Question, answer
 )
 @runtime_options
 def explain(
-    settings: Settings, resource: str | None, field: str | None, output: str, settle: bool, **given: Any
+    settings: Settings,
+    resource: str | None,
+    field: str | None,
+    output: str,
+    recording: Path | None,
+    settle: bool,
+    **given: Any,
 ) -> None:
     """Say where a field's value comes from, why a resource is absent, or why an XR is not ready.
 
@@ -47,10 +60,23 @@ def explain(
 
     Exits with 1 if it cannot tell, and with 2 if it could not run.
     """
-    with Function(settings) as function:
-        found = answer(open_workspace(function, **given), function, Question(resource, field, settle))
+    if recording and (field or given["subject"] or given["xr"]):
+        raise FunctionError("--recording takes the place of an XR, and explains what is absent, not a --field")
+    if recording:
+        found = _of_recording(recording, resource, settings)
+    else:
+        with Function(settings) as function:
+            found = answer(open_workspace(function, **given), function, Question(resource, field, settle))
     for warning in found.warnings:
         say(f"Warning: {warning}")
     text = json.dumps(found.data, indent=2) if output == "json" else printable("\n".join(found.lines))
     click.echo(text.encode(errors="backslashreplace"))  # UTF-8, whatever the locale.
     sys.exit(0 if found.is_told else 1)
+
+
+def _of_recording(file: Path, key: str | None, settings: Settings) -> Answer:
+    from function.tools.replay.dropped import explain_recording, reasons
+
+    absences = explain_recording(file, key, settings)
+    data = {"dropped": {name: as_data(each) for name, each in absences.items()}}
+    return Answer(list(reasons(absences)), data, [], all(each.reason != "unknown" for each in absences.values()))

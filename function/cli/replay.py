@@ -4,7 +4,6 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,7 +18,7 @@ from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.replay import dropped, saving, subjects
-from function.tools.replay.running import comparison, losses, run_again
+from function.tools.replay.running import as_recorded, comparison, losses, run_again
 from function.tools.test.suite import run_tests
 
 
@@ -61,12 +60,8 @@ def replay(
             subject = subjects.from_file(recording.as_request(), composition, step)
         else:
             subject = subjects.from_recording(recording, folder, source)
-        # A release names its engine, so the recorded one counts only where none is named.
-        like = settings.like or recording.like
-        engine = default_engine or ("" if like else recording.engine)
-        subject = replace(subject, wiring=replace(subject.wiring, like=like, engine=engine))
-        sources = replace(settings.sources, replacements=(*subject.packages.items(), *settings.sources.replacements))
-        function = stack.enter_context(Function(replace(settings, sources=sources)))
+        subject, settings = as_recorded(recording, subject, settings, default_engine)
+        function = stack.enter_context(Function(settings))
 
         replayed = run_again(recording, subject, function, lambda text: say(text.removesuffix("\n")))
         if replayed.response:

@@ -73,8 +73,10 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
 def _hand_over(state: State, spec: Spec) -> None:
     earlier = (read_adoption(state.earlier_annotation(key, ADOPTION)) for key in state.earlier_with(ADOPTION))
     are_all_done = all(each and each.stage == "done" for each in earlier) and not state.leaving & {*state.desired}
-    adoption.adopt_resources(state, nested.follow_parent(state) | nested.direct_moves(state))
+    state.leaving.difference_update(state.placed)  # An earlier step could not know that this one composes them.
+    offers = nested.follow_parent(state) | nested.direct_moves(state)
     orphans.release_listed(state, spec.orphan)
+    adoption.adopt_resources(state, offers)
     waiting.report_adoptions(state, are_all_done=are_all_done)
 
 

@@ -7,6 +7,8 @@ Each release has a folder here, which that release's own code wrote or was run o
     suite/               test files that passed, with the golden files that its `test --update` wrote
     cache.tar.gz         its cache, after it had rendered each of cached-sources.yaml from a server on localhost:4
     cluster/live.yaml    a namespace's objects, after its `cluster apply` of the files beside it
+
+test_records.py has the annotations that an adoption or a handover leaves on live objects, at each stage.
 """
 
 from pathlib import Path

@@ -95,6 +95,8 @@ def test_the_server_logs_counts_and_records_it_and_replay_names_the_condition(tm
     assert all(
         part in done.output for part in ("a condition leaves it out", "_spec.database", "spec.database of the XR")
     )
+    told = CliRunner().invoke(cli, ["explain", "--recording", str(file)], catch_exceptions=False)
+    assert (told.exit_code, told.stdout in done.output, "_spec.database" in told.stdout) == (0, True, True)
 
 
 def test_under_like_there_is_no_event():

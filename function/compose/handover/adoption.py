@@ -28,7 +28,7 @@ from function.compose.lifecycle.waiting import publishable
 from function.compose.state import State
 from function.objects.identity import EXTERNAL_NAME, external_identity, may_share_external_resource
 from function.objects.kubernetes import Ref, meta
-from function.objects.policies import OBSERVE_ONLY, is_found, is_managed, policies_of
+from function.objects.policies import OBSERVE_ONLY, deletes_external_resource, is_found, is_managed, policies_of
 from function.objects.values import Object
 
 _MODES = ("true", "overwrite", "false")
@@ -84,7 +84,8 @@ def _adopt_by_name(state: State, key: str, record: Adoption | None, live: Object
         may_share_external_resource(desired, live) or (name and record and record.external_name == name)
     )
     only_observes = live and policies_of(live) == OBSERVE_ONLY
-    if problem := _why_not(state, desired):
+    is_open = not live or (record and record.stage != "done")
+    if problem := _why_not(state, desired) or (is_open and _rival(state, key)):
         refuse(state, annotations.resource_fault(key, ADOPT, problem))
     elif not live or (is_same and (record or only_observes)):
         _advance(state, key, record or Adoption.model_construct(stage="looking", external_name=name), live)
@@ -107,6 +108,19 @@ def _why_not(state: State, desired: Object) -> str:
     if not state.xr_type:
         return "an Operation runs once, so it would never see the resource found"
     return "" if external_identity(desired) else f"it needs the annotation {EXTERNAL_NAME}, to say what to adopt"
+
+
+def _rival(state: State, key: str) -> str:
+    """Of the other owners that could delete the external resource, only this XR's own can be seen."""
+    desired = state.desired[key]
+    for other, (_, kind) in state.observed_types.items():
+        if kind != desired.get("kind") or other == key or other in state.leaving:
+            continue
+        live = state.observed[other]
+        if may_share_external_resource(desired, live) and deletes_external_resource(live):
+            mend = f"to take it over from that, use {MOVED_FROM}: {other} instead"
+            return f"{quoted(other)} manages {external_identity(desired)} and could delete it; {mend}"
+    return ""
 
 
 def _receive(state: State, key: str, offer: Adoption) -> None:

@@ -74,7 +74,8 @@ def _stated(state: State) -> defaultdict[str, dict[str, Move]]:
         for text in annotations.split_keys(values):
             old, _, inner = (part.strip() for part in text.partition(" as "))
             xr, _, below = old.partition("/")
-            is_below = below and old not in state.observed and (xr in state.observed or xr in state.desired)
+            holder = state.observed.get(xr) or state.desired.get(xr)
+            is_below = below and old not in state.observed and holder and not is_managed(holder)
             if text in state.observed or text == key or not (inner or is_below):
                 continue
             if inner and is_below:

@@ -1,10 +1,14 @@
 """Says why a recorded call no longer desired a live resource."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.common.wording import quoted
+from function.call.recording import read_recording
+from function.common.errors import FunctionError
+from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.crossplane.rendered import Observed
 from function.crossplane.revisions import Compositions
@@ -18,11 +22,13 @@ from function.objects import structs
 from function.objects.kubernetes import Ref
 from function.outcome import Outcome
 from function.schemas.catalogue import Catalogue
+from function.settings import Settings
 from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.simulator.trace import Reconcile, StepCall
-from function.tools.replay.subjects import ReplayedStep
+from function.tools.replay.running import as_recorded, run_again
+from function.tools.replay.subjects import ReplayedStep, from_recording
 from function.workspace.functions import LocalFunctions
 from function.workspace.jobs import KnownKinds
 
@@ -45,6 +51,23 @@ def absences(keys: Sequence[str], subject: ReplayedStep, outcome: Outcome, funct
     explained = Explainer(Simulation(nothing, functions)).of(reconcile)
     absent = (known_as.get(key, key) for key in keys if key not in outcome.response.desired.resources)
     return {key: why_absent(explained, key) for key in absent}
+
+
+def explain_recording(file: Path, key: str | None, settings: Settings) -> dict[str, Absence]:
+    """Explain one key that a recorded call did not desire, or else all that it dropped."""
+    recording = read_recording(file)
+    if not (keys := [key] if key else recording.dropped):
+        raise FunctionError(f"{file}: the call dropped no resource; `function-kcl replay` shows its failure")
+    with tempfile.TemporaryDirectory() as folder:
+        subject = from_recording(recording, Path(folder).resolve(), None)
+        subject, settings = as_recorded(recording, subject, settings, "")
+        with Function(settings) as function:
+            replayed = run_again(recording, subject, function, lambda _: None)
+            if not replayed.outcome:
+                raise FunctionError(f"{file}: the call fails here: {replayed.located}")
+            if not (found := absences(keys, subject, replayed.outcome, function)):
+                raise FunctionError(f"{file}: the call desires {listed(map(quoted, keys))} here")
+            return found
 
 
 def reasons(found: dict[str, Absence]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from function.fn import Function
 from function.objects import structs
 from function.objects.redaction import holds_digest
 from function.outcome import Outcome
+from function.settings import Settings
 from function.simulator.changes import changes
 from function.tools.replay.subjects import ReplayedStep
 from function.workspace.runners import identify, runners_for
@@ -28,6 +29,18 @@ class Replayed(NamedTuple):
     located: str = ""
     """The same with places in files, and their lines."""
     outcome: Outcome | None = None
+
+
+def as_recorded(
+    recording: Recording, subject: ReplayedStep, settings: Settings, engine: str
+) -> tuple[ReplayedStep, Settings]:
+    """Give the step the recorded release, engine and packages, where no others are asked for."""
+    like = settings.like or recording.like
+    engine = engine or ("" if like else recording.engine)  # A release names its engine.
+    sources = replace(settings.sources, replacements=(*subject.packages.items(), *settings.sources.replacements))
+    return replace(subject, wiring=replace(subject.wiring, like=like, engine=engine)), replace(
+        settings, sources=sources
+    )
 
 
 def run_again(

@@ -56,6 +56,13 @@ def test_a_resource_that_manages_another_is_not_turned_away_from_it(function):
     assert "it already manages external name db-1" in shop.go(2).failure
 
 
+def test_what_another_resource_of_the_xr_could_delete_is_refused_unless_that_is_orphaned(function):
+    versions = 'legacy("first")', adopting("db-1")
+    assert "use krm.kcl.dev/moved-from: first instead" in Shop(function, *versions).go(1).failure
+    shop = Shop(function, *versions, orphan=["first"]).go(1)
+    assert (shop.is_ready, shop.cloud.log, shop.cloud.rivalries) == (True, ["create db-1"], set())
+
+
 @table(
     "item, problem",
     {
