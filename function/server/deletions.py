@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from cachetools import LRUCache, TTLCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
-from google.protobuf.struct_pb2 import Struct
+from google.protobuf.struct_pb2 import Struct, Value
 
 from function.call.input import CALLS
 from function.common.wording import quoted
@@ -170,10 +170,7 @@ def _described(req: pb.RunFunctionRequest, keys: Keys, revision: str) -> dict[st
 def _outline(resource: Struct) -> Object:
     """Convert only what says what a resource is and what its deletion does. Some programs drop all in a first call."""
     metadata = {name: _meta(resource, name) for name in (*_NAMES, "uid", "deletionTimestamp")}
-    parts = {
-        name: resource.fields[name].struct_value.fields for name in ("metadata", "spec") if name in resource.fields
-    }
-    stored, spec = parts.get("metadata", {}), parts.get("spec", {})
+    stored, spec = (resource.fields.get(name, Value()).struct_value.fields for name in ("metadata", "spec"))
     metadata |= {name: to_python(stored[name]) for name in ("ownerReferences",) if name in stored}
     policies = {name: to_python(spec[name]) for name in ("managementPolicies", "deletionPolicy") if name in spec}
     return {

@@ -19,12 +19,16 @@
     resources: {db: &db {apiVersion: v1, kind: Thing, metadata: {name: db}, spec: {size: 1}}}
     xrReady: false
     context: {krm.kcl.dev/held-back: [web]}
-    conditions: [DependenciesReady FALSE Waiting web waits for db]
+    conditions:
+    - &held DependenciesReady FALSE Waiting web waits for db
+    - "ResourcesReady FALSE Waiting db (Thing): it does not exist yet"
 
 - name: the database is starting
   spec: *shop
   observed: {db: &starting {status: {conditions: [{type: Ready, status: "False"}]}}}
-  answer: *waiting
+  answer:
+    <<: *waiting
+    conditions: [*held, &db-starting "ResourcesReady FALSE Waiting db (Thing): Ready is False"]
 
 - name: the database is up
   spec: *shop
@@ -32,7 +36,9 @@
   answer:
     resources: {db: *db, web: &web {apiVersion: v1, kind: Thing, metadata: {name: web}, spec: {size: 1}}}
     ready: {db: true, web: false}
-    conditions: &clear [DependenciesReady TRUE NothingHeldBack]
+    conditions:
+    - &clear DependenciesReady TRUE NothingHeldBack
+    - "ResourcesReady FALSE Waiting web (Thing): it does not exist yet"
 
 - name: the app serves and was scaled
   spec: *shop
@@ -40,7 +46,7 @@
   answer:
     resources: {db: *db, web: {<<: *web, spec: {size: 4}}}
     ready: {db: true, web: true}
-    conditions: *clear
+    conditions: [*clear]
 
 - name: the database flaps
   spec: *shop
@@ -48,7 +54,7 @@
   answer:
     resources: {db: *db, web: {<<: *web, spec: {size: 2}}}
     ready: {web: false}
-    conditions: *clear
+    conditions: [*clear, *db-starting]
 
 - name: an older database would be deleted
   spec: *shop

@@ -13,8 +13,8 @@ from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
 from function.environment.managed import is_managed
 from function.environment.scenario import Composed
-from function.objects.identity import deletes_external_resource
 from function.objects.kubernetes import SECRET, Ref, is_being_deleted
+from function.objects.policies import deletes_external_resource
 from function.objects.values import Object, dig, text_at
 from function.schemas.scopes import is_native
 from function.simulator.simulation import Simulation

@@ -71,7 +71,7 @@ def adopt_resources(state: State, offered: Mapping[str, Adoption]) -> None:
 
 def _mode(state: State, key: str) -> str:
     """Return the value of `adopt`, or nothing if that is absent or false."""
-    value = state.annotations[ADOPT].get(key, ["false"])[-1]
+    value: str = state.annotations[ADOPT].get(key, ["false"])[-1]
     if value.lower() not in _MODES:
         problem = f'must be "true", "overwrite" or "false", not {quoted(value)}; the name goes in {EXTERNAL_NAME}'
         raise annotations.resource_fault(key, ADOPT, problem)

@@ -20,7 +20,7 @@ def differences(desired: Object, live: Object) -> list[str]:
     # The live spec adds the CRD's defaults and the resolved references.
     wanted = merged(dig(live, "spec", "forProvider"), dig(desired, "spec", "forProvider"))
     reported = dig(live, "status", "atProvider")
-    found = []
+    found: list[str] = []
     for name, value in sorted(masked(wanted).items()):
         is_where_it_was_found = name == "region" and dig(reported, name) is None
         if not is_where_it_was_found and not _is_reference(name, value):

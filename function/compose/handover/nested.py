@@ -41,7 +41,7 @@ def follow_parent(state: State) -> Offers:
         if (
             key not in state.observed
             and key not in offers
-            and (missing := unclaimed.get(state.desired[key].get("kind")))
+            and (missing := unclaimed.get(text_at(state.desired[key], "kind")))
         ):
             state.hold(key)
             state.waits[key] = f"it is held back, since the parent XR hands over {quoted(missing)}, which no item has"

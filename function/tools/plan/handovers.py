@@ -34,7 +34,7 @@ def show_handovers(plans: Mapping[Ref, ObjectPlan], old: Outcomes, end: Simulati
     new = Outcomes(end) if records else old
     for change in created:
         record, resource = records.get(change.ref), end.objects.get(change.ref)
-        if not record or not resource or change.xr not in plans:
+        if not record or not resource or not change.xr or change.xr not in plans:
             continue
         if record.source:
             _show_move(plans, old, new, change.xr, resource, _sources(record, created))
