@@ -64,7 +64,7 @@ def as_page(plan: Plan) -> str:
             alike[tuple(memberships[id(each)])].append(each)
     groups = [Group(each.ref.kind, [_tree(each)]) for each in plan.documents if each.has_effects]
     for members in sorted(alike.values(), key=len, reverse=True):
-        groups.append(Group(f"{members[0].ref.kind}, by {members[0].composition}", list(map(_tree, members))))
+        groups.append(Group(f"{members[0].ref.kind} [{members[0].composition}]", list(map(_tree, members))))
     return as_html(Picture("plan", report.summary(plan, str), groups, list(report.warnings(plan))))
 
 

@@ -42,7 +42,7 @@ class Page:
         xr = _Tree(explainer, said).root()
         if settled and not scenario.simulation.trace.converged:
             xr = replace(xr, notes=["the resources never stop changing, so this is only the last reconcile", *xr.notes])
-        title = f"{xr.kind}, by {pipeline.name}" if pipeline and pipeline.name else xr.kind
+        title = f"{xr.kind} [{pipeline.name}]" if pipeline and not scenario.simulation.operation else xr.kind
         self.groups[title, _shape(xr, scenario.latest[()].ref.name)].append(xr)
 
     def write(self, warnings: Sequence[str]) -> None:

@@ -17,7 +17,7 @@ function inputLines(inputs = [], verb = "") {
     const line = make("p", "", faint(`${verb || ROLES[role]} `), make("b", "", label), is, note && faint(` (${note})`));
     if (!origin) return line;
     const owner = [...origin.xrPath, origin.key].filter(Boolean).join("/");
-    const summary = make("summary", "faint", `${origin.path}${owner && ` of ${owner}`}`);
+    const summary = make("summary", "faint", `Where ${origin.path}${owner && ` of ${owner}`} comes from`);
     return [line, make("details", "inner", summary, history(origin.writes))];
   });
 }
@@ -72,6 +72,7 @@ function rowOf([sign, lead, text, path, writes]) {
   const coloured = (line) => make("div", { "+": "added", "-": "removed" }[line[0]], line);
   const row = make("div", "row", faint(lead), sign === "~" ? text.split("\n").map(coloured) : text);
   if (sign) row.dataset.sign = sign;
+  row.classList.toggle("explained", Boolean(writes));
   row.classList.toggle("match", filter.words.some((word) => (lead + text).toLowerCase().includes(word)));
   return Object.assign(row, { role: "option", tabIndex: -1, onfocus: () => selectRow(row, path, writes) });
 }
@@ -82,20 +83,20 @@ function selectRow(row, path, writes) {
   const none = make("p", "faint", "There is no source line for this row.");
   byId("why").replaceChildren(make("div", "", writes ? [make("h3", "", path), history(writes)] : none));
   byId("why").scrollTop = 0;
-  row.scrollIntoView({ block: "nearest" });
 }
 
+// A longer explanation takes room from the rows.
+const keepRowInView = () => byId("rows").querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "nearest" });
+new ResizeObserver(keepRowInView).observe(byId("rows"));
+
 function showDetails(item) {
-  const rows = item?.node.rows ?? [];
-  const elements = rows.map(rowOf);
-  const isExplained = rows.map((row) => Boolean(row[4]));
-  elements.forEach((row, index) => row.classList.toggle("explained", isExplained[index]));
+  const elements = item?.node.rows.map(rowOf) ?? [];
   byId("about").replaceChildren(...(item ? [make("div", "", about(item))] : []));
   byId("rows").replaceChildren(make("div", "", elements));
   const hint = make("span", "faint", "Select a field to see the line that set it, and its inputs.");
-  byId("why").replaceChildren(...(isExplained.includes(true) ? [hint] : []));
-  const match = byId("rows").querySelector(".match");
-  const first = match ?? byId("rows").querySelector(".explained") ?? elements[0];
+  const [match, explained] = [".match", ".explained"].map((each) => byId("rows").querySelector(each));
+  byId("why").replaceChildren(...(explained ? [hint] : []));
+  const first = match ?? explained ?? elements[0];
   if (first) first.tabIndex = 0;
   byId("rows").scrollTop = 0;
   match?.scrollIntoView({ block: "center" });
