@@ -67,7 +67,7 @@ def render(
     elif release is not None:
         action = partial(printing.compare_like, release=release)
     else:
-        include = {"full_xr": full_xr, "results": results, "context": context_too}
+        include: dict[str, Any] = {"full_xr": full_xr, "results": results, "context": context_too}
         action = partial(printing.render, settle=settle, secret=secret, html=html, **include)
     inputs = inputs_of(**given)
     if watching and inputs.xr:

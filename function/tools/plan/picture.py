@@ -8,6 +8,7 @@ from dataclasses import replace
 from function.explanation.absences import dependencies, why_absent
 from function.explanation.answers import Field
 from function.explanation.explainer import Explained, Explainer
+from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import content
 from function.objects.redaction import holds_digest, masked
 from function.reports.html import rows
@@ -100,7 +101,7 @@ def _node(effects: Sequence[report.Effect], known: Node | None) -> Node:
 def _agreed(found: Mapping[str, Node], rekeyed: Mapping[str, Node] | None = None) -> Mapping[str, Node]:
     """What comes out differently when the snapshot's secrets have other digests is not known."""
 
-    def row(own: Row, others: Mapping[tuple[object, ...], Row]) -> Row:
+    def row(own: Row, others: Mapping[tuple[str, FieldPath], Row]) -> Row:
         other = others.get((own.sign, own.path), Row((), "", UNKNOWN))
         if own.text != other.text or holds_digest(own.text):
             own = own._replace(text=UNKNOWN)
