@@ -44,7 +44,7 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
     known = history.stage.memory(_Suspects)
     if (token := (xr.pipeline.name, *((key, type_of(each)) for key, each in observed.items()))) not in known:
         known[token] = list(_suspects(observed, xr.text, history.stage))
-    for key, path, fields in _confirmed(history, xr, observed, known[token]):
+    for key, path, fields in _first_of_each_path(history, xr, observed, known[token]):
         shown = format_path(tuple(EVERY if step == ENTRY else step for step in path))
         likely = "".join(f"; did you mean {name}?" for name in get_close_matches(path[-1], fields, 1))
         found = xr.about(RULE.name, key, observed[key], f"has no {shown} in its schema, but it is read{likely}", path)
@@ -122,6 +122,15 @@ def _is_spelled_out(key: str | None, resource: Object, field: str, text: Program
     """Whether one expression goes from the resource's own key to the field."""
     start = r"\boxr" if key is None else rf"""ocds\??(\.|\[["']){re.escape(program_key(key, resource))}\b"""
     return bool(re.search(rf"""{start}[\w.?"'\[\]]*\b{re.escape(field)}\b""", text.code))
+
+
+def _first_of_each_path(
+    history: History, xr: XrHistory, observed: dict[str | None, Object], suspects: Sequence[_Suspect]
+) -> Iterator[_Suspect]:
+    """One line may read a path of hundreds of resources, and each that is confirmed costs reconciles."""
+    while found := next(_confirmed(history, xr, observed, suspects), None):
+        yield found
+        suspects = [each for each in suspects[suspects.index(found) :] if each.path != found.path]
 
 
 def _confirmed(
