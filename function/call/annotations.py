@@ -1,14 +1,14 @@
 """This function's annotations. Those that it reads are taken off resources, so they never reach a cluster."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted, type_name
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.values import Object, merged, text_at
 
 PREFIX = "krm.kcl.dev/"
 
@@ -54,10 +54,11 @@ DESCRIPTIONS = {
 }
 
 
-def take(resource: Object, names: Iterable[str] = DESCRIPTIONS) -> Object:
+def take(resource: Object, names: Collection[str] = DESCRIPTIONS) -> Object:
     """Remove the annotations and return them. A map that they leave empty goes too."""
-    annotations = dig(resource, "metadata", "annotations")
-    if not isinstance(annotations, dict):
+    metadata = resource.get("metadata")  # Not through `dig`: this runs several times for each item.
+    annotations = metadata.get("annotations") if isinstance(metadata, dict) else None
+    if not isinstance(annotations, dict) or annotations.keys().isdisjoint(names):
         return {}
     taken = {name: annotations.pop(name) for name in names if name in annotations}
     if taken and not annotations:

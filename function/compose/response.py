@@ -77,7 +77,8 @@ def basis(req: pb.RunFunctionRequest, aliases: Aliases = NO_ALIASES) -> bytes:
     """Return a digest of all that `_read` and `_unchanged` take from a request, but its tag and what is `consulted`."""
     answered = {kind: sorted(names) for kind, names in _answers(req).items()}
     parts = [message.SerializeToString(deterministic=True) for message in (req.desired, req.context)]
-    types = sorted((key, _type(resource)) for key, resource in req.observed.resources.items())
+    observed = req.observed.resources
+    types = [(key, *_type(observed[key])) for key in sorted(observed)]
     shape = (_xr_type(req), types, answered, list(req.meta.capabilities), aliases is NO_ALIASES)
     present = (req.HasField("desired"), req.HasField("context"), len(parts[0]))
     return hashlib.sha256(b"".join([repr((shape, present)).encode(), *parts])).digest()

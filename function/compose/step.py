@@ -1,6 +1,6 @@
 """One pipeline step, from items to the answer. The order of these lines decides how the features interact."""
 
-from function.call.annotations import ADOPT, ADOPTION, MOVED_FROM, RETAINED
+from function.call.annotations import ADOPT, ADOPTION, MOVED_FROM, ON_REMOVAL, RETAINED
 from function.call.input import Spec
 from function.compose import diagnostics
 from function.compose.handover import adoption, nested, orphans
@@ -31,14 +31,16 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     diagnostics.check_input(state, spec)
     diagnostics.check_metadata(state)
 
-    orphans.mark_orphans(state, spec.orphan)
+    if spec.orphan or state.annotations[ON_REMOVAL]:
+        orphans.mark_orphans(state, spec.orphan)
     keep_observed(state)
     add_checksums(state)  # After keep, since a kept value is content. Before anything is held back.
 
     readiness.mark_resources(state)
     if spec.auto_ready:
         readiness.mark_healthy(state)
-    adoption.mark_unready(state)
+    if state.aliases.has_records:
+        adoption.mark_unready(state)
 
     graph = ordering.dependencies(state)
     replace.replace_changed(state)

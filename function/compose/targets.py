@@ -98,8 +98,7 @@ def _is_xr(state: State, item: Item) -> bool:
     word = "false" if composed is None else str(composed).lower()
     if word not in ("true", "false"):
         raise annotations.fault(str(item), COMPOSED, f'must be "true" or "false", not {quoted(composed)}')
-    same_type = all(item.body.get(name) == value for name, value in state.xr_type.items())
-    return bool(state.xr_type) and same_type and word == "false"
+    return bool(state.xr_type) and state.xr_type.items() <= item.body.items() and word == "false"
 
 
 def _check_means_xr(state: State, item: Item) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import Any
 
+from function.call.annotations import ADOPTION
 from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.environment import kubernetes_statuses, sample_values
@@ -62,6 +63,8 @@ class Provider:
         ready = self._ready[token]
         if ready is None or phase == "none":
             return None
+        if phase == "ready" and ADOPTION in annotations(resource):  # What it adopts is taken to be as it is desired.
+            return ready | {"atProvider": merged(ready.get("atProvider"), dig(resource, "spec", "forProvider"))}
         if phase == "ready":
             return ready
         node = _schema(resource, self._catalogue)
@@ -83,7 +86,7 @@ class Provider:
         """Return the external name that the provider writes, if the program may read it."""
         exists = phase in ("ready", "unready") or phase.startswith("partial")
         is_unnamed = exists and is_managed(resource) and EXTERNAL_NAME not in annotations(resource)
-        if not is_unnamed or not self.text.mentions("external-name"):
+        if not is_unnamed or not (self.text.mentions("external-name") or self.text.mentions("moved-from")):
             return {}
         return {"metadata": {"annotations": {EXTERNAL_NAME: _identifier(key, resource)}}}
 

@@ -36,8 +36,8 @@ def follow_moves(state: State) -> None:
 
 def restore_keys(state: State) -> None:
     """Change the program's keys to Crossplane's. Nothing else may follow."""
-    for key in state.desired.written:
-        annotations.take(state.desired[key], (KNOWN_AS,) if key in state.retained else (KNOWN_AS, RETAINED))
+    for key, resource in state.desired.written.items():
+        annotations.take(resource, (KNOWN_AS,) if key in state.retained else (KNOWN_AS, RETAINED))
     wanted = {**state.aliases.observed, **state.aliases.desired, **state.successors}
     leaving = {key: (state.desired[key], state.ready.get(key)) for key in wanted if key in state.desired}
     for key in leaving:

@@ -17,7 +17,8 @@ _MOST_KEYS = 10
 
 def report_root_cause(state: State) -> None:
     """Name the resource that most likely keeps the XR from being ready."""
-    unready = [key for key in state.desired if not state.ready.get(key)]
+    marked = state.ready.written
+    unready = [key for key in state.desired if not (marked[key] if key in marked else state.ready.get(key))]
     if state.xr_ready or not unready:
         if not any(key not in state.desired for key in state.held):
             _clear(state, RESOURCES_READY, "AllReady")

@@ -1,8 +1,12 @@
 import pytest
+from click.testing import CliRunner
 
+from function.cli.main import cli
 from function.compose.handover.differences import differences
-from tests.compose.handover.platform import Shop, step
+from tests.compose.handover.platform import Shop, composition, step
 from tests.compose.steps import failure, table, thing
+from tests.files import write
+from tests.real_crossplane.harness.kinds import API
 from tests.real_crossplane.harness.provider import Cloud, should_delete
 
 both_kinds = pytest.mark.parametrize("place", ["_place", "{}"], ids=["namespaced", "cluster-scoped"])
@@ -61,6 +65,20 @@ def test_what_another_resource_of_the_xr_could_delete_is_refused_unless_that_is_
     assert "use krm.kcl.dev/moved-from: first instead" in Shop(function, *versions).go(1).failure
     shop = Shop(function, *versions, orphan=["first"]).go(1)
     assert (shop.is_ready, shop.cloud.log, shop.cloud.rivalries) == (True, ["create db-1"], set())
+
+
+def test_the_made_up_providers_of_the_tools_let_an_adoption_finish(here):
+    xr = {
+        "apiVersion": API,
+        "kind": "XPlatform",
+        "metadata": {"name": "shop", "labels": {"crossplane.io/composite": "shop"}},
+    }
+    files = (
+        write("xr.yaml", xr),
+        write("composition.yaml", composition("XPlatform", step(f"items = [{adopting('old')}]"))),
+    )
+    done = CliRunner().invoke(cli, ["render", *map(str, files), "--settle"], catch_exceptions=False)
+    assert '"stage": "done"' in done.stdout
 
 
 @table(
