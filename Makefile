@@ -78,6 +78,6 @@ corrections: .venv/.developing
 soak: .venv/.developing
 	$(BIN)/python -m bench.soak $(if $(MINUTES),--minutes '$(MINUTES)')
 
-# CRDS=DIR holds the CRDs on which the validator is compared with a real API server (docs/validation.md).
+# CRDS=DIR holds the CRDs and examples on which the model is compared with a real API server (docs/validation.md).
 validate-long: .venv/.developing
 	$(BIN)/python -m tests.schemas.long_run '$(CRDS)' $(SEED)

@@ -49,6 +49,7 @@ _VERSION = _object(
     deprecated=_BOOLEAN,
     deprecationWarning=_STRING | {"maxLength": 256},
     schema=_object(openAPIV3Schema=_OPEN),
+    subresources=_object(scale=_object("specReplicasPath", "statusReplicasPath")),
     additionalPrinterColumns=_list(_object("jsonPath", "name", "type", priority={"type": "integer"})),
 )
 _XRD = _kind(
