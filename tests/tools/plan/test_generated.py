@@ -88,5 +88,5 @@ def test_what_is_missing_is_named():
         compare(DB, DB, definition=None)
     with pytest.raises(FunctionError, match='no old Composition named "xapp"'):
         CliRunner().invoke(command, ["new.yaml", "--generate=1"], catch_exceptions=False)
-    with pytest.raises(click.UsageError, match="give --snapshot"):
+    with pytest.raises(click.UsageError, match="--snapshot for a cluster"):
         command.main(["new.yaml"], standalone_mode=False)
