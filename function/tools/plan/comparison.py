@@ -143,9 +143,9 @@ class Comparison:
             unseen != self._skipped(self.old) or self._has_other_inputs() or self._has_other_context(unseen)
         ):
             plan.doubt(f"the edit reaches what was skipped: {listed(quoted(step.step) for step in unseen)}")
-        if self.live and any(
-            map(self.reach.new.snapshot.lacks_connection_secret, (self.live, *self.composed.values()))
-        ):
+        snapshot = self.reach.new.snapshot
+        live = self.live and snapshot.xr(Ref.of(self.live))  # A generated XR is not in it.
+        if live and any(map(snapshot.lacks_connection_secret, (live, *self.composed.values()))):
             plan.warn("the snapshot lacks a connection Secret, so its details read as empty")
 
     def _add_resources_diagnostics(self, plan: ObjectPlan) -> None:

@@ -75,6 +75,11 @@ def test_generated_xrs_may_give_their_resources_one_name():
     assert compare(named, named.replace('"a"', '"a" + ""'))[0] == 0
 
 
+def test_no_snapshot_is_blamed_for_a_connection_secret():
+    writing = 'made("db", {writeConnectionSecretToRef.name = "db"})'
+    assert [xr["warnings"] for xr in compare(writing, writing)[1].values() if xr["warnings"]] == []
+
+
 def test_the_seed_alone_decides():
     def specs(seed):
         found = compare(DB, DB, f"--seed={seed}", definition=xrd("XApp", minimum=1, maximum=15, default=1))[1]
