@@ -1,8 +1,8 @@
-# ../runtime-config.yaml for the swap from function-kcl. It differs only in FUNCTION_KCL_LIKE.
+# ../runtime-config.yaml for the swap from function-kcl. It differs only in its name and in FUNCTION_KCL_LIKE.
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
 metadata:
-  name: function-kcl
+  name: function-kcl-swap
 spec:
   deploymentTemplate:
     metadata:

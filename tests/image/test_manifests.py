@@ -43,4 +43,11 @@ def test_the_swap_differs_only_in_answering_like_a_release():
     (variable,) = swap["spec"]["deploymentTemplate"]["spec"]["template"]["spec"]["containers"][0].pop("env")
     assert variable["name"] == "FUNCTION_KCL_LIKE"
     assert quirks_of(variable["value"]).release
-    assert swap == yaml.safe_load((ROOT / "deploy/runtime-config.yaml").read_text())
+    assert swap["spec"] == yaml.safe_load((ROOT / "deploy/runtime-config.yaml").read_text())["spec"]
+
+
+def test_the_swap_ties_its_runtime_config_to_our_image_before_it_rewrites():
+    runtime, swap = (each["spec"] for each in yaml.safe_load_all((ROOT / "deploy/swap/image-config.yaml").read_text()))
+    config = yaml.safe_load((ROOT / "deploy/swap/runtime-config.yaml").read_text())
+    assert runtime["runtime"]["configRef"]["name"] == config["metadata"]["name"]
+    assert swap["rewriteImage"]["prefix"].startswith(runtime["matchImages"][0]["prefix"])
