@@ -17,7 +17,7 @@ env:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
@@ -67,9 +67,31 @@ jobs:
           if-no-files-found: error
           retention-days: 7
 
+  wheel:
+    needs: test
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - run: pipx run build
+      - name: Install it outside the checkout, and render the example
+        run: |
+          pipx install dist/*.whl
+          cd "$RUNNER_TEMP"
+          function-kcl render "$GITHUB_WORKSPACE/example/xr.yaml" "$GITHUB_WORKSPACE/example/composition.yaml"
+      - name: Require that the tag is the wheel's version
+        if: github.ref_type == 'tag'
+        run: ls "dist/function_kcl_py-${GITHUB_REF_NAME#v}-py3-none-any.whl"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel
+          path: dist/*
+          if-no-files-found: error
+          retention-days: 7
+
   push:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, wheel]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -90,3 +112,38 @@ jobs:
       - name: Push both architectures as one package
         # Image names are in lower case.
         run: ./crossplane xpkg push --package-files=amd64.xpkg,arm64.xpkg "ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME"
+
+  # After the package, so that no release exists without one.
+  release:
+    needs: push
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: wheel
+          path: dist
+      - name: Publish the wheel in a release
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag \
+            --notes "The Crossplane package is \`ghcr.io/${GITHUB_REPOSITORY,,}:$GITHUB_REF_NAME\`."
+
+  # Set the repository's variable PUBLISH_TO_PYPI once this workflow is the project's trusted publisher there.
+  pypi:
+    if: vars.PUBLISH_TO_PYPI == 'true'
+    needs: push
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: wheel
+          path: dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
