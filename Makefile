@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane lint generate bench differential corrections soak check-long validate-long plan-long
+.PHONY: setup demo test test-crossplane test-containers engine-hashes lint generate bench differential corrections soak check-long validate-long plan-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -29,10 +29,15 @@ demo: setup
 
 test: .venv/.developing
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
+	$(AS_ROOT) $(BIN)/pytest tests/containers/test_pod.py tests/containers/test_other_functions.py
 
 # Needs CROSSPLANE_CORE and CROSSPLANE_CLI (docs/crossplane.md).
 test-crossplane: .venv/.developing
 	$(BIN)/pytest tests/real_crossplane
+
+# All that runs in containers, also under Crossplane's package manager. It needs podman as root (docs/packaging.md).
+test-containers: .venv/.developing
+	$(AS_ROOT) $(BIN)/pytest tests/containers
 
 # Generated edits, planned and then applied under the real Crossplane (docs/crossplane.md). It goes on where it stopped.
 plan-long: .venv/.developing
@@ -47,6 +52,11 @@ lint: .venv/.developing
 generate: .venv/.developing
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
 	$(BIN)/python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
+
+# Lets `engines install` and the Dockerfile take the release VERSION of kcl-lib.
+engine-hashes: .venv/.developing
+	echo 'kcl-lib==$(VERSION)' | $(BIN)/uv pip compile --quiet - --no-deps --generate-hashes --no-header --no-annotate \
+		--output-file 'function/tools/engines/hashes/$(VERSION).txt'
 
 # K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs (docs/performance.md).
 bench: .venv/.developing

@@ -165,11 +165,12 @@ def _write_certificates(ca, folder):
 
 
 def _as_its_chart_does(api, certificates):
-    """Give Crossplane its ServiceAccount, and the client certificate that `init` has made."""
+    """Give Crossplane its ServiceAccount, its cache of packages, and the client certificate that `init` has made."""
     meta = {"namespace": "crossplane-system"}
     api.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": meta | {"name": "crossplane"}})
     secret = api.get({"apiVersion": "v1", "kind": "Secret", "metadata": meta | {"name": "tls-client"}})
     certificates.mkdir()
+    (certificates.parent / "xpkg").mkdir()
     for name, value in secret["data"].items():
         (certificates / name).write_bytes(base64.b64decode(value))
 
