@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from function.cli import settings_file
 from function.cli.flags.engine import settings_of
 from function.common.errors import FunctionError
 from function.fn import Function
@@ -32,8 +33,10 @@ def check(
     flags += (f"--replace={name}={os.fspath(folder)}" for name, folder in (replace or {}).items())
     flags += (f"--allow-env={name}" for name in allow_env)
     try:
-        with Function(settings_of(flags)) as function:
-            results = list(run_tests([Path(path) for path in paths], function, match=match, update=update))
+        defaults = settings_file.defaults()
+        shared = {key: defaults.get(key, ()) for key in ("schemas", "policies", "skipped")}
+        with Function(settings_of(flags, defaults)) as function:
+            results = list(run_tests([Path(path) for path in paths], function, match=match, update=update, **shared))
     except (FunctionError, click.ClickException) as error:
         raise AssertionError(str(error)) from None
     if report.exit_code(results):

@@ -3,34 +3,24 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from function.checking.findings import FindingSelector
 from function.cli.flags.engine import runtime_options
+from function.cli.flags.findings import baseline_option, ignore_option
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
 from function.engine.processes.capacity import cpus
-from function.fn import Function
 from function.reports.junit import CaseResult, write_junit
-from function.reports.terminal import Progress, say
+from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.check.saved import save
-from function.tools.check.subjects import Candidate, candidates
+from function.tools.check.subjects import candidates
 from function.workspace.jobs import Inputs
 
-if TYPE_CHECKING:
-    from function.tools.check.search import Budget, SearchResult
-
 _SECONDS = 20
-
-
-def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[FindingSelector]:
-    try:
-        return list(map(FindingSelector.parse, values))
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
+_BASELINE_CASES = 60  # No clock decides what is accepted, and the gate, which tries fewer, finds nothing else.
 
 
 @click.command()
@@ -47,13 +37,9 @@ def _selections(context: click.Context, parameter: click.Parameter, values: tupl
     type=click.FloatRange(0, 10**6, min_open=True),
     help=f"Stop after this long.  [default: {_SECONDS}, unless --cases is given]",
 )
-@click.option(
-    "--ignore",
-    metavar="NAME[:RESOURCE]",
-    multiple=True,
-    callback=_selections,
-    help="Leave out findings of this name, or only those of a key, a glob of keys or a kind. Repeatable.",
-)
+@ignore_option
+@baseline_option
+@click.option("--update-baseline", is_flag=True, help="Accept all that is found, by writing it to the baseline.")
 @click.option("--save", "folder", metavar="DIR", type=PATH, help="Write each finding there as a test that fails.")
 @click.option("--junit", metavar="FILE", type=PATH, help="Also write the results as JUnit XML.")
 @click.option("--output", type=click.Choice(["text", "json"]), default="text", show_default=True)
@@ -65,17 +51,22 @@ def check(
     cases: int | None,
     seconds: float | None,
     ignore: list[FindingSelector],
+    baseline: Path,
+    update_baseline: bool,
     folder: Path | None,
     junit: Path | None,
     output: str,
     **given: Any,
 ) -> None:
-    """Try a Composition on generated XRs and statuses, and report what goes wrong. In a project, try them all.
+    """Try a Composition on generated XRs and statuses, and report what goes wrong. In a project or a folder, try all.
 
     Exits with 1 if there is a finding, and with 2 if it could not check.
     """
-    from function.tools.check import report, search  # They load Hypothesis, which `--help` does not need.
+    from function.tools.check import baseline as baselines  # These load Hypothesis, which `--help` does not need.
+    from function.tools.check import report, running, search
 
+    accepted, results = baselines.read(baseline), []
+    cases = cases or (_BASELINE_CASES if update_baseline and not seconds else None)
     found = candidates(Inputs(None, **given), examples)
     share = (seconds or (0 if cases else _SECONDS)) / len(found)
     budget = search.Budget(seed, cases, share or None, settings.engine.workers or cpus())
@@ -83,12 +74,15 @@ def check(
     case_results = []
     for candidate in found:
         try:
-            result, saved = _check(candidate, settings, budget, ignore, folder)
+            result, saved = running.check_one(
+                candidate, settings, budget, ignore, set() if update_baseline else accepted, folder
+            )
         except FunctionError as error:
             say(f"Error: {candidate.name}: {error}")
             entries.append({"name": candidate.name, "file": str(candidate.file), "error": str(error), "findings": []})
             case_results.append(CaseResult(candidate.file, candidate.name, "error", [str(error)]))
             continue
+        results.append(result)
         if output == "text":
             click.echo(("\n" if case_results else "") + report.describe(result, saved))
         entries.append(report.as_json(result, saved))
@@ -98,25 +92,8 @@ def check(
         click.echo(json.dumps({"seed": seed, "findings": findings, "compositions": entries}, indent=2))
     if junit:
         write_junit(junit, case_results)
+    if update_baseline:
+        baselines.write(baseline, baselines.updated(accepted, results))
+        say(f"Wrote {baseline}")
     states = {each.state for each in case_results}
-    sys.exit(2 if "error" in states else 1 if "failed" in states else 0)
-
-
-def _check(
-    candidate: Candidate, settings: Settings, budget: "Budget", ignore: list[FindingSelector], folder: Path | None
-) -> tuple["SearchResult", dict[int, Path]]:
-    from function.tools.check.search import search
-
-    with Function(settings) as first:  # It is closed before the search forks, and keeps the models in the cache.
-        subject = candidate.subject(first)
-    with Function(settings) as function, Progress() as progress:
-
-        def on_case(so_far: "SearchResult") -> None:
-            progress.show(f"{candidate.name}: {so_far.coverage.counts['cases']} cases, {len(so_far.findings)} found")
-
-        result = search(subject, function, budget, ignore, on_case)
-        return result, {
-            index: save(folder, subject, function, each.finding, each.xr, [played.events for played in each.history])
-            for index, each in enumerate(result.findings)
-            if folder
-        }
+    sys.exit(2 if "error" in states else int("failed" in states and not update_baseline))

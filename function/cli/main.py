@@ -27,6 +27,7 @@ _COMMANDS = (
     "engines",
 )
 _RUN_KCL_AT_ONCE = ("render", "explain", "test", "replay", "plan")
+_WITHOUT_SETTINGS = ("init", "engines")  # They have no flag that it sets.
 _ERROR = 2
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143  # What a shell reports for each signal.
 
@@ -73,6 +74,10 @@ def _load(name: str) -> click.Command:
 def cli(context: click.Context) -> None:
     """A Crossplane composition function that runs KCL. With no command, it serves."""
     context.color = colour()
+    if (name := context.invoked_subcommand) and name not in _WITHOUT_SETTINGS:
+        from function.cli import settings_file  # `--version` needs no models.
+
+        context.default_map = {name: settings_file.default_map(_load(name), settings_file.defaults())}
 
 
 def _prepare(name: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from function.cli.flags.against import as_settled_in
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, fixture_options, use_engine
 from function.cli.flags.sources import parse_replacements
@@ -87,6 +88,8 @@ def plan(
     )
     old_settings = replace(settings, like=like, sources=sources)
     old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
+    if around["against"] is not None:
+        old = as_settled_in(around["against"], old, keep_like=base_like is not None)
     if output == "html":
         from function.tools.plan import picture  # The other formats do not load it.
 

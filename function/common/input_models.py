@@ -60,6 +60,9 @@ def _without_nulls(value: Any) -> Any:
 Entries = Annotated[list[T], BeforeValidator(_without_nulls)]
 """A list whose null entries are skipped."""
 
+OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+"""A list, or its only entry."""
+
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 """A map's value, where null is the empty string."""
 

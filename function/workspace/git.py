@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,39 @@ def working_files(top: Path) -> list[Path]:
     """Return the files that are tracked or could be, from the root."""
     names = _git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     return sorted(Path(name) for name in set(names) if name and (top / name).is_file())
+
+
+def text_at_revision(revision: str, file: Path) -> str | None:
+    """Return what a revision has at a path from the working folder."""
+    commit = _commit(Path(), revision)
+    try:
+        return _git(Path(), "cat-file", "blob", f"{commit}:./{file.as_posix()}")
+    except FunctionError:
+        return None
+
+
+def differs(revision: str, paths: Sequence[Path]) -> bool:
+    """Return whether anything at some paths is not as in a revision. Those outside the checkout do not count."""
+    top = top_of(Path())
+    inside = [f":(literal){each.resolve()}" for each in paths if each.resolve().is_relative_to(top)]
+    return bool(inside) and bool(
+        # `git diff` would refresh the index. A patch is empty for a file that was only touched.
+        _git(top, "diff-index", "--patch", _commit(top, revision), "--", *inside)
+        or _git(top, "ls-files", "--others", "--exclude-standard", "--", *inside)
+    )
+
+
+def base_of(target: str, head: str) -> str:
+    """Return what to compare with, where the commit `head` is to be merged into the commit `target`."""
+    header = _git(Path(), "cat-file", "commit", "HEAD").partition("\n\n")[0]
+    parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
+    # CI checks out a trial merge, whose first parent may be newer than the target that the event names.
+    is_merge = parents[1:] == [head]
+    try:
+        return _commit(Path(), parents[0]) if is_merge else _git(Path(), "merge-base", "--", target, "HEAD").strip()
+    except FunctionError:
+        depth = 2 if is_merge else 0
+        raise FunctionError(f"the clone lacks the pull request's base; check out with `fetch-depth: {depth}`") from None
 
 
 @contextmanager

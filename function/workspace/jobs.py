@@ -182,6 +182,12 @@ class Workspace:
             simulation.operation = job.pipeline
         return simulation
 
+    @property
+    def stood_in(self) -> list[str]:
+        """The steps that do not run."""
+        skipped = (name for name in self.inputs.skipped if self.inputs.xr or name in self._nested_steps)
+        return list(dict.fromkeys([*self.wiring.stand_ins, *skipped]))
+
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
         given = [each.value for each in self._subjects]

@@ -93,11 +93,12 @@ class SnapshotWorkspace(Workspace):
 
     def _wiring_for(self, wiring: Wiring, pipeline: Pipeline) -> Wiring:
         written = self._all_compositions.get(pipeline.name) if self.inputs.compositions else None
+        skipped = {*wiring.stand_ins, *self.inputs.skipped}
         calls_project = any(may_be_embedded(step, wiring) for step in pipeline.steps)
         return replace(
             wiring,
             position=written.position if written else None,
-            stand_ins={step.step: StandIn() for step in pipeline.steps if step.step in wiring.stand_ins},
+            stand_ins={step.step: StandIn() for step in pipeline.steps if step.step in skipped},
             project=self.project if calls_project else None,
         )
 

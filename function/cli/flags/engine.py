@@ -140,10 +140,10 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
-def settings_of(flags: list[str]) -> Settings:
+def settings_of(flags: list[str], defaults: dict[str, Any] | None = None) -> Settings:
     """Return the settings that a command would get from these flags and the environment."""
     command = click.command()(runtime_options(lambda settings: settings))
-    settings: Settings = command.main(flags, standalone_mode=False)
+    settings: Settings = command.main(flags, standalone_mode=False, default_map=defaults)
     return settings
 
 

@@ -104,6 +104,8 @@ _FIXTURES = (
         callback=_skipped,
         help="Leave out this step, whose function is not at hand. Repeatable.",
     ),
+    # For the settings file, which serves many Compositions: a step that a pipeline lacks is no mistake.
+    click.option("--skip-step-if-present", "skipped", multiple=True, hidden=True),
     click.option(
         "-e",
         "--required-resources",

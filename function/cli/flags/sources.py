@@ -30,6 +30,9 @@ def parse_replacements(
             raise click.BadParameter(f"{name} is replaced twice")
         # A shell leaves the ~ in NAME=~/DIR as it is.
         replacements[name] = _FOLDER.convert(Path(folder).expanduser(), parameter, context)
+    settled = (context.default_map or {}).get(parameter.name or "", ())
+    if others := tuple(each for each in settled if each.partition("=")[0] not in replacements):
+        return parse_replacements(context, parameter, (*others, *values))  # A flag wins only for its own name.
     return tuple(replacements.items())
 
 

@@ -19,8 +19,8 @@ _MOST_BRANCHES = 20
 
 def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
     """`saved` has the test file of each finding, by its position."""
-    blocks = [_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
-    blocks += (_finding(each, None) for each in result.refusals)
+    blocks = [describe_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
+    blocks += (describe_finding(each, None) for each in result.refusals)
     blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
     return "\n\n".join([*blocks, "\n".join(_summary(result))])
 
@@ -33,6 +33,7 @@ def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
         "findings": [_as_json(each, saved.get(index)) for index, each in enumerate(result.findings)],
         "refusals": [_as_json(each, None) for each in result.refusals],
         "ignored": len(result.ignored),
+        "baselined": result.accepted,
         "tried": {
             name: coverage.counts[name]
             for name in ("cases", "rounds", "statuses", "edits", "missing", "retraced", "steered")
@@ -56,14 +57,14 @@ def case_results(result: SearchResult) -> Iterator[CaseResult]:
     file, name = Path(str(result.subject.workspace.inputs.composition)), result.subject.job.pipeline.name
     names = fault_names()
     for rule in names:
-        found = [_finding(each, None) for each in result.findings if each.finding[0].code == rule]
+        found = [describe_finding(each, None) for each in result.findings if each.finding[0].code == rule]
         notes = list(_summary(result)) if rule == names[0] else []
         yield CaseResult(
             file, f"{name}: {rule}", "failed" if found else "passed", found, "", result.seconds / len(names), notes
         )
 
 
-def _finding(example: Counterexample, saved: Path | None) -> str:
+def describe_finding(example: Counterexample, saved: Path | None) -> str:
     finding = example.finding
     first, *others = map(sentence, finding)
     if len(others) > _MOST_RESOURCES:
@@ -100,6 +101,7 @@ def _summary(result: SearchResult) -> Iterator[str]:
     found = counted(len(result.findings), "finding") if result.findings else "nothing found"
     found += f" and {counted(len(result.refusals), 'refusal')}" if result.refusals else ""
     found += f" ({len(result.ignored)} ignored)" if result.ignored else ""
+    found += f" ({result.accepted} in the baseline)" if result.accepted else ""
     yield printable(
         f"{subject.job.pipeline.name}: {found} in {counted(counts['cases'], 'case')}, {result.seconds:.1f}s"
     )

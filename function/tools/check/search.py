@@ -54,6 +54,8 @@ class SearchResult:
     findings: list[Counterexample] = field(default_factory=list)
     refusals: list[Counterexample] = field(default_factory=list)
     ignored: set[tuple[str, str]] = field(default_factory=set)
+    accepted: int = 0
+    """How many findings were left out because the baseline has them."""
     coverage: SearchCoverage = field(default_factory=SearchCoverage)
     seconds: float = 0.0
 

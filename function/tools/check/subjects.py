@@ -1,6 +1,7 @@
 """Finds the Compositions to check, each with its XRD and its examples."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
 from function.common.wording import quoted
+from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type, parse_pipeline
 from function.fn import Function
@@ -17,6 +19,7 @@ from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
 from function.workspace.documents import Found, read_objects
+from function.workspace.folders import Folder
 from function.workspace.jobs import Inputs, Job, Workspace
 from function.workspace.projects.layout import PROJECT_FILES, find_project
 
@@ -25,10 +28,17 @@ class Candidate:
     """A Composition that has been found, and that may yet turn out not to be checkable."""
 
     def __init__(
-        self, inputs: Inputs, found: Found, examples: Sequence[Found], all_steps: set[str], *, named: bool
+        self,
+        inputs: Inputs,
+        found: Found,
+        examples: Sequence[Found],
+        all_steps: set[str],
+        folder: Folder | None,
+        *,
+        named: bool,
     ) -> None:
         """`all_steps` are those of every Composition in the run: a step to skip need only be in one of them."""
-        self._all_steps = all_steps
+        self._all_steps, self._folder = all_steps, folder
         self.name, self.file = meta(found.value, "name"), Path(str(inputs.composition))
         self._inputs, self._found, self._examples, self._named = inputs, found, examples, named
 
@@ -37,12 +47,13 @@ class Candidate:
         if (
             not workspace.catalogue.xrd(*xr_type)
             and not self._inputs.xrd
-            and (beside := _xrd_beside(self.file, xr_type))
+            and (beside := _nearest_xrd(self.file, xr_type, self._folder))
         ):
             workspace = Workspace(replace(self._inputs, xrd=beside))
         pipeline = parse_pipeline(self._found.value, str(self.file))
         absent = self._all_steps - {step.step for step in pipeline.steps}
         stand_ins = {name: each for name, each in workspace.wiring.stand_ins.items() if name not in absent}
+        stand_ins |= {step.step: StandIn() for step in pipeline.steps if step.step in self._inputs.skipped}
         wiring = replace(workspace.wiring, position=self._found.position, stand_ins=stand_ins)
         job = Job(pipeline, wiring, None, workspace.store, workspace.context, any_scope=True)
         xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
@@ -58,7 +69,9 @@ class Candidate:
 
     def _xrs(self, subject: Subject) -> Iterator[Object]:
         xrd, (api_version, kind) = subject.xrd, subject.xr_type
-        for place, given, _ in self._examples:
+        kinds = [kind, xrd.claim_kind] if xrd and xrd.claim_kind else [kind]
+        around = [one for each in kinds for one in self._folder.objects(each)] if self._folder else []
+        for place, given, _ in self._examples or around:
             xr = xr_for(given, kind) if xrd and type_of(given) == (api_version, xrd.claim_kind) else given
             if type_of(xr) != subject.xr_type or not meta(xr, "name"):
                 continue
@@ -73,44 +86,63 @@ class Candidate:
                 yield xr
 
 
-def candidates(inputs: Inputs, examples: Sequence[Path]) -> list[Candidate]:
-    """Return the Compositions of the file that the inputs name, or else of the project."""
+def candidates(inputs: Inputs, examples: Sequence[Path], only: Container[str] | None = None) -> list[Candidate]:
+    """Return the Compositions of the file or the folder that the inputs name, or else of the project.
+
+    `only` has the names of those that are wanted. The others are then left alone, and may be broken.
+    """
     named = inputs.composition
     start = named if isinstance(named, Path) else Path()
     project = find_project(start)
     if start.is_dir() and not project and not named:
-        raise FunctionError(f"give a COMPOSITION, or run this in a project, which has {' or '.join(PROJECT_FILES)}")
-    if not start.is_dir():
-        files = [start]
+        raise FunctionError(
+            f"give a COMPOSITION or a folder, or run this in a project, which has {' or '.join(PROJECT_FILES)}"
+        )
+    is_root = project and start.is_dir() and (not named or start.resolve() == project.root.resolve())
+    folder = Folder(start) if start.is_dir() and not (is_root and only is None) else None
+    if folder:
+        files = folder.files_with("Composition")
+        if only is not None:
+            files = _files_of(each for each in folder.objects("Composition") if meta(each.value, "name") in only)
     else:
-        is_root = project and (not named or start.resolve() == project.root.resolve())
-        every = project.yaml_files("apis") if project and is_root else sorted(start.glob("*.y*ml"))
-        files = [file for file in every if any(each.value["kind"] == "Composition" for each in _objects(file))]
+        files = list(project.yaml_files("apis")) if project and is_root else [start]
+    if start.is_dir():
+        files = [file for file in files if any(each.value["kind"] == "Composition" for each in _objects(file))]
     given = [found for path in examples for found in read_objects(path)]
     if project and not examples:
         given = [found for file in project.yaml_files("examples") for found in _objects(file)]
     # The Compositions of a folder may be for each other's nested XRs. A project's are found without being named.
-    beside = files if start.is_dir() and not project else []
-    shared: dict[str, Any] = {"compositions": [*inputs.compositions, *beside], "skipped": list(inputs.stand_ins)}
+    beside = _files_of([*folder.objects("Composition"), *folder.objects(XRD_KIND)]) if folder and not project else []
+    skipped = [*inputs.stand_ins, *inputs.skipped]
+    shared: dict[str, Any] = {"compositions": [*inputs.compositions, *beside], "skipped": skipped}
     found = [
         (own, composition)
         for own in (replace(inputs, composition=file, validate=True, **shared) for file in files)
         for composition in Workspace(replace(own, schemas=(), validate=False)).compositions
+        if only is None or meta(composition.value, "name") in only
     ]
-    if not found:
+    if not found and only is None:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")
     nested = [each for path in inputs.compositions for each in read_objects(path)]
     pipelines = (dig(each.value, "spec", "pipeline") for each in (*(each for _, each in found), *nested))
     steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
-    return [Candidate(own, composition, given, steps, named=bool(examples)) for own, composition in found]
+    return [Candidate(own, each, given, steps, folder, named=bool(examples)) for own, each in found]
 
 
-def _xrd_beside(composition: Path, xr_type: tuple[str, str]) -> Path | None:
-    for file in sorted(composition.parent.glob("*.y*ml")):
-        xrds = (Xrd.of(each.value, "") for each in _objects(file) if each.value["kind"] == XRD_KIND)
-        if any((xrd.group, xrd.kind) == (xr_type[0].rpartition("/")[0], xr_type[1]) for xrd in xrds):
-            return file
-    return None
+def _files_of(found: Iterable[Found]) -> list[Path]:
+    return list(dict.fromkeys(each.position.path for each in found if each.position))
+
+
+def _nearest_xrd(composition: Path, xr_type: tuple[str, str], folder: Folder | None) -> Path | None:
+    """Look in the folder that is being checked, or else beside the Composition."""
+    beside = (each for file in sorted(composition.parent.glob("*.y*ml")) for each in _objects(file))
+    wanted = xr_type[0].rpartition("/")[0], xr_type[1]
+    files = _files_of(
+        each
+        for each in (folder.objects(XRD_KIND) if folder else beside)
+        if each.value["kind"] == XRD_KIND and ((xrd := Xrd.of(each.value, "")).group, xrd.kind) == wanted
+    )
+    return min(files, key=lambda file: os.path.relpath(file, composition.parent).count(os.sep), default=None)
 
 
 def _objects(file: Path) -> list[Found]:

@@ -54,7 +54,7 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Answ
         if each.code in ("not-run", "unmet", "engine-fault")
         or (workspace.inputs.validate and diagnostics.is_fault(each))
     ]
-    warnings += diagnostics.stood_in(workspace.wiring.stand_ins)
+    warnings += diagnostics.stood_in(workspace.stood_in)
     if question.resource is None and path is None:
         cause = readiness.root_cause(tree := readiness.tree(explainer))
         return Answer(list(text.of_tree(tree, cause)), {"rootCause": as_data(cause), "tree": as_data(tree)}, warnings)

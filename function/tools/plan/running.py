@@ -47,6 +47,8 @@ class Version:
     files: Sequence[Path]
     settings: Settings
     engine: str = ""
+    replacements: Mapping[str, Path] = field(default_factory=dict)
+    """Those of a revision's own settings file, as paths of the working tree."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Surroundings:
     schemas: Sequence[Path] = ()
     policies: Sequence[Path] = ()
     stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
+    skipped: Sequence[str] = ()
+    """Steps to leave out of the pipelines that have them."""
     generate: int | None = None
     """How many XRs to make up for each edited Composition."""
     seed: int = 0
@@ -94,7 +98,7 @@ def _plan_against(old: Version, new: Version, around: Surroundings, revision: st
     with compared_with(revision, new.files) as repository:
         own = dict(new.settings.sources.replacements)
         given = dict(old.settings.sources.replacements)
-        replaced = {name: repository.in_revision(folder) for name, folder in own.items()}
+        replaced = {name: repository.in_revision(folder) for name, folder in (own | dict(old.replacements)).items()}
         replaced |= {name: folder for name, folder in given.items() if folder != own.get(name)}
         old = replace(
             old,
@@ -184,7 +188,9 @@ class _Run:
         for each in xrs:
             each.location = each.location or written.get(each.composition)
         gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
-        return Plan(new.documents, xrs, [*stood_in(self.around.stand_ins if xrs else ()), *gaps])
+        return Plan(
+            new.documents, xrs, [*stood_in([*self.around.stand_ins, *self.around.skipped] if xrs else ()), *gaps]
+        )
 
 
 def _without_xrs(paths: Sequence[Path]) -> Snapshot:
@@ -202,7 +208,8 @@ def _wirings(
     old: Version, new: Version, around: Surroundings, known: dict[str, Installed], added: dict[str, Installed]
 ) -> tuple[Wiring, Wiring]:
     functions = known | (load_functions(around.functions) if around.functions else {})
-    shared = Wiring(functions=functions, stand_ins=around.stand_ins, schemas=around.schemas)
+    stand_ins = dict.fromkeys(around.skipped, StandIn()) | dict(around.stand_ins)
+    shared = Wiring(functions=functions, stand_ins=stand_ins, schemas=around.schemas)
     return replace(shared, engine=old.engine, as_deployed=True), replace(
         shared, engine=new.engine, functions=added | functions
     )

@@ -74,7 +74,7 @@ def render(
     for gap in (gaps := diagnostics.gaps(workspace, function, platform, played, schemas=strict)):
         say(f"Warning: {gap}")
     if page:
-        page.write([*diagnostics.stood_in(workspace.wiring.stand_ins), *refusals, *gaps])
+        page.write([*diagnostics.stood_in(workspace.stood_in), *refusals, *gaps])
     if not code:
         click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
     return code
@@ -136,7 +136,7 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     if others := workspace.passed_over():
         say(f"Warning: not rendered, as no Composition is for their type: {describe(others)}")
     steps = {step.step for job in jobs for step in job.pipeline.steps}
-    for remark in diagnostics.stood_in(name for name in workspace.wiring.stand_ins if name in steps):
+    for remark in diagnostics.stood_in(name for name in workspace.stood_in if name in steps):
         say(f"Warning: {remark}")
     labels = [f"{describe([each])}: " for each in workspace.subjects()] if len(jobs) > 1 else [""]
     return list(zip(labels, jobs, strict=True))

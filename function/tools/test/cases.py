@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.input_models import Model, validate
+from function.common.input_models import Model, OneOrMore, validate
 from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object
@@ -32,9 +32,8 @@ def _finding(text: str) -> str:
     return text
 
 
-_ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Given = Annotated[str | Object, BeforeValidator(_path_or_object)]
-Resources = Annotated[list[Given], _ONE_OR_MORE]
+Resources = OneOrMore[Given]
 
 
 class Expectations(Model):
@@ -45,9 +44,7 @@ class Expectations(Model):
     absent: list[str] = Field(default_factory=list)
     ready: bool | None = None
     readiness: dict[str, bool] = Field(default_factory=dict)
-    assertions: Annotated[list[Annotated[str, AfterValidator(_expression)]], _ONE_OR_MORE] = Field(
-        default_factory=list, alias="assert"
-    )
+    assertions: OneOrMore[Annotated[str, AfterValidator(_expression)]] = Field(default_factory=list, alias="assert")
     failure: Annotated[str, AfterValidator(str.strip)] = ""  # Blanks alone would match any failure.
     golden: str = ""
 
@@ -93,7 +90,7 @@ class Setup(Model):
 
     xr: Given | None = None
     composition: str | None = None
-    compositions: Annotated[list[str], _ONE_OR_MORE] | None = None
+    compositions: OneOrMore[str] | None = None
     nested: bool | None = None
     operation: str | None = None
     functions: str | None = None
@@ -101,8 +98,8 @@ class Setup(Model):
     observed: Resources | None = None
     required: Resources | None = None
     credentials: Resources | None = None
-    schemas: Annotated[list[str], _ONE_OR_MORE] | None = None
-    policies: Annotated[list[str], _ONE_OR_MORE] | None = None
+    schemas: OneOrMore[str] | None = None
+    policies: OneOrMore[str] | None = None
     validating: bool | None = Field(default=None, alias="validate")
     watched: Given | None = None
     context: Object | None = None
@@ -140,7 +137,9 @@ class Case(Setup):
         return self
 
 
-class _File(Setup):
+class CaseFile(Setup):
+    """A test file of function-kcl. Paths start at its folder."""
+
     version: int
     tests: list[Case]
 
@@ -152,7 +151,7 @@ def load_cases(path: Path) -> list[Case]:
         raise FunctionError(f"{path}: not a test file, which is a map with the keys version and tests")
     if raw.get("version", VERSION) != VERSION:
         raise FunctionError(f"{path}: this release reads test files of version {VERSION}, not {quoted(raw['version'])}")
-    file = validate(_File, raw, str(path))
+    file = validate(CaseFile, raw, str(path))
     if not file.tests:
         raise FunctionError(f"{path}: tests is empty")
     cases: dict[str, Case] = {}

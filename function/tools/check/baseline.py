@@ -1,0 +1,71 @@
+"""The findings that a repository has accepted, so that only new ones fail. Version 1 must be read for ever."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from function.checking.findings import Finding, key_of
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.common.input_models import Model, validate
+from function.common.wording import quoted
+from function.objects.fieldpath import format_path
+from function.tools.check.search import SearchResult
+
+_VERSION = 1
+
+
+class Accepted(Model):
+    """It holds no line number and no value of an XR, so it outlasts edits elsewhere and other cases."""
+
+    composition: str
+    name: str
+    resource: str = ""
+    """The kind, or the key where no line is known."""
+    field: str = ""
+    code: str = ""
+    """The text of the line that causes it."""
+
+
+class _File(Model):
+    version: int
+    findings: list[Accepted]
+
+
+def read(file: Path) -> set[Accepted]:
+    if not file.exists():
+        return set()
+    raw = yamlio.parse_one(yamlio.read_text(file), str(file), unique_keys=True)
+    if isinstance(raw, dict) and raw.get("version", _VERSION) != _VERSION:
+        raise FunctionError(f"{file}: this release reads baselines of version {_VERSION}, not {quoted(raw['version'])}")
+    return set(validate(_File, raw, str(file)).findings)
+
+
+def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Accepted]:
+    """The entries of Compositions that were not checked stay."""
+    found = [(each.subject.job.pipeline.name, each.findings) for each in results]
+    checked = {name for name, _ in found}
+    entries = {entry for name, findings in found for each in findings for entry in _entries(name, each.finding)}
+    return entries | {each for each in accepted if each.composition not in checked}
+
+
+def write(file: Path, accepted: set[Accepted]) -> None:
+    entries = sorted((each.model_dump(exclude_defaults=True) for each in accepted), key=lambda each: [*each.values()])
+    body = yamlio.dump([{"findings": entries}]).removeprefix("---\n")
+    file.write_text(f"# Written by `function-kcl check --update-baseline`.\nversion: {_VERSION}\n{body}", "utf-8")
+
+
+def set_aside(result: SearchResult, accepted: set[Accepted]) -> None:
+    """Take out of a result each finding of which all is accepted."""
+    name = result.subject.job.pipeline.name
+    new = [each for each in result.findings if not _entries(name, each.finding) <= accepted]
+    result.findings, result.accepted = new, len(result.findings) - len(new)
+
+
+def _entries(composition: str, finding: Finding) -> set[Accepted]:
+    entries = set()
+    for each in finding:
+        code = " ".join("".join(each.excerpt[:1]).partition(" | ")[2].split())
+        resource = each.resource.kind if each.resource and code else key_of(each)
+        field = format_path(tuple(step for step in each.path if isinstance(step, str))) if each.path else ""
+        entries.add(Accepted(composition=composition, name=each.code, resource=resource, field=field, code=code))
+    return entries

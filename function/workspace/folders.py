@@ -1,0 +1,42 @@
+"""Finds documents at any depth of a folder whose other files may be anything."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from function.common import yamlio
+from function.common.errors import FunctionError
+from function.workspace.documents import Found, parse_objects
+
+_OTHERS = ("node_modules", "vendor")
+
+
+class Folder:
+    def __init__(self, top: Path) -> None:
+        self._texts: dict[Path, str] = {}
+        for file in _yaml_files(top):
+            try:
+                self._texts[file] = yamlio.read_text(file)
+            except FunctionError:
+                if file.is_file() and b"kind: Composition" in file.read_bytes():
+                    raise
+
+    def files_with(self, kind: str) -> list[Path]:
+        """Return the files that seem to have a document of a kind, without parsing any."""
+        line = re.compile(rf"""kind["']?: *["']?{re.escape(kind)}\b""")
+        return [file for file, text in self._texts.items() if line.search(text)]
+
+    def objects(self, kind: str) -> Iterator[Found]:
+        """Yield the documents of a kind, from the files that are sound."""
+        for file in self.files_with(kind):
+            with suppress(FunctionError):
+                yield from (each for each in parse_objects(self._texts[file], str(file)) if each.value["kind"] == kind)
+
+
+def _yaml_files(top: Path) -> Iterator[Path]:
+    for name, folders, files in os.walk(top):
+        left_out = (*_OTHERS, "templates") if "Chart.yaml" in files else _OTHERS  # Helm's templates are no YAML.
+        folders[:] = sorted(each for each in folders if each[0] != "." and each not in left_out)
+        yield from (Path(name, each) for each in sorted(files) if each.endswith((".yaml", ".yml")))
