@@ -9,7 +9,7 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH
-from function.cli.flags.subject import open_workspace, subject_options
+from function.cli.flags.subject import run_on_subject, subject_options
 from function.common.errors import FunctionError
 from function.common.wording import printable
 from function.explanation.data import as_data
@@ -17,6 +17,7 @@ from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.explain.answering import Answer, Question, answer
+from function.workspace.jobs import Workspace
 
 
 @click.command()
@@ -44,6 +45,7 @@ from function.tools.explain.answering import Answer, Question, answer
     hidden=True,
     expose_value=False,
 )
+@click.option("--watch", "watching", is_flag=True, help="Explain again whenever a file changes.")
 @runtime_options
 def explain(
     settings: Settings,
@@ -63,15 +65,20 @@ def explain(
     if recording and (field or given["subject"] or given["xr"]):
         raise FunctionError("--recording takes the place of an XR, and explains what is absent, not a --field")
     if recording:
-        found = _of_recording(recording, resource, settings)
-    else:
-        with Function(settings) as function:
-            found = answer(open_workspace(function, **given), function, Question(resource, field, settle))
+        sys.exit(_print(_of_recording(recording, resource, settings), output))
+
+    def action(workspace: Workspace, function: Function) -> int:
+        return _print(answer(workspace, function, Question(resource, field, settle)), output)
+
+    run_on_subject(action, settings, **given)
+
+
+def _print(found: Answer, output: str) -> int:
     for warning in found.warnings:
         say(f"Warning: {warning}")
     text = json.dumps(found.data, indent=2) if output == "json" else printable("\n".join(found.lines))
     click.echo(text.encode(errors="backslashreplace"))  # UTF-8, whatever the locale.
-    sys.exit(0 if found.is_told else 1)
+    return 0 if found.is_told else 1
 
 
 def _of_recording(file: Path, key: str | None, settings: Settings) -> Answer:

@@ -1,24 +1,16 @@
 """`function-kcl render`: what `crossplane render` prints, with no Docker."""
 
-import sys
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from function.cli.flags.engine import runtime_options
-from function.cli.flags.subject import inputs_of, open_workspace, subject_options
+from function.cli.flags.subject import run_on_subject, subject_options
 from function.common.errors import FunctionError
-from function.fn import Function
-from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.render import printing
-from function.tools.render.watch import FileWatcher
-from function.workspace.jobs import Inputs, Workspace
-from function.workspace.runners import source_candidates
 
 
 @click.command()
@@ -69,29 +61,4 @@ def render(
     else:
         include: dict[str, Any] = {"full_xr": full_xr, "results": results, "context": context_too}
         action = partial(printing.render, settle=settle, secret=secret, html=html, **include)
-    inputs = inputs_of(**given)
-    if watching and inputs.xr:
-        raise FunctionError("--watch is for an XR and a Composition in files")
-    if watching:
-        _watch(inputs, settings, action)
-    with Function(settings) as function:
-        sys.exit(action(open_workspace(function, **given), function))
-
-
-def _watch(inputs: Inputs, settings: Settings, action: Callable[[Workspace, Function], int]) -> NoReturn:
-    flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
-    while True:
-        watch = FileWatcher()
-        watch.add([*inputs.paths(), *inputs.project_paths(), *map(Path, filter(None, flags))])
-        try:
-            workspace = Workspace(inputs)
-            for job in workspace.jobs():
-                for step in job.pipeline.steps:
-                    watch.add(source_candidates(step, job.wiring), below=False)
-            # A new Function each time, since one reads the files of its flags only once.
-            with Function(replace(settings, sources=watch.following(settings.sources))) as function:
-                action(workspace, function)
-        except FunctionError as error:
-            say(f"Error: {error}")
-        say("Watching for changes. Press Ctrl-C to stop.")
-        watch.wait_for_change()
+    run_on_subject(action, settings, watching=watching, **given)

@@ -14,7 +14,7 @@ from function.engine.tracing import UNKNOWN, Omission
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explained
 from function.explanation.steps import Step, key_of
-from function.explanation.writes import CANNOT_TELL
+from function.explanation.writes import CANNOT_TELL, annotation_origin
 from function.objects.values import Object
 
 
@@ -72,7 +72,12 @@ def _waiting(explained: Explained, step: Step, key: str) -> Absence:
 
     needs = [each for each in dependencies(step, key) if not is_ready(each)]
     message = f"depends-on waits for {listed(map(quoted, needs))}" if needs else "the step holds it back"
-    return Absence("waiting", message, step.name, explained.annotation_line(key, DEPENDS_ON), waits_for=needs)
+    item = step.annotated(key, DEPENDS_ON)
+    line, via = (
+        explained.annotation_line(key, DEPENDS_ON),
+        explained.via(step, annotation_origin(step, item, DEPENDS_ON) if item else None),
+    )
+    return Absence("waiting", message, step.name, line, waits_for=needs, via=[each for each in via if each != line])
 
 
 def _removed(explained: Explained, step: Step, key: str) -> Absence:

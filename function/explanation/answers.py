@@ -28,7 +28,7 @@ class Input:
     label: str
     """Such as `spec.size of the XR`."""
     value: Any
-    """`ABSENT` if it is not set."""
+    """`ABSENT` if it is not set. For the role `shape`, a map's keys or a list's length."""
     role: Literal["value", "choice", "shape"]
     """Its value went into the field; or it only chose what did; or only its keys, or its length, count."""
     note: str = ""

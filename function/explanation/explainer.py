@@ -28,8 +28,12 @@ _FURTHEST = 8  # Hops from a field to the fields that its inputs were.
 class Explainer:
     """It retraces a step only when asked about it. Use it while the simulation's function is open."""
 
-    def __init__(self, simulation: Simulation, written_xr: Object | None = None) -> None:
-        """`written_xr` is the root as its author wrote it, without the XRD's defaults."""
+    def __init__(self, simulation: Simulation, written_xr: Object | None = None, *, with_code: bool = True) -> None:
+        """`written_xr` is the root as its author wrote it, without the XRD's defaults.
+
+        Without `with_code` a line has only its place, which spares the search for secrets.
+        """
+        self.with_code = with_code
         self.simulation, self._written_xr = simulation, written_xr
         self._reconciles: dict[int, Explained] = {}
 
@@ -62,7 +66,7 @@ class Explained:
         self.explainer, self.reconcile, self.steps = explainer, reconcile, steps_of(reconcile)
         self._field = cache(self._explain)
         self._masked = cache(lambda subject: masked(self.resource(subject)))
-        self._options = cache(lambda index: masked(self.steps[index].options))
+        self._options = cache(lambda index: inputs.without_secrets(self.steps[index].options))
         self._line = cache(self._locate)
 
     def resource(self, subject: Subject) -> Object | None:
@@ -85,18 +89,25 @@ class Explained:
         return any(found_at(step.after(subject), path) is not ABSENT for step in self.steps)
 
     def line_of(self, subject: str | None, path: FieldPath = ()) -> SourceLine | None:
-        return next(iter(self.lines_of(subject, path)), None)
+        if self.explainer.with_code:
+            return next(iter(self.lines_of(subject, path)), None)
+        write = self._last_write(subject, path)[1]
+        return write and self._line_of(write)
+
+    def _last_write(self, subject: str | None, path: FieldPath) -> tuple[FieldPath, RawWrite | None]:
+        resource = self.resource(subject)
+        while path and found_at(resource, path) is ABSENT:
+            path = path[:-1]
+        found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
+        is_map = isinstance(found_at(resource, path), dict)  # A later patch only adds to one.
+        return path, found[0 if is_map else -1] if found else None
 
     def lines_of(self, subject: str | None, path: FieldPath = ()) -> list[SourceLine]:
         """Return the line on which a step last set the field, or the nearest map that is there, and those before it.
 
         A resource is often made by a lambda, so for one of those come the lines that gave it its key.
         """
-        resource = self.resource(subject)
-        while path and found_at(resource, path) is ABSENT:
-            path = path[:-1]
-        found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
-        write = found[0 if isinstance(found_at(resource, path), dict) else -1] if found else None  # A patch only adds.
+        path, write = self._last_write(subject, path)
         if not write or not write.step or not (line := self._line_of(write)):
             return []
         items = [] if path else write.step.items_for(subject)
@@ -134,7 +145,7 @@ class Explained:
             return None
         own, is_kcl = replace(maps[0], index=index), isinstance(where, SourceLocation)
         found = own.of_program(where) if is_kcl else own.of_step(("input", *where) if where else ())  # type: ignore[arg-type]
-        return found and SourceLine(found[0], self.scrub(found[1].strip()), is_kcl)
+        return found and SourceLine(found[0], self.scrub(found[1].strip()) if self.explainer.with_code else "", is_kcl)
 
     @cached_property
     def _scrubber(self) -> Callable[[str], str]:
@@ -187,7 +198,7 @@ class Explained:
     def _traced(self, step: Step, found: Input, hops: int) -> Input:
         """Add where the input got its own value, if the simulation saw that."""
         here, source, subject, steps = self.reconcile, None, None, None
-        if found.value is ABSENT or isinstance(found.value, dict) or not found.path:
+        if found.value is ABSENT or isinstance(found.value, dict) or found.role == "shape" or not found.path:
             return found
         if found.kind == "xr" and (note := self._default_note(found)):
             return replace(found, note=note)

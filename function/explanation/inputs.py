@@ -9,7 +9,7 @@ from function.explanation.answers import Input, InputKind
 from function.explanation.steps import found_at
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
-from function.objects.redaction import MASK, Masked
+from function.objects.redaction import MASK, Masked, masked
 from function.objects.values import Object, dig
 
 _ROLES = ("value", "choice", "shape")
@@ -34,13 +34,27 @@ def _in_params(path: FieldPath) -> FieldPath:
     return path[3:] if path[:4] == ("resource_list", "functionConfig", "spec", "params") else path
 
 
+def without_secrets(options: Object) -> Object:
+    """Return the options masked. Connection details, credentials and variables are secret whatever they are called."""
+
+    def hide(value: Any, path: FieldPath) -> Any:
+        place = _in_params(path)
+        is_secret = (
+            place[:1] == ("env",) or place[:2] == ("params", "credentials") or place[3:4] == ("ConnectionDetails",)
+        )
+        if isinstance(value, dict) and (is_secret or len(place) < 4):
+            return {key: hide(each, (*path, key)) for key, each in value.items()}
+        return Masked(MASK) if is_secret else value
+
+    hidden: Object = hide(masked(options), ())
+    return hidden
+
+
 def described(read: Read, masked_options: Object) -> Input:
     kind, name, path, where = _parts(read.path)
     value = masked_at(masked_options, read.path)
-    if value is not ABSENT and (
-        kind == "credentials" or read.path[3:4] == ("ConnectionDetails",) or read.path[0] == "env"
-    ):
-        value = Masked(MASK)
+    if read.role == "shape" and isinstance(value, dict | list):
+        value = list(value) if isinstance(value, dict) else len(value)
     label = f"{format_path(path)} of {where}" if path else where
     return Input(kind, name, path, label, value, read.role)
 

@@ -10,7 +10,7 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
 
 _WIDEST, _MOST_LISTED = 100, 8
-_ROLES = {"value": "from", "choice": "chosen by", "shape": "and the entries of"}
+_ROLES = {"value": "from", "choice": "chosen by", "shape": "chosen by"}
 _STATES = {"ready": "ready", "unready": "not ready", "waiting": "held back", "deleting": "to be deleted"}
 
 
@@ -100,10 +100,10 @@ def _condition(condition: Condition) -> Iterator[str]:
 
 def _inputs(inputs: Sequence[Input], verb: str = "") -> Iterator[str]:
     for each in inputs[:_MOST_LISTED]:
-        is_collection = each.role == "shape" and isinstance(each.value, dict | list)
-        value = f"has {len(each.value)}" if is_collection else _is(each.value)
-        lead = "reads the entries of" if verb and is_collection else verb or _ROLES[each.role]
-        yield f"{lead} {each.label}, which {value.replace('=', 'is', 1)}{each.note and f' ({each.note})'}"
+        value = f"is {_value(each.value)}" if each.value is not ABSENT else "is not set"
+        if each.role == "shape" and isinstance(each.value, int | list):
+            value = f"has {len(each.value) if isinstance(each.value, list) else each.value} entries"
+        yield f"{verb or _ROLES[each.role]} {each.label}, which {value}{each.note and f' ({each.note})'}"
         if each.origin and (each.role == "value" or verb):
             path = "/".join((*each.origin.xr_path, *filter(None, [each.origin.key])))
             yield from indented([f"{path and f'as {quoted(path)}: '}{format_path(each.origin.path)}"])

@@ -1,8 +1,11 @@
 """The arguments and flags with which `render` and `explain` are told their XR: files, a snapshot or a cluster."""
 
 import functools
+import sys
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn
 
 import click
 
@@ -10,7 +13,13 @@ from function.cli.flags.kube import check_extra, connection_options, not_empty
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options, validate_option
 from function.common.errors import FunctionError
 from function.fn import Function
+from function.reports.terminal import say
+from function.settings import Settings
+from function.tools.render.watch import FileWatcher
 from function.workspace.jobs import Inputs, Workspace
+from function.workspace.runners import source_candidates
+
+Action = Callable[[Workspace, Function], int]
 
 # Flags about Docker, projects and logging, accepted so that a script needs only its command changed.
 _IGNORED = (
@@ -74,3 +83,33 @@ def open_workspace(function: Function, **given: Any) -> Workspace:
 
     snapshot = snapshot_of(name, given["kubeconfig"], given["kube_context"], function, inputs.schemas)
     return SnapshotWorkspace(inputs, snapshot, name)
+
+
+def run_on_subject(action: Action, settings: Settings, *, watching: bool, **given: Any) -> NoReturn:
+    """Exit with the action's code, or with `watching` do it again after each edit."""
+    inputs = inputs_of(**given)
+    if watching and inputs.xr:
+        raise FunctionError("--watch is for an XR and a Composition in files")
+    if watching:
+        _watch(inputs, settings, action)
+    with Function(settings) as function:
+        sys.exit(action(open_workspace(function, **given), function))
+
+
+def _watch(inputs: Inputs, settings: Settings, action: Action) -> NoReturn:
+    flags = (settings.sources.dependencies_file, *settings.sources.ca_files, *settings.engine.allow_read)
+    while True:
+        watch = FileWatcher()
+        watch.add([*inputs.paths(), *inputs.project_paths(), *map(Path, filter(None, flags))])
+        try:
+            workspace = Workspace(inputs)
+            for job in workspace.jobs():
+                for step in job.pipeline.steps:
+                    watch.add(source_candidates(step, job.wiring), below=False)
+            # A new Function each time, since one reads the files of its flags only once.
+            with Function(replace(settings, sources=watch.following(settings.sources))) as function:
+                action(workspace, function)
+        except FunctionError as error:
+            say(f"Error: {error}")
+        say("Watching for changes. Press Ctrl-C to stop.")
+        watch.wait_for_change()

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from function.cli.main import cli
-from tests.files import XR, composition, existing, kcl, write
+from tests.files import XR, composition, existing, kcl, secret, write
 from tests.rendering import function, here  # noqa: F401
 from tests.tools.plan.platforms import composing, converged, save, xr, xrd
 
@@ -156,6 +156,58 @@ def test_secrets_stay_masked_with_what_they_are_made_from_and_into(output):
     text = explained("--resource", "s", "--field", "data.a", "--output", output)
     text += explained("--resource", "t", "--field", "spec.plain", "--output", output)
     assert [each for each in ("s3cr", "w0rd", "hunter", "retnuh") if each in text] == []
+
+
+def test_connection_details_and_an_observed_secret_stay_masked():
+    source = f"""import base64
+_ocds = option("params").ocds
+items = [{{
+    {THING}, metadata.name = "t"
+    spec.a = base64.decode(_ocds.db.ConnectionDetails.uri) if _ocds else ""
+    spec.b = len(str(_ocds))
+}}]"""
+    reference = {"spec": {"writeConnectionSecretToRef": {"name": "c", "namespace": "n"}}}
+    observed, required = existing("db", "db", fields=reference), secret("c", "n", data={"uri": "aHVudGVyMmh1bnRlcjI="})
+    flags = ["--resource", "t", "--output", "json", "-o", write("o.yaml", observed), "-e", write("e.yaml", required)]
+    text = of_steps(kcl(source), flags=flags)
+    assert "ConnectionDetails.uri" in text
+    assert [each for each in ("hunter", "aHVudGVy") if each in text] == []
+
+
+def test_a_branch_that_did_not_run_touches_no_file(here):  # noqa: F811
+    (here / "kept").write_text("")
+    source = f'import file\nitems = [{{{THING}, metadata.name = "a", x = file.delete("{here}/kept")}}] if False else []'
+    assert "`False` is false" in of_steps(kcl(source), flags=["--resource", "a"])
+    assert (here / "kept").exists()
+
+
+@pytest.mark.parametrize(
+    ("annotation", "key", "field", "said"),
+    [
+        ('"krm.kcl.dev/moved-from" = "old"', "old", "spec.n", "spec.n = 1"),
+        ('"krm.kcl.dev/replace-on" = "spec.n"', "a", "spec.n", "spec.n = 1"),
+        (
+            '"krm.kcl.dev/replace-on" = "spec.n"',
+            "a",
+            "metadata.annotations[krm.kcl.dev/replace-checksums]",
+            "/replace-on",
+        ),
+    ],
+)
+def test_a_resource_that_is_moved_or_replaced_keeps_its_lines(annotation, key, field, said):
+    own = '"krm.kcl.dev/composition-resource-name" = "a"'
+    source = f"items = [{{\n{THING}\nmetadata.annotations = {{{own}, {annotation}}}\nspec.n = 1\n}}]"
+    observed = write("o.yaml", existing(key, "x", fields={"spec": {"n": 1}}))
+    text = of_steps(kcl(source), flags=["--resource", key, "--field", field, "-o", observed])
+    assert f"{at(said)} |" in text
+
+
+def test_a_base_has_its_lines_in_the_composition():
+    base = {"apiVersion": "example.org/v1", "kind": "Thing", "spec": {"zone": "a", "tier": "low"}}
+    spec = {"target": "PatchResources", "resources": [{"name": "a", "base": base}]}
+    step = kcl('items = [{metadata.name = "a", spec.tier = "high"}]\n', spec=spec)
+    lines = of_steps(step, flags=["--resource", "a", "--field", "spec"]).splitlines()
+    assert lines == [f'spec.tier = "high"  # {at("high")}', f'spec.zone = "a"  # {at("zone: a")}']
 
 
 def test_it_cannot_tell_where_the_engine_goes_its_own_way():

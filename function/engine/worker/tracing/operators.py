@@ -88,7 +88,7 @@ def entries(value: Value) -> list[tuple[Value, Value]]:
 def _key_causes(data: Map, key: str) -> values.Causes:
     chosen = (each for each in data.entries[key].causes if type(each) is not values.Line)
     return frozenset(each for each in chosen if type(each) is not values.Read or each.role != "value") | {
-        values.Read((*source, key), "shape") for source in data.sources
+        values.Read(source, "shape") for source in data.sources
     }
 
 

@@ -14,6 +14,8 @@ from function.engine.worker.tracing.expressions import Expressions, line_of, wri
 from function.engine.worker.tracing.scopes import Block, Lazy, Scope, Step
 from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, List, Map, Value
 
+_READING = ("read", "exists", "glob", "size", "abs")
+
 _Arguments = tuple[list[Value], dict[str, Value]]
 
 
@@ -66,6 +68,7 @@ class Run(Expressions):
         super().__init__(reverse)
         self._source, self._options = source, options
         self._globals: dict[Package, Lazy] = {}
+        self.may_read_files = not reverse
         self.stream: Value | None = None
         """What `manifests.yaml_stream` was given."""
 
@@ -94,11 +97,21 @@ class Run(Expressions):
     def _exported(self, package: Package | str, scope: Scope, name: str) -> Value:
         if isinstance(package, Package):
             return self.lookup(name, Scope(package, package.modules[0], self.variables(package)), has_member=False)
-        if package == "file" and (path := (self._source.folders | {"current": scope.module.path}).get(name)):
-            return Value(lambda *_: Value(path))
+        if package == "file":
+            return Value(partial(self._file, name, scope))
         if (package, name) == ("manifests", "yaml_stream"):
             return Value(self._yaml_stream)
         return Value(partial(builtins.call, f"{package}.{name}"))
+
+    def _file(self, name: str, scope: Scope, args: list[Value], keywords: dict[str, Value]) -> Value:
+        """The guards on files are in the program that KCL ran, so only what that run did may be done again."""
+        if path := (self._source.folders | {"current": scope.module.path}).get(name):
+            return Value(path)
+        if name == "read_env":
+            return values.member(self._options["env"], args[0].data)
+        if name not in _READING or not self.may_read_files:
+            raise ValueError(f"file.{name} is not retraced")
+        return builtins.call(f"file.{name}", args, keywords)
 
     def _yaml_stream(self, args: list[Value], keywords: dict[str, Value]) -> Value:
         self.stream = args[0] if args else keywords["values"]

@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import sys
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ from function.engine.worker.tracing.programs import Run, Source
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
 from function.objects.values import dig
 
+_DEEPEST = 5000  # Python's frames, of which each call of a lambda takes about ten.
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
 _HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
 _CONDITIONS = {
@@ -40,6 +42,7 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
     """Answer until the socket closes."""
     job.build.access.trusted.append(job.indexes)
     sandbox.confine(job.build)
+    sys.setrecursionlimit(_DEEPEST)
     loaded, build = loading.load(job.build, Index(Path(job.indexes))), job.build
     source = Source(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
     while True:
@@ -217,6 +220,7 @@ def _header(value: Value, wanted: Any) -> Any:
 def _coverage(call: _Call) -> Any:
     """A run that failed counts as far as it came, if the trace fails on the same line."""
     run, failed = Run(call.source, call.options), call.question["failed"]
+    run.may_read_files = not failed
     try:
         for package in call.source.packages:
             own = run.variables(package)
