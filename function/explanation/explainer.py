@@ -89,33 +89,25 @@ class Explained:
         return any(found_at(step.after(subject), path) is not ABSENT for step in self.steps)
 
     def line_of(self, subject: str | None, path: FieldPath = ()) -> SourceLine | None:
-        if self.explainer.with_code:
-            return next(iter(self.lines_of(subject, path)), None)
-        write = self._last_write(subject, path)[1]
-        return write and self._line_of(write)
-
-    def _last_write(self, subject: str | None, path: FieldPath) -> tuple[FieldPath, RawWrite | None]:
-        resource = self.resource(subject)
-        while path and found_at(resource, path) is ABSENT:
-            path = path[:-1]
-        found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
-        is_map = isinstance(found_at(resource, path), dict)  # A later patch only adds to one.
-        return path, found[0 if is_map else -1] if found else None
+        return next(iter(self.lines_of(subject, path)), None)
 
     def lines_of(self, subject: str | None, path: FieldPath = ()) -> list[SourceLine]:
         """Return the line on which a step last set the field, or the nearest map that is there, and those before it.
 
         A resource is often made by a lambda, so for one of those come the lines that gave it its key.
         """
-        path, write = self._last_write(subject, path)
+        resource = self.resource(subject)
+        while path and found_at(resource, path) is ABSENT:
+            path = path[:-1]
+        found = [it for it in writes(self.reconcile, self.steps, subject, path) if it.step and it.value is not ABSENT]
+        write = found[0 if isinstance(found_at(resource, path), dict) else -1] if found else None  # A patch only adds.
         if not write or not write.step or not (line := self._line_of(write)):
             return []
         items = [] if path else write.step.items_for(subject)
         via = self.via(write.step, write.step.origin(items[0], items[0].key_path) if items else write.origin)
         lines = [line, *(each for each in via if each != line)]
-        return (
-            list(map(_without_literals, lines)) if _is_secret(inputs.masked_at(self._masked(subject), path)) else lines
-        )
+        is_secret = self.explainer.with_code and _is_secret(inputs.masked_at(self._masked(subject), path))
+        return list(map(_without_literals, lines)) if is_secret else lines
 
     def via(self, step: Step, origin: Origin | None) -> list[SourceLine]:
         lines = {

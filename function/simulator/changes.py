@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from function.crossplane.pipelines import machinery
 from function.objects import diff
+from function.objects.fieldpath import FieldPath
 from function.objects.identity import ExternalIdentity, external_identity
 from function.objects.kubernetes import Ref, conditions_of, content, meta, type_of
 from function.objects.policies import deletes_external_resource
@@ -17,6 +18,17 @@ from function.schemas.scopes import is_native
 Action = Literal["delete", "replace", "update", "create", "adopt", "move"]
 """Only a plan tells the last two from the others."""
 Fate = Literal["destroyed", "orphaned", ""]
+
+
+class ChangeLine(NamedTuple):
+    """A line that causes a change."""
+
+    path: FieldPath
+    """The field that it is about. Empty for the whole resource."""
+    file: str
+    line: int
+    is_old: bool
+    """Whether it is a line of the program before the edit, which made what is now gone."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,8 @@ class Change:
     xr: Ref | None = None
     known_fields: Sequence[diff.FieldChange] | None = None
     """Stands for `old` and `new`, where those are not kept."""
+    lines: Sequence[ChangeLine] = ()
+    """Only a tool that retraces the programs fills them in."""
 
     @property
     def is_risky(self) -> bool:

@@ -1,5 +1,6 @@
 """Plans an XR and those nested in it: it simulates both sides, and reads the difference off the two traces."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from function.simulator.changes import Change
 from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
+from function.tools.plan.lines import Lines
 from function.tools.plan.outcomes import Outcome, Outcomes
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, Reached, is_synced
@@ -55,6 +57,7 @@ class Planner:
     elsewhere: Writes
     """Empty at first. Then the XRs that may read any of it are planned again."""
     detailer: Detailer | None = None
+    lines: Lines = dataclasses.field(default_factory=Lines)
 
     def plan(self, tree: Tree) -> Tree:
         live = {Ref.of(xr): xr for xr in map(self.snapshot.xr, tree.live) if xr}
@@ -127,6 +130,7 @@ class Planner:
         for plan in plans.values():
             plan.details += [self.detailer(plan, new.of(plan.ref))] if self.detailer else []
             plan.changes = [replace(each, old=None, new=None, known_fields=each.fields) for each in plan.changes]
+            plan.changes = self.lines.added(plan.changes, old.of(plan.ref), new.of(plan.ref))
         return {ref: plan for ref, plan in plans.items() if plan.has_effects or ref in woken}
 
     def _check(self, xr: Object, reached: Reached) -> Iterator[Pipeline]:

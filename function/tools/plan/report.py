@@ -14,6 +14,7 @@ from function.common.wording import listed, printable
 from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
+from function.simulator.changes import ChangeLine
 from function.tools.plan.plans import FAIL, ObjectPlan, Plan
 
 JSON_FORMAT = 1
@@ -38,13 +39,16 @@ class Effect(NamedTuple):
     fate: str = ""
     notes: Sequence[str] = ()
     refused: bool = False
+    lines: Sequence[ChangeLine] = ()
 
 
 def effects(plan: ObjectPlan) -> list[Effect]:
     found = []
     for each in plan.changes:
         names = (each.ref.kind, each.ref.name) if each.key is not None else ("", "")
-        found.append(Effect(each.action, each.key or "", *names, each.fields, each.fate, each.notes, each.refused))
+        found.append(
+            Effect(each.action, each.key or "", *names, each.fields, each.fate, each.notes, each.refused, each.lines)
+        )
     for error in plan.errors:
         names = (error.resource.kind, error.resource.name) if error.resource else ("", "")
         found.append(
@@ -82,7 +86,7 @@ def grouped(plans: Iterable[ObjectPlan]) -> list[Group]:
         each = pattern if len(keys[pattern.key]) > 1 else own
         paths = tuple(format_path(change.path) for change in each.changes)
         rank = (_ACTIONS.index(each.action), not each.refused)
-        key = (rank, plan.composition, each.key, each.kind, each.fate, paths, tuple(each.notes))
+        key = (rank, plan.composition, each.key, each.kind, each.fate, paths, tuple(each.notes), _places(each))
         groups.setdefault(key, Group()).members.append((plan, each))
     return [groups[key] for key in sorted(groups)]
 
@@ -105,7 +109,12 @@ def as_text(plan: Plan) -> str:
         label = click.style(_label(group.effect).ljust(8), fg=_COLOURS[group.effect.action], bold=True)
         lines.append(label + printable(_heading(group)))
         lines += [f"    {line}" for note in group.effect.notes for line in printable(note).splitlines()]
-        lines += [*(f"  {line}" for line in _differences(group)), *_where(group, "    in {}", printable), ""]
+        lines += [
+            *(f"  {line}" for line in _differences(group)),
+            *_at(group, "    at {}", printable),
+            *_where(group, "    in {}", printable),
+            "",
+        ]
     lines += (printable(f"Warning: {warning}") for warning in warnings(plan))
     return "\n".join([*lines, summary(plan, printable)])
 
@@ -128,7 +137,15 @@ def _markdown_section(group: Group) -> str:
     if body := "\n".join([*notes, *differences]):
         fence = _ticks(body, 3)
         blocks.append(f"{fence}diff\n{body}\n{fence}")
-    return "\n\n".join([*blocks, *_where(group, "In {}", _span)])
+    return "\n\n".join([*blocks, *_at(group, "At {}", _span), *_where(group, "In {}", _span)])
+
+
+def _places(effect: Effect) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(f"{it.file}:{it.line}{' (before the edit)' * it.is_old}" for it in effect.lines))
+
+
+def _at(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
+    return [sentence.format(escape(listed(places)))] if (places := _places(group.effect)) else []
 
 
 def _where(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
@@ -151,11 +168,16 @@ def as_json(plan: Plan) -> str:
 
 
 def _entry(plan: ObjectPlan, **more: str) -> Object:
-    ref, found = plan.ref, [each._asdict() | {"changes": list(map(_change, each.changes))} for each in effects(plan)]
+    ref, found = plan.ref, list(map(_effect, effects(plan)))
     identity: Object = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
     identity |= {} if plan.generated_spec is None else {"generatedSpec": plan.generated_spec}
     identity |= {"file": plan.location.file, "line": plan.location.line} if plan.location else {}
     return identity | more | {"warnings": plan.warnings, "effects": found}
+
+
+def _effect(effect: Effect) -> Object:
+    lines = [{"path": format_path(it.path), "file": it.file, "line": it.line, "old": it.is_old} for it in effect.lines]
+    return effect._asdict() | {"changes": list(map(_change, effect.changes)), "lines": lines}
 
 
 def _change(change: FieldChange) -> Object:

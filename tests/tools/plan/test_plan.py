@@ -68,8 +68,9 @@ def test_equal_changes_are_grouped_with_deletions_first(platform):
     platform(f"{DB}, {WEB}", xrs=[xr("a"), xr("b"), xr("c", 2)])
     done = run(write("new.yaml", composing(f"{ZONED}, {WEB} if size == 1 else None")))
     assert done.stdout == (
-        "DELETE  1 XR: web (Thing), destroyed [xapp]\n    in n/c\n\n"
-        'UPDATE  3 XRs: db (Thing), spec.zone [xapp]\n    spec.zone\n      - "a"\n      + "b"\n    in n/a, n/b, n/c\n\n'
+        "DELETE  1 XR: web (Thing), destroyed [xapp]\n    at new.yaml:29\n    in n/c\n\n"
+        'UPDATE  3 XRs: db (Thing), spec.zone [xapp]\n    spec.zone\n      - "a"\n      + "b"\n'
+        "    at new.yaml:29\n    in n/a, n/b, n/c\n\n"
         "Warning: whether the API server takes example.org/v1 Thing was not checked, for lack of a CRD; "
         "--schemas takes it\n"
         "3 of 3 XRs would change: 1 to delete, 3 to update.\n"
@@ -79,7 +80,8 @@ def test_equal_changes_are_grouped_with_deletions_first(platform):
 def test_keys_that_are_made_of_the_xr_s_name_are_grouped_too(platform):
     named = 'made(p.oxr.metadata.name + "-%s", {size = size})'
     platform(f"{named % 'db'}, {WEB}", xrs=[xr("a"), xr("db"), xr("web")])
-    assert run(write("new.yaml", composing(named % "store"))).stdout.splitlines()[:7] == [
+    lines = run(write("new.yaml", composing(named % "store"))).stdout.splitlines()
+    assert [each for each in lines if not each.startswith("    at ")][:7] == [
         "DELETE  3 XRs: <name>-db (Thing), destroyed [xapp]",
         '    it looks like the new "<name>-store"; to keep it, give that item the annotation '
         'krm.kcl.dev/moved-from: "<name>-db"',
@@ -303,7 +305,7 @@ def test_an_xrd_s_new_default(platform):
     save([merged(each, {"spec": {"size": None}}) if each["kind"] == "XApp" else each for each in objects])
     effects = planned(composing(DB), xrd("XApp", default=5))[1]
     assert effects["XApp"][0]["changes"] == [{"path": "spec.size", "old": 1, "new": 5}]
-    assert planned(xrd("XApp", default=5))[1] == effects
+    assert planned(xrd("XApp", default=5))[1]["XApp"][0]["changes"] == effects["XApp"][0]["changes"]
 
 
 def test_markdown_keeps_users_text_as_text(platform):

@@ -1,0 +1,63 @@
+"""Gives each of an XR's changes the lines that cause it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from function.explanation.absences import why_absent
+from function.explanation.answers import SourceLine
+from function.explanation.explainer import Explained, Explainer
+from function.objects.diff import ABSENT
+from function.objects.fieldpath import FieldPath
+from function.simulator.changes import Change, ChangeLine
+from function.tools.plan.outcomes import Outcome
+
+_MOST_FIELDS = 50  # Of one resource.
+_MOST_SEARCHES = 5
+
+
+@dataclass
+class Lines:
+    _fruitless: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """How often no condition was found for a key. Where an edit has removed its item, each XR would search anew."""
+
+    def added(self, changes: list[Change], old: Outcome, new: Outcome) -> list[Change]:
+        before, after = (Explainer(each.simulation, with_code=False).of(each.answered) for each in (old, new))
+        return [replace(each, lines=list(self._of(each, before, after))) for each in changes]
+
+    def _of(self, change: Change, before: Explained, after: Explained) -> Iterator[ChangeLine]:
+        key = change.key
+        if key is not None and not after.resource(key):
+            yield from self._of_deletion(key, change.ref.kind, before, after)
+            return
+        if change.action == "create":
+            yield from _lines((), *after.lines_of(key))
+        refusals = [each.path for each in after.reconcile.diagnostics if (each.key, each.code) == (key, "refused")]
+        for path in refusals if change.refused else ():
+            yield from _lines(path, after.line_of(key, path))
+        for each in change.fields[:_MOST_FIELDS]:
+            if each.new is not ABSENT:
+                yield from _lines(each.path, _setting(after, key, each.path))
+            elif leaving_out := [it for write in after.field(key, each.path).writes[-1:] for it in write.conditions]:
+                yield from _lines(each.path, *(it.line for it in leaving_out if it.outcome is not None))
+            else:
+                yield from _lines(each.path, _setting(before, key, each.path), is_old=True)
+
+    def _of_deletion(self, key: str, kind: str, before: Explained, after: Explained) -> Iterator[ChangeLine]:
+        ref = after.reconcile.ref
+        general = ref.kind, key.replace(ref.name, "")
+        if after.reconcile.rendered and self._fruitless[general] < _MOST_SEARCHES:
+            if lines := why_absent(after, key, kind).lines():
+                yield from _lines((), *lines)
+                return
+            self._fruitless[general] += 1
+        yield from _lines((), *before.lines_of(key), is_old=True)
+
+
+def _setting(explained: Explained, key: str | None, path: FieldPath) -> SourceLine | None:
+    """A field that no step sets, such as a default of the API server's, has no line."""
+    return explained.line_of(key, path) if explained.is_set(key, path) else None
+
+
+def _lines(path: FieldPath, *lines: SourceLine | None, is_old: bool = False) -> Iterator[ChangeLine]:
+    return (ChangeLine(path, each.place.file, each.place.line, is_old) for each in lines if each)
