@@ -160,5 +160,7 @@ def _given(node, line):
         ]
         found = [(each, each["value"] if each["type"] == "Starred" else each) for each in filter(None, parts)]
     for label, value in found:
+        if kind == "Expr" and value.get("func", {}).get("names", [""])[-1] == "yaml_stream":
+            continue
         if value and label["line"] == line and value["type"] not in (*_LITERALS, "ConfigIfEntry", "ListIfItem"):
             yield value

@@ -19,18 +19,29 @@ from function.environment.scenario import Scenario
 from function.explanation.explainer import Explainer
 from function.fn import Function
 from function.objects.fieldpath import leaves
-from tests.engine.calls import function, run
+from tests.engine.calls import function, run, send
+from tests.engine.generated import copies, handoffs, operations, scopes
 from tests.explanation.experiments import Experiments
 from tests.explanation.programs import Program, spec
+from tests.server.running import request
 
 
-def generated(runner, seed, folder, engine="", inputs=30, lines=6):
+def generated(runner, seed, folder, inputs=30, lines=6):
     rng = random.Random(seed)
     program = Program(rng)
-    execution = run(
-        runner, program.source, spec(rng), spec={"files": program.files, "engine": engine}
-    ).outcome.execution
+    execution = run(runner, program.source, spec(rng), spec={"files": program.files}).outcome.execution
     if not execution.output:
+        return Counter(["programs that fail"]), []
+    return _tried(execution, rng, folder, inputs, lines)
+
+
+def contrived(runner, seed, folder, inputs=30, lines=6):
+    """These programs were made to trip the analysis of what a program reads, and know nothing of the trace."""
+    rng = random.Random(seed)
+    draft = rng.choice([operations, scopes, handoffs, copies]).program(rng)
+    requests = (request(draft.source, spec=draft.spec | {"files": draft.files}, **draft.state()) for _ in range(4))
+    executions = (send(runner, each).outcome.execution for each in requests)
+    if not (execution := next((each for each in executions if each.output), None)):
         return Counter(["programs that fail"]), []
     return _tried(execution, rng, folder, inputs, lines)
 
@@ -94,7 +105,7 @@ def main():
             note(" ".join(entry["render"][:2]), *_real.main(entry["render"], obj=limits, standalone_mode=False))
     with function() as runner, tempfile.TemporaryDirectory() as folder:
         for seed in range(arguments.seed, arguments.seed + arguments.programs):
-            note(f"--seed {seed}", *generated(runner, seed, Path(folder), "", *limits))
+            note(f"--seed {seed}", *(contrived if seed % 2 else generated)(runner, seed, Path(folder), *limits))
     print(", ".join(f"{count:,} {name}" for name, count in sorted(total.items())))
     sys.exit(bool(total["wrong"]))
 

@@ -10,7 +10,7 @@ from function.engine import tracing
 from tests.engine.calls import function, giving, run
 from tests.engine.corrections.programs import generate
 from tests.explanation.experiments import Experiments
-from tests.explanation.long_run import generated
+from tests.explanation.long_run import contrived, generated
 
 _CORRECTED = yaml.safe_load((Path(__file__).parents[1] / "engine/corrections/cases.yaml").read_text())
 _XR = {"name": "a", "on": False, "tags": {"k": "v"}, "list": [{"id": 1}, {"id": 2}]}
@@ -33,6 +33,12 @@ def test_the_claims_about_a_generated_program_hold(runner, seed, tmp_path):
     assert (wrong, counts["traced"]) == ([], 1)
     assert counts["fields that had to stay"] > 20
     assert counts["fields that had to change"] > 0
+
+
+@pytest.mark.parametrize("seed", [2, 3, 15, 18])
+def test_the_claims_about_a_contrived_program_hold(runner, seed, tmp_path):
+    counts, wrong = contrived(runner, seed, tmp_path, inputs=8, lines=1)
+    assert (wrong, counts["traced"], counts["lines edited"]) == ([], 1, 1)
 
 
 def test_the_experiments_catch_false_claims(runner, tmp_path):
@@ -93,7 +99,7 @@ def test_each_form_of_output_is_followed(runner, source):
     assert tracing.origins(traced(runner, source))
 
 
-def test_the_programs_that_need_corrections_are_followed_or_not_vouched_for(runner):
+def test_the_programs_that_need_corrections_are_followed(runner):
     cases = [each for each in _CORRECTED if "value" in each and "engines" not in each]
     executions = [traced(runner, giving("v", each["source"]), files=each.get("files", {})) for each in cases]
     untold = [case["name"] for case, each in zip(cases, executions, strict=True) if not tracing.origins(each)]

@@ -60,6 +60,7 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
 class _Call:
     def __init__(self, source: Source, build: protocol.Build, question: Any) -> None:
         self.source, self.build, self.question = source, build, question
+        self.drops_none = build.disable_none
         with_paths = question.get("reads", True)
         self.options = {
             name: values.wrap(_option(text), (name,) if with_paths else None) for name, text in question["options"]
@@ -72,16 +73,20 @@ class _Call:
         results = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
         bare = [each for each in results if each and isinstance(each.data, Map | List)]
         if run.stream:
+            self.drops_none = False
             return run.stream
         names = [name for name in main.block.writes if not name.startswith("_") or self.build.show_hidden]
         if "items" in names and len(expected) == 1 and "items" in expected[0]:
             names, expected[0] = ["items"], {"items": expected[0]["items"]}
-        elif bare:
+        elif bare and (isinstance(bare[-1].data, List) or bare[-1].data.remake):
             return bare[-1] if isinstance(bare[-1].data, List) else Value(List(bare[-1:]))
-        return Value(List([Value(Map({name: main.get(name) for name in names}))]))
+        document = Map({name: main.get(name) for name in names})
+        for each in bare[-1:] if names != ["items"] else ():  # A map that stands alone joins the variables.
+            document.entries |= {key: values.member(each, key) for key in each.data.entries}
+        return Value(List([Value(document, line=bare[-1].line if bare else None)]))
 
     def checked(self, run: Run) -> Value:
-        if not _agrees(output := self.output(run), self.question["documents"], self.build):
+        if not _agrees(output := self.output(run), self.question["documents"], self.drops_none):
             raise _DiffersError
         return output
 
@@ -93,20 +98,20 @@ def _option(text: str) -> Any:
         return text
 
 
-def _is_shown(value: Value, build: protocol.Build) -> bool:
-    return value.data is not UNDEFINED and not callable(value.data) and not (value.data is None and build.disable_none)
+def _is_shown(value: Value, drops_none: bool) -> bool:
+    return value.data is not UNDEFINED and not callable(value.data) and not (value.data is None and drops_none)
 
 
-def _agrees(value: Value, real: Any, build: protocol.Build) -> bool:
+def _agrees(value: Value, real: Any, drops_none: bool) -> bool:
     data = value.data
     if isinstance(data, Map) and isinstance(real, dict):
         shown = {
-            key for key, each in data.entries.items() if _is_shown(each, build) and (key in real or key[:1] != "_")
+            key for key, each in data.entries.items() if _is_shown(each, drops_none) and (key in real or key[:1] != "_")
         }
-        return shown == real.keys() and all(_agrees(data.entries[key], real[key], build) for key in shown)
+        return shown == real.keys() and all(_agrees(data.entries[key], real[key], drops_none) for key in shown)
     if isinstance(data, List) and isinstance(real, list):
-        items = [each for each in data.items if _is_shown(each, build)]
-        return len(items) == len(real) and all(_agrees(*pair, build) for pair in zip(items, real, strict=True))
+        items = [each for each in data.items if _is_shown(each, drops_none)]
+        return len(items) == len(real) and all(_agrees(*pair, drops_none) for pair in zip(items, real, strict=True))
     if isinstance(data, str) and isinstance(real, str) and data.removesuffix("\n") == real:
         return True  # Later engines cut a stream's last newline.
     is_volatile = any(type(each) is Read and each.path[0] == VOLATILE for each in value.causes)
@@ -145,7 +150,7 @@ def _origins(call: _Call) -> Any:
             unset = [([step for step in path if step != APPENDED], table.number(why)) for path, why in data.unset]
             return [value.line, table.number(value.causes), inside, unset, data.sources]
         if isinstance(data, List):
-            items = [node(each) for each in data.items if _is_shown(each, call.build)]
+            items = [node(each) for each in data.items if _is_shown(each, call.drops_none)]
             return [value.line, table.number(value.causes), items, [([], table.number(data.order))], []]
         return [value.line, table.number(value.causes), None, [], []]
 
