@@ -5,7 +5,7 @@ SECOND_ENGINE := 0.13.2
 # Engines of other function-kcl releases, for the tests of --like.
 LIKE_ENGINES := 0.11.2 0.12.5
 
-.PHONY: setup demo test test-crossplane test-containers engine-hashes lint generate bench differential corrections soak check-long validate-long plan-long
+.PHONY: setup demo test test-crossplane test-containers engine-hashes lint generate bench differential corrections soak check-long explain-long validate-long plan-long
 
 # Installs the command as .venv/bin/function-kcl.
 setup: .venv/.installed
@@ -64,11 +64,16 @@ bench: .venv/.developing
 		$(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.corrections $(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.suite
+	$(BIN)/python -m bench.explain
 	$(BIN)/python -m bench.projects
 	$(BIN)/python -m bench.check
 	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
 	$(BIN)/python -m bench.plan 1000 10000
 	$(BIN)/python -m bench.cluster
+
+# The trace's claims, by experiment (docs/explain.md). PUBLIC_XRS is a file that lists real Compositions.
+explain-long: .venv/.developing
+	$(BIN)/python -m tests.explanation.long_run $(if $(PUBLIC_XRS),--public '$(PUBLIC_XRS)')
 
 # Each planted bug on ten seeds, and its twin (docs/check.md).
 check-long: .venv/.developing
