@@ -31,15 +31,15 @@ test: .venv/.developing
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadscope
 	$(AS_ROOT) $(BIN)/pytest tests/containers/test_pod.py tests/containers/test_other_functions.py
 
-# Needs CROSSPLANE_CORE and CROSSPLANE_CLI (docs/crossplane.md).
+# Needs CROSSPLANE_CORE and CROSSPLANE_CLI (docs/architecture.md).
 test-crossplane: .venv/.developing
 	$(BIN)/pytest tests/real_crossplane
 
-# All that runs in containers, also under Crossplane's package manager. It needs podman as root (docs/packaging.md).
+# All that runs in containers, also under Crossplane's package manager. It needs podman as root (docs/architecture.md).
 test-containers: .venv/.developing
 	$(AS_ROOT) $(BIN)/pytest tests/containers
 
-# Generated edits, planned and then applied under the real Crossplane (docs/crossplane.md). It goes on where it stopped.
+# Generated edits, planned and then applied under the real Crossplane (docs/architecture.md). It goes on where it stopped.
 plan-long: .venv/.developing
 	$(BIN)/python -m tests.real_crossplane.generated build/plan-$(or $(SEED),0) --seed $(or $(SEED),0) --edits $(or $(EDITS),500)
 
@@ -58,11 +58,12 @@ engine-hashes: .venv/.developing
 	echo 'kcl-lib==$(VERSION)' | $(BIN)/uv pip compile --quiet - --no-deps --generate-hashes --no-header --no-annotate \
 		--output-file 'function/tools/engines/hashes/$(VERSION).txt'
 
-# K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs (docs/performance.md).
+# K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs (docs/evidence.md).
 bench: .venv/.developing
 	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)') $(if $(MODULES),--modules '$(MODULES)') \
 		$(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.corrections $(if $(PUBLIC),--public '$(PUBLIC)')
+	$(BIN)/python -m bench.deletions
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.explain
 	$(BIN)/python -m bench.projects
@@ -79,7 +80,7 @@ explain-long: .venv/.developing
 check-long: .venv/.developing
 	$(BIN)/python -m tests.tools.check.long_run
 
-# The shortcuts against the plain run, and then the planted faults (docs/shortcuts.md).
+# The shortcuts against the plain run, and then the planted faults (docs/evidence.md).
 differential: .venv/.developing
 	$(BIN)/python -m tests.engine.generated $(if $(CASES),--cases '$(CASES)')
 	$(BIN)/python -m tests.engine.generated.faults
@@ -89,7 +90,7 @@ corrections: .venv/.developing
 	$(BIN)/python -m tests.engine.corrections.judging $(if $(PROGRAMS),--programs '$(PROGRAMS)')
 	$(if $(KCL),$(BIN)/python -m tests.engine.corrections.grammar '$(KCL)/tests/grammar')
 
-# An hour, unless MINUTES says otherwise (docs/stress.md).
+# An hour, unless MINUTES says otherwise (docs/evidence.md).
 soak: .venv/.developing
 	$(BIN)/python -m bench.soak $(if $(MINUTES),--minutes '$(MINUTES)')
 

@@ -1,4 +1,4 @@
-"""Measures calls through a real server against the baseline, and checks the answers. See docs/performance.md."""
+"""Measures calls through a real server against the baseline, and checks the answers. See docs/evidence.md."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""Measures calls of programs that are rewritten against the same programs as written. See docs/performance.md."""
+"""Measures calls of programs that are rewritten against the same programs as written. See docs/evidence.md."""
 
 import argparse
 import os

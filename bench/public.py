@@ -1,4 +1,4 @@
-"""Workloads from public repositories, which the user has cloned into one folder. docs/performance.md lists them."""
+"""Workloads from public repositories, which the user has cloned into one folder. docs/evidence.md lists them."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-# Optional. It needs metrics-server, and a cluster that serves MutatingAdmissionPolicy (docs/operations.md).
+# Optional. It needs metrics-server, and a cluster that serves MutatingAdmissionPolicy (docs/how-to/install.md).
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:

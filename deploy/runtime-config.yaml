@@ -40,7 +40,7 @@ spec:
               args:
                 - --cache-dir=/tmp/packages
               # The number of workers follows the CPU limit, and what a program may take follows the memory limit. The
-              # memory request holds about 80 programs (docs/operations.md).
+              # memory request holds about 80 programs (docs/reference/server.md).
               resources:
                 requests:
                   cpu: 500m

@@ -1,1 +1,1 @@
-"""The stress run (docs/stress.md)."""
+"""The stress run (docs/evidence.md)."""

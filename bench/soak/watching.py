@@ -18,7 +18,7 @@ from tests.server.running import running
 
 MIB = 2**20
 WORKERS, PARKED, RUN_MEMORY = 2, 384 * MIB, 256 * MIB
-CAP = 200 * MIB + PARKED + 2 * WORKERS * RUN_MEMORY  # The container's limit that docs/operations.md asks for.
+CAP = 200 * MIB + PARKED + 2 * WORKERS * RUN_MEMORY  # The limit that docs/reference/server.md asks for.
 _MOUNT = 'mount -t tmpfs -o size=256m tmpfs "$0" && exec "$@"'
 
 

@@ -9,7 +9,7 @@ metadata:
   name: function-kcl-runtime
 spec:
   matchImages:
-    # Where you pushed the package (docs/packaging.md), up to the tag.
+    # Where you pushed the package (docs/how-to/install.md), up to the tag.
     - prefix: "registry.example.org/function-kcl-py:"
   runtime:
     configRef:

@@ -45,7 +45,7 @@ spec:
                 - name: FUNCTION_KCL_LIKE
                   value: "0.12.2"
               # The number of workers follows the CPU limit, and what a program may take follows the memory limit. The
-              # memory request holds about 80 programs (docs/operations.md).
+              # memory request holds about 80 programs (docs/reference/server.md).
               resources:
                 requests:
                   cpu: 500m

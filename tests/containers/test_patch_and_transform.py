@@ -18,7 +18,7 @@ PLAN = ("plan", "composition.yaml", "--base=old", "--generate=20")
 @pytest.fixture(scope="module")
 def image(registry, tmp_path_factory):
     if not (binary := os.environ.get("PATCH_AND_TRANSFORM")):
-        pytest.skip("PATCH_AND_TRANSFORM does not name the function's binary (see docs/packaging.md)")
+        pytest.skip("PATCH_AND_TRANSFORM does not name the function's binary (see docs/architecture.md)")
     shutil.copy(binary, (folder := tmp_path_factory.mktemp("image")) / "function")
     (folder / "Dockerfile").write_text(f'FROM {BASE}\nCOPY function /\nUSER 65532\nENTRYPOINT ["/function"]\n')
     local = build(folder, "localhost/function-patch-and-transform")

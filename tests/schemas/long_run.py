@@ -2,7 +2,7 @@
 
 Usage: python -m tests.schemas.long_run FOLDER [SEED [PART ...]]
 
-The part `definitions` needs Crossplane's binaries, as docs/crossplane.md says.
+The part `definitions` needs Crossplane's binaries, as docs/architecture.md says.
 """
 
 import os

@@ -35,7 +35,7 @@ class Registry:
     folder: Path
 
     def push(self, name, root, image=None):
-        """Build a package as docs/packaging.md says, and return its reference."""
+        """Build a package as docs/how-to/install.md says, and return its reference."""
         file, runtime = self.folder / "package.xpkg", self.folder / "runtime.tar"
         if image:
             podman("save", "--quiet", f"--output={runtime}", image)

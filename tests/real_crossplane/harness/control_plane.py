@@ -30,7 +30,7 @@ WEBHOOK_PORT, METRICS_PORT = 9443, 8080  # The network is ours, so every port is
 
 def binary(variable):
     if not os.environ.get(variable):
-        pytest.skip(f"{variable} does not name Crossplane's binary (see docs/crossplane.md)")
+        pytest.skip(f"{variable} does not name Crossplane's binary (see docs/architecture.md)")
     return Path(os.environ[variable]).absolute()
 
 
