@@ -28,7 +28,7 @@ def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[
     staying = {key: each for key, each in new.composed.items() if key not in live or Ref.of(each) not in new.gone}
     by_program_key = {program_key(key, each): key for key, each in staying.items() if key not in live}
     found: list[Change] = []
-    successors = set()
+    successors, accounted_for = set(), {*new.gone, *new.blocked, *map(Ref.of, new.composed.values())}
     for key, resource in sorted(live.items()):
         if Ref.of(resource) in new.gone and Ref.of(resource) not in old.gone:
             successor = by_program_key.get(program_key(key, resource), key)
@@ -36,6 +36,8 @@ def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[
             successors |= {successor} - new.refused.keys()
         elif (blocked := new.blocked.get(Ref.of(resource))) and blocked.resource not in old.blocked:
             found.append(replace(deletion(key, resource), notes=[blocked.message], refused=True))
+        elif key in old.composed and Ref.of(resource) not in accounted_for and new.xr:
+            found.append(replace(deletion(key, resource), fate="orphaned", notes=["the XR no longer refers to it"]))
     for key in sorted({*staying, *filter(None, new.refused)} - successors):
         if each := _difference(key, live.get(key), old, new):
             found.append(each)

@@ -10,6 +10,7 @@ from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import uid_of
+from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
 from function.objects.diff import ABSENT
@@ -230,6 +231,9 @@ class Side:
             ref = self.platform.reconciled_as(Ref.of(verdict.value))
             xr = apiserver.read(self.platform.kind(ref.api_version, ref.kind), verdict.value)
             self.xrs[ref] = with_metadata(xr, uid=uid_of(xr))
+            for each in set(composed_refs(xr)).difference(composed_refs(live or {})):
+                if not self.snapshot.get(each):
+                    self.documents[-1].doubt(f"it refers to {each}, and Crossplane fails if that kind is not served")
 
     def _as_read(self, ref: Ref) -> Object | None:
         stored = self.snapshot.get(ref)

@@ -153,3 +153,19 @@ def test_an_xr_is_applied_as_its_author_did(platform, operation, code):
     objects = platform(composing(DB, labels={"a": "b"}), xrs=[xr("a", compositionSelector={"matchLabels": {"a": "b"}})])
     save([with_metadata(each, managedFields=managers) if each["kind"] == "XApp" else each for each in objects])
     assert planned(xr("a", compositionSelector={"matchLabels": {}}), flags=GATE)[0] == code
+
+
+def test_an_xr_that_forgets_its_resources(platform):
+    objects = platform(DB)
+    save(
+        [with_metadata(each, name="old") if each["kind"] == "Thing" else each for each in objects[:3] + objects[4:]]
+        + [
+            merged(
+                objects[3],
+                {"spec": {"crossplane": {"resourceRefs": [{"apiVersion": API, "kind": "Thing", "name": "old"}]}}},
+            )
+        ]
+    )
+    assert ("delete", "db", "orphaned") in brief(planned(xr("a", resourceRefs=[]))[1]["XApp"])
+    unheard_of = {"apiVersion": "example.org/v1", "kind": "Nothing", "name": "x"}
+    assert ("unknown", "", "") in brief(planned(xr("a", resourceRefs=[unheard_of]))[1]["XApp"])
