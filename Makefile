@@ -72,11 +72,11 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.plan 1000 10000
 	$(BIN)/python -m bench.cluster
 
-# The trace's claims, by experiment (docs/explain.md). PUBLIC_XRS is a file that lists real Compositions.
+# The trace's claims, by experiment (docs/evidence.md). PUBLIC_XRS is a file that lists real Compositions.
 explain-long: .venv/.developing
 	$(BIN)/python -m tests.explanation.long_run $(if $(PUBLIC_XRS),--public '$(PUBLIC_XRS)')
 
-# Each planted bug on ten seeds, and its twin (docs/check.md).
+# Each planted bug on ten seeds, and its twin (docs/evidence.md).
 check-long: .venv/.developing
 	$(BIN)/python -m tests.tools.check.long_run
 
@@ -94,6 +94,6 @@ corrections: .venv/.developing
 soak: .venv/.developing
 	$(BIN)/python -m bench.soak $(if $(MINUTES),--minutes '$(MINUTES)')
 
-# CRDS=DIR holds the CRDs and examples on which the model is compared with a real API server (docs/validation.md).
+# CRDS=DIR holds the CRDs and examples on which the model is compared with a real API server (docs/evidence.md).
 validate-long: .venv/.developing
 	$(BIN)/python -m tests.schemas.long_run '$(CRDS)' $(SEED)

@@ -1,4 +1,4 @@
-"""Tests for Compositions, written in YAML (docs/testing.md). `check` is this module's only public name."""
+"""Tests for Compositions, in YAML (docs/reference/test-files.md). `check` is this module's only public name."""
 
 import os
 from collections.abc import Iterable, Mapping

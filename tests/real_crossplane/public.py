@@ -100,7 +100,7 @@ def compare(given, functions, scratch, options):
         if not ours.returncode and "is not controlled by the XR" in theirs.stderr:
             verdict = "differs as stated"
         return verdict, [f"  theirs: {theirs.stderr[:500].strip()}", f"  ours: {ours.stderr[:500].strip()}"], []
-    for drawn, hashed in zip(*map(_keyless_names, (theirs, ours)), strict=False):  # As docs/render.md states.
+    for drawn, hashed in zip(*map(_keyless_names, (theirs, ours)), strict=False):  # A documented difference.
         theirs.stdout = theirs.stdout.replace(drawn, hashed)
     expected = renders.documents(theirs)
     changes = format_changes(diff(expected, renders.documents(ours)))

@@ -1,4 +1,4 @@
-"""Marks and recognises the objects of an owner. The annotations here are a stored format (docs/cluster.md)."""
+"""Marks and recognises an owner's objects. The marks are a stored format (docs/how-to/apply-without-crossplane.md)."""
 
 import hashlib
 import re

@@ -19,7 +19,7 @@ from function.tools.test.suite import run_tests
 from function.workspace.jobs import Inputs
 from tests.tools.check.bugs import BUGS, CRD
 
-CASES = 400  # Fewer than the default 20 seconds allow for these programs on two cores (docs/check.md).
+CASES = 400  # Fewer than the default 20 seconds allow for these programs on two cores (docs/evidence.md).
 EXAMPLE = Path(__file__).parents[3] / "example"
 
 
