@@ -10,7 +10,7 @@ from function.checking.findings import Finding, all_rules
 from function.checking.subject import Subject
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Observed, Rendered
-from function.crossplane.world import Requirement
+from function.crossplane.world import AnsweredRequirement
 from function.environment.providers import Providers
 from function.environment.scenario import Events, Scenario, XrPath
 from function.environment.statuses import is_ready
@@ -122,7 +122,7 @@ class History:
         simulation = self.scenario.simulation
         return bool(self.stage.subject.admitted(edited, simulation.objects.get(simulation.root)))
 
-    def requirements(self) -> list[Requirement]:
+    def requirements(self) -> list[AnsweredRequirement]:
         """Return what the steps of the last round asked for, also where they failed."""
         outcomes = (xr.now or xr.reconcile.failure for xr in self.xrs.values())
         return [each for outcome in outcomes if outcome for each in outcome.requirements]

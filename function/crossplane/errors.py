@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from function.common.errors import FunctionError, Kind, SourceLocation
-from function.crossplane.world import Requirement
+from function.crossplane.world import AnsweredRequirement
 
 
 class PipelineError(FunctionError):
@@ -19,7 +19,7 @@ class PipelineError(FunctionError):
         """The name of the step that failed, if one did."""
         self.result = ""
         """The message of the step's fatal result, if it gave one."""
-        self.requirements: Sequence[Requirement] = ()
+        self.requirements: Sequence[AnsweredRequirement] = ()
         """What the steps had asked for by then."""
 
 

@@ -14,7 +14,7 @@ from function.objects.values import Object, dig, text_at
 OPERATION_KINDS = ("Operation", "CronOperation", "WatchOperation")
 
 
-class Reference(Foreign):
+class FunctionReference(Foreign):
     name: str
     namespace: str = ""
 
@@ -27,7 +27,7 @@ class TypeReference(Foreign):
 class Credential(Foreign):
     name: str
     source: str = "Secret"
-    secret_ref: Reference | None = None
+    secret_ref: FunctionReference | None = None
 
 
 class RequiredSchema(TypeReference):
@@ -47,7 +47,7 @@ class Requirements(Foreign):
 
 class Step(Foreign):
     step: str
-    function_ref: Reference
+    function_ref: FunctionReference
     input: Object | None = None
     credentials: Entries[Credential] = Field(default_factory=list)
     requirements: Requirements = Requirements()

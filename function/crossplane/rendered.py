@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from function.crossplane.world import Requirement
+from function.crossplane.world import AnsweredRequirement
 from function.objects.kubernetes import conditions_of, with_conditions
 from function.objects.values import Object, merged
 
@@ -50,7 +50,7 @@ class Rendered:
     """By key and in key order, as Crossplane applies them."""
     events: list[Event]
     context: Object
-    requirements: Sequence[Requirement] = ()
+    requirements: Sequence[AnsweredRequirement] = ()
     asked: Mapping[str, Object] = field(default_factory=dict)
     """By key, the resources as the pipeline gave them."""
     deleted: Mapping[str, Object] = field(default_factory=dict)

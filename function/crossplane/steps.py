@@ -13,7 +13,7 @@ from function.common.wording import quoted
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.pipelines import Pipeline, Step
 from function.crossplane.rendered import Event
-from function.crossplane.world import Requirement, Selector, World, read_secret
+from function.crossplane.world import AnsweredRequirement, Selector, World, read_secret
 from function.objects import structs
 from function.objects.kubernetes import meta
 from function.objects.values import Object
@@ -40,7 +40,7 @@ class PipelineResult:
     events: list[Event] = field(default_factory=list)
     conditions: list[fnv1.Condition] = field(default_factory=list)
     outputs: dict[str, Object] = field(default_factory=dict)
-    requirements: list[Requirement] = field(default_factory=list)
+    requirements: list[AnsweredRequirement] = field(default_factory=list)
 
 
 def run_steps(
@@ -75,11 +75,11 @@ def run_steps(
 class _Fetcher:
     step: Step
     world: World
-    fetched: dict[str, Requirement] = field(default_factory=dict)
+    fetched: dict[str, AnsweredRequirement] = field(default_factory=dict)
 
     def resources(self, answer: fnv1.Resources, name: str, selector: Selector) -> None:
         found = sorted(self.world.select(selector), key=lambda each: f"{meta(each, 'namespace')}/{meta(each, 'name')}")
-        self.fetched[name] = Requirement(self.step.step, name, selector, found)
+        self.fetched[name] = AnsweredRequirement(self.step.step, name, selector, found)
         answer.Clear()
         for match in found:
             structs.fill(answer.items.add().resource, match)

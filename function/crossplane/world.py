@@ -29,7 +29,7 @@ class Selector:
         return self.namespace in ("", meta(resource, "namespace")) and self.labels.items() <= labels(resource).items()
 
 
-class Requirement(NamedTuple):
+class AnsweredRequirement(NamedTuple):
     """Resources that a step asked for, and what it got."""
 
     step: str

@@ -91,7 +91,7 @@ class Origins:
         return Origin(self._place(*line) if (line := node[0] or line) else None, frozenset(causes))
 
 
-class Outline(NamedTuple):
+class ProgramLines(NamedTuple):
     lines: list[SourceLocation]
     conditions: dict[tuple[SourceLocation, int], str]
     """The text of each, by its line and its offset."""
@@ -156,10 +156,10 @@ def omissions(execution: Execution, keys: Collection[str]) -> list[Omission] | N
     return answer and [Omission([_cause(each, place) for each in causes], header) for causes, header in answer]
 
 
-def outline(execution: Execution) -> Outline | None:
+def outline(execution: Execution) -> ProgramLines | None:
     """Return the lines that can run, and the conditions, of all but the packages that only declare schemas."""
     answer, place = _ask(execution, "outline", reads=False)
-    return answer and Outline(
+    return answer and ProgramLines(
         [place(file, line) for file, each in answer.items() for line in each["lines"]],
         {(place(file, line), at): text for file, each in answer.items() for line, at, text in each["conditions"]},
     )

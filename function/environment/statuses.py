@@ -19,7 +19,7 @@ from function.objects.identity import EXTERNAL_NAME
 from function.objects.kubernetes import annotations, meta, type_of
 from function.objects.values import Object, dig, merged, text_at
 from function.schemas.catalogue import Catalogue
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.workspace.program_text import ProgramText
 
 Phase = str
@@ -132,7 +132,9 @@ class Provider:
             conditions += [condition(each, True, each) for each in others]
         return status | {"conditions": conditions}
 
-    def _map(self, node: Node | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner) -> Object:
+    def _map(
+        self, node: SchemaNode | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner
+    ) -> Object:
         if any(each.whole for each in reads):
             reads = [*reads, spelled]
         names = {name for each in reads for name in each.keys if name.isprintable()}
@@ -158,7 +160,7 @@ class Provider:
             result[name] = self._value(child, (*path, name), below, spelled.under(name) or Reads(), of)
         return result
 
-    def _value(self, node: Node | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner) -> Any:
+    def _value(self, node: SchemaNode | None, path: KeyPath, reads: Sequence[Reads], spelled: Reads, of: _Owner) -> Any:
         key, resource = of
         name = next(step for step in reversed(path) if step != ENTRY)
         node = node if node and (node.types or node.properties) else None
@@ -222,7 +224,7 @@ class Provider:
             else "string"
         )
 
-    def _unready(self, value: Any, node: Node | None, name: str, random: Random | None) -> Any:
+    def _unready(self, value: Any, node: SchemaNode | None, name: str, random: Random | None) -> Any:
         """With `random`, a state is any other that the schema or the program knows, and not just the likeliest."""
         if name == "conditions" and isinstance(value, list):
             return [
@@ -264,12 +266,12 @@ def is_ready(resource: Object, catalogue: Catalogue) -> bool:
     return not node.field("conditions") and bool(resource.get("status")) and is_settled
 
 
-def _schema(resource: Object, catalogue: Catalogue) -> Node | None:
+def _schema(resource: Object, catalogue: Catalogue) -> SchemaNode | None:
     kind = catalogue.find(*type_of(resource))
     return kind.root.field("status") if kind else None
 
 
-def _part(status: Any, node: Node | None, random: Random, share: float) -> Any:
+def _part(status: Any, node: SchemaNode | None, random: Random, share: float) -> Any:
     if isinstance(status, list):
         return status if random.random() < 0.7 else []
     if not isinstance(status, dict):
@@ -279,7 +281,7 @@ def _part(status: Any, node: Node | None, random: Random, share: float) -> Any:
     return {key: _part(value, node and node.field(key), random, share) for key, value in kept.items()}
 
 
-def _text(name: str, path: tuple[str, ...], node: Node | None, key: str, resource: Object) -> str:
+def _text(name: str, path: tuple[str, ...], node: SchemaNode | None, key: str, resource: Object) -> str:
     guess = sample_values.strings(name, node.keywords.get("format", "") if node else "")
     if name == "id":
         text = _identifier(key, resource)

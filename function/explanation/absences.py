@@ -13,7 +13,7 @@ from function.engine import tracing
 from function.engine.tracing import UNKNOWN, Omission
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explained
-from function.explanation.steps import Step, key_of
+from function.explanation.steps import TracedStep, key_of
 from function.explanation.writes import CANNOT_TELL, annotation_origin
 from function.objects.values import Object
 
@@ -49,7 +49,7 @@ def why_absent(explained: Explained, key: str, kind: str = "") -> Absence:
     return Absence("never", f"no step makes it, and no condition was found that leaves it out{hint}")
 
 
-def dependencies(step: Step, key: str) -> list[str]:
+def dependencies(step: TracedStep, key: str) -> list[str]:
     """Return the keys that the step's `depends-on` names for the resource."""
     texts = [text for each in step.items_for(key) if isinstance(text := each.annotation(DEPENDS_ON), str)]
     if not texts or not step.call.response or not step.call.outcome:
@@ -62,7 +62,7 @@ def dependencies(step: Step, key: str) -> list[str]:
     return sorted({need for needs in found for need in needs} - {key})
 
 
-def _waiting(explained: Explained, step: Step, key: str) -> Absence:
+def _waiting(explained: Explained, step: TracedStep, key: str) -> Absence:
     assert step.call.response and explained.reconcile.observed
     desired, observed = step.call.response.desired.resources, explained.reconcile.observed.composed
 
@@ -80,7 +80,7 @@ def _waiting(explained: Explained, step: Step, key: str) -> Absence:
     return Absence("waiting", message, step.name, line, waits_for=needs, via=[each for each in via if each != line])
 
 
-def _removed(explained: Explained, step: Step, key: str) -> Absence:
+def _removed(explained: Explained, step: TracedStep, key: str) -> Absence:
     for item in step.instructions("Remove"):
         for index, pattern in enumerate(item.body.get("keys") or ()):
             if annotations.matching(pattern, [key]) and (origin := step.origin(item, ("keys", index))):
@@ -99,7 +99,7 @@ def _may_be(omission: Omission, key: str, kind: str) -> bool:
     return bool(re.fullmatch(pattern, key, re.DOTALL)) and is_of_kind
 
 
-def _telling(candidates: list[tuple[Step, Omission]]) -> list[tuple[Step, Omission]]:
+def _telling(candidates: list[tuple[TracedStep, Omission]]) -> list[tuple[TracedStep, Omission]]:
     """Of keys that are known only in part, the one with the most text in it counts, unless another is as good."""
     ranks = [(-len(key_of(each.header).replace(UNKNOWN, "")), len(each.decisions)) for _, each in candidates]
     best = [pair for pair, rank in zip(candidates, ranks, strict=True) if rank == min(ranks)]
@@ -110,7 +110,7 @@ def _shown(omission: Omission) -> str:
     return quoted(re.sub(f"{UNKNOWN}+", "*", key_of(omission.header)))
 
 
-def _successors(explained: Explained, programs: list[Step], key: str, kind: str) -> Iterator[Absence]:
+def _successors(explained: Explained, programs: list[TracedStep], key: str, kind: str) -> Iterator[Absence]:
     """If just one resource of its kind is new, a key that is worked out from the inputs has probably changed."""
     rendered, observed = explained.reconcile.rendered, explained.reconcile.observed
     resources: dict[str, Object] = rendered.resources if rendered and observed and key in observed.composed else {}

@@ -38,7 +38,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Condition:
+class BranchTaken:
     line: SourceLine
     text: str
     outcome: bool | None
@@ -60,7 +60,7 @@ class Write:
     via: Sequence[SourceLine] = ()
     """The other lines that the value came through."""
     inputs: Sequence[Input] = ()
-    conditions: Sequence[Condition] = ()
+    conditions: Sequence[BranchTaken] = ()
     doubt: str = ""
     """Why the line and the inputs cannot be told."""
 
@@ -82,7 +82,7 @@ class Absence:
     message: str
     step: str = ""
     line: SourceLine | None = None
-    conditions: Sequence[Condition] = ()
+    conditions: Sequence[BranchTaken] = ()
     """Had all of these gone the other way, the resource would be there."""
     inputs: Sequence[Input] = ()
     waits_for: Sequence[str] = ()
@@ -93,7 +93,7 @@ class Absence:
 
 
 @dataclass(frozen=True)
-class Resource:
+class TreeNode:
     """An XR or a composed resource, in the tree of an XR."""
 
     keys: tuple[str, ...]
@@ -107,9 +107,9 @@ class Resource:
     line: SourceLine | None = None
     depends_on: Sequence[str] = ()
     """Keys among its siblings."""
-    children: "Sequence[Resource]" = ()
+    children: "Sequence[TreeNode]" = ()
 
-    def walk(self) -> "Iterator[Resource]":
+    def walk(self) -> "Iterator[TreeNode]":
         yield self
         for child in self.children:
             yield from child.walk()

@@ -9,8 +9,8 @@ from typing import Any
 from function.common.errors import SourceLocation
 from function.engine.tracing import Decision, Origin, Read
 from function.explanation import inputs
-from function.explanation.answers import Condition, Field, Input, SourceLine, Write
-from function.explanation.steps import Special, Step, Subject, found_at, steps_of
+from function.explanation.answers import BranchTaken, Field, Input, SourceLine, Write
+from function.explanation.steps import Special, Subject, TracedStep, found_at, steps_of
 from function.explanation.writes import RawWrite, annotation_origin, writes
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, leaves
@@ -109,7 +109,7 @@ class Explained:
         is_secret = self.explainer.with_code and _is_secret(inputs.masked_at(self._masked(subject), path))
         return list(map(_without_literals, lines)) if is_secret else lines
 
-    def via(self, step: Step, origin: Origin | None) -> list[SourceLine]:
+    def via(self, step: TracedStep, origin: Origin | None) -> list[SourceLine]:
         lines = {
             self.line(step, each) for each in (origin.causes if origin else ()) if isinstance(each, SourceLocation)
         }
@@ -128,7 +128,7 @@ class Explained:
             return self._line(write.step.index, write.in_input)
         return self.line(write.step, write.origin.place) if write.step and write.origin else None
 
-    def line(self, step: Step, place: SourceLocation | None) -> SourceLine | None:
+    def line(self, step: TracedStep, place: SourceLocation | None) -> SourceLine | None:
         return place and self._line(step.index, place)
 
     def _locate(self, index: int, where: SourceLocation | FieldPath) -> SourceLine | None:
@@ -172,22 +172,22 @@ class Explained:
         lines = [each for each in self.via(raw.step, raw.origin) if each != write.line]
         return replace(write, via=lines, inputs=self.inputs(raw.step, raw.origin, hops), conditions=conditions)
 
-    def conditions(self, step: Step, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[Condition]:
+    def conditions(self, step: TracedStep, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[BranchTaken]:
         """The evaluations of one condition that had one outcome count as one."""
         reads: dict[tuple[SourceLocation, str, bool | None], set[Read]] = {}
         for each in decisions:
             reads.setdefault(each[:3], set()).update(each.reads)
         return [
-            Condition(line, self.scrub(text), outcome, self.inputs(step, Origin(None, frozenset(read)), hops))
+            BranchTaken(line, self.scrub(text), outcome, self.inputs(step, Origin(None, frozenset(read)), hops))
             for (place, text, outcome), read in reads.items()
             if (line := self.line(step, place))
         ]
 
-    def inputs(self, step: Step, origin: Origin, hops: int = _FURTHEST) -> list[Input]:
+    def inputs(self, step: TracedStep, origin: Origin, hops: int = _FURTHEST) -> list[Input]:
         reads = inputs.distinct(each for each in origin.causes if isinstance(each, Read))
         return [self._traced(step, inputs.described(each, self._options(step.index)), hops) for each in reads]
 
-    def _traced(self, step: Step, found: Input, hops: int) -> Input:
+    def _traced(self, step: TracedStep, found: Input, hops: int) -> Input:
         """Add where the input got its own value, if the simulation saw that."""
         here, source, subject, steps = self.reconcile, None, None, None
         if found.value is ABSENT or isinstance(found.value, dict) or found.role == "shape" or not found.path:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from function.call.annotations import READY, READY_WHEN
 from function.compose.lifecycle.causes import complaint, why_not_ready
 from function.explanation.absences import dependencies, why_absent
-from function.explanation.answers import Resource
+from function.explanation.answers import TreeNode
 from function.explanation.explainer import Explained, Explainer
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
@@ -14,29 +14,29 @@ from function.objects.values import Object
 _REFUSALS = ("refused", "misplaced")
 
 
-def tree(explainer: Explainer, xr_path: tuple[str, ...] = ()) -> Resource:
+def tree(explainer: Explainer, xr_path: tuple[str, ...] = ()) -> TreeNode:
     """Return an XR as its last reconcile found it. Only a resource that is not ready has its step retraced."""
     explained = explainer.of(reconcile := explainer.latest[xr_path])
     rendered, observed = reconcile.rendered, reconcile.observed.composed if reconcile.observed else {}
     if not rendered:
         reason = "its pipeline fails" if reconcile.failure else "its pipeline cannot be run here"
         message = explained.scrub(str(reconcile.failure or reconcile.error))
-        return Resource(xr_path, reconcile.ref, "unready", reason, message)
+        return TreeNode(xr_path, reconcile.ref, "unready", reason, message)
     held = {key: each for step in explained.steps if step.call.outcome for key, each in step.call.outcome.held.items()}
     children = [
         _child(explained, key, each, observed.get(key))
         for key, each in sorted({**held, **rendered.deleted, **rendered.resources}.items())
     ]
-    xr = Resource(xr_path, reconcile.ref, "ready" if rendered.ready else "unready", children=children)
+    xr = TreeNode(xr_path, reconcile.ref, "ready" if rendered.ready else "unready", children=children)
     if rendered.ready or rendered.unready or any(each.state == "waiting" for each in children):
         return xr
     return _marked_unready(explained, None, xr) or replace(xr, reason="a step marks it as not ready")
 
 
-def root_cause(xr: Resource) -> Resource | None:
+def root_cause(xr: TreeNode) -> TreeNode | None:
     """Return the deepest resource that keeps the XR from being ready. One that only waits for another comes last."""
 
-    def ends(node: Resource) -> Iterator[Resource]:
+    def ends(node: TreeNode) -> Iterator[TreeNode]:
         unready = [each for each in node.children if each.state in ("unready", "waiting")]
         yield from (end for each in unready for end in ends(each)) if unready else [node]
 
@@ -44,11 +44,11 @@ def root_cause(xr: Resource) -> Resource | None:
     return max(found, key=lambda each: (each.state != "waiting", len(each.keys), bool(each.message)), default=None)
 
 
-def _child(explained: Explained, key: str, resource: Object, observed: Object | None) -> Resource:
+def _child(explained: Explained, key: str, resource: Object, observed: Object | None) -> TreeNode:
     reconcile, keys = explained.reconcile, (*explained.reconcile.path, key)
     assert reconcile.rendered
     needs = sorted({need for step in explained.steps for need in dependencies(step, key)})
-    node = Resource(keys, Ref.of(resource), "ready", depends_on=needs)
+    node = TreeNode(keys, Ref.of(resource), "ready", depends_on=needs)
     if key not in reconcile.rendered.resources:
         absence = why_absent(explained, key)
         state = "deleting" if key in reconcile.rendered.deleted else "waiting"
@@ -77,7 +77,7 @@ def _stated(explained: Explained, key: str | None, name: str) -> str:
     return next((str(each.annotation(name)) for each in items), "")
 
 
-def _marked_unready(explained: Explained, key: str | None, node: Resource) -> Resource | None:
+def _marked_unready(explained: Explained, key: str | None, node: TreeNode) -> TreeNode | None:
     if _stated(explained, key, READY) != "False":
         return None
     return replace(node, reason=f'the annotation {READY} is "False"', line=explained.annotation_line(key, READY))

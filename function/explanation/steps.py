@@ -32,7 +32,7 @@ Subject = str | Special | None
 """A composed resource's key, the context, or None for the XR."""
 
 
-class Item(NamedTuple):
+class TracedItem(NamedTuple):
     at: FieldPath
     """The way to what counts of it, from the list of the program's documents."""
     body: Object
@@ -59,7 +59,7 @@ def key_of(body: Object) -> str:
 
 
 @dataclass
-class Step:
+class TracedStep:
     reconcile: Reconcile
     index: int
     call: StepCall
@@ -124,33 +124,33 @@ class Step:
     def misses(self) -> dict[FieldPath, SourceLocation]:
         return self._origins.misses if self._origins else {}
 
-    def origin(self, item: Item, path: FieldPath) -> Origin | None:
+    def origin(self, item: TracedItem, path: FieldPath) -> Origin | None:
         """Return None if the run could not be retraced."""
         return self._origins.at(item.at, path) if self._origins else None
 
     @cached_property
-    def items(self) -> list[Item]:
+    def items(self) -> list[TracedItem]:
         output = self.call.outcome and self.call.outcome.execution.output
         documents = output.documents() if output else []
         with suppress(FunctionError):
             found = unwrap(documents, self.target, assigns_items=False)
             places = dict(_containers(documents, ()))
-            return [Item(places[id(each)], each) for each in found]
+            return [TracedItem(places[id(each)], each) for each in found]
         return []
 
-    def instructions(self, kind: str) -> list[Item]:
+    def instructions(self, kind: str) -> list[TracedItem]:
         return [each for each in self.items if type_of(each.body) == (INSTRUCTION_API, kind)]
 
     @cached_property
-    def _by_subject(self) -> dict[Subject, list[Item]]:
+    def _by_subject(self) -> dict[Subject, list[TracedItem]]:
         xr = self.reconcile.observed.xr if self.reconcile.observed else {}
-        found: dict[Subject, list[Item]] = {}
+        found: dict[Subject, list[TracedItem]] = {}
         for item in self.items:
             is_xr = type_of(item.body) == type_of(xr) and str(item.annotation(COMPOSED)).lower() != "true"
             subjects: Sequence[Subject] = [key_of(item.body)]
             if item.body.get("apiVersion") == INSTRUCTION_API:
                 if item.body.get("kind") == "Context" and isinstance(item.body.get("data"), dict):
-                    found.setdefault(Special.CONTEXT, []).append(Item((*item.at, "data"), item.body["data"]))
+                    found.setdefault(Special.CONTEXT, []).append(TracedItem((*item.at, "data"), item.body["data"]))
                 continue
             if self.target == "XR" or (is_xr and self.target == "Default"):
                 subjects = [None]
@@ -168,7 +168,7 @@ class Step:
             return [key for key in keys if predicate(selector)(self.before(key) or self.base(key)[1])]
         return []
 
-    def items_for(self, subject: Subject) -> list[Item]:
+    def items_for(self, subject: Subject) -> list[TracedItem]:
         known_as = text_at(self.after(subject), "metadata", "annotations", KNOWN_AS) if isinstance(subject, str) else ""
         return self._by_subject.get(known_as or subject) or self._by_subject.get(subject, [])
 
@@ -178,14 +178,14 @@ class Step:
         found = [(index, each) for index, each in enumerate(entries) if dig(each, "name") == subject]
         return (("spec", "resources", found[-1][0], "base"), found[-1][1].get("base") or {}) if found else ((), {})
 
-    def annotated(self, subject: Subject, name: str) -> Item | None:
+    def annotated(self, subject: Subject, name: str) -> TracedItem | None:
         return next((each for each in reversed(self.items_for(subject)) if each.annotation(name) is not None), None)
 
 
-def steps_of(reconcile: Reconcile) -> list[Step]:
+def steps_of(reconcile: Reconcile) -> list[TracedStep]:
     """Of a step that was called until its requirements were answered, the last call counts."""
     last = {call.step: call for call in reconcile.steps}
-    return [Step(reconcile, index, call) for index, call in enumerate(last.values())]
+    return [TracedStep(reconcile, index, call) for index, call in enumerate(last.values())]
 
 
 def _containers(value: Any, at: FieldPath) -> Iterator[tuple[int, FieldPath]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from function.common.wording import quoted
-from function.explanation.answers import Absence, Condition, Field, Input, Resource, SourceLine, Write
+from function.explanation.answers import Absence, BranchTaken, Field, Input, SourceLine, TreeNode, Write
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
 
@@ -38,13 +38,13 @@ def of_absence(absence: Absence) -> Iterator[str]:
         yield from _condition(condition)
 
 
-def of_tree(xr: Resource, cause: Resource | None) -> Iterator[str]:
+def of_tree(xr: TreeNode, cause: TreeNode | None) -> Iterator[str]:
     yield from of_cause(cause) if cause else [f"{xr.ref.kind} {xr.ref.full_name} is ready."]
     yield ""
     yield from _branch(xr, "", "")
 
 
-def of_cause(cause: Resource) -> Iterator[str]:
+def of_cause(cause: TreeNode) -> Iterator[str]:
     name = f"{cause.ref.kind} {cause.ref.full_name}".strip()
     who = f"{quoted('/'.join(cause.keys))} ({name})" if cause.keys else name
     yield f"Root cause: {who} is {_STATES[cause.state]}: {cause.reason}"
@@ -55,7 +55,7 @@ def indented(lines: Iterable[str]) -> Iterator[str]:
     return (f"  {line}" for line in lines)
 
 
-def _branch(node: Resource, own: str, below: str) -> Iterator[str]:
+def _branch(node: TreeNode, own: str, below: str) -> Iterator[str]:
     name = f"{node.ref.kind} {node.ref.full_name}".strip()
     line = f" ({node.line.place})" if node.line else ""
     title = f"{node.keys[-1]} ({name})" if node.keys else name
@@ -91,7 +91,7 @@ def _details(write: Write) -> Iterator[str]:
     yield from _few([""] * len(write.conditions))[_MOST_LISTED:]
 
 
-def _condition(condition: Condition) -> Iterator[str]:
+def _condition(condition: BranchTaken) -> Iterator[str]:
     text = _cut(condition.text)
     what = f"the loop over `{text}`" if condition.outcome is None else f"`{text}` is {str(condition.outcome).lower()}"
     yield f"{'in' if condition.outcome is None else 'as'} {what}, at {condition.line.place}"

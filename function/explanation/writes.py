@@ -8,7 +8,7 @@ from function.call.annotations import CHECKSUM, KEEP, KNOWN_AS, MOVED_FROM, REPL
 from function.common.errors import SourceLocation
 from function.crossplane.composed import COMPOSITE_LABEL
 from function.engine.tracing import Origin, Read
-from function.explanation.steps import Item, Step, Subject, found_at
+from function.explanation.steps import Subject, TracedItem, TracedStep, found_at
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import EVERY, FieldPath, parse_paths
 from function.objects.kubernetes import meta
@@ -21,7 +21,7 @@ _MADE_BY = {CHECKSUM: RESTART_ON, REPLACE_CHECKSUMS: REPLACE_ON, KNOWN_AS: MOVED
 
 
 class RawWrite(NamedTuple):
-    step: Step | None
+    step: TracedStep | None
     by: str
     value: Any
     origin: Origin | None = None
@@ -30,7 +30,7 @@ class RawWrite(NamedTuple):
     doubt: str = ""
 
 
-def writes(reconcile: Reconcile, steps: Sequence[Step], subject: Subject, path: FieldPath) -> list[RawWrite]:
+def writes(reconcile: Reconcile, steps: Sequence[TracedStep], subject: Subject, path: FieldPath) -> list[RawWrite]:
     found = [write for step in steps for write in _of_step(step, subject, path)]
     if any(each.value is not ABSENT and each.step for each in found):  # Then it matters little what else left it out.
         found = [it for index, it in enumerate(found) if it.value is not ABSENT or _is_removal(found, index)]
@@ -43,7 +43,7 @@ def _is_removal(found: Sequence[RawWrite], index: int) -> bool:
     return bool(index) and found[index - 1].value is not ABSENT
 
 
-def _of_step(step: Step, subject: Subject, path: FieldPath) -> Iterator[RawWrite]:
+def _of_step(step: TracedStep, subject: Subject, path: FieldPath) -> Iterator[RawWrite]:
     value, final = found_at(step.before(subject), path), found_at(step.after(subject), path)
     where, base = step.base(subject)
     if where and found_at(base, path) is not ABSENT:
@@ -74,7 +74,7 @@ def _of_step(step: Step, subject: Subject, path: FieldPath) -> Iterator[RawWrite
             yield RawWrite(step, by, final, in_input=None if step.has_program else ())
 
 
-def _can_write(step: Step, subject: Subject, path: FieldPath) -> bool:
+def _can_write(step: TracedStep, subject: Subject, path: FieldPath) -> bool:
     if subject is None and step.target == "Default":
         return path[:1] == ("status",)
     if isinstance(subject, str) and step.target.startswith("Patch"):
@@ -95,7 +95,7 @@ def _equal(one: Any, other: Any) -> bool:
     return one is other or (one is not ABSENT and other is not ABSENT and same(one, other))
 
 
-def _kept(step: Step, subject: Subject, path: FieldPath) -> Item | None:
+def _kept(step: TracedStep, subject: Subject, path: FieldPath) -> TracedItem | None:
     observed = (
         step.reconcile.observed.composed.get(subject) if step.reconcile.observed and isinstance(subject, str) else None
     )
@@ -108,11 +108,11 @@ def _kept(step: Step, subject: Subject, path: FieldPath) -> Item | None:
     return None
 
 
-def annotation_origin(step: Step, item: Item, name: str) -> Origin | None:
+def annotation_origin(step: TracedStep, item: TracedItem, name: str) -> Origin | None:
     return step.origin(item, ("metadata", "annotations", name))
 
 
-def _by_annotation(step: Step, item: Item, name: str, value: Any, *reads: Read) -> RawWrite:
+def _by_annotation(step: TracedStep, item: TracedItem, name: str, value: Any, *reads: Read) -> RawWrite:
     origin = annotation_origin(step, item, name)
     by = f"the annotation {name}"
     return RawWrite(step, by, value, Origin(origin and origin.place, frozenset(reads)))

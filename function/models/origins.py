@@ -8,7 +8,7 @@ from function.models import text
 _LINE = re.compile(rf"{re.escape(text.HEADER)}# From the (path|dependencies) (.*)\n")
 
 
-class Origin(NamedTuple):
+class ModelOrigin(NamedTuple):
     path: str = ""
     """A project's `apis`, or a file or folder of `--schemas`, relative to the top of the models."""
     dependencies: str = ""
@@ -19,15 +19,15 @@ def is_ours(source: str) -> bool:
     return source.startswith(text.HEADER)
 
 
-def marked(source: str, origin: Origin) -> str:
+def marked(source: str, origin: ModelOrigin) -> str:
     name = re.sub(r"[\r\n]", "?", origin.path)
     line = f"# From the path {name}\n" if name else f"# From the dependencies {origin.dependencies}\n"
     return text.HEADER + line + source.removeprefix(text.HEADER)
 
 
-def origin_of(source: str) -> Origin:
+def origin_of(source: str) -> ModelOrigin:
     match = _LINE.match(source)
-    return Origin(**{match[1]: match[2]}) if match else Origin()
+    return ModelOrigin(**{match[1]: match[2]}) if match else ModelOrigin()
 
 
 def unmarked(source: str) -> str:

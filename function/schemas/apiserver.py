@@ -19,7 +19,7 @@ from function.schemas.field_sets import FieldSet, difference, union
 from function.schemas.managed_fields import Manager
 from function.schemas.merge_types import InferredType, MergeType, fields_of
 from function.schemas.native.decoding import completed, decoded
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
 
 _SERVERS = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
@@ -138,7 +138,7 @@ def assume_applied(kind: KindSchema, live: Object, applied: Object, manager: str
     return managed_fields.with_managers(live, [us, *others])
 
 
-def _may_be_invalid(root: Node) -> bool:
+def _may_be_invalid(root: SchemaNode) -> bool:
     """A write of the status does not check the resources that it embeds, and every later write does."""
     return "x-kubernetes-embedded-resource" in str(root.properties.get("status"))
 
@@ -241,7 +241,7 @@ def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str
     return paths
 
 
-def _missing(node: Node | None, live: Any, anew: Any, applied: Any, path: FieldPath) -> Iterator[FieldPath]:
+def _missing(node: SchemaNode | None, live: Any, anew: Any, applied: Any, path: FieldPath) -> Iterator[FieldPath]:
     """`anew` is what a creation would make of `applied`. A field that it has as a default stays either way."""
     if isinstance(live, dict):
         given, made = (each if isinstance(each, dict) else {} for each in (applied, anew))

@@ -12,7 +12,7 @@ from function.objects.values import Object, dig, text_at
 from function.schemas import openapi
 from function.schemas.native import bundle
 from function.schemas.scopes import is_native, known_scope
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.violations import unsupported
 from function.schemas.xrd import SCOPES, Xrd, versions_of
 
@@ -47,7 +47,7 @@ class KindSchema:
         return self.is_known and is_native(self.api_version.rpartition("/")[0])
 
     @cached_property
-    def root(self) -> Node:
+    def root(self) -> SchemaNode:
         if not self.schema:
             raise FunctionError(f"{self.place}: the CRD of {self.api_version} {self.kind} has no openAPIV3Schema")
         schema = (
@@ -57,7 +57,7 @@ class KindSchema:
         )
         if self.from_openapi and isinstance(properties := schema.get("properties"), dict):
             schema = schema | {"properties": properties | {"metadata": {}}}  # It has checks of its own.
-        return Node(schema, self.place, is_resource=True)
+        return SchemaNode(schema, self.place, is_resource=True)
 
 
 @lru_cache(maxsize=4096)

@@ -9,13 +9,13 @@ from typing import Any
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.schemas.object_meta import OBJECT_META
-from function.schemas.structure import RESOURCE_FIELDS, Node
+from function.schemas.structure import RESOURCE_FIELDS, SchemaNode
 from function.schemas.violations import Violation, unknown_field
 
 _INT64 = 2**63
 
 
-def defaulted(node: Node | None, value: Any, known: Any = None) -> Any:
+def defaulted(node: SchemaNode | None, value: Any, known: Any = None) -> Any:
     """Fill in each default whose parent is there. A null that is not allowed counts as missing."""
     if value is known and value is not None:
         return value
@@ -37,7 +37,7 @@ def defaulted(node: Node | None, value: Any, known: Any = None) -> Any:
     return _copy(value)
 
 
-def pruned(node: Node, obj: Object, known: Object | None = None) -> tuple[Object, list[Violation]]:
+def pruned(node: SchemaNode, obj: Object, known: Object | None = None) -> tuple[Object, list[Violation]]:
     """Drop the fields that the schema lacks, each of which is a violation, and the nulls that it does not allow."""
     unknown: list[Violation] = []
     return _pruned(node, obj, known, (), unknown, False), unknown
@@ -50,7 +50,9 @@ def with_decoded_metadata(obj: Object, known: Object | None = None) -> Object:
     return obj | {"metadata": _metadata(obj["metadata"], known and known.get("metadata"), (), [])}
 
 
-def _pruned(node: Node | None, value: Any, known: Any, path: FieldPath, unknown: list[Violation], keep: bool) -> Any:
+def _pruned(
+    node: SchemaNode | None, value: Any, known: Any, path: FieldPath, unknown: list[Violation], keep: bool
+) -> Any:
     """`keep` is true in the items of a list that preserves unknown fields."""
     if value is known:
         return value

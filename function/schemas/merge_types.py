@@ -13,7 +13,7 @@ from function.objects.values import Object
 from function.schemas import field_sets
 from function.schemas.field_sets import FieldSet, as_member
 from function.schemas.object_meta import OBJECT_META
-from function.schemas.structure import RESOURCE_FIELDS, Node
+from function.schemas.structure import RESOURCE_FIELDS, SchemaNode
 from function.schemas.violations import Violation, duplicate, required, unknown_field, wrong_type
 
 _SCALARS = (str, int, float, bool)
@@ -25,14 +25,14 @@ _PYTHON_TYPES = {
     "number": (int, float),
     "boolean": (bool,),
 }
-_STRING = Node({"type": "string"}, "TypeMeta")
-_UNTYPED = Node({}, "")
+_STRING = SchemaNode({"type": "string"}, "TypeMeta")
+_UNTYPED = SchemaNode({}, "")
 
 
 class MergeType:
     """`is_open` says that a schema above preserves unknown fields."""
 
-    def __init__(self, node: Node, *, is_open: bool = False) -> None:
+    def __init__(self, node: SchemaNode, *, is_open: bool = False) -> None:
         self.node, self._is_open = node, is_open or node.keeps_unknown
         get = node.keywords.get
         self.accepted: tuple[type, ...] = tuple(each for name in node.types for each in _PYTHON_TYPES[name])
@@ -69,7 +69,7 @@ class MergeType:
         is_free = self.node.keywords.get("additionalProperties", self._is_open or not self.declared)
         return ANY if is_free else None
 
-    def _below(self, node: Node | None) -> "MergeType":
+    def _below(self, node: SchemaNode | None) -> "MergeType":
         return MergeType(node, is_open=self._is_open) if node else ANY
 
     def steps(self, items: list[Any]) -> list[str] | None:

@@ -1,6 +1,6 @@
 """The schema of `metadata`, which is the same for every kind and which no CRD states."""
 
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 
 _STRING = {"type": "string"}
 _TEXT = _STRING | {"default": ""}  # Go reads a null as "".
@@ -8,7 +8,7 @@ _TEXTS = {"type": "object", "additionalProperties": _TEXT}
 OWNER_NAMES = ("apiVersion", "kind", "name", "uid")
 _OWNER = dict.fromkeys(OWNER_NAMES, _TEXT) | {key: {"type": "boolean"} for key in ("controller", "blockOwnerDeletion")}
 
-OBJECT_META = Node(
+OBJECT_META = SchemaNode(
     {
         "type": "object",
         "properties": {

@@ -10,7 +10,7 @@ from function.objects.kubernetes import BINDING, NAMESPACE, POLICY, GroupKind, R
 from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import KindSchema
 from function.schemas.cel.evaluator import evaluate
-from function.schemas.cel.jobs import NOT_CODE, POLICY_VARIABLES, Expression, Result
+from function.schemas.cel.jobs import NOT_CODE, POLICY_VARIABLES, Expression, RuleResult
 from function.schemas.cel.values import converted
 from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
 
@@ -211,7 +211,7 @@ def _failed(policy: Object, message: str) -> list[_Denial]:
     return [] if policy.get("failurePolicy") == "Ignore" else [_Denial(message)]
 
 
-def _told(policy: Object, text: str, variables: Object) -> Result:
+def _told(policy: Object, text: str, variables: Object) -> RuleResult:
     result = _result(policy, text, variables)
     if result.kind != "value" and _OF_THE_CALLER.search(result.value):
         raise _CannotTellError("it asks who makes the request")
@@ -220,7 +220,7 @@ def _told(policy: Object, text: str, variables: Object) -> Result:
     return result
 
 
-def _result(policy: Object, text: str, variables: Object) -> Result:
+def _result(policy: Object, text: str, variables: Object) -> RuleResult:
     """A policy's variables are evaluated only if they are read, so each is written out where it is used."""
     known: dict[str, str] = {}
 

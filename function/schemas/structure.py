@@ -49,7 +49,7 @@ def _has_rules(schema: Any) -> bool:
     return bool(schema.get(RULES)) or any(map(_has_rules, below))
 
 
-class Node:
+class SchemaNode:
     def __init__(self, schema: Any, place: str, at: FieldPath = (), *, is_resource: bool = False) -> None:
         """`place` is the schema's file and `at` the way to this node, for when the schema itself is wrong."""
         self.place, self.at = place, at
@@ -72,17 +72,17 @@ class Node:
         self.is_resource = is_resource or bool(get("x-kubernetes-embedded-resource"))
         self.list_type: str = get("x-kubernetes-list-type", "atomic")
         self.list_keys: list[str] = get("x-kubernetes-list-map-keys", [])
-        self._fields: dict[str, Node] = {}
-        self._derived: dict[Callable[[Node], Any], Any] = {}
+        self._fields: dict[str, SchemaNode] = {}
+        self._derived: dict[Callable[[SchemaNode], Any], Any] = {}
 
     def broken(self, *steps: str | int) -> FunctionError:
         where = format_path((*self.at, *steps)) or "its root"
         return FunctionError(f"{self.place}: openAPIV3Schema is not a valid schema at {where}")
 
-    def below(self, schema: Any, *steps: str | int) -> "Node":
-        return Node(schema, self.place, (*self.at, *steps))
+    def below(self, schema: Any, *steps: str | int) -> "SchemaNode":
+        return SchemaNode(schema, self.place, (*self.at, *steps))
 
-    def field(self, key: str) -> "Node | None":
+    def field(self, key: str) -> "SchemaNode | None":
         """Return the schema of a map's entry, named or not."""
         if key in self._fields:
             return self._fields[key]
@@ -90,19 +90,19 @@ class Node:
             return self.others
         return self._fields.setdefault(key, self.below(self.properties[key], "properties", key))
 
-    def once(self, derive: Callable[["Node"], Any]) -> Any:
+    def once(self, derive: Callable[["SchemaNode"], Any]) -> Any:
         """Return what a function makes of this node, which is called only the first time."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return self._derived[derive]
 
     @cached_property
-    def others(self) -> "Node | None":
+    def others(self) -> "SchemaNode | None":
         schema = self.keywords.get("additionalProperties")
         return self.below(schema, "additionalProperties") if isinstance(schema, dict) else None
 
     @cached_property
-    def items(self) -> "Node | None":
+    def items(self) -> "SchemaNode | None":
         return self.below(self.keywords["items"], "items") if "items" in self.keywords else None
 
     @cached_property
@@ -124,7 +124,7 @@ class Node:
     def identity(self, item: Any) -> str:
         return json.dumps(self.keys_of(item), sort_keys=True)
 
-    def children(self, value: Any, old: Any = ABSENT) -> Iterator[tuple[str | int, "Node", Any, Any]]:
+    def children(self, value: Any, old: Any = ABSENT) -> Iterator[tuple[str | int, "SchemaNode", Any, Any]]:
         """Yield the step to each entry that has a schema, the schema, the entry, and what it was before or ABSENT.
 
         Only the items of a list with keys have a past.

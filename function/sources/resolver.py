@@ -19,7 +19,7 @@ from function.sources.kclmod.manifest import Dependency, parse_dependencies, rea
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, LocalPath, Oci, PackageRef, Part, Remote, label
-from function.sources.remote.keychain import Access, Keychain
+from function.sources.remote.keychain import HostAccess, Keychain
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.store import trees
 from function.sources.store.cache import Lease, PackageCache
@@ -150,7 +150,7 @@ class Locator:
         """Try each reading with its host's login, and then with one that names another host. A cached one is first."""
         pins = [self._pin(each.location, each.part, label) for each in readings if isinstance(each.location, Git)]
         if login := self.keychain.whatever_its_url():
-            access = Access(login, self.insecure)
+            access = HostAccess(login, self.insecure)
             pins += [self.shared.pins.pin(pin.location, pin.part, access, label) for pin in pins]
         for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.tree):
             try:

@@ -48,8 +48,8 @@ def write_models(start: Path, given: Sequence[Path], output: Path | None, downlo
         for path in local:
             if Path(place).is_relative_to(path) and Path(place).is_file():  # Neither a pipe nor a package.
                 relative = os.path.relpath(checkout.real(path), checkout.real(folder))
-                return origins.marked(source, origins.Origin(Path(relative).as_posix()))
-        return origins.marked(source, origins.Origin(dependencies=digest))
+                return origins.marked(source, origins.ModelOrigin(Path(relative).as_posix()))
+        return origins.marked(source, origins.ModelOrigin(dependencies=digest))
 
     files = tree.all_files(catalogue, built_in, mark)
     try:

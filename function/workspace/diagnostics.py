@@ -9,7 +9,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered
-from function.crossplane.world import Requirement, Selector, Store, World
+from function.crossplane.world import AnsweredRequirement, Selector, Store, World
 from function.fn import Function
 from function.like.quirks import BUNDLED
 from function.objects.kubernetes import Ref, labels, meta
@@ -133,7 +133,7 @@ def explained(job: Job | None, error: FunctionError) -> str:
     return "\n  ".join([str(error), *details])
 
 
-def _unmet(world: World, requirements: Iterable[Requirement]) -> Iterator[str]:
+def _unmet(world: World, requirements: Iterable[AnsweredRequirement]) -> Iterator[str]:
     """Say, for each requirement that found nothing, what was asked for and how the nearest fixture differs."""
     for step, name, selector, found in requirements:
         if found or name.startswith(OWN_PREFIX):  # Those are the function's own questions.

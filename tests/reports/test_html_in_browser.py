@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from function.reports.html.nodes import Group, Node, Picture, Row
+from function.reports.html.nodes import Node, NodeGroup, Picture, Row
 from function.reports.html.page import as_html
 from tests.files import XR, existing
 from tests.programs import need
@@ -96,7 +96,7 @@ def test_users_text_stays_text(opened):
         expect(page.locator(part)).to_contain_text("</script><script>alert(1)</script><img src=x")
     expect(page.locator("#rows")).to_contain_text("__proto__: 7")
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
-    page = opened(drawn(Group(HOSTILE, [Node("", HOSTILE, HOSTILE, "fail", notes=[HOSTILE])] * 2)))
+    page = opened(drawn(NodeGroup(HOSTILE, [Node("", HOSTILE, HOSTILE, "fail", notes=[HOSTILE])] * 2)))
     for part in ("h1", "#warnings", ".group > summary", "select", "#about"):
         expect(page.locator(part)).to_contain_text(HOSTILE)
     assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
@@ -121,7 +121,7 @@ def test_one_of_500_resources_and_one_of_1000_xrs_can_be_found(opened):
         "", "XApp", "large", "same", children=[resource(n, "create" if n < 499 else "delete") for n in range(500)]
     )
     fleet = [Node("", "XApp", f"app-{n}.", "same", children=[resource(1, "update")]) for n in range(1000)]
-    page = opened(drawn(Group("many", fleet), Group("one", [large])))
+    page = opened(drawn(NodeGroup("many", fleet), NodeGroup("one", [large])))
     expect(page.locator(".card")).to_have_count(501 + 2)
     expect(page.locator(SELECTED)).to_have_text("r499")
     expect(page.locator(SELECTED)).to_be_in_viewport()

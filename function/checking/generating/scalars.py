@@ -12,7 +12,7 @@ from hypothesis.errors import HypothesisException
 from function.checking.generating.sampling import sample
 from function.environment import sample_values
 from function.schemas.checks import keywords
-from function.schemas.structure import RULES, Node
+from function.schemas.structure import RULES, SchemaNode
 from function.schemas.violations import Violation
 from function.workspace.program_text import ProgramText, strings_in
 
@@ -24,7 +24,7 @@ _MOST_VARIANTS = 6
 _ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 
 
-def choices(node: Node, name: str, seen: Sequence[Any], source: ProgramText, rules: str) -> list[Any]:
+def choices(node: SchemaNode, name: str, seen: Sequence[Any], source: ProgramText, rules: str) -> list[Any]:
     """Return values that the field's own keywords accept, the plainest first. `rules` is the CEL around it."""
     get = node.keywords.get
     own = [value for value in (node.default, get("example"), *seen) if value is not None]
@@ -54,7 +54,7 @@ def choices(node: Node, name: str, seen: Sequence[Any], source: ProgramText, rul
     return _distinct(found)
 
 
-def spare(node: Node, value: Any, number: int) -> Any:
+def spare(node: SchemaNode, value: Any, number: int) -> Any:
     """Return another value like this one, for a list that is longer than its entries have choices."""
     if isinstance(value, str):
         counted = re.sub(r"(?<=^10\.)\d+|\d+(?=[^\d/]*$)", lambda old: str(int(old[0]) + number), value, count=1)
@@ -76,7 +76,7 @@ def _weighted(values: list[Any], source: ProgramText) -> list[Any]:
 _SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeout", "count", "account", "arn", "cron")
 
 
-def _strings(node: Node, name: str, own: list[Any], compared: list[str | int], rules: str) -> list[str]:
+def _strings(node: SchemaNode, name: str, own: list[Any], compared: list[str | int], rules: str) -> list[str]:
     get = node.keywords.get
     shown = [
         each for each in (*own, *sample_values.quoted_in(str(get("description", "")))) if isinstance(each, str) and each
@@ -108,7 +108,7 @@ def _shape(text: str) -> str:
     return "a" if re.fullmatch("[a-z]{2}[a-z-]*", text) else re.sub(r"\d+", "0", re.sub("[a-z]{2,}", "a", text))
 
 
-def _numbers(node: Node, name: str, compared: Iterable[str | int]) -> list[float]:
+def _numbers(node: SchemaNode, name: str, compared: Iterable[str | int]) -> list[float]:
     get, step = node.keywords.get, node.keywords.get("multipleOf") or 1
     found: list[float] = [*sample_values.numbers(name)]
     for bound, sign in ((get("minimum"), 1), (get("maximum"), -1)):
@@ -140,7 +140,7 @@ def _matching(pattern: str) -> list[str]:
     )
 
 
-def _accepted(node: Node, values: Iterable[Any]) -> list[Any]:
+def _accepted(node: SchemaNode, values: Iterable[Any]) -> list[Any]:
     def accepts(value: Any) -> bool:
         return not any(isinstance(found, Violation) for found in keywords.violations(node, value))
 
@@ -151,7 +151,7 @@ def _distinct(values: Iterable[Any]) -> list[Any]:
     return list({repr(value): value for value in values}.values())
 
 
-def rules_of(node: Node, name: str = "") -> str:
+def rules_of(node: SchemaNode, name: str = "") -> str:
     """Return the node's CEL rules, or those that name one of its fields."""
     rules = (str(each.get("rule", "")) for each in node.keywords.get(RULES, ()))
     return "\n".join(rule for rule in rules if not name or re.search(rf"\.{re.escape(name)}\b", rule))

@@ -5,12 +5,12 @@ from typing import Any
 
 from function.objects.fieldpath import FieldPath, value_at, with_value
 from function.objects.values import Object
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 
 
 def without_parts(
     xr: Object,
-    node: Node | None,
+    node: SchemaNode | None,
     shows: Callable[[Object], bool],
     fixed: Collection[str] = (),
     path: FieldPath = ("spec",),

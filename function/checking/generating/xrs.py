@@ -16,7 +16,7 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, leaves
 from function.objects.values import Object, dig, merged
 from function.schemas.defaulting import defaulted
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
 
@@ -65,7 +65,7 @@ class Xrs:
 
         return one()
 
-    def choices(self, node: Node, path: FieldPath, rules: str) -> list[Any]:
+    def choices(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
         general = general_path(path)
         if general not in self._choices:
             name = next(step for step in reversed(general) if isinstance(step, str))
@@ -105,7 +105,7 @@ class Xrs:
         read = {name: value for name, value in fields.items() if subject.source.mentions(name)}
         return {"crossplane": read} if read and subject.xrd and not subject.xrd.legacy else read
 
-    def fields(self, node: Node, path: FieldPath) -> list[str]:
+    def fields(self, node: SchemaNode, path: FieldPath) -> list[str]:
         """Of Crossplane's own fields, only the one that users set and programs read is varied."""
         if path != ("spec",):
             return list(node.properties)
@@ -131,7 +131,7 @@ class _Maker:
         self._subject = xrs.subject
 
     @property
-    def _root(self) -> Node:
+    def _root(self) -> SchemaNode:
         assert self._subject.kind
         return self._subject.kind.root
 
@@ -174,7 +174,7 @@ class _Maker:
                 xr = self._mended(self._root, xr, found.path or ("spec",), (), "")
         return None
 
-    def _mended(self, node: Node, value: Any, rest: FieldPath, path: FieldPath, rules: str) -> Any:
+    def _mended(self, node: SchemaNode, value: Any, rest: FieldPath, path: FieldPath, rules: str) -> Any:
         if path[:1] == ("metadata",) or rest == ("metadata", "name"):
             return value
         if not rest or not isinstance(value, dict | list):
@@ -191,7 +191,7 @@ class _Maker:
             return value | {step: self._mended(child, value.get(step), rest[1:], (*path, step), inner)}
         return self._value(node, path, rules)
 
-    def _vary(self, node: Node, value: Any, path: FieldPath, percent: int) -> Any:
+    def _vary(self, node: SchemaNode, value: Any, path: FieldPath, percent: int) -> Any:
         if isinstance(value, list) and node.items:
             return [self._vary(node.items, each, (*path, index), percent) for index, each in enumerate(value)]
         if not isinstance(value, dict):
@@ -208,7 +208,7 @@ class _Maker:
                 result[key] = made
         return result
 
-    def _value(self, node: Node, path: FieldPath, rules: str) -> Any:
+    def _value(self, node: SchemaNode, path: FieldPath, rules: str) -> Any:
         rules = f"{rules}\n{scalars.rules_of(node)}"
         if node.nullable and self._fullness < 100 and self.chance(10):
             return None
@@ -224,7 +224,7 @@ class _Maker:
         value = choices[(self.pick(range(len(choices))) + offset) % len(choices)]
         return value if offset < max(len(choices), 3) else scalars.spare(node, value, offset)
 
-    def _map(self, node: Node, path: FieldPath) -> Any:
+    def _map(self, node: SchemaNode, path: FieldPath) -> Any:
         get = node.keywords.get
         if not node.properties and not node.others:  # Only the author's own examples say what belongs here.
             known = [each for each in (*self._xrs.seen(path), node.default) if each is not None]
@@ -245,7 +245,7 @@ class _Maker:
                 result[names[(first + index) % len(names)]] = self._value(node.others, (*path, index), "")
         return {key: value for key, value in result.items() if value is not ABSENT}
 
-    def _list(self, node: Node, path: FieldPath, rules: str) -> list[Any]:
+    def _list(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
         get, items = node.keywords.get, node.items
         if not items:
             return []
@@ -274,7 +274,7 @@ class _Maker:
         return int(max(least, wanted if most is None else min(wanted, most)))
 
 
-def _marks(node: Node, items: Node, entry: Any) -> set[str]:
+def _marks(node: SchemaNode, items: SchemaNode, entry: Any) -> set[str]:
     """Return what must differ between a list's entries for a person to see them as different."""
     marks = {node.identity(defaulted(items, entry))}
     return marks | {f"{key}={entry[key]}" for key in ("name", "id", "key") if isinstance(entry, dict) and key in entry}

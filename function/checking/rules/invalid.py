@@ -16,7 +16,7 @@ from function.objects.fieldpath import FieldPath, format_path, leaves
 from function.objects.kubernetes import type_of
 from function.objects.redaction import scrubbed
 from function.objects.values import Object
-from function.schemas.structure import RULES, Node
+from function.schemas.structure import RULES, SchemaNode
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.diagnostics import FAULTS
 
@@ -138,7 +138,7 @@ def _line_at(text: str, index: int) -> str:
     return text[text.rfind("\n", 0, index) + 1 :].partition("\n")[0]
 
 
-def _loose(node: Node, value: Any) -> Iterator[str]:
+def _loose(node: SchemaNode, value: Any) -> Iterator[str]:
     """Yield the strings of whose form the XRD says nothing. A number is never a wild guess."""
     if isinstance(value, dict | list):
         for _, child, entry, _ in node.children(value):

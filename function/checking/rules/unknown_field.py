@@ -18,7 +18,7 @@ from function.objects.fieldpath import EVERY, format_path
 from function.objects.kubernetes import type_of
 from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
-from function.schemas.structure import RESOURCE_FIELDS, Node
+from function.schemas.structure import RESOURCE_FIELDS, SchemaNode
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.program_text import ProgramText
 
@@ -84,7 +84,7 @@ def _reads(key: str | None, resource: Object, text: ProgramText) -> list[Reads]:
 
 
 def _missing(
-    node: Node, reads: Sequence[Reads], text: ProgramText, path: KeyPath
+    node: SchemaNode, reads: Sequence[Reads], text: ProgramText, path: KeyPath
 ) -> Iterator[tuple[KeyPath, list[str]]]:
     if any(each.whole for each in reads):  # The engine cannot say more, but the text may.
         reads = [each for each in reads if not each.whole] + _under([text.spelled], path[1:])
@@ -106,12 +106,12 @@ def _under(reads: Sequence[Reads], path: KeyPath) -> list[Reads]:
     return found
 
 
-def _is_open(node: Node, name: str) -> bool:
+def _is_open(node: SchemaNode, name: str) -> bool:
     is_free = node.keeps_unknown or node.keywords.get("additionalProperties") is True
     return is_free or (node.is_resource and name in RESOURCE_FIELDS)
 
 
-def _has(node: Node, path: KeyPath) -> bool:
+def _has(node: SchemaNode, path: KeyPath) -> bool:
     if not path:
         return True
     child = node.items if path[0] == ENTRY else node.field(path[0])

@@ -14,7 +14,7 @@ from function.compose.handover.differences import differences
 from function.compose.handover.orphans import is_orphaned, refuse, unmanaged
 from function.compose.handover.records import (
     Adoption,
-    Source,
+    PreviousOwner,
     adoption_of,
     external_name,
     read_adoption,
@@ -238,7 +238,7 @@ def _enforce(state: State, key: str, record: Adoption, live: Object | None) -> N
         resource["metadata"].pop("name", None)
 
 
-def _is_gone(state: State, source: Source) -> bool:
+def _is_gone(state: State, source: PreviousOwner) -> bool:
     wanted = Requirement.of(source.api_version, source.kind, name=source.name, namespace=source.namespace)
     found = state.calls.find(wanted)
     return found is not None and not any(map(source.matches, found))

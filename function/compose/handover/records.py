@@ -14,7 +14,7 @@ from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, text_at
 
 
-class Source(Foreign):
+class PreviousOwner(Foreign):
     """The managed resource that an external resource is taken over from."""
 
     api_version: str
@@ -43,13 +43,13 @@ class Adoption(Foreign):
 
     stage: Literal["looking", "found", "done"]
     external_name: str = ""
-    source: Source | None = None
+    source: PreviousOwner | None = None
     stand_in: bool = False
     """It has a generated name, because its source still has the one that the item asks for."""
 
     @classmethod
     def starting_from(cls, old: Object) -> Self:
-        return cls.model_construct(stage="looking", external_name=external_name(old), source=Source.of(old))
+        return cls.model_construct(stage="looking", external_name=external_name(old), source=PreviousOwner.of(old))
 
 
 class Move(Foreign):

@@ -8,7 +8,14 @@ from pydantic import Field
 from function.common.errors import FunctionError
 from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import quoted
-from function.crossplane.builtin.selection import ENVIRONMENT, Policy, Source, answer, environment, parse_path
+from function.crossplane.builtin.selection import (
+    ENVIRONMENT,
+    EnvironmentSource,
+    Policy,
+    answer,
+    environment,
+    parse_path,
+)
 from function.objects import structs
 from function.objects.kubernetes import meta
 from function.objects.values import Object, merged
@@ -17,7 +24,7 @@ _CONFIG_TYPE = ("apiextensions.crossplane.io/v1beta1", "EnvironmentConfig")
 _LONGEST_LIST = 1024  # crossplane-runtime's limit on an index in a path that is set.
 
 
-class _Entry(Source):
+class _Entry(EnvironmentSource):
     to_field_path: str = ""
 
 

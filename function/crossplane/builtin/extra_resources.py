@@ -6,11 +6,11 @@ from pydantic import Field
 from function.common.errors import FunctionError
 from function.common.input_models import Entries, Foreign, validate
 from function.common.wording import quoted
-from function.crossplane.builtin.selection import Policy, Source, answer
+from function.crossplane.builtin.selection import EnvironmentSource, Policy, answer
 from function.objects import structs
 
 
-class _Entry(Source):
+class _Entry(EnvironmentSource):
     api_version: str
     kind: str
     into: str

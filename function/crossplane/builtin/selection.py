@@ -69,7 +69,7 @@ class Name(Foreign):
     name: str
 
 
-class Source(Foreign):
+class EnvironmentSource(Foreign):
     type: Literal["Reference", "Selector"] = "Reference"
     ref: Name | None = None
     selector: LabelSelector = LabelSelector()

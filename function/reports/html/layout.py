@@ -27,13 +27,13 @@ class Arrow(NamedTuple):
     """An SVG path."""
 
 
-class Cluster(NamedTuple):
+class Subgraph(NamedTuple):
     cards: Sequence[tuple[int, int, int]]
     """Each resource's index among its siblings, and its top left corner."""
     arrows: Sequence[Arrow] = ()
 
 
-def clusters(siblings: Sequence[Node]) -> tuple[list[Cluster], int]:
+def clusters(siblings: Sequence[Node]) -> tuple[list[Subgraph], int]:
     """Return the clusters in the order of their first resources, and how many arrows are left out."""
     indexes = {each.key: index for index, each in enumerate(siblings)}
     needs = [
@@ -48,7 +48,7 @@ def clusters(siblings: Sequence[Node]) -> tuple[list[Cluster], int]:
 
 
 @lru_cache(maxsize=256)
-def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Cluster]:
+def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Subgraph]:
     touching: list[dict[tuple[int, int], bool]] = [{} for _ in range(count)]
     for source, target, is_read in edges:
         touching[source][source, target] = touching[target][source, target] = is_read
@@ -60,11 +60,11 @@ def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Clus
             members += (new := {end for pair in touching[member] for end in pair} - placed)
             placed |= new
         kinds = {pair: is_read for member in members for pair, is_read in touching[member].items()}
-        found.append(_joined(sorted(members), kinds) if kinds else Cluster([(first, 0, 0)]))
+        found.append(_joined(sorted(members), kinds) if kinds else Subgraph([(first, 0, 0)]))
     return found
 
 
-def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Cluster:
+def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Subgraph:
     """The library gets one cluster at a time, numbered from 0. Only then do bends get numbers that no card has."""
     numbers = {index: number for number, index in enumerate(members)}
     pairs = [(numbers[source], numbers[target]) for source, target in kinds]
@@ -82,14 +82,14 @@ def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Clust
         for each in (way, way[::-1]):  # The library turns arrows round to break a ring.
             if (pair := (members[each[0]], members[each[-1]])) in kinds:
                 arrows.append(Arrow(*pair, kinds.pop(pair), _curve([at[node] for node in each])))
-    return Cluster([(index, *at[number]) for index, number in numbers.items()], arrows)
+    return Subgraph([(index, *at[number]) for index, number in numbers.items()], arrows)
 
 
 def _curve(corners: Sequence[Point]) -> str:
     """An arrow leaves a card at one side, runs level through the columns on its way, and ends at a card's side."""
     leaving, entering = (WIDTH, 0) if corners[0][0] < corners[-1][0] else (0, WIDTH)
     level = HEIGHT // 2 + (0 if leaving else 10)  # An arrow back must not hide the one forth.
-    parts = []
+    parts: list[str] = []
     for (x1, y1), (x2, y2) in pairwise(corners):
         start, end = f"{x1 + leaving} {y1 + level}", f"{x2 + entering} {y2 + level}"
         middle = (x1 + x2 + WIDTH) // 2

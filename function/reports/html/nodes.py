@@ -68,7 +68,7 @@ class Node:
         return min([rank_of(self.state), *(each.rank for each in self.children)])
 
 
-class Group(NamedTuple):
+class NodeGroup(NamedTuple):
     """XRs that fare alike, of which the page draws one at a time."""
 
     title: str
@@ -78,7 +78,7 @@ class Group(NamedTuple):
 class Picture(NamedTuple):
     command: str
     summary: str
-    groups: Sequence[Group]
+    groups: Sequence[NodeGroup]
     warnings: Sequence[str] = ()
 
 

@@ -18,19 +18,19 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from function.schemas.cel.jobs import CPU_SECONDS, Job, Result
+from function.schemas.cel.jobs import CPU_SECONDS, Job, RuleResult
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from function.schemas.cel.worker import main; main()"
 _LIFETIME = 32 * 2**20  # Bytes of jobs, after which the process is replaced.
 _REMEMBERED = 1024  # Requests. The objects of a kind tend to give its rules the same few values.
 
 
-def evaluate(jobs: Sequence[Job]) -> list[Result]:
+def evaluate(jobs: Sequence[Job]) -> list[RuleResult]:
     """Return a result for each job. Those after one that is stopped are not run."""
     if not jobs:
         return []
     results = _evaluator(os.getpid()).run(jobs)
-    return results + [Result("unchecked", "an earlier rule was stopped")] * (len(jobs) - len(results))
+    return results + [RuleResult("unchecked", "an earlier rule was stopped")] * (len(jobs) - len(results))
 
 
 class _Evaluator:
@@ -38,9 +38,9 @@ class _Evaluator:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._sent = 0
-        self._known: LRUCache[bytes, list[Result]] = LRUCache(_REMEMBERED)
+        self._known: LRUCache[bytes, list[RuleResult]] = LRUCache(_REMEMBERED)
 
-    def run(self, jobs: Sequence[Job]) -> list[Result]:
+    def run(self, jobs: Sequence[Job]) -> list[RuleResult]:
         request = pickle.dumps(jobs)
         digest = hashlib.sha256(request).digest()
         with self._lock:
@@ -48,14 +48,14 @@ class _Evaluator:
                 return known
             if self._process and (self._sent > _LIFETIME or self._process.poll() is not None):
                 self.close()
-            results: list[Result] = []
+            results: list[RuleResult] = []
             try:
                 self._exchange(request, len(jobs), results)
             except (EOFError, OSError, pickle.UnpicklingError):
                 if self.close() == -signal.SIGPROF:
-                    results.append(Result("stopped", f"it ran for more than {CPU_SECONDS} s"))
+                    results.append(RuleResult("stopped", f"it ran for more than {CPU_SECONDS} s"))
                 else:
-                    results += [Result("unchecked", "the process that evaluates it failed")] * (
+                    results += [RuleResult("unchecked", "the process that evaluates it failed")] * (
                         len(jobs) - len(results)
                     )
             finally:
@@ -65,7 +65,7 @@ class _Evaluator:
                 self._known[digest] = results
             return results
 
-    def _exchange(self, request: bytes, count: int, results: list[Result]) -> None:
+    def _exchange(self, request: bytes, count: int, results: list[RuleResult]) -> None:
         if self._process is None:
             folders = [str(Path(__file__).parents[3]), *filter(None, sys.path)]
             command = [sys.executable, "-I", "-S", "-c", _START, *folders]

@@ -28,7 +28,7 @@ class Search(NamedTuple):
     text: str
 
 
-class Result(NamedTuple):
+class RuleResult(NamedTuple):
     kind: Literal["value", "error", "unchecked", "stopped"]
     """An error is the expression's own, which the API server would meet too. Stopped is by a limit above."""
     value: Any

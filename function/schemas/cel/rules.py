@@ -9,9 +9,9 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
-from function.schemas.cel.jobs import NOT_CODE, Expression, Result, with_optional_old_self
+from function.schemas.cel.jobs import NOT_CODE, Expression, RuleResult, with_optional_old_self
 from function.schemas.cel.values import converted, is_unreadable, spellings
-from function.schemas.structure import RULES, Node
+from function.schemas.structure import RULES, SchemaNode
 from function.schemas.violations import Unchecked, Violation
 
 _LONGEST_MESSAGE = 5 * 2**10
@@ -45,7 +45,7 @@ class _Use(NamedTuple):
         return Expression(with_optional_old_self(text) if self.rule.old_is_optional else text, self.variables)
 
 
-def findings(root: Node, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
+def findings(root: SchemaNode, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
     uses = []
     for found in _uses(root, obj, old, (), None):
         if isinstance(found, _Use):
@@ -64,14 +64,14 @@ def findings(root: Node, obj: Object, old: Any) -> Iterator[Violation | Unchecke
         yield _violation(use, next(messages) if use.rule.message_expression else None)
 
 
-def _trouble(use: _Use, result: Result) -> Violation | Unchecked:
+def _trouble(use: _Use, result: RuleResult) -> Violation | Unchecked:
     if result.kind == "unchecked":
         return Unchecked(use.path, use.rule.text, result.value)
     what = "was stopped" if result.kind == "stopped" else "could not be evaluated"
     return Violation(use.path, _shown(use.value), f"the rule {quoted(use.rule.text)} {what}: {result.value}", "rule")
 
 
-def _violation(use: _Use, computed: Result | None) -> Violation:
+def _violation(use: _Use, computed: RuleResult | None) -> Violation:
     rule = use.rule
     message = (
         computed.value.strip() if computed and computed.kind == "value" and isinstance(computed.value, str) else ""
@@ -89,7 +89,7 @@ def _shown(value: Any) -> Any:
 
 
 def _uses(
-    node: Node, value: Any, old: Any, path: FieldPath, parent: tuple[Node, Any, Any] | None
+    node: SchemaNode, value: Any, old: Any, path: FieldPath, parent: tuple[SchemaNode, Any, Any] | None
 ) -> Iterator[_Use | Violation | Unchecked]:
     """`parent` is the nearest value that has a past. A fault is forgiven if that has not changed."""
     if value is None:
@@ -123,11 +123,11 @@ def _uses(
             yield from _uses(child, entry, before, (*path, step), nearest)
 
 
-def _rules(node: Node) -> list[_Rule]:
+def _rules(node: SchemaNode) -> list[_Rule]:
     return [_rule(node, entry) for entry in node.keywords.get(RULES, ()) if text_at(entry, "rule").strip()]
 
 
-def _rule(node: Node, entry: Object) -> _Rule:
+def _rule(node: SchemaNode, entry: Object) -> _Rule:
     code = re.sub(NOT_CODE, "''", entry["rule"])
     operands = set(_ORDERED.findall(_WITH_OLD_SELF.sub("", code)))
     is_order_blind = bool(operands) and not operands.isdisjoint(_unordered_lists(node.keywords, ("self", "oldSelf")))

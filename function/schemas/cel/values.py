@@ -12,7 +12,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from function.objects.values import Object
 from function.schemas.checks import parsing
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 
 _RESERVED = (
     "true false null in as break const continue else for function if import let loop package namespace return "
@@ -41,7 +41,7 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
 }
 
 
-def converted(node: Node | None, value: Any, like: Any = None) -> Any:
+def converted(node: SchemaNode | None, value: Any, like: Any = None) -> Any:
     """Raise ValueError for what the library cannot hold.
 
     In Kubernetes the order of a set, or of a list with keys, does not count when it is compared with its old self. So
@@ -66,13 +66,13 @@ def converted(node: Node | None, value: Any, like: Any = None) -> Any:
     return value
 
 
-def is_unreadable(node: Node, *values: Any) -> bool:
+def is_unreadable(node: SchemaNode, *values: Any) -> bool:
     """A time with a small t or z has the format, and yet CEL cannot read it."""
     is_time = node.keywords.get("format") == "date-time"
     return is_time and any(isinstance(value, str) and value != value.upper() for value in values)
 
 
-def _converted_map(node: Node | None, value: Object, like: Object) -> Object:
+def _converted_map(node: SchemaNode | None, value: Object, like: Object) -> Object:
     result: Object = {}
     for key, entry in value.items():
         # An embedded resource keeps all of its metadata, which counts when two are compared.

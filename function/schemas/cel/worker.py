@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from function.common.units import format_size
-from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Compilation, Job, Result, Search
+from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Compilation, Job, RuleResult, Search
 from function.schemas.cel.library import compiled
 from function.schemas.checks import patterns
 
@@ -34,37 +34,37 @@ def main() -> None:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _result(job: Job) -> Result:
+def _result(job: Job) -> RuleResult:
     try:
         if isinstance(job, Search):
-            return Result("value", patterns.matches(*job))
+            return RuleResult("value", patterns.matches(*job))
         if isinstance(job, Compilation):
             return _compilation(job)
         value = _compiled(job.text).eval(data=job.variables)
     except MemoryError:
-        return Result("stopped", f"it took more than {format_size(MEMORY)} of memory")
+        return RuleResult("stopped", f"it took more than {format_size(MEMORY)} of memory")
     except RuntimeError as error:
         if "Iteration budget exceeded" in str(error):
-            return Result("unchecked", "it was stopped at the limit of 10,000 iterations")
-        return Result("unchecked", f"it cannot be compiled here: {_reason(str(error))}")
+            return RuleResult("unchecked", "it was stopped at the limit of 10,000 iterations")
+        return RuleResult("unchecked", f"it cannot be compiled here: {_reason(str(error))}")
     match value.type().name():
         case "BOOL" | "STRING":
-            return Result("value", value.value())
+            return RuleResult("value", value.value())
         case "ERROR":
-            return Result("error", _reason(value.value()))
-    return Result("unchecked", "its result is not a boolean")
+            return RuleResult("error", _reason(value.value()))
+    return RuleResult("unchecked", "its result is not a boolean")
 
 
-def _compilation(job: Compilation) -> Result:
+def _compilation(job: Compilation) -> RuleResult:
     from function.schemas.cel import cost, typed  # Only an XRD that is judged needs them.
 
     try:
         found = typed.result_type(job)
     except RuntimeError as error:
-        return Result("unchecked" if _NEWER.search(str(error)) else "error", _reason(str(error)))
+        return RuleResult("unchecked" if _NEWER.search(str(error)) else "error", _reason(str(error)))
     if found not in (job.wanted, "dyn"):
-        return Result("error", f"it must evaluate to a {job.wanted}")
-    return Result("value", cost.estimate(job.text, job.schema))
+        return RuleResult("error", f"it must evaluate to a {job.wanted}")
+    return RuleResult("value", cost.estimate(job.text, job.schema))
 
 
 def _reason(message: str) -> str:

@@ -8,7 +8,7 @@ from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.checks import keywords, patterns
 from function.schemas.defaulting import pruned
-from function.schemas.structure import RULES, TYPES, Node
+from function.schemas.structure import RULES, TYPES, SchemaNode
 from function.schemas.violations import Violation, forbidden, required, unsupported, wrong_type
 
 _PRESERVE, _EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
@@ -32,7 +32,7 @@ _TYPE_OF = {
 }
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _RULE = {key: {"type": "string"} for key in ("rule", "message", "messageExpression", "reason", "fieldPath")}
-_KEYWORDS = Node(
+_KEYWORDS = SchemaNode(
     {
         "type": "object",
         "properties": {key: {"type": name} for key, name in _TYPE_OF.items()}
@@ -62,9 +62,9 @@ def malformed(schema: Any, path: FieldPath) -> Iterator[Violation]:
 
 def violations(schema: Object, path: FieldPath) -> list[Violation]:
     """As in the API server, each stage runs only if those before it found nothing."""
-    if found := list(_structure(schema, path)) or list(_defaults(Node(schema, "", is_resource=True), path)):
+    if found := list(_structure(schema, path)) or list(_defaults(SchemaNode(schema, "", is_resource=True), path)):
         return found
-    if not Node(schema, "").has_rules:
+    if not SchemaNode(schema, "").has_rules:
         return []
     from function.schemas.checks import crd_rules
 
@@ -188,7 +188,7 @@ def _nested(branch: Object, path: FieldPath) -> Iterator[Violation]:
         yield from _nested(child or {}, (*path, *steps))
 
 
-def _defaults(node: Node, path: FieldPath) -> Iterator[Violation]:
+def _defaults(node: SchemaNode, path: FieldPath) -> Iterator[Violation]:
     if node.default is not None:
         at = (*path, "default")
         findings = [*pruned(node, node.default)[1], *keywords.violations(node, node.default)]

@@ -9,12 +9,12 @@ from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.objects.values import same
-from function.schemas.cel.jobs import Result, Search
+from function.schemas.cel.jobs import RuleResult, Search
 from function.schemas.checks import formats, patterns
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.violations import Unchecked, Violation, duplicate, forbidden, required, unsupported, wrong_type
 
-_Check = Callable[[Node, Any, FieldPath], Iterator[Violation | Unchecked]]
+_Check = Callable[[SchemaNode, Any, FieldPath], Iterator[Violation | Unchecked]]
 
 _INT64 = 2**63
 _SAFE_STEPS = 20_000_000
@@ -26,7 +26,7 @@ _WANTED = {
 _NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "integer", float: "number"}
 
 
-def violations(node: Node, value: Any, old: Any = ABSENT, path: FieldPath = ()) -> list[Violation | Unchecked]:
+def violations(node: SchemaNode, value: Any, old: Any = ABSENT, path: FieldPath = ()) -> list[Violation | Unchecked]:
     if value is old and not node.keeps_unknown:
         return []
     found = [violation for check in node.once(_checks) for violation in check(node, value, path)]
@@ -36,7 +36,7 @@ def violations(node: Node, value: Any, old: Any = ABSENT, path: FieldPath = ()) 
     return [] if found and old is not ABSENT and node.is_unchanged(value, old) else found
 
 
-def duplicates(node: Node, value: Any, path: FieldPath = ()) -> Iterator[Violation]:
+def duplicates(node: SchemaNode, value: Any, path: FieldPath = ()) -> Iterator[Violation]:
     """Yield the second of each set of items that a set, or a list with keys, cannot tell apart."""
     if isinstance(value, list) and node.list_type in ("set", "map"):
         seen: Counter[str] = Counter()
@@ -51,7 +51,7 @@ def duplicates(node: Node, value: Any, path: FieldPath = ()) -> Iterator[Violati
             yield from duplicates(child, entry, (*path, step))
 
 
-def _checks(node: Node) -> list[_Check]:
+def _checks(node: SchemaNode) -> list[_Check]:
     by_keyword: dict[_Check, tuple[str, ...]] = {
         _type: ("type", "x-kubernetes-int-or-string"),
         _alternatives: ("allOf", "anyOf", "oneOf", "not"),
@@ -67,11 +67,11 @@ def _checks(node: Node) -> list[_Check]:
     return [check for check, keywords in by_keyword.items() if not node.keywords.keys().isdisjoint(keywords)]
 
 
-def _reference(node: Node, value: Any, path: FieldPath) -> Iterator[Unchecked]:
+def _reference(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Unchecked]:
     yield Unchecked(path, "", f"{node.place} has a $ref there, which the API server allows in no CRD")
 
 
-def _type(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _type(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     name = _NAMES.get(type(value))
     if name == "integer" and not -_INT64 <= value < _INT64:
         name = "number"
@@ -80,7 +80,7 @@ def _type(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
         yield wrong_type(path, value, node.types)
 
 
-def _string(node: Node, value: Any, path: FieldPath) -> Iterator[Violation | Unchecked]:
+def _string(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation | Unchecked]:
     if not isinstance(value, str):
         return
     get = node.keywords.get
@@ -99,16 +99,16 @@ def _string(node: Node, value: Any, path: FieldPath) -> Iterator[Violation | Unc
             yield Violation(path, value, f"should match '{pattern}'", "value")
 
 
-def _search(pattern: str, text: str) -> Result:
+def _search(pattern: str, text: str) -> RuleResult:
     """At worst, RE2 takes a step for each instruction and character."""
     if patterns.compiled(pattern).programsize * len(text) < _SAFE_STEPS:
-        return Result("value", patterns.matches(pattern, text))
+        return RuleResult("value", patterns.matches(pattern, text))
     from function.schemas.cel.evaluator import evaluate
 
     return evaluate([Search(pattern, text)])[0]
 
 
-def _format(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _format(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     decoded = node.keywords.get("x-decoded-as")
     name = decoded or node.keywords["format"]
     if isinstance(value, str) and not formats.accepts(name, value, native=bool(decoded)):
@@ -117,7 +117,7 @@ def _format(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
         yield Violation(path, value, "must fit in 32 bits", "type")
 
 
-def _name(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _name(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     """Only our own schemas of the built-in kinds can hold a function."""
     if (
         isinstance(value, str)
@@ -128,7 +128,7 @@ def _name(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
         yield Violation(path, value, rule, "value")
 
 
-def _number(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _number(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     if type(value) not in (int, float):
         return
     get = node.keywords.get
@@ -157,7 +157,7 @@ def _is_multiple(value: float, factor: float) -> bool:
     return abs(times) < 2**53 and math.isclose(times, round(times), rel_tol=_ROUNDING)
 
 
-def _size(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _size(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     if isinstance(value, dict | list):
         what = "items" if isinstance(value, list) else "properties"
         if len(value) < (least := node.keywords.get(f"min{what.title()}", 0)):
@@ -166,13 +166,13 @@ def _size(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
             yield Violation(path, value, f"Too many: {len(value)}: must have at most {most} {what}", "too-long")
 
 
-def _enum(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _enum(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     allowed = node.keywords["enum"]
     if allowed and (value is None or not any(same(value, option) for option in allowed)):
         yield unsupported(path, value, allowed)
 
 
-def _fields(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
+def _fields(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     if not isinstance(value, dict):
         return
     for key in node.keywords.get("required", ()):
@@ -183,7 +183,7 @@ def _fields(node: Node, value: Any, path: FieldPath) -> Iterator[Violation]:
             yield forbidden((*path, key), "is a forbidden property")
 
 
-def _branches(node: Node) -> dict[str, list[Node]]:
+def _branches(node: SchemaNode) -> dict[str, list[SchemaNode]]:
     found = {
         keyword: [node.below(schema, keyword, index) for index, schema in enumerate(node.keywords.get(keyword, ()))]
         for keyword in ("allOf", "anyOf", "oneOf")
@@ -191,7 +191,7 @@ def _branches(node: Node) -> dict[str, list[Node]]:
     return found | {"not": [node.below(node.keywords["not"], "not")] if "not" in node.keywords else []}
 
 
-def _alternatives(node: Node, value: Any, path: FieldPath) -> Iterator[Violation | Unchecked]:
+def _alternatives(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation | Unchecked]:
     if value is None:
         return
     for keyword, branches in node.once(_branches).items():

@@ -10,7 +10,7 @@ from function.objects.values import Object
 from function.schemas.checks import keywords, names
 from function.schemas.defaulting import with_decoded_metadata
 from function.schemas.object_meta import OBJECT_META, OWNER_NAMES
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.violations import Violation, required
 
 _ANNOTATIONS_SIZE = 256 * 2**10
@@ -34,7 +34,7 @@ def violations(metadata: Any, name_check: names.NameCheck, path: FieldPath = ("m
         yield Violation((*path, "annotations"), ABSENT, rule, "too-long")
 
 
-def embedded_violations(root: Node, obj: Object, *, only_types: bool = False) -> Iterator[Violation]:
+def embedded_violations(root: SchemaNode, obj: Object, *, only_types: bool = False) -> Iterator[Violation]:
     """When a status is written, embedded resources are decoded and no more: `only_types`."""
     for path, resource in _resources(root, obj, ()):
         if only_types:
@@ -48,7 +48,7 @@ def _wrong_types(metadata: Any, path: FieldPath) -> list[Violation]:
     return [found._replace(fault="metadata") for found in findings if isinstance(found, Violation)]
 
 
-def _resources(node: Node, value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Object]]:
+def _resources(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Object]]:
     for step, child, entry, _ in node.children(value):
         if child.is_resource and isinstance(entry, dict):
             yield (*path, step), with_decoded_metadata(entry)

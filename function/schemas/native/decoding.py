@@ -8,7 +8,7 @@ from typing import Any
 
 from function.objects.values import Object, dig, merged
 from function.schemas.checks import parsing
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 
 POD_TEMPLATES: dict[str, tuple[str, ...]] = {
     "Pod": (),
@@ -25,7 +25,7 @@ _BINARY = ("", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei")
 _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 
 
-def decoded(node: Node | None, value: Any, known: Any = None) -> Any:
+def decoded(node: SchemaNode | None, value: Any, known: Any = None) -> Any:
     """Go's types hold no nulls, leave out what is empty, and write a quantity in one way."""
     if node is None or (value is known and value is not None):
         return value
@@ -48,7 +48,7 @@ def decoded(node: Node | None, value: Any, known: Any = None) -> Any:
     return result
 
 
-def _is_left_out(node: Node, empty: Any) -> bool:
+def _is_left_out(node: SchemaNode, empty: Any) -> bool:
     if isinstance(empty, dict | list):
         return bool(node.others if isinstance(empty, dict) else node.items)
     is_zero = {str: "string", int: "integer", bool: "boolean"}.get(type(empty)) in node.types

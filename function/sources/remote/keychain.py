@@ -51,7 +51,7 @@ Identity = Login | Helper | Cloud
 
 
 @dataclass(frozen=True)
-class Access:
+class HostAccess:
     """How one caller reaches one host. Callers that differ in this never share what they fetched."""
 
     identity: Identity | None = None
@@ -135,16 +135,16 @@ class Keychain:
             )
         ]
 
-    def access(self, disk: Disk, location: Remote, *, insecure: bool) -> Access:
+    def access(self, disk: Disk, location: Remote, *, insecure: bool) -> HostAccess:
         if isinstance(location, Oci):
             identity = self.identity(disk, location.host, is_registry=True, path=location.repository)
-            return Access(identity, insecure, self._kpm.is_plain_http(location.host))
+            return HostAccess(identity, insecure, self._kpm.is_plain_http(location.host))
         if location.login and location.login.password:
-            return Access(location.login, insecure)
+            return HostAccess(location.login, insecure)
         identity = self.identity(disk, location.host, is_registry=False) or location.login
         if not identity and isinstance(location, Http):  # git reads the file itself.
             identity = _netrc_login(disk, location.host)
-        return Access(identity, insecure)
+        return HostAccess(identity, insecure)
 
     def whatever_its_url(self) -> Login | None:
         """Return the login that function-kcl gives to a git source in shorthand, where it takes no notice of `url`."""

@@ -19,7 +19,7 @@ from function.settings.sources import SourceSettings
 from function.sources.disk import Closed
 from function.sources.locations import Git, Http, Oci, Part, Remote
 from function.sources.remote.fetch import Fetch, RemoteTree
-from function.sources.remote.keychain import Access, obtain
+from function.sources.remote.keychain import HostAccess, obtain
 from function.sources.store.cache import Lease, PackageCache
 
 PATIENCE = 5.0
@@ -59,7 +59,7 @@ class _Job:
 class Pin:
     location: Remote
     part: Part
-    access: Access
+    access: HostAccess
     label: str
     name: str
     """Of its record in the cache."""
@@ -85,13 +85,13 @@ class Pins:
         self._settings = settings
         self._store = store
         self._closed = closed
-        self._pins: dict[tuple[Remote, Part, Access], Pin] = {}
+        self._pins: dict[tuple[Remote, Part, HostAccess], Pin] = {}
         self._counts = Counter(lookups=0, downloads=0, failures=0)
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._timer = threading.Thread(target=self._refresh_for_ever, name="source-refresh", daemon=True)
 
-    def pin(self, location: Remote, part: Part, access: Access, label: str) -> Pin:
+    def pin(self, location: Remote, part: Part, access: HostAccess, label: str) -> Pin:
         key = location, part, access
         if known := self._pins.get(key):
             known.used = time.monotonic()
@@ -255,7 +255,7 @@ def _is_immutable(pin: Pin) -> bool:
             return bool(checksum) and not checksum.startswith("file:")
 
 
-def _record_name(location: Remote, part: Part, access: Access) -> str:
+def _record_name(location: Remote, part: Part, access: HostAccess) -> str:
     """The name depends on the password, so it is made slow to compute, which makes the password slow to guess."""
     text = json.dumps([type(location).__name__, astuple(location), astuple(part), astuple(access)])
     rounds = 20_000 if access.identity else 1

@@ -15,7 +15,7 @@ from function.compose.aliases import program_key
 from function.explanation.coverage import Coverage
 from function.objects.fieldpath import EVERY, PathPattern, format_path, leaves
 from function.objects.kubernetes import content, type_of
-from function.schemas.structure import Node
+from function.schemas.structure import SchemaNode
 from function.schemas.xrd import MACHINERY
 from function.tools.check.histories import Played
 from function.workspace.diagnostics import refusals_of, stood_in
@@ -108,13 +108,13 @@ class SearchCoverage:
         return gaps + sorted(self.notes)
 
 
-def _set(node: Node, value: Any, path: PathPattern) -> Iterator[PathPattern]:
+def _set(node: SchemaNode, value: Any, path: PathPattern) -> Iterator[PathPattern]:
     yield path
     for step, child, entry, _ in node.children(value):
         yield from _set(child, entry, (*path, step if step in node.properties else EVERY))
 
 
-def _below(node: Node, path: PathPattern) -> Iterator[tuple[Node, PathPattern]]:
+def _below(node: SchemaNode, path: PathPattern) -> Iterator[tuple[SchemaNode, PathPattern]]:
     for key in node.properties:
         if (child := node.field(key)) and not (path == ("spec",) and key in MACHINERY):
             yield child, (*path, key)
@@ -122,12 +122,12 @@ def _below(node: Node, path: PathPattern) -> Iterator[tuple[Node, PathPattern]]:
         yield entries, (*path, EVERY)
 
 
-def _unset(node: Node, path: PathPattern, known: set[str]) -> Iterator[str]:
+def _unset(node: SchemaNode, path: PathPattern, known: set[str]) -> Iterator[str]:
     for child, below in _below(node, path):
         yield from _unset(child, below, known) if format_path(below) in known else [format_path(below)]
 
 
-def _unread(node: Node, path: PathPattern, subject: Subject) -> Iterator[str]:
+def _unread(node: SchemaNode, path: PathPattern, subject: Subject) -> Iterator[str]:
     for child, below in _below(node, path):
         if below[-1] is not EVERY:
             is_read = subject.source.read("oxr", *map(str, below)) or subject.source.mentions(str(below[-1]))

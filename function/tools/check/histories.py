@@ -26,7 +26,7 @@ _PARTIAL = "has part of its status"
 
 
 @dataclass(frozen=True)
-class Move:
+class Transition:
     """One step of a history, in terms that still make sense for a smaller XR."""
 
     phases: Mapping[str, Phase] = field(default_factory=dict)
@@ -43,13 +43,13 @@ class Move:
 @dataclass(frozen=True)
 class Trial:
     xr: Object
-    moves: tuple[Move, ...]
+    moves: tuple[Transition, ...]
 
 
 class Played(NamedTuple):
     """One round that has been played, and what the rules found in it."""
 
-    move: Move
+    move: Transition
     """What it takes to play this round alone."""
     events: Events
     told: str
@@ -63,7 +63,7 @@ class Director:
     def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool) -> None:
         self._rounds = RoundCache(stage, xr, admitted, patient=patient)
         self.played: list[Played] = []
-        self.moves: list[Move] = []
+        self.moves: list[Transition] = []
         self.subject, self._providers = stage.subject, stage.providers
         self.phases: dict[str, Phase] = {}
         self._missing: tuple[Ref, ...] = ()
@@ -81,19 +81,19 @@ class Director:
         """Return the resources whose status is for a provider to write."""
         return list(self._providers.reporting(self.history.scenario))
 
-    def play(self, move: Move) -> Iterator[Played]:
+    def play(self, move: Transition) -> Iterator[Played]:
         self.moves.append(move)
         if not move.settle:
             yield from self._round(move)
             return
         for _ in range(_LONGEST_WAIT):
-            yield from self._round(Move(dict.fromkeys(self.keys(), "ready"), settle=True))
+            yield from self._round(Transition(dict.fromkeys(self.keys(), "ready"), settle=True))
             is_endless = any(each[0].code in UPHEAVALS for each in self.played[-1].findings)
             is_stuck = self.is_at_a_limit or not (self.history.root.now or self.history.root.observed.composed)
             if self.history.is_quiet or is_endless or is_stuck:
                 return
 
-    def _round(self, move: Move) -> Iterator[Played]:
+    def _round(self, move: Transition) -> Iterator[Played]:
         scenario, events = self.history.scenario, list[str]()
         composed, new = self._providers.reporting(scenario), scenario.new
         pending = tuple(key for key in move.pending if key in new)
@@ -127,7 +127,11 @@ class Director:
         yield self.played[-1]
 
     def _reports(
-        self, move: Move, composed: Mapping[str, tuple[Composed, Provider]], pending: tuple[str, ...], events: list[str]
+        self,
+        move: Transition,
+        composed: Mapping[str, tuple[Composed, Provider]],
+        pending: tuple[str, ...],
+        events: list[str],
     ) -> tuple[Object, Object, dict[str, Object]]:
         status, edit, secrets = {}, {}, dict(self._secrets)
         said: dict[str, list[str]] = {}
@@ -149,7 +153,7 @@ class Director:
             events.append(_say(keys, text) + part)
         return status, edit, secrets
 
-    def _patch(self, move: Move, events: list[str]) -> Object:
+    def _patch(self, move: Transition, events: list[str]) -> Object:
         xr, patch = self.history.xr, move.patch
         if move.reverse:
             items = value_at(xr, move.reverse)
@@ -164,10 +168,10 @@ class Director:
         return patch
 
 
-def improvise(director: Director, edited: Object, random: Random, *, eventful: bool) -> Iterator[Move]:
+def improvise(director: Director, edited: Object, random: Random, *, eventful: bool) -> Iterator[Transition]:
     """Yield each move once the one before it has been played."""
     fixtures = [Ref.of(each) for each in director.subject.workspace.store.objects()]
-    yield Move(missing=(random.choice(fixtures),) if fixtures and random.random() < 0.1 else ())
+    yield Transition(missing=(random.choice(fixtures),) if fixtures and random.random() < 0.1 else ())
     if not director.history.root.last:
         return
     for _ in range(random.randint(1, 4) if eventful else random.randint(0, 1)):
@@ -179,22 +183,22 @@ def improvise(director: Director, edited: Object, random: Random, *, eventful: b
             )
             for key in keys
         }
-        yield Move(ahead, late) if eventful else Move(dict.fromkeys(keys, _lapse(random, "starting")))
-    yield Move(settle=True)
+        yield Transition(ahead, late) if eventful else Transition(dict.fromkeys(keys, _lapse(random, "starting")))
+    yield Transition(settle=True)
     # Whatever is rare about this XR, it may not come again. So every history has a lapse, and its lists are reversed.
     parts = walk(director.history.xr.get("spec"), ("spec",))
     lists = [path for path, value in parts if isinstance(value, list) and value != value[::-1]]
     for path in random.sample(lists, min(len(lists), _MOST_REVERSED)):
-        yield Move(reverse=path)
+        yield Transition(reverse=path)
     for _ in range(random.randint(1, 3) if eventful else 1):
         if keys := director.keys():
             is_general = random.random() < (0.2 if eventful else 0.8)
             chosen = keys if is_general else random.sample(keys, random.choice((1, 1, (len(keys) + 1) // 2)))
-            yield Move(dict.fromkeys(chosen, _lapse(random, "unready")))
+            yield Transition(dict.fromkeys(chosen, _lapse(random, "unready")))
             if eventful:
-                yield Move() if director.history.scenario.new else Move(dict.fromkeys(chosen, "ready"))
+                yield Transition() if director.history.scenario.new else Transition(dict.fromkeys(chosen, "ready"))
     if eventful:
-        yield Move(settle=True)
+        yield Transition(settle=True)
     asked = [
         Ref.of(found)
         for each in director.history.requirements()
@@ -203,9 +207,13 @@ def improvise(director: Director, edited: Object, random: Random, *, eventful: b
     ]
     needed = [each for each in asked if each in fixtures]
     is_edited = not needed or random.random() < 0.5
-    yield Move(patch=difference(director.history.xr, edited)) if is_edited else Move(missing=(random.choice(needed),))
+    yield (
+        Transition(patch=difference(director.history.xr, edited))
+        if is_edited
+        else Transition(missing=(random.choice(needed),))
+    )
     if eventful:
-        yield Move(settle=True)
+        yield Transition(settle=True)
 
 
 def _lapse(random: Random, otherwise: Phase) -> Phase:

@@ -21,7 +21,7 @@ from function.fn import Function
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 from function.tools.check.coverage import SearchCoverage
-from function.tools.check.histories import Director, Move, Trial, improvise
+from function.tools.check.histories import Director, Transition, Trial, improvise
 
 BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 ENDLESS = 200_000
@@ -95,7 +95,7 @@ class Player:
     def probe(self, xr: Object, branch: Branch) -> Coverage:
         covered = Coverage()
         director = Director(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
-        for _ in (each for move in (Move(), Move(settle=True)) for each in director.play(move)):
+        for _ in (each for move in (Transition(), Transition(settle=True)) for each in director.play(move)):
             self._measure(director, covered)
             if branch in covered.reads and (covered.branches[branch] or not _reads_resources(covered.reads[branch])):
                 break

@@ -12,8 +12,8 @@ from function.checking.generating.shrinking import without_parts
 from function.checking.generating.xrs import Xrs
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, merge_patch
-from function.schemas.structure import Node
-from function.tools.check.histories import Move, Trial
+from function.schemas.structure import SchemaNode
+from function.tools.check.histories import Transition, Trial
 
 _KEEP = st.integers(0, 40).map(bool)  # Nearly always true at first, so that the search starts from the whole case.
 _TRIES = 40
@@ -32,10 +32,10 @@ def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Callable[[Tria
 
 def _shortcuts(case: Trial) -> Iterator[Trial]:
     """Yield the histories that most findings need. Hypothesis would take many more plays to reach them."""
-    start, settle, last = Move(), Move(settle=True), case.moves[-1]
+    start, settle, last = Transition(), Transition(settle=True), case.moves[-1]
     edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
     settled = [(start, settle), (start, settle, last)] if any(move.settle for move in case.moves) else []
-    for moves in (case.moves[:1], (Move(missing=last.missing),), (start, last), *settled):
+    for moves in (case.moves[:1], (Transition(missing=last.missing),), (start, last), *settled):
         if len(moves) < len(case.moves):
             yield replace(case, moves=moves)
         if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.
@@ -59,7 +59,7 @@ def _parts_of(draw: st.DrawFn, case: Trial, xrs: Xrs, fixed: bool) -> Trial:
 
 
 @st.composite
-def _less(draw: st.DrawFn, move: Move, xrs: Xrs) -> Move:
+def _less(draw: st.DrawFn, move: Transition, xrs: Xrs) -> Transition:
     return replace(
         move,
         phases={key: phase if draw(_KEEP) else "ready" for key, phase in move.phases.items() if draw(_KEEP)},
@@ -70,7 +70,7 @@ def _less(draw: st.DrawFn, move: Move, xrs: Xrs) -> Move:
 
 
 @st.composite
-def _some(draw: st.DrawFn, value: Any, node: Node | None, path: FieldPath, xrs: Xrs) -> Any:
+def _some(draw: st.DrawFn, value: Any, node: SchemaNode | None, path: FieldPath, xrs: Xrs) -> Any:
     if isinstance(value, dict):
         required = node.keywords.get("required", ()) if node else ()
         return {

@@ -16,7 +16,7 @@ from function.schemas.xrd import Xrd
 from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach
-from function.tools.plan.repository import Checkout, DocumentVersions, Repository
+from function.tools.plan.repository import Checkout, DocumentVersions, GitRepository
 from function.workspace.definitions import Installed
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring
@@ -38,7 +38,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class Against:
-    repository: Repository
+    repository: GitRepository
     replacements: tuple[Mapping[str, Path], Mapping[str, Path]]
     """The old side's, and the new one's."""
     every_composition: bool = False

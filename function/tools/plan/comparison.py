@@ -19,7 +19,7 @@ from function.simulator.admission import REDACTED
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.differences import differences, xr_difference
-from function.tools.plan.outcomes import Outcome
+from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.plans import FAIL, ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
@@ -35,8 +35,8 @@ class Comparison:
     live: Object | None
     composed: Mapping[str, Object]
     """The XR's resources as they are."""
-    old: Outcome
-    new: Outcome
+    old: XrTrace
+    new: XrTrace
     required: set[str]
     """The kinds of the objects that the edit changes, and that the XR may require."""
 
@@ -62,7 +62,7 @@ class Comparison:
         self._add_resources_diagnostics(plan)
         self._add_old_deletions(plan)
 
-    def add_eventual(self, plan: ObjectPlan, old: Outcome, new: Outcome) -> None:
+    def add_eventual(self, plan: ObjectPlan, old: XrTrace, new: XrTrace) -> None:
         """Add what goes only once the new resources are ready. A made-up status says little, so nothing else counts."""
         known = {each.key for each in plan.changes if each.action in ("delete", "replace")}
         for each in differences(self.composed, old, new) if new.gone.keys() - self.new.gone.keys() else ():
@@ -200,7 +200,7 @@ class Comparison:
 
         keys = self.composed.keys() & self.old.composed.keys() & self.new.composed.keys()
 
-        def inputs(outcome: Outcome) -> list[object]:
+        def inputs(outcome: XrTrace) -> list[object]:
             spec = {name: each for name, each in (dig(outcome.xr, "spec") or {}).items() if name not in MACHINERY}
             statuses = {key: (outcome.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
             return [spec, statuses, *(dig(outcome.xr, "metadata", part) for part in ("labels", "annotations"))]
@@ -221,10 +221,10 @@ class Comparison:
         )
         return bool(new) and old != new
 
-    def _skipped(self, outcome: Outcome) -> list[Step]:
+    def _skipped(self, outcome: XrTrace) -> list[Step]:
         return self.reach.new.skipped_steps(outcome.last.pipeline)
 
-    def _first_failure(self, outcome: Outcome) -> str:
+    def _first_failure(self, outcome: XrTrace) -> str:
         return self._scrubbed(str(outcome.reconciles[0].failure or "")) if outcome.reconciles else ""
 
     def _scrubbed(self, message: str) -> str:
@@ -251,11 +251,11 @@ def _violations(side: Side, xr: Object) -> list[Violation]:
     return [each for each in (*found, *status) if not holds_digest(str(each.value))]
 
 
-def _is_restless(outcome: Outcome) -> bool:
+def _is_restless(outcome: XrTrace) -> bool:
     return not outcome.simulation.trace.converged and len(outcome.reconciles) > _RESTLESS
 
 
-def _news(old: Outcome, new: Outcome, *codes: str) -> Iterator[Diagnostic]:
+def _news(old: XrTrace, new: XrTrace, *codes: str) -> Iterator[Diagnostic]:
     """Yield the new side's diagnostics, each once, but for those of a resource that the edit leaves as it is."""
     seen = {
         (each.key, each.message)

@@ -13,7 +13,7 @@ from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
 from function.objects.values import Object, dig
 from function.schemas.catalogue import Catalogue, KindSchema
-from function.schemas.structure import RULES, Node
+from function.schemas.structure import RULES, SchemaNode
 from function.schemas.validation import admit
 from function.schemas.xrd import MACHINERY, Xrd
 from function.workspace.program_text import ProgramText
@@ -61,7 +61,7 @@ class _Schemas(NamedTuple):
     old: KindSchema
     new: KindSchema
 
-    def compare(self, old: Node | None, new: Node | None, path: _Path) -> Iterator[Incompatibility]:
+    def compare(self, old: SchemaNode | None, new: SchemaNode | None, path: _Path) -> Iterator[Incompatibility]:
         if not old or (new and old.keywords == new.keywords):
             return
         name = format_path(tuple(... if isinstance(step, int) else step for step in path))
@@ -84,7 +84,7 @@ class _Schemas(NamedTuple):
         yield from self.compare(old.items, new.items, (*path, 0))
         yield from self.compare(old.others, new.others, (*path, _ANY_KEY))
 
-    def _refused(self, old: Node, new: Node | None, path: _Path) -> Incompatibility | None:
+    def _refused(self, old: SchemaNode, new: SchemaNode | None, path: _Path) -> Incompatibility | None:
         for value in _candidates(old, new, path):
             xr = _xr(self.old, path, value)
             if not admit(self.old, xr).violations:
@@ -93,14 +93,14 @@ class _Schemas(NamedTuple):
                     return Incompatibility(f"the new schema refuses {violation}", xr)
         return None
 
-    def _default(self, old: Node, new: Node, path: _Path, name: str) -> Incompatibility:
+    def _default(self, old: SchemaNode, new: SchemaNode, path: _Path, name: str) -> Incompatibility:
         shown = ("none" if each is None else json.dumps(each) for each in (old.default, new.default))
         return Incompatibility(
             f"the default of {name} changes from {' to '.join(shown)}", _xr(self.old, path, ABSENT), False
         )
 
 
-def _same(old: Node, new: Node, keyword: str) -> bool:
+def _same(old: SchemaNode, new: SchemaNode, keyword: str) -> bool:
     is_schema = keyword == "additionalProperties" and old.others and new.others  # That is compared as a field.
     return bool(is_schema) or old.keywords.get(keyword) == new.keywords.get(keyword)
 
@@ -110,7 +110,7 @@ def _is_at(violated: _Path, path: _Path, *, whole: bool) -> bool:
     return violated[: len(path)] == path and (whole or len(violated) <= len(path) + 1)
 
 
-def _candidates(old: Node, new: Node | None, path: _Path) -> Iterator[Any]:
+def _candidates(old: SchemaNode, new: SchemaNode | None, path: _Path) -> Iterator[Any]:
     """Yield values that the old schema may take: the plainest, its extremes, and those just past the new limits."""
     limits = new.keywords if new else {}
     plainest = _filled(old, str(path[-1]))
@@ -143,12 +143,12 @@ def _candidates(old: Node, new: Node | None, path: _Path) -> Iterator[Any]:
         yield None
 
 
-def _choices(node: Node, name: str) -> list[Any]:
+def _choices(node: SchemaNode, name: str) -> list[Any]:
     is_scalar = node.types and not {"object", "array"}.intersection(node.types)
     return scalars.choices(node, name, (), _NO_PROGRAM, scalars.rules_of(node)) if is_scalar else []
 
 
-def _filled(node: Node | None, name: str = "") -> Any:
+def _filled(node: SchemaNode | None, name: str = "") -> Any:
     """Return the plainest value: of a map, only what is required."""
     if node is None:
         return {}
@@ -162,7 +162,7 @@ def _filled(node: Node | None, name: str = "") -> Any:
 def _xr(kind: KindSchema, path: _Path, value: Any) -> Object:
     """Return the plainest XR that has a value at a path."""
 
-    def holding(node: Node | None, rest: _Path) -> Any:
+    def holding(node: SchemaNode | None, rest: _Path) -> Any:
         if not rest or not node:
             return value
         if isinstance(step := rest[0], int):

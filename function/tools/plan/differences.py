@@ -16,7 +16,7 @@ from function.objects.values import Object, merge_patch, merged
 from function.schemas.violations import Violation
 from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
-from function.tools.plan.outcomes import Outcome
+from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.sides import refusal
 
 _ALIKE = 0.75  # The share of its fields that a creation must have in common with a deletion to be taken for a move.
@@ -24,7 +24,7 @@ _MOST_COMPARED = 50  # Creations that one deletion is compared with.
 _CHOSEN = ("compositionRef", "compositionRevisionRef", "compositionRevisionSelector", "writeConnectionSecretToRef")
 
 
-def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[Change]:
+def differences(live: Mapping[str, Object], old: XrTrace, new: XrTrace) -> list[Change]:
     staying = {key: each for key, each in new.composed.items() if key not in live or Ref.of(each) not in new.gone}
     by_program_key = {program_key(key, each): key for key, each in staying.items() if key not in live}
     found: list[Change] = []
@@ -45,7 +45,7 @@ def differences(live: Mapping[str, Object], old: Outcome, new: Outcome) -> list[
     return sorted(_with_moves(found, old, new), key=lambda each: each.key or "")
 
 
-def xr_difference(old: Outcome, new: Outcome, *, with_readiness: bool) -> Change | None:
+def xr_difference(old: XrTrace, new: XrTrace, *, with_readiness: bool) -> Change | None:
     """Return the change of the XR's status and connection details."""
     is_refused = None in new.refused and (None not in old.refused or _notes(old, None) != _notes(new, None))
     if not is_refused and (not old.answered.rendered or not new.answered.rendered or new.last.failure):
@@ -60,12 +60,12 @@ def xr_difference(old: Outcome, new: Outcome, *, with_readiness: bool) -> Change
     )
 
 
-def _readiness(outcome: Outcome) -> Object:
+def _readiness(outcome: XrTrace) -> Object:
     status = next((each.get("status") for each in conditions_of(outcome.xr) if each.get("type") == "Ready"), None)
     return {"status": {"conditions": {"Ready": {"status": status}}}}
 
 
-def _loss(key: str, live: Object, successor: str, old: Outcome, new: Outcome) -> Change:
+def _loss(key: str, live: Object, successor: str, old: XrTrace, new: XrTrace) -> Change:
     lost, after = new.gone[Ref.of(live)], new.composed.get(successor)
     is_only_kept = (
         after and Ref.of(after) == Ref.of(live) and after["metadata"].get("uid") == live["metadata"].get("uid")
@@ -78,7 +78,7 @@ def _loss(key: str, live: Object, successor: str, old: Outcome, new: Outcome) ->
     return replace(lost, action="replace", key=key, old=before, new=after)
 
 
-def _difference(key: str, live: Object | None, old: Outcome, new: Outcome) -> Change | None:
+def _difference(key: str, live: Object | None, old: XrTrace, new: XrTrace) -> Change | None:
     refused, is_same_answer = new.refused.get(key), old.applied.get(key) == new.applied.get(key)
     if refused and refused.action == "delete":
         return None if key in old.refused and old.refused[key].action == "delete" else refused
@@ -100,7 +100,7 @@ def _difference(key: str, live: Object | None, old: Outcome, new: Outcome) -> Ch
     return found
 
 
-def _without_choices(resource: Object, key: str, *outcomes: Outcome) -> Object:
+def _without_choices(resource: Object, key: str, *outcomes: XrTrace) -> Object:
     """What Crossplane writes into a nested XR is no change that its parent makes."""
     if machinery(resource, "resourceRefs") is None and machinery(resource, "compositionRef") is None:
         return resource
@@ -113,7 +113,7 @@ def _without_choices(resource: Object, key: str, *outcomes: Outcome) -> Object:
     return stripped
 
 
-def _notes(outcome: Outcome, key: str | None, *, held: bool = False) -> list[str]:
+def _notes(outcome: XrTrace, key: str | None, *, held: bool = False) -> list[str]:
     if key not in outcome.refused and not held:
         return []
     found = (each for each in outcome.diagnostics("refused") if each.key == key and each.held == held)
@@ -124,7 +124,7 @@ def _refusal(found: Diagnostic) -> str:
     return refusal(Violation(found.path, found.value, found.rule, found.fault))  # type: ignore[arg-type]
 
 
-def _held_back(live: Mapping[str, Object], old: Outcome, new: Outcome) -> Iterator[Change]:
+def _held_back(live: Mapping[str, Object], old: XrTrace, new: XrTrace) -> Iterator[Change]:
     held = {key: each for step in new.answered.steps if step.outcome for key, each in step.outcome.held.items()}
     for key in sorted(new.held_back - {*live, *new.applied}):
         refusals = _notes(new, key, held=True)
@@ -134,7 +134,7 @@ def _held_back(live: Mapping[str, Object], old: Outcome, new: Outcome) -> Iterat
             yield Change("create", key, Ref.to(*type_of(held.get(key))), None, None, notes=notes, refused=is_refused)
 
 
-def _with_moves(found: list[Change], old: Outcome, new: Outcome) -> Iterator[Change]:
+def _with_moves(found: list[Change], old: XrTrace, new: XrTrace) -> Iterator[Change]:
     created: defaultdict[GroupKind, dict[Ref, str]] = defaultdict(dict)
     for each in found:
         if each.action == "create" and each.key in new.applied:
@@ -149,7 +149,7 @@ def _with_moves(found: list[Change], old: Outcome, new: Outcome) -> Iterator[Cha
             yield each
 
 
-def _twin(gone: Object, candidates: Mapping[Ref, str], new: Outcome) -> Ref | None:
+def _twin(gone: Object, candidates: Mapping[Ref, str], new: XrTrace) -> Ref | None:
     if Ref.of(gone) in candidates:
         return Ref.of(gone)
     own = _content(gone)

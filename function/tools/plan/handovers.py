@@ -10,7 +10,7 @@ from itertools import islice
 from function.call.annotations import MOVED_FROM
 from function.common.wording import quoted
 from function.compose.aliases import program_key
-from function.compose.handover.records import Adoption, Source, adoption_of
+from function.compose.handover.records import Adoption, PreviousOwner, adoption_of
 from function.objects import diff
 from function.objects.fieldpath import leaves
 from function.objects.identity import external_identity
@@ -20,18 +20,18 @@ from function.objects.redaction import masked
 from function.objects.values import Object, dig, text_at
 from function.simulator.changes import Change
 from function.simulator.simulation import Simulation
-from function.tools.plan.outcomes import Outcomes
+from function.tools.plan.outcomes import XrTraces
 from function.tools.plan.plans import ObjectPlan
 
 _ALIKE = 0.75  # The share of its parameters that a creation must have in common with a deletion.
 _MOST_COMPARED = 50
 
 
-def show_handovers(plans: Mapping[Ref, ObjectPlan], old: Outcomes, end: Simulation) -> None:
+def show_handovers(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
     """`end` is the new side once providers have done their part."""
     created = [each for each in end.trace.changes if each.action == "create" and not each.refused and each.new]
     records = {each.ref: record for each in created if (record := adoption_of(each.new))}
-    new = Outcomes(end) if records else old
+    new = XrTraces(end) if records else old
     for change in created:
         record, resource = records.get(change.ref), end.objects.get(change.ref)
         if not record or not resource or not change.xr or change.xr not in plans:
@@ -56,7 +56,7 @@ def _show_adoption(plan: ObjectPlan, resource: Object) -> None:
     ]
 
 
-def _sources(record: Adoption, created: list[Change]) -> list[Source]:
+def _sources(record: Adoption, created: list[Change]) -> list[PreviousOwner]:
     """Return the objects that had the external resource before, back to the live one. Any other is a stand-in."""
     assert record.source
     before = next((adoption_of(each.new) for each in created if record.source.matches(each.new or {})), None)
@@ -64,7 +64,12 @@ def _sources(record: Adoption, created: list[Change]) -> list[Source]:
 
 
 def _show_move(
-    plans: Mapping[Ref, ObjectPlan], old: Outcomes, new: Outcomes, xr: Ref, resource: Object, sources: list[Source]
+    plans: Mapping[Ref, ObjectPlan],
+    old: XrTraces,
+    new: XrTraces,
+    xr: Ref,
+    resource: Object,
+    sources: list[PreviousOwner],
 ) -> None:
     source, key, plan = sources[-1], program_key(_key(resource), resource), plans[xr]
     lost = next(((ref, found) for ref in plans if (found := new.of(ref).gone.get(source.ref))), None)
@@ -94,7 +99,7 @@ def _show_move(
             )
 
 
-def _suggest_moves(plans: Mapping[Ref, ObjectPlan], old: Outcomes, end: Simulation) -> None:
+def _suggest_moves(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
     """Only where the two have another XR or another group. `differences` has dealt with a mere change of key."""
     creations = {
         (xr, each.key): each
@@ -117,7 +122,7 @@ def _suggest_moves(plans: Mapping[Ref, ObjectPlan], old: Outcomes, end: Simulati
                     break
 
 
-def _advice(old: Outcomes, end: Simulation, gone: tuple[Ref, Change], come: tuple[Ref, Change]) -> Iterator[str]:
+def _advice(old: XrTraces, end: Simulation, gone: tuple[Ref, Change], come: tuple[Ref, Change]) -> Iterator[str]:
     (source, deletion), (target, creation) = gone, come
     was, now = program_key(deletion.key or "", deletion.old or {}), creation.key
 

@@ -10,7 +10,7 @@ from function.explanation.explainer import Explained, Explainer
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.simulator.changes import Change, ChangeLine
-from function.tools.plan.outcomes import Outcome
+from function.tools.plan.outcomes import XrTrace
 
 _MOST_FIELDS = 50  # Of one resource.
 _MOST_SEARCHES = 5
@@ -21,7 +21,7 @@ class Lines:
     _fruitless: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How often no condition was found for a key. Where an edit has removed its item, each XR would search anew."""
 
-    def added(self, changes: list[Change], old: Outcome, new: Outcome) -> list[Change]:
+    def added(self, changes: list[Change], old: XrTrace, new: XrTrace) -> list[Change]:
         before, after = (Explainer(each.simulation, with_code=False).of(each.answered) for each in (old, new))
         return [replace(each, lines=list(self._of(each, before, after))) for each in changes]
 

@@ -12,7 +12,7 @@ from function.objects.kubernetes import Ref, controller_of, meta
 from function.objects.values import dig
 from function.tools.plan.planner import Planner, Tree
 from function.tools.plan.plans import ObjectPlan
-from function.tools.plan.requirements import Write, Writes
+from function.tools.plan.requirements import SharedWrite, Writes
 from function.tools.plan.sides import Side
 from function.workspace.snapshots import Snapshot
 
@@ -25,7 +25,7 @@ def plan_trees(
     snapshot: Snapshot,
     cores: int,
 ) -> list[ObjectPlan]:
-    written: dict[Ref, Write] = {}
+    written: dict[Ref, SharedWrite] = {}
     for _ in range(_MOST_WAVES):
         trees = list(spread(partial(_planning_trees, planning, Writes(written, snapshot)), trees, cores))
         before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}

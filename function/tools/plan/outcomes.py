@@ -20,7 +20,7 @@ from function.simulator.trace import Reconcile
 
 
 @dataclass
-class Outcome:
+class XrTrace:
     simulation: Simulation
     ref: Ref
     reconciles: list[Reconcile] = field(default_factory=list)
@@ -91,7 +91,7 @@ class Outcome:
         return {"status": status | {"conditions": conditions}, "connectionDetails": details}
 
 
-class Outcomes:
+class XrTraces:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._reconciles: defaultdict[Ref, list[Reconcile]] = defaultdict(list)
@@ -111,6 +111,6 @@ class Outcomes:
         deleted = (each for each in self._simulation.trace.changes if each.action == "delete" and not each.refused)
         return [each.ref for each in deleted if each.old and self._simulation.is_xr(each.old)]
 
-    def of(self, xr: Ref) -> Outcome:
+    def of(self, xr: Ref) -> XrTrace:
         ref = self._simulation.objects.platform.reconciled_as(xr)
-        return Outcome(self._simulation, ref, self._reconciles.get(xr, []), self._changes.get(xr, []), self._blocked)
+        return XrTrace(self._simulation, ref, self._reconciles.get(xr, []), self._changes.get(xr, []), self._blocked)

@@ -12,18 +12,18 @@ from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import content
 from function.objects.redaction import holds_digest, masked
 from function.reports.html import rows
-from function.reports.html.nodes import Group, Node, Picture, Row, rank_of
+from function.reports.html.nodes import Node, NodeGroup, Picture, Row, rank_of
 from function.reports.html.page import as_html
 from function.simulator.changes import Change
 from function.tools.plan import report
-from function.tools.plan.outcomes import Outcome
+from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.planner import UNKNOWN
 from function.tools.plan.plans import ObjectPlan, Plan
 
 _NOTHING = Node("", "", "", "same")
 
 
-def details(plan: ObjectPlan, new: Outcome) -> dict[str, Node]:
+def details(plan: ObjectPlan, new: XrTrace) -> dict[str, Node]:
     """Return, by key, what can only be told while the trace exists: the rows, their origins and the dependencies."""
     explainer, found = Explainer(new.simulation), dict[str, Node]()
     explained = explainer.of(new.answered)
@@ -63,9 +63,9 @@ def as_page(plan: Plan) -> str:
     for each in plan.xrs:
         if each.has_effects:
             alike[tuple(memberships[id(each)])].append(each)
-    groups = [Group(each.ref.kind, [_tree(each)]) for each in plan.documents if each.has_effects]
+    groups = [NodeGroup(each.ref.kind, [_tree(each)]) for each in plan.documents if each.has_effects]
     for members in sorted(alike.values(), key=len, reverse=True):
-        groups.append(Group(f"{members[0].ref.kind} [{members[0].composition}]", list(map(_tree, members))))
+        groups.append(NodeGroup(f"{members[0].ref.kind} [{members[0].composition}]", list(map(_tree, members))))
     return as_html(Picture("plan", report.summary(plan, str), groups, list(report.warnings(plan))))
 
 

@@ -22,16 +22,16 @@ from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
 from function.tools.plan.lines import Lines
-from function.tools.plan.outcomes import Outcome, Outcomes
+from function.tools.plan.outcomes import XrTrace, XrTraces
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach, Reached, is_synced
-from function.tools.plan.requirements import Write, Writes
+from function.tools.plan.requirements import SharedWrite, Writes
 from function.tools.plan.traces import SnapshotWorld, Traces
 from function.workspace.runners import source_candidates
 from function.workspace.snapshots import Snapshot
 
 UNKNOWN = "(unknown: it depends on a redacted value)"
-Detailer = Callable[[ObjectPlan, Outcome], object]
+Detailer = Callable[[ObjectPlan, XrTrace], object]
 """Reads more off the new side's trace, for a report that needs it."""
 
 
@@ -43,7 +43,7 @@ class Tree(NamedTuple):
     """As far as they are in the snapshot."""
     plans: Sequence[ObjectPlan] = ()
     reads: Mapping[Ref, Sequence[Selector]] = {}
-    writes: Mapping[Ref, Write] = {}
+    writes: Mapping[Ref, SharedWrite] = {}
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,9 @@ class Planner:
         return traces
 
     def _compare(self, traces: Traces, reached: Mapping[Ref, Reached]) -> dict[Ref, ObjectPlan]:
-        old, new = Outcomes(traces.old), Outcomes(traces.new)
+        old, new = XrTraces(traces.old), XrTraces(traces.new)
         later = traces.once_ready(traces.new)
-        eventual = (Outcomes(traces.once_ready(traces.old) or traces.old), Outcomes(later)) if later else None
+        eventual = (XrTraces(traces.once_ready(traces.old) or traces.old), XrTraces(later)) if later else None
         woken = [ref for ref, each in reached.items() if each.is_planned]
         plans = {}
         for ref in dict.fromkeys([*woken, *new.xrs(), *(eventual[1].xrs() if eventual else ())]):

@@ -81,7 +81,7 @@ class Checkout:
 
 
 @dataclass
-class Repository:
+class GitRepository:
     old: Checkout
     new: Checkout
     folders: Sequence[Path]
@@ -158,7 +158,7 @@ class Repository:
 
 
 @contextmanager
-def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[Repository]:
+def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[GitRepository]:
     """With no folders, documents are looked for in the working folder."""
     top, inside = git.top_of(Path()), []
     for folder in folders or [Path()]:
@@ -170,7 +170,7 @@ def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[Repository
             raise FunctionError(f"{folder}: neither the working tree nor {revision} has it")
         old = Checkout(copy, files, copy / Path().resolve().relative_to(top))
         try:
-            yield Repository(old, Checkout(top, git.working_files(top), Path()), inside)
+            yield GitRepository(old, Checkout(top, git.working_files(top), Path()), inside)
         except FunctionError as error:  # The copy is gone by the time that anyone reads this.
             raise error.reworded(str(error).replace(f"{copy}/", f"{revision}:")) from None
 

@@ -14,7 +14,7 @@ from function.objects.values import Object, dig, text_at
 _REQUIRES = re.compile("required-?resources|extra-?resources", re.IGNORECASE)
 
 
-class Write(NamedTuple):
+class SharedWrite(NamedTuple):
     root: Ref
     """The outermost XR of the simulation that made it."""
     old: Object | None
@@ -47,7 +47,7 @@ def is_inline(steps: object) -> bool:
 class Writes:
     """What the simulations of all XRs have written that some pipeline may read."""
 
-    by_ref: Mapping[Ref, Write]
+    by_ref: Mapping[Ref, SharedWrite]
     kinds: Kinds
 
     @cached_property

@@ -14,7 +14,7 @@ from function.workspace.snapshots import Snapshot
 _NOT_THE_AUTHORS = (NAME_LABEL, "crossplane.io/composition-hash", "kubectl.kubernetes.io/last-applied-configuration")
 
 
-class History:
+class Revisions:
     def __init__(self, snapshot: Snapshot) -> None:
         self.compositions = {meta(each, "name"): each for each in snapshot.compositions}
         self._revisions: dict[str, list[Revision]] = {}

@@ -27,7 +27,7 @@ from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
 from function.tools.plan.requirements import Writes
-from function.tools.plan.revisions import History
+from function.tools.plan.revisions import Revisions
 from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
 from function.workspace.diagnostics import stood_in
@@ -224,7 +224,7 @@ def _reach(
     other_engine: bool,
 ) -> Reach:
     _check_skipped(around.stand_ins, snapshot, *documents)
-    history, schemas = History(snapshot), read_schemas(around.schemas, schemas)
+    history, schemas = Revisions(snapshot), read_schemas(around.schemas, schemas)
     before = Side(snapshot, history, wirings[0], is_old=True)
     after = Side(snapshot, history, wirings[1], is_old=False, has_cluster=bool(around.snapshot))
     before.policies = after.policies = read_policies(around.policies, snapshot.of_kind)

@@ -29,7 +29,7 @@ from function.simulator.platform import Platform
 from function.tools.plan import kubectl
 from function.tools.plan.documents import WHAT_IS_PLANNED, Documents
 from function.tools.plan.plans import ObjectPlan
-from function.tools.plan.revisions import History
+from function.tools.plan.revisions import Revisions
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring
 from function.workspace.snapshots import Snapshot
@@ -38,7 +38,7 @@ from function.workspace.snapshots import Snapshot
 @dataclass
 class Side:
     snapshot: Snapshot
-    history: History
+    history: Revisions
     wiring: Wiring
     """For the snapshot's Compositions."""
     is_old: bool

@@ -25,7 +25,7 @@ from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
 from function.tools.plan.reach import is_synced
-from function.tools.plan.requirements import AfterWrites, Write, Writes
+from function.tools.plan.requirements import AfterWrites, SharedWrite, Writes
 from function.tools.plan.sides import Side
 from function.workspace.functions import LocalFunctions
 from function.workspace.snapshots import Snapshot
@@ -152,12 +152,12 @@ class Traces:
             reads.setdefault(each.ref, []).extend(one.selector for one in asked if not one.name.startswith(OWN_PREFIX))
         return reads
 
-    def writes(self, kinds: set[str]) -> dict[Ref, Write]:
+    def writes(self, kinds: set[str]) -> dict[Ref, SharedWrite]:
         """Return the objects of these kinds that the two sides leave different."""
         trace = self.new.trace
         touched = (*(each.ref for each in trace.changes), *(each.ref for each in trace.reconciles))
         refs = {ref for ref in touched if ref.kind in kinds}
-        found = {ref: Write(self.root, self.old.objects.get(ref), self.new.objects.get(ref)) for ref in refs}
+        found = {ref: SharedWrite(self.root, self.old.objects.get(ref), self.new.objects.get(ref)) for ref in refs}
         return {ref: each for ref, each in found.items() if each.old != each.new}
 
     def _simulation(self, start: ObjectStore, functions: _Functions, usages: Usages) -> Simulation:

@@ -11,14 +11,14 @@ from function.crossplane.world import World
 from function.environment.scenario import Scenario, XrPath
 from function.explanation import readiness
 from function.explanation.absences import why_absent
-from function.explanation.answers import Field, Resource
+from function.explanation.answers import Field, TreeNode
 from function.explanation.explainer import Explained, Explainer
 from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import content
 from function.objects.redaction import Masked, masked
 from function.objects.values import Object, merged
 from function.reports.html import rows
-from function.reports.html.nodes import Group, Node, Picture, Row
+from function.reports.html.nodes import Node, NodeGroup, Picture, Row
 from function.reports.html.page import as_html
 from function.simulator.diagnostics import Diagnostic
 from function.workspace import diagnostics
@@ -46,7 +46,7 @@ class Page:
         self.groups[title, _shape(xr, scenario.latest[()].ref.name)].append(xr)
 
     def write(self, warnings: Sequence[str]) -> None:
-        groups = [Group(title, members) for (title, _), members in self.groups.items()]
+        groups = [NodeGroup(title, members) for (title, _), members in self.groups.items()]
         xrs = [xr for each in groups for xr in each.members]
         ready = sum(each.state == "ready" for each in xrs)
         summary = f"{ready} of {len(xrs)} XRs are ready."
@@ -82,7 +82,7 @@ class _Tree:
     def _explained(self, xr_path: XrPath) -> Explained:
         return self._explainer.of(self._explainer.latest[xr_path])
 
-    def _node(self, resource: Resource) -> Node:
+    def _node(self, resource: TreeNode) -> Node:
         children = list(map(self._node, resource.children))  # First, as they tell which fields of an XR are secret.
         keys, own = resource.keys, self._explainer.latest.get(resource.keys)
         explained, seen = self._explained(keys[:-1]), list[Field]()

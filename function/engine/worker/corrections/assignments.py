@@ -17,7 +17,7 @@ from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections.modules import Module, RefusedError, Text, generated
 from function.engine.worker.corrections.names import Names
-from function.engine.worker.corrections.order import DECLARATIONS, Order, Step
+from function.engine.worker.corrections.order import DECLARATIONS, Order, Statement
 from function.engine.worker.corrections.printing import Printer
 
 _SO_FAR, _NOTE, _NAME, _VALUE, _COPY = (generated(name, "0") for name in ("so_far", "note", "name", "value", "copy"))
@@ -30,7 +30,7 @@ _PRELUDE = f"""\
 """
 
 
-def may_replay(names: Names, order: Order) -> Step | None:
+def may_replay(names: Names, order: Order) -> Statement | None:
     """Return the first statement that the engine could run early, again, or in a reader's scopes."""
     repeated = (order.writes[name][-1] for name in _unsettled(order))
     # Reading a variable that an untaken `if` would have assigned runs that `if` again.
@@ -63,7 +63,7 @@ def refuse_moved_instances(names: Names, order: Order) -> None:
             raise RefusedError(step.module, step.node["line"], message)
 
 
-def _moved_up(order: Order) -> Iterator[Step]:
+def _moved_up(order: Order) -> Iterator[Statement]:
     places = {step: place for place, step in enumerate(order.scheduled)}
     latest = -1
     for step in order.steps:
@@ -91,7 +91,7 @@ def _unsettled(order: Order) -> list[str]:
     ]
 
 
-def _is_miscounted(name: str, steps: list[Step]) -> bool:
+def _is_miscounted(name: str, steps: list[Statement]) -> bool:
     """The engine counts a variable's assignments, but not those under an untaken `if`, nor those to a member.
 
     From 0.12.4 on, it also takes one that builds on the value before for the last, until another such comes.
@@ -145,7 +145,7 @@ class _Rewrite:
         yield from self._printers[module].between(start, end, closed=end == len(module.text))
         yield Text("\n", module, 1)
 
-    def _step(self, step: Step) -> Iterator[Text]:
+    def _step(self, step: Statement) -> Iterator[Text]:
         module, node = step.module, step.node
         part = node["cond"] if node["type"] == "If" else node
         if step.guard or node["type"] == "If":
@@ -156,7 +156,7 @@ class _Rewrite:
             yield from self._whole(module, id(node))
         yield Text("".join(f"\n{line}" for line in self._after(step)) + "\n", module, node["line"])
 
-    def _after(self, step: Step) -> Iterator[str]:
+    def _after(self, step: Statement) -> Iterator[str]:
         if step.node["type"] == "If":
             reached = f"{_branch(step.guard, in_else=step.in_else)} and " if step.guard else ""
             for in_else in (False, True)[: 1 + bool(step.node["orelse"])]:
@@ -171,7 +171,7 @@ class _Rewrite:
             if is_last and name in self._aliases:
                 yield f"{generated(name)} = ${name}"
 
-    def _borrow_imports(self, step: Step, into: Module) -> Iterator[Text]:
+    def _borrow_imports(self, step: Statement, into: Module) -> Iterator[Text]:
         """Yield the imports that a statement needs in the file that it has moved to."""
         for alias in sorted(self._imports[id(step.node)]) if step.module is not into else ():
             wanted = self._package.imported(step.module, alias)
@@ -207,11 +207,11 @@ def _start(module: Module, node: Node) -> int:
     return module.line_start(node["decorators"][0]["start"]) if node.get("decorators") else int(node["start"])
 
 
-def _branch(condition: Step, *, in_else: bool) -> str:
+def _branch(condition: Statement, *, in_else: bool) -> str:
     return generated("else" if in_else else "then", condition.number)
 
 
-def _headers(step: Step) -> str:
+def _headers(step: Statement) -> str:
     """Return an `if` for the step's branch, and its indentation, which the lines of a long statement depend on."""
     if not step.guard:
         return ""

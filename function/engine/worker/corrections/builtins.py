@@ -4,7 +4,7 @@ import json
 import re
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.corrections.modules import Module, Package, RefusedError, Text, generated
+from function.engine.worker.corrections.modules import Module, ParsedPackage, RefusedError, Text, generated
 from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.schemas import Schemas
 
@@ -37,7 +37,7 @@ def _changes_a_value(module: Module) -> bool:
     return any(node.get("paths") or node.get("op") == "BitOr" for node in module.nodes)
 
 
-def pin_locations(package: Package, build: protocol.Build, root: str) -> list[Text]:
+def pin_locations(package: ParsedPackage, build: protocol.Build, root: str) -> list[Text]:
     """Replace the calls that ask where the program is by variables, and return those. A call may be in a string."""
     constants: list[str] = []
     for module in package.modules:

@@ -14,7 +14,7 @@ from function.engine.pruning.index import Index
 from function.engine.worker import kcl, sandbox
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import MAIN
-from function.engine.worker.corrections.modules import Module, Package
+from function.engine.worker.corrections.modules import Module, ParsedPackage
 
 _STRING_OR_COMMENT = re.compile(f"r(?:{STRING.decode()})|({STRING.decode()})|#[^\n]*+", re.DOTALL)
 _REGEX_ALIAS = re.compile(r"^_regex_match = regex\.match\r?$", re.MULTILINE)  # In every file of `kcl import`.
@@ -28,7 +28,7 @@ _ACTIVE = re.compile(
 
 
 class Loaded(NamedTuple):
-    packages: list[Package]
+    packages: list[ParsedPackage]
     root: str
     """Where the program's own imports start."""
     watch: set[str]
@@ -50,8 +50,8 @@ def load(build: protocol.Build, index: Index) -> Loaded:
     return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *map(str, loader.watch)}, parsed.files)
 
 
-def _from_loader(loader: pruning.Loader) -> list[Package]:
-    made: dict[pruning.Package, Package] = {}
+def _from_loader(loader: pruning.Loader) -> list[ParsedPackage]:
+    made: dict[pruning.Package, ParsedPackage] = {}
     for found in loader.packages:  # A package comes after those that it imports.
         root, name = loader.roots[found.dependency], found.dependency or MAIN
         modules = {file: _module(file.path, f"{name}/{file.path.relative_to(root)}") for file in found.files}
@@ -61,7 +61,7 @@ def _from_loader(loader: pruning.Loader) -> list[Package]:
     return list(made.values())
 
 
-def _from_engine(parsed: kcl.Parsed) -> list[Package]:
+def _from_engine(parsed: kcl.Parsed) -> list[ParsedPackage]:
     """The engine's own loader knows links and vendored packages too, but it parses everything."""
     made = {
         name: _package(
@@ -91,9 +91,9 @@ def _module(path: Path, copy: str) -> Module:
     return Module(str(path), copy, path.read_bytes().decode().removeprefix("\ufeff"))
 
 
-def _package(modules: Iterable[Module], *, is_main: bool) -> Package:
+def _package(modules: Iterable[Module], *, is_main: bool) -> ParsedPackage:
     modules = list(modules)
-    return Package(modules, is_main, not is_main and not any(_is_active(module.text) for module in modules))
+    return ParsedPackage(modules, is_main, not is_main and not any(_is_active(module.text) for module in modules))
 
 
 def _is_active(text: str) -> bool:

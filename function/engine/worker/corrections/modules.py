@@ -29,7 +29,7 @@ class Text(NamedTuple):
     """Every line of generated text stands for that one line."""
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     start: int
     end: int
     replacement: Text
@@ -49,9 +49,9 @@ class Module:
     copy: str
     """Where a copy belongs: the name of its dependency, and then its path in there."""
     text: str
-    imports: dict[str, "Package | str"] = field(default_factory=dict)
+    imports: dict[str, "ParsedPackage | str"] = field(default_factory=dict)
     """By alias: a package, or the name of a built-in one."""
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[TextEdit] = field(default_factory=list)
     rewritten: list[Text] | None = None
     """Its new content, if its statements have been rearranged."""
 
@@ -97,10 +97,10 @@ class Module:
         return not self.text[self.line_start(node["start"]) : node["start"]].strip()
 
     def insert(self, offset: int, text: str, line: int, origin: "tuple[Module, int] | None" = None) -> None:
-        self.edits.append(Edit(offset, offset, Text(text, *(origin or (self, line)))))
+        self.edits.append(TextEdit(offset, offset, Text(text, *(origin or (self, line)))))
 
     def replace(self, start: int, end: int, text: str, line: int) -> None:
-        self.edits.append(Edit(start, end, Text(text, self, line)))
+        self.edits.append(TextEdit(start, end, Text(text, self, line)))
 
     def rename(self, token: Token, name: str, line: int) -> None:
         if not self.text.startswith(token, token.start):
@@ -109,7 +109,7 @@ class Module:
 
 
 @dataclass(eq=False)
-class Package:
+class ParsedPackage:
     modules: list[Module]
     is_main: bool = False
     is_passive: bool = False
@@ -118,7 +118,7 @@ class Package:
     def statements(self) -> Iterator[tuple[Module, Node]]:
         return ((module, statement) for module in self.modules for statement in module.tree["body"])
 
-    def imported(self, module: Module, alias: str) -> "Package | str | None":
+    def imported(self, module: Module, alias: str) -> "ParsedPackage | str | None":
         """The files of the main package share their imports."""
         sharing = self.modules if self.is_main else ()
         return next((each.imports[alias] for each in (module, *sharing) if alias in each.imports), None)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, Package, Token
+from function.engine.worker.corrections.modules import Module, ParsedPackage, Token
 from function.engine.worker.corrections.schemas import Schemas
 
 
@@ -79,7 +79,7 @@ class _Scope:
 class Names:
     """What each name in one package refers to."""
 
-    def __init__(self, package: Package, schemas: Schemas) -> None:
+    def __init__(self, package: ParsedPackage, schemas: Schemas) -> None:
         self.package = package
         self.variables = syntax.variables(module.tree for module in package.modules)
         self.globals: list[Use] = []

@@ -18,34 +18,34 @@ DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 
 
 @dataclass(eq=False)
-class Step:
+class Statement:
     """A simple top-level statement, also one under an `if`, or the condition of an `if`."""
 
     module: Module
     node: Node
     number: int
-    guard: "Step | None" = None
+    guard: "Statement | None" = None
     """The condition of the innermost `if` that it stands under."""
     in_else: bool = False
     reads: list[Use] = field(default_factory=list)
 
-    def guards(self) -> Iterator["Step"]:
+    def guards(self) -> Iterator["Statement"]:
         step = self
         while step.guard:
             yield (step := step.guard)
 
 
 # A name stands for running the lambda, or filling in the schema, of that name.
-_Vertex = Step | str
+_Vertex = Statement | str
 
 
 class Order:
     def __init__(self, names: Names) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[Statement] = []
         for module, statement in names.package.statements():
             if statement["type"] not in DECLARATIONS:
                 self._add(module, statement, None, in_else=False)
-        self.writes: defaultdict[str, list[Step]] = defaultdict(list)
+        self.writes: defaultdict[str, list[Statement]] = defaultdict(list)
         for step in self.steps:
             for name in dict.fromkeys(syntax.assigned(step.node)):
                 self.writes[name].append(step)
@@ -58,8 +58,8 @@ class Order:
         """The reads that get a variable's value so far, and not its final one."""
         self.scheduled = self._schedule(edges)
 
-    def _add(self, module: Module, node: Node, guard: Step | None, *, in_else: bool) -> None:
-        self.steps.append(step := Step(module, node, len(self.steps), guard, in_else))
+    def _add(self, module: Module, node: Node, guard: Statement | None, *, in_else: bool) -> None:
+        self.steps.append(step := Statement(module, node, len(self.steps), guard, in_else))
         for branch in ("body", "orelse") if node["type"] == "If" else ():
             for each in node[branch]:
                 self._add(module, each, step, in_else=branch == "orelse")
@@ -77,9 +77,9 @@ class Order:
                 deferred[syntax.names(use.statement["type_name"])[0]].append(use)
         return dict(deferred)
 
-    def _predecessors(self) -> defaultdict[Step, list[Step]]:
+    def _predecessors(self) -> defaultdict[Statement, list[Statement]]:
         """Return what must run first whatever is read: a guard, an earlier write, an earlier expression statement."""
-        before: defaultdict[Step, list[Step]] = defaultdict(list)
+        before: defaultdict[Statement, list[Statement]] = defaultdict(list)
         expressions = [step for step in self.steps if step.node["type"] == "Expr"]
         for chain in (*self.writes.values(), expressions):
             for earlier, later in zip(chain, chain[1:], strict=False):  # noqa: RUF007
@@ -100,7 +100,7 @@ class Order:
     def _needs(self, vertex: _Vertex) -> list[_Vertex]:
         names = dict.fromkeys(use.name for use in self._reads(vertex))
         steps = [self.writes[name][-1] for name in names if name in self.writes]
-        steps += self._before[vertex] if isinstance(vertex, Step) else []
+        steps += self._before[vertex] if isinstance(vertex, Statement) else []
         return [*sorted(steps, key=lambda step: step.number), *(name for name in names if name in self._deferred)]
 
     def _early_reads(self) -> Iterator[Use]:
@@ -113,7 +113,7 @@ class Order:
                 is_guard = any(vertex is guard for guard in writes[0].guards())
                 if use.name.startswith("_") and (len(writes) > 1 or is_guard):
                     yield use
-                is_too_early = isinstance(vertex, Step) and vertex.number < writes[0].number and not is_guard
+                is_too_early = isinstance(vertex, Statement) and vertex.number < writes[0].number and not is_guard
                 if is_too_early and not use.body and component in rewritten:
                     raise RefusedError(
                         use.module,
@@ -122,10 +122,10 @@ class Order:
                         "depends on this line. Assign it before this line",
                     )
 
-    def _schedule(self, edges: dict[_Vertex, list[_Vertex]]) -> list[Step]:
+    def _schedule(self, edges: dict[_Vertex, list[_Vertex]]) -> list[Statement]:
         """Move a statement up to just before the first one that needs it. Those of one cycle keep their order."""
         previous: dict[_Vertex, list[_Vertex]] = {}
-        last: dict[int, Step] = {}
+        last: dict[int, Statement] = {}
         for step in self.steps:
             previous[step] = [last[self._component[step]]] if self._component[step] in last else []
             last[self._component[step]] = step
@@ -138,13 +138,13 @@ class Order:
             yield from previous.get(vertex, ())
             for each in edges[vertex]:
                 if (component := self._component[each]) == self._component[vertex]:
-                    yield from settled[each] if isinstance(each, Step) else [each]
+                    yield from settled[each] if isinstance(each, Statement) else [each]
                 else:  # Outside a cycle, a lambda that is part of it reads final values.
                     yield last.get(component, each) if isinstance(each, str) else each
 
         roots: list[_Vertex] = [*self.steps]
-        return [each for each in graphs.postorder(roots, needs) if isinstance(each, Step)]
+        return [each for each in graphs.postorder(roots, needs) if isinstance(each, Statement)]
 
 
-def _calls(step: Step) -> bool:
+def _calls(step: Statement) -> bool:
     return step.node["type"] != "If" and any(node.get("type") in ("Schema", "Call") for node in syntax.walk(step.node))

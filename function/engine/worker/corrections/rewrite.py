@@ -18,7 +18,7 @@ from function.engine.worker.corrections import (
     loading,
     shadowing,
 )
-from function.engine.worker.corrections.modules import Edit, Module, RefusedError, generated
+from function.engine.worker.corrections.modules import Module, RefusedError, TextEdit, generated
 from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.corrections.order import Order
 from function.engine.worker.corrections.printing import Printer, joined
@@ -97,7 +97,7 @@ def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rew
     elif result.guarding == protocol.GUARDED:
         for package in active:
             pins = builtins.pin_locations(package, job.build, loaded.root)
-            package.modules[0].edits[:0] = [Edit(0, 0, pin) for pin in pins]
+            package.modules[0].edits[:0] = [TextEdit(0, 0, pin) for pin in pins]
     modules = [module for package in loaded.packages for module in package.modules]
     changed = {module: _printed(module, result) for module in modules if module.edits or module.rewritten}
     main = [module for package in loaded.packages if package.is_main for module in package.modules]

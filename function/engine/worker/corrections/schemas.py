@@ -6,12 +6,12 @@ from functools import cached_property
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, Package
+from function.engine.worker.corrections.modules import Module, ParsedPackage
 
 
 @dataclass(eq=False)
 class Schema:
-    package: Package
+    package: ParsedPackage
     module: Module
     node: Node
     bodies: list["Schema"] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Schema:
 class Schemas:
     """Those of the packages that are parsed, and whichever others they name."""
 
-    def __init__(self, packages: list[Package]) -> None:
+    def __init__(self, packages: list[ParsedPackage]) -> None:
         self._made: dict[int, Schema] = {}
         self._declared: dict[Module, dict[str, Node]] = {}
         self.own = [
@@ -82,9 +82,9 @@ class Schemas:
     def of(self, node: Node) -> Schema:
         return self._made[id(node)]
 
-    def named(self, package: Package, module: Module, identifier: Node) -> Schema | None:
+    def named(self, package: ParsedPackage, module: Module, identifier: Node) -> Schema | None:
         *alias, name = syntax.names(identifier)
-        if not isinstance(home := package.imported(module, alias[0]) if alias else package, Package):
+        if not isinstance(home := package.imported(module, alias[0]) if alias else package, ParsedPackage):
             return None
         header = re.compile(rf"^(?:schema|mixin|protocol) +\$?{re.escape(name)}\b", re.MULTILINE)
         for each in home.modules:
@@ -98,7 +98,7 @@ class Schemas:
             self._declared[module] = {syntax.name(each["name"]): each for each in found}
         return self._declared[module]
 
-    def _schema(self, package: Package, module: Module, node: Node) -> Schema:
+    def _schema(self, package: ParsedPackage, module: Module, node: Node) -> Schema:
         if id(node) not in self._made:
             schema = self._made[id(node)] = Schema(package, module, node)
             parents, mixins = (

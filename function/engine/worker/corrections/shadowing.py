@@ -12,7 +12,7 @@ from itertools import count
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import graphs
-from function.engine.worker.corrections.modules import Module, Package, Text, generated
+from function.engine.worker.corrections.modules import Module, ParsedPackage, Text, generated
 from function.engine.worker.corrections.names import Body, Local, Names, Use
 from function.engine.worker.corrections.schemas import Schemas
 
@@ -132,11 +132,11 @@ def _hidden_by_callers(names: Names) -> dict[Body, set[str]]:
 def alias_imports(names: Names) -> list[Text]:
     """Read `package.name` through a global where a closure has a variable `name`, and return those globals."""
     taken = {local.name for local in names.locals if local.kind != "attribute"}
-    made: dict[tuple[Package, str], str] = {}
+    made: dict[tuple[ParsedPackage, str], str] = {}
     prelude = []
     for use in names.imported:
         package, member = names.package.imported(use.module, use.name), syntax.name(use.names[1])
-        if isinstance(package, Package) and use.body and not use.body.name and use.is_certain and member in taken:
+        if isinstance(package, ParsedPackage) and use.body and not use.body.name and use.is_certain and member in taken:
             if (package, member) not in made:
                 made[package, member] = alias = generated(member, f"{len(made)}i")
                 path = next(

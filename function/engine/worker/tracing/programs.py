@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, Package
+from function.engine.worker.corrections.modules import Module, ParsedPackage
 from function.engine.worker.corrections.schemas import Schema, Schemas
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.expressions import Expressions, line_of, written_paths
-from function.engine.worker.tracing.scopes import Block, Lazy, Scope, Step
+from function.engine.worker.tracing.scopes import Lazy, Scope, Suite, TracedStatement
 from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, List, Map, Value
 
 _READING = ("read", "exists", "glob", "size", "abs")
@@ -20,24 +20,24 @@ _Arguments = tuple[list[Value], dict[str, Value]]
 
 
 @dataclass
-class Source:
+class Syntax:
     """A program's syntax, which all of its runs share. A package that only declares schemas is parsed file by file."""
 
-    packages: list[Package]
+    packages: list[ParsedPackage]
     folders: dict[str, str]
     """What `file.modpath` and `file.workdir` give."""
     schemas: Schemas = field(default_factory=lambda: Schemas([]))
-    _blocks: dict[Any, Block] = field(default_factory=dict)
+    _blocks: dict[Any, Suite] = field(default_factory=dict)
     _named: dict[tuple[Module, tuple[str, ...]], Schema | None] = field(default_factory=dict)
 
-    def block(self, key: Any, bodies: Callable[[], list[tuple[Package, Module, list[Node]]]]) -> Block:
+    def block(self, key: Any, bodies: Callable[[], list[tuple[ParsedPackage, Module, list[Node]]]]) -> Suite:
         if key not in self._blocks:
-            self._blocks[key] = Block()
+            self._blocks[key] = Suite()
             for each in bodies():
                 self._blocks[key].add(*each)
         return self._blocks[key]
 
-    def schema(self, package: Package, module: Module, names: list[str]) -> Schema | None:
+    def schema(self, package: ParsedPackage, module: Module, names: list[str]) -> Schema | None:
         if (key := (module, tuple(names))) not in self._named:
             self._named[key] = self.schemas.named(package, module, {"names": names})
         return self._named[key]
@@ -64,22 +64,22 @@ class _Maker(NamedTuple):
 
 
 class Run(Expressions):
-    def __init__(self, source: Source, options: Mapping[str, Value], reverse: frozenset[Decision] = NONE) -> None:
+    def __init__(self, source: Syntax, options: Mapping[str, Value], reverse: frozenset[Decision] = NONE) -> None:
         super().__init__(reverse)
         self._source, self._options = source, options
-        self._globals: dict[Package, Lazy] = {}
+        self._globals: dict[ParsedPackage, Lazy] = {}
         self.may_read_files = not reverse
         self.stream: Value | None = None
         """What `manifests.yaml_stream` was given."""
 
-    def variables(self, package: Package) -> Lazy:
+    def variables(self, package: ParsedPackage) -> Lazy:
         if package not in self._globals:
             modules = [] if package.is_passive else package.modules
             block = self._source.block(package, lambda: [(package, each, each.tree["body"]) for each in modules])
             self._globals[package] = Lazy(block, lambda step, own: self._perform(step, own, self._top(step)))
         return self._globals[package]
 
-    def _top(self, place: Step | Schema) -> Scope:
+    def _top(self, place: TracedStatement | Schema) -> Scope:
         return Scope(place.package, place.module, self.variables(place.package))
 
     def lookup(self, name: str, scope: Scope, *, has_member: bool) -> Value:
@@ -94,8 +94,8 @@ class Run(Expressions):
             return Value(UNDEFINED)
         return Value(self._option if name == "option" else partial(builtins.call, name))
 
-    def _exported(self, package: Package | str, scope: Scope, name: str) -> Value:
-        if isinstance(package, Package):
+    def _exported(self, package: ParsedPackage | str, scope: Scope, name: str) -> Value:
+        if isinstance(package, ParsedPackage):
             return self.lookup(name, Scope(package, package.modules[0], self.variables(package)), has_member=False)
         if package == "file":
             return Value(partial(self._file, name, scope))
@@ -126,7 +126,7 @@ class Run(Expressions):
 
     # Statements
 
-    def _perform(self, step: Step, own: Lazy, scope: Scope) -> Value | None:
+    def _perform(self, step: TracedStatement, own: Lazy, scope: Scope) -> Value | None:
         """Do a statement, and return its value. That of an `if` is the outcome of its condition."""
         node, causes = step.node, NONE
         for guard, wanted in step.guards:
@@ -220,7 +220,7 @@ class Run(Expressions):
         block = self._source.block(schema, lambda: [(it.package, it.module, it.node["body"]) for it in schema.bodies])
         given, parameters = config.data, self._parameters(schema.node, arguments, self._top(schema))
 
-        def perform(step: Step, own: Lazy) -> Value | None:
+        def perform(step: TracedStatement, own: Lazy) -> Value | None:
             return self._perform(step, own, self._top(step).inner(parameters).inner(own, "schema"))
 
         def configured(name: str, default: Value) -> Value:
@@ -279,7 +279,7 @@ class Run(Expressions):
     def _alias(self, names: list[str], scope: Scope) -> tuple[Node, Scope] | None:
         """Return the type that a name stands for, and where that is written."""
         home = scope.package.imported(scope.module, names[0]) if names[1:] else scope.package
-        if not isinstance(home, Package) or self._source.schema(scope.package, scope.module, names):
+        if not isinstance(home, ParsedPackage) or self._source.schema(scope.package, scope.module, names):
             return None
         for module, node in home.statements():
             if node["type"] == "TypeAlias" and node["type_name"]["names"] == names[-1:]:

@@ -18,7 +18,7 @@ from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import loading
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
-from function.engine.worker.tracing.programs import Run, Source
+from function.engine.worker.tracing.programs import Run, Syntax
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
 from function.objects.values import dig
 
@@ -44,7 +44,7 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
     sandbox.confine(job.build)
     sys.setrecursionlimit(_DEEPEST)
     loaded, build = loading.load(job.build, Index(Path(job.indexes))), job.build
-    source = Source(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
+    source = Syntax(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
     while True:
         question = json.loads(job.question)
         signal.alarm(question["seconds"])  # Nobody else can end this process while it is busy.
@@ -58,7 +58,7 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
 
 
 class _Call:
-    def __init__(self, source: Source, build: protocol.Build, question: Any) -> None:
+    def __init__(self, source: Syntax, build: protocol.Build, question: Any) -> None:
         self.source, self.build, self.question = source, build, question
         self.drops_none = build.disable_none
         with_paths = question.get("reads", True)

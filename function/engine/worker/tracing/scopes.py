@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, Package
+from function.engine.worker.corrections.modules import Module, ParsedPackage
 from function.engine.worker.corrections.schemas import written
 from function.engine.worker.tracing.values import UNDEFINED, Value
 
 
 class Scope(NamedTuple):
-    package: Package
+    package: ParsedPackage
     module: Module
     variables: "dict[str, Value] | Lazy"
     outer: "Scope | None" = None
@@ -34,27 +34,29 @@ class Scope(NamedTuple):
 
 
 @dataclass(eq=False)
-class Step:
+class TracedStatement:
     """A simple statement, or the condition of an `if`."""
 
-    package: Package
+    package: ParsedPackage
     module: Module
     node: Node
     number: int
-    guards: tuple[tuple["Step", bool], ...]
+    guards: tuple[tuple["TracedStatement", bool], ...]
     """The conditions that it stands under, outermost first, each with the outcome that leads to it."""
 
 
 @dataclass
-class Block:
+class Suite:
     """The statements of a package, a lambda, or all the bodies of a schema."""
 
-    steps: list[Step] = field(default_factory=list)
-    writes: defaultdict[str, list[Step]] = field(default_factory=lambda: defaultdict(list))
+    steps: list[TracedStatement] = field(default_factory=list)
+    writes: defaultdict[str, list[TracedStatement]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, package: Package, module: Module, body: Iterable[Node], *guards: tuple[Step, bool]) -> "Block":
+    def add(
+        self, package: ParsedPackage, module: Module, body: Iterable[Node], *guards: tuple[TracedStatement, bool]
+    ) -> "Suite":
         for node in body:
-            self.steps.append(step := Step(package, module, node, len(self.steps), guards))
+            self.steps.append(step := TracedStatement(package, module, node, len(self.steps), guards))
             for name in [syntax.name(node["name"])] if node["type"] in ("Schema", "Rule") else written(node):
                 self.writes[name].append(step)
             if node["type"] == "If":
@@ -72,8 +74,8 @@ class Lazy:
 
     def __init__(
         self,
-        block: Block,
-        perform: Callable[[Step, "Lazy"], Value | None],
+        block: Suite,
+        perform: Callable[[TracedStatement, "Lazy"], Value | None],
         configure: Callable[[str, Value], Value] = lambda _, value: value,
         replaced: Container[str] = (),
     ) -> None:
@@ -81,8 +83,8 @@ class Lazy:
         self.block, self._perform, self._configure, self._replaced = block, perform, configure, replaced
         self.values: dict[str, Value] = {}
         self._final: dict[str, Value] = {}
-        self._results: dict[Step, Value | None] = {}
-        self._running: list[Step] = []
+        self._results: dict[TracedStatement, Value | None] = {}
+        self._running: list[TracedStatement] = []
 
     def __contains__(self, name: str) -> bool:
         return name in self.block.writes
@@ -106,7 +108,7 @@ class Lazy:
                 return False
         return True
 
-    def run(self, step: Step) -> Value | None:
+    def run(self, step: TracedStatement) -> Value | None:
         if step not in self._results:
             if step in self._running:
                 raise _TooEarlyError
