@@ -206,3 +206,17 @@ def test_a_later_steps_resource_is_no_deletion(xp, server):
     xp.gone(b)
     xp.settle(xr)
     assert [line["resource"] for line in server.events("resource dropped") if line["xr-name"] == xp.ns] == ["b"]
+
+
+def test_the_manual_steps_for_a_plain_object(xp):
+    source = 'items = [thing("a", {}, {}, "Thing", {name = "kept"})] if oxr.spec.has else []'
+    xr = xp.xr(composition := xp.composition(source), has=True)
+    kept = xp.composed(xr, "a")["a"]
+    xp.patch(xr, {"metadata": {"annotations": {"crossplane.io/paused": "true"}}})
+    xp.when(xr, lambda now: condition(now, "Synced").get("reason") == "ReconcilePaused")
+    xp.patch(kept, {"metadata": {"ownerReferences": None}})
+    xp.patch(xr, {"metadata": {"annotations": {"crossplane.io/paused": None}}, "spec": {"has": False}})
+    assert (holds(xp.settle(xr), "Synced"), xp.resources(xr)) == (True, {})
+    other = xp.xr(composition, "other", has=True)
+    taken = xp.when(kept, lambda now: now["metadata"].get("ownerReferences"))["metadata"]
+    assert (taken["uid"], taken["ownerReferences"][0]["uid"]) == (kept["metadata"]["uid"], other["metadata"]["uid"])
