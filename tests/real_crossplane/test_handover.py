@@ -18,6 +18,12 @@ from tests.real_crossplane.harness.kinds import API
 from tests.real_crossplane.harness.rehearsal import function_kcl
 from tests.real_crossplane.harness.tenant import Tenant, deleting
 
+KILLED = (
+    "down to another scope",
+    "down under one name",
+    "up out of an XR that goes",
+    "to a successor with another key",
+)
 # A last step that fails at each stage that it has not been told to pass.
 GATE = """\
 import crypto
@@ -120,9 +126,8 @@ def test_each_move_is_what_the_plan_said_and_can_be_undone(plane, server, tmp_pa
     assert [each.cloud.log for each in made] == [["create db-1", "delete db-1"]] * len(made)
 
 
-@pytest.mark.parametrize("way", ["down", "up", "to"])
-def test_a_fatal_result_and_a_kill_of_the_server_and_of_crossplane_at_each_stage(plane, way):
-    moves = [move for name, move in MOVES.items() if name.startswith(way)]
+def test_a_fatal_result_and_a_kill_of_the_server_and_of_crossplane_at_each_stage(plane):
+    moves = [MOVES[name] for name in KILLED]
     with ExitStack() as stack:
         server = stack.enter_context(serving(plane))
         with platforms(plane, server.name, [move.before for move in moves]) as made:
