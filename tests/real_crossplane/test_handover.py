@@ -29,8 +29,8 @@ GATE = """\
 import crypto
 _seen = lambda each: any -> any {
     _notes = each.metadata.annotations
-    [each.metadata.uid, _notes["krm.kcl.dev/adoption"], _notes["krm.kcl.dev/handover"], each.spec.managementPolicies,
-        each.spec.deletionPolicy]
+    _policies = [each.spec.managementPolicies, each.spec.deletionPolicy]
+    [each.metadata.uid, _notes["krm.kcl.dev/adoption"], _notes["krm.kcl.dev/handover"], _policies]
 }
 _params = option("params")
 _order = _params.oxr.metadata.annotations?["krm.kcl.dev/handover"]
