@@ -52,6 +52,7 @@ lint: .venv/.developing
 generate: .venv/.developing
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
 	$(BIN)/python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
+	$(BIN)/python scripts/reference.py
 
 # Lets `engines install` and the Dockerfile take the release VERSION of kcl-lib.
 engine-hashes: .venv/.developing

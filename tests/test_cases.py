@@ -15,7 +15,7 @@ from tests.programs import ROOT
 CASES = cases.load()
 EXAMPLES = {
     f"{page} {number}": text
-    for page in ("input.md", "targets.md", "composing.md", "refactoring.md", "migrating.md")
+    for page in ("reference/programs.md", "reference/composing.md", "how-to/refactor-live-resources.md")
     for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL), 1)
     if text.startswith("spec:")
 }

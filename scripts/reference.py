@@ -1,0 +1,156 @@
+"""Writes the pages of the manual that come from the code: the commands' flags, and the input's fields.
+
+`make generate` runs it, and a test fails while a page is out of date.
+"""
+
+import inspect
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from function.call.annotations import DESCRIPTIONS
+from function.call.crd import crd_text
+from function.cli.main import cli
+from function.common import yamlio
+from function.objects.values import Object
+
+FOLDER = Path(__file__).parent.parent / "docs/reference"
+_NOTICE = "<!-- Written by `make generate`. Edit the code that it describes, or scripts/reference.py. -->"
+_SHARED_BY = 3  # A flag of this many commands is listed once.
+_FLAG_COLUMNS = ("Flag", "Meaning")
+
+_COMMANDS = """\
+# Commands
+
+```sh
+function-kcl render xr.yaml composition.yaml    # A command. Each one takes --help
+function-kcl --insecure                         # With no command, it serves
+```
+
+A flag beats its variable. Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md)
+describes what the commands print, and [The server](server.md) describes `serve`."""
+
+_INPUT = """\
+# The input
+
+A pipeline step's `input` says which KCL program to run, and what to do with its output.
+
+```yaml
+- step: compose
+  functionRef: {name: function-kcl}
+  input:
+    apiVersion: krm.kcl.dev/v1alpha1
+    kind: KCLInput
+    spec:
+      params: {team: data}
+      source: |
+        items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = "web", data.team = option("params").team}]
+```
+
+The kind is `KCLInput` or `KCLRun`, under any `apiVersion`, and `metadata` takes the fields of Kubernetes' ObjectMeta.
+The whole input may be left out if `FUNCTION_KCL_DEFAULT_SOURCE` is set. Crossplane does not validate an input, so the
+function does: an unknown field or a wrong type is fatal, and a null counts as absent.
+
+[Programs](programs.md), [Composing](composing.md) and [Sources](sources.md) explain these fields and annotations.
+Editors can read them from [the CRD](../../package/input/krm.kcl.dev_kclinputs.yaml)."""
+
+
+def pages() -> dict[str, str]:
+    """Return the text of each page by its file name."""
+    parts = {"commands.md": _commands_page(), "input.md": _input_page()}
+    return {name: "\n\n".join([_NOTICE, *filter(None, each)]) + "\n" for name, each in parts.items()}
+
+
+def _commands_page() -> Iterator[str]:
+    contexts = {
+        context.command_path.removeprefix("function-kcl "): context
+        for context in _commands(click.Context(cli, info_name="function-kcl"))
+    }
+    users: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, context in contexts.items():
+        for flag in _flags(context):
+            users[flag].append(name)
+    shared: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
+    for flag, names in users.items():
+        if len(names) >= _SHARED_BY:
+            shared[tuple(names)].append(flag)
+
+    yield _COMMANDS
+    for name, context in contexts.items():
+        yield f"## {name}"
+        yield f"`{' '.join([context.command_path, *context.command.collect_usage_pieces(context)])}`"
+        yield _paragraph(_escaped(inspect.cleandoc(context.command.help or "").replace("\b", "")))
+        yield _table(_FLAG_COLUMNS, [flag for flag in _flags(context) if len(users[flag]) < _SHARED_BY])
+        if any(name in names for names in shared):
+            yield "It also takes [shared flags](#shared-flags)."
+    yield "## Shared flags"
+    for names, flags in sorted(shared.items(), key=lambda entry: -len(entry[0])):
+        yield _paragraph(f"For {', '.join(f'`{name}`' for name in names)}:")
+        yield _table(_FLAG_COLUMNS, flags)
+
+
+def _commands(context: click.Context) -> Iterator[click.Context]:
+    if not isinstance(group := context.command, click.Group):
+        yield context
+        return
+    for name in group.list_commands(context):
+        if command := group.get_command(context, name):
+            yield from _commands(click.Context(command, context, info_name=name))
+
+
+def _flags(context: click.Context) -> Iterator[tuple[str, ...]]:
+    for option in context.command.params:
+        if isinstance(option, click.Option) and (record := option.get_help_record(context)):
+            meaning = _escaped(record[1])
+            if option.envvar and not option.show_envvar:
+                variables = [option.envvar] if isinstance(option.envvar, str) else option.envvar
+                meaning += f" [env var: {', '.join(variables)}]"
+            yield f"`{record[0].strip()}`", meaning
+
+
+def _input_page() -> Iterator[str]:
+    schema = yamlio.parse_one(crd_text(), "the CRD")["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    yield _INPUT
+    yield "## Fields"
+    yield _table(("Under `spec`", "Type", "Meaning"), _fields(schema["properties"]["spec"], ""))
+    yield "## Annotations"
+    yield "These go on an item or a base. The function removes them, so they never reach the cluster."
+    yield _table(("Annotation", "Value"), [(f"`{name}`", _meaning(text)) for name, text in DESCRIPTIONS.items()])
+
+
+def _fields(schema: Object, parent: str) -> Iterator[tuple[str, ...]]:
+    for name, field in schema.get("properties", {}).items():
+        kind = ", ".join(f"`{each}`" for each in field.get("enum", [])) or field["type"]
+        if "default" in field:
+            kind += f"; by default `{'true' if field['default'] is True else field['default']}`"
+        yield f"`{parent}{name}`", kind, _meaning(field["description"])
+        yield from _fields(field, f"{parent}{name}.")
+        yield from _fields(field.get("items", {}), f"{parent}{name}[].")
+
+
+def _meaning(description: str) -> str:
+    text, _, example = description.partition(" Example: ")
+    return _escaped(text) + (f" Example: `{example.removesuffix('.')}`" if example else "")
+
+
+def _escaped(text: str) -> str:
+    """Keep Markdown from taking plain text for emphasis or HTML. Text in backticks stays as it is."""
+    return re.sub(r"(`[^`]*`)|\*|<(?!=)", lambda match: match[1] or f"\\{match[0]}", text)
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 120, break_on_hyphens=False)
+
+
+def _table(columns: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    lines = ["| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return "\n".join([f"| {' | '.join(columns)} |", "|---" * len(columns) + "|", *lines]) if lines else ""
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        (FOLDER / name).write_text(text, encoding="utf-8")
