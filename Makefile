@@ -86,7 +86,7 @@ differential: .venv/.developing
 	$(BIN)/python -m tests.engine.generated $(if $(CASES),--cases '$(CASES)')
 	$(BIN)/python -m tests.engine.generated.faults
 
-# Generated programs against the values that the language defines, and with KCL=CHECKOUT its grammar tests (docs/engines.md).
+# Generated programs against the values that the language defines, and with KCL=CHECKOUT its grammar tests.
 corrections: .venv/.developing
 	$(BIN)/python -m tests.engine.corrections.judging $(if $(PROGRAMS),--programs '$(PROGRAMS)')
 	$(if $(KCL),$(BIN)/python -m tests.engine.corrections.grammar '$(KCL)/tests/grammar')

@@ -1,5 +1,5 @@
 # Runs this function wherever function-kcl is installed. Functions and Configurations stay as they are, because
-# Crossplane resolves dependencies by the package's original name (docs/migrating.md).
+# Crossplane resolves dependencies by the package's original name (docs/how-to/leave-function-kcl.md).
 #
 # This one ties the DeploymentRuntimeConfig to our image, so that neither function ever starts with the other's
 # settings. Leave it in place when you go back.

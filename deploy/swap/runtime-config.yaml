@@ -41,7 +41,7 @@ spec:
               args:
                 - --cache-dir=/tmp/packages
               env:
-                # The function-kcl release that you are leaving; see docs/migrating.md.
+                # The function-kcl release that you are leaving; see docs/how-to/leave-function-kcl.md.
                 - name: FUNCTION_KCL_LIKE
                   value: "0.12.2"
               # The number of workers follows the CPU limit, and what a program may take follows the memory limit. The

@@ -90,7 +90,7 @@ def diff(**options: Any) -> None:
 @_prune
 @_adopt
 @_yes
-@click.option("--wait", is_flag=True, help="Render and apply the XR in rounds until it is ready.")
+@click.option("--wait", is_flag=True, help="Render and apply the XR again until it is ready.")
 @click.option("--wait-timeout", type=DURATION, help="How long to wait; implies --wait.  [default: 5m]")
 @_shared_options
 def apply(prune: bool, adopt: bool, yes: bool, wait: bool, wait_timeout: float | None, **options: Any) -> None:

@@ -72,7 +72,12 @@ _switch = functools.partial(click.option, type=bool, is_flag=False, flag_value=T
     default="1m",
     help="How often, when idle, to run a call again on the plain path and compare; 0 is never.",
 )
-@_option("--record", type=click.Path(path_type=Path), metavar="DIRECTORY", help="Keep failed calls here, for `replay`.")
+@_option(
+    "--record",
+    type=click.Path(path_type=Path),
+    metavar="DIRECTORY",
+    help="Keep calls that fail or drop a resource here, for `replay`.",
+)
 @_option("--record-count", type=click.IntRange(1), metavar="FILES", default=100, help="How many to keep.")
 @_option("--record-size", type=SIZE, default="64Mi", help="How large they may be together.")
 @runtime_options

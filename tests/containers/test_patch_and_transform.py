@@ -1,4 +1,4 @@
-"""docs/porting.md with the real function-patch-and-transform, whose binary PATCH_AND_TRANSFORM names."""
+"""The porting guide with the real function-patch-and-transform, whose binary PATCH_AND_TRANSFORM names."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The command of docs/migrating.md, with a server of ours in the place of function-kcl."""
+"""The command of docs/how-to/leave-function-kcl.md, with a server of ours in the place of function-kcl."""
 
 from functools import partial
 

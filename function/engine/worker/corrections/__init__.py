@@ -2,5 +2,5 @@
 
 The engine runs statements again when it reads a variable lazily, and looks names up in a lambda's callers' scopes.
 Each module here removes one such fault from the program's text, or refuses the program. `rewrite.py` runs them all, and
-docs/engines.md lists the faults for users.
+docs/reference/engines.md lists the faults for users.
 """
