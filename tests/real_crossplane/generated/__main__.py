@@ -31,10 +31,11 @@ def main():
         while len(done) < options.edits:
             first, started = max((each["seed"] + 1 for each in done), default=options.seed), time.monotonic()
             seeds = range(first, first + options.platforms)
-            batch = [vars(each) for each in trials.run(plane, server.name, seeds, options.each, options.folder)]
-            done += batch
-            results.write_text("".join(f"{json.dumps(each)}\n" for each in done))
-            print(f"seeds {first} to {seeds[-1]}: {len(batch)} edits in {time.monotonic() - started:.0f} s", flush=True)
+            for trial in trials.run(plane, server.name, seeds, options.each, options.folder):
+                done.append(vars(trial))
+                with results.open("a") as file:
+                    print(json.dumps(done[-1]), file=file)
+            print(f"Seeds {first} to {seeds[-1]} took {time.monotonic() - started:.0f} s", flush=True)
     raise SystemExit(_report(done))
 
 

@@ -28,27 +28,26 @@ class Trial:
 
 
 def run(plane, function, seeds, edits, folder):
-    """Return the trials of these seeds' platforms. Each that is not `agreed` leaves its files in `folder`."""
+    """Yield the trials of these seeds' platforms. Each that is not `agreed` leaves its files in `folder`."""
     plane.define(*providers.DEFINITIONS)
     settler = Settler(plane)
     active = [Platform(plane.api, seed, function) for seed in seeds]
-    trials, failing = [], dict.fromkeys(active, 0)
+    failing = dict.fromkeys(active, 0)
     try:
         _create(active, settler)
         for number in range(edits):
-            trials += _edit_each(active, number, plane, settler, folder)
+            yield from _edit_each(active, number, plane, settler, folder)
             for platform in list(active):
                 failing[platform] = failing[platform] + 1 if platform.troubles else 0
                 if platform.is_stuck or failing[platform] >= _MOST_FAILING_EDITS:  # Its edits would show nothing.
                     active.remove(platform)
                     settler.forget(platform)
                     platform.remove()
-            if not active:
+            if not active or number == edits - 1:
                 break
             _let_others_write(active, settler)
     finally:
         at_once(Platform.remove, active)
-    return trials
 
 
 def _create(active, settler):
