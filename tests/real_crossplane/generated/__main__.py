@@ -22,6 +22,7 @@ def main():
     parser.add_argument("--platforms", type=int, default=25, help="side by side")
     parser.add_argument("--each", type=int, default=12, help="edits of a platform")
     options = parser.parse_args()
+    os.environ["FUNCTION_KCL_CONTAINERS"] = "none"  # An edit may name any function.
     options.folder.mkdir(parents=True, exist_ok=True)
     results = options.folder / "trials.jsonl"
     done = [json.loads(line) for line in results.read_text().splitlines()] if results.exists() else []

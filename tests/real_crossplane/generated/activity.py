@@ -9,9 +9,9 @@ import httpx
 from tests.real_crossplane.harness.control_plane import METRICS_PORT
 
 _BUSY = re.compile(r'(?m)^(?:workqueue_depth|controller_runtime_active_workers)\{controller="([^"]+)".*\} [1-9]')
-_BEGUN, _COMPOSED = "Processing reconcile request", "Watching kinds this controller"
+_BEGUN, _COMPOSED = "Processing reconcile request", "Watching kinds this controller's composite resources depend on"
 _PASSING = ("already exists", "the object has been modified")
-_LINE = re.compile(rf"\t({_BEGUN}|{_COMPOSED}|cannot compose resources|Reconciler error)[^\t\n]*\t(\{{.*)")
+_LINE = re.compile(rf"\t({_BEGUN}|{_COMPOSED}|cannot compose resources|Reconciler error)\t(\{{.*)")
 
 
 class Activity:
@@ -32,7 +32,7 @@ class Activity:
         self._offset += len(lines)
         for message, text in _LINE.findall(lines.decode()):
             fields = json.loads(text)
-            self.reconciles[fields["controller"].partition(".")[2]] += message != _BEGUN
+            self.reconciles[fields.get("controller", "").partition(".")[2]] += message != _BEGUN
             if message == _BEGUN:
                 self.tokens[fields["name"]] = fields["token"]
             elif message == _COMPOSED:
