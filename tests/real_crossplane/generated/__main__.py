@@ -36,6 +36,8 @@ def main():
                 done.append(vars(trial))
                 with results.open("a") as file:
                     print(json.dumps(done[-1]), file=file)
+                if len(done) >= options.edits:
+                    break
             print(f"Seeds {first} to {seeds[-1]} took {time.monotonic() - started:.0f} s", flush=True)
     raise SystemExit(_report(done))
 

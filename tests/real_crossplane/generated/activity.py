@@ -8,7 +8,8 @@ import httpx
 
 from tests.real_crossplane.harness.control_plane import METRICS_PORT
 
-_BUSY = re.compile(r'(?m)^(?:workqueue_depth|controller_runtime_active_workers)\{controller="([^"]+)".*\} [1-9]')
+# The gauges of a controller go wrong when it is restarted, and these counters do not.
+_COUNT = re.compile(r'(?m)^workqueue_(queue|work)_duration_seconds_count\{controller="([^"]+)".*\} (\d+)$')
 _BEGUN, _COMPOSED = "Processing reconcile request", "Watching kinds this controller's composite resources depend on"
 _PASSING = ("already exists", "the object has been modified")
 _LINE = re.compile(rf"\t({_BEGUN}|{_COMPOSED}|cannot compose resources|Reconciler error)\t(\{{.*)")
@@ -41,7 +42,9 @@ class Activity:
                 self.errors[fields["name"]] = fields["error"]
 
     def busy(self):
-        """Return the controllers that are reconciling, or have something waiting that is due."""
-        return set(
-            _BUSY.findall(httpx.get(f"http://127.0.0.1:{METRICS_PORT}/metrics", timeout=60, trust_env=False).text)
-        )
+        """Return the controllers that have begun more reconciles than they have ended."""
+        metrics = httpx.get(f"http://127.0.0.1:{METRICS_PORT}/metrics", timeout=60, trust_env=False).text
+        running = Counter()
+        for step, controller, count in _COUNT.findall(metrics):
+            running[controller] += int(count) if step == "queue" else -int(count)
+        return set(+running)
