@@ -5,6 +5,7 @@ import re
 import secrets
 from dataclasses import dataclass
 
+from function.objects.values import dig
 from tests.real_crossplane.generated import platforms, providers
 from tests.real_crossplane.generated.edits import Editor
 from tests.real_crossplane.generated.platforms import KEY, XRD
@@ -130,7 +131,7 @@ class Platform:
             return False
         chosen = self.rng.choice(candidates)
         edited, _ = self.editor.edit(chosen, is_open)
-        if edited["metadata"].get("labels") is None or ROOT_LABEL not in (edited["metadata"]["labels"] or ()):
+        if not dig(edited, "metadata", "labels", ROOT_LABEL):  # It tells whose an object is.
             edited["metadata"]["labels"] = chosen["metadata"].get("labels")
         return self.api.http.put(self.path(chosen), json=edited, params={"fieldManager": "kubectl-edit"}).is_success
 
