@@ -56,7 +56,7 @@ class Cluster:
 
     def kind(self, ref: Ref) -> ServedKind:
         """Return the reference's kind in the reference's version."""
-        if kind := self._kinds(ref.api_version).get(ref.kind):
+        if ref.version and (kind := self._kinds(ref.api_version).get(ref.kind)):  # A broken XRD names none.
             return kind
         other = self.served(ref)
         hint = f"it serves {other.api_version}" if other else "is its CRD installed?"
@@ -64,7 +64,7 @@ class Cluster:
 
     def served(self, ref: Ref) -> ServedKind | None:
         """Return the reference's kind in the reference's version, or failing that in another."""
-        if kind := self._kinds(ref.api_version).get(ref.kind):
+        if ref.version and (kind := self._kinds(ref.api_version).get(ref.kind)):  # A broken XRD names none.
             return kind
         return next((kind for kind in self.kinds_in(ref.group) if kind.name == ref.kind), None)
 

@@ -242,6 +242,16 @@ items = [{{apiVersion = "meta.krm.kcl.dev/v1alpha1", kind = "ExtraResources", re
     assert names(snapshot.select(Selector("v1", "ConfigMap", box.ns, "settings"))) == ["settings"]
 
 
+def test_an_xrd_without_a_referenceable_version_does_not_stop_it(platform, box):
+    platform.xr("blog")
+    (xrd,) = platform.made
+    versions = [xrd["spec"]["versions"][0] | {"referenceable": False}]
+    box.put(
+        resource(xrd["apiVersion"], xrd["kind"], xrd["metadata"]["name"], spec=xrd["spec"] | {"versions": versions})
+    )
+    assert names(platform.take().xrs()) == ["blog"]
+
+
 def test_what_cannot_be_found_out_is_a_warning_and_never_reads_as_absent(platform, box):
     platform.secret("conn", password=PASSWORD)
     other = {"step": "other", "functionRef": {"name": "function-other"}}
