@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from function.common.wording import listed, quoted
-from function.crossplane.observing import claim_ref
+from function.crossplane.observing import claim_ref, composed_refs
 from function.crossplane.pipelines import Step
 from function.objects import diff
 from function.objects.fieldpath import format_path, value_at
@@ -48,6 +48,9 @@ class Comparison:
     def fill(self, plan: ObjectPlan, *, saw_secret: bool) -> None:
         plan.is_answered = bool(self.new.answered.rendered)
         plan.changes += self._own_changes()
+        given = self.reach.new.xrs.get(self.new.ref)
+        if given and self.live and not {*composed_refs(self.live)} <= {*composed_refs(given)}:
+            plan.doubt("it overwrites resourceRefs, so Crossplane may lose track of its resources; leave that out")
         doubt = "; it reads a redacted value, which may be the cause" if saw_secret else ""
         if (failure := self._first_failure(self.old)) and is_synced(self.live):
             plan.doubt(f"the old Composition fails here, though not in the cluster: {failure}{doubt}")

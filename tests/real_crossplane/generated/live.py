@@ -180,7 +180,7 @@ def _is_decisive(path):
 
 
 def _names(xrd):
-    spec = xrd.get("spec")
+    spec = xrd.get("spec") or {}
     return [key for key in ("names", "claimNames") if isinstance(spec.get(key), dict)]
 
 

@@ -193,5 +193,5 @@ def _is_paused(obj):
 
 
 def _is_established(xrd):
-    needed = ["Established", *(["Offered"] if "claimNames" in xrd["spec"] else [])]
+    needed = ["Established", *(["Offered"] if "claimNames" in xrd.get("spec", ()) else [])]
     return all(condition(xrd, kind).get("observedGeneration") == xrd["metadata"]["generation"] for kind in needed)

@@ -88,6 +88,12 @@ def test_an_edited_xr(platform):
     assert planned(xr("a", "big"))[1]["XApp"][0]["refused"]
 
 
+def test_an_edited_xr_that_overwrites_its_references_fails_the_gate(platform):
+    platform(f"{DB} if size == 1 else None")
+    code, effects = planned(xr("a", 2, resourceRefs=[]), flags=GATE)
+    assert (code, "unknown" in {each["action"] for each in effects["XApp"]}) == (1, True)
+
+
 def test_an_edited_xr_keeps_what_other_managers_set(platform):
     def entry(manager, fields):
         return {"manager": manager, "operation": "Apply", "fieldsV1": fields}
