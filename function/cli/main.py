@@ -15,6 +15,7 @@ from function.reports.terminal import colour, say
 # Loaded on demand, so that no command pays for another's libraries.
 _COMMANDS = (
     "serve",
+    "init",
     "render",
     "explain",
     "test",
@@ -22,6 +23,7 @@ _COMMANDS = (
     "models",
     "snapshot",
     "plan",
+    "gate",
     "replay",
     "cluster",
     "engines",
@@ -77,7 +79,11 @@ def cli(context: click.Context) -> None:
     if (name := context.invoked_subcommand) and name not in _WITHOUT_SETTINGS:
         from function.cli import settings_file  # `--version` needs no models.
 
-        context.default_map = {name: settings_file.default_map(_load(name), settings_file.defaults())}
+        try:
+            context.default_map = {name: settings_file.default_map(_load(name), settings_file.defaults())}
+        except FunctionError:
+            if name != "gate":  # It reads the file again, and puts the fault in its comment.
+                raise
 
 
 def _prepare(name: str) -> None:

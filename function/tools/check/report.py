@@ -22,7 +22,7 @@ def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
     blocks = [describe_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
     blocks += (describe_finding(each, None) for each in result.refusals)
     blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
-    return "\n\n".join([*blocks, "\n".join(_summary(result))])
+    return "\n\n".join([*blocks, "\n".join(summary(result))])
 
 
 def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
@@ -58,7 +58,7 @@ def case_results(result: SearchResult) -> Iterator[CaseResult]:
     names = fault_names()
     for rule in names:
         found = [describe_finding(each, None) for each in result.findings if each.finding[0].code == rule]
-        notes = list(_summary(result)) if rule == names[0] else []
+        notes = list(summary(result)) if rule == names[0] else []
         yield CaseResult(
             file, f"{name}: {rule}", "failed" if found else "passed", found, "", result.seconds / len(names), notes
         )
@@ -96,7 +96,7 @@ def _as_json(example: Counterexample, saved: Path | None) -> Object:
     }
 
 
-def _summary(result: SearchResult) -> Iterator[str]:
+def summary(result: SearchResult) -> Iterator[str]:
     subject, coverage, counts = result.subject, result.coverage, result.coverage.counts
     found = counted(len(result.findings), "finding") if result.findings else "nothing found"
     found += f" and {counted(len(result.refusals), 'refusal')}" if result.refusals else ""

@@ -1,13 +1,14 @@
 """Finds the Compositions to check, each with its XRD and its examples."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from function.checking.subject import Subject
-from function.common.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
@@ -41,6 +42,11 @@ class Candidate:
         self._all_steps, self._folder = all_steps, folder
         self.name, self.file = meta(found.value, "name"), Path(str(inputs.composition))
         self._inputs, self._found, self._examples, self._named = inputs, found, examples, named
+
+    @property
+    def location(self) -> SourceLocation | None:
+        at = self._found.position
+        return at and SourceLocation(str(at.path), yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
     def subject(self, function: Function) -> Subject:
         workspace, xr_type = Workspace(self._inputs), composed_type(self._found.value)
@@ -86,10 +92,10 @@ class Candidate:
                 yield xr
 
 
-def candidates(inputs: Inputs, examples: Sequence[Path], only: Container[str] | None = None) -> list[Candidate]:
+def candidates(inputs: Inputs, examples: Sequence[Path], only: Callable[[str], bool] | None = None) -> list[Candidate]:
     """Return the Compositions of the file or the folder that the inputs name, or else of the project.
 
-    `only` has the names of those that are wanted. The others are then left alone, and may be broken.
+    `only` says by name which are wanted. The others are then left alone, and may be broken.
     """
     named = inputs.composition
     start = named if isinstance(named, Path) else Path()
@@ -103,7 +109,7 @@ def candidates(inputs: Inputs, examples: Sequence[Path], only: Container[str] | 
     if folder:
         files = folder.files_with("Composition")
         if only is not None:
-            files = _files_of(each for each in folder.objects("Composition") if meta(each.value, "name") in only)
+            files = _files_of(each for each in folder.objects("Composition") if only(meta(each.value, "name")))
     else:
         files = list(project.yaml_files("apis")) if project and is_root else [start]
     if start.is_dir():
@@ -119,7 +125,7 @@ def candidates(inputs: Inputs, examples: Sequence[Path], only: Container[str] | 
         (own, composition)
         for own in (replace(inputs, composition=file, validate=True, **shared) for file in files)
         for composition in Workspace(replace(own, schemas=(), validate=False)).compositions
-        if only is None or meta(composition.value, "name") in only
+        if only is None or only(meta(composition.value, "name"))
     ]
     if not found and only is None:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import click
 
+from function.common.errors import SourceLocation
 from function.common.wording import listed, printable
 from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
+from function.reports.markdown import block, span
 from function.simulator.changes import ChangeLine
 from function.tools.plan.plans import FAIL, ObjectPlan, Plan
 
@@ -119,25 +121,41 @@ def as_text(plan: Plan) -> str:
     return "\n".join([*lines, summary(plan, printable)])
 
 
-def as_markdown(plan: Plan) -> str:
+def located(plan: Plan) -> Iterator[tuple[str, bool, str, SourceLocation | None]]:
+    """Yield each effect's label, whether it is risky, its text, and the line that is nearest to its cause."""
+    for group in _groups(plan):
+        part, effect = group.members[0]
+        is_error = effect.action in ("fail", "unknown")
+        causes = [SourceLocation(each.file, each.line) for each in effect.lines if not each.is_old]
+        causes += (each.location for each in part.errors if is_error and each.location)
+        own = (each for each in part.changes if (each.action, each.key or "") == (effect.action, effect.key))
+        is_risky = is_error or effect.refused or (part.is_risky and any(each.is_risky for each in own))
+        text = "\n".join([f"{_label(effect)} {_heading(group)}", *effect.notes, *_where(group, "In {}", printable)])
+        yield _label(effect).lower(), is_risky, text, causes[0] if causes else part.location
+
+
+def markdown_sections(plan: Plan) -> list[str]:
     """All that comes from a user is in code spans and blocks, where it cannot be markup, a link or a mention."""
-    said = [f"- {_span(warning)}" for warning in warnings(plan)]
-    sections = [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
+    said = [f"- {span(warning)}" for warning in warnings(plan)]
+    return [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
+
+
+def as_markdown(plan: Plan) -> str:
+    sections = markdown_sections(plan)
     shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
     if shown < len(sections):
         sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
-    return "\n\n".join([f"**{summary(plan, _span)}**", *sections])
+    return "\n\n".join([f"**{summary(plan, span)}**", *sections])
 
 
 def _markdown_section(group: Group) -> str:
-    blocks = [f"### {_label(group.effect)} {_span(_heading(group))}"]
+    blocks = [f"### {_label(group.effect)} {span(_heading(group))}"]
     # A `diff` block colours a line by its first character.
     differences = (re.sub(r"^    (?=[-+@ ])", "", click.unstyle(line)) for line in _differences(group))
     notes = (f"# {line}" for note in group.effect.notes for line in printable(note).splitlines())
     if body := "\n".join([*notes, *differences]):
-        fence = _ticks(body, 3)
-        blocks.append(f"{fence}diff\n{body}\n{fence}")
-    return "\n\n".join([*blocks, *_at(group, "At {}", _span), *_where(group, "In {}", _span)])
+        blocks.append(block(body, "diff"))
+    return "\n\n".join([*blocks, *_at(group, "At {}", span), *_where(group, "In {}", span)])
 
 
 def _places(effect: Effect) -> tuple[str, ...]:
@@ -257,12 +275,3 @@ def _xrs(count: int) -> str:
 
 def _names(members: Sequence[tuple[ObjectPlan, object]]) -> str:
     return listed(plan.ref.full_name for plan, _ in members)
-
-
-def _ticks(text: str, least: int) -> str:
-    return "`" * max(least, *(len(run) + 1 for run in re.findall("`*", text)))
-
-
-def _span(text: str) -> str:
-    line = " ".join(printable(text).split())
-    return f"{_ticks(line, 1)} {line} {_ticks(line, 1)}"

@@ -24,6 +24,10 @@ Replacements = tuple[tuple[str, Path], ...]
 Tests = Callable[[], Iterator[CaseResult]]
 
 
+class NoTestFileError(FunctionError):
+    """A folder has no tests at all."""
+
+
 def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterator[CaseResult]:
     """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
     options = RunOptions(**flags)
@@ -67,7 +71,7 @@ class _Run:
                 found |= self._of_project(link, link.parent.resolve(), projects)
         if not found:
             find_project(path)
-            raise FunctionError(
+            raise NoTestFileError(
                 f"{path}: found no test file; their names end in {SUFFIXES[0]} or {unit_tests.SUFFIX}, "
                 "and a project keeps its own in tests/*/"
             )

@@ -1,0 +1,1 @@
+"""`init`: a working project from an XRD or an XR."""
