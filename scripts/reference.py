@@ -31,8 +31,9 @@ function-kcl render xr.yaml composition.yaml    # A command. Each one takes --he
 function-kcl --insecure                         # With no command, it serves
 ```
 
-A flag beats its variable. Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md)
-describes what the commands print, and [The server](server.md) describes `serve`."""
+A flag beats its variable, and a repository's [settings file](../how-to/gate-pull-requests.md) gives defaults.
+Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md) describes what the commands
+print, and [The server](server.md) describes `serve`."""
 
 _INPUT = """\
 # The input
