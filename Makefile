@@ -53,6 +53,7 @@ generate: .venv/.developing
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=. --pyi_out=. function/engine/protocol.proto
 	$(BIN)/python -m function.call.crd > package/input/krm.kcl.dev_kclinputs.yaml
 	$(BIN)/python scripts/reference.py
+	$(BIN)/python scripts/json_schemas.py
 
 # Lets `engines install` and the Dockerfile take the release VERSION of kcl-lib.
 engine-hashes: .venv/.developing

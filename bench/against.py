@@ -1,4 +1,4 @@
-"""Times `plan --against` for a one-line edit in a repository of 40 Compositions, against one `check` of that one."""
+"""Times `gate` and `plan --against` for a one-line edit among 40 tested Compositions, against one `check` of it."""
 
 import ctypes
 import os
@@ -21,6 +21,9 @@ def write(kind, region):
     (folder / "definition.yaml").write_text(yamlio.dump([definition]))
     (folder / "composition.yaml").write_text(yamlio.dump([composing(ITEMS % region, kind, autoReady=True)]))
     (folder / "xr.yaml").write_text(yamlio.dump([xr("a") | {"kind": kind}]))
+    test = {"name": "it settles", "settle": True, "expect": {"ready": True}}
+    setup = {"version": 1, "xr": "xr.yaml", "xrd": "definition.yaml", "composition": "composition.yaml"}
+    (folder / "app.test.yaml").write_text(yamlio.dump([setup | {"tests": [test]}]))
     return folder / "composition.yaml"
 
 
@@ -34,8 +37,10 @@ def main():
             subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.org", *arguments], check=True)
         edited = write("XApp0", "us-east-1")
         check, plan = measure("check", edited), measure("plan", "--against", "HEAD")
+        gate = measure("gate", "--against", "HEAD")
+    assert f"{COMPOSITIONS} passed" in gate.output, gate.output
     assert plan.output.endswith("to update.\n")
-    for name, cost in (("check", check), ("plan --against", plan)):
+    for name, cost in (("check", check), ("plan --against", plan), ("gate", gate)):
         print(f"{name}: {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} s of CPU")
 
 

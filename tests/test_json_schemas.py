@@ -13,7 +13,7 @@ SCHEMAS = dict(texts())
 
 
 def test_they_are_current():
-    assert {file: file.read_text() for file in SCHEMAS} == SCHEMAS, "run scripts/json_schemas.py"
+    assert {file: file.read_text() for file in SCHEMAS} == SCHEMAS, "run `make generate`"
 
 
 @pytest.mark.parametrize(("name", "pattern"), [("test", "*.test.yaml"), ("settings", "function-kcl.yaml")])

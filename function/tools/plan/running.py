@@ -188,9 +188,9 @@ class _Run:
         for each in xrs:
             each.location = each.location or written.get(each.composition)
         gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
-        return Plan(
-            new.documents, xrs, [*stood_in([*self.around.stand_ins, *self.around.skipped] if xrs else ()), *gaps]
-        )
+        steps = _of_steps([*new.given.values(), *new.history.revisions()], "step") if self.around.skipped else set()
+        skipped = dict.fromkeys([*self.around.stand_ins, *(each for each in self.around.skipped if each in steps)])
+        return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
 
 
 def _without_xrs(paths: Sequence[Path]) -> Snapshot:
@@ -261,5 +261,9 @@ def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterat
 
 
 def _called(revisions: Iterable[Revision]) -> set[str]:
+    return _of_steps(revisions, "functionRef", "name")
+
+
+def _of_steps(revisions: Iterable[Revision], *path: str) -> set[str]:
     pipelines = (dig(each.definition, "spec", "pipeline") for each in revisions)
-    return {text_at(step, "functionRef", "name") for each in pipelines if isinstance(each, list) for step in each}
+    return {text_at(step, *path) for each in pipelines if isinstance(each, list) for step in each}
