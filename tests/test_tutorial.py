@@ -11,7 +11,7 @@ from tests.programs import FUNCTION_KCL, ROOT
 
 def test_the_tutorial(tmp_path):
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/tutorial.md").read_text(), re.M | re.S)
-    assert {language for language, _ in blocks} == {"yaml", "diff", "console"}
+    assert {language for language, _ in blocks} == {"yaml", "kcl", "diff", "console"}
     for language, text in blocks:
         if language == "console":
             run(text, tmp_path)
