@@ -10,6 +10,7 @@ from tests.containers.podman import podman
 from tests.containers.pods import Pod
 
 NAMESPACE = "crossplane-system"
+_FAILURE_THRESHOLD = 3
 
 
 @dataclass
@@ -42,7 +43,9 @@ class Kubelet:
     def _is_ready(self, pod):
         if pod not in self.ready:
             return pod.passes("startup") and pod.passes("readiness")
-        assert pod.passes("liveness"), f"a kubelet would restart this pod:\n{pod.log}"
+        assert any(pod.passes("liveness") for _ in range(_FAILURE_THRESHOLD)), (
+            f"a kubelet would restart this pod:\n{pod.log}"
+        )
         return pod.passes("readiness")
 
     def _secret(self, name):
