@@ -96,7 +96,9 @@ def test_a_project_that_is_built_on_our_image_composes(cluster, ours, xp, tmp_pa
     crossplane("project", "push", "--tag=v1.0.0", cwd=project)
 
     cluster.plane.define(*yaml.safe_load_all((tmp_path / "provider/buckets.yaml").read_text()))
-    xp.until(xp.apply(package("Configuration", "storage", f"{host}/acme/storage:v1.0.0")), "Healthy")
+    configuration = package("Configuration", "storage", f"{host}/acme/storage:v1.0.0")
+    configuration["spec"]["ignoreCrossplaneConstraints"] = True  # A Crossplane from `go build` has no version.
+    xp.until(xp.apply(configuration), "Healthy")
     xr = yaml.safe_load((project / "examples/storage.yaml").read_text())
     xp.namespace(xr["metadata"]["namespace"])
     bucket = xp.composed(xr := xp.apply(xr), "bucket")["bucket"]
