@@ -302,7 +302,6 @@ a strict range check in debug mode:
   config: {debug: true, strictRangeCheck: true}
   source: items = [_out(1)]
 a selector that finds nothing:
-  way: plain
   alone: true
   config: {pathSelectors: [a.b]}
   files: {lib.k: "x = 1"}

@@ -23,6 +23,7 @@ _ExecProgram, _ParseProgram, _ParseFile = (
     getattr(api, f"{name}Args", None) or getattr(api, f"{name}_Args")
     for name in ("ExecProgram", "ParseProgram", "ParseFile")
 )
+_UNMATCHED_SELECTOR = re.compile(r"invalid path select operand .*, value not found")
 _BLOCK_START = re.compile(r"[:-] \|\d?\+?$")
 
 
@@ -97,7 +98,9 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
     result = protocol.Result(output=ran.json_result.encode(), error=ran.err_message[:_MOST_TEXT])
     result.cut_short = not result.error and _is_cut_short(ran.json_result, ran.yaml_result)
     result.printed = probes.reveal(result, ran.log_message, build)[:_MOST_TEXT]
-    if result.error:
+    if build.path_selectors and (unmatched := _UNMATCHED_SELECTOR.search(result.error)):
+        result.error = unmatched[0]  # The engine blames the last line that ran, which may be the probe's.
+    elif result.error:
         with contextlib.suppress(Exception):  # No place, or a file that is gone: then it is a crash.
             said = messages.placed(result.error)[0]
             if refusal.is_refusal(said, parse_file(str(said.file))):

@@ -87,7 +87,12 @@ items = [
     found = report(*program(source), cases=2)
     (summary,) = found["compositions"]
     assert (found["status"], found["stderr"], summary["tried"]["cases"]) == (0, "", 2)
-    assert summary["neverExercised"] == {"fields": [], "unreadFields": ["spec.description"], "resources": ["Secret"]}
+    assert summary["neverExercised"] == {
+        "fields": [],
+        "unreadFields": ["spec.description"],
+        "resources": ["Secret"],
+        "branches": [{"file": "composition.yaml", "line": 31, "condition": "False", "outcome": True}],
+    }
     assert summary["notes"] == ["no schema for Thing: specs are unchecked and statuses guessed; give --schemas"]
 
 
