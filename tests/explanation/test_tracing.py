@@ -75,7 +75,7 @@ def test_variables_that_are_built_step_by_step_are_followed(runner, placement):
         ("S {}.b", "schema S:\n    mixin [BMixin]\n    a = _s.on\n    b?: bool\nmixin BMixin:\n    b = a", ["on"]),
         ("_early", "_x = 1\n_early = _x\n_x = _s.name", ["name"]),
         ("_x", "_x = _s.missing\nif not _x:\n    _x = _s.name", ["name"]),
-        ("({k = 'mine'} | {k = v for k, v in _s.tags}).k", "", ["tags.k"]),
+        ("({k = 'mine'} | {k = v for k, v in _s.tags}).k", "", ["tags", "tags.k"]),
     ],
 )
 def test_a_value_names_the_inputs_that_it_came_from(runner, expression, before, inputs):
