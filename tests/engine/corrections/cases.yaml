@@ -85,6 +85,15 @@
     _keep = lambda n { lambda { n } }
     v = [_outer(1)(2), _keep("captured")()]
   value: [2, captured]
+- name: a lambda inside a closure captures when it is made
+  source: |
+    _f = lambda n {
+        outer = lambda { (lambda { n })() }
+        given = lambda n { outer() }
+        [outer(), given("parameter"), *[outer() for n in ["loop"]]]
+    }
+    v = _f("own")
+  value: [own, parameter, loop]
 - name: a closure's variable does not stand in for a package's
   source: |
     import lib

@@ -47,8 +47,10 @@ def rename_locals(program: list[Names], attributes: dict[Body, set[str]]) -> Ite
     by_keyword: set[str] = set()
     for names in program:
         times = Counter(local.name for local in names.locals) + Counter(names.variables)
+        late = {_family(local) for local in names.locals if _is_captured_late(local)}
         for local in names.locals:
-            if local.can_rename and local.uses and _is_exposed(local, times[local.name] > 1, attributes):
+            has_namesake = times[local.name] > 1 and _family(local) not in late
+            if local.can_rename and local.uses and _is_exposed(local, has_namesake, attributes):
                 yield local.uses[0]
                 if local.kind == "parameter" and local.name in keywords:
                     by_keyword.add(local.name)
@@ -67,6 +69,19 @@ def rename_locals(program: list[Names], attributes: dict[Body, set[str]]) -> Ite
                 _rename(local, generated(name, "p"))
             for module, keyword in keywords[name]:
                 module.rename(keyword["arg"]["names"][0], generated(name, "p"), keyword["line"])
+
+
+def _is_captured_late(local: Local) -> bool:
+    """Return whether a lambda reads it from inside another that does not.
+
+    Every release of KCL captures such a name only when the inner lambda is made. That is left as it is.
+    """
+    readers = {local.body, *(use.body for use in local.uses)}
+    return any(body and body is not local.body and body.outer not in readers for body in readers)
+
+
+def _family(local: Local) -> tuple[str, Body | None]:
+    return local.name, local.body and local.body.outermost()
 
 
 def _is_exposed(local: Local, has_namesake: bool, attributes: dict[Body, set[str]]) -> bool:
