@@ -30,6 +30,7 @@ _TYPE_OF = {
     **dict.fromkeys(("enum", *_JUNCTORS), "array"),
     "properties": "object",
 }
+_KNOWN = {*_TYPE_OF, *_NOT_SUPPORTED, *_ONLY_OUTSIDE_JUNCTORS, "required", "items", "not", "example", "externalDocs"}
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _RULE = {key: {"type": "string"} for key in ("rule", "message", "messageExpression", "reason", "fieldPath")}
 _KEYWORDS = SchemaNode(
@@ -92,11 +93,20 @@ def _structure(schema: Object, path: FieldPath) -> Iterator[Violation]:
     yield from _embedding_faults(schema, path)
     yield from _list_faults(schema, path)
     for steps, branch in _branches(schema):
-        if not (steps[0] == "anyOf" and schema["anyOf"] == _INT_OR_STRING):
-            is_exempt = steps == ("allOf", 0) and dig(branch, "anyOf") == _INT_OR_STRING
+        if not (steps[0] == "anyOf" and _is_int_or_string(schema)):
+            is_exempt = steps == ("allOf", 0) and _is_int_or_string(branch or {})
             yield from _nested((branch | {"anyOf": None} if is_exempt else branch) or {}, (*path, *steps))
     for steps, child in _children(schema):
         yield from _structure(child or {}, (*path, *steps))
+
+
+def _is_int_or_string(schema: Object) -> bool:
+    """The API server has dropped nulls and unknown keywords by the time that it compares."""
+    branches = [
+        {key: value for key, value in (branch or {}).items() if key in _KNOWN and value is not None}
+        for branch in schema.get("anyOf") or ()
+    ]
+    return branches == _INT_OR_STRING
 
 
 def _keyword_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:

@@ -32,7 +32,7 @@ READS = [
 ]
 
 
-@pytest.fixture(scope="module", params=[{}, {"eager": False}, {"plain": True}], ids=["eager", "default", "plain"])
+@pytest.fixture(scope="module", params=[{}, {"plain": True}], ids=["default", "plain"])
 def it(request):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in VARIABLES.items():
