@@ -31,6 +31,7 @@ def examples(name):
 
 def agreed(functions, files, *flags):
     expected = renders.documents(renders.theirs(*files, functions, *flags))
+    expected = [each for each in expected if each.get("reason") != "Dropped"]  # Only a server gives that event.
     changes = diff(expected, renders.documents(renders.ours(*files, *flags)))
     assert not changes, "\n".join(format_changes(changes))
     return expected
