@@ -35,4 +35,4 @@ def test_a_release_whose_engine_is_missing_is_no_failure_of_the_composition(tmp_
     rendered = run(["render", f"{tmp_path}/x.yaml", f"{tmp_path}/c.yaml", *flags])
     assert str(rendered.exception).startswith("function-kcl 0.11.3 runs KCL 0.11.1, which is not installed")
     tested = run(["test", str(tmp_path), *flags])
-    assert (tested.exit_code, "kcl-lib==0.11.1" in tested.output) == (2, True)
+    assert (tested.exit_code, "engines install 0.11.1" in tested.output) == (2, True)
