@@ -120,10 +120,9 @@ def test_the_xr_on_the_way_in_and_its_status_on_the_way_out(run):  # noqa: F811
     assert (done.code, "spec.sise: unknown field; did you mean size?" in done.err) == (1, True)
     definition["spec"]["versions"][1]["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["seen"] = TEXT
     done = run([XR], [definition, composition(reports("1"))], "--validate")
-    assert done[::2] == (
-        1,
-        "Error: the XR (XBucket my-bucket): status.seen: Invalid value: 1: must be of type string\n",
-    )
+    message, line = done.err.splitlines()
+    assert message == "Error: the XR (XBucket my-bucket): status.seen: Invalid value: 1: must be of type string"
+    assert (done.code, line.startswith("  c.yaml:"), "status.seen = 1" in line) == (1, True, True)
 
 
 def test_only_the_schemas_that_are_used_are_parsed(validate):
