@@ -58,7 +58,11 @@ FAILING = {
     "missing": ("expect: {resources: {z: {}}}", 'resource "z" is missing; rendered: "a"'),
     "readiness of nothing": ("expect: {readiness: {z: false}}", 'resource "z" is missing; rendered: "a"'),
     "present": ("expect: {absent: [a]}", 'resource "a" should be absent, but was rendered'),
-    "not ready": ("expect: {ready: true}", "the XR should be ready, but is not (unready: a)"),
+    "not ready": (
+        "expect: {ready: true}",
+        "the XR should be ready, but is not (unready: a)\n"
+        '  Root cause: "a" (Thing a) is not ready: it does not exist yet',
+    ),
     "readiness": ("expect: {readiness: {a: true}}", 'resource "a" should be ready, but is not'),
     "a comparison": (
         "expect: {assert: resources.a.spec.size > `1`}",
