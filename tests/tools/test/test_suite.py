@@ -63,7 +63,10 @@ FAILING = {
         "the XR should be ready, but is not (unready: a)\n"
         '  Root cause: "a" (Thing a) is not ready: it does not exist yet',
     ),
-    "readiness": ("expect: {readiness: {a: true}}", 'resource "a" should be ready, but is not'),
+    "readiness": (
+        "expect: {readiness: {a: true}}",
+        'resource "a" should be ready, but is not\n  Root cause: "a" (Thing a) is not ready: it does not exist yet',
+    ),
     "a comparison": (
         "expect: {assert: resources.a.spec.size > `1`}",
         'assert "resources.a.spec.size > `1`" gave false\n  left:  1\n  right: 1',
