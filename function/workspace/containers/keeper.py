@@ -8,13 +8,13 @@ import atexit
 import fcntl
 import json
 import os
-import select
 import shlex
 import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from multiprocessing import connection
 from typing import Any
 
 from function.common.errors import FunctionError
@@ -40,7 +40,7 @@ class _Command:
             os.close(self.running)
             os.close(self.keeping)
             with suppress(KeyboardInterrupt):  # The keepers go on by themselves.
-                select.select([self.all_stopped], [], [], _STOP_TIME)
+                connection.wait([self.all_stopped], _STOP_TIME)
 
 
 _command: _Command | None = None
