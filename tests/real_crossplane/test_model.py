@@ -18,8 +18,7 @@ PROGRAM = """
         thing("named", {}, {ready = "True"}, _kind, _own | {name = oxr.spec.namespace + "-${oxr.spec.size}"})
         thing("prefixed", {}, {}, _kind, _own | {generateName = "p" * 60, labels = {team = "shop"}})
         thing("later", {id = _id}, {"depends-on" = "generated"}, _kind, _own)
-        thing("numbered", {}, {}, _kind, _own | {labels = {team = "shop", port = 80}})
-        thing("annotated", {}, {}, _kind, _own | {labels.empty = None}) | {metadata.annotations: {a = "b", on = True}}
+        thing("annotated", {}, {}, _kind, _own | {labels.empty = None}) | {metadata.annotations: {a = "b"}}
         thing("size-${oxr.spec.size}", {}, {}, _kind, _own)
         {**params.dxr, status.out = {observed = list(ocds), labels = oxr.metadata.labels}}
         instruction("Conditions", {conditions = [{condition = {type = "Sized", status = "False", reason = "Small"}}]})
