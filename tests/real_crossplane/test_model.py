@@ -119,7 +119,7 @@ def test_a_key_that_changes_its_kind_leaves_the_old_resource_behind(xp, render):
     xr = xp.xr(composition, kind="Thing")
     old = xp.composed(xr, "a")["a"]
     run = render(xp.edit(xr, kind="XPart"), composition, [old])
-    assert "would leave the old Thing behind" in run.stderr
+    assert "leaves the old Thing behind" in run.stderr
     _xr, foretold = renders.documents(run)
     xp.when(foretold, lambda now: now["metadata"]["ownerReferences"] == old["metadata"]["ownerReferences"])
     assert xp.get(old) == old
