@@ -1,6 +1,5 @@
 """Makes the cases of a search, and plays them."""
 
-import gc
 import json
 import os
 import time
@@ -16,6 +15,7 @@ from function.checking.generating.sampling import first, sample
 from function.checking.generating.xrs import Xrs
 from function.checking.history import Stage
 from function.checking.subject import Subject
+from function.common.cores import collecting_less_often
 from function.explanation.coverage import Branch, Coverage, Meter
 from function.fn import Function
 from function.objects.fieldpath import FieldPath
@@ -25,7 +25,6 @@ from function.tools.check.histories import Director, Transition, Trial, improvis
 
 BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 ENDLESS = 200_000
-_ALLOCATIONS = 50_000  # Between two runs of the garbage collector.
 _RETRACED = 16  # So many cases are retraced for their branches, and then one in so many. It doubles a case's cost.
 
 
@@ -62,19 +61,8 @@ def player_for_process(
 ) -> Iterator[Callable[[int], CaseOutcome | None]]:
     """A process that has been forked needs an engine of its own."""
     settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
-    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, _collecting_less_often():
+    with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, collecting_less_often():
         yield Player(cases, function, deadline).case
-
-
-@contextmanager
-def _collecting_less_often() -> Iterator[None]:
-    """Simulations make many small objects and few cycles, which Python's collector would walk over and over."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_ALLOCATIONS, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 class Player:
