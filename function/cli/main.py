@@ -3,12 +3,12 @@
 import gc
 import importlib
 import os
-import signal
 import sys
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
+from function.cli import signals
 from function.common.errors import FunctionError, stack_of
 from function.reports.terminal import colour, say
 
@@ -97,16 +97,10 @@ def _prepare(name: str) -> None:
     gc.enable()
 
 
-def _terminate(*_: Any) -> NoReturn:
-    """Unwind, so that workers, containers and temporary folders go. This is how CI cancels a job."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    sys.exit(_TERMINATED)
-
-
 def main() -> None:
     try:
         if (name := _with_command(sys.argv[1:])[0]) != "serve":
-            signal.signal(signal.SIGTERM, _terminate)
+            signals.unwind()
         _prepare(name)
         sys.exit(cli.main(prog_name="function-kcl", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -115,6 +109,8 @@ def main() -> None:
         _say(error.format_message())
     except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
+    except signals.Terminated:
+        sys.exit(_TERMINATED)
     except (FunctionError, OSError) as error:
         _say(str(error))
     except Exception as error:  # Python would exit with 1, which means "differs" or "a test failed".

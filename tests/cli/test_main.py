@@ -38,7 +38,7 @@ def test_a_mistake_is_one_line(arguments, said):
 
 def test_a_bug_is_not_mistaken_for_a_difference_and_shows_no_values(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["function-kcl", "render"])
-    monkeypatch.setattr(main.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(main.signals, "unwind", lambda: None)
     monkeypatch.setattr(main, "_load", lambda _: {}["hunter2"])
     with pytest.raises(SystemExit, match=r"^2$"):
         main.main()
@@ -67,3 +67,40 @@ def test_sigterm_leaves_no_process_and_no_folder(tmp_path):
         assert checking.wait(60) == 143
     eventually(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family))
     assert list(tmp_path.iterdir()) == []
+
+
+_SIGNALLED = """
+import gc, signal, sys, time
+from hypothesis import given, strategies
+from function.cli import main
+
+def send(*_):
+    gc.callbacks.clear()
+    signal.raise_signal(signal.{signal})
+
+class Finalized:
+    __del__ = send
+
+def command(_):
+    try:
+        {place}
+        time.sleep(600)
+    finally:
+        print("unwound")
+
+main._prepare = command
+sys.argv[1:] = ["check"]
+main.main()
+"""
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGTERM", 143), ("SIGINT", 130)])
+@pytest.mark.parametrize(
+    "place",
+    ["gc.callbacks.append(send); gc.collect()", "Finalized()", "given(strategies.none())(lambda _: send())()"],
+    ids=["the collector's callback", "a finalizer", "a generated case"],
+)
+def test_a_signal_ends_a_command_also_where_exceptions_are_dropped(place, name, status):
+    script = f"import signal; signal.signal(2, signal.default_int_handler){_SIGNALLED.format(signal=name, place=place)}"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30, check=False)
+    assert (done.returncode, done.stdout.splitlines()[-1], done.stderr) == (status, "unwound", "")
