@@ -58,7 +58,8 @@ def run_steps(
             error.result = cause.result
             raise error from None
         except FunctionError as cause:
-            raise FunctionError(f"{name}: ", *cause.parts, kind=cause.kind) from None
+            same = UnansweredError if isinstance(cause, UnansweredError) else FunctionError
+            raise same(f"{name}: ", *cause.parts, kind=cause.kind) from None
         for result in rsp.results:
             severity = "Normal" if result.severity == fnv1.SEVERITY_NORMAL else "Warning"
             message = f"Pipeline step {quoted(step.step)}: {result.message}"

@@ -4,7 +4,7 @@ Fields that are not known here pass, since each release of Crossplane has a few 
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from function.common.wording import quoted
@@ -21,7 +21,15 @@ from function.schemas.xrd import SCOPES, Xrd
 _STRING, _BOOLEAN = {"type": "string"}, {"type": "boolean"}
 _OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _TEXT_MAP = {"type": "object", "additionalProperties": _STRING}
-_COLUMN_TYPES = ("boolean", "date", "integer", "number", "string")
+_COLUMN_CHOICES = {
+    "type": ("boolean", "date", "integer", "number", "string"),
+    "format": ("byte", "date", "date-time", "double", "float", "int32", "int64", "password"),
+}
+_SCALE_PATHS = {
+    "specReplicasPath": (".spec.",),
+    "statusReplicasPath": (".status.",),
+    "labelSelectorPath": (".spec.", ".status."),
+}
 
 
 def _object(*needed: str, **properties: Any) -> Object:
@@ -49,7 +57,7 @@ _VERSION = _object(
     deprecated=_BOOLEAN,
     deprecationWarning=_STRING | {"maxLength": 256},
     schema=_object(openAPIV3Schema=_OPEN),
-    subresources=_object(scale=_object("specReplicasPath", "statusReplicasPath")),
+    subresources=_object(scale=_object("specReplicasPath", "statusReplicasPath", labelSelectorPath=_STRING)),
     additionalPrinterColumns=_list(_object("jsonPath", "name", "type", priority={"type": "integer"})),
 )
 _XRD = _kind(
@@ -65,7 +73,7 @@ _XRD = _kind(
         enforcedCompositionRef=_object("name"),
         defaultCompositionUpdatePolicy=_STRING | {"enum": ["Automatic", "Manual"]},
         defaultCompositeDeletePolicy=_STRING | {"enum": ["Background", "Foreground"]},
-        conversion=_object("strategy"),
+        conversion=_object("strategy", strategy=_STRING | {"enum": ["None", "Webhook"]}, webhook=_OPEN),
         metadata=_object(labels=_TEXT_MAP, annotations=_TEXT_MAP),
     ),
 )
@@ -111,8 +119,8 @@ def composition_violations(document: Object, old: Object | None = None) -> list[
     return found
 
 
-def xrd_violations(document: Object, old: Object | None = None, stored_versions: Iterable[str] = ()) -> list[Violation]:
-    """`stored_versions` are those of the CRD's status. The version that was referenceable in `old` counts as one."""
+def xrd_violations(document: Object, old: Object | None = None, stored_versions: Sequence[str] = ()) -> list[Violation]:
+    """`stored_versions` are those of the CRD's status. Without them, `old`'s referenceable version is one."""
     value, found = _admitted(_XRD, document, old, "group", "names", "claimNames", "enforcedCompositionRef")
     if any(each.fault != "transition" for each in found):
         return found
@@ -120,7 +128,8 @@ def xrd_violations(document: Object, old: Object | None = None, stored_versions:
     found += _scope_faults(xrd, before or None)
     found += _name_faults(xrd)
     found += _version_faults(xrd)
-    for version in dict.fromkeys([*stored_versions, *([before.referenceable] if before else [])]):
+    found += _conversion_faults(xrd.document["spec"].get("conversion"))
+    for version in stored_versions or ([before.referenceable] if before else []):
         if version and version not in xrd.versions:
             why = f"{version} was previously a storage version, and must remain in spec.versions until a storage "
             why += (
@@ -177,6 +186,20 @@ def _name_faults(xrd: Xrd) -> Iterator[Violation]:
                 yield Violation(("spec", part, key), given, "conflicts with composite resource name", "value")
 
 
+def _conversion_faults(conversion: Object | None) -> Iterator[Violation]:
+    at, client = ("spec", "conversion", "webhook"), dig(conversion, "webhook", "clientConfig")
+    versions, url = dig(conversion, "webhook", "conversionReviewVersions"), dig(client, "url")
+    if dig(conversion, "strategy") != "Webhook":
+        if client is not None or versions:
+            yield forbidden(at, "should not be set when strategy is not set to Webhook")
+    elif (url is None) == (dig(client, "service") is None):
+        yield required((*at, "clientConfig"), "exactly one of url or service is required")
+    elif url is not None and not str(url).startswith("https://"):
+        yield Violation((*at, "clientConfig", "url"), ABSENT, "'https' is the only allowed URL scheme", "value")
+    elif not isinstance(versions, list) or not any(each in ("v1", "v1beta1") for each in versions):
+        yield required((*at, "conversionReviewVersions"), "must include at least one of v1, v1beta1")
+
+
 def _version_faults(xrd: Xrd) -> Iterator[Violation]:
     versions = xrd.document["spec"]["versions"]
     if sum(each["referenceable"] for each in versions) != 1:
@@ -195,13 +218,23 @@ def _version_faults(xrd: Xrd) -> Iterator[Violation]:
             yield from list(crd_schema.malformed(own, path)) or crd_schema.violations(xrd.schema(name), path)
         if "deprecationWarning" in version and not version.get("deprecated"):
             yield forbidden((*at, "deprecationWarning"), "can only be set for deprecated versions")
-        for number, column in enumerate(version.get("additionalPrinterColumns", ())):
-            where = (*at, "additionalPrinterColumns", number)
-            if not column["name"]:
-                yield required((*where, "name"))
-            if column["type"] not in _COLUMN_TYPES:
-                yield unsupported((*where, "type"), column["type"], _COLUMN_TYPES)
-            if not column["jsonPath"].startswith("."):
-                yield Violation(
-                    (*where, "jsonPath"), column["jsonPath"], "must be a simple json path starting with .", "value"
-                )
+        yield from _path_faults(version, at)
+
+
+def _path_faults(version: Object, at: FieldPath) -> Iterator[Violation]:
+    """Yield those of the scale subresource and of the columns, which both point into an XR."""
+    for key, text in (dig(version, "subresources", "scale") or {}).items():
+        if (text or key != "labelSelectorPath") and not str(text).startswith(_SCALE_PATHS.get(key, "")):
+            rule = f"should be a json path under {' or '.join(each[:-1] for each in _SCALE_PATHS[key])}"
+            yield Violation((*at, "subresources", "scale", key), text, rule, "value")
+    for number, column in enumerate(version.get("additionalPrinterColumns", ())):
+        where = (*at, "additionalPrinterColumns", number)
+        if not column["name"]:
+            yield required((*where, "name"))
+        for key, choices in _COLUMN_CHOICES.items():
+            if (column.get(key) or key == "type") and column[key] not in choices:
+                yield unsupported((*where, key), column[key], choices)
+        if not column["jsonPath"].startswith("."):
+            yield Violation(
+                (*where, "jsonPath"), column["jsonPath"], "must be a simple json path starting with .", "value"
+            )

@@ -107,7 +107,7 @@ class Snapshot:
         for each in self._coverage.listed:  # By one of its labels, since each XR may have asked for its own.
             key = Ref.to(each.api_version, each.kind).group_kind, each.namespace, min(each.labels.items(), default=None)
             self._listed.setdefault(key, []).append(each.labels)
-        self._is_made_up = False
+        self.is_made_up = False
         self._stores: dict[tuple[str, str], Store] = {}
         self.catalogue = Catalogue((name, each) for kind in _DEFINITIONS for each in objects.of_kind(kind))
         self.compositions = list(objects.of_kind((CROSSPLANE, "Composition")))
@@ -117,7 +117,7 @@ class Snapshot:
     def with_objects(self, objects: Iterable[Object]) -> "Snapshot":
         """Return a made-up cluster that has these too. What this snapshot cannot say does not exist there."""
         other = copy(self)
-        other._objects, other._stores, other._is_made_up = self._objects.with_objects(objects), {}, True
+        other._objects, other._stores, other.is_made_up = self._objects.with_objects(objects), {}, True
         vars(other).pop("claimed", None)
         return other
 
@@ -151,6 +151,19 @@ class Snapshot:
         """The XRs that have a claim, by that claim."""
         return {claim: Ref.of(xr) for xr in self.xrs() if (claim := claim_ref(xr))}
 
+    @cached_property
+    def types(self) -> set[tuple[str, str]]:
+        """The apiVersion and kind of each object."""
+        return {(ref.api_version, ref.kind) for ref in self._refs()}
+
+    @cached_property
+    def namespaces(self) -> set[str]:
+        """Those that are certain to exist, even if the file has no Namespaces."""
+        return {"default", "kube-system", *(ref.namespace for ref in (*self._refs(), *self.claimed))}
+
+    def _refs(self) -> Iterator[Ref]:
+        return (ref for kind in self._objects.group_kinds() for ref in self._objects.refs(kind))
+
     def state(self, xr: Object) -> Observed:
         self.check_composed(xr)
         composed = observed(xr, filter(None, map(self._objects.get, map(self._scoped, composed_refs(xr)))))
@@ -163,7 +176,7 @@ class Snapshot:
         for ref in () if is_being_deleted(xr) else map(self._scoped, composed_refs(xr)):
             is_known = self._objects.has(ref) or ref in self._coverage.absent or self._objects.get(ref)
             if not is_known and not (is_unsynced and self._is_listed(ref, {})):
-                raise FunctionError(f"{self.name}: it lacks {ref}, a resource of {Ref.of(xr)}; {self._way_out(ref)}")
+                raise FunctionError(f"{self.name}: it lacks {ref}, a resource of {Ref.of(xr)}; {self.way_out(ref)}")
 
     def lacks_connection_secret(self, resource: Object) -> bool:
         """Its details then read as empty, which deserves a warning."""
@@ -182,7 +195,7 @@ class Snapshot:
         elif ref in self._coverage.absent or self._is_listed(ref, {}):
             return []
         wanted = f"whether {ref} exists" if selector.name is not None else f"which {ref.full_kind} objects there are"
-        raise UnansweredError(f"{self.name}: it does not say {wanted}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self.name}: it does not say {wanted}; {self.way_out(ref)}")
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         if (api_version, kind) in self._coverage.schemas:
@@ -190,7 +203,7 @@ class Snapshot:
         if found := self.catalogue.find(api_version, kind):
             return found.schema
         ref = Ref.to(api_version, kind)
-        raise UnansweredError(f"{self.name}: it lacks the schema of {api_version} {kind}; {self._way_out(ref)}")
+        raise UnansweredError(f"{self.name}: it lacks the schema of {api_version} {kind}; {self.way_out(ref)}")
 
     def namespaced(self, api_version: str, kind: str) -> bool:
         known = self.catalogue.is_namespaced(api_version, kind)
@@ -217,8 +230,8 @@ class Snapshot:
 
     def _is_listed(self, ref: Ref, labels: Mapping[str, str]) -> bool:
         """kubectl is trusted to have printed all that matters of each kind that it printed."""
-        if self._is_made_up or not self._is_ours:
-            return self._is_made_up or ref.group_kind in self._seen_namespaced
+        if self.is_made_up or not self._is_ours:
+            return self.is_made_up or ref.group_kind in self._seen_namespaced
         keys = (
             (ref.group_kind, namespace, label) for namespace in {"", ref.namespace} for label in (None, *labels.items())
         )
@@ -232,7 +245,7 @@ class Snapshot:
             store = self._stores[ref.api_version, ref.kind] = Store(found, self)
         return store
 
-    def _way_out(self, ref: Ref) -> str:
+    def way_out(self, ref: Ref) -> str:
         if self._is_ours:
             return f"take the snapshot again with --include {ref.full_kind}"
         return f"add {ref.full_kind} to what kubectl gets, or use `function-kcl snapshot`"

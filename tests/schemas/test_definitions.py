@@ -36,6 +36,17 @@ XRDS = {
     "the stored version goes": (xrd(version("v2")), "v1 was previously a storage version"),
     "another scope": (xrd(scope="Cluster"), 'spec.scope: Invalid value: "Cluster": Value is immutable'),
     "a misspelt scope": (xrd(scope="namespaced"), 'spec.scope: Unsupported value: "namespaced"'),
+    "a scale": (
+        xrd(version() | {"subresources": {"scale": {"specReplicasPath": ".spec.a", "statusReplicasPath": ".spec.a"}}}),
+        "should be a json path under .status",
+    ),
+    "a column's format": (
+        xrd(
+            version() | {"additionalPrinterColumns": [{"name": "A", "type": "string", "jsonPath": ".a", "format": "a"}]}
+        ),
+        'format: Unsupported value: "a"',
+    ),
+    "a conversion without a webhook": (xrd(conversion={"strategy": "Webhook"}), "exactly one of url or service"),
     "a claim": (xrd(claimNames={"kind": "A", "plural": "as"}), "Only LegacyCluster"),
 }
 

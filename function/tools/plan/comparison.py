@@ -1,5 +1,6 @@
 """Reads one XR's plan off its outcomes on both sides: the changes, what fails, and what cannot be told."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
 from function.workspace.snapshots import Snapshot
 
+_PLACE = re.compile(r" \(KCL line \d+\)")
 _RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
 
 
@@ -45,7 +47,7 @@ class Comparison:
         """Whether the edit takes away the steps that are skipped."""
         return bool(self._skipped(self.old)) and not self._skipped(self.new)
 
-    def fill(self, plan: ObjectPlan, *, saw_secret: bool) -> None:
+    def fill(self, plan: ObjectPlan, *, saw_secret: bool, must_run: bool) -> None:
         plan.is_answered = bool(self.new.answered.rendered)
         plan.changes += self._own_changes()
         given = self.reach.new.xrs.get(self.new.ref)
@@ -61,7 +63,7 @@ class Comparison:
             is_steady = all(each.action == "update" and not each.refused for each in plan.changes)
             plan.changes += filter(None, [xr_difference(self.old, self.new, with_readiness=is_steady)])
         self._add_failures(plan, doubt)
-        self._add_gaps(plan)
+        self._add_gaps(plan, must_run=must_run)
         self._add_resources_diagnostics(plan)
         self._add_old_deletions(plan)
 
@@ -113,11 +115,12 @@ class Comparison:
         old, new = (self._scrubbed(str(each.last.failure or "")) for each in (self.old, self.new))
         if not self.new.xr:  # It is deleted.
             return
-        if old and new and (old == new or not is_synced(self.live)):
+        # A made-up XR may be one that nobody would write.
+        if old and new and (self.reach.new.snapshot.is_made_up or _cause(self.old) == _cause(self.new)):
             plan.warn(f"it fails today, and would still: {new}")
         elif new:
             plan.fail(
-                new + doubt,
+                f"{'it fails today, and would for another reason: ' * bool(old)}{new}{doubt}",
                 location=next((each.location for each in self.new.last.diagnostics if each.code == FAIL), None),
             )
         elif old and self.new.answered.rendered and not self.new.refused:
@@ -129,10 +132,10 @@ class Comparison:
         elif _is_restless(self.new):
             plan.doubt("its resources do not converge: they change in every reconcile")
 
-    def _add_gaps(self, plan: ObjectPlan) -> None:
+    def _add_gaps(self, plan: ObjectPlan, *, must_run: bool) -> None:
         """Say what was not judged."""
         old, new = self.old.last, self.new.last
-        if new.error and (self.required or self._has_other_inputs() or self._has_other_pipeline()):
+        if new.error and (must_run or self.required or self._has_other_inputs() or self._has_other_pipeline()):
             plan.doubt(f"the edit reaches it, and its pipeline cannot be run here: {self._scrubbed(str(new.error))}")
         elif old.error and not new.error:
             why = (
@@ -247,11 +250,26 @@ def _versions_in_use(xr: Object, snapshot: Snapshot) -> list[str]:
 
 
 def _violations(side: Side, xr: Object) -> list[Violation]:
-    """As for a new XR: the API server lets a value pass only for as long as nobody touches it."""
+    """The API server lets a value pass for as long as nobody touches it.
+
+    The spec is judged as a new one, since people and Crossplane write to it. Of the status, only the conditions are
+    certain to change, and a value of the wrong type stops every apply.
+    """
     kind, bare = side.platform.kind(xr["apiVersion"], xr["kind"]), content(xr)
-    found = apiserver.update(kind, bare, None, "kubectl").violations
-    status = apiserver.update(kind, xr, bare, "kubectl", subresource="status").violations if "status" in xr else []
-    return [each for each in (*found, *status) if not holds_digest(str(each.value))]
+    found = [*apiserver.update(kind, bare, None, "kubectl").violations]
+    if isinstance(xr.get("status"), dict):
+        anew, touched = (
+            apiserver.update(kind, xr, before, "kubectl", subresource="status").violations
+            for before in (bare, xr | {"status": xr["status"] | {"conditions": None}})
+        )
+        found += (each for each in anew if each.fault == "type" or each in touched)
+    return [each for each in found if not holds_digest(str(each.value))]
+
+
+def _cause(trace: XrTrace) -> str:
+    """Return why the XR fails, without the places, which an edit moves."""
+    assert trace.last.failure
+    return _PLACE.sub("", "".join(each for each in trace.last.failure.parts if isinstance(each, str)))
 
 
 def _is_restless(outcome: XrTrace) -> bool:

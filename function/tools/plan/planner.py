@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
+from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import is_paused
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import NoCompositionError, Revision
@@ -24,6 +25,7 @@ from function.tools.plan.handovers import show_handovers
 from function.tools.plan.lines import Lines
 from function.tools.plan.outcomes import XrTrace, XrTraces
 from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.prerequisites import check_kinds, check_namespaces
 from function.tools.plan.reach import Reach, Reached, is_synced
 from function.tools.plan.requirements import SharedWrite, Writes
 from function.tools.plan.traces import SnapshotWorld, Traces
@@ -75,6 +77,8 @@ class Planner:
                 for ref, plan in plans.items():
                     plan.changes = list(_with_unknowns(plan.changes, rekeyed.get(ref, ObjectPlan(ref)).changes))
                     plan.details += rekeyed[ref].details if ref in rekeyed else ()
+            for ref, plan in plans.items():  # Another XR may make the namespace.
+                reads.get(ref, []).extend(Selector("v1", "Namespace", "", each) for each in plan.namespaces)
             own = {selector.kind for each in reads.values() for selector in each}
             tree = tree._replace(reads=reads, writes=traces.writes(self.reach.required_kinds | own))
         for ref, each in reached.items():
@@ -116,11 +120,15 @@ class Planner:
                 self.snapshot.check_composed(xr)
             composed = traces.start.composed(ref) if xr else {}
             pair = Comparison(self.reach, xr, composed, old.of(ref), new.of(ref), known.required if known else set())
-            if known and known.must_run:
+            must_run = bool(known and known.must_run)
+            if must_run:
                 _check_ran(pair)
             pipeline = pair.new.last.pipeline
             plan = ObjectPlan(ref, pipeline.name if pipeline else known.composition if known else "")
-            pair.fill(plan, saw_secret=traces.world.saw_secret)
+            pair.fill(plan, saw_secret=traces.world.saw_secret, must_run=must_run)
+            if not self.snapshot.is_made_up:
+                check_kinds(plan, self.snapshot, traces.new.objects)
+                check_namespaces(plan, self.snapshot, pair.old, pair.new, (later or traces.new).objects)
             if eventual:
                 pair.add_eventual(plan, *(each.of(ref) for each in eventual))
             if known and known.is_planned and not pair.new.reconciles and not plan.has_effects:
@@ -170,7 +178,8 @@ def _check_ran(pair: Comparison) -> None:
     """The old side may have no pipeline, or one that was not to run. Then the changes are from the live resources."""
     old, new = pair.old.last, pair.new.last
     is_excused = not old.pipeline or pair.is_migration
-    if error := new.error or (None if is_excused else old.error):
+    error = new.error or (None if is_excused else old.error)
+    if error and not isinstance(error, UnansweredError):  # That concerns only this XR.
         raise FunctionError(f"{new.ref}: ", *error.parts, kind=error.kind)
 
 

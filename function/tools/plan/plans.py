@@ -29,6 +29,8 @@ class ObjectPlan:
     """Where the document is written, or the XR's Composition."""
     is_answered: bool = False
     """Whether the XR's pipeline gave an answer on the new side."""
+    namespaces: set[str] = field(default_factory=set)
+    """Those that it needs for new objects, beside its own."""
     details: list[Any] = field(default_factory=list)
     """What the report asked to be read off each simulation. There is a second one if the XR reads a secret."""
 

@@ -250,10 +250,12 @@ def summary(plan: Plan, escape: Callable[[str], str]) -> str:
         return f"{reach}: {', '.join(counts)}."
     if plan.against and not plan.parts:
         return f"No Composition, XRD, program or XR differs from {escape(plan.against)}."
+    if not _planned(plan):
+        return f"The edit reaches no XR of the {'repository' if plan.against else 'snapshot'}."
     if plan.against:
         generated = sum(each.generated_spec is not None and not each.skipped for each in plan.xrs)
         return f"No change in {total}: {_planned(plan) - generated} of the repository's, and {generated} generated."
-    return f"No change in {total}." if _planned(plan) else "The edit reaches no XR of the snapshot."
+    return f"No change in {total}."
 
 
 def _counts(plan: Plan) -> dict[str, int]:

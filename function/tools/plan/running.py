@@ -187,6 +187,8 @@ class _Run:
         written = {each.ref.name: each.location for each in new.documents if each.ref.kind == "Composition"}
         for each in xrs:
             each.location = each.location or written.get(each.composition)
+        if new.platform.installed is None and self.around.snapshot:
+            _doubt_functions(new, xrs)
         gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
         steps = _of_steps([*new.given.values(), *new.history.revisions()], "step") if self.around.skipped else set()
         skipped = dict.fromkeys([*self.around.stand_ins, *(each for each in self.around.skipped if each in steps)])
@@ -252,12 +254,21 @@ def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterat
         each.ref for plan in xrs for each in plan.changes if each.key and each.action != "delete" and not each.refused
     )
     types = {(ref.api_version, ref.kind) for ref in written if ref.kind}
+    types &= new.snapshot.types if has_snapshot else types  # The others are UNKNOWN.
     if unknown := sorted(" ".join(each) for each in types if not new.platform.kind(*each).is_known):
         yield f"whether the API server takes {listed(unknown)} was not checked, for lack of a CRD; --schemas takes it"
-    is_unlisted = new.platform.installed is None and has_snapshot
-    if is_unlisted and (added := _called(new.given.values()) - _called(new.history.revisions())):
-        names = listed(map(quoted, sorted(added)))
-        yield f"the snapshot has no Functions, so whether {names} is installed was not checked"
+
+
+def _doubt_functions(new: Side, xrs: Sequence[ObjectPlan]) -> None:
+    """With no Functions in the snapshot, only those that are called today, or are given, are known to be there."""
+    known, used = _called(new.history.revisions()) | new.given_functions, {plan.composition for plan in xrs}
+    for plan in new.documents:
+        revision = new.given.get(plan.ref.name) if plan.ref.kind == "Composition" and plan.ref.name in used else None
+        if revision and (added := _called([revision]) - known):
+            plan.doubt(
+                f"the snapshot has no Functions to tell whether {listed(map(quoted, sorted(added)))} is installed; "
+                "add function to what kubectl gets, or give it with --functions"
+            )
 
 
 def _called(revisions: Iterable[Revision]) -> set[str]:

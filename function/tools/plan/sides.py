@@ -58,6 +58,8 @@ class Side:
     """Those whose XRD is removed."""
     removed: set[str] = field(default_factory=set)
     """The names of the Compositions that are removed."""
+    given_functions: set[str] = field(default_factory=set)
+    """The names of the snapshot's Functions, and of those from files."""
     has_cluster: bool = True
     """Whether the snapshot is a cluster's. Then its XRs decide whether a narrower XRD does harm."""
     policies: Policies | None = None
@@ -140,9 +142,7 @@ class Side:
             return self._accepted(found, xrd_violations(found.value), exists=False)
         crd = self.snapshot.get(Ref(CRD[0], "v1", CRD[1], "", meta(old.document, "name")))
         stored = dig(crd, "status", "storedVersions")
-        violations = xrd_violations(
-            found.value, old.document, stored if isinstance(stored, list) else [old.referenceable]
-        )
+        violations = xrd_violations(found.value, old.document, stored if isinstance(stored, list) else ())
         known = xrd_violations(old.document) if violations and (not crd or _is_made_from(crd, old)) else ()
         if is_taken := self._accepted(found, _unless_known(violations, known)):
             self._add_incompatibilities(self.documents[-1], old, Xrd.of(found.value, found.place))
@@ -188,11 +188,11 @@ class Side:
                     f"its package changes to {quoted(package)}, which cannot be run here; "
                     "for an upgrade of KCL or of function-kcl, plan with --use-engine or --like"
                 )
-        if not self.snapshot.functions:
-            return None
         wirings = (wiring for _, wiring in (*documents.compositions, *documents.unchanged.values()))
         embedded = (name for wiring in wirings if wiring.project for name in wiring.project.functions)
-        return {*self.wiring.functions, *embedded, *(meta(each.value, "name") for each in documents.functions)}
+        given = (meta(each.value, "name") for each in documents.functions)
+        self.given_functions = {*self.wiring.functions, *embedded, *given}
+        return self.given_functions if self.snapshot.functions else None
 
     def _add_required(self, found: Found) -> None:
         document = self._placed(found.value)

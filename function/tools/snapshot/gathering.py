@@ -1,6 +1,7 @@
 """Reads the chosen XRs, and from them everything that they rest on."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from function.common.errors import FunctionError
@@ -10,6 +11,7 @@ from function.crossplane.observing import claim_ref, composed_refs, connection_s
 from function.crossplane.world import Selector
 from function.fn import Function
 from function.kube.client import Cluster, ServedKind, each
+from function.kube.transport import ApiError
 from function.objects.kubernetes import BINDING, CRD, POLICY, XRD, GroupKind, Ref, meta
 from function.objects.values import dig, text_at
 from function.reports.terminal import counted, say
@@ -50,6 +52,8 @@ def gather(
     recording = RecordingCluster(cluster, warn)
     xrds = _definitions(cluster, recording)
     _fetch_policies(cluster, recording)
+    with suppress(ApiError):  # Few edits need them, and the plan of one that does says so.
+        recording.fetch_list(Selector("v1", "Namespace"))
     included = [_included(cluster, text) for text in choice.includes]
     xrs: dict[Ref, None] = {}
     for xrd in _chosen(xrds, [choice.xr.kind], "--xr") if choice.xr else _chosen(xrds, choice.kinds, "--kind"):

@@ -31,7 +31,7 @@ def save_snapshot(
 ) -> None:
     warn = cache(lambda text: say(f"Warning: {text}"))
     with _replacing(output) as file:
-        transport = Transport(partial(connect, kubeconfig, context), warn)
+        transport = _transport(kubeconfig, context)
         about = {"context": transport.connection.context, "takenAt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
         filters = {name: value for name, value in vars(choice).items() if value}
         say(f"Reading from {about['context']}")
@@ -47,12 +47,17 @@ def snapshot_of(
 ) -> Snapshot:
     """Read one XR and all that it rests on, as for a file, and keep it in memory."""
     warn = cache(lambda text: say(f"Warning: {text}"))
-    cluster = Cluster(transport := Transport(partial(connect, kubeconfig, context), warn))
+    cluster = Cluster(transport := _transport(kubeconfig, context))
     say(f"Reading from {transport.connection.context}")
     recording, objects = gather(cluster, Choice(xr=xr), function, local_wiring(None, schemas), warn), ObjectIndex()
     for each in without_secrets(recording.objects, recording.redactor):
         objects.add(each, b"")
     return Snapshot("the cluster", objects, recording.coverage)
+
+
+def _transport(kubeconfig: str | None, context: str | None) -> Transport:
+    """All that a read is warned of is a deprecated kind, such as the old Usage, which the user did not ask for."""
+    return Transport(partial(connect, kubeconfig, context), lambda _: None)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import pytest
 
 from tests.compose.handover.platform import DEFINITIONS, Shop, composition, step
 from tests.compose.handover.scenarios import DOWN, MOVES, PART, UP
-from tests.files import write
+from tests.files import thing, write
 from tests.tools.plan.planning import run
 from tests.tools.plan.platforms import save
 
@@ -15,7 +15,7 @@ def plan(here, function):
         shop = Shop(function, before)
         objects = shop.simulation.objects.written()
         edited = write("edited.yaml", composition("XPlatform", step(f"items = [{after}]", **spec)), *more)
-        save([*objects, *shop.compositions, *DEFINITIONS])
+        save([*objects, *shop.compositions, *DEFINITIONS, thing("shop", kind="Namespace", api_version="v1")])
         return run(edited, "--fail-on=delete", *flags)
 
     return make

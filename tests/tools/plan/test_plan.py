@@ -51,7 +51,7 @@ EDITS = {
 
 @pytest.mark.parametrize(("old", "new", "want"), EDITS.values(), ids=EDITS)
 def test_an_edit(platform, old, new, want):
-    platform(old)
+    platform(old, others=[thing("x", kind="Other", namespace="n")])
     code, effects = planned(new)
     if want is None:
         want = [("update", "", "", "status.conditions.DependenciesReady"), ("create", "web", "")]
@@ -172,7 +172,7 @@ NESTED = {
 
 @pytest.mark.parametrize(("old", "new", "want"), NESTED.values(), ids=NESTED)
 def test_a_nested_xr_is_followed(platform, old, new, want):
-    platform(old, composing(DB, "XPart"))
+    platform(old, composing(DB, "XPart"), others=[thing("x", namespace="n")])
     assert brief(planned(new)[1]["XPart"]) == want
 
 
@@ -222,8 +222,9 @@ def test_a_requirement_that_the_snapshot_cannot_answer(platform):
     platform(DB)
     asks = ASKS % f'apiVersion = "{API}", kind = "Net"'
     new = f'{asks}, *[made("in-" + each.Resource.metadata.name) for each in p.requiredResources?.r or []], {DB}'
-    with pytest.raises(FunctionError, match=r"XApp.example.org n/a: .*--include Net.example.org"):
-        planned(new)
+    code, effects = planned(new, flags=["--fail-on", "delete"])
+    assert (code, brief(effects["XApp"])) == (1, [("unknown", "", "")])
+    assert effects["XApp"][0]["notes"][0].endswith("--include Net.example.org")
     effects = planned(new, flags=["-e", write("e.yaml", thing("x", kind="Net"))])[1]
     assert brief(effects["XApp"]) == [("create", "in-x", "")]
 
@@ -369,7 +370,7 @@ def test_other_people_s_xrs_do_not_stop_a_plan(platform):
 
 
 def test_an_xr_that_waits_for_its_composition(platform):
-    save([xrd("XApp"), xr("a")])
+    save([xrd("XApp"), xr("a"), thing("x", namespace="n")])
     assert brief(planned(DB)[1]["XApp"]) == [("update", "", ""), ("create", "db", "")]
 
 

@@ -65,11 +65,13 @@ def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
     platform.xr("blog")
 
     snapshot = platform.take()
+    count = 11 + len(namespaces := names(snapshot.of_kind(NAMESPACE)))
+    assert box.ns in namespaces
     assert platform.result.err.splitlines() == [
         "Reading from dev",
         "2 of App.NS.example.org",
         "2 XRs, nested ones included, have 1 composed resources",
-        "Wrote 11 objects to s.yaml",
+        f"Wrote {count} objects to s.yaml",
     ]
     blog, shop = snapshot.xrs()
     assert (snapshot.state(blog).composed, snapshot.state(shop).composed) == (
@@ -82,7 +84,7 @@ def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
     assert (names(snapshot.compositions), names(snapshot.revisions)) == (["app"], ["app-1"])
     assert snapshot.catalogue.group_kinds() == [(box.group, "App"), (box.group, "Net")]
     first, *_, last = yaml.safe_load_all(Path("s.yaml").read_text())
-    assert (first["kind"], first["format"], first["context"], last["objects"]) == ("Snapshot", 1, "dev", 11)
+    assert (first["kind"], first["format"], first["context"], last["objects"]) == ("Snapshot", 1, "dev", count)
 
     tin = Selector(*net.values(), labels={"tier": "tin"})
     with pytest.raises(FunctionError, match=f"again with --include Net.{box.group}$"):

@@ -1,0 +1,68 @@
+"""What an edit needs the cluster to have already: the kinds that it composes, and the namespaces that it writes to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from function.common.wording import quoted
+from function.crossplane.errors import UnansweredError
+from function.crossplane.observing import connection_secret_ref
+from function.crossplane.world import Selector
+from function.objects.identity import external_identity
+from function.objects.kubernetes import NAMESPACE, Ref
+from function.simulator.store import ObjectStore
+from function.tools.plan.outcomes import XrTrace
+from function.tools.plan.plans import ObjectPlan
+from function.workspace.snapshots import Snapshot
+
+
+def check_kinds(plan: ObjectPlan, snapshot: Snapshot, objects: ObjectStore) -> None:
+    """A kind's CRD shows that it is served, and so does a live object."""
+    for each in plan.changes:
+        type_ = each.ref.api_version, each.ref.kind
+        is_written = each.key and each.ref.kind and each.action != "delete" and not each.refused
+        if is_written and not objects.platform.kind(*type_).is_known and type_ not in snapshot.types:
+            message = (
+                f"the snapshot has no CRD and no object of {' '.join(type_)} to tell whether the cluster takes it; "
+                f"give the CRD with --schemas, or {snapshot.way_out(each.ref)}"
+            )
+            plan.doubt(message, each.key, each.ref)
+
+
+def check_namespaces(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: XrTrace, end: ObjectStore) -> None:
+    """`end` is the new side once all has settled, since Crossplane tries again until the namespace has come."""
+    for index, ref in _new_places(plan, old, new):
+        if ref.namespace in ("", plan.ref.namespace) or _is_made_by_provider(ref.namespace, end):
+            continue
+        plan.namespaces.add(ref.namespace)
+        try:
+            if end.select(Selector("v1", NAMESPACE[1], "", ref.namespace)):
+                continue
+        except UnansweredError as error:
+            if ref.namespace not in snapshot.namespaces:
+                plan.doubt(str(error), None if index is None else plan.changes[index].key, ref)
+            continue
+        why = f"the namespace {quoted(ref.namespace)} does not exist; if it is about to, give it with -e"
+        if index is None:
+            plan.fail(f"Crossplane cannot write its connection Secret: {why}")
+        else:
+            change = plan.changes[index]
+            plan.changes[index] = replace(change, notes=[*change.notes, why], refused=True)
+
+
+def _new_places(plan: ObjectPlan, old: XrTrace, new: XrTrace) -> Iterator[tuple[int | None, Ref]]:
+    """Yield each object that is to be created, with its change's index. The XR's connection Secret has none."""
+    for index, each in enumerate(plan.changes):
+        if each.key is not None and each.new and not each.refused and each.action != "update":
+            yield index, Ref.of(each.new)
+    observed, secret = new.answered.observed, connection_secret_ref(new.xr or {})
+    if observed and observed.legacy and secret and secret != connection_secret_ref(old.xr or {}):
+        yield None, secret
+
+
+def _is_made_by_provider(namespace: str, objects: ObjectStore) -> bool:
+    """An Object may wrap a Namespace, and a Helm release makes its own."""
+    made = ((NAMESPACE, namespace), (("helm.sh", "Release"), namespace))
+    return any(
+        (each.wrapped_kind, each.name if each.wrapped_kind == NAMESPACE else each.namespace) in made
+        for each in filter(None, map(external_identity, objects.written()))
+    )
