@@ -54,12 +54,16 @@ class Platform:
         self.crds = {reply.json()["metadata"]["name"]: reply.json() for reply in replies if reply.is_success}
 
     def read_xrs(self):
-        """Return the XRs and the claims, in the stored version if that is served."""
+        """Return the XRs and the claims, in the stored version if that is served.
+
+        Those of a kind that has no served version cannot be read, and are still there.
+        """
         found = []
         for crd in self.crds.values():
             served = sorted(crd["spec"]["versions"], key=lambda each: (each["served"], each["storage"]))
             reply = self.api.http.get(f"/apis/{self.group}/{served[-1]['name']}/{crd['spec']['names']['plural']}")
-            found += reply.json()["items"] if reply.is_success else []
+            unreadable = (each for each in self.objects.values() if each["kind"] == crd["spec"]["names"]["kind"])
+            found += reply.json()["items"] if reply.is_success else () if served[-1]["served"] else unreadable
         return found
 
     def is_xr(self, obj):

@@ -13,8 +13,9 @@ from tests.real_crossplane.harness.tenant import deleting
 
 REQUEST = "crossplane.io/reconcile-requested-at"
 DOCUMENT = "<document>"
-_MOST_ROUNDS = 8
+_MOST_PASSES = 8
 _DEAF_SECONDS = 70  # When a CRD changes, a controller waits for up to a minute before it watches the XRs again.
+_COLLECTOR_SECONDS = 90  # Kubernetes' garbage collector learns of a new kind only every 30 seconds.
 _MOST_RECONCILES = 300  # Of one platform without a pause. More is a loop.
 _CROSSPLANE = "apiextensions.crossplane.io"
 
@@ -30,9 +31,9 @@ class Settler:
             self._await_crds(platform)
         self._await_idle(platforms)
         self._read(platforms)
-        waiting = list(platforms)
-        for _ in range(_MOST_ROUNDS):
-            self._await_collector(waiting)
+        waiting, deadline = list(platforms), time.monotonic() + _COLLECTOR_SECONDS
+        for _ in range(_MOST_PASSES):
+            self._await_collector(waiting, deadline)
             managed = (obj for each in waiting for obj in each.objects.values() if providers.is_managed(obj))
             if any(at_once(lambda obj: provider(self.api, obj), list(managed))):
                 self._await_idle(waiting)
@@ -82,15 +83,12 @@ class Settler:
 
         wait(is_idle, lambda: f"still busy: {self.activity.busy()}")
 
-    def _await_collector(self, platforms):
-        """Kubernetes' garbage collector learns of a new kind only every 30 seconds."""
-
+    def _await_collector(self, platforms, deadline):
         def is_done():
             if pending := [each for each in platforms if not each.is_stuck and _has_garbage(each)]:
                 self._read(pending)
             return not pending or time.monotonic() > deadline
 
-        deadline = time.monotonic() + 45
         wait(is_done)
 
     def _reconcile(self, platforms):
