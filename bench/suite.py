@@ -1,5 +1,6 @@
 """How long people wait for `render` and `test`: whole commands, start-up included."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 from function.common import yamlio
+from function.objects.kubernetes import with_metadata
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "example"
 COMMAND = Path(sys.executable).with_name("function-kcl")
@@ -23,6 +25,24 @@ def seconds(*arguments: str | Path, runs: int) -> float:
         subprocess.run([COMMAND, *arguments], check=True, stdout=subprocess.DEVNULL)
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def cpu_seconds(*arguments: str | Path) -> tuple[float, str]:
+    """Return the CPU time of a command and the processes that it waited for, and what it printed."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    done = subprocess.run([COMMAND, *arguments], stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode not in (0, 1):
+        sys.exit(f"could not run function-kcl {' '.join(map(str, arguments))}")
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done.stdout
+
+
+def render_observed(folder: Path, count: int) -> float:
+    """Return the CPU time of rendering many XRs with their own earlier output as the observed resources."""
+    (xr,) = (each.value for each in yamlio.read(EXAMPLE / "xr.yaml"))
+    xrs, observed = folder / "xrs.yaml", folder / "observed.yaml"
+    xrs.write_text(yamlio.dump(with_metadata(xr, name=f"shop-{number}") for number in range(count)))
+    observed.write_text(cpu_seconds("render", xrs, EXAMPLE / "composition.yaml")[1])
+    return cpu_seconds("render", xrs, EXAMPLE / "composition.yaml", "-o", observed)[0]
 
 
 def write_suite(folder: Path) -> None:
@@ -52,6 +72,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_suite(Path(folder))
         print(f"{FILES * TESTS_IN_EACH} tests: {seconds('test', folder, runs=3):.2f} s (target: under 5 s)")
+        for count in (30, 300):
+            print(f"render -o of {count} XRs: {render_observed(Path(folder), count):.1f} CPU s")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from function.common.log import logger
 from function.common.wording import listed
 from function.crossplane.errors import RejectedError
 from function.objects.kubernetes import type_of
-from function.objects.values import Object
+from function.objects.values import Object, dig
+from function.schemas import apiserver
 from function.schemas.catalogue import Catalogue, KindSchema, schemaless
 
 if TYPE_CHECKING:
@@ -50,6 +51,16 @@ def admitted(
     for unchecked in () if verdict.violations else verdict.unchecked:
         logger().warning(f"{place}: {unchecked}")
     return verdict.value | {key: value for key, value in defaulted(kind.root, xr).items() if key == "status"}
+
+
+def as_reconciled(xr: Object, catalogue: Catalogue, api_version: str, place: object) -> Object:
+    """Return an admitted XR as Crossplane reads it in another version: pruned and defaulted by that one's schema."""
+    xrd, kind = catalogue.xrd(*type_of(xr)), catalogue.find(api_version, xr["kind"])
+    if xr["apiVersion"] == api_version or not xrd or not kind:
+        return xr
+    if dig(xrd.document, "spec", "conversion", "strategy") == "Webhook":
+        raise FunctionError(f"{place}: a webhook would convert the XR to {api_version}; give it in that version")
+    return apiserver.read(kind, xr)
 
 
 def _refusal(place: object, kind: KindSchema, faults: object) -> str:

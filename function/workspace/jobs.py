@@ -34,9 +34,9 @@ from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace import definitions
-from function.workspace.admission import admitted
+from function.workspace.admission import admitted, as_reconciled
 from function.workspace.documents import Found, Origin, read_objects, read_one
-from function.workspace.fixtures import observed_by_key
+from function.workspace.fixtures import ObservedResources
 from function.workspace.functions import LocalFunctions
 from function.workspace.policies import read_policies
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
@@ -190,12 +190,11 @@ class Workspace:
 
     def subjects(self) -> list[Object]:
         """Return the Operation, or the XRs and claims that a Composition is for; failing that, all that might be."""
-        given = [each.value for each in self._subjects]
-        return [each for each in given if self._candidates(self._as_xr(each))] or given
+        return self._composable or [each.value for each in self._subjects]
 
     def passed_over(self) -> list[Object]:
-        subjects = self.subjects()
-        return [each.value for each in self._subjects if each.value not in subjects]
+        others = [each.value for each in self._subjects if not self._candidates(self._as_xr(each.value))]
+        return others if self._composable else []
 
     def jobs(self) -> Iterator[Job]:
         return map(self.job, self.subjects())
@@ -226,13 +225,20 @@ class Workspace:
         else:
             named = self.inputs.xrd if isinstance(self.inputs.xrd, Path) else None
             xr = admitted(xr, self.catalogue, place, named, self.policies, strict=self.inputs.validate)
-            subjects = self.subjects()
-            others = [self._as_xr(each) for each in subjects if each != subject] if len(subjects) > 1 else []
-            observed = observed_by_key(xr, self._observed, others, self.store)
+            xr = as_reconciled(xr, self.catalogue, composed_type(composition.value)[0], place)
+            observed = self._observed_resources.of(xr)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
         wiring = self._wired(pipeline, composition)
         return Job(pipeline, wiring, Observed(xr, observed, legacy), self.store, self.context, any_scope=True)
+
+    @cached_property
+    def _composable(self) -> list[Object]:
+        return [each.value for each in self._subjects if self._candidates(self._as_xr(each.value))]
+
+    @cached_property
+    def _observed_resources(self) -> ObservedResources:
+        return ObservedResources(self._observed, list(map(self._as_xr, self.subjects())), self.store)
 
     @cached_property
     def _more(self) -> list[Found]:
@@ -304,7 +310,12 @@ class Workspace:
         return xr if is_kept else with_metadata(xr, namespace="")
 
     def _candidates(self, xr: Object) -> list[Found]:
-        return [each for each in self.compositions if composed_type(each.value) == type_of(xr)]
+        """Crossplane reads an XR of any served version in the referenceable one, which Compositions name."""
+        types, xrd, kind = [type_of(xr)], self.catalogue.xrd(*type_of(xr)), self.catalogue.find(*type_of(xr))
+        if xrd and kind and kind.served and not self.inputs.tested:
+            types.append((f"{xrd.group}/{xrd.referenceable}", xrd.kind))
+        found = ([each for each in self.compositions if composed_type(each.value) == type_] for type_ in types)
+        return next(filter(None, found), [])
 
     def _composition(self, xr: Object, xrd: Xrd | None, place: object) -> Found:
         if not (candidates := self._candidates(xr)):
@@ -319,7 +330,8 @@ class Workspace:
             return candidates[0]
         preferred = {"default": xrd.default_composition, "enforced": xrd.enforced_composition} if xrd else {}
         try:
-            chosen = choose_composition(xr, [each.value for each in candidates], **preferred)
+            read = xr | {"apiVersion": composed_type(candidates[0].value)[0]}
+            chosen = choose_composition(read, [each.value for each in candidates], **preferred)
         except FunctionError as error:
             raise FunctionError(f"{place}: {error}") from None
         return next(each for each in candidates if each.value is chosen)

@@ -162,3 +162,29 @@ def test_a_comparison_with_a_side_that_fails(run):
     done = run([XR], [composition(step)], *flags)
     assert (done.code, done.out.splitlines()[0][:50]) == (1, 'the pipeline would no longer fail: pipeline step "')
     assert done.out.splitlines()[-2:] == ['resource "old" would be DELETED', 'resource "new" would be created']
+
+
+def test_xrs_of_one_name_in_several_namespaces_each_get_their_own(run):
+    step = reports("[k for k in p.ocds]", "{apiVersion = 'x/v1', kind = 'A', metadata.name = p.oxr.metadata.namespace}")
+    xrs = [XR | {"metadata": {"name": "app", "namespace": name}} for name in "abc"]
+    Path("o.yaml").write_text(run(xrs[:2], [composition(step)]).out)
+    again = run(xrs, [composition(step)], "-o", "o.yaml").documents
+    assert [each["status"]["seen"] for each in again if each["kind"] == "XBucket"] == [["a"], ["b"], []]
+
+
+def test_an_xr_of_another_served_version_is_read_in_the_referenceable_one(run):
+    definition = xrd({"size": ONE, "tier": {"type": "string"}})
+    old = {"properties": {"spec": {"properties": {"tier": {"default": "gold"}, "gone": {"type": "string"}}}}}
+    definition["spec"]["versions"][0] |= {"served": True, "schema": {"openAPIV3Schema": old}}
+    xr = XR | {"apiVersion": "example.org/v0", "spec": {"gone": "soon"}}
+    files = [
+        definition,
+        composition(reports("[p.oxr.apiVersion, p.oxr.spec.tier, p.oxr.spec.size, p.oxr.spec.gone or 0]")),
+    ]
+    assert run([xr], files).documents[0]["status"]["seen"] == ["example.org/v1alpha1", "gold", 1, 0]
+    definition["spec"]["conversion"] = {"strategy": "Webhook"}
+    with pytest.raises(FunctionError, match=r"a webhook would convert the XR to example\.org/v1alpha1"):
+        run([xr], files)
+    definition["spec"]["versions"][0]["served"] = False
+    with pytest.raises(FunctionError, match=r"the XR is example\.org/v0 XBucket, but"):
+        run([xr], files)
