@@ -8,11 +8,11 @@ import click
 
 from function.common.errors import FunctionError
 
-_EXTRA = ("kubernetes", "rich", "tenacity")
+EXTRA = ("kubernetes", "tenacity", "urllib3")
 
 
 def check_extra() -> None:
-    if not all(map(find_spec, _EXTRA)):
+    if not all(map(find_spec, EXTRA)):
         raise FunctionError(
             "this needs the cluster extra: in a checkout of function-kcl-py, run pip install '.[cluster]'"
         )

@@ -1,7 +1,12 @@
+import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
+
+from function.cli.flags.kube import EXTRA
+from tests.programs import ROOT
 
 WITHOUT_THE_EXTRA = "import sys; sys.modules['kubernetes'] = None; from function.cli.main import main; main()"
 
@@ -29,3 +34,8 @@ def test_the_server_imports_none_of_it():
     modules = run("import sys, function.cli.serve, function.server.lifecycle; print(*sys.modules)").stdout.split()
     assert "function.fn" in modules
     assert [name for name in modules if name.startswith(("kubernetes", "function.tools.cluster"))] == []
+
+
+def test_it_looks_for_just_what_the_extra_installs():
+    extra = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["cluster"]
+    assert [re.match(r"\w+", each)[0] for each in extra] == list(EXTRA)
