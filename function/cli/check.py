@@ -16,6 +16,8 @@ from function.engine.processes.capacity import cpus
 from function.reports.junit import CaseResult, write_junit
 from function.reports.terminal import say
 from function.settings import Settings
+from function.tools.check import baseline as baselines
+from function.tools.check import report, running, search
 from function.tools.check.subjects import candidates
 from function.workspace.jobs import Inputs
 
@@ -62,9 +64,6 @@ def check(
 
     Exits with 1 if there is a finding, and with 2 if it could not check.
     """
-    from function.tools.check import baseline as baselines  # These load Hypothesis, which `--help` does not need.
-    from function.tools.check import report, running, search
-
     accepted, results = baselines.read(baseline), []
     cases = cases or (_BASELINE_CASES if update_baseline and not seconds else None)
     found = candidates(Inputs(None, **given), examples)

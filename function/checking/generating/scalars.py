@@ -6,10 +6,6 @@ import string
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hypothesis import strategies as st
-from hypothesis.errors import HypothesisException
-
-from function.checking.generating.sampling import sample
 from function.environment import sample_values
 from function.schemas.checks import keywords
 from function.schemas.structure import RULES, SchemaNode
@@ -17,11 +13,11 @@ from function.schemas.violations import Violation
 from function.workspace.program_text import ProgramText, strings_in
 
 _LONGEST_NAME = 253
+_LONGEST_TEXT = 1_000_000
 _LARGEST = 100_000  # A higher maximum stands for "no limit".
 _FEW = 16  # A range with no more values than this is tried whole.
 _VARIANTS = re.compile(r"\||\[[A-Z]{2,}\]|\([^\[(][^()]*\)\?")  # In a pattern: `(Gi|Ti)`, `[MGT]i` or `(-rc)?`.
 _MOST_VARIANTS = 6
-_ALPHABET = string.ascii_letters + string.digits + string.punctuation + " "
 
 
 def choices(node: SchemaNode, name: str, seen: Sequence[Any], source: ProgramText, rules: str) -> list[Any]:
@@ -58,12 +54,16 @@ def spare(node: SchemaNode, value: Any, number: int) -> Any:
     """Return another value like this one, for a list that is longer than its entries have choices."""
     if isinstance(value, str):
         counted = re.sub(r"(?<=^10\.)\d+|\d+(?=[^\d/]*$)", lambda old: str(int(old[0]) + number), value, count=1)
-        lettered = re.sub(r"[a-z]+", lambda word: word[0] + string.ascii_lowercase[number % 26], value, count=1)
-        zone = re.sub(r"(?<=\d)[a-z]$", string.ascii_lowercase[number % 26], value)
+        lettered = re.sub(r"[a-z]+", lambda word: word[0] + _letters(number), value, count=1)
+        zone = re.sub(r"(?<=\d)[a-z]$", _letters(number), value)
         others: list[Any] = [each for each in (zone, counted, lettered) if each != value]
     else:
         others = [] if isinstance(value, bool) else [value + number]
     return next(iter(_accepted(node, others)), value)
+
+
+def _letters(number: int) -> str:
+    return (_letters(number // 26) if number >= 26 else "") + string.ascii_lowercase[number % 26]
 
 
 def _weighted(values: list[Any], source: ProgramText) -> list[Any]:
@@ -96,9 +96,9 @@ def _strings(node: SchemaNode, name: str, own: list[Any], compared: list[str | i
     pattern = get("pattern", "")
     if _shape(found[0]) == "a":  # The author has said that these may be in it.
         found += [text for sign, text in (("A-Z", "Alpha"), ("_", "alpha_one")) if sign in pattern]
-    for length in (get("minLength", 0), get("maxLength", 0)):
-        if length > len(found[0]) and length <= _LONGEST_NAME and _shape(found[0]) == "a":
-            found.append((found[0] * int(length))[: int(length) - 1] + "z")
+    for length in (get("minLength", 0), get("maxLength", 0) if get("maxLength", 0) <= _LONGEST_NAME else 0):
+        if len(found[0]) < length <= _LONGEST_TEXT and _shape(found[0]) == "a":
+            found.append((found[0] * (int(length) // len(found[0]) + 1))[: int(length) - 1] + "z")
     return found + [
         each[: int(get("maxLength", 0))] for each in sample_values.PLAIN if 0 < get("maxLength", 0) < len(each)
     ]
@@ -131,13 +131,9 @@ def _numbers(node: SchemaNode, name: str, compared: Iterable[str | int]) -> list
 
 
 def _matching(pattern: str) -> list[str]:
-    try:
-        texts = sample(st.from_regex(pattern, fullmatch=True, alphabet=_ALPHABET), 30, 0)
-    except (re.error, HypothesisException):  # RE2 has syntax that Python lacks.
-        return []
-    return sorted(
-        filter(None, texts), key=lambda text: (not re.fullmatch("[a-z0-9.-]+", text), len(text) > 20, text[0] == "0")
-    )
+    from function.checking.generating.patterns import matching  # Hypothesis is slow to load, and few XRDs need it.
+
+    return matching(pattern)
 
 
 def _accepted(node: SchemaNode, values: Iterable[Any]) -> list[Any]:

@@ -1,11 +1,12 @@
-"""XRs that the XRD accepts, and edits of them."""
+"""Generates XRs that an XRD accepts, and edits of them."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from random import Random
 from typing import Any, TypeVar
-
-from hypothesis import strategies as st
 
 from function.checking.generating import scalars
 from function.checking.subject import Subject
@@ -13,11 +14,10 @@ from function.crossplane.composed import CLAIM_LABELS
 from function.environment import sample_values
 from function.environment.kubernetes_statuses import STAMPS
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import FieldPath, leaves
+from function.objects.fieldpath import FieldPath, format_path, leaves, walk
 from function.objects.values import Object, dig, merged
 from function.schemas.defaulting import defaulted
 from function.schemas.structure import SchemaNode
-from function.schemas.violations import Violation
 from function.schemas.xrd import MACHINERY
 
 T = TypeVar("T")
@@ -26,44 +26,47 @@ _FULLNESS = (0, 50, 100, 85, 25, 70, 95)  # The percentage of optional fields th
 _LENGTHS = (0, 1, 2, 2, 3, 1)
 _MOST_ENTRIES = 20  # A higher maxItems stands for "no limit".
 _REPAIRS = 12
-_PERCENT = st.integers(0, 99)
+_MOST_MENDED = 50  # Violations in one repair.
+_TRIES = 20  # For the smallest XR, and for the fullest.
+_ENOUGH_VALUES = 10_000  # Once an XR has so many, it gets nothing more that is optional.
+_MOST_VALUES = 20_000  # That a field may demand. The API server stores little more.
+
+Pair = tuple[Object, Object]
+"""An XR, and the same after an edit."""
 
 
 class Xrs:
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.refused: Violation | None = None
-        """Why the XRD refused the last XR that could not be mended."""
+    """The generator of one Composition's XRs. It gives None where it could not meet the XRD's rules."""
+
+    def __init__(self, subject: Subject, deadline: float = math.inf) -> None:
+        """After the deadline, an XR that the XRD refuses is no longer mended."""
+        self.subject, self.deadline = subject, deadline
+        self.refused = ""
+        """Why the last XR could not be made."""
         self._choices: dict[FieldPath, list[Any]] = {}
         self._seen: defaultdict[FieldPath, list[Any]] = defaultdict(list)
         for example in subject.examples:
-            self._note(example.get("spec"), ("spec",))
+            for path, value in walk(example.get("spec"), ("spec",)):
+                self.seen(path).append(value)
 
-    def pairs(self, fullness: int | None = None) -> st.SearchStrategy[tuple[Object, Object] | None]:
-        """Each is an XR and the same after an edit, or None where the XRD's rules could not be met."""
+    def pair(self, random: Random | None, fullness: int | None = None) -> Pair | None:
+        """With no source of randomness, each choice is the plainest."""
+        maker = _Maker(self, random, random.choice(_FULLNESS) if random and fullness is None else fullness or 0)
+        examples = self.subject.examples
+        if examples and not self.subject.kind:  # Nothing says what else a cluster would take.
+            return (example := maker.pick(examples)), example
+        is_varied = examples and fullness is None and maker.chance(35)
+        xr = maker.varied(maker.pick(examples), 15) if is_varied else maker.fresh()
+        return (xr, maker.varied(xr, 25) or xr) if xr else None
 
-        @st.composite
-        def pair(draw: st.DrawFn) -> tuple[Object, Object] | None:
-            maker = _Maker(self, draw, draw(st.sampled_from(_FULLNESS)) if fullness is None else fullness)
-            if examples := self.subject.examples:
-                if not self.subject.kind:  # Nothing says what else a cluster would take.
-                    return (example := maker.pick(examples)), example
-                if fullness is None and maker.chance(35):
-                    xr = maker.varied(maker.pick(examples), 15)
-                    return (xr, maker.varied(xr, 25) or xr) if xr else None
-            xr = maker.accepted(maker.fresh())
-            return (xr, maker.varied(xr, 25) or xr) if xr else None
+    def extreme(self, fullness: int) -> Pair | None:
+        """Return the smallest XR for 0, and the fullest for 100."""
+        sources = (Random(seed) for seed in range(_TRIES) if time.monotonic() < self.deadline)
+        return self.pair(None, fullness) or next(filter(None, (self.pair(each, fullness) for each in sources)), None)
 
-        return pair()
-
-    def remade(self, xr: Object, path: FieldPath) -> st.SearchStrategy[Object | None]:
-        """Each is the XR with another value at the path, or None where the XRD's rules could not be met."""
-
-        @st.composite
-        def one(draw: st.DrawFn) -> Object | None:
-            return _Maker(self, draw, draw(st.sampled_from((100, 70)))).remade(xr, path)
-
-        return one()
+    def remade(self, xr: Object, path: FieldPath, random: Random) -> Object | None:
+        """Return the XR with another value at the path."""
+        return _Maker(self, random, random.choice((100, 70))).remade(xr, path)
 
     def choices(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
         general = general_path(path)
@@ -117,17 +120,13 @@ class Xrs:
             key for key in node.properties if key not in MACHINERY or (key == secret and (is_read or key in declared))
         ]
 
-    def _note(self, value: Any, path: FieldPath) -> None:
-        self._seen[general_path(path)].append(value)
-        for step, entry in (
-            value.items() if isinstance(value, dict) else enumerate(value if isinstance(value, list) else ())
-        ):
-            self._note(entry, (*path, step))
-
 
 class _Maker:
-    def __init__(self, xrs: Xrs, draw: st.DrawFn, fullness: int) -> None:
-        self._xrs, self._draw, self._fullness = xrs, draw, fullness
+    """Makes one XR, and its edit."""
+
+    def __init__(self, xrs: Xrs, random: Random | None, fullness: int) -> None:
+        self._xrs, self._random, self._fullness = xrs, random, fullness
+        self._made = 0
         self._subject = xrs.subject
 
     @property
@@ -136,12 +135,17 @@ class _Maker:
         return self._subject.kind.root
 
     def pick(self, values: Sequence[T]) -> T:
-        return values[self._draw(st.integers(0, len(values) - 1))] if len(values) > 1 else values[0]
+        return self._random.choice(values) if self._random else values[0]
 
     def chance(self, percent: int) -> bool:
-        return percent >= 100 or (percent > 0 and self._draw(_PERCENT) >= 100 - percent)
+        return self._made < _ENOUGH_VALUES and self.pick(range(100)) >= 100 - percent
 
-    def fresh(self) -> Object:
+    def fresh(self) -> Object | None:
+        spec = self._root.field("spec")
+        assert spec
+        if spec.once(_least_size) > _MOST_VALUES:
+            self._xrs.refused = f"{format_path(_largest(spec, ('spec',)))} demands more than {_MOST_VALUES:,} values"
+            return None
         metadata: Object = {}
         for field in ("labels", "annotations"):
             for reads in self._subject.source.read("oxr", "metadata", field):
@@ -149,10 +153,7 @@ class _Maker:
                     if key.isprintable() and "crossplane.io/" not in key and self.chance(self._fullness):
                         compared = [each for each in self._subject.source.compared_with(key) if isinstance(each, str)]
                         metadata.setdefault(field, {})[key] = self.pick([*filter(None, compared), "alpha"])
-        spec = self._root.field("spec")
-        assert spec
-        made: Object = merged(self._xrs.blank, {"metadata": metadata, "spec": self._value(spec, ("spec",), "")})
-        return made
+        return self.accepted(merged(self._xrs.blank, {"metadata": metadata, "spec": self._value(spec, ("spec",), "")}))
 
     def varied(self, xr: Object, percent: int) -> Object | None:
         spec = self._root.field("spec")
@@ -168,8 +169,10 @@ class _Maker:
         for _ in range(_REPAIRS):
             if not (violations := self._subject.verdict(xr).violations):
                 return xr
-            self._xrs.refused = violations[0]
-            for found in violations:
+            self._xrs.refused = str(violations[0])
+            if time.monotonic() > self._xrs.deadline or self._made > 2 * _MOST_VALUES:
+                break
+            for found in violations[:_MOST_MENDED]:
                 self._fullness = self.pick((50, 20, 80))
                 xr = self._mended(self._root, xr, found.path or ("spec",), (), "")
         return None
@@ -210,6 +213,9 @@ class _Maker:
 
     def _value(self, node: SchemaNode, path: FieldPath, rules: str) -> Any:
         rules = f"{rules}\n{scalars.rules_of(node)}"
+        self._made += 1
+        if node.once(_least_size) > _MOST_VALUES:
+            return ABSENT
         if node.nullable and self._fullness < 100 and self.chance(10):
             return None
         if "array" in node.types:
@@ -242,7 +248,8 @@ class _Maker:
             names = list(dict.fromkeys([*shown, *(key for key in named if key.isprintable()), *sample_values.PLAIN]))
             first = self.pick(range(len(names)))
             for index in range(self._length(path, get("minProperties", 0), get("maxProperties"))):
-                result[names[(first + index) % len(names)]] = self._value(node.others, (*path, index), "")
+                name = names[(first + index) % len(names)] + (str(index) if index >= len(names) else "")
+                result[name] = self._value(node.others, (*path, index), "")
         return {key: value for key, value in result.items() if value is not ABSENT}
 
     def _list(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
@@ -251,19 +258,22 @@ class _Maker:
             return []
         length, entries = self._length(path, get("minItems", 0), get("maxItems")), []
         known: set[str] = set()
+        may_repeat = node.list_type == "atomic" and not get("uniqueItems")
         for index in range(3 * length):
             entry = self._value(items, (*path, index), rules if "all(" in rules else "")
             if entry is not ABSENT and not (marks := _marks(node, items, entry)) & known:
                 known |= marks
                 entries.append(entry)
-            if len(entries) == length:
+            if len(entries) == length or index - len(entries) > 2 * _MOST_ENTRIES:
                 break
-        may_repeat = node.list_type == "atomic" and not get("uniqueItems") and len(entries) < get("maxItems", 99)
-        return (
-            [*entries, entries[0]] if entries and may_repeat and self._fullness < 100 and self.chance(12) else entries
-        )
+        if not entries or not may_repeat:
+            return entries
+        has_repeat = len(entries) < get("maxItems", 99) and self._fullness < 100 and self.chance(12)
+        return entries + entries[:1] * max(int(get("minItems", 0)) - len(entries), has_repeat)
 
     def _length(self, path: FieldPath, least: float, most: float | None) -> int:
+        if self._made >= _ENOUGH_VALUES:
+            return int(least)
         if self._fullness == 100:
             wanted = self.pick((2, 3))
         else:
@@ -272,6 +282,28 @@ class _Maker:
         if depth := sum(isinstance(step, int) for step in path):  # The lengths of lists in lists multiply.
             wanted = min(wanted, 3 if depth == 1 else 2)
         return int(max(least, wanted if most is None else min(wanted, most)))
+
+
+def _demanded(node: SchemaNode) -> list[tuple[str | int, SchemaNode, float]]:
+    """Return what a value must hold: each part's step and schema, and how many of it."""
+    get = node.keywords.get
+    parts = [(key, node.field(key), 1) for key in get("required", ())]
+    parts += [(0, node.items, get("minItems", 0)), (0, node.others, get("minProperties", 0))]
+    return [(step, child, count) for step, child, count in parts if child and count > 0]
+
+
+def _least_size(node: SchemaNode) -> float:
+    """Return how many values the smallest instance has. A long string counts as one for every 50 characters."""
+    own: float = 1 + node.keywords.get("minLength", 0) // 50
+    return own + sum(count * float(child.once(_least_size)) for _, child, count in _demanded(node))
+
+
+def _largest(node: SchemaNode, path: FieldPath) -> FieldPath:
+    """Return the innermost field that is too large by itself."""
+    inner = (
+        _largest(child, (*path, step)) for step, child, _ in _demanded(node) if child.once(_least_size) > _MOST_VALUES
+    )
+    return next(inner, path)
 
 
 def _marks(node: SchemaNode, items: SchemaNode, entry: Any) -> set[str]:

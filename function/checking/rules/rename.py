@@ -1,8 +1,9 @@
 """`rename`: what identifies a resource follows a status, or the order of a list."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
 from typing import Any
 
 from function.call.annotations import REPLACE_CHECKSUMS
@@ -29,7 +30,8 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
     dropped, why = xr.dropped(), "although the XR is the same"
     renamed = [*_changed_keys(before, now, dropped), *_changed_names(xr, before, now)]
     if order:
-        renamed += [(key, (), "is deleted") for key in dropped if key not in {each[0] for each in renamed}]
+        explained = {each[0] for each in renamed}
+        renamed += [(key, (), "is deleted") for key in dropped if key not in explained]
         renamed = renamed or list(_traded_places(before, now, order[1]))
         why = f"when {format_path(('spec', *order[0]))} is put in another order"
     if renamed:
@@ -70,47 +72,46 @@ def _changed_identity(key: str, old: Object, new: Object) -> Iterator[_Renamed]:
 
 def _changed_keys(before: Rendered, now: Rendered, dropped: dict[str, Object]) -> Iterator[_Renamed]:
     """Find the dropped resources that come back under a like key, or with the same content under any."""
-    new = {key: resource for key, resource in now.asked.items() if key not in before.asked}
+    new = [key for key in now.asked if key not in before.asked] if dropped else []
+    first = {mark: index for index, key in reversed([*enumerate(new)]) for mark in _marks(key, now.asked[key])}
     for key, old in dropped.items():
-        for other, resource in new.items():
-            is_alike = _words(key) & _words(other) or _body(before.asked.get(key, {})) == _body(resource)
-            if resource.get("kind") == old.get("kind") and is_alike:
-                yield key, (), f"is deleted and made again as {quoted(other)}"
-                break
+        if alike := [first[mark] for mark in _marks(key, before.asked.get(key, old)) if mark in first]:
+            yield key, (), f"is deleted and made again as {quoted(new[min(alike)])}"
+
+
+def _marks(key: str, resource: Object) -> list[tuple[object, str]]:
+    """Return what a resource may be known again by, with its kind: its key's first word, and its content."""
+    body = json.dumps({field: value for field, value in resource.items() if field != "metadata"}, sort_keys=True)
+    return [(resource.get("kind"), each) for each in (*re.findall("[a-zA-Z]+", key)[:1], body)]
 
 
 def _traded_places(before: Rendered, now: Rendered, entries: list[Any]) -> Iterator[_Renamed]:
     """Find keys that are numbered by position, and so pass their content on when the entries change places."""
     values = {str(value) for _, value in leaves(entries)}
+    words = [value for value in values if not value.isdigit()]
     changed = [key for key in now.asked if key in before.asked and now.asked[key] != before.asked[key]]
-    for first, second in combinations(changed, 2):
-        numbers = {*re.findall(r"\d+", first)} ^ {*re.findall(r"\d+", second)}
-        named = any(
-            value in key and value not in other
-            for value in values
-            for key, other in ((first, second), (second, first))
-            if not value.isdigit()
+    later: defaultdict[tuple[object, ...], dict[frozenset[str], str]] = defaultdict(dict)
+    found = []
+    for key in reversed(changed):
+        # Keys of one family differ only in their numbers. One that is named after its entry has a family of its own.
+        family = re.sub(r"\d+", "", key), frozenset(word for word in words if word in key)
+        numbers, had = frozenset(re.findall(r"\d+", key)), dict(leaves(before.asked[key]))
+        taken = (
+            f"takes over the {format_path(path)} of {quoted(other)}, as its key is its position in the list"
+            for path, value in reversed([*leaves(now.asked[key])])
+            if value != had.get(path)
+            for theirs, other in later[family, path, value].items()
+            if not numbers ^ theirs <= values
         )
-        if re.sub(r"\d+", "", first) != re.sub(r"\d+", "", second) or numbers <= values or named:
-            continue
-        was, got = dict(leaves(before.asked[second])), dict(leaves(now.asked[first]))
-        own = dict(leaves(before.asked[first]))
-        moved = [path for path, value in got.items() if value == was.get(path) != own.get(path)]
-        if moved and REPLACE_CHECKSUMS not in annotations(now.asked[first]):
-            field = format_path(moved[-1])
-            yield first, (), f"takes over the {field} of {quoted(second)}, as its key is its position in the list"
+        if REPLACE_CHECKSUMS not in annotations(now.asked[key]) and (what := next(taken, None)):
+            found.append((key, (), what))
+        for path, value in had.items():
+            later[family, path, value][numbers] = key
+    return reversed(found)
 
 
 def _change(what: str, old: str, new: str) -> str:
     return f"changes its {what} from {quoted(old) if old else 'none'} to {quoted(new) if new else 'none'}"
-
-
-def _words(key: str) -> set[str]:
-    return set(re.findall("[a-zA-Z]+", key)[:1])
-
-
-def _body(resource: Object) -> Object:
-    return {field: value for field, value in resource.items() if field != "metadata"}
 
 
 RULE = Rule("rename", find, explains=("crash", "deletion"), by_line=True)

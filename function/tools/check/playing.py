@@ -6,13 +6,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
 from function.checking.findings import Finding, causes
-from function.checking.generating.sampling import first, sample
-from function.checking.generating.xrs import Xrs
+from function.checking.generating.xrs import Pair, Xrs
 from function.checking.history import Stage
 from function.checking.subject import Subject
 from function.common.cores import collecting_less_often
@@ -23,9 +21,10 @@ from function.objects.values import Object
 from function.tools.check.coverage import SearchCoverage
 from function.tools.check.histories import Director, Transition, Trial, improvise
 
-BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
+EVENTFUL = 8  # So many cases come first, and have all that can happen in them.
 ENDLESS = 200_000
 _RETRACED = 16  # So many cases are retraced for their branches, and then one in so many. It doubles a case's cost.
+_OVERTIME = 2.0  # Seconds by which the first two cases may overrun, so that even a short search checks something.
 
 
 class CaseOutcome(NamedTuple):
@@ -37,22 +36,17 @@ class CaseOutcome(NamedTuple):
 class Cases:
     """The XRs by number: the smallest, the fullest, the examples, and then random ones."""
 
-    def __init__(self, subject: Subject, seed: int) -> None:
-        self.subject, self.seed, self.xrs = subject, seed, Xrs(subject)
-        plain, full = (first(self.xrs.pairs(share), BATCH) for share in (0, 100))
+    def __init__(self, subject: Subject, seed: int, deadline: float) -> None:
+        self.subject, self.seed, self.xrs = subject, seed, Xrs(subject, deadline + _OVERTIME)
+        plain, full = self.xrs.extreme(0), self.xrs.extreme(100)
         self.plainest = plain[0] if plain else None
         self._first = [*filter(None, (plain, full)), *((each, each) for each in subject.examples)]
-        self._batch = lru_cache(maxsize=1)(self._sampled)
 
-    def pair(self, number: int) -> tuple[Object, Object] | None:
+    def pair(self, number: int) -> Pair | None:
         if number < len(self._first):
             return self._first[number]
-        batch = self._batch(number // BATCH)
-        return batch[number % len(batch)] if batch else self._first[number % len(self._first)] if self._first else None
-
-    def _sampled(self, index: int) -> list[tuple[Object, Object]]:
-        found = sample(self.xrs.pairs(), BATCH + 1, self.seed * ENDLESS + index)
-        return [pair for pair in found[1:] or found if pair]
+        made = self.xrs.pair(Random(self.seed * ENDLESS + number))
+        return made or (self._first[number % len(self._first)] if self._first else None)
 
 
 @contextmanager
@@ -78,14 +72,17 @@ class Player:
         return self._play(*pair, number, "cases", is_retraced=number < _RETRACED or number % _RETRACED == 0)
 
     def steered(self, xr: Object) -> CaseOutcome:
-        return self._play(xr, xr, BATCH - 1, "steered", is_retraced=True)
+        return self._play(xr, xr, EVENTFUL - 1, "steered", is_retraced=True)
 
     def probe(self, xr: Object, branch: Branch) -> Coverage:
         covered = Coverage()
         director = Director(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
         for _ in (each for move in (Transition(), Transition(settle=True)) for each in director.play(move)):
             self._measure(director, covered)
-            if branch in covered.reads and (covered.branches[branch] or not _reads_resources(covered.reads[branch])):
+            is_known = branch in covered.reads and (
+                covered.branches[branch] or not _reads_resources(covered.reads[branch])
+            )
+            if is_known or time.monotonic() > self._deadline:
                 break
         return covered
 
@@ -100,15 +97,18 @@ class Player:
             return outcome
         director = Director(self._stage, xr, admitted, patient=number < 2 or number % 100 == 0)
         random, known = Random(f"{self._cases.seed} {number}"), set[tuple[str, str]]()
-        for move in improvise(director, edited, random, eventful=number < BATCH or random.random() < 0.3):
-            for played in director.play(move):
-                outcome.coverage.record(subject, director.history, played)
-                if is_retraced:
-                    self._measure(director, outcome.coverage.code)
-                for finding in (each for each in played.findings if not causes(each) <= known):
-                    known |= causes(finding)
-                    outcome.findings.append((finding, Trial(xr, tuple(director.moves))))
-            if director.is_at_a_limit or (number > 1 and time.monotonic() > self._deadline):
+        deadline = self._deadline + (_OVERTIME if number < 2 else 0)
+        moves = improvise(director, edited, random, eventful=number < EVENTFUL or random.random() < 0.3)
+        for played in (each for move in moves for each in director.play(move)):
+            outcome.coverage.record(subject, director.history, played)
+            if is_retraced and time.monotonic() < deadline:
+                self._measure(director, outcome.coverage.code)
+            for finding in (each for each in played.findings if not causes(each) <= known):
+                known |= causes(finding)
+                outcome.findings.append((finding, Trial(xr, tuple(director.moves))))
+            if (is_late := time.monotonic() > deadline) and number < 2:
+                outcome.coverage.notes.add("time ran out before the first cases were finished; give more --seconds")
+            if is_late or director.is_at_a_limit:
                 break
         outcome.coverage.counts.update({counted: 1, "rounds": director.history.count, "retraced": is_retraced})
         outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))

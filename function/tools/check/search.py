@@ -1,6 +1,5 @@
 """Plays cases on all cores, and turns the first finding of each cause into a counterexample."""
 
-import itertools
 import math
 import os
 import time
@@ -21,16 +20,16 @@ from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
 from function.tools.check.coverage import SearchCoverage
 from function.tools.check.histories import Director, Played, Trial
-from function.tools.check.playing import BATCH, ENDLESS, CaseOutcome, Cases, Player, player_for_process
+from function.tools.check.playing import ENDLESS, EVENTFUL, CaseOutcome, Cases, Player, player_for_process
 from function.tools.check.shrinking import shrink
 from function.tools.check.steering import Steering
 
 _MOST_PLAYS = 250  # To shrink one finding.
-_MOST_ASKED = 1000  # Hypothesis may ask about one case in many ways, and each costs it the time of a play.
 _SLOW_PLAYS = 12  # The same, where each waits for the clock or runs into a limit.
 _LEAST_SECONDS = 1.5  # To shrink one finding, although the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
 _PROBES = 3  # For each case, so many XRs may be tried for a branch. One such try is a round or two.
+_HOPELESS = 200  # Cases, if the XRD has accepted none of their XRs.
 _GRACE = 0.25  # The share of the time by which shrinking may overrun it.
 
 
@@ -70,7 +69,7 @@ def search(
     """With a number of cases and no time limit, the result depends on the seed alone."""
     started, result = time.monotonic(), SearchResult(subject)
     deadline = started + budget.seconds if budget.seconds else math.inf
-    cases = Cases(subject, budget.seed)
+    cases = Cases(subject, budget.seed, deadline)
     judge = _Judge(result, cases, function, ignore, deadline + (budget.seconds or 0) * _GRACE)
     prepare = partial(player_for_process, cases, function, os.getpid(), deadline)
     steering, player = Steering(cases.xrs, budget.seed, result.coverage.code), Player(cases, function, deadline)
@@ -88,11 +87,11 @@ def search(
 
     with closing(spread(prepare, range(budget.cases or ENDLESS), budget.cores)) as outcomes:  # type: ignore[type-var]
         for number, outcome in enumerate(outcomes, start=1):
-            if outcome is None:
+            if outcome is None or (number > _HOPELESS and not counts["cases"]):
                 break
             take(outcome)
             # The first cases take most branches by themselves.
-            is_due = number >= min(BATCH, budget.cases or BATCH)
+            is_due = number >= min(EVENTFUL, budget.cases or EVENTFUL)
             for xr in steering.discoveries(player.probe, may_probe) if is_due else ():
                 take(player.steered(xr))
             on_case(result)
@@ -106,8 +105,8 @@ def search(
     return result
 
 
-class _Spent(BaseException):
-    """Ends shrinking. Hypothesis would take an Exception for a finding of its own, and shrink that."""
+class _SpentError(Exception):
+    """Ends shrinking, when its time or its tries have run out."""
 
 
 class _Judge:
@@ -161,17 +160,18 @@ class _Judge:
         return heeded
 
     def _shrunk(self, case: Trial, cause: tuple[str, str], most: int) -> Trial:
-        answers, shown, asked = {repr(case): True}, [case], itertools.count()
+        answers, shown = {repr(case): True}, [case]
         deadline = max(self._deadline, time.monotonic() + _LEAST_SECONDS)
 
         def shows(smaller: Trial) -> bool:
+            if (token := repr(smaller)) in answers:
+                return answers[token]
             if is_late := time.monotonic() > deadline:
                 self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
-            if is_late or len(answers) >= most or next(asked) >= _MOST_ASKED:
-                raise _Spent
-            if (token := repr(smaller)) not in answers:
-                answers[token] = bool(self._replay(self._fast, smaller, cause))
-                shown.extend([smaller] * answers[token])
+            if is_late or len(answers) >= most:
+                raise _SpentError
+            answers[token] = bool(self._replay(self._fast, smaller, cause))
+            shown.extend([smaller] * answers[token])
             return answers[token]
 
         try:
@@ -179,7 +179,7 @@ class _Judge:
             if any(move.settle for move in case.moves) and (found := self._replay(self._fast, case, cause)):
                 by_round = replace(case, moves=tuple(played.move for played in found.history))
                 case = shrink(by_round, self._cases.xrs, case.xr, shows) if shows(by_round) else case
-        except _Spent:
+        except _SpentError:
             return min(shown, key=lambda each: len(repr(each)))
         return case
 

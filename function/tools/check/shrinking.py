@@ -5,33 +5,30 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from hypothesis import strategies as st
-
-from function.checking.generating.sampling import smallest
-from function.checking.generating.shrinking import without_parts
+from function.checking.generating.shrinking import fewest, without_parts
 from function.checking.generating.xrs import Xrs
-from function.objects.fieldpath import FieldPath
+from function.objects.fieldpath import FieldPath, with_value
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import SchemaNode
 from function.tools.check.histories import Transition, Trial
 
-_KEEP = st.integers(0, 40).map(bool)  # Nearly always true at first, so that the search starts from the whole case.
-_TRIES = 40
+Shows = Callable[[Trial], bool]
 
 
-def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Callable[[Trial], bool]) -> Trial:
-    """`shows` must remember its answers: Hypothesis tries many choices that give one case."""
-    case = next(filter(shows, _shortcuts(case)), case)
-    if plainest and shows(plain := replace(case, xr=plainest)):
-        case = plain
-    elif (kind := xrs.subject.kind) and "spec" in case.xr:
-        xr = without_parts(case.xr, kind.root.field("spec"), lambda xr: shows(Trial(xr, case.moves)), xrs.blank["spec"])
-        case = replace(case, xr=xr)
-    return smallest(_parts_of(case, xrs, fixed=case.xr == plainest), shows, _TRIES) or case
+def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Shows) -> Trial:
+    """`shows` must remember its answers, as a pass may come upon the cases of the one before it."""
+    case, before = next(filter(shows, _shortcuts(case)), case), None
+    while case != before:
+        before = case
+        case = replace(case, xr=_smaller_xr(case, xrs, plainest, shows))
+        case = _fewer_moves(case, shows)
+        for index in range(len(case.moves)):
+            case = _smaller_move(case, index, shows)
+    return case
 
 
 def _shortcuts(case: Trial) -> Iterator[Trial]:
-    """Yield the histories that most findings need. Hypothesis would take many more plays to reach them."""
+    """Yield the histories that most findings need. Dropping parts would take many more tries to reach them."""
     start, settle, last = Transition(), Transition(settle=True), case.moves[-1]
     edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
     settled = [(start, settle), (start, settle, last)] if any(move.settle for move in case.moves) else []
@@ -42,45 +39,56 @@ def _shortcuts(case: Trial) -> Iterator[Trial]:
             yield Trial(edited, moves)
 
 
-@st.composite
-def _parts_of(draw: st.DrawFn, case: Trial, xrs: Xrs, fixed: bool) -> Trial:
-    xr, kind = case.xr, xrs.subject.kind
-    if kind and not fixed:
-        own = {name: value for name, value in xr["metadata"].items() if name in ("labels", "annotations")}
-        needed = xrs.blank["metadata"]
-        kept = {name: draw(_some(own[name], None, (), xrs)) | needed.get(name, {}) for name in own}
-        metadata = {name: value for name, value in (xr["metadata"] | kept).items() if value}
-        spec = draw(_some(xr.get("spec") or {}, kind.root.field("spec"), ("spec",), xrs)) | {
-            name: value for name, value in xr.get("spec", {}).items() if name in xrs.blank["spec"]
-        }
-        xr = xr | {"metadata": metadata, "spec": spec}
-    moves = [draw(_less(move, xrs)) for index, move in enumerate(case.moves) if not index or draw(_KEEP)]
-    return Trial(xr, tuple(moves))
+def _smaller_xr(case: Trial, xrs: Xrs, plainest: Object | None, shows: Shows) -> Object:
+    def holds(xr: Object) -> bool:
+        return shows(replace(case, xr=xr))
+
+    if plainest and holds(plainest):
+        return plainest
+    if not (kind := xrs.subject.kind):
+        return case.xr
+    spec, blank = kind.root.field("spec"), xrs.blank
+    xr = without_parts(case.xr, spec, holds, blank["spec"])
+    for name in ("labels", "annotations"):
+        xr = without_parts(xr, None, holds, blank["metadata"].get(name, ()), ("metadata", name))
+    xr = xr | {"metadata": {name: value for name, value in xr["metadata"].items() if value}}
+    plain = {
+        path: value for path, value in _plainer(xr.get("spec"), spec, ("spec",), xrs) if path[1] not in blank["spec"]
+    }
+
+    def keeping(paths: list[FieldPath]) -> Object:
+        return reduce(lambda whole, path: with_value(whole, path, plain[path]), plain.keys() - paths, xr)
+
+    return keeping(fewest(plain, lambda paths: holds(keeping(paths))))
 
 
-@st.composite
-def _less(draw: st.DrawFn, move: Transition, xrs: Xrs) -> Transition:
-    return replace(
-        move,
-        phases={key: phase if draw(_KEEP) else "ready" for key, phase in move.phases.items() if draw(_KEEP)},
-        pending=tuple(key for key in move.pending if draw(_KEEP)),
-        missing=tuple(each for each in move.missing if draw(_KEEP)),
-        patch=draw(_some(move.patch, None, (), xrs)),
-    )
+def _plainer(value: Any, node: SchemaNode | None, path: FieldPath, xrs: Xrs) -> Iterator[tuple[FieldPath, Any]]:
+    """Yield each scalar that is not its field's plainest choice, with that choice."""
+    if node and isinstance(value, dict | list):
+        for step, child, entry, _ in node.children(value):
+            below = _plainer(entry, child, (*path, step if step in node.properties else 0), xrs)
+            yield from (((*path, step, *inner[len(path) + 1 :]), plain) for inner, plain in below)
+    elif node and value is not None:
+        yield from ((path, plain) for plain in xrs.choices(node, path, "")[:1] if plain != value)
 
 
-@st.composite
-def _some(draw: st.DrawFn, value: Any, node: SchemaNode | None, path: FieldPath, xrs: Xrs) -> Any:
-    if isinstance(value, dict):
-        required = node.keywords.get("required", ()) if node else ()
-        return {
-            key: draw(
-                _some(entry, node and node.field(key), (*path, key if node and key in node.properties else 0), xrs)
-            )
-            for key, entry in value.items()
-            if key in required or draw(_KEEP)
-        }
-    if isinstance(value, list):
-        return [draw(_some(entry, node and node.items, (*path, 0), xrs)) for entry in value if draw(_KEEP)]
-    plain = xrs.choices(node, path, "")[:1] if node and value is not None else []
-    return value if plain in ([], [value]) or draw(_KEEP) else plain[0]
+def _fewer_moves(case: Trial, shows: Shows) -> Trial:
+    def keeping(later: list[Transition]) -> Trial:
+        return replace(case, moves=(case.moves[0], *later))
+
+    return keeping(fewest(case.moves[1:], lambda later: shows(keeping(later))))
+
+
+def _smaller_move(case: Trial, index: int, shows: Shows) -> Trial:
+    move = case.moves[index]
+
+    def changed(**fields: Any) -> Trial:
+        return replace(case, moves=(*case.moves[:index], replace(move, **fields), *case.moves[index + 1 :]))
+
+    phases = dict(fewest(move.phases.items(), lambda rest: shows(changed(phases=dict(rest)))))
+    ready = dict.fromkeys(phases, "ready")
+    unready = fewest(phases.items(), lambda rest: shows(changed(phases=ready | dict(rest))))
+    move = replace(move, phases=ready | dict(unready))
+    move = replace(move, pending=tuple(fewest(move.pending, lambda rest: shows(changed(pending=tuple(rest))))))
+    move = replace(move, missing=tuple(fewest(move.missing, lambda rest: shows(changed(missing=tuple(rest))))))
+    return changed(patch=without_parts(move.patch, None, lambda patch: shows(changed(patch=patch)), path=()))

@@ -1,10 +1,11 @@
 """Steers the search towards branches that it has not taken, by changing the XR's fields that their conditions read."""
 
 import re
+import time
 from collections.abc import Callable, Iterator
+from random import Random
 from typing import Any, NamedTuple
 
-from function.checking.generating.sampling import sample
 from function.checking.generating.xrs import Xrs
 from function.explanation.coverage import Branch, Coverage
 from function.objects.fieldpath import FieldPath
@@ -27,7 +28,7 @@ class _Lead(NamedTuple):
 
 class Steering:
     def __init__(self, xrs: Xrs, seed: int, total: Coverage) -> None:
-        self._xrs, self._seed, self._total = xrs, seed, total
+        self._xrs, self._random, self._total = xrs, Random(seed), total
         self._leads: dict[Branch, _Lead] = {}
         self._tries: dict[Branch, Iterator[Object]] = {}
 
@@ -65,10 +66,11 @@ class Steering:
 
         def candidates() -> Iterator[Object | None]:
             yield from (_with(lead.xr, path, value) for value in spelt for path in fields)
-            for path in fields:
-                yield from sample(self._xrs.remade(lead.xr, path), _REMAKES, self._seed)
+            yield from (self._xrs.remade(lead.xr, path, self._random) for path in fields for _ in range(_REMAKES))
 
         for xr in candidates() if self._xrs.subject.kind else ():
+            if time.monotonic() > self._xrs.deadline:
+                return
             if xr and xr not in seen and self._xrs.subject.admitted(xr):
                 seen.append(xr)
                 yield xr

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from function.checking.generating.sampling import first
 from function.checking.generating.xrs import Xrs
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
@@ -15,7 +14,6 @@ from function.workspace.documents import read_objects
 
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 _ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
-_TRIES = 20
 
 
 def read_api(file: Path) -> tuple[Object, Object | None]:
@@ -34,7 +32,7 @@ def read_api(file: Path) -> tuple[Object, Object | None]:
 
 def plainest_xr(subject: Subject, file: Path) -> Object:
     xrs = Xrs(subject)
-    if not (pair := first(xrs.pairs(0), _TRIES)):
+    if not (pair := xrs.extreme(0)):
         raise FunctionError(f"{file}: found no XR that the XRD accepts ({xrs.refused}); start from an XR instead")
     return pair[0]
 

@@ -10,9 +10,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
+from random import Random
 from typing import NamedTuple
 
-from function.checking.generating.sampling import first, sample
 from function.checking.generating.shrinking import without_parts
 from function.checking.generating.xrs import Xrs
 from function.checking.subject import Subject
@@ -46,7 +46,6 @@ from function.workspace.snapshots import Snapshot
 
 _STAGES = ("new", "starting", "ready")
 """It has no resources; they have no status; and all are ready."""
-_BATCH = 8  # From its tenth value on, Hypothesis mostly varies the earlier ones.
 _MOST_EXAMPLES = 20
 _MOST_SHRUNK = 5
 _MOST_ATTEMPTS = 40  # To shrink one XR.
@@ -222,10 +221,10 @@ def _own_spec(xr: Object) -> Object:
 
 def _distinct(xrs: Xrs, count: int, seed: int) -> list[Object]:
     """Return the smallest XR, the fullest, and then random ones. A small XRD may allow fewer than `count`."""
-    ends = (first(xrs.pairs(fullness), _BATCH) for fullness in (0, 100))
-    batches = (sample(xrs.pairs(), _BATCH + 1, seed * 10**6 + number) for number in range(count // 2 + 1))
+    ends = (xrs.extreme(fullness) for fullness in (0, 100))
+    pairs = (xrs.pair(Random(seed * 10**6 + number)) for number in range(4 * count + 8))
     found: dict[str, Object] = {}
-    for xr in chain((pair[0] for pair in ends if pair), (xr for each in batches for pair in each for xr in pair or ())):
+    for xr in chain((pair[0] for pair in ends if pair), (xr for pair in pairs for xr in pair or ())):
         found.setdefault(json.dumps(with_metadata(xrs.subject.admitted(xr) or xr, name=""), sort_keys=True), xr)
         if len(found) == count:
             break

@@ -95,3 +95,11 @@ def test_two_deletions_in_one_round_each_have_their_own_line(here, function):
         "db": 'if ready("vpc"): managed("db", {})',
         "cache": 'if ready("vpc") and True: managed("cache", {})',
     }
+
+
+def test_past_the_deadline_the_first_case_ends_after_one_reconcile_and_says_so(here, function, monkeypatch):
+    monkeypatch.setattr("function.tools.check.playing._OVERTIME", 0)
+    subject = subject_of(Bug("", "", 'items = [managed("db", {})]\n'), here, function)
+    coverage = search(subject, function, Budget(seconds=1e-9), []).coverage
+    assert (coverage.counts["cases"], coverage.counts["rounds"], len(coverage.code.lines)) == (2, 2, 0)
+    assert coverage.notes == {"time ran out before the first cases were finished; give more --seconds"}

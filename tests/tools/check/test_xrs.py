@@ -1,8 +1,9 @@
 """The generated XRs: the XRD accepts each, and together they reach the corners of its schema."""
 
+from random import Random
+
 import pytest
 
-from function.checking.generating.sampling import sample
 from function.checking.generating.xrs import Xrs
 from tests.tools.check.bugs import Bug
 from tests.tools.check.long_run import subject_of
@@ -38,7 +39,8 @@ def subject(function, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def xrs(subject):
-    return [xr for seed in range(6) for pair in sample(Xrs(subject).pairs(), 9, seed) if pair for xr in pair]
+    generator = Xrs(subject)
+    return [xr for seed in range(54) for xr in generator.pair(Random(seed)) or ()]
 
 
 def values(xrs, name):
@@ -62,3 +64,48 @@ def test_bounds_and_both_sides_of_a_rule(xrs):
 def test_values_are_plausible(xrs):
     assert all(zone.startswith("us-east-1") for zones in values(xrs, "zones") for zone in zones or ())
     assert all(cidr.startswith(("10.", "192.168.")) for cidrs in values(xrs, "subnets") for cidr in cidrs)
+
+
+TEXT = {"type": "string"}
+
+
+def listing(least, items, **more):
+    return {"type": "array", "minItems": least, "items": items, **more}
+
+
+def generator(field, folder, function, *, required):
+    spec = {"required": ["big"] * required, "properties": {"big": field, "small": TEXT}}
+    return Xrs(subject_of(Bug("", "", "items = []\n", spec=spec), folder, function))
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        listing(300, TEXT),
+        listing(300, TEXT, **{"x-kubernetes-list-type": "set"}),
+        listing(300, {"type": "boolean"}),
+        listing(300, {"type": "object", "required": ["name"], "properties": {"name": TEXT}}),
+        listing(300, listing(10, TEXT)),
+        {"type": "object", "minProperties": 300, "additionalProperties": TEXT},
+        TEXT | {"minLength": 300},
+    ],
+)
+def test_a_high_minimum_is_met(field, here, function):
+    smallest, _ = generator(field, here, function, required=True).extreme(0)
+    assert len(smallest["spec"]["big"]) == 300
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        listing(10**9, TEXT),
+        listing(300, listing(300, TEXT)),
+        {"type": "object", "minProperties": 10**9, "additionalProperties": TEXT},
+        TEXT | {"minLength": 10**9},
+    ],
+)
+def test_a_field_too_large_to_store_is_left_out_or_else_named(field, here, function):
+    fullest, _ = generator(field, here, function, required=False).extreme(100)
+    assert fullest["spec"].keys() & {"big", "small"} == {"small"}
+    xrs = generator(field, here, function, required=True)
+    assert (xrs.extreme(0), xrs.refused) == (None, "spec.big demands more than 20,000 values")
