@@ -1,31 +1,29 @@
-"""Remembers conversions to and from protobuf, since one reconcile of an XR mostly repeats the last.
+"""Remembers conversions to and from protobuf, since a reconcile mostly repeats the last, and an XR its neighbour."""
 
-They rest on objects never being changed in place.
-"""
-
+import marshal
 from functools import lru_cache
-from typing import Any
 
-from google.protobuf.struct_pb2 import Struct, Value
+from google.protobuf.struct_pb2 import Struct
 
 from function.objects import structs
 from function.objects.values import Object
 
 _MOST_REMEMBERED = 2048
 
-_values: dict[int, tuple[Any, Value]] = {}  # Each entry keeps its value alive, so that no other gets its id.
-
 
 def fill(struct: Struct, resource: Object) -> None:
     """Fill an empty struct. A write replaces a resource's metadata, and leaves most of what is in it."""
+    has_metadata = type(resource.get("metadata")) is dict
+    fields = (each for each in resource.items() if not (has_metadata and each[0] == "metadata"))
+    try:
+        # Encoded messages in a row are merged. Version 2 of marshal gives equal values equal bytes.
+        struct.MergeFromString(b"".join([_encoded(marshal.dumps(each, 2)) for each in fields]))
+    except ValueError:  # It holds a subclass, which marshal does not take.
+        structs.fill(struct, resource)
+        return
     struct.SetInParent()
-    for name, part in resource.items():
-        if name == "metadata" and type(part) is dict:
-            fill(struct.fields[name].struct_value, part)
-        elif type(part) is str:
-            struct.fields[name].string_value = part
-        else:
-            struct.fields[name].CopyFrom(_value(part))
+    if has_metadata:
+        fill(struct.fields["metadata"].struct_value, resource["metadata"])
 
 
 def to_dict(struct: Struct) -> Object:
@@ -43,13 +41,10 @@ def without_bookkeeping(struct: Struct) -> Object:
     return to_dict(trimmed)
 
 
-def _value(part: Any) -> Value:
-    if not (known := _values.get(id(part))):
-        if len(_values) >= _MOST_REMEMBERED:
-            _values.clear()
-        structs.fill(holder := Struct(), {"": part})
-        known = _values[id(part)] = part, holder.fields[""]
-    return known[1]
+@lru_cache(_MOST_REMEMBERED)
+def _encoded(field: bytes) -> bytes:
+    structs.fill(holder := Struct(), dict([marshal.loads(field)]))
+    return holder.SerializeToString()
 
 
 @lru_cache(_MOST_REMEMBERED // 4)

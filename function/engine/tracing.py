@@ -71,6 +71,18 @@ class Origins:
     _tree: list[Any]
     _place: Any
     _causes: Any
+    _sets: int
+
+    def reads(self) -> frozenset[Read] | None:
+        """Return all that the output went by. None if some of that, such as the time, is no option."""
+        causes = {each for number in range(self._sets) for each in self._causes(number)}
+        found = {each for each in causes if isinstance(each, Read)}
+        found.update(*(each.reads for each in causes if isinstance(each, Decision)))
+        nodes = [self._tree]
+        for _, _, inside, _, sources in nodes:
+            found.update(Read(tuple(each), "shape") for each in sources)
+            nodes += inside.values() if isinstance(inside, dict) else inside or ()
+        return None if any(each.path[0] == "volatile" for each in found) else frozenset(found)
 
     def at(self, item: FieldPath, path: FieldPath) -> Origin:
         """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
@@ -144,7 +156,8 @@ def origins(execution: Execution) -> Origins | None:
         return None
     single = cache(lambda number: _cause(answer["causes"][number], place))
     causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
-    return Origins({tuple(path): place(*line) for path, line in answer["misses"]}, answer["tree"], place, causes)
+    misses = {tuple(path): place(*line) for path, line in answer["misses"]}
+    return Origins(misses, answer["tree"], place, causes, len(answer["sets"]))
 
 
 def omissions(execution: Execution, keys: Collection[str]) -> list[Omission] | None:

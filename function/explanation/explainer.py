@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from typing import Any
 
 from function.common.errors import SourceLocation
-from function.engine.tracing import Decision, Origin, Read
+from function.engine.tracing import Decision, Origin, Read, origins
 from function.explanation import inputs
 from function.explanation.answers import BranchTaken, Field, Input, SourceLine, Write
-from function.explanation.steps import Special, Subject, TracedStep, found_at, steps_of
+from function.explanation.steps import Retrace, Special, Subject, TracedStep, found_at, steps_of
 from function.explanation.writes import RawWrite, annotation_origin, writes
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, leaves
@@ -28,12 +28,19 @@ _FURTHEST = 8  # Hops from a field to the fields that its inputs were.
 class Explainer:
     """It retraces a step only when asked about it. Use it while the simulation's function is open."""
 
-    def __init__(self, simulation: Simulation, written_xr: Object | None = None, *, with_code: bool = True) -> None:
+    def __init__(
+        self,
+        simulation: Simulation,
+        written_xr: Object | None = None,
+        *,
+        with_code: bool = True,
+        retrace: Retrace = origins,
+    ) -> None:
         """`written_xr` is the root as its author wrote it, without the XRD's defaults.
 
         Without `with_code` a line has only its place, which spares the search for secrets.
         """
-        self.with_code = with_code
+        self.with_code, self.retrace = with_code, retrace
         self.simulation, self._written_xr = simulation, written_xr
         self._reconciles: dict[int, Explained] = {}
 
@@ -63,7 +70,7 @@ class Explained:
     """One reconcile. A subject is a composed resource's key, or None for the XR."""
 
     def __init__(self, explainer: Explainer, reconcile: Reconcile) -> None:
-        self.explainer, self.reconcile, self.steps = explainer, reconcile, steps_of(reconcile)
+        self.explainer, self.reconcile, self.steps = explainer, reconcile, steps_of(reconcile, explainer.retrace)
         self._field = cache(self._explain)
         self._masked = cache(lambda subject: masked(self.resource(subject)))
         self._options = cache(lambda index: inputs.without_secrets(self.steps[index].options))

@@ -1,6 +1,6 @@
 """What one step of a reconcile wrote, and which of its program's items wrote it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -12,6 +12,7 @@ from function.call.annotations import COMPOSED, KEY, KNOWN_AS, MOVED_FROM, SELEC
 from function.call.input import INSTRUCTION_API
 from function.common.errors import FunctionError, SourceLocation
 from function.engine import tracing
+from function.engine.execution import Execution
 from function.engine.options.reads import EVERYTHING
 from function.engine.tracing import Origin
 from function.items.unwrapping import unwrap
@@ -30,6 +31,7 @@ class Special(Enum):
 
 Subject = str | Special | None
 """A composed resource's key, the context, or None for the XR."""
+Retrace = Callable[[Execution], tracing.Origins | None]
 
 
 class TracedItem(NamedTuple):
@@ -63,6 +65,7 @@ class TracedStep:
     reconcile: Reconcile
     index: int
     call: StepCall
+    retrace: Retrace
     _states: dict[tuple[bool, Subject], Object | None] = field(default_factory=dict)
     _omissions: dict[frozenset[str], list[tracing.Omission] | None] = field(default_factory=dict)
 
@@ -110,7 +113,7 @@ class TracedStep:
 
     @cached_property
     def _origins(self) -> tracing.Origins | None:
-        return tracing.origins(self.call.outcome.execution) if self.call.outcome else None
+        return self.retrace(self.call.outcome.execution) if self.call.outcome else None
 
     def omissions(self, key: str) -> list[tracing.Omission] | None:
         """One search serves all that the reconcile deletes."""
@@ -182,10 +185,10 @@ class TracedStep:
         return next((each for each in reversed(self.items_for(subject)) if each.annotation(name) is not None), None)
 
 
-def steps_of(reconcile: Reconcile) -> list[TracedStep]:
+def steps_of(reconcile: Reconcile, retrace: Retrace = tracing.origins) -> list[TracedStep]:
     """Of a step that was called until its requirements were answered, the last call counts."""
     last = {call.step: call for call in reconcile.steps}
-    return [TracedStep(reconcile, index, call) for index, call in enumerate(last.values())]
+    return [TracedStep(reconcile, index, call, retrace) for index, call in enumerate(last.values())]
 
 
 def _containers(value: Any, at: FieldPath) -> Iterator[tuple[int, FieldPath]]:
