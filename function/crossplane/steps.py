@@ -1,6 +1,6 @@
 """Calls a pipeline's steps in order, and each one again until its requirements are answered."""
 
-import hashlib
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -101,7 +101,7 @@ def _first_request(fetcher: _Fetcher, observed: fnv1.State | None, so_far: Pipel
         if credential.source == "Secret" and (secret := credential.secret_ref):
             data = read_secret(fetcher.world, secret.namespace, secret.name)
             if data is None:
-                raise FunctionError(
+                raise UnansweredError(
                     f"the credential {quoted(credential.name)} needs the Secret {secret.namespace}/{secret.name}, "
                     "which was not found"
                 )
@@ -111,7 +111,7 @@ def _first_request(fetcher: _Fetcher, observed: fnv1.State | None, so_far: Pipel
         fetcher.resources(req.required_resources[wanted.requirement_name], wanted.requirement_name, selector)
     for kind in step.requirements.required_schemas:
         fetcher.schema(req.required_schemas[kind.requirement_name], kind.api_version, kind.kind)
-    req.meta.tag = hashlib.sha256(req.SerializeToString(deterministic=True)).hexdigest()
+    req.meta.tag = os.urandom(32).hex()  # Crossplane's is a hash of the request. It promises only that others differ.
     req.meta.capabilities.extend(_CAPABILITIES)
     return req
 

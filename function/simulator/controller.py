@@ -170,9 +170,12 @@ class Controller:
         return objects.get(done.ref) or {}
 
     def _check_observable(self, xr: Object, composed: Mapping[str, Object]) -> None:
+        platform = self._objects.platform
         for ref in (own := Ref.of(xr), *self._referred(own, xr)):
-            if unserved := self._objects.platform.not_served(ref.api_version, ref.kind):
+            if unserved := platform.not_served(ref.api_version, ref.kind):
                 raise PipelineError(f"Crossplane cannot read {ref}: {unserved.rule}")
+            if platform.is_whole and not ref.namespace and platform.kind(ref.api_version, ref.kind).namespaced:
+                raise PipelineError(f"Crossplane cannot read {ref}, which the XR refers to without a namespace")
         if "" in composed:
             raise PipelineError(f"the composed resource {Ref.of(composed[''])} has no annotation {KEY_ANNOTATION}")
 

@@ -80,6 +80,7 @@ def _loss(key: str, live: Object, successor: str, old: XrTrace, new: XrTrace) ->
 
 def _difference(key: str, live: Object | None, old: XrTrace, new: XrTrace) -> Change | None:
     refused, is_same_answer = new.refused.get(key), old.applied.get(key) == new.applied.get(key)
+    is_same_answer &= bool(old.answered.failure) == bool(new.answered.failure)  # Then one of them was not applied.
     if refused and refused.action == "delete":
         return None if key in old.refused and old.refused[key].action == "delete" else refused
     if is_same_answer and _notes(old, key) == _notes(new, key) and key in old.applied:

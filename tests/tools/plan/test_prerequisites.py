@@ -114,3 +114,23 @@ def test_an_xrd_goes_back_after_its_crd_was_refused(platform):
     renamed["spec"]["versions"][0]["name"] = "v2"
     save([renamed, stored, *platform(DB)[1:]])
     assert brief(planned(xrd("XApp"))[1].get("CompositeResourceDefinition", ())) == []
+
+
+def test_a_resource_without_a_namespace_jams_an_xr_that_has_none(legacy):
+    legacy()
+    assert gate(SETTINGS.replace(', namespace = "team"', "")) == (1, ["fail", "refused"])
+
+
+def test_a_credential_that_is_missing(platform):
+    write("snapshot.yaml", *platform(DB), thing("other", kind="Secret", api_version="v1", namespace="n"))
+    edited = composing(DB)
+    secret = {"name": "login", "namespace": "n"}
+    edited["spec"]["pipeline"][0]["credentials"] = [{"name": "login", "source": "Secret", "secretRef": secret}]
+    assert gate(edited) == (1, ["unknown"])
+
+
+def test_what_was_not_applied_while_the_xr_failed(platform):
+    *_, live, db = platform(DB)
+    failed = with_conditions(live, {"type": "Synced", "status": "False"})
+    save([xrd("XApp"), composing(f'{ZONED}, made("untyped") | {{apiVersion = ""}}'), failed, db])
+    assert ("update", "db", "", "spec.zone") in brief(planned(ZONED)[1]["XApp"])
