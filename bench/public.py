@@ -12,7 +12,8 @@ from function.objects.kubernetes import with_metadata
 from function.objects.values import merged
 from function.settings import Settings
 from function.settings.sources import SourceSettings
-from function.workspace.jobs import Inputs, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Workspace
 
 # Public repositories name real hosts. If one has gained a dependency, its fetch fails on this machine.
 NO_FETCHING = {"KPM_REG": "127.0.0.1:1", "NO_PROXY": "", "no_proxy": ""} | dict.fromkeys(

@@ -4,7 +4,8 @@ import pytest
 
 from function.fn import Function
 from function.settings import Settings
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.files import XR, composition, write
 
 

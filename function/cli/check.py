@@ -19,7 +19,7 @@ from function.settings import Settings
 from function.tools.check import baseline as baselines
 from function.tools.check import report, running, search
 from function.tools.check.subjects import candidates
-from function.workspace.jobs import Inputs
+from function.workspace.inputs import Inputs
 
 _SECONDS = 20
 _BASELINE_CASES = 60  # No clock decides what is accepted, and the gate, which tries fewer, finds nothing else.

@@ -22,8 +22,9 @@ from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import Job, KnownKinds, Workspace
+from function.workspace.jobs import Job, Workspace
 from function.workspace.runners import Wiring
+from function.workspace.schemas import KnownKinds
 
 XrPath = tuple[str, ...]
 """The keys that lead from the root to a nested XR."""

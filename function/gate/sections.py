@@ -22,7 +22,7 @@ from function.tools.plan.plans import Plan
 from function.tools.plan.running import Surroundings, Version, make_plan
 from function.tools.test import report as test_report
 from function.tools.test.suite import NoTestFileError, run_tests
-from function.workspace.jobs import Inputs
+from function.workspace.inputs import Inputs
 
 _BASELINE_ADVICE = "To accept findings that are old, commit what `function-kcl check . --update-baseline` writes."
 

@@ -24,9 +24,8 @@ Environment = Callable[["Simulation"], None]
 
 _DEEPEST = 16  # An XR that composes its own kind without end would otherwise be followed for ever.
 _MOST_PASSES = 200
-_PATIENCE = (
-    8  # Passes in a row in which nothing new comes or goes. A status also takes one for each level that it climbs.
-)
+# Passes in a row in which nothing new comes or goes. A status also takes one for each level that it climbs.
+_PATIENCE = 8
 
 
 def idle(_: "Simulation") -> None:
@@ -37,13 +36,6 @@ def finishing_deletions(simulation: "Simulation") -> None:
     """The environment in which providers only let go of what is deleted."""
     for ref in simulation.terminating():
         simulation.objects.patch(ref, {"metadata": {"finalizers": None}})
-
-
-def simulate(objects: ObjectStore, functions: Functions, environment: Environment = idle) -> Trace:
-    """Reconcile the XRs that have been put into the store, and those nested in them, until nothing changes."""
-    simulation = Simulation(objects, functions)
-    simulation.roots += (Ref.of(each) for each in objects.written() if objects.platform.is_xr(each))
-    return simulation.settle(environment)
 
 
 class Simulation:

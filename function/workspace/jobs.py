@@ -1,6 +1,6 @@
 """From the files that a user names to jobs: everything that the model needs for one XR or Operation."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -35,14 +35,15 @@ from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace import definitions
 from function.workspace.admission import admitted, as_reconciled
-from function.workspace.documents import Found, Origin, read_objects, read_one
+from function.workspace.documents import Found, read_objects, read_one
 from function.workspace.fixtures import ObservedResources
 from function.workspace.functions import LocalFunctions
+from function.workspace.inputs import Inputs
 from function.workspace.policies import read_policies
-from function.workspace.projects.layout import PROJECT_FILES, Project, find_project
+from function.workspace.projects.layout import Project, find_project
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
-from function.workspace.schemas import read_schemas
+from function.workspace.schemas import KnownKinds, read_schemas
 
 
 @dataclass(frozen=True)
@@ -68,55 +69,6 @@ class Job:
         return reconcile(state, self.pipeline, runners, world, self.context, any_scope=self.any_scope)
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What the user gave, on the command line or in a test."""
-
-    subject: Origin | None
-    """The XRs, claims or Operation. None where a tool makes its own XRs."""
-    composition: Origin | None = None
-    functions: Path | None = None
-    xrd: Origin | None = None
-    annotations: Mapping[str, str] = field(default_factory=dict)
-    context: Object = field(default_factory=dict)
-    context_files: Mapping[str, Path] = field(default_factory=dict)
-    credentials: Sequence[Origin] = ()
-    observed: Sequence[Origin] = ()
-    required: Sequence[Origin] = ()
-    schemas: Sequence[Path] = ()
-    policies: Sequence[Path] = ()
-    compositions: Sequence[Path] = ()
-    """More Compositions and XRDs, for nested XRs."""
-    watched: Origin | None = None
-    xr: str | None = None
-    """In place of `subject` and `composition`, the name of an XR in the snapshot, or else in a cluster."""
-    snapshot: Path | None = None
-    stand_ins: Mapping[str, StandIn] = field(default_factory=dict)
-    skipped: Sequence[str] = ()
-    """Steps to leave out of the pipelines that have them."""
-    base: Path = Path()
-    """Where to look first for a source that is a relative path."""
-    like: str | None = None
-    default_engine: str = ""
-    validate: bool = False
-    tested: Project | None = None
-    """The project, for its own tests. As with its own runner, only `xrd` gives defaults, and no input is refused."""
-
-    def paths(self) -> list[Path]:
-        single = (self.subject, self.composition, self.functions, self.xrd, self.watched, self.snapshot)
-        many = (*self.context_files.values(), *self.credentials, *self.observed, *self.required, *self.schemas)
-        return [path for path in (*single, *many, *self.compositions, *self.policies) if isinstance(path, Path)]
-
-    def project_paths(self) -> list[Path]:
-        """Return what else a render may rest on, inside a project or once one has been mended."""
-        start = next((path for path in (self.composition, self.subject) if isinstance(path, Path)), Path())
-        try:
-            project = find_project(start)
-            return [project.file, project.folder("apis"), project.folder("functions")] if project else []
-        except FunctionError:
-            return [folder / name for folder in start.absolute().parents for name in PROJECT_FILES]
-
-
 class Workspace:
     """The content of the inputs' files, read and checked once."""
 
@@ -125,7 +77,7 @@ class Workspace:
         given = read_objects(inputs.subject) if inputs.subject else []
         self._subjects = definitions.subjects_in(given, inputs.subject) if inputs.subject else []
         self.operation = next((each for each in self._subjects if is_operation(each.value)), None)
-        _check_arguments(inputs, is_operation=bool(self.operation))
+        inputs.check(is_operation=bool(self.operation))
         # On the command line, an Operation's FUNCTIONS stand where an XR's COMPOSITION does.
         path = None if self.operation else inputs.composition
         functions = inputs.functions or (inputs.composition if self.operation else None)
@@ -337,20 +289,6 @@ class Workspace:
         return next(each for each in candidates if each.value is chosen)
 
 
-@dataclass(frozen=True)
-class KnownKinds:
-    """A catalogue, as the model asks it."""
-
-    catalogue: Catalogue
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        found = self.catalogue.find(api_version, kind)
-        return found.schema if found else None
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.catalogue.is_namespaced(api_version, kind) is not False
-
-
 def load_job(inputs: Inputs) -> Job:
     """Return the job of inputs that hold one XR or Operation."""
     workspace = Workspace(inputs)
@@ -373,15 +311,3 @@ def _steps(found: Found) -> Sequence[Step]:
 
 def _file(found: Found) -> object:
     return found.position.path if found.position else found.place
-
-
-def _check_arguments(inputs: Inputs, *, is_operation: bool) -> None:
-    if is_operation:
-        if not isinstance(inputs.subject, Path) and not inputs.tested:
-            raise FunctionError(f"{inputs.subject}: an Operation must be in a file of its own")
-        if (inputs.composition and inputs.functions) or inputs.observed or inputs.xrd:
-            raise FunctionError(f"{inputs.subject}: an Operation takes no Composition, XRD or observed resources")
-    elif not inputs.composition and not inputs.xr:
-        raise FunctionError(f"{inputs.subject}: an XR needs its Composition as the next argument")
-    elif inputs.watched:
-        raise FunctionError(f"{inputs.subject}: this is an XR, and only an Operation has a watched resource")

@@ -16,7 +16,8 @@ from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object
 from function.simulator.platform import Platform
 from function.workspace.definitions import functions_in
-from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Job, Workspace
 from function.workspace.policies import read_policies
 from function.workspace.projects.layout import Project, find_project
 from function.workspace.revisions import revisions_in

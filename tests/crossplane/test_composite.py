@@ -4,7 +4,8 @@ import pytest
 
 from function.crossplane.composed import generated_name
 from function.crossplane.errors import PipelineError
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.files import (
     NAMESPACED_XR,
     UID,

@@ -5,7 +5,8 @@ import pytest
 
 from function.common.errors import FunctionError
 from function.crossplane.errors import PipelineError
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.files import XR, composition, emits, existing, kcl, reports, secret, seen, thing, wanted, write
 
 META = 'apiVersion = "meta.krm.kcl.dev/v1alpha1"'

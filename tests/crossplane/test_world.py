@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from function.crossplane.world import Selector, Store
 from function.objects.kubernetes import Ref
 from function.schemas.catalogue import Catalogue
-from function.workspace.jobs import KnownKinds
+from function.workspace.schemas import KnownKinds
 from tests.files import thing
 
 KINDS = KnownKinds(Catalogue())

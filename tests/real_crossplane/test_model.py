@@ -75,7 +75,7 @@ def test_render_foretells_each_stage(xp, render, kind, claim, composed_kind):
         edited = xr
 
     def agree(observed):
-        """Play render's rounds from the resources as they were, and wait for the cluster to arrive at the same."""
+        """Play render's reconciles from the resources as they were, and wait for the cluster to arrive at the same."""
         now = xp.get(xr)
         for _ in range(2):
             first, *resources = renders.documents(render(now, composition, observed.values()))

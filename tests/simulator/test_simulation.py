@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from function.common.errors import FunctionError
 from function.objects.kubernetes import Ref, meta
-from function.simulator.simulation import finishing_deletions, simulate
-from function.simulator.store import ObjectStore
-from function.workspace.jobs import Inputs, Workspace
+from function.simulator.simulation import finishing_deletions
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Workspace
 from tests.files import existing, write
 from tests.real_crossplane.harness.kinds import crd
 from tests.tools.plan.platforms import composing, xr
@@ -68,14 +66,6 @@ def test_a_nested_xr_is_reconciled_until_nothing_changes(start):
     assert simulation.composed(simulation.xrs()["part",])["db"]["spec"] == {"size": 1}
     (update,) = resize(simulation, 2).changes[-1].fields
     assert tuple(update) == (("spec", "size"), 1, 2)
-
-
-def test_simulate_takes_the_xrs_of_a_store(start):
-    given = start(DB)
-    objects = ObjectStore(given.objects.platform, given.objects.world)
-    objects.put(xr("b"))
-    functions = replace(given.functions, wiring=lambda _: given.functions.wiring(given.reconcile()[0].pipeline))
-    assert brief(simulate(objects, functions).changes) == [("create", "db")]
 
 
 def test_each_call_of_a_step_is_in_the_trace(start):

@@ -2,7 +2,8 @@ import pytest
 
 from function.common.errors import FunctionError
 from function.crossplane.errors import RejectedError
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.files import XR, composition, emits, reports, seen, thing, write
 
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.crossplane.test_builtin import CONFIGS, GOLD, builtin, extra, labelled, named
 from tests.files import AUTO_READY, XR, composition, emits, existing, installed, secret, wanted
 from tests.workspace.test_admission import HOLDER, xrd

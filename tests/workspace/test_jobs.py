@@ -4,7 +4,8 @@ import pytest
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from tests.files import NAMESPACED_XR, XR, composition, emits, existing, installed, thing, wanted, write
 
 COMPOSITION = composition(emits(wanted("a")))

@@ -8,7 +8,8 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.errors import FunctionError
 from function.workspace import remote
-from function.workspace.jobs import Inputs, load_job
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import load_job
 from function.workspace.runners import identify
 from tests.files import AUTO_READY, XR, composition, emits, installed, wanted, write
 

@@ -16,7 +16,8 @@ from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.render.watch import FileWatcher
-from function.workspace.jobs import Inputs, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Workspace
 from function.workspace.runners import source_candidates
 
 Action = Callable[[Workspace, Function], int]

@@ -21,7 +21,8 @@ from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
 from function.workspace.documents import Found, read_objects
 from function.workspace.folders import Folder
-from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Job, Workspace
 from function.workspace.projects.layout import PROJECT_FILES, find_project
 
 

@@ -47,7 +47,8 @@ def execute(
             # The engine and the pipeline are slow to import, and manifests need neither.
             from function.fn import Function
             from function.tools.cluster.composite import Composite
-            from function.workspace.jobs import Inputs, load_job
+            from function.workspace.inputs import Inputs
+            from function.workspace.jobs import load_job
 
             job = load_job(Inputs(*paths, **pipeline))  # type: ignore[arg-type]
             function = stack.enter_context(Function(settings))

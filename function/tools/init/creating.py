@@ -17,7 +17,8 @@ from function.settings import Settings
 from function.tools.init import files
 from function.tools.init.api import plainest_xr, read_api
 from function.workspace.folders import Folder
-from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Job, Workspace
 from function.workspace.projects.layout import find_project
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")

@@ -25,7 +25,7 @@ from function.workspace.snapshots import Snapshot
 
 
 @dataclass
-class Edit:
+class EditedDocuments:
     """What a plan compares, beside the XRs."""
 
     base: Documents = field(default_factory=Documents)
@@ -58,13 +58,13 @@ class Against:
         kinds |= {Ref.to(*composed_type(each.latest.found.value)).group_kind for each in self._of_kind(COMPOSITION)}
         return [pair for pairs in self.repository.pairs(kinds).values() for pair in pairs]
 
-    def edits(self, wirings: tuple[Wiring, Wiring]) -> Iterator[Edit]:
+    def edits(self, wirings: tuple[Wiring, Wiring]) -> Iterator[EditedDocuments]:
         """Yield one edit, or more if several files that differ define the same thing, as variants of it do."""
         touched = {
             ref: [each for each in pairs if self._is_touched(each, wirings)] for ref, pairs in self._pairs.items()
         }
         for index in range(max([1, *map(len, touched.values())])):
-            edit = Edit()
+            edit = EditedDocuments()
             for ref, pairs in self._pairs.items():
                 if index < len(touched[ref]):
                     self._add_touched(edit, touched[ref][index], wirings)
@@ -81,7 +81,7 @@ class Against:
                     add_text(catalogue, text, str(path))
         return catalogue
 
-    def add_xrs(self, edit: Edit, cluster: Snapshot) -> None:
+    def add_xrs(self, edit: EditedDocuments, cluster: Snapshot) -> None:
         """Add the XRs whose files differ. A sample counts only if the cluster has it."""
         chosen: dict[Ref, DocumentVersions] = {}
         for pair in (each for each in self.xrs if each.differs):
@@ -91,7 +91,7 @@ class Against:
         edit.edit.others += (each.new.found for each in chosen.values() if each.new)
         edit.edit.removed += (each.latest.found for each in chosen.values() if not each.new)
 
-    def own_xrs(self, edit: Edit, reach: Reach) -> list[DocumentVersions]:
+    def own_xrs(self, edit: EditedDocuments, reach: Reach) -> list[DocumentVersions]:
         """Return the XRs to plan, each with the edit of its file. A sample is only there to try the other edits on."""
         found = []
         for pair in self.xrs:
@@ -132,7 +132,7 @@ class Against:
         old, new = (one and side.program_paths(one.found, wiring, replaced) for one, side, wiring, replaced in sides)
         return old != new or not repository.changed_paths.isdisjoint(new or ())
 
-    def _add_touched(self, edit: Edit, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> None:
+    def _add_touched(self, edit: EditedDocuments, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> None:
         value = pair.latest.found.value
         kind = Ref.of(value).group_kind
         for documents, one, checkout, wiring in zip(
@@ -152,7 +152,7 @@ class Against:
         if kind == ENVIRONMENT_CONFIG:
             edit.kinds |= self._kinds_whose_programs_name("environmentconfigs.fn.crossplane.io", wirings[1])
 
-    def _add_untouched(self, edit: Edit, pairs: Sequence[DocumentVersions], wiring: Wiring) -> None:
+    def _add_untouched(self, edit: EditedDocuments, pairs: Sequence[DocumentVersions], wiring: Wiring) -> None:
         """Of several, one that is no sample and is nearest to the root counts."""
         found = min((each.latest for each in pairs), key=lambda each: (each.is_sample, len(each.file.parts))).found
         if (kind := Ref.of(found.value).group_kind) != FUNCTION:

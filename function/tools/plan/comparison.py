@@ -1,4 +1,4 @@
-"""Reads one XR's plan off its outcomes on both sides: the changes, what fails, and what cannot be told."""
+"""Reads one XR's plan off its traces on both sides: the changes, what fails, and what cannot be told."""
 
 import re
 from collections import defaultdict
@@ -20,11 +20,11 @@ from function.simulator.admission import REDACTED
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.differences import differences, xr_difference
-from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.plans import FAIL, ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
+from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
 _PLACE = re.compile(r" \(KCL line \d+\)")
@@ -206,10 +206,10 @@ class Comparison:
 
         keys = self.composed.keys() & self.old.composed.keys() & self.new.composed.keys()
 
-        def inputs(outcome: XrTrace) -> list[object]:
-            spec = {name: each for name, each in (dig(outcome.xr, "spec") or {}).items() if name not in MACHINERY}
-            statuses = {key: (outcome.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
-            return [spec, statuses, *(dig(outcome.xr, "metadata", part) for part in ("labels", "annotations"))]
+        def inputs(trace: XrTrace) -> list[object]:
+            spec = {name: each for name, each in (dig(trace.xr, "spec") or {}).items() if name not in MACHINERY}
+            statuses = {key: (trace.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
+            return [spec, statuses, *(dig(trace.xr, "metadata", part) for part in ("labels", "annotations"))]
 
         return inputs(self.old) != inputs(self.new)
 
@@ -227,11 +227,11 @@ class Comparison:
         )
         return bool(new) and old != new
 
-    def _skipped(self, outcome: XrTrace) -> list[Step]:
-        return self.reach.new.skipped_steps(outcome.last.pipeline)
+    def _skipped(self, trace: XrTrace) -> list[Step]:
+        return self.reach.new.skipped_steps(trace.last.pipeline)
 
-    def _first_failure(self, outcome: XrTrace) -> str:
-        return self._scrubbed(str(outcome.reconciles[0].failure or "")) if outcome.reconciles else ""
+    def _first_failure(self, trace: XrTrace) -> str:
+        return self._scrubbed(str(trace.reconciles[0].failure or "")) if trace.reconciles else ""
 
     def _scrubbed(self, message: str) -> str:
         return message and scrubbed(message, self.new.xr, *self.composed.values())
@@ -272,8 +272,8 @@ def _cause(trace: XrTrace) -> str:
     return _PLACE.sub("", "".join(each for each in trace.last.failure.parts if isinstance(each, str)))
 
 
-def _is_restless(outcome: XrTrace) -> bool:
-    return not outcome.simulation.trace.converged and len(outcome.reconciles) > _RESTLESS
+def _is_restless(trace: XrTrace) -> bool:
+    return not trace.simulation.trace.converged and len(trace.reconciles) > _RESTLESS
 
 
 def _news(old: XrTrace, new: XrTrace, *codes: str) -> Iterator[Diagnostic]:

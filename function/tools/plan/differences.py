@@ -1,4 +1,4 @@
-"""How an XR's resources differ between the outcomes of two traces that start from the same objects."""
+"""How an XR's resources differ between two traces that start from the same objects."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -16,8 +16,8 @@ from function.objects.values import Object, merge_patch, merged
 from function.schemas.violations import Violation
 from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
-from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.sides import refusal
+from function.tools.plan.xr_traces import XrTrace
 
 _ALIKE = 0.75  # The share of its fields that a creation must have in common with a deletion to be taken for a move.
 _MOST_COMPARED = 50  # Creations that one deletion is compared with.
@@ -60,8 +60,8 @@ def xr_difference(old: XrTrace, new: XrTrace, *, with_readiness: bool) -> Change
     )
 
 
-def _readiness(outcome: XrTrace) -> Object:
-    status = next((each.get("status") for each in conditions_of(outcome.xr) if each.get("type") == "Ready"), None)
+def _readiness(trace: XrTrace) -> Object:
+    status = next((each.get("status") for each in conditions_of(trace.xr) if each.get("type") == "Ready"), None)
     return {"status": {"conditions": {"Ready": {"status": status}}}}
 
 
@@ -101,11 +101,11 @@ def _difference(key: str, live: Object | None, old: XrTrace, new: XrTrace) -> Ch
     return found
 
 
-def _without_choices(resource: Object, key: str, *outcomes: XrTrace) -> Object:
+def _without_choices(resource: Object, key: str, *traces: XrTrace) -> Object:
     """What Crossplane writes into a nested XR is no change that its parent makes."""
     if machinery(resource, "resourceRefs") is None and machinery(resource, "compositionRef") is None:
         return resource
-    applied = [each.applied.get(key) for each in outcomes]
+    applied = [each.applied.get(key) for each in traces]
     chosen = dict.fromkeys(
         ["resourceRefs", *(name for name in _CHOSEN if not any(machinery(a, name) for a in applied))]
     )
@@ -114,11 +114,11 @@ def _without_choices(resource: Object, key: str, *outcomes: XrTrace) -> Object:
     return stripped
 
 
-def _notes(outcome: XrTrace, key: str | None, *, held: bool = False) -> list[str]:
-    if key not in outcome.refused and not held:
+def _notes(trace: XrTrace, key: str | None, *, held: bool = False) -> list[str]:
+    if key not in trace.refused and not held:
         return []
-    found = (each for each in outcome.diagnostics("refused") if each.key == key and each.held == held)
-    return [scrubbed(_refusal(each), outcome.xr, outcome.applied.get(key or "")) for each in found]
+    found = (each for each in trace.diagnostics("refused") if each.key == key and each.held == held)
+    return [scrubbed(_refusal(each), trace.xr, trace.applied.get(key or "")) for each in found]
 
 
 def _refusal(found: Diagnostic) -> str:

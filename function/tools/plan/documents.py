@@ -8,7 +8,8 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
 from function.workspace.documents import Found, read_objects
-from function.workspace.jobs import Inputs, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Workspace
 from function.workspace.runners import Wiring
 from function.workspace.snapshots import CROSSPLANE
 

@@ -40,7 +40,8 @@ from function.tools.plan.sides import Side
 from function.tools.plan.traces import SnapshotWorld
 from function.workspace.documents import Inline
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Job, Workspace
 from function.workspace.program_text import ProgramText
 from function.workspace.snapshots import Snapshot
 

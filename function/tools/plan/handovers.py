@@ -20,8 +20,8 @@ from function.objects.redaction import masked
 from function.objects.values import Object, dig, text_at
 from function.simulator.changes import Change
 from function.simulator.simulation import Simulation
-from function.tools.plan.outcomes import XrTraces
 from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.xr_traces import XrTraces
 
 _ALIKE = 0.75  # The share of its parameters that a creation must have in common with a deletion.
 _MOST_COMPARED = 50

@@ -11,8 +11,8 @@ from function.explanation.explainer import Explained, Explainer
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
 from function.simulator.changes import Change, ChangeLine
-from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.retracing import Retracer
+from function.tools.plan.xr_traces import XrTrace
 
 _MOST_FIELDS = 50  # Of one resource.
 _MOST_DELETIONS = 50  # Of one XR. The others get the line that made the resource.

@@ -12,7 +12,7 @@ from function.objects.kubernetes import Ref, controller_of, meta
 from function.objects.values import dig
 from function.tools.plan.planner import Planner, Tree
 from function.tools.plan.plans import ObjectPlan
-from function.tools.plan.requirements import SharedWrite, Writes
+from function.tools.plan.requirements import SharedWrite, SharedWrites
 from function.tools.plan.sides import Side
 from function.workspace.snapshots import Snapshot
 
@@ -20,14 +20,14 @@ _MOST_WAVES = 8  # Each follows the edit to the XRs that require what the last o
 
 
 def plan_trees(
-    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]],
+    planning: Callable[[SharedWrites], contextlib.AbstractContextManager[Planner]],
     trees: list[Tree],
     snapshot: Snapshot,
     cores: int,
 ) -> list[ObjectPlan]:
     written: dict[Ref, SharedWrite] = {}
     for _ in range(_MOST_WAVES):
-        trees = list(spread(partial(_planning_trees, planning, Writes(written, snapshot)), trees, cores))
+        trees = list(spread(partial(_planning_trees, planning, SharedWrites(written, snapshot)), trees, cores))
         before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
         if written == before_wave:
             break
@@ -70,7 +70,7 @@ def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
 
 @contextlib.contextmanager
 def _planning_trees(
-    planning: Callable[[Writes], contextlib.AbstractContextManager[Planner]], elsewhere: Writes
+    planning: Callable[[SharedWrites], contextlib.AbstractContextManager[Planner]], elsewhere: SharedWrites
 ) -> Iterator[Callable[[Tree], Tree]]:
     with planning(elsewhere) as planner:
         yield planner.plan

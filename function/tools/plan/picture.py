@@ -16,9 +16,9 @@ from function.reports.html.nodes import Node, NodeGroup, Picture, Row, rank_of
 from function.reports.html.page import as_html
 from function.simulator.changes import Change
 from function.tools.plan import report
-from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.planner import UNKNOWN
 from function.tools.plan.plans import ObjectPlan, Plan
+from function.tools.plan.xr_traces import XrTrace
 
 _NOTHING = Node("", "", "", "same")
 

@@ -23,12 +23,12 @@ from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
 from function.tools.plan.lines import Lines
-from function.tools.plan.outcomes import XrTrace, XrTraces
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.prerequisites import check_kinds, check_namespaces
 from function.tools.plan.reach import Reach, Reached, is_synced
-from function.tools.plan.requirements import SharedWrite, Writes
+from function.tools.plan.requirements import SharedWrite, SharedWrites
 from function.tools.plan.traces import SnapshotWorld, Traces
+from function.tools.plan.xr_traces import XrTrace, XrTraces
 from function.workspace.runners import source_candidates
 from function.workspace.snapshots import Snapshot
 
@@ -56,7 +56,7 @@ class Planner:
     reach: Reach
     functions: tuple[Function, Function]
     """The old side's, and the new one's."""
-    elsewhere: Writes
+    elsewhere: SharedWrites
     """Empty at first. Then the XRs that may read any of it are planned again."""
     detailer: Detailer | None = None
     lines: Lines = dataclasses.field(default_factory=Lines)

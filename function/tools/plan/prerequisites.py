@@ -10,8 +10,8 @@ from function.crossplane.world import Selector
 from function.objects.identity import external_identity
 from function.objects.kubernetes import NAMESPACE, Ref
 from function.simulator.store import ObjectStore
-from function.tools.plan.outcomes import XrTrace
 from function.tools.plan.plans import ObjectPlan
+from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
 

@@ -44,7 +44,7 @@ def is_inline(steps: object) -> bool:
 
 
 @dataclass(frozen=True)
-class Writes:
+class SharedWrites:
     """What the simulations of all XRs have written that some pipeline may read."""
 
     by_ref: Mapping[Ref, SharedWrite]
@@ -76,7 +76,7 @@ class AfterWrites:
     """A world, once the other XRs have been reconciled."""
 
     world: World
-    writes: Writes
+    writes: SharedWrites
     root: Ref
 
     def select(self, selector: Selector) -> Sequence[Object]:

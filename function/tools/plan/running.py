@@ -19,14 +19,14 @@ from function.objects.values import dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.usages import Usages
-from function.tools.plan.against import Against, Edit, doubt_untried, edited_compositions
+from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions
 from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
 from function.tools.plan.planner import Detailer, Planner
 from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
-from function.tools.plan.requirements import Writes
+from function.tools.plan.requirements import SharedWrites
 from function.tools.plan.revisions import Revisions
 from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
@@ -118,7 +118,7 @@ def _plan_edit(
     new: Version,
     around: Surroundings,
     against: Against,
-    edit: Edit,
+    edit: EditedDocuments,
     wirings: tuple[Wiring, Wiring],
     cluster: Snapshot | None,
 ) -> Plan:
@@ -158,7 +158,7 @@ class _Run:
         return self.new.settings.engine.workers or cpus()
 
     @contextlib.contextmanager
-    def planning(self, elsewhere: Writes) -> Iterator[Planner]:
+    def planning(self, elsewhere: SharedWrites) -> Iterator[Planner]:
         old, new = self.old, self.new
         fixtures = Store((found.value for path in self.around.required for found in read_objects(path)), self.snapshot)
         with collecting_less_often(), contextlib.ExitStack() as stack:
@@ -173,7 +173,7 @@ class _Run:
             yield Planner(self.snapshot, fixtures, usages, self.reach, functions, elsewhere, self.around.detailer)
 
     def alone(self) -> contextlib.AbstractContextManager[Planner]:
-        return self.planning(Writes({}, self.snapshot))
+        return self.planning(SharedWrites({}, self.snapshot))
 
     def generated(self, compositions: Sequence[str], count: int) -> list[ObjectPlan]:
         if not compositions or not count:

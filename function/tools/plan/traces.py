@@ -25,7 +25,7 @@ from function.simulator.simulation import Simulation, finishing_deletions
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
 from function.tools.plan.reach import is_synced
-from function.tools.plan.requirements import AfterWrites, SharedWrite, Writes
+from function.tools.plan.requirements import AfterWrites, SharedWrite, SharedWrites
 from function.tools.plan.sides import Side
 from function.workspace.functions import LocalFunctions
 from function.workspace.snapshots import Snapshot
@@ -101,7 +101,7 @@ class Traces:
     live: Mapping[Ref, Object]
     """The tree's XRs as the snapshot has them."""
     world: SnapshotWorld
-    elsewhere: Writes
+    elsewhere: SharedWrites
     """What the other XRs write on the new side."""
     start: Simulation = field(init=False)
     """The cluster as it is."""

@@ -30,7 +30,7 @@ from function.simulator.trace import Reconcile, StepCall
 from function.tools.replay.running import as_recorded, run_again
 from function.tools.replay.subjects import ReplayedStep, from_recording
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import KnownKinds
+from function.workspace.schemas import KnownKinds
 
 
 def absences(keys: Sequence[str], subject: ReplayedStep, outcome: Outcome, function: Function) -> dict[str, Absence]:

@@ -7,7 +7,7 @@ from function.objects.values import Object
 from function.tools.test.attempts import RunOptions
 from function.tools.test.cases import Case
 from function.workspace.documents import Inline, Origin, read_objects
-from function.workspace.jobs import Inputs
+from function.workspace.inputs import Inputs
 
 
 def fixtures(required: list[str | Object], case: Case, path: Path) -> tuple[list[Object], list[Path]]:

@@ -37,7 +37,8 @@ from function.tools.test.matching import unmatched
 from function.workspace import diagnostics
 from function.workspace.admission import admitted
 from function.workspace.documents import Inline, Origin
-from function.workspace.jobs import Inputs, Job, Workspace
+from function.workspace.inputs import Inputs
+from function.workspace.jobs import Job, Workspace
 from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for

@@ -12,8 +12,8 @@ from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import KnownKinds
 from function.workspace.runners import Wiring
+from function.workspace.schemas import KnownKinds
 from tests.compose.handover.scenarios import HELPERS, PART
 from tests.real_crossplane.harness import kinds, provider
 from tests.real_crossplane.harness.tenant import PRELUDE

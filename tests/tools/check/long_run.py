@@ -16,7 +16,7 @@ from function.tools.check.saved import save
 from function.tools.check.search import Budget, search
 from function.tools.check.subjects import candidates
 from function.tools.test.suite import run_tests
-from function.workspace.jobs import Inputs
+from function.workspace.inputs import Inputs
 from tests.tools.check.bugs import BUGS, CRD
 
 CASES = 400  # Fewer than the default 20 seconds allow for these programs on two cores (docs/evidence.md).

@@ -14,8 +14,8 @@ from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import KnownKinds
 from function.workspace.runners import Wiring
+from function.workspace.schemas import KnownKinds
 from function.workspace.snapshots import SnapshotCoverage, write_snapshot
 from tests.files import kcl, thing
 
