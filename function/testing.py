@@ -10,7 +10,7 @@ from function.cli import settings_file
 from function.cli.flags.engine import settings_of
 from function.common.errors import FunctionError
 from function.fn import Function
-from function.tools.test import report
+from function.reports import tests as report
 from function.tools.test.suite import run_tests
 
 __all__ = ["check"]

@@ -24,12 +24,12 @@ Finding = Sequence[Diagnostic]
 
 
 @dataclass(frozen=True)
-class Rule:
+class CheckRule:
     """One thing that `check` looks for, and how its findings are shown."""
 
     name: str
     find: Callable[["History", "XrHistory"], Iterable[Finding]]
-    """Judges the round that has just been played. It is called for each XR."""
+    """Judges the reconcile that has just ended. It is called for each XR."""
     explains: tuple[str, ...] = ()
     """Rules that judge first, and whose findings in the same reconcile are dropped if this one has any."""
     lines: Callable[["XrHistory", Diagnostic], Sequence[SourceLine]] = lambda xr, found: xr.lines_of(found)
@@ -43,17 +43,17 @@ class Rule:
 
 
 @cache
-def all_rules() -> dict[str, Rule]:
+def all_rules() -> dict[str, CheckRule]:
     """Return the rules by name, each after those that it explains."""
     modules = (
         importlib.import_module(f"{rules.__name__}.{each.name}") for each in pkgutil.iter_modules(rules.__path__)
     )
-    found: dict[str, Rule] = {module.RULE.name: module.RULE for module in modules}
+    found: dict[str, CheckRule] = {module.RULE.name: module.RULE for module in modules}
     order = TopologicalSorter({name: rule.explains for name, rule in found.items()}).static_order()
     return {name: found[name] for name in order}
 
 
-def rule_of(finding: Finding) -> Rule:
+def rule_of(finding: Finding) -> CheckRule:
     return all_rules()[finding[0].code]
 
 

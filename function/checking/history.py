@@ -1,4 +1,4 @@
-"""Plays the rounds of one XR on the simulator, and keeps what the rules ask about them."""
+"""Reconciles one XR on the simulator, and keeps what the rules ask about its past."""
 
 import json
 from collections.abc import Callable, Hashable, Mapping
@@ -12,7 +12,7 @@ from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Observed, Rendered
 from function.crossplane.world import AnsweredRequirement
 from function.environment.providers import Providers
-from function.environment.scenario import Events, Scenario, XrPath
+from function.environment.scenario import ExternalChanges, Scenario, XrPath
 from function.environment.statuses import is_ready
 from function.fn import Function
 from function.objects.fieldpath import FieldPath
@@ -27,7 +27,7 @@ UPHEAVALS = ("deletion", "rename", "unstable")
 """After one of these findings, what else goes follows from it."""
 
 
-class Stage:
+class Harness:
     """What the histories of one Composition share."""
 
     def __init__(
@@ -54,22 +54,22 @@ class Stage:
 
 
 class History:
-    """The rounds that one XR has been through, with the XRs that are nested in it."""
+    """The reconciles that one XR has been through, with the XRs that are nested in it."""
 
-    def __init__(self, stage: Stage, xr: Object, admitted: Object, *, patient: bool = True) -> None:
-        self.stage, self.scenario = stage, stage.scenario(admitted)
+    def __init__(self, harness: Harness, xr: Object, admitted: Object, *, patient: bool = True) -> None:
+        self.harness, self.scenario = harness, harness.scenario(admitted)
         self.xr = xr
         """The root, as its user has written it."""
         self.xrs: dict[XrPath, XrHistory] = {}
-        """The root and the nested XRs of the last round."""
+        """The root and the nested XRs of the last reconcile."""
         self.count = 0
         """Of reconciles."""
         self.is_patient = patient
         """Whether to wait for the clock, where a program reads that."""
         self.is_quiet = False
-        """Whether the last round changed nothing, and nothing had happened before it."""
+        """Whether the last reconcile changed nothing, and nothing had happened before it."""
         self.idle_changes = 0
-        """How many rounds in a row have changed something although nothing happened."""
+        """How many reconciles in a row have changed something although nothing happened."""
         self.reordered: tuple[FieldPath, list[Any]] | None = None
         """The way to a list of the XR, and its entries, if their order is all that the last edit changed."""
         self.notes: set[str] = set()
@@ -92,13 +92,13 @@ class History:
         other.scenario, other.notes, other._seen = self.scenario.fork(), set(self.notes), set(self._seen)
         return other
 
-    def play(self, events: Events) -> list[Finding]:
-        """Play one round, and return what the rules find in it."""
+    def reconcile(self, events: ExternalChanges) -> list[Finding]:
+        """Reconcile each XR once, and return what the rules find."""
         is_idle = not self._happen(events)
         reconciles = self.scenario.reconcile()
         self.count += len(reconciles)
         self.xrs = {
-            each.path: XrHistory(self.scenario, self.stage.providers, each, self.xrs.get(each.path))
+            each.path: XrHistory(self.scenario, self.harness.providers, each, self.xrs.get(each.path))
             for each in reconciles
             if each.pipeline and not each.error
         }
@@ -108,7 +108,7 @@ class History:
             self.notes.update(describe(each) for xr in lacking for each in xr.reconcile.diagnostics)
         self.is_quiet = is_idle and not self.scenario.new and not any(xr.has_changed for xr in self.xrs.values())
         self.idle_changes = self.idle_changes + 1 if is_idle and not self.is_quiet else 0
-        # What a new order does to an XR that failed would show in a later round.
+        # What a new order does to an XR that failed would show in a later reconcile.
         self._is_disturbed |= any(
             _has_lost_requirement(xr) or bool(self.reordered and not xr.now) for xr in self.xrs.values()
         )
@@ -120,10 +120,10 @@ class History:
 
     def admits(self, edited: Object) -> bool:
         simulation = self.scenario.simulation
-        return bool(self.stage.subject.admitted(edited, simulation.objects.get(simulation.root)))
+        return bool(self.harness.subject.admitted(edited, simulation.objects.get(simulation.root)))
 
     def requirements(self) -> list[AnsweredRequirement]:
-        """Return what the steps of the last round asked for, also where they failed."""
+        """Return what the steps of the last reconcile asked for, also where they failed."""
         outcomes = (xr.now or xr.reconcile.failure for xr in self.xrs.values())
         return [each for outcome in outcomes if outcome for each in outcome.requirements]
 
@@ -135,7 +135,7 @@ class History:
 
     def is_ready_below(self, xr: XrHistory) -> bool:
         composed = self.scenario.simulation.composed(xr.reconcile.ref)
-        return all(is_ready(each, self.stage.catalogue) for each in composed.values())
+        return all(is_ready(each, self.harness.catalogue) for each in composed.values())
 
     def would_answer_otherwise(self, xr: XrHistory, statuses: Mapping[str | None, Object | None]) -> bool:
         """Return whether the XR's pipeline answers differently with these statuses. The key None is the XR's own."""
@@ -150,7 +150,7 @@ class History:
             return now is not other
         return bool(differences(now, other)) or now.connection_details != other.connection_details
 
-    def _happen(self, events: Events) -> bool:
+    def _happen(self, events: ExternalChanges) -> bool:
         """Return whether anything has changed."""
         objects, root = self.scenario.simulation.objects, self.scenario.simulation.root
         old_xr, before = objects.get(root) or {}, objects.written()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
 from function.checking.findings import Finding, rule_of
-from function.common.errors import FunctionError, SourceLocation, stack_of
+from function.common.errors import FunctionError, stack_of
 from function.compose.aliases import program_key
 from function.compose.lifecycle.replace import REPLACING
 from function.crossplane.errors import PipelineError
@@ -23,12 +23,13 @@ from function.objects.kubernetes import Ref, annotations
 from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
+from function.workspace.diagnostics import explained
 from function.workspace.program_text import ProgramText
 from function.workspace.runners import KCL, identify
 
 
 class XrHistory:
-    """One XR's reconcile in the last round, beside its reconcile before that."""
+    """One XR's last reconcile, beside the one before it."""
 
     def __init__(
         self, scenario: Scenario, providers: Providers, reconcile: Reconcile, earlier: "XrHistory | None"
@@ -94,7 +95,6 @@ class XrHistory:
         """Return the failure as a finding. Its cause is the program's line, or else our own that raised it."""
         error = self.failure
         assert error
-        place = next((part for part in error.parts if isinstance(part, SourceLocation)), None)
         call = self.reconcile.steps[-1].outcome if error.step and self.reconcile.steps else None
         raised_at = stack_of((call and call.failure) or error)[-1:]
         return Diagnostic(
@@ -103,10 +103,10 @@ class XrHistory:
             message=error.result or str(error),
             key=error.key or None,
             xr_path=self.path,
-            location=place,
+            location=error.location,
             excerpt=tuple(error.excerpt),
             fault=error.kind,
-            cause=f"{self.pipeline.name} {error.step} {place or (error.kind, *raised_at)}",
+            cause=f"{self.pipeline.name} {error.step} {error.location or (error.kind, *raised_at)}",
         )
 
     @cached_property
@@ -132,7 +132,7 @@ class XrHistory:
         if not (error := self.reconcile.failure):
             return None
         if error.kind == "compile":
-            raise FunctionError("\n  ".join([str(error), *error.excerpt]))
+            raise FunctionError(explained(None, error))
         return None if error.kind == "protected" or self.lacks_a_fixture else error
 
     def _family(self, key: str) -> str:

@@ -13,11 +13,12 @@ from function.cli.flags.findings import baseline_option, ignore_option
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
 from function.engine.processes.capacity import cpus
+from function.reports import check as report
 from function.reports.junit import CaseResult, write_junit
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.check import baseline as baselines
-from function.tools.check import report, running, search
+from function.tools.check import running, search
 from function.tools.check.subjects import candidates
 from function.workspace.inputs import Inputs
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from function.cli.flags import types
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.kube import check_extra, connection_options, not_empty
 from function.cli.flags.pipeline import PATH, pipeline_options, schemas_option
-from function.cli.flags.types import DURATION
 from function.common.errors import FunctionError
 from function.objects.expressions import predicate
 from function.objects.values import Object
@@ -22,7 +22,6 @@ from function.objects.values import Object
 if TYPE_CHECKING:
     from function.tools.cluster.commands import ClusterRun
 
-Command = Callable[..., None]
 _LONGEST_OWNER = 253
 
 
@@ -33,7 +32,7 @@ def _compile(_context: click.Context, _parameter: click.Parameter, text: str | N
         raise FunctionError(f"--select: {error}") from None
 
 
-_SHARED = (
+_shared_options = types.options(
     click.argument("paths", metavar="[XR COMPOSITION [FUNCTIONS]]", type=PATH, nargs=-1),
     click.option(
         "-f",
@@ -64,12 +63,6 @@ _yes = click.option("-y", "--yes", is_flag=True, help="Delete without asking. Re
 _prune = click.option("--prune", is_flag=True, help="Also delete what this owner applied earlier and no longer wants.")
 
 
-def _shared_options(command: Command) -> Command:
-    for option in reversed(_SHARED):
-        command = option(command)
-    return command
-
-
 @click.group()
 def cluster() -> None:
     """Diff, apply or delete an XR's resources, or manifests, in a cluster."""
@@ -91,7 +84,7 @@ def diff(**options: Any) -> None:
 @_adopt
 @_yes
 @click.option("--wait", is_flag=True, help="Render and apply the XR again until it is ready.")
-@click.option("--wait-timeout", type=DURATION, help="How long to wait; implies --wait.  [default: 5m]")
+@click.option("--wait-timeout", type=types.DURATION, help="How long to wait; implies --wait.  [default: 5m]")
 @_shared_options
 def apply(prune: bool, adopt: bool, yes: bool, wait: bool, wait_timeout: float | None, **options: Any) -> None:
     """Create or update the objects, by server-side apply.

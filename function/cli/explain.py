@@ -12,11 +12,11 @@ from function.cli.flags.pipeline import PATH
 from function.cli.flags.subject import run_on_subject, subject_options
 from function.common.errors import FunctionError
 from function.common.wording import printable
-from function.explanation.data import as_data
 from function.fn import Function
+from function.reports.explanation_json import as_data
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.explain.answering import Answer, Question, answer
+from function.tools.explain.answering import Explanation, Question, answer
 from function.workspace.jobs import Workspace
 
 
@@ -73,7 +73,7 @@ def explain(
     run_on_subject(action, settings, **given)
 
 
-def _print(found: Answer, output: str) -> int:
+def _print(found: Explanation, output: str) -> int:
     for warning in found.warnings:
         say(f"Warning: {warning}")
     text = json.dumps(found.data, indent=2) if output == "json" else printable("\n".join(found.lines))
@@ -81,9 +81,9 @@ def _print(found: Answer, output: str) -> int:
     return 0 if found.is_told else 1
 
 
-def _of_recording(file: Path, key: str | None, settings: Settings) -> Answer:
+def _of_recording(file: Path, key: str | None, settings: Settings) -> Explanation:
     from function.tools.replay.dropped import explain_recording, reasons
 
     absences = explain_recording(file, key, settings)
     data = {"dropped": {name: as_data(each) for name, each in absences.items()}}
-    return Answer(list(reasons(absences)), data, [], all(each.reason != "unknown" for each in absences.values()))
+    return Explanation(list(reasons(absences)), data, [], all(each.reason != "unknown" for each in absences.values()))

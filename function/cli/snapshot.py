@@ -7,7 +7,8 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.kube import check_extra, connection_options, not_empty
-from function.cli.flags.pipeline import PATH, Decorator, schemas_option
+from function.cli.flags.pipeline import PATH, schemas_option
+from function.cli.flags.types import Decorator
 from function.settings import Settings
 
 

@@ -11,9 +11,10 @@ from function.cli.flags.engine import runtime_options
 from function.cli.flags.pipeline import PATH, annotations_option, policy_option, use_engine, validate_option
 from function.explanation.coverage import Coverage, Meter
 from function.fn import Function
+from function.reports import coverage
+from function.reports import tests as report
 from function.reports.junit import write_junit
 from function.settings import Settings
-from function.tools.test import coverage, report
 from function.tools.test.suite import run_tests
 
 

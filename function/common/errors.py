@@ -38,6 +38,11 @@ class FunctionError(Exception):
         self.key = key
         """The key of the resource that the failure is about, if there is one."""
 
+    @property
+    def location(self) -> SourceLocation | None:
+        """The first place that the message names."""
+        return next((part for part in self.parts if isinstance(part, SourceLocation)), None)
+
     def reworded(self, *parts: str | SourceLocation) -> "FunctionError":
         """Return the same failure with another message."""
         same = TransientError if isinstance(self, TransientError) else FunctionError

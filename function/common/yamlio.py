@@ -111,6 +111,20 @@ def dump(documents: Iterable[Any]) -> str:
     return re.sub(r"(?m)^\.\.\.\n", "", text)  # libyaml's end marker, which Kubernetes' splitter does not expect.
 
 
+def dump_one(value: Any) -> str:
+    """Write a map or a list with no `---` before it."""
+    return dump([value]).removeprefix("---\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 with the line ends as they are, and make the folders above it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+    except OSError as error:
+        raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
+
+
 def json_as_yaml(value: Any) -> bytes:
     """Write JSON for a reader of YAML, which takes neither surrogate pairs nor some characters that JSON allows."""
     return _NOT_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)).encode()

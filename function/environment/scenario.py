@@ -1,7 +1,6 @@
-"""A simulation as the tools that read files play it: things happen to resources by key, and then XRs are reconciled.
+"""A simulation as the tools that read files drive it: resources are changed by key, and then XRs are reconciled.
 
-In a round, as test files call it, each XR is reconciled once. The resources of a nested XR have the keys that lead to
-it in front of their own, as in `network/vpc`.
+The resources of a nested XR have the keys that lead to it in front of their own, as in `network/vpc`.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -35,15 +34,15 @@ def full_key(xr_path: Iterable[str], key: str) -> str:
 
 
 @dataclass(frozen=True)
-class Events:
-    """What happens before one round. The fields are those of a round in a test file."""
+class ExternalChanges:
+    """What providers and people write before a reconcile. The fields are those under `rounds` in a test file."""
 
     patch: Object = field(default_factory=dict)
     status: dict[str, Object | None] = field(default_factory=dict)
     edit: dict[str, Object] = field(default_factory=dict)
     required: list[Object] | None = None
     pending: Sequence[str] = ()
-    """The resources that are not there yet, although the last round asked for them."""
+    """The resources that are not there yet, although the last reconcile asked for them."""
 
 
 class Composed(NamedTuple):
@@ -83,7 +82,7 @@ class Scenario:
         self.latest: dict[XrPath, Reconcile] = {}
         """The last reconcile of each XR that exists, parents first."""
         self.new: tuple[str, ...] = ()
-        """The resources that the last round created."""
+        """The resources that the last reconcile created."""
         self.stubs: frozenset[str] = frozenset()
         self._noted = 0
         self._composed: tuple[int, dict[str, Composed]] = -1, {}
@@ -114,7 +113,7 @@ class Scenario:
             self._composed = objects.writes, found
         return self._composed[1]
 
-    def apply(self, events: Events) -> list[Diagnostic]:
+    def apply(self, events: ExternalChanges) -> list[Diagnostic]:
         """Return why the API server would refuse the XR's edit, if it would. Keys that do not exist are passed over."""
         objects = self.simulation.objects
         self._withdraw(set(events.pending).intersection(self.new))
@@ -128,13 +127,13 @@ class Scenario:
         return objects.edit(self.simulation.root, events.patch) if events.patch else []
 
     def reconcile(self) -> list[Reconcile]:
-        """Play one round, in which each XR is reconciled once."""
+        """Reconcile each XR once."""
         self.latest = {}
         self.simulation.reconcile()
         return self._catch_up()
 
     def settle(self, environment: Callable[[Self], None]) -> list[Reconcile]:
-        """Play rounds, each after the environment has acted, until nothing changes or that seems hopeless."""
+        """Reconcile, each time after the environment has acted, until nothing changes or that seems hopeless."""
         start = self._noted
 
         def before_each(_: Simulation) -> None:

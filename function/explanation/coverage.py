@@ -2,7 +2,6 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -61,19 +60,6 @@ class Coverage:
         for branch in sorted(self.branches, key=_order):
             found[branch.place.file].branches[branch] = self.branches[branch]
         return found
-
-    def lcov(self) -> Iterator[str]:
-        for file, own in self.files().items():
-            yield from ("TN:", f"SF:{file}")
-            yield from (f"DA:{place.line},{count}" for place, count in own.lines.items())
-            blocks = Counter[SourceLocation]()
-            for branch in (each for each in own.branches if each.outcome):
-                counts = own.branches[branch], own.branches[branch._replace(outcome=False)]
-                for number, count in enumerate(counts):
-                    yield f"BRDA:{branch.place.line},{blocks[branch.place]},{number},{count if any(counts) else '-'}"
-                blocks[branch.place] += 1
-            yield from (f"BRF:{len(own.branches)}", f"BRH:{len(+own.branches)}")
-            yield from (f"LF:{len(own.lines)}", f"LH:{len(+own.lines)}", "end_of_record")
 
 
 class Meter:

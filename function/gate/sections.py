@@ -9,10 +9,11 @@ from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import printable
 from function.fn import Function
 from function.objects.kubernetes import XRD
+from function.reports import check as check_report
+from function.reports import tests as test_report
 from function.reports.junit import State
 from function.reports.pull_request import Annotation, Section
 from function.tools.check import baseline
-from function.tools.check import report as check_report
 from function.tools.check.running import check_one
 from function.tools.check.search import Budget
 from function.tools.check.subjects import Candidate, candidates
@@ -20,7 +21,6 @@ from function.tools.plan import report as plan_report
 from function.tools.plan.documents import COMPOSITION
 from function.tools.plan.plans import Plan
 from function.tools.plan.running import Surroundings, Version, make_plan
-from function.tools.test import report as test_report
 from function.tools.test.suite import NoTestFileError, run_tests
 from function.workspace.inputs import Inputs
 
@@ -124,8 +124,9 @@ class Gate:
 
 def failure(tool: str, error: FunctionError) -> Section:
     text = printable(str(error))
-    location = next((part for part in error.parts if isinstance(part, SourceLocation)), None)
-    return Section(tool, "error", "could not run", [f"Error: {text}"], [Annotation(tool, "error", text, location)])
+    return Section(
+        tool, "error", "could not run", [f"Error: {text}"], [Annotation(tool, "error", text, error.location)]
+    )
 
 
 def _attempt(tool: str, run: Callable[[], Section]) -> Section:

@@ -56,9 +56,8 @@ class Cluster:
 
     def kind(self, ref: Ref) -> ServedKind:
         """Return the reference's kind in the reference's version."""
-        if ref.version and (kind := self._kinds(ref.api_version).get(ref.kind)):  # A broken XRD names none.
-            return kind
-        other = self.served(ref)
+        if (other := self.served(ref)) and other.api_version == ref.api_version:
+            return other
         hint = f"it serves {other.api_version}" if other else "is its CRD installed?"
         raise UnknownKindError(f"the cluster has no kind {ref.kind} in {ref.api_version}; {hint}")
 

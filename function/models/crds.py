@@ -13,7 +13,7 @@ _SIZES = {"maxLength": "<=", "minLength": ">=", "minItems": ">=", "maxItems": "<
 
 def kind_file(api_version: str, kind: str, root: Object) -> str:
     """`root` is the CRD version's `openAPIV3Schema`."""
-    file = _File(root)
+    file = _KindFile(root)
     fixed = [
         text.Attribute("apiVersion", text.literal(api_version), required=True, default=api_version),
         text.Attribute("kind", text.literal(kind), required=True, default=kind),
@@ -25,7 +25,7 @@ def kind_file(api_version: str, kind: str, root: Object) -> str:
     return "\n".join([text.HEADER + imports, *file.schemas.values()])
 
 
-class _File:
+class _KindFile:
     def __init__(self, root: Object) -> None:
         self.fields = set(_field_names(root))
         self.meta, self.regex = (text.unlike(name, self.fields) for name in ("v1", "_regex"))

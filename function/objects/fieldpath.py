@@ -77,13 +77,19 @@ def value_at(value: Any, path: PathPattern) -> Any:
     return value
 
 
-def with_value(whole: Any, path: FieldPath, value: Any) -> Any:
-    """Return a copy with the value at a path that exists. All that is off the path is shared."""
+def with_value(whole: Any, path: PathPattern, value: Any) -> Any:
+    """Return a copy with the value at a path, or for None without it. All that is off the path is shared.
+
+    Maps on the way are made. An index that a list lacks changes nothing, and `[*]` gives an empty list one entry.
+    """
     if not path:
         return value
-    changed = whole.copy()
-    changed[path[0]] = with_value(whole[path[0]], path[1:], value)
-    return changed
+    step, rest = path[0], path[1:]
+    if not isinstance(step, str):
+        entries = (whole if isinstance(whole, list) else []) or [None] * (step is EVERY)
+        return [with_value(each, rest, value) if step in (EVERY, index) else each for index, each in enumerate(entries)]
+    changed = (whole if isinstance(whole, dict) else {}) | {step: with_value(dig(whole, step), rest, value)}
+    return {key: each for key, each in changed.items() if key != step or each is not None}
 
 
 def walk(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:

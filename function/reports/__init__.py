@@ -1,1 +1,1 @@
-"""The output formats that several tools share, side by side."""
+"""The tools' output formats, side by side: text, JSON, Markdown, JUnit, LCOV, SARIF and HTML."""

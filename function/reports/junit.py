@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import click
 
-from function.common.errors import FunctionError
+from function.common import yamlio
 from function.common.wording import printable
 
 State = Literal["passed", "failed", "error", "skipped"]
@@ -34,15 +34,7 @@ class CaseResult:
     """Shown whatever the state: what the test did not cover."""
 
 
-def write_junit(file: Path, results: Sequence[CaseResult]) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(_xml(results))
-    except OSError as error:
-        raise FunctionError(f"{file}: cannot write it: {error.strerror}") from None
-
-
-def _xml(results: Sequence[CaseResult]) -> bytes:
+def write_junit(path: Path, results: Sequence[CaseResult]) -> None:
     """XML cannot hold control characters, so all of users' text goes through `printable`."""
     root = ElementTree.Element("testsuites", _totals(results))
     for file, group in groupby(results, lambda result: printable(str(result.file))):
@@ -57,7 +49,7 @@ def _xml(results: Sequence[CaseResult]) -> bytes:
             if said := "".join(f"note: {note}\n" for note in result.notes) + result.printed:
                 ElementTree.SubElement(case, "system-out").text = printable(said)
     ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True)) + b"\n"
+    yamlio.write_text(path, ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n")
 
 
 def _totals(results: Sequence[CaseResult]) -> dict[str, str]:

@@ -10,4 +10,4 @@ SUFFIXES = (".test.yaml", ".test.yml")
 def as_test_file(setup: Object, test: Object) -> str:
     """Return the text of a file with one test. Its keys keep their order, and empty ones are left out."""
     document = {"version": VERSION} | {key: value for key, value in setup.items() if value} | {"tests": [test]}
-    return "".join(yamlio.dump([{key: value}]).removeprefix("---\n") for key, value in document.items())
+    return "".join(yamlio.dump_one({key: value}) for key, value in document.items())

@@ -18,18 +18,18 @@ if TYPE_CHECKING:
     from function.schemas.policies import Policies
 
 
-class _Term(Model):
+class _LabelRequirement(Model):
     key: str
     operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
     values: list[str] = Field(default_factory=list)
 
 
-class _Selector(Model):
+class _LabelSelector(Model):
     match_labels: dict[str, str] = Field(default_factory=dict)
-    match_expressions: list[_Term] = Field(default_factory=list)
+    match_expressions: list[_LabelRequirement] = Field(default_factory=list)
 
 
-class _Rule(Model):
+class _ResourceRule(Model):
     api_groups: list[str]
     api_versions: list[str]
     operations: list[Literal["*", "CREATE", "UPDATE", "DELETE", "CONNECT"]]
@@ -38,16 +38,16 @@ class _Rule(Model):
     scope: Literal["*", "Cluster", "Namespaced"] = "*"
 
 
-class _Scope(Model):
-    resource_rules: list[_Rule] = Field(default_factory=list)
-    exclude_resource_rules: list[_Rule] = Field(default_factory=list)
-    namespace_selector: _Selector | None = None
-    object_selector: _Selector | None = None
+class _MatchResources(Model):
+    resource_rules: list[_ResourceRule] = Field(default_factory=list)
+    exclude_resource_rules: list[_ResourceRule] = Field(default_factory=list)
+    namespace_selector: _LabelSelector | None = None
+    object_selector: _LabelSelector | None = None
     match_policy: Literal["Exact", "Equivalent"] = "Equivalent"
 
 
-class _Constraints(_Scope):
-    resource_rules: list[_Rule] = Field(min_length=1)
+class _Constraints(_MatchResources):
+    resource_rules: list[_ResourceRule] = Field(min_length=1)
 
 
 class _Named(Model):
@@ -67,7 +67,7 @@ class _ParamKind(Model):
     kind: str
 
 
-class _Policy(Model):
+class _PolicySpec(Model):
     match_constraints: _Constraints
     match_conditions: list[_Named] = Field(default_factory=list)
     variables: list[_Named] = Field(default_factory=list)
@@ -80,14 +80,14 @@ class _Policy(Model):
 class _ParamRef(Model):
     name: str = ""
     namespace: str = ""
-    selector: _Selector | None = None
+    selector: _LabelSelector | None = None
     parameter_not_found_action: Literal["Allow", "Deny"]
 
 
-class _Binding(Model):
+class _BindingSpec(Model):
     policy_name: str
     validation_actions: list[Literal["Deny", "Warn", "Audit"]] = Field(min_length=1)
-    match_resources: _Scope | None = None
+    match_resources: _MatchResources | None = None
     param_ref: _ParamRef | None = None
 
 
@@ -124,12 +124,12 @@ def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]])
 
     names = {meta(each, "name") for each in of_kind(POLICY)}
     for found in _of_kind(given, BINDING):
-        name = validate(_Binding, found.value.get("spec"), f"{found.place}: spec").policy_name
+        name = validate(_BindingSpec, found.value.get("spec"), f"{found.place}: spec").policy_name
         if name not in names:
             raise FunctionError(f"{found.place}: spec.policyName: found no ValidatingAdmissionPolicy {quoted(name)}")
     bound = {each["spec"]["policyName"] for each in of_kind(BINDING)}
     for found in _of_kind(given, POLICY):
-        validate(_Policy, found.value.get("spec"), f"{found.place}: spec")
+        validate(_PolicySpec, found.value.get("spec"), f"{found.place}: spec")
         if meta(found.value, "name") not in bound:
             raise FunctionError(
                 f"{found.place}: the policy has no ValidatingAdmissionPolicyBinding, so it has no effect"

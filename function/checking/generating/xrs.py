@@ -51,13 +51,13 @@ class Xrs:
 
     def pair(self, random: Random | None, fullness: int | None = None) -> Pair | None:
         """With no source of randomness, each choice is the plainest."""
-        maker = _Maker(self, random, random.choice(_FULLNESS) if random and fullness is None else fullness or 0)
+        builder = _XrBuilder(self, random, random.choice(_FULLNESS) if random and fullness is None else fullness or 0)
         examples = self.subject.examples
         if examples and not self.subject.kind:  # Nothing says what else a cluster would take.
-            return (example := maker.pick(examples)), example
-        is_varied = examples and fullness is None and maker.chance(35)
-        xr = maker.varied(maker.pick(examples), 15) if is_varied else maker.fresh()
-        return (xr, maker.varied(xr, 25) or xr) if xr else None
+            return (example := builder.pick(examples)), example
+        is_varied = examples and fullness is None and builder.chance(35)
+        xr = builder.varied(builder.pick(examples), 15) if is_varied else builder.fresh()
+        return (xr, builder.varied(xr, 25) or xr) if xr else None
 
     def extreme(self, fullness: int) -> Pair | None:
         """Return the smallest XR for 0, and the fullest for 100."""
@@ -66,7 +66,7 @@ class Xrs:
 
     def remade(self, xr: Object, path: FieldPath, random: Random) -> Object | None:
         """Return the XR with another value at the path."""
-        return _Maker(self, random, random.choice((100, 70))).remade(xr, path)
+        return _XrBuilder(self, random, random.choice((100, 70))).remade(xr, path)
 
     def choices(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
         general = general_path(path)
@@ -121,7 +121,7 @@ class Xrs:
         ]
 
 
-class _Maker:
+class _XrBuilder:
     """Makes one XR, and its edit."""
 
     def __init__(self, xrs: Xrs, random: Random | None, fullness: int) -> None:

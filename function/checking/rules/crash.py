@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 
@@ -13,4 +13,4 @@ def find(_: History, xr: XrHistory) -> Iterator[Finding]:
         yield [xr.failed(RULE.name)]
 
 
-RULE = Rule("crash", find)
+RULE = CheckRule("crash", find)

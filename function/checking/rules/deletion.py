@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 
@@ -12,4 +12,4 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
         yield [xr.about(RULE.name, key, old, "is deleted, although the XR is the same") for key, old in dropped.items()]
 
 
-RULE = Rule("deletion", find, by_line=True, by_kind=True)
+RULE = CheckRule("deletion", find, by_line=True, by_kind=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.workspace.diagnostics import engine_faults
@@ -14,4 +14,4 @@ def find(_: History, xr: XrHistory) -> Iterator[Finding]:
         yield [replace(found, severity="error", xr_path=xr.path, cause=f"{xr.pipeline.name} {found.location}")]
 
 
-RULE = Rule("engine-fault", find)
+RULE = CheckRule("engine-fault", find)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
 from function.crossplane.rendered import Rendered
-from function.objects.fieldpath import FieldPath, format_path, leaves
+from function.objects.fieldpath import FieldPath, format_path, leaves, walk
 from function.objects.kubernetes import type_of
 from function.objects.redaction import scrubbed
 from function.objects.values import Object
@@ -54,11 +54,11 @@ def _is_our_guess(history: History, found: Diagnostic) -> bool:
     """Whether the value came straight from a field that takes anything, or from a status that we made up."""
     if found.fault in ("metadata", "unknown", "required", "duplicate", "transition", "controller"):
         return False
-    catalogue, kind = history.stage.catalogue, history.stage.subject.kind
+    catalogue, kind = history.harness.catalogue, history.harness.subject.kind
     guesses: list[Any] = list(_loose(kind.root, history.root.observed.xr)) if kind and found.fault != "type" else []
     for resource in (each for xr in history.xrs.values() for each in xr.observed.composed.values()):
         if found.fault != "type" or not catalogue.find_or_native(*type_of(resource)):
-            guesses += _parts(resource.get("status") or {})
+            guesses += (value for path, value in walk(resource.get("status")) if path)
     return any(type(each) is type(found.value) and each == found.value for each in guesses)
 
 
@@ -89,7 +89,7 @@ def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, p
         *(each.get("status") for each in observed.composed.values()),
     ]
     given = "\n".join(
-        {value for _, value in leaves(seen) if isinstance(value, str)} | history.stage.subject.given_strings
+        {value for _, value in leaves(seen) if isinstance(value, str)} | history.harness.subject.given_strings
     )
     for word in _UNSET.finditer(text):
         start, end = word.span()
@@ -107,7 +107,7 @@ def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, p
 
 
 def _is_choice(history: History, resource: Object, path: FieldPath, text: str) -> bool:
-    kind = history.stage.catalogue.find(*type_of(resource))
+    kind = history.harness.catalogue.find(*type_of(resource))
     node = kind.root if kind else None
     for step in path:
         node = node and (node.field(step) if isinstance(step, str) else node.items)
@@ -147,14 +147,8 @@ def _loose(node: SchemaNode, value: Any) -> Iterator[str]:
         yield value
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    for entry in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield entry
-        yield from _parts(entry)
-
-
 def _general(path: FieldPath) -> str:
     return format_path(tuple(... if isinstance(step, int) else step for step in path))
 
 
-RULE = Rule("invalid", find, explains=("crash",), by_kind=True)
+RULE = CheckRule("invalid", find, explains=("crash",), by_kind=True)

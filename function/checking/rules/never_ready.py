@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from function.call.annotations import READY, READY_WHEN
 from function.call.input import OWN_PREFIX
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import listed, quoted
@@ -47,4 +47,4 @@ def _lines(xr: XrHistory, found: Diagnostic) -> list[SourceLine]:
     return list(filter(None, lines)) or xr.explained.lines_of(key)
 
 
-RULE = Rule("never-ready", find, explains=("unknown-field",), lines=_lines)
+RULE = CheckRule("never-ready", find, explains=("unknown-field",), lines=_lines)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 
@@ -12,7 +12,7 @@ def find(_: History, xr: XrHistory) -> Iterator[Finding]:
         yield [xr.failed(RULE.name)]
 
 
-RULE = Rule(
+RULE = CheckRule(
     "refusal",
     find,
     explains=("crash",),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from function.call.annotations import REPLACE_CHECKSUMS
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
@@ -114,4 +114,4 @@ def _change(what: str, old: str, new: str) -> str:
     return f"changes its {what} from {quoted(old) if old else 'none'} to {quoted(new) if new else 'none'}"
 
 
-RULE = Rule("rename", find, explains=("crash", "deletion"), by_line=True)
+RULE = CheckRule("rename", find, explains=("crash", "deletion"), by_line=True)

@@ -7,7 +7,7 @@ and only Usages and finalizers give that an order.
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
@@ -160,4 +160,4 @@ def _unknown_finalizers(resource: Object) -> list[str]:
     return [each for each, domain in domains if not domain.endswith(_KNOWN_DOMAINS)]
 
 
-RULE = Rule("teardown", find)
+RULE = CheckRule("teardown", find)

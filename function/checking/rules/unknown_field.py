@@ -6,15 +6,15 @@ The program's text gives the suspects. Each is then given a value, and counts on
 import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from function.checking.findings import Finding, Rule
-from function.checking.history import History, Stage
+from function.checking.findings import CheckRule, Finding
+from function.checking.history import Harness, History
 from function.checking.xr_history import XrHistory
 from function.compose.aliases import program_key
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.explanation.answers import SourceLine
-from function.objects.fieldpath import EVERY, format_path
+from function.objects.fieldpath import EVERY, PathPattern, format_path, with_value
 from function.objects.kubernetes import type_of
 from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
@@ -41,19 +41,19 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
     if not history.is_quiet or not xr.now or not history.is_first((RULE.name, xr.path)):
         return
     observed: dict[str | None, Object] = dict([(None, xr.observed.xr), *xr.observed.composed.items()])
-    known = history.stage.memory(_Suspects)
+    known = history.harness.memory(_Suspects)
     if (token := (xr.pipeline.name, *((key, type_of(each)) for key, each in observed.items()))) not in known:
-        known[token] = list(_suspects(observed, xr.text, history.stage))
+        known[token] = list(_suspects(observed, xr.text, history.harness))
     for key, path, fields in _first_of_each_path(history, xr, observed, known[token]):
-        shown = format_path(tuple(EVERY if step == ENTRY else step for step in path))
+        shown = format_path(_pattern(path))
         likely = "".join(f"; did you mean {name}?" for name in get_close_matches(path[-1], fields, 1))
         found = xr.about(RULE.name, key, observed[key], f"has no {shown} in its schema, but it is read{likely}", path)
         yield [found]
 
 
-def _suspects(observed: dict[str | None, Object], text: ProgramText, stage: Stage) -> Iterator[_Suspect]:
-    catalogue = stage.catalogue
-    schemas = {key: stage.platform.kind(*type_of(each)) for key, each in observed.items()}
+def _suspects(observed: dict[str | None, Object], text: ProgramText, harness: Harness) -> Iterator[_Suspect]:
+    catalogue = harness.catalogue
+    schemas = {key: harness.platform.kind(*type_of(each)) for key, each in observed.items()}
     reads = {key: _reads(key, each, text) for key, each in observed.items()}
     composed = {each["kind"] for each in observed.values()}
     # The same key may be of another kind for another XR.
@@ -159,17 +159,12 @@ def _matters(
         value = xr.provider.made_up(name, observed[key], path)
         if path == ("status",) and suffix:
             path, value = ("status", suffix.lower()), suffix
-        planted[key] = _with(planted[key], (*path[:-1], path[-1] + suffix), value)
+        planted[key] = with_value(planted[key], _pattern((*path[:-1], path[-1] + suffix)), value)
     return history.would_answer_otherwise(xr, {key: planted[key].get("status") for key, *_ in suspects})
 
 
-def _with(whole: Any, path: KeyPath, value: Any) -> Any:
-    if not path:
-        return value
-    if path[0] == ENTRY:
-        return [_with(entry, path[1:], value) for entry in whole or [None]]
-    whole = whole if isinstance(whole, dict) else {}
-    return whole | {path[0]: _with(whole.get(path[0]), path[1:], value)}
+def _pattern(path: KeyPath) -> PathPattern:
+    return tuple(EVERY if step == ENTRY else step for step in path)
 
 
 def _lines(xr: XrHistory, found: Diagnostic) -> list[SourceLine]:
@@ -182,4 +177,4 @@ def _lines(xr: XrHistory, found: Diagnostic) -> list[SourceLine]:
     return []
 
 
-RULE = Rule("unknown-field", find, lines=_lines, by_line=True)
+RULE = CheckRule("unknown-field", find, lines=_lines, by_line=True)

@@ -4,15 +4,17 @@ import re
 import time
 from collections.abc import Iterator
 
-from function.checking.findings import Finding, Rule
+from function.checking.findings import CheckRule, Finding
 from function.checking.history import History
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Rendered
 from function.environment.scenario import Scenario, XrPath
 from function.objects.fieldpath import FieldPath, format_path, leaves
 
-_RESTLESS = 6  # Rounds in a row that change something although nothing happened. A status takes one or two to spread.
-_LONGEST_CHAIN = 40  # The same, where each round only adds a resource.
+_RESTLESS = (
+    6  # Reconciles in a row that change something although nothing happened. A status takes one or two to spread.
+)
+_LONGEST_CHAIN = 40  # The same, where each reconcile only adds a resource.
 
 
 class _Dated(set[FieldPath]):
@@ -38,7 +40,7 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
 def _restless(history: History, xr: XrHistory, last: Rendered) -> Finding:
     """Go on with nothing happening, to see whether the XR comes to rest."""
     future, restless, seen = history.scenario.fork(), 0, set(last.resources)
-    # Each level of nesting makes a status take longer to go round.
+    # Each level of nesting makes a status take longer to spread.
     enough = _RESTLESS * (1 + max(map(len, history.scenario.latest)))
     for _ in range(_LONGEST_CHAIN + enough):
         before = future.fork()
@@ -56,7 +58,7 @@ def _restless(history: History, xr: XrHistory, last: Rendered) -> Finding:
     random = differences(now, again)
     if not random and restless < enough and history.is_quiet:
         return []
-    what = "differs between two answers to the same request" if random else "changes in every round, for ever"
+    what = "differs between two answers to the same request" if random else "changes in every reconcile, for ever"
     return [
         xr.about(
             RULE.name,
@@ -82,10 +84,10 @@ def _is_newly_dated(history: History, now: Rendered) -> bool:
     """Waiting for the clock costs a second, which is worth it when a new field seems to show the time."""
     marks = re.compile(rf"{time.strftime('%Y')}|{int(time.time()) // 10**5}|\d\d:\d\d:\d\d")
     found = {path[1:] for path, value in leaves([*now.asked.values(), now.xr]) if marks.search(str(value))}
-    dated = history.stage.memory(_Dated)
+    dated = history.harness.memory(_Dated)
     is_new = not found <= dated
     dated |= found
     return is_new
 
 
-RULE = Rule("unstable", find, explains=("crash", "deletion", "rename"))
+RULE = CheckRule("unstable", find, explains=("crash", "deletion", "rename"))

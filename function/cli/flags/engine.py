@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from function.cli.flags.sources import source_options
-from function.cli.flags.types import DURATION, SIZE
+from function.cli.flags.types import DURATION, SIZE, options
 from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
 from function.like.quirks import quirks_of
@@ -134,10 +134,7 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
         )
         return command(*args, settings=settings, **kwargs)
 
-    decorated = source_options(with_settings)
-    for option in reversed(_OPTIONS):
-        option(decorated)
-    return decorated
+    return options(*_OPTIONS, source_options)(with_settings)
 
 
 def settings_of(flags: list[str], defaults: dict[str, Any] | None = None) -> Settings:

@@ -1,11 +1,11 @@
 """The flags of the commands that talk to a cluster."""
 
-from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any
 
 import click
 
+from function.cli.flags.types import options
 from function.common.errors import FunctionError
 
 EXTRA = ("kubernetes", "tenacity", "urllib3")
@@ -25,8 +25,13 @@ def not_empty(_context: click.Context, parameter: click.Parameter, value: Any) -
     return value
 
 
-def connection_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    context = "The kubeconfig's context. Default: the current one."
-    click.option("--context", "kube_context", metavar="NAME", callback=not_empty, help=context)(command)
-    files = "Default: $KUBECONFIG, or ~/.kube/config."
-    return click.option("--kubeconfig", metavar="PATH", callback=not_empty, help=files)(command)
+connection_options = options(
+    click.option("--kubeconfig", metavar="PATH", callback=not_empty, help="Default: $KUBECONFIG, or ~/.kube/config."),
+    click.option(
+        "--context",
+        "kube_context",
+        metavar="NAME",
+        callback=not_empty,
+        help="The kubeconfig's context. Default: the current one.",
+    ),
+)

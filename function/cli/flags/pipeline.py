@@ -1,15 +1,13 @@
 """The flags that every command that runs a pipeline shares with `crossplane render`."""
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from function.cli.flags.types import options
 from function.common import yamlio
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path, readable=False)  # The loaders say in one line why a file cannot be read.
 
@@ -71,7 +69,8 @@ policy_option = click.option(
     multiple=True,
     help="ValidatingAdmissionPolicies with their bindings and parameters, in a file or a folder. Repeatable.",
 )
-_OPTIONS = (
+# Each flag reaches the command under the name of its field in `Inputs`.
+pipeline_options = options(
     click.option("--xrd", type=PATH, help="The XR's CompositeResourceDefinition, to default and validate it."),
     click.option(
         "--context-values",
@@ -95,7 +94,7 @@ _OPTIONS = (
     use_engine,
 )
 # Not for `cluster`, which has real objects to read, and would delete what a skipped step composes.
-_FIXTURES = (
+fixture_options = options(
     click.option(
         "--skip-step",
         "stand_ins",
@@ -118,12 +117,3 @@ _FIXTURES = (
     schemas_option,
     policy_option,
 )
-
-
-def _adding(options: tuple[Decorator, ...]) -> Decorator:
-    return lambda command: functools.reduce(lambda decorated, option: option(decorated), reversed(options), command)
-
-
-# Each flag reaches the command under the name of its field in `Inputs`.
-pipeline_options = _adding(_OPTIONS)
-fixture_options = _adding(_FIXTURES)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from function.cli.flags.types import DURATION, SIZE
+from function.cli.flags.types import DURATION, SIZE, options
 from function.common.units import format_duration, format_size
 from function.settings.sources import CACHE_DIR_VARIABLE, SourceSettings
 
@@ -109,6 +109,4 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
         }
         return command(*args, sources=SourceSettings(**values), **kwargs)
 
-    for option in reversed(_OPTIONS):
-        option(with_sources)
-    return with_sources
+    return options(*_OPTIONS)(with_sources)

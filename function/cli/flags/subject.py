@@ -1,6 +1,5 @@
 """The arguments and flags with which `render` and `explain` are told their XR: files, a snapshot or a cluster."""
 
-import functools
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +10,7 @@ import click
 
 from function.cli.flags.kube import check_extra, connection_options, not_empty
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options, validate_option
+from function.cli.flags.types import options
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.reports.terminal import say
@@ -27,7 +27,7 @@ _IGNORED = (
     *("--crossplane-version", "--crossplane-image", "--crossplane-binary", "--crossplane-docker-network"),
     *("--max-concurrency", "--project-file", "-f"),
 )
-_OPTIONS = (
+subject_options = options(
     click.argument("subject", metavar="XR", type=PATH, required=False),
     click.argument("composition", metavar="COMPOSITION", type=PATH, required=False),
     click.argument("functions", type=PATH, required=False),
@@ -50,10 +50,6 @@ _OPTIONS = (
     click.option("--verbose", is_flag=True, hidden=True, expose_value=False),
     click.option(*_IGNORED, hidden=True, expose_value=False),
 )
-
-
-def subject_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_OPTIONS), command)
 
 
 def inputs_of(kubeconfig: str | None, kube_context: str | None, **given: Any) -> Inputs:

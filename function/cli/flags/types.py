@@ -1,14 +1,23 @@
-"""Flag values that click does not know."""
+"""Flag values that click does not know, and a way to share flags among commands."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import click
 
 from function.common.units import parse_duration, parse_size
 
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
-class _Parsed(click.ParamType):  # type: ignore[type-arg]
+
+def options(*decorators: Decorator) -> Decorator:
+    """Return one decorator that adds all of these, in their order."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(decorators), command)
+
+
+class _ParsedType(click.ParamType):  # type: ignore[type-arg]
     def __init__(self, name: str, parse: Callable[[str], float]) -> None:
         self.name = name
         self._parse = parse
@@ -20,5 +29,5 @@ class _Parsed(click.ParamType):  # type: ignore[type-arg]
             self.fail(str(error), param, ctx)
 
 
-DURATION = _Parsed("duration", parse_duration)
-SIZE = _Parsed("size", parse_size)
+DURATION = _ParsedType("duration", parse_duration)
+SIZE = _ParsedType("size", parse_size)

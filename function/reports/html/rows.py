@@ -12,11 +12,11 @@ from function.common import yamlio
 from function.common.wording import printable
 from function.common.yamlscalars import key_order
 from function.explanation.answers import Field
-from function.explanation.data import as_data
 from function.explanation.explainer import Explained
 from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import Masked
+from function.reports.explanation_json import as_data
 from function.reports.html.nodes import Row
 
 Leaf = Callable[[FieldPath, Any], tuple[Any, Field | None]]

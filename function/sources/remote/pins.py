@@ -45,7 +45,7 @@ class Waiter:
 
 
 @dataclass
-class _Job:
+class _Lookup:
     deadline: float
     answered: threading.Event = field(default_factory=threading.Event)
     """Set once the server has said what the reference points at, or has failed to."""
@@ -73,7 +73,7 @@ class Pin:
     has_stand_in: bool = False
     stale: bool = False
     forgotten: bool = False
-    job: _Job | None = None
+    job: _Lookup | None = None
 
     def points_at(self, tree: str | None) -> bool:
         self.used = time.monotonic()
@@ -140,7 +140,7 @@ class Pins:
             if (job := pin.job) and isinstance(pin.location, Git):
                 job.done.wait(_GRACE)  # It must kill its git. A job that only waits on a socket can be left.
 
-    def _wait(self, job: _Job, waiter: Waiter) -> Lease | None:
+    def _wait(self, job: _Lookup, waiter: Waiter) -> Lease | None:
         if not waiter.wait(job.done, job.deadline + _GRACE):
             if waiter.deadline < job.deadline:
                 raise Outage("the call timed out while this was being fetched")
@@ -149,15 +149,15 @@ class Pins:
             raise job.failure
         return job.lease
 
-    def _start(self, pin: Pin) -> _Job:
+    def _start(self, pin: Pin) -> _Lookup:
         with self._lock:
             if pin.job is None or time.monotonic() > pin.job.deadline + _GRACE:
                 self._counts["lookups"] += 1
-                pin.job = _Job(time.monotonic() + self._settings.fetch_timeout)
+                pin.job = _Lookup(time.monotonic() + self._settings.fetch_timeout)
                 threading.Thread(target=self._run, args=(pin, pin.job), name="source-fetch", daemon=True).start()
             return pin.job
 
-    def _run(self, pin: Pin, job: _Job) -> None:
+    def _run(self, pin: Pin, job: _Lookup) -> None:
         try:
             job.lease = self._update(pin, job)
         except Exception as error:
@@ -172,7 +172,7 @@ class Pins:
             job.answered.set()
             job.done.set()
 
-    def _update(self, pin: Pin, job: _Job) -> Lease | None:
+    def _update(self, pin: Pin, job: _Lookup) -> Lease | None:
         tree, revision, lease = pin.tree, pin.revision, None
         with self._store.scratch() as scratch:
             fetch = Fetch(

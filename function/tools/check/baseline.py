@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from function.checking.findings import Finding, key_of
+from function.checking.results import SearchResult
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.input_models import Model, validate
 from function.common.wording import quoted
 from function.objects.fieldpath import format_path
-from function.tools.check.search import SearchResult
 
 _VERSION = 1
 
@@ -26,7 +26,7 @@ class Accepted(Model):
     """The text of the line that causes it."""
 
 
-class _File(Model):
+class _BaselineFile(Model):
     version: int
     findings: list[Accepted]
 
@@ -37,7 +37,7 @@ def read(file: Path) -> set[Accepted]:
     raw = yamlio.parse_one(yamlio.read_text(file), str(file), unique_keys=True)
     if isinstance(raw, dict) and raw.get("version", _VERSION) != _VERSION:
         raise FunctionError(f"{file}: this release reads baselines of version {_VERSION}, not {quoted(raw['version'])}")
-    return set(validate(_File, raw, str(file)).findings)
+    return set(validate(_BaselineFile, raw, str(file)).findings)
 
 
 def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Accepted]:
@@ -50,8 +50,8 @@ def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Acc
 
 def write(file: Path, accepted: set[Accepted]) -> None:
     entries = sorted((each.model_dump(exclude_defaults=True) for each in accepted), key=lambda each: [*each.values()])
-    body = yamlio.dump([{"findings": entries}]).removeprefix("---\n")
-    file.write_text(f"# Written by `function-kcl check --update-baseline`.\nversion: {_VERSION}\n{body}", "utf-8")
+    body = yamlio.dump_one({"findings": entries})
+    yamlio.write_text(file, f"# Written by `function-kcl check --update-baseline`.\nversion: {_VERSION}\n{body}")
 
 
 def set_aside(result: SearchResult, accepted: set[Accepted]) -> None:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from function.checking.findings import FindingSelector
+from function.checking.results import SearchResult
 from function.fn import Function
 from function.reports.terminal import Progress
 from function.settings import Settings
 from function.tools.check.baseline import Accepted, set_aside
 from function.tools.check.saved import save
-from function.tools.check.search import Budget, SearchResult, search
+from function.tools.check.search import Budget, search
 from function.tools.check.subjects import Candidate
 
 
@@ -32,7 +33,9 @@ def check_one(
         result = search(subject, function, budget, ignore, on_case)
         set_aside(result, accepted)
         return result, {
-            index: save(folder, subject, function, each.finding, each.xr, [played.events for played in each.history])
+            index: save(
+                folder, subject, function, each.finding, each.xr, [reconciled.events for reconciled in each.history]
+            )
             for index, each in enumerate(result.findings)
             if folder
         }

@@ -11,7 +11,7 @@ from function.checking.findings import Finding, key_of, rule_of, sentence
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
 from function.crossplane.pipelines import composed_type
-from function.environment.scenario import Events
+from function.environment.scenario import ExternalChanges
 from function.fn import Function
 from function.objects.values import Object, merged
 from function.reports.test_file import as_test_file
@@ -20,7 +20,7 @@ _HEADER = "# Found by function-kcl check. It fails until the Composition is mend
 
 
 def save(
-    folder: Path, subject: Subject, function: Function, finding: Finding, xr: Object, history: list[Events]
+    folder: Path, subject: Subject, function: Function, finding: Finding, xr: Object, history: list[ExternalChanges]
 ) -> Path:
     """Write the test. A file that holds something else is left alone, and the new one gets a number."""
     first = finding[0]

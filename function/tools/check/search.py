@@ -1,4 +1,4 @@
-"""Plays cases on all cores, and turns the first finding of each cause into a counterexample."""
+"""Runs cases on all cores, and turns the first finding of each cause into a counterexample."""
 
 import math
 import os
@@ -6,57 +6,40 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 from function.checking.findings import Finding, FindingSelector, causes, rule_of, sentence
-from function.checking.history import Stage
+from function.checking.history import Harness
+from function.checking.results import Counterexample, SearchResult
+from function.checking.state_machine import StateMachine
 from function.checking.subject import Subject
+from function.checking.transitions import SearchCase
 from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function
-from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
-from function.tools.check.coverage import SearchCoverage
-from function.tools.check.histories import Director, Played, Trial
-from function.tools.check.playing import ENDLESS, EVENTFUL, CaseOutcome, Cases, Player, player_for_process
+from function.tools.check.cases import ENDLESS, EVENTFUL, CaseGenerator, CaseOutcome, CaseRunner, runner_for_process
 from function.tools.check.shrinking import shrink
-from function.tools.check.steering import Steering
+from function.tools.check.targeting import Targeting
 
-_MOST_PLAYS = 250  # To shrink one finding.
-_SLOW_PLAYS = 12  # The same, where each waits for the clock or runs into a limit.
+_MOST_RUNS = 250  # To shrink one finding.
+_SLOW_RUNS = 12  # The same, where each waits for the clock or runs into a limit.
 _LEAST_SECONDS = 1.5  # To shrink one finding, although the time is up.
 _MOST_ATTEMPTS = 3  # To confirm one cause.
-_PROBES = 3  # For each case, so many XRs may be tried for a branch. One such try is a round or two.
+_PROBES = 3  # For each case, so many XRs may be tried for a branch. One such try is a reconcile or two.
 _HOPELESS = 200  # Cases, if the XRD has accepted none of their XRs.
 _GRACE = 0.25  # The share of the time by which shrinking may overrun it.
 
 
 @dataclass(frozen=True)
 class Budget:
+    """The seed and the limits of one Composition's search."""
+
     seed: int = 0
     cases: int | None = None
     seconds: float | None = None
     cores: int = 1
-
-
-class Counterexample(NamedTuple):
-    finding: Finding
-    xr: Object
-    history: Sequence[Played]
-
-
-@dataclass
-class SearchResult:
-    subject: Subject
-    findings: list[Counterexample] = field(default_factory=list)
-    refusals: list[Counterexample] = field(default_factory=list)
-    ignored: set[tuple[str, str]] = field(default_factory=set)
-    accepted: int = 0
-    """How many findings were left out because the baseline has them."""
-    coverage: SearchCoverage = field(default_factory=SearchCoverage)
-    seconds: float = 0.0
 
 
 def search(
@@ -69,15 +52,15 @@ def search(
     """With a number of cases and no time limit, the result depends on the seed alone."""
     started, result = time.monotonic(), SearchResult(subject)
     deadline = started + budget.seconds if budget.seconds else math.inf
-    cases = Cases(subject, budget.seed, deadline)
+    cases = CaseGenerator(subject, budget.seed, deadline)
     judge = _Judge(result, cases, function, ignore, deadline + (budget.seconds or 0) * _GRACE)
-    prepare = partial(player_for_process, cases, function, os.getpid(), deadline)
-    steering, player = Steering(cases.xrs, budget.seed, result.coverage.code), Player(cases, function, deadline)
+    prepare = partial(runner_for_process, cases, function, os.getpid(), deadline)
+    targeting, runner = Targeting(cases.xrs, budget.seed, result.coverage.code), CaseRunner(cases, function, deadline)
     counts = result.coverage.counts
 
     def take(outcome: CaseOutcome) -> None:
         result.coverage.add(outcome.coverage)
-        steering.note(outcome.xr, outcome.coverage.code)
+        targeting.note(outcome.xr, outcome.coverage.code)
         for finding, case in outcome.findings:
             judge.consider(finding, case)
 
@@ -92,15 +75,15 @@ def search(
             take(outcome)
             # The first cases take most branches by themselves.
             is_due = number >= min(EVENTFUL, budget.cases or EVENTFUL)
-            for xr in steering.discoveries(player.probe, may_probe) if is_due else ():
-                take(player.steered(xr))
+            for xr in targeting.discoveries(runner.probe, may_probe) if is_due else ():
+                take(runner.targeted(xr))
             on_case(result)
     result.seconds = time.monotonic() - started
     if not result.coverage.counts["cases"]:
         raise FunctionError(f"found no XR that the XRD accepts ({cases.xrs.refused}); give one with --example")
     if not result.coverage.counts["rendered"] and not result.findings and not result.ignored:
         raise FunctionError(
-            f"no round got through the pipeline, so nothing was checked: {min(result.coverage.failures)}"
+            f"no reconcile got through the pipeline, so nothing was checked: {min(result.coverage.failures)}"
         )
     return result
 
@@ -110,23 +93,25 @@ class _SpentError(Exception):
 
 
 class _Judge:
+    """Shrinks each new finding, and reports it once the plain run has confirmed it."""
+
     def __init__(
         self,
         result: SearchResult,
-        cases: Cases,
+        cases: CaseGenerator,
         function: Function,
         ignore: Sequence[FindingSelector],
         deadline: float,
     ) -> None:
         self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
         subject = result.subject
-        self._fast = Stage(subject, function)
+        self._fast = Harness(subject, function)
         plain = replace(subject.job, wiring=replace(subject.job.wiring, plain=True))
-        self._plain = Stage(replace(subject, job=plain), function)
+        self._plain = Harness(replace(subject, job=plain), function)
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 
-    def consider(self, seen: Finding, case: Trial) -> None:
+    def consider(self, seen: Finding, case: SearchCase) -> None:
         # Each line that deletes something is a fault of its own, although they strike together.
         is_known = causes(seen) <= self._known if rule_of(seen).by_line else causes(seen) & self._known
         if is_known or not (finding := self._heeded(seen)) or not (unknown := causes(finding) - self._known):
@@ -136,7 +121,7 @@ class _Judge:
         if self._attempts[cause] > _MOST_ATTEMPTS:
             return
         waits = finding[0].fault == "limit" or (cause[0] == "unstable" and self._result.subject.source.uses_clock)
-        small = self._shrunk(case, cause, _SLOW_PLAYS if waits else _MOST_PLAYS)
+        small = self._shrunk(case, cause, _SLOW_RUNS if waits else _MOST_RUNS)
         example = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
         if not example:
             if self._attempts[cause] == _MOST_ATTEMPTS and not any(name == "unstable" for name, _ in self._known):
@@ -159,11 +144,11 @@ class _Judge:
         self._result.ignored.update(causes([each for each in finding if each not in heeded]))
         return heeded
 
-    def _shrunk(self, case: Trial, cause: tuple[str, str], most: int) -> Trial:
+    def _shrunk(self, case: SearchCase, cause: tuple[str, str], most: int) -> SearchCase:
         answers, shown = {repr(case): True}, [case]
         deadline = max(self._deadline, time.monotonic() + _LEAST_SECONDS)
 
-        def shows(smaller: Trial) -> bool:
+        def shows(smaller: SearchCase) -> bool:
             if (token := repr(smaller)) in answers:
                 return answers[token]
             if is_late := time.monotonic() > deadline:
@@ -176,25 +161,27 @@ class _Judge:
 
         try:
             case = shrink(case, self._cases.xrs, self._cases.plainest, shows)
-            if any(move.settle for move in case.moves) and (found := self._replay(self._fast, case, cause)):
-                by_round = replace(case, moves=tuple(played.move for played in found.history))
-                case = shrink(by_round, self._cases.xrs, case.xr, shows) if shows(by_round) else case
+            if any(transition.settle for transition in case.transitions) and (
+                found := self._replay(self._fast, case, cause)
+            ):
+                one_by_one = replace(case, transitions=tuple(reconciled.transition for reconciled in found.history))
+                case = shrink(one_by_one, self._cases.xrs, case.xr, shows) if shows(one_by_one) else case
         except _SpentError:
             return min(shown, key=lambda each: len(repr(each)))
         return case
 
-    def _replay(self, stage: Stage, case: Trial, cause: tuple[str, str]) -> Counterexample | None:
-        if not (admitted := stage.subject.admitted(case.xr)):
+    def _replay(self, harness: Harness, case: SearchCase, cause: tuple[str, str]) -> Counterexample | None:
+        if not (admitted := harness.subject.admitted(case.xr)):
             return None
-        patient = cause[0] == "unstable" or (stage is self._plain and cause[0] in ("deletion", "rename"))
-        director = Director(stage, case.xr, admitted, patient=patient)
-        for played in (each for move in case.moves for each in director.play(move)):
-            for finding in played.findings:
+        patient = cause[0] == "unstable" or (harness is self._plain and cause[0] in ("deletion", "rename"))
+        machine = StateMachine(harness, case.xr, admitted, patient=patient)
+        for reconciled in (each for transition in case.transitions for each in machine.take(transition)):
+            for finding in reconciled.findings:
                 if cause in causes(finding):
                     heeded = self._heeded(finding) or finding
-                    if stage is self._plain:
-                        heeded = director.history.xrs[heeded[0].xr_path].located(heeded)
-                    return Counterexample(heeded, case.xr, director.played)
+                    if harness is self._plain:
+                        heeded = machine.history.xrs[heeded[0].xr_path].located(heeded)
+                    return Counterexample(heeded, case.xr, machine.reconciled)
         return None
 
 

@@ -7,39 +7,41 @@ from typing import Any
 
 from function.checking.generating.shrinking import fewest, without_parts
 from function.checking.generating.xrs import Xrs
+from function.checking.transitions import SearchCase, Transition
 from function.objects.fieldpath import FieldPath, with_value
 from function.objects.values import Object, merge_patch
 from function.schemas.structure import SchemaNode
-from function.tools.check.histories import Transition, Trial
 
-Shows = Callable[[Trial], bool]
+Shows = Callable[[SearchCase], bool]
 
 
-def shrink(case: Trial, xrs: Xrs, plainest: Object | None, shows: Shows) -> Trial:
+def shrink(case: SearchCase, xrs: Xrs, plainest: Object | None, shows: Shows) -> SearchCase:
     """`shows` must remember its answers, as a pass may come upon the cases of the one before it."""
     case, before = next(filter(shows, _shortcuts(case)), case), None
     while case != before:
         before = case
         case = replace(case, xr=_smaller_xr(case, xrs, plainest, shows))
-        case = _fewer_moves(case, shows)
-        for index in range(len(case.moves)):
-            case = _smaller_move(case, index, shows)
+        case = _fewer_transitions(case, shows)
+        for index in range(len(case.transitions)):
+            case = _smaller_transition(case, index, shows)
     return case
 
 
-def _shortcuts(case: Trial) -> Iterator[Trial]:
+def _shortcuts(case: SearchCase) -> Iterator[SearchCase]:
     """Yield the histories that most findings need. Dropping parts would take many more tries to reach them."""
-    start, settle, last = Transition(), Transition(settle=True), case.moves[-1]
-    edited = reduce(merge_patch, (move.patch for move in case.moves), case.xr)
-    settled = [(start, settle), (start, settle, last)] if any(move.settle for move in case.moves) else []
-    for moves in (case.moves[:1], (Transition(missing=last.missing),), (start, last), *settled):
-        if len(moves) < len(case.moves):
-            yield replace(case, moves=moves)
-        if edited != case.xr and not moves[-1].patch:  # Often it is not the edit that matters, but its result.
-            yield Trial(edited, moves)
+    start, settle, last = Transition(), Transition(settle=True), case.transitions[-1]
+    edited = reduce(merge_patch, (transition.patch for transition in case.transitions), case.xr)
+    settled = (
+        [(start, settle), (start, settle, last)] if any(transition.settle for transition in case.transitions) else []
+    )
+    for transitions in (case.transitions[:1], (Transition(missing=last.missing),), (start, last), *settled):
+        if len(transitions) < len(case.transitions):
+            yield replace(case, transitions=transitions)
+        if edited != case.xr and not transitions[-1].patch:  # Often it is not the edit that matters, but its result.
+            yield SearchCase(edited, transitions)
 
 
-def _smaller_xr(case: Trial, xrs: Xrs, plainest: Object | None, shows: Shows) -> Object:
+def _smaller_xr(case: SearchCase, xrs: Xrs, plainest: Object | None, shows: Shows) -> Object:
     def holds(xr: Object) -> bool:
         return shows(replace(case, xr=xr))
 
@@ -72,23 +74,29 @@ def _plainer(value: Any, node: SchemaNode | None, path: FieldPath, xrs: Xrs) -> 
         yield from ((path, plain) for plain in xrs.choices(node, path, "")[:1] if plain != value)
 
 
-def _fewer_moves(case: Trial, shows: Shows) -> Trial:
-    def keeping(later: list[Transition]) -> Trial:
-        return replace(case, moves=(case.moves[0], *later))
+def _fewer_transitions(case: SearchCase, shows: Shows) -> SearchCase:
+    def keeping(later: list[Transition]) -> SearchCase:
+        return replace(case, transitions=(case.transitions[0], *later))
 
-    return keeping(fewest(case.moves[1:], lambda later: shows(keeping(later))))
+    return keeping(fewest(case.transitions[1:], lambda later: shows(keeping(later))))
 
 
-def _smaller_move(case: Trial, index: int, shows: Shows) -> Trial:
-    move = case.moves[index]
+def _smaller_transition(case: SearchCase, index: int, shows: Shows) -> SearchCase:
+    transition = case.transitions[index]
 
-    def changed(**fields: Any) -> Trial:
-        return replace(case, moves=(*case.moves[:index], replace(move, **fields), *case.moves[index + 1 :]))
+    def changed(**fields: Any) -> SearchCase:
+        return replace(
+            case, transitions=(*case.transitions[:index], replace(transition, **fields), *case.transitions[index + 1 :])
+        )
 
-    phases = dict(fewest(move.phases.items(), lambda rest: shows(changed(phases=dict(rest)))))
+    phases = dict(fewest(transition.phases.items(), lambda rest: shows(changed(phases=dict(rest)))))
     ready = dict.fromkeys(phases, "ready")
     unready = fewest(phases.items(), lambda rest: shows(changed(phases=ready | dict(rest))))
-    move = replace(move, phases=ready | dict(unready))
-    move = replace(move, pending=tuple(fewest(move.pending, lambda rest: shows(changed(pending=tuple(rest))))))
-    move = replace(move, missing=tuple(fewest(move.missing, lambda rest: shows(changed(missing=tuple(rest))))))
-    return changed(patch=without_parts(move.patch, None, lambda patch: shows(changed(patch=patch)), path=()))
+    transition = replace(transition, phases=ready | dict(unready))
+    transition = replace(
+        transition, pending=tuple(fewest(transition.pending, lambda rest: shows(changed(pending=tuple(rest)))))
+    )
+    transition = replace(
+        transition, missing=tuple(fewest(transition.missing, lambda rest: shows(changed(missing=tuple(rest)))))
+    )
+    return changed(patch=without_parts(transition.patch, None, lambda patch: shows(changed(patch=patch)), path=()))

@@ -6,6 +6,7 @@ from functools import partial
 
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
+from function.kube.results import Action, ObjectResult, attempt
 from function.kube.transport import ApiError
 from function.objects.kubernetes import CRD, GroupKind, Ref, is_being_deleted
 from function.objects.values import Object, dig
@@ -13,7 +14,6 @@ from function.tools.cluster.desired import batches, defined_kinds
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, NotOwnedError, Owner, without_sharing
 from function.tools.cluster.preview import preview
-from function.tools.cluster.results import Action, ObjectResult, attempt
 
 _SERVED_WITHIN = 60
 _SCHEMA_LAG = 3  # The server takes a moment to validate by a CRD's new schema, and does not say when it has.
@@ -28,10 +28,10 @@ def apply_all(
     def apply(get: Callable[[Ref], Object | None], ref: Ref) -> ObjectResult:
         work = partial(_apply, cluster, inventory.owner, objects[ref], adopt)
         while True:
-            effect = attempt(get, ref, work, objects[ref])
-            is_invalid = isinstance(effect.error, ApiError) and effect.error.is_invalid
+            result = attempt(get, ref, work, objects[ref])
+            is_invalid = isinstance(result.error, ApiError) and result.error.is_invalid
             if not is_invalid or time.monotonic() > redefined.get(ref.group_kind, 0):
-                return effect
+                return result
             time.sleep(4 * _POLL)
 
     # The inventory lives in the owner's namespace, so that alone is applied before it is recorded.
@@ -43,13 +43,13 @@ def apply_all(
     inventory.add((ref for batch in order for ref in batch), status)
     turned_down = set()
     for batch in order:
-        for effect in each(partial(apply, cluster.getter(batch)), [ref for ref in batch if ref != home]):
-            if effect.ref.group_kind == CRD and effect.action is Action.CHANGED:
-                kinds = defined_kinds(objects[effect.ref])
+        for result in each(partial(apply, cluster.getter(batch)), [ref for ref in batch if ref != home]):
+            if result.ref.group_kind == CRD and result.action is Action.CHANGED:
+                kinds = defined_kinds(objects[result.ref])
                 redefined |= {kind.group_kind: time.monotonic() + _SCHEMA_LAG for kind in kinds}
-            if _wrote_nothing(effect.error):
-                turned_down.add(effect.ref)
-            yield effect
+            if _wrote_nothing(result.error):
+                turned_down.add(result.ref)
+            yield result
     if turned_down - known:
         inventory.remove(turned_down - known)
 
@@ -71,7 +71,7 @@ def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: O
     ref, desired = Ref.of(desired), owner.mark(desired)
     if live is None:
         cluster.apply(desired, FIELD_MANAGER, force=False)  # Someone may have created it just now.
-        effect = ObjectResult(ref, Action.CREATED)
+        result = ObjectResult(ref, Action.CREATED)
     else:
         check_applicable(owner, live, adopt=adopt)
         # With its uid, the request fails if the object that we checked has been replaced since.
@@ -82,10 +82,10 @@ def _apply(cluster: Cluster, owner: Owner, desired: Object, adopt: bool, live: O
             notes = ["adopted"]
         if changes:
             cluster.apply(desired, FIELD_MANAGER, force=True)
-        effect = ObjectResult(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
+        result = ObjectResult(ref, Action.CHANGED if changes else Action.UNCHANGED, notes)
     if ref.group_kind == CRD:
         _wait_until_served(cluster, desired)
-    return effect
+    return result
 
 
 def _adopt(cluster: Cluster, desired: Object) -> None:

@@ -11,8 +11,10 @@ from function.common.units import format_duration
 from function.common.wording import listed
 from function.kube.client import Cluster
 from function.kube.kubeconfig import NoAccessError
+from function.kube.results import Action, ObjectResult, attempt
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
+from function.reports.cluster import Report
 from function.tools.cluster.applying import apply_all
 from function.tools.cluster.deleting import (
     bystanders,
@@ -28,8 +30,6 @@ from function.tools.cluster.desired import Desired
 from function.tools.cluster.diffing import Applier, CrossplaneApplier, Differ, OurApplier
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import NotOwnedError, Owner
-from function.tools.cluster.report import Report
-from function.tools.cluster.results import Action, ObjectResult, attempt
 
 if TYPE_CHECKING:
     from function.tools.cluster.composite import Composite
@@ -143,11 +143,11 @@ class ClusterRun:
         was_done = False
         while True:
             status = self._inventory.status
-            desired, effects = self._apply_once(adopt)
-            if any(isinstance(effect.error, NotOwnedError) for effect in effects):
+            desired, results = self._apply_once(adopt)
+            if any(isinstance(result.error, NotOwnedError) for result in results):
                 return desired
             # Readiness was judged before this reconcile's writes, so it counts only if there were none.
-            unsettled = [f"{e.ref} ({e.action.value})" for e in effects if e.action is not Action.UNCHANGED]
+            unsettled = [f"{e.ref} ({e.action.value})" for e in results if e.action is not Action.UNCHANGED]
             is_done = not desired.unready and not unsettled
             # The program reads the XR's status too, so a new one gets another reconcile.
             if is_done and (was_done or desired.status == status):
@@ -160,9 +160,9 @@ class ClusterRun:
             if time.monotonic() >= deadline:
                 self.report.error(f"the XR is not ready after {format_duration(timeout)}: {reason}")
                 return desired
-            failures = [f"{e.ref}: {e.notes[0]}" for e in effects if e.action is Action.FAILED]
+            failures = [f"{e.ref}: {e.notes[0]}" for e in results if e.action is Action.FAILED]
             self.report.waiting(f"Waiting: {listed(failures, '; ') or reason}")
-            time.sleep(_SHORT_PAUSE if any(effect.is_difference for effect in effects) else _PAUSE)
+            time.sleep(_SHORT_PAUSE if any(result.is_difference for result in results) else _PAUSE)
             self.report.next_reconcile()
             self.cluster.forget_kinds()
 

@@ -24,11 +24,11 @@ from function.objects.kubernetes import (
 )
 from function.objects.values import Object, dig, merged
 from function.outcome import Outcome
+from function.reports.cluster import Report
 from function.schemas.xrd import MACHINERY
 from function.tools.cluster.desired import Desired, prepare
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
-from function.tools.cluster.report import Report
 from function.tools.live_world import LiveWorld
 from function.workspace.diagnostics import explained
 from function.workspace.jobs import Job

@@ -5,6 +5,7 @@ from functools import partial
 
 from function.common.wording import listed
 from function.kube.client import Cluster, ServedKind, each
+from function.kube.results import Action, ObjectResult, attempt
 from function.kube.transport import ApiError
 from function.objects.kubernetes import (
     CRD,
@@ -19,7 +20,6 @@ from function.objects.values import Object
 from function.tools.cluster.desired import batches, defined_kinds
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import NotOwnedError, Owner
-from function.tools.cluster.results import Action, ObjectResult, attempt
 
 # What the cluster puts in a namespace by itself, and what only describes other objects.
 _FIXTURES = {
@@ -70,7 +70,7 @@ def unknown_kinds(
 def survey(
     cluster: Cluster, owner: Owner, refs: Iterable[Ref], *, adopt: bool
 ) -> tuple[dict[Ref, Object], list[ObjectResult]]:
-    """Return the live objects that may be deleted, and the effects of the others."""
+    """Return the live objects that may be deleted, and the results of the others."""
     found: dict[Ref, Object] = {}
 
     def look(ref: Ref, live: Object | None) -> ObjectResult:
@@ -82,8 +82,8 @@ def survey(
         found[ref] = live
         return ObjectResult(ref, Action.DELETED)
 
-    effects = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
-    return {e.ref: found[e.ref] for e in effects if e.ref in found}, [e for e in effects if e.ref not in found]
+    results = list(each(lambda ref: attempt(cluster.get, ref, partial(look, ref)), refs))
+    return {e.ref: found[e.ref] for e in results if e.ref in found}, [e for e in results if e.ref not in found]
 
 
 def delete_all(
@@ -109,11 +109,11 @@ def delete_all(
         return ObjectResult(ref, Action.DELETED, [f"waits for the finalizer {listed(waits_for)}"] if waits_for else [])
 
     for ref in doomed:
-        effect = attempt(cluster.get, ref, partial(delete, ref))
-        if effect.action is not Action.FAILED:
+        result = attempt(cluster.get, ref, partial(delete, ref))
+        if result.action is not Action.FAILED:
             done.add(ref)
             uids.add(uid(doomed[ref]))
-        yield effect
+        yield result
     inventory.remove(done)
 
 

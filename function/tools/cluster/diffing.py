@@ -8,6 +8,7 @@ from typing import Protocol
 
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
+from function.kube.results import Action, ObjectResult, attempt
 from function.kube.transport import ApiError
 from function.objects.diff import ABSENT, FieldChange
 from function.objects.kubernetes import (
@@ -25,7 +26,6 @@ from function.tools.cluster.applying import check_applicable
 from function.tools.cluster.desired import batches, defined_kinds
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, unmarked
 from function.tools.cluster.preview import changes, preview
-from function.tools.cluster.results import Action, ObjectResult, attempt
 
 
 class Applier(Protocol):
@@ -58,13 +58,13 @@ class Differ:
             return attempt(get, ref, partial(self._diff, objects[ref]), objects[ref])
 
         for batch in batches(objects):
-            effects = list(each(partial(diff, self._cluster.getter(batch)), batch))
-            for effect in effects:
-                if effect.action is Action.CREATED:
-                    self._created.append(effect.ref)
-                if effect.ref.group_kind == CRD and effect.is_difference:
-                    self._redefined |= {(kind.group_kind, kind.version) for kind in defined_kinds(objects[effect.ref])}
-            yield from effects
+            results = list(each(partial(diff, self._cluster.getter(batch)), batch))
+            for result in results:
+                if result.action is Action.CREATED:
+                    self._created.append(result.ref)
+                if result.ref.group_kind == CRD and result.is_difference:
+                    self._redefined |= {(kind.group_kind, kind.version) for kind in defined_kinds(objects[result.ref])}
+            yield from results
 
     def _diff(self, desired: Object, live: Object | None) -> ObjectResult:
         ref, view = Ref.of(desired), self._applier.view

@@ -11,12 +11,12 @@ from function.kube.client import Cluster
 from function.kube.kubeconfig import connect
 from function.kube.transport import Transport
 from function.objects.values import Object
+from function.reports.cluster import Report
 from function.reports.terminal import Progress
 from function.settings import Settings
 from function.tools.cluster.commands import ClusterRun
 from function.tools.cluster.desired import Desired, prepare, read_manifests
 from function.tools.cluster.ownership import Owner
-from function.tools.cluster.report import Report
 
 
 def execute(

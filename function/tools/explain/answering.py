@@ -8,18 +8,19 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.environment.providers import Providers
 from function.environment.scenario import Scenario
-from function.explanation import readiness, text
+from function.explanation import readiness
 from function.explanation.absences import why_absent
-from function.explanation.data import as_data
 from function.explanation.explainer import Explained, Explainer
 from function.explanation.locating import located
 from function.fn import Function
 from function.objects.fieldpath import EVERY, FieldPath, parse_paths
+from function.reports import explanation as text
+from function.reports.explanation_json import as_data
 from function.workspace import diagnostics
 from function.workspace.jobs import Workspace
 
 
-class Answer(NamedTuple):
+class Explanation(NamedTuple):
     lines: list[str]
     data: Any
     warnings: list[str]
@@ -34,7 +35,7 @@ class Question:
     settle: bool = False
 
 
-def answer(workspace: Workspace, function: Function, question: Question) -> Answer:
+def answer(workspace: Workspace, function: Function, question: Question) -> Explanation:
     path, subject = _field_path(question.field), workspace.only_subject()
     job = workspace.job(subject)
     scenario = Scenario(workspace, job, function, lambda _: None, workspace.platform(function, enforce=False))
@@ -57,18 +58,22 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Answ
     warnings += diagnostics.stood_in(workspace.stood_in)
     if question.resource is None and path is None:
         cause = readiness.root_cause(tree := readiness.tree(explainer))
-        return Answer(list(text.of_tree(tree, cause)), {"rootCause": as_data(cause), "tree": as_data(tree)}, warnings)
+        return Explanation(
+            list(text.of_tree(tree, cause)), {"rootCause": as_data(cause), "tree": as_data(tree)}, warnings
+        )
     explained, key = _find(explainer, question.resource)
     return _about(explained, key, path)._replace(warnings=warnings)
 
 
-def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Answer:
+def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Explanation:
     reconcile = explained.reconcile
     name = "the XR" if key is None else quoted("/".join((*reconcile.path, key)))
     data: dict[str, Any] = {"xrPath": reconcile.path, "key": key, "absence": None, "failure": None, "fields": []}
     if not reconcile.rendered:
         failure = explained.scrub(diagnostics.explained(None, reconcile.failure or reconcile.error or FunctionError()))
-        return Answer([f"{name} is not composed, as the pipeline fails: {failure}"], data | {"failure": failure}, [])
+        return Explanation(
+            [f"{name} is not composed, as the pipeline fails: {failure}"], data | {"failure": failure}, []
+        )
     lines: list[str] = []
     absence = why_absent(explained, key) if key is not None and key not in reconcile.rendered.resources else None
     if absence:
@@ -79,7 +84,7 @@ def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Ans
     is_told = not any(write.doubt for each in fields for write in each.writes) and not (
         absence and absence.reason == "unknown"
     )
-    return Answer(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_told)
+    return Explanation(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_told)
 
 
 def _find(explainer: Explainer, resource: str | None) -> tuple[Explained, str | None]:

@@ -100,7 +100,7 @@ def project(xrd: Xrd) -> dict[str, str]:
     words = _words(xrd)
     return {
         PROJECT_FILE: _PROJECT.format_map(words),
-        f"apis/{words['plural']}/definition.yaml": _dumped(xrd.document),
+        f"apis/{words['plural']}/definition.yaml": yamlio.dump_one(xrd.document),
         f"apis/{words['plural']}/composition.yaml": _COMPOSITION.format_map(words),
         f"functions/{words['name']}/kcl.mod": _MODULE.format_map(words),
         f"functions/{words['name']}/main.k": _PROGRAM.format_map(words),
@@ -110,7 +110,10 @@ def project(xrd: Xrd) -> dict[str, str]:
 
 def example(xrd: Xrd, xr: Object) -> dict[str, str]:
     words = _words(xrd) | {"xr_name": meta(xr, "name")}
-    return {f"examples/{words['name']}.yaml": _dumped(xr), f"tests/{words['name']}.test.yaml": _TEST.format_map(words)}
+    return {
+        f"examples/{words['name']}.yaml": yamlio.dump_one(xr),
+        f"tests/{words['name']}.test.yaml": _TEST.format_map(words),
+    }
 
 
 def _words(xrd: Xrd) -> dict[str, str]:
@@ -125,7 +128,3 @@ def _words(xrd: Xrd) -> dict[str, str]:
         "function": dns_label(f"example/{name}_{name}"),
         "namespace": "" if xrd.scope == "Namespaced" else '\n        metadata.namespace = "default"',
     }
-
-
-def _dumped(value: Object) -> str:
-    return yamlio.dump([value]).removeprefix("---\n")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from function.common.errors import FunctionError
+from function.common import yamlio
 from function.crossplane.world import World
 from function.environment.scenario import Scenario, XrPath
 from function.explanation import readiness
@@ -39,7 +39,7 @@ class Page:
             if found.severity != "note" and found.code != "deleted"
         ]
         explainer, pipeline = Explainer(scenario.simulation, written), scenario.latest[()].pipeline
-        xr = _Tree(explainer, said).root()
+        xr = _NodeBuilder(explainer, said).root()
         if settled and not scenario.simulation.trace.converged:
             xr = replace(xr, notes=["the resources never stop changing, so this is only the last reconcile", *xr.notes])
         title = f"{xr.kind} [{pipeline.name}]" if pipeline and not scenario.simulation.operation else xr.kind
@@ -53,11 +53,7 @@ class Page:
         if len(xrs) == 1:
             state = {"ready": "is ready", "applied": "succeeds", "fail": "fails"}.get(xrs[0].state, "is not ready")
             summary = f"{xrs[0].kind} {xrs[0].name} {state}."
-        try:
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            self.file.write_bytes(as_html(Picture("render", summary, groups, warnings)).encode())
-        except OSError as error:
-            raise FunctionError(f"{self.file}: cannot write it: {error.strerror}") from None
+        yamlio.write_text(self.file, as_html(Picture("render", summary, groups, warnings)))
 
 
 def _shape(node: Node, xr_name: str) -> tuple[Any, ...]:
@@ -66,7 +62,7 @@ def _shape(node: Node, xr_name: str) -> tuple[Any, ...]:
     return key, node.kind, node.state, *sorted(_shape(each, xr_name) for each in node.children)
 
 
-class _Tree:
+class _NodeBuilder:
     def __init__(self, explainer: Explainer, said: Iterable[Diagnostic]) -> None:
         self._explainer, self._tree = explainer, readiness.tree(explainer)
         self._cause = readiness.root_cause(self._tree)

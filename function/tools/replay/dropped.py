@@ -16,11 +16,11 @@ from function.crossplane.world import Store
 from function.explanation.absences import why_absent
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explainer
-from function.explanation.text import of_absence
 from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import Ref
 from function.outcome import Outcome
+from function.reports.explanation import of_absence
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.platform import Platform

@@ -96,8 +96,7 @@ def _for_request(req: pb.RunFunctionRequest, file: Path) -> Found:
 
 def _lay(folder: Path, files: dict[str, str]) -> Path:
     for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+        yamlio.write_text(folder / name, text)
     return folder
 
 

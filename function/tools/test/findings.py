@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from function.checking.findings import FindingSelector, rule_of, sentence
-from function.checking.history import History, Stage
+from function.checking.history import Harness, History
 from function.checking.subject import Subject
 from function.common.wording import printable
 from function.crossplane.errors import RejectedError
-from function.environment.scenario import Events
+from function.environment.scenario import ExternalChanges
 from function.fn import Function
 from function.objects.values import Object
 from function.tools.test.attempts import Attempt
@@ -28,10 +28,13 @@ def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: F
     if not (admitted := subject.admitted(job.state.xr)):
         attempt.notes.append("the XRD refuses this XR")
         return []
-    history, rounds = History(Stage(subject, function, attempt.on_outcome), xr, admitted), case.rounds or [CaseRound()]
+    history, rounds = (
+        History(Harness(subject, function, attempt.on_outcome), xr, admitted),
+        case.rounds or [CaseRound()],
+    )
     for number, each in enumerate(rounds, start=1):
         required = None if each.required is None else fixtures(each.required, case, path)[0]
-        for finding in history.play(Events(each.patch, each.status, each.edit, required, each.pending)):
+        for finding in history.reconcile(ExternalChanges(each.patch, each.status, each.edit, required, each.pending)):
             has_failed = not history.xrs[finding[0].xr_path].now and not rule_of(finding).advice
             hides_it = number == len(rounds) and has_failed
             if found := [one for one in finding if hides_it or wanted.covers(one)]:

@@ -17,7 +17,7 @@ from function.tools.test import project_tests, unit_tests
 from function.tools.test.attempts import Attempt, RunOptions, judged, unusable
 from function.tools.test.cases import Case, load_cases
 from function.tools.test.golden import Updater
-from function.tools.test.rounds import play
+from function.tools.test.reconciles import run_case
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
 
 Replacements = tuple[tuple[str, Path], ...]
@@ -31,8 +31,8 @@ class NoTestFileError(FunctionError):
 def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterator[CaseResult]:
     """Raise FunctionError if there is nothing to run: an empty suite must not look like a passing one."""
     options = RunOptions(**flags)
-    run = _Run(function, options, Updater() if options.update else None)
-    found = {path: tests for given in paths or [Path()] for path, tests in run.find(given).items()}
+    collector = _Collector(function, options, Updater() if options.update else None)
+    found = {path: tests for given in paths or [Path()] for path, tests in collector.find(given).items()}
     ran = False
     for path, tests in found.items():
         try:
@@ -48,7 +48,9 @@ def run_tests(paths: Sequence[Path], function: Function, **flags: Any) -> Iterat
 
 
 @dataclass
-class _Run:
+class _Collector:
+    """Finds the tests below a path, each as a function that runs it."""
+
     function: Function
     options: RunOptions
     updater: Updater | None
@@ -132,4 +134,4 @@ class _Run:
         function = replacing(folders) if folders else self.function
         flags = {"engine": self.options.engine or case.engine, "validating": self.options.validate or case.validating}
         case = case.model_copy(update=flags)
-        return play(case, file, function, self.updater, self.options, attempt)
+        return run_case(case, file, function, self.updater, self.options, attempt)

@@ -47,17 +47,17 @@ class PackageDependency(Foreign):
         return self
 
 
-class _Git(Foreign):
+class _GitDependency(Foreign):
     repository: str
     ref: str = ""
     path: str = ""
 
 
-class _Http(Foreign):
+class _HttpDependency(Foreign):
     url: str
 
 
-class _Kubernetes(Foreign):
+class _KubernetesDependency(Foreign):
     version: str
 
 
@@ -65,9 +65,9 @@ class ApiDependency(Foreign):
     """Somewhere that CRDs or OpenAPI documents come from."""
 
     xpkg: PackageDependency | None = None
-    git: _Git | None = None
-    http: _Http | None = None
-    kubernetes: _Kubernetes | None = Field(default=None, alias="k8s")
+    git: _GitDependency | None = None
+    http: _HttpDependency | None = None
+    kubernetes: _KubernetesDependency | None = Field(default=None, alias="k8s")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -89,7 +89,7 @@ class _ImageConfig(Foreign):
     spec: _ImageRule = _ImageRule()
 
 
-class _Paths(Foreign):
+class _ProjectPaths(Foreign):
     apis: str = ""
     functions: str = ""
     examples: str = ""
@@ -105,9 +105,9 @@ class _Paths(Foreign):
         return path
 
 
-class _Spec(Foreign):
+class _ProjectSpec(Foreign):
     repository: str = ""
-    paths: _Paths = _Paths()
+    paths: _ProjectPaths = _ProjectPaths()
     functions: Entries[Object] = Field(default_factory=list)
     dependencies: Entries[ApiDependency] = Field(default_factory=list)
     image_configs: Entries[_ImageConfig] = Field(default_factory=list)
@@ -117,13 +117,13 @@ class _Spec(Foreign):
     image_config: Entries[_ImageRule] = Field(default_factory=list)
 
 
-class _Metadata(Foreign):
+class _ProjectMetadata(Foreign):
     annotations: dict[str, Text] = Field(default_factory=dict)
 
 
-class _File(Foreign):
-    metadata: _Metadata = _Metadata()
-    spec: _Spec = _Spec()
+class _ProjectFile(Foreign):
+    metadata: _ProjectMetadata = _ProjectMetadata()
+    spec: _ProjectSpec = _ProjectSpec()
 
 
 class Embedded(NamedTuple):
@@ -138,7 +138,7 @@ class Project:
     """A project file, and the folders that it names."""
 
     file: Path
-    spec: _Spec
+    spec: _ProjectSpec
     annotations: dict[str, str]
 
     @property
@@ -207,7 +207,7 @@ def project_at(folder: Path) -> Project | None:
         for document in yamlio.read(file) if file.is_file() else ():
             kind = text_at(document.value, "kind")
             if kind == "Project":  # People also keep a Provider in a file of that name.
-                read = validate(_File, document.value, str(file))
+                read = validate(_ProjectFile, document.value, str(file))
                 return Project(file, read.spec, read.metadata.annotations)
             if text_at(document.value, "apiVersion").startswith(_PROJECT_GROUPS):
                 raise FunctionError(f"{file}: its kind must be Project, not {quoted(kind)}")

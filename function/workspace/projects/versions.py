@@ -14,7 +14,7 @@ _RANGE = re.compile(r"\s*([^\s,|]+)\s+-\s+([^\s,|]+)")
 _LONGEST = 512
 
 
-class _Version(NamedTuple):
+class _SemVer(NamedTuple):
     """Sorts as semantic versions do."""
 
     numbers: tuple[int, ...]
@@ -22,13 +22,13 @@ class _Version(NamedTuple):
     prerelease: tuple[tuple[bool, int, str], ...]
 
 
-class _Term(NamedTuple):
+class _Comparison(NamedTuple):
     operator: str
-    version: _Version
+    version: _SemVer
     given: int
     """How many of the three numbers are written. The others are wildcards."""
 
-    def allows(self, other: _Version) -> bool:
+    def allows(self, other: _SemVer) -> bool:
         own, given = self.version, self.given
 
         def shares(count: int) -> bool:
@@ -74,7 +74,7 @@ def choose_tag(constraint: str, tags: list[str]) -> str | None:
     return next((tag for tag in newest_first(tags) if any(_meets(tag, terms) for terms in alternatives)), None)
 
 
-def _meets(tag: str, terms: list[_Term]) -> bool:
+def _meets(tag: str, terms: list[_Comparison]) -> bool:
     """A prerelease counts only where one of the terms names a prerelease."""
     version = _tagged(tag)
     assert version
@@ -82,7 +82,7 @@ def _meets(tag: str, terms: list[_Term]) -> bool:
     return counts and all(term.allows(version) for term in terms)
 
 
-def _terms(text: str) -> list[_Term]:
+def _terms(text: str) -> list[_Comparison]:
     """Return nothing unless all of the text is terms."""
     terms, position = [], 0
     while match := _TERM.match(text, position):
@@ -90,7 +90,7 @@ def _terms(text: str) -> list[_Term]:
         given = next((index for index, part in enumerate(parts) if not (part or "").isdigit()), 3)
         if not (version := _version(parts[:given], prerelease)):
             break
-        terms.append(_Term(operator, version, given))
+        terms.append(_Comparison(operator, version, given))
         if match.end() == len(text):
             return terms
         if not (separator := _SEPARATOR.match(text, match.end())):
@@ -99,14 +99,14 @@ def _terms(text: str) -> list[_Term]:
     return []
 
 
-def _tagged(tag: str) -> _Version | None:
+def _tagged(tag: str) -> _SemVer | None:
     match = _VERSION.fullmatch(tag)
     return _version([part for part in match.groups()[:3] if part], match[4]) if match else None
 
 
-def _version(numbers: list[str], prerelease: str | None) -> _Version | None:
+def _version(numbers: list[str], prerelease: str | None) -> _SemVer | None:
     words = prerelease.split(".") if prerelease else []
     if any(re.fullmatch("0[0-9]+", word) for word in words):
         return None
     ordered = tuple((False, int(word), "") if word.isdigit() else (True, 0, word) for word in words)
-    return _Version((*map(int, numbers), 0, 0, 0)[:3], not words, ordered)
+    return _SemVer((*map(int, numbers), 0, 0, 0)[:3], not words, ordered)

@@ -58,7 +58,7 @@ def test_what_is_inside_lists_is_shrunk(here, function):
     assert finding.xr["spec"] == {"pods": [{"ports": [{"number": ANY}]}]}
 
 
-def test_the_search_is_steered_to_a_rare_branch_and_lists_what_it_cannot_reach(here, function):
+def test_the_search_is_targeted_to_a_rare_branch_and_lists_what_it_cannot_reach(here, function):
     spec = {
         "properties": {
             "tier": {"type": "string"},
@@ -78,11 +78,11 @@ def test_the_search_is_steered_to_a_rare_branch_and_lists_what_it_cannot_reach(h
     result = search(subject, function, Budget(0, 24), [])
     (finding,) = result.findings
     assert finding.xr["spec"] == {"tier": ANY, "disks": 417, "zone": "mars"}
-    assert result.coverage.counts["steered"] > 0
+    assert result.coverage.counts["targeted"] > 0
     assert [(each.text, each.outcome) for each in result.coverage.code.untaken()] == [("(spec.disks or 0) > 900", True)]
 
 
-def test_two_deletions_in_one_round_each_have_their_own_line(here, function):
+def test_two_deletions_in_one_reconcile_each_have_their_own_line(here, function):
     source = """items = [
     managed("vpc", {})
     if ready("vpc"): managed("db", {})
@@ -98,7 +98,7 @@ def test_two_deletions_in_one_round_each_have_their_own_line(here, function):
 
 
 def test_past_the_deadline_the_first_case_ends_after_one_reconcile_and_says_so(here, function, monkeypatch):
-    monkeypatch.setattr("function.tools.check.playing._OVERTIME", 0)
+    monkeypatch.setattr("function.tools.check.cases._OVERTIME", 0)
     subject = subject_of(Bug("", "", 'items = [managed("db", {})]\n'), here, function)
     coverage = search(subject, function, Budget(seconds=1e-9), []).coverage
     assert (coverage.counts["cases"], coverage.counts["rounds"], len(coverage.code.lines)) == (2, 2, 0)

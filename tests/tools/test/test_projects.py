@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from function.cli.main import cli
 from function.fn import Function
+from function.reports import tests as report
 from function.settings import Settings
-from function.tools.test import report
 from function.tools.test.suite import run_tests
 from tests.files import write
 from tests.projects import PROVIDER_CRD, change, copy_project, listing, package, set_spec

@@ -6,11 +6,11 @@ import click
 import pytest
 
 from function.fn import Function
+from function.reports import tests as report
 from function.reports.junit import write_junit
 from function.settings import Settings
 from function.settings.engine import EngineSettings
 from function.testing import check
-from function.tools.test import report
 from function.tools.test.suite import run_tests
 from tests.files import composition, kcl, reports, write
 from tests.programs import second_engine

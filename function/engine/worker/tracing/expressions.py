@@ -8,7 +8,7 @@ from typing import Any
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.tracing import builtins, operators, values
-from function.engine.worker.tracing.scopes import Scope
+from function.engine.worker.tracing.scopes import EvaluationScope
 from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, Line, List, Map, Value
 
 UNKNOWN = "\0"  # In a run with a decision reversed, the value of what then fails.
@@ -32,7 +32,7 @@ class Expressions:
         self.misses: dict[values.Path, Line] = {}
         """Where a key of the options that is not there was first looked up."""
         self.failed_at: Line | None = None
-        self._evaluators: dict[str, Callable[[Node, Scope], Value]] = {
+        self._evaluators: dict[str, Callable[[Node, EvaluationScope], Value]] = {
             "Identifier": self._identifier,
             "StringLit": lambda node, scope: Value(node["value"], NONE, line_of(node, scope)),
             "NameConstantLit": lambda node, scope: Value(_CONSTANTS[node["value"]], NONE, line_of(node, scope)),
@@ -55,16 +55,16 @@ class Expressions:
             "Schema": self.instance,
         }
 
-    def lookup(self, name: str, scope: Scope, *, has_member: bool) -> Value:
+    def lookup(self, name: str, scope: EvaluationScope, *, has_member: bool) -> Value:
         raise NotImplementedError
 
-    def function(self, node: Node, scope: Scope) -> Value:
+    def function(self, node: Node, scope: EvaluationScope) -> Value:
         raise NotImplementedError
 
-    def instance(self, node: Node, scope: Scope) -> Value:
+    def instance(self, node: Node, scope: EvaluationScope) -> Value:
         raise NotImplementedError
 
-    def evaluate(self, node: Node, scope: Scope) -> Value:
+    def evaluate(self, node: Node, scope: EvaluationScope) -> Value:
         try:
             return self._evaluators[node["type"]](node, scope)
         except MISTAKES:
@@ -73,11 +73,11 @@ class Expressions:
             self.failed_at = self.failed_at or line_of(node, scope)
             raise
 
-    def visit(self, node: Node, scope: Scope) -> Line:
+    def visit(self, node: Node, scope: EvaluationScope) -> Line:
         self.lines[line := line_of(node, scope)] += 1
         return line
 
-    def decide(self, condition: Node, scope: Scope) -> tuple[bool, Causes]:
+    def decide(self, condition: Node, scope: EvaluationScope) -> tuple[bool, Causes]:
         value = self.evaluate(condition, scope)
         decision = self._decision(condition, scope, values.truth(value), values.shape(value))
         outcome = bool(decision.outcome) != (decision in self._reverse)
@@ -85,20 +85,20 @@ class Expressions:
         self.decisions.add(decision)
         return outcome, frozenset({decision})
 
-    def _decision(self, node: Node, scope: Scope, outcome: bool | None, causes: Causes) -> Decision:
+    def _decision(self, node: Node, scope: EvaluationScope, outcome: bool | None, causes: Causes) -> Decision:
         text = scope.module.text[node["start"] : node["end"]]
         return Decision(self.visit(node, scope), node["start"], text, outcome, values.reads(causes))
 
     # Names, operators and calls
 
-    def _identifier(self, node: Node, scope: Scope) -> Value:
+    def _identifier(self, node: Node, scope: EvaluationScope) -> Value:
         first, *members = syntax.names(node)
         value = self.lookup(first, scope, has_member=bool(members))
         for name in members:
             value = self._member(value, name, node, scope)
         return value
 
-    def _selector(self, node: Node, scope: Scope) -> Value:
+    def _selector(self, node: Node, scope: EvaluationScope) -> Value:
         value, names = self.evaluate(node["value"], scope), syntax.names(node["attr"])
         if node["has_question"] and not values.truth(value):
             is_map = isinstance(value.data, Map)
@@ -107,7 +107,7 @@ class Expressions:
             value = self._member(value, name, node, scope)
         return value
 
-    def _member(self, value: Value, name: str, node: Node, scope: Scope) -> Value:
+    def _member(self, value: Value, name: str, node: Node, scope: EvaluationScope) -> Value:
         if isinstance(value.data, Map):
             self._note_miss(value, name, node, scope)
             return values.member(value, name)
@@ -116,12 +116,12 @@ class Expressions:
         found: Value = value.data.member(name)
         return found
 
-    def _note_miss(self, value: Value, key: str, node: Node, scope: Scope) -> None:
+    def _note_miss(self, value: Value, key: str, node: Node, scope: EvaluationScope) -> None:
         if isinstance(value.data, Map) and key not in value.data.entries:
             for source in value.data.sources:
                 self.misses.setdefault((*source, key), line_of(node, scope))
 
-    def _subscript(self, node: Node, scope: Scope) -> Value:
+    def _subscript(self, node: Node, scope: EvaluationScope) -> Value:
         value = self.evaluate(node["value"], scope)
         if node["has_question"] and not values.truth(value) and not (node["index"] and type(value.data) is Map):
             return Value(None, values.shape(value))
@@ -132,7 +132,7 @@ class Expressions:
         bounds = [self.evaluate(node[it], scope) if node[it] else Value(None) for it in ("lower", "upper", "step")]
         return operators.sliced(value, bounds)
 
-    def _joined(self, node: Node, scope: Scope) -> Value:
+    def _joined(self, node: Node, scope: EvaluationScope) -> Value:
         texts, parts = [], []
         for each in node["values"]:
             parts.append(part := self.evaluate(each["value"] if each["type"] == "FormattedValue" else each, scope))
@@ -141,7 +141,7 @@ class Expressions:
             texts.append(builtins.text_of(part))
         return Value("".join(texts), values.everything(parts))
 
-    def _binary(self, node: Node, scope: Scope) -> Value:
+    def _binary(self, node: Node, scope: EvaluationScope) -> Value:
         left, name = self.evaluate(node["left"], scope), node["op"]
         if name == "As":
             return left
@@ -151,23 +151,25 @@ class Expressions:
             return left
         return self.evaluate(node["right"], scope).because(values.shape(left))
 
-    def _compare(self, node: Node, scope: Scope) -> Value:
+    def _compare(self, node: Node, scope: EvaluationScope) -> Value:
         left, result = self.evaluate(node["left"], scope), Value(True)
         for name, each in zip(node["ops"], node["comparators"], strict=True):
             if result.data:
                 result = operators.compare(name, left, left := self.evaluate(each, scope)).because(result.causes)
         return result
 
-    def _conditional(self, node: Node, scope: Scope) -> Value:
+    def _conditional(self, node: Node, scope: EvaluationScope) -> Value:
         outcome, causes = self.decide(node["cond"], scope)
         return self.evaluate(node["body" if outcome else "orelse"], scope).because(causes)
 
-    def _call(self, node: Node, scope: Scope) -> Value:
+    def _call(self, node: Node, scope: EvaluationScope) -> Value:
         function = self.evaluate(node["func"], scope)
         result: Value = function.data(*self.arguments(node["args"], node["keywords"], scope))
         return result.because(function.causes)
 
-    def arguments(self, args: list[Node], keywords: list[Node], scope: Scope) -> tuple[list[Value], dict[str, Value]]:
+    def arguments(
+        self, args: list[Node], keywords: list[Node], scope: EvaluationScope
+    ) -> tuple[list[Value], dict[str, Value]]:
         def given(node: Node) -> Value:
             value = self.evaluate(node, scope)
             return value if value.line or isinstance(value.data, Map | List) else value.at(line_of(node, scope))
@@ -176,11 +178,11 @@ class Expressions:
 
     # Lists and maps
 
-    def _list(self, node: Node, scope: Scope) -> Value:
+    def _list(self, node: Node, scope: EvaluationScope) -> Value:
         self._extend(made := List([]), node["elts"], scope, NONE)
         return Value(made, NONE, line_of(node, scope))
 
-    def _extend(self, made: List, elements: list[Node], scope: Scope, causes: Causes) -> None:
+    def _extend(self, made: List, elements: list[Node], scope: EvaluationScope, causes: Causes) -> None:
         for each in elements:
             if each["type"] == "ListIfItem":
                 outcome, decided = self.decide(each["if_cond"], scope)
@@ -195,16 +197,18 @@ class Expressions:
             else:
                 made.items.append(self._element(each, scope).because(causes))
 
-    def _element(self, node: Node, scope: Scope) -> Value:
+    def _element(self, node: Node, scope: EvaluationScope) -> Value:
         line, value = self.visit(node, scope), self.evaluate(node, scope)
         return value if value.line and isinstance(value.data, Map) else value.at(line)
 
-    def config(self, node: Node, scope: Scope, causes: Causes = NONE) -> Value:
+    def config(self, node: Node, scope: EvaluationScope, causes: Causes = NONE) -> Value:
         keys: dict[str, Value] = {}
         self._fill(made := Map(), node["items"], scope.inner(keys, "keys"), keys, causes)
         return Value(made, NONE, line_of(node, scope))
 
-    def _fill(self, made: Map, entries: list[Node], scope: Scope, keys: dict[str, Value], causes: Causes) -> None:
+    def _fill(
+        self, made: Map, entries: list[Node], scope: EvaluationScope, keys: dict[str, Value], causes: Causes
+    ) -> None:
         for entry in entries:
             node, operator = entry["value"], entry["operation"]
             if node["type"] == "ConfigIfEntry":
@@ -226,12 +230,12 @@ class Expressions:
             else:
                 made.update(value)
 
-    def _put(self, made: Map, key: Node, value: Value, operator: str, scope: Scope) -> str:
+    def _put(self, made: Map, key: Node, value: Value, operator: str, scope: EvaluationScope) -> str:
         is_indexed = key["type"] == "Subscript" and key["value"]["type"] == "Identifier" and _is_number(key["index"])
         label = key["value"] if is_indexed else key
         if label["type"] == "Identifier":
             first, *rest = syntax.names(label)
-            outer: Scope | None = scope
+            outer: EvaluationScope | None = scope
             while (holder := outer and outer.holder(first)) and holder.kind == "keys":
                 outer = holder.outer
             name = self.lookup(first, holder, has_member=False) if holder and holder.kind == "loop" else Value(first)
@@ -249,7 +253,9 @@ class Expressions:
 
     # Loops
 
-    def _iterations(self, clauses: list[Node], scope: Scope, made: List) -> Iterator[tuple[Scope, Causes]]:
+    def _iterations(
+        self, clauses: list[Node], scope: EvaluationScope, made: List
+    ) -> Iterator[tuple[EvaluationScope, Causes]]:
         """Yield the scope and the causes of each pass that the filters let through. `made.order` gets all causes."""
         if not clauses:
             yield scope, NONE
@@ -266,8 +272,8 @@ class Expressions:
                 yield from ((last, causes | more) for last, more in self._iterations(clauses[1:], inner, made))
 
     def _passes(
-        self, value: Value, node: Node, targets: list[Node], scope: Scope, made: List
-    ) -> Iterator[tuple[Scope, Causes, tuple[Value, Value]]]:
+        self, value: Value, node: Node, targets: list[Node], scope: EvaluationScope, made: List
+    ) -> Iterator[tuple[EvaluationScope, Causes, tuple[Value, Value]]]:
         shape = values.shape(value)
         loop = self._decision(node, scope, None, frozenset(each for each in shape if type(each) is not Decision))
         made.order |= shape | {loop}
@@ -276,13 +282,13 @@ class Expressions:
             bound = pair if len(names) > 1 else [pair[not isinstance(value.data, Map)]]
             yield scope.inner(dict(zip(names, bound, strict=True)), "loop"), frozenset({loop}), pair
 
-    def _list_comprehension(self, node: Node, scope: Scope) -> Value:
+    def _list_comprehension(self, node: Node, scope: EvaluationScope) -> Value:
         made = List([])
         for inner, causes in self._iterations(node["generators"], scope, made):
             made.items.append(self._element(node["elt"], inner).because(causes))
         return Value(made, NONE, line_of(node, scope))
 
-    def _map_comprehension(self, node: Node, scope: Scope) -> Value:
+    def _map_comprehension(self, node: Node, scope: EvaluationScope) -> Value:
         made, passes, entry = Map(), List([]), node["entry"]
         for inner, causes in self._iterations(node["generators"], scope, passes):
             value = self.evaluate(entry["value"], inner).because(causes).at(self.visit(entry["key"], inner))
@@ -290,7 +296,7 @@ class Expressions:
         made.unset += (((), passes.order),)
         return Value(made, NONE, line_of(node, scope))
 
-    def _quantifier(self, node: Node, scope: Scope) -> Value:
+    def _quantifier(self, node: Node, scope: EvaluationScope) -> Value:
         target, kind, made, kept = self.evaluate(node["target"], scope), node["op"], List([]), Map()
         for inner, _, (key, item) in self._passes(target, node["target"], node["variables"], scope, made):
             applies, causes = self.decide(node["if_cond"], inner) if node["if_cond"] else (True, NONE)
@@ -313,7 +319,7 @@ class Expressions:
         return Value(made) if kind in ("Map", "Filter") else Value(kind == "All", made.order)
 
 
-def line_of(node: Node, scope: Scope) -> Line:
+def line_of(node: Node, scope: EvaluationScope) -> Line:
     return Line(scope.module.path, node["line"])
 
 

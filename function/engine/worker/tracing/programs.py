@@ -11,7 +11,7 @@ from function.engine.worker.corrections.modules import Module, ParsedPackage
 from function.engine.worker.corrections.schemas import Schema, Schemas
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.expressions import Expressions, line_of, written_paths
-from function.engine.worker.tracing.scopes import Lazy, Scope, Suite, TracedStatement
+from function.engine.worker.tracing.scopes import EvaluationScope, LazyVariables, Suite, TracedStatement
 from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, List, Map, Value
 
 _READING = ("read", "exists", "glob", "size", "abs")
@@ -47,10 +47,10 @@ class _Imported(NamedTuple):
     member: Callable[[str], Value]
 
 
-class _Maker(NamedTuple):
+class _Constructor(NamedTuple):
     """Makes an instance again, with a map merged into its configuration."""
 
-    run: "Run"
+    run: "Retracing"
     schema: Schema
     arguments: _Arguments
     config: Value
@@ -63,26 +63,26 @@ class _Maker(NamedTuple):
         return self.run.make(self.schema, self.arguments, values.union(self.config, more))
 
 
-class Run(Expressions):
+class Retracing(Expressions):
     def __init__(self, source: Syntax, options: Mapping[str, Value], reverse: frozenset[Decision] = NONE) -> None:
         super().__init__(reverse)
         self._source, self._options = source, options
-        self._globals: dict[ParsedPackage, Lazy] = {}
+        self._globals: dict[ParsedPackage, LazyVariables] = {}
         self.may_read_files = not reverse
         self.stream: Value | None = None
         """What `manifests.yaml_stream` was given."""
 
-    def variables(self, package: ParsedPackage) -> Lazy:
+    def variables(self, package: ParsedPackage) -> LazyVariables:
         if package not in self._globals:
             modules = [] if package.is_passive else package.modules
             block = self._source.block(package, lambda: [(package, each, each.tree["body"]) for each in modules])
-            self._globals[package] = Lazy(block, lambda step, own: self._perform(step, own, self._top(step)))
+            self._globals[package] = LazyVariables(block, lambda step, own: self._perform(step, own, self._top(step)))
         return self._globals[package]
 
-    def _top(self, place: TracedStatement | Schema) -> Scope:
-        return Scope(place.package, place.module, self.variables(place.package))
+    def _top(self, place: TracedStatement | Schema) -> EvaluationScope:
+        return EvaluationScope(place.package, place.module, self.variables(place.package))
 
-    def lookup(self, name: str, scope: Scope, *, has_member: bool) -> Value:
+    def lookup(self, name: str, scope: EvaluationScope, *, has_member: bool) -> Value:
         holder = scope.holder(name)
         if has_member and not (holder and holder.outer) and (imported := scope.package.imported(scope.module, name)):
             return Value(_Imported(partial(self._exported, imported, scope)))
@@ -94,16 +94,18 @@ class Run(Expressions):
             return Value(UNDEFINED)
         return Value(self._option if name == "option" else partial(builtins.call, name))
 
-    def _exported(self, package: ParsedPackage | str, scope: Scope, name: str) -> Value:
+    def _exported(self, package: ParsedPackage | str, scope: EvaluationScope, name: str) -> Value:
         if isinstance(package, ParsedPackage):
-            return self.lookup(name, Scope(package, package.modules[0], self.variables(package)), has_member=False)
+            return self.lookup(
+                name, EvaluationScope(package, package.modules[0], self.variables(package)), has_member=False
+            )
         if package == "file":
             return Value(partial(self._file, name, scope))
         if (package, name) == ("manifests", "yaml_stream"):
             return Value(self._yaml_stream)
         return Value(partial(builtins.call, f"{package}.{name}"))
 
-    def _file(self, name: str, scope: Scope, args: list[Value], keywords: dict[str, Value]) -> Value:
+    def _file(self, name: str, scope: EvaluationScope, args: list[Value], keywords: dict[str, Value]) -> Value:
         """The guards on files are in the program that KCL ran, so only what that run did may be done again."""
         if path := (self._source.folders | {"current": scope.module.path}).get(name):
             return Value(path)
@@ -126,7 +128,7 @@ class Run(Expressions):
 
     # Statements
 
-    def _perform(self, step: TracedStatement, own: Lazy, scope: Scope) -> Value | None:
+    def _perform(self, step: TracedStatement, own: LazyVariables, scope: EvaluationScope) -> Value | None:
         """Do a statement, and return its value. That of an `if` is the outcome of its condition."""
         node, causes = step.node, NONE
         for guard, wanted in step.guards:
@@ -155,7 +157,7 @@ class Run(Expressions):
                 return self._assign(node, own.values, scope, causes)
         return None
 
-    def _assign(self, node: Node, variables: dict[str, Value], scope: Scope, causes: Causes) -> Value:
+    def _assign(self, node: Node, variables: dict[str, Value], scope: EvaluationScope, causes: Causes) -> Value:
         line, (operator, operand) = self.visit(node, scope), _operation(node)
         if operator == "BitOr" and operand.get("type") == "Config":
             new = self.config(operand, scope, causes)
@@ -177,18 +179,18 @@ class Run(Expressions):
             variables[name] = operators.assigned(old, path, (lambda old: change(old).at(line)) if path else change)
         return variables[name]
 
-    def _outer(self, scope: Scope, name: str) -> Value:
+    def _outer(self, scope: EvaluationScope, name: str) -> Value:
         """Return what a name means before a lambda has assigned it."""
         is_local = scope.outer and scope.kind != "schema" and scope.outer.holder(name)
         return self.lookup(name, scope.outer, has_member=False) if scope.outer and is_local else Value(UNDEFINED)
 
     # Lambdas and schemas
 
-    def function(self, node: Node, scope: Scope) -> Value:
+    def function(self, node: Node, scope: EvaluationScope) -> Value:
         block = self._source.block(id(node), lambda: [(scope.package, scope.module, node["body"])])
 
         def call(args: list[Value], keywords: dict[str, Value]) -> Value:
-            own = Lazy(block, lambda step, _: self._perform(step, own, inner))
+            own = LazyVariables(block, lambda step, _: self._perform(step, own, inner))
             own.values = self._parameters(node, (args, keywords), scope)
             inner, result = scope.inner(own.values), Value(None)
             for step in block.steps:
@@ -198,7 +200,7 @@ class Run(Expressions):
 
         return Value(call)
 
-    def _parameters(self, node: Node, arguments: _Arguments, scope: Scope) -> dict[str, Value]:
+    def _parameters(self, node: Node, arguments: _Arguments, scope: EvaluationScope) -> dict[str, Value]:
         declared = node["args"] or {"args": [], "defaults": [], "ty_list": []}
         names = [syntax.names(each)[0] for each in declared["args"]]
         given = dict(zip(names, arguments[0], strict=False)) | arguments[1]
@@ -207,7 +209,7 @@ class Run(Expressions):
             given[name] = self._convert(value, kind, scope)
         return given
 
-    def instance(self, node: Node, scope: Scope) -> Value:
+    def instance(self, node: Node, scope: EvaluationScope) -> Value:
         config, names = self.evaluate(node["config"], scope), syntax.names(node["name"])
         if schema := self._source.schema(scope.package, scope.module, names):
             made = self.make(schema, self.arguments(node["args"], node["kwargs"], scope), config)
@@ -220,7 +222,7 @@ class Run(Expressions):
         block = self._source.block(schema, lambda: [(it.package, it.module, it.node["body"]) for it in schema.bodies])
         given, parameters = config.data, self._parameters(schema.node, arguments, self._top(schema))
 
-        def perform(step: TracedStatement, own: Lazy) -> Value | None:
+        def perform(step: TracedStatement, own: LazyVariables) -> Value | None:
             return self._perform(step, own, self._top(step).inner(parameters).inner(own, "schema"))
 
         def configured(name: str, default: Value) -> Value:
@@ -231,9 +233,9 @@ class Run(Expressions):
             return self._convert(value, typed.node["ty"], self._top(typed)) if typed else value
 
         replaced = {name for name, operator in given.operators.items() if operator == "Override"}
-        attributes = Lazy(block, perform, configured, replaced)
+        attributes = LazyVariables(block, perform, configured, replaced)
         entries = {name: attributes.get(name) for name in block.writes}
-        made = Map(entries, given.operators, given.unset, given.sources, _Maker(self, schema, arguments, config))
+        made = Map(entries, given.operators, given.unset, given.sources, _Constructor(self, schema, arguments, config))
         for step in block.steps:
             if step.node["type"] in ("If", "Assert"):
                 attributes.run(step)
@@ -244,7 +246,7 @@ class Run(Expressions):
                 made.entries[key] = self._convert(given.entries[key], kind, self._top(body))
         return Value(made, config.causes, config.line)
 
-    def _convert(self, value: Value, kind: Node | None, scope: Scope) -> Value:
+    def _convert(self, value: Value, kind: Node | None, scope: EvaluationScope) -> Value:
         """Return the value with each map made an instance, where its declared type is a schema."""
         data = value.data
         if not kind or not isinstance(data, Map | List) or (isinstance(data, Map) and data.remake):
@@ -265,7 +267,7 @@ class Run(Expressions):
                 return self.make(it, ([], {}), value)
         return value
 
-    def _fits(self, data: Map | List, kind: Node, scope: Scope) -> bool:
+    def _fits(self, data: Map | List, kind: Node, scope: EvaluationScope) -> bool:
         if kind["type"] != "Named":
             return kind["type"] in ("Any", "List" if isinstance(data, List) else "Dict")
         if not (schema := self._source.schema(scope.package, scope.module, syntax.names(kind["value"]))):
@@ -276,14 +278,14 @@ class Run(Expressions):
             isinstance(data, Map) and required <= set(data.entries) and (is_open or set(data.entries) <= schema.visible)
         )
 
-    def _alias(self, names: list[str], scope: Scope) -> tuple[Node, Scope] | None:
+    def _alias(self, names: list[str], scope: EvaluationScope) -> tuple[Node, EvaluationScope] | None:
         """Return the type that a name stands for, and where that is written."""
         home = scope.package.imported(scope.module, names[0]) if names[1:] else scope.package
         if not isinstance(home, ParsedPackage) or self._source.schema(scope.package, scope.module, names):
             return None
         for module, node in home.statements():
             if node["type"] == "TypeAlias" and node["type_name"]["names"] == names[-1:]:
-                return node["ty"], Scope(home, module, self.variables(home))
+                return node["ty"], EvaluationScope(home, module, self.variables(home))
         return None
 
 

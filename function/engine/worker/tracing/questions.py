@@ -18,7 +18,7 @@ from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import loading
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
-from function.engine.worker.tracing.programs import Run, Syntax
+from function.engine.worker.tracing.programs import Retracing, Syntax
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
 from function.objects.values import dig
 
@@ -66,7 +66,7 @@ class _Call:
             name: values.wrap(_option(text), (name,) if with_paths else None) for name, text in question["options"]
         }
 
-    def output(self, run: Run) -> Value:
+    def output(self, run: Retracing) -> Value:
         """Return the documents in a list. Beside `items`, the other variables count for nothing."""
         main = run.variables(next(each for each in self.source.packages if each.is_main))
         expected = self.question["documents"]
@@ -85,7 +85,7 @@ class _Call:
             document.entries |= {key: values.member(each, key) for key in each.data.entries}
         return Value(List([Value(document, line=bare[-1].line if bare else None)]))
 
-    def checked(self, run: Run) -> Value:
+    def checked(self, run: Retracing) -> Value:
         if not _agrees(output := self.output(run), self.question["documents"], self.drops_none):
             raise _DiffersError
         return output
@@ -154,13 +154,13 @@ def _origins(call: _Call) -> Any:
             return [value.line, table.number(value.causes), items, [([], table.number(data.order))], []]
         return [value.line, table.number(value.causes), None, [], []]
 
-    tree = node(call.checked(run := Run(call.source, call.options)))
+    tree = node(call.checked(run := Retracing(call.source, call.options)))
     return {"tree": tree, "misses": list(run.misses.items()), **table.listed()}
 
 
 def _omissions(call: _Call) -> Any:
     """Reverse the decisions that chose the items, and list the items that then appear, until the wanted ones have."""
-    real = call.checked(Run(call.source, call.options))
+    real = call.checked(Retracing(call.source, call.options))
     known = [_header(each, _HEADER) for each in _items(real)]
     first = _choices(real)
     pending: deque[tuple[Decision, ...]] = deque((each,) for each in first)
@@ -168,7 +168,7 @@ def _omissions(call: _Call) -> Any:
     while wanted and pending and (tried := tried + 1) <= _MOST_REVERSALS:
         decisions = pending.popleft()
         try:
-            output = call.output(Run(call.source, call.options, frozenset(decisions)))
+            output = call.output(Retracing(call.source, call.options, frozenset(decisions)))
         except MISTAKES:
             continue
         for header in (_header(each, _HEADER) for each in _items(output)):
@@ -224,7 +224,7 @@ def _header(value: Value, wanted: Any) -> Any:
 
 def _coverage(call: _Call) -> Any:
     """A run that failed counts as far as it came, if the trace fails on the same line."""
-    run, failed = Run(call.source, call.options), call.question["failed"]
+    run, failed = Retracing(call.source, call.options), call.question["failed"]
     run.may_read_files = not failed
     try:
         for package in call.source.packages:

@@ -12,19 +12,19 @@ from function.engine.worker.corrections.schemas import written
 from function.engine.worker.tracing.values import UNDEFINED, Value
 
 
-class Scope(NamedTuple):
+class EvaluationScope(NamedTuple):
     package: ParsedPackage
     module: Module
-    variables: "dict[str, Value] | Lazy"
-    outer: "Scope | None" = None
+    variables: "dict[str, Value] | LazyVariables"
+    outer: "EvaluationScope | None" = None
     kind: str = ""
     """`loop`, `keys` (those of a map that is being built) or `schema`, where that matters."""
 
-    def inner(self, variables: "dict[str, Value] | Lazy", kind: str = "") -> "Scope":
-        return Scope(self.package, self.module, variables, self, kind)
+    def inner(self, variables: "dict[str, Value] | LazyVariables", kind: str = "") -> "EvaluationScope":
+        return EvaluationScope(self.package, self.module, variables, self, kind)
 
-    def holder(self, name: str) -> "Scope | None":
-        scope: Scope | None = self
+    def holder(self, name: str) -> "EvaluationScope | None":
+        scope: EvaluationScope | None = self
         while scope and name not in scope.variables:
             scope = scope.outer
         if scope and scope.kind == "keys" and scope.outer:  # In a schema, an attribute wins over a key of its name.
@@ -69,13 +69,13 @@ class _TooEarlyError(Exception):
     """A statement needs what an earlier one, which is waiting for it, has yet to give."""
 
 
-class Lazy:
+class LazyVariables:
     """Variables that read as their final values. A statement that such a value depends on reads the value so far."""
 
     def __init__(
         self,
         block: Suite,
-        perform: Callable[[TracedStatement, "Lazy"], Value | None],
+        perform: Callable[[TracedStatement, "LazyVariables"], Value | None],
         configure: Callable[[str, Value], Value] = lambda _, value: value,
         replaced: Container[str] = (),
     ) -> None:

@@ -1,4 +1,4 @@
-"""The answers as JSON data."""
+"""The answers of `explain` as JSON data, which the HTML page holds too."""
 
 from dataclasses import fields, is_dataclass
 from typing import Any

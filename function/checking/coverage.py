@@ -9,6 +9,7 @@ from typing import Any
 from function.call.input import OWN_PREFIX
 from function.checking.findings import rule_of
 from function.checking.history import History
+from function.checking.state_machine import Reconciled
 from function.checking.subject import Subject
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
@@ -17,7 +18,6 @@ from function.objects.fieldpath import EVERY, PathPattern, format_path, leaves
 from function.objects.kubernetes import content, type_of
 from function.schemas.structure import SchemaNode
 from function.schemas.xrd import MACHINERY
-from function.tools.check.histories import Played
 from function.workspace.diagnostics import refusals_of, stood_in
 
 _KEY = re.compile(r"""kcl\.dev/composition-resource-name["']\s*[:=]\s*"([^"${}]+)"\s*(?:[,}]|$)""", re.MULTILINE)
@@ -26,6 +26,8 @@ _KIND = re.compile(r"""\bkind"?\s*[:=]\s*"(\w+)"|\b[a-z]\w*v\d\w*\.([A-Z]\w+)\s*
 
 @dataclass
 class SearchCoverage:
+    """The fields, resources, requirements and branches that some cases have exercised."""
+
     counts: Counter[str] = field(default_factory=Counter)
     xrs: set[int] = field(default_factory=set)
     set_fields: set[str] = field(default_factory=set)
@@ -37,7 +39,7 @@ class SearchCoverage:
     answered: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
     failures: set[str] = field(default_factory=set)
-    """Of the rounds that failed with no finding."""
+    """Of the reconciles that failed with no finding."""
     code: Coverage = field(default_factory=Coverage)
     """Of the cases that were retraced."""
 
@@ -45,15 +47,15 @@ class SearchCoverage:
         for each in fields(self):
             getattr(self, each.name).update(getattr(other, each.name))
 
-    def record(self, subject: Subject, history: History, played: Played) -> None:
-        events, missing, root = played.events, played.move.missing, history.root
+    def record(self, subject: Subject, history: History, reconciled: Reconciled) -> None:
+        events, missing, root = reconciled.events, reconciled.transition.missing, history.root
         self.counts.update(statuses=len(events.status), edits=bool(events.patch), missing=bool(missing))
         for each in history.requirements():
             if not each.name.startswith(OWN_PREFIX):
                 self.asked.add(each.name)
                 self.answered.update([each.name] if each.found else [])
         if not root.now:
-            if all(rule_of(each).advice for each in played.findings):
+            if all(rule_of(each).advice for each in reconciled.findings):
                 self.failures.add(str(root.reconcile.failure))
             return
         self.counts["rendered"] += 1
@@ -79,7 +81,7 @@ class SearchCoverage:
         return list(_unread(spec, ("spec",), subject)) if spec and is_all_kcl else []
 
     def unmade(self, subject: Subject) -> list[str]:
-        """Return the keys and kinds that the program's text has, and no round composed."""
+        """Return the keys and kinds that the program's text has, and no reconcile composed."""
         code = subject.source.code
         instructions = set(re.findall(r'meta\.krm\.kcl\.dev/v1alpha1"\s*,?\s*kind"?\s*[:=]\s*"(\w+)"', code))
         typed = [kind for line in re.findall(r"apiVersion[^\n]*\n?[^\n]*", code) for kind, _ in _KIND.findall(line)]

@@ -1,4 +1,4 @@
-"""Makes the cases of a search, and plays them."""
+"""Generates the cases of a search, and runs each."""
 
 import json
 import os
@@ -9,17 +9,19 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
+from function.checking.coverage import SearchCoverage
 from function.checking.findings import Finding, causes
+from function.checking.generating.transitions import random_transitions
 from function.checking.generating.xrs import Pair, Xrs
-from function.checking.history import Stage
+from function.checking.history import Harness
+from function.checking.state_machine import StateMachine
 from function.checking.subject import Subject
+from function.checking.transitions import SearchCase, Transition
 from function.common.cores import collecting_less_often
 from function.explanation.coverage import Branch, Coverage, Meter
 from function.fn import Function
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
-from function.tools.check.coverage import SearchCoverage
-from function.tools.check.histories import Director, Transition, Trial, improvise
 
 EVENTFUL = 8  # So many cases come first, and have all that can happen in them.
 ENDLESS = 200_000
@@ -28,12 +30,14 @@ _OVERTIME = 2.0  # Seconds by which the first two cases may overrun, so that eve
 
 
 class CaseOutcome(NamedTuple):
-    findings: list[tuple[Finding, Trial]]
+    """What one case found and covered. It comes back from a worker process."""
+
+    findings: list[tuple[Finding, SearchCase]]
     coverage: SearchCoverage
     xr: Object
 
 
-class Cases:
+class CaseGenerator:
     """The XRs by number: the smallest, the fullest, the examples, and then random ones."""
 
     def __init__(self, subject: Subject, seed: int, deadline: float) -> None:
@@ -50,35 +54,37 @@ class Cases:
 
 
 @contextmanager
-def player_for_process(
-    cases: Cases, ours: Function, pid: int, deadline: float
+def runner_for_process(
+    cases: CaseGenerator, ours: Function, pid: int, deadline: float
 ) -> Iterator[Callable[[int], CaseOutcome | None]]:
     """A process that has been forked needs an engine of its own."""
     settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
     with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, collecting_less_often():
-        yield Player(cases, function, deadline).case
+        yield CaseRunner(cases, function, deadline).case
 
 
-class Player:
-    def __init__(self, cases: Cases, function: Function, deadline: float) -> None:
+class CaseRunner:
+    """Runs cases in one process, until the deadline."""
+
+    def __init__(self, cases: CaseGenerator, function: Function, deadline: float) -> None:
         self._cases, self._deadline, self._meter = cases, deadline, Meter(reads=True)
-        self._stage = Stage(cases.subject, function)
+        self._stage = Harness(cases.subject, function)
 
     def case(self, number: int) -> CaseOutcome | None:
         if number > 1 and time.monotonic() > self._deadline:
             return None
         if not (pair := self._cases.pair(number)):
             return CaseOutcome([], SearchCoverage(), {})
-        return self._play(*pair, number, "cases", is_retraced=number < _RETRACED or number % _RETRACED == 0)
+        return self._run(*pair, number, "cases", is_retraced=number < _RETRACED or number % _RETRACED == 0)
 
-    def steered(self, xr: Object) -> CaseOutcome:
-        return self._play(xr, xr, EVENTFUL - 1, "steered", is_retraced=True)
+    def targeted(self, xr: Object) -> CaseOutcome:
+        return self._run(xr, xr, EVENTFUL - 1, "targeted", is_retraced=True)
 
     def probe(self, xr: Object, branch: Branch) -> Coverage:
         covered = Coverage()
-        director = Director(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
-        for _ in (each for move in (Transition(), Transition(settle=True)) for each in director.play(move)):
-            self._measure(director, covered)
+        machine = StateMachine(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
+        for _ in (each for transition in (Transition(), Transition(settle=True)) for each in machine.take(transition)):
+            self._measure(machine, covered)
             is_known = branch in covered.reads and (
                 covered.branches[branch] or not _reads_resources(covered.reads[branch])
             )
@@ -86,33 +92,33 @@ class Player:
                 break
         return covered
 
-    def _measure(self, director: Director, into: Coverage) -> None:
-        for call in (call for xr in director.history.xrs.values() for call in xr.reconcile.steps):
+    def _measure(self, machine: StateMachine, into: Coverage) -> None:
+        for call in (call for xr in machine.history.xrs.values() for call in xr.reconcile.steps):
             if call.outcome:
                 self._meter.measure(call.outcome.execution, call.outcome.source_map, into)
 
-    def _play(self, xr: Object, edited: Object, number: int, counted: str, *, is_retraced: bool) -> CaseOutcome:
+    def _run(self, xr: Object, edited: Object, number: int, counted: str, *, is_retraced: bool) -> CaseOutcome:
         subject, outcome = self._cases.subject, CaseOutcome([], SearchCoverage(), xr)
         if not (admitted := subject.admitted(xr)):
             return outcome
-        director = Director(self._stage, xr, admitted, patient=number < 2 or number % 100 == 0)
+        machine = StateMachine(self._stage, xr, admitted, patient=number < 2 or number % 100 == 0)
         random, known = Random(f"{self._cases.seed} {number}"), set[tuple[str, str]]()
         deadline = self._deadline + (_OVERTIME if number < 2 else 0)
-        moves = improvise(director, edited, random, eventful=number < EVENTFUL or random.random() < 0.3)
-        for played in (each for move in moves for each in director.play(move)):
-            outcome.coverage.record(subject, director.history, played)
+        transitions = random_transitions(machine, edited, random, eventful=number < EVENTFUL or random.random() < 0.3)
+        for reconciled in (each for transition in transitions for each in machine.take(transition)):
+            outcome.coverage.record(subject, machine.history, reconciled)
             if is_retraced and time.monotonic() < deadline:
-                self._measure(director, outcome.coverage.code)
-            for finding in (each for each in played.findings if not causes(each) <= known):
+                self._measure(machine, outcome.coverage.code)
+            for finding in (each for each in reconciled.findings if not causes(each) <= known):
                 known |= causes(finding)
-                outcome.findings.append((finding, Trial(xr, tuple(director.moves))))
+                outcome.findings.append((finding, SearchCase(xr, tuple(machine.transitions))))
             if (is_late := time.monotonic() > deadline) and number < 2:
                 outcome.coverage.notes.add("time ran out before the first cases were finished; give more --seconds")
-            if is_late or director.is_at_a_limit:
+            if is_late or machine.is_at_a_limit:
                 break
-        outcome.coverage.counts.update({counted: 1, "rounds": director.history.count, "retraced": is_retraced})
+        outcome.coverage.counts.update({counted: 1, "rounds": machine.history.count, "retraced": is_retraced})
         outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
-        outcome.coverage.notes.update(director.history.notes)
+        outcome.coverage.notes.update(machine.history.notes)
         return outcome
 
 

@@ -42,7 +42,7 @@ def attempt(
     work: Callable[[Object | None], ObjectResult],
     desired: Object | None = None,
 ) -> ObjectResult:
-    """Fetch the live object and work on it. A failure becomes an effect, so that it does not stop the others."""
+    """Fetch the live object and work on it. A failure becomes a result, so that it does not stop the others."""
     live = None
     try:
         live = get(ref)

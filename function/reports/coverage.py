@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from function.common.errors import FunctionError
+from function.common import yamlio
+from function.common.errors import SourceLocation
 from function.common.wording import listed, printable
 from function.explanation.coverage import Coverage
 
@@ -20,18 +21,24 @@ def report(coverage: Coverage, lcov: Path | None, least: float) -> bool:
     percent = _percentage(coverage)
     click.echo(printable("\n".join(["", *_summary(coverage)])))
     if lcov:
-        _write_lcov(lcov, coverage)
+        yamlio.write_text(lcov, "".join(f"{line}\n" for line in _lcov(coverage)))
     if percent < least:
         click.echo(f"The coverage of {_shown(percent)} is under the {least:g}% of --fail-under.")
     return percent >= least
 
 
-def _write_lcov(path: Path, coverage: Coverage) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("".join(f"{line}\n" for line in coverage.lcov()), encoding="utf-8")
-    except OSError as error:
-        raise FunctionError(f"{path}: cannot write it: {error.strerror}") from None
+def _lcov(coverage: Coverage) -> Iterator[str]:
+    for file, own in coverage.files().items():
+        yield from ("TN:", f"SF:{file}")
+        yield from (f"DA:{place.line},{count}" for place, count in own.lines.items())
+        blocks = Counter[SourceLocation]()
+        for branch in (each for each in own.branches if each.outcome):
+            counts = own.branches[branch], own.branches[branch._replace(outcome=False)]
+            for number, count in enumerate(counts):
+                yield f"BRDA:{branch.place.line},{blocks[branch.place]},{number},{count if any(counts) else '-'}"
+            blocks[branch.place] += 1
+        yield from (f"BRF:{len(own.branches)}", f"BRH:{len(+own.branches)}")
+        yield from (f"LF:{len(own.lines)}", f"LH:{len(+own.lines)}", "end_of_record")
 
 
 def _percentage(coverage: Coverage) -> float:

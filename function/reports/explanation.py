@@ -1,4 +1,4 @@
-"""The answers as lines for a terminal."""
+"""The answers of `explain` as lines for a terminal."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

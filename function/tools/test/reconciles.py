@@ -1,4 +1,4 @@
-"""Plays the rounds of one test on the simulator, and holds each against what the test expects."""
+"""Runs one test's reconciles, the entries of its `rounds`, and holds each against what the test expects."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -11,13 +11,14 @@ from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import RejectedError
 from function.environment.kubernetes_statuses import as_reported
 from function.environment.providers import Providers
-from function.environment.scenario import Events, Scenario, platform_documents
-from function.explanation import readiness, text
+from function.environment.scenario import ExternalChanges, Scenario, platform_documents
+from function.explanation import readiness
 from function.explanation.explainer import Explainer
 from function.explanation.locating import located
 from function.fn import Function
 from function.objects.header import check_object
 from function.objects.values import Object, difference, merge_patch
+from function.reports import explanation as text
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
 from function.tools.test.attempts import Attempt, RunOptions
@@ -32,7 +33,7 @@ _ALWAYS_NOTED = ("not-run", "engine-fault")
 _REFUSED = "the API server would refuse this:"
 
 
-def play(
+def run_case(
     case: Case, path: Path, function: Function, updater: Updater | None, options: RunOptions, attempt: Attempt
 ) -> list[str]:
     """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
@@ -47,7 +48,7 @@ def play(
     rounds = case.rounds or [CaseRound(expect=case.expect, settle=case.settle)]
     for number, planned in enumerate(rounds, start=1):
         xr, expect = merge_patch(xr, planned.patch), planned.expect
-        if failure := script.play(xr, planned):
+        if failure := script.reconcile(xr, planned):
             problems = _unexpected(*failure, expect.failure if expect else "")
         elif expect:
             test = f"{quoted(case.name)} in {path}" + (f" (round {number})" if case.rounds else "")
@@ -72,10 +73,10 @@ class _Script:
         self._job: Job | None = None
         self._scenario: Scenario | None = None
         self._given: set[str] = set()  # The resources whose status is the test's, and no provider's.
-        self._played: list[Reconcile] = []
+        self._reconciles: list[Reconcile] = []
 
-    def play(self, xr: Object, planned: CaseRound) -> tuple[str, str] | None:
-        """Play a round. If it fails it changes nothing, and this returns the message and a longer account."""
+    def reconcile(self, xr: Object, planned: CaseRound) -> tuple[str, str] | None:
+        """Run one entry of `rounds`. A failure changes nothing, and returns the message and a longer account."""
         try:
             scenario = self._with_xr(xr, planned.patch)
         except RejectedError as error:
@@ -86,7 +87,7 @@ class _Script:
             reconciles = trial.settle(lambda each: self._providers.make_ready(each, but=self._given))
         else:
             reconciles = trial.reconcile()
-        self._played += reconciles
+        self._reconciles += reconciles
         found = [each for done in reconciles for each in self._diagnostics(trial, done)]
         # Only the message counts: the line of a failed `assert` may well hold the very text of another failure.
         if failed := next((each for each in found if each.code == "failed"), None):
@@ -107,10 +108,8 @@ class _Script:
         latest, world = self._scenario.latest, self._scenario.simulation.objects.world
         problems = list(unmet(expect, latest, partial(_why_not_ready, self._scenario)))
         if expect.golden:
-            golden, documents = (
-                self._path.parent / expect.golden,
-                platform_documents(latest if settled else {(): latest[()]}),
-            )
+            golden = self._path.parent / expect.golden
+            documents = platform_documents(latest if settled else {(): latest[()]})
             if updater:
                 updater.update(golden, documents, test, self._paths)
             else:
@@ -124,17 +123,16 @@ class _Script:
 
     def notes(self) -> list[str]:
         """Return what the test did not cover. A kind with no schema is named only where validation was asked for."""
-        found = (each for done in self._played for each in diagnostics.of_reconcile(done, self._workspace.store))
+        found = (each for done in self._reconciles for each in diagnostics.of_reconcile(done, self._workspace.store))
         noted = dict.fromkeys(diagnostics.describe(each) for each in found if each.code in _ALWAYS_NOTED)
+        asked = bool(self._case.validating)
         return [
             *noted,
-            *diagnostics.gaps(
-                self._workspace, self._function, self._platform, self._played, schemas=bool(self._case.validating)
-            ),
+            *diagnostics.gaps(self._workspace, self._function, self._platform, self._reconciles, schemas=asked),
         ]
 
     def xrd_faults(self) -> list[str]:
-        return diagnostics.of_xrds(self._platform, self._played) if self._workspace.inputs.validate else []
+        return diagnostics.of_xrds(self._platform, self._reconciles) if self._workspace.inputs.validate else []
 
     def _with_xr(self, xr: Object, patch: Object) -> Scenario:
         """Create the XR or edit it, or raise RejectedError."""
@@ -148,7 +146,7 @@ class _Script:
                 name: patch[name] for name in patch.keys() & {"status"}
             }
             trial = self._scenario.fork()
-            if refusal := self._refusal(trial.apply(Events(patch=edit))):
+            if refusal := self._refusal(trial.apply(ExternalChanges(patch=edit))):
                 raise RejectedError(refusal)
             self._scenario = trial
         self._job = job
@@ -168,7 +166,7 @@ class _Script:
         if planned.required is not None:
             required, paths = fixtures(planned.required, self._case, self._path)
             self._paths += paths
-        scenario.apply(Events(required=required, pending=planned.pending))
+        scenario.apply(ExternalChanges(required=required, pending=planned.pending))
         for key in {**planned.edit, **planned.status}:
             if key not in scenario.composed():
                 existing = listed(map(quoted, scenario.composed())) or "none"
@@ -176,7 +174,7 @@ class _Script:
                     f"{quoted(key)} has a status or an edit, but does not exist yet; these do: {existing}"
                 )
         status = {key: as_reported(scenario.composed()[key].stored, each) for key, each in planned.status.items()}
-        scenario.apply(Events(status=status, edit=planned.edit))
+        scenario.apply(ExternalChanges(status=status, edit=planned.edit))
         self._given |= planned.status.keys()
 
     def _refusal(self, found: Sequence[Diagnostic]) -> str:
@@ -193,7 +191,7 @@ def _why_not_ready(scenario: Scenario, keys: tuple[str, ...]) -> list[str]:
 
 def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:
     if workspace.inputs.skipped:
-        with suppress(FunctionError):  # The round will say what is wrong.
+        with suppress(FunctionError):  # The reconcile will say what is wrong.
             return workspace.job(check_object(xr, "the XR")).wiring.stand_ins
     return workspace.inputs.stand_ins
 

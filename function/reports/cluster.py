@@ -8,10 +8,10 @@ import click
 
 from function.common import yamlio
 from function.common.wording import printable
+from function.kube.results import Action, ObjectResult
 from function.objects.diff import format_changes
 from function.objects.kubernetes import Ref
 from function.reports.terminal import Progress
-from function.tools.cluster.results import Action, ObjectResult
 
 _COLOURS = {Action.CREATED: "green", Action.CHANGED: "yellow", Action.DELETED: "red"}
 _PLANNED = {Action.CREATED: "+ create", Action.CHANGED: "~ change", Action.DELETED: "- delete"}
@@ -34,18 +34,18 @@ class Report:
     def has_failed(self) -> bool:
         return bool(self._failures or self._errors)
 
-    def add(self, effects: Iterable[ObjectResult]) -> list[ObjectResult]:
+    def add(self, results: Iterable[ObjectResult]) -> list[ObjectResult]:
         added = []
-        for effect in effects:
-            added.append(effect)
-            if effect.action is Action.FAILED:
-                self._failures[effect.ref] = effect.notes[0]
+        for result in results:
+            added.append(result)
+            if result.action is Action.FAILED:
+                self._failures[result.ref] = result.notes[0]
                 continue
-            key = effect.ref, effect.action is Action.DELETED
-            if effect.is_difference or key not in self._actions:
-                self._echo(_plan(effect) if self._planned else _result(effect))
+            key = result.ref, result.action is Action.DELETED
+            if result.is_difference or key not in self._actions:
+                self._echo(_plan(result) if self._planned else _result(result))
             if self._actions.get(key, Action.UNCHANGED) is Action.UNCHANGED:
-                self._actions[key] = effect.action
+                self._actions[key] = result.action
         return added
 
     def next_reconcile(self) -> None:
@@ -94,19 +94,19 @@ class Report:
                 click.echo(line, err=err)
 
 
-def _result(effect: ObjectResult) -> list[str]:
-    notes = f" ({'; '.join(effect.notes)})" if effect.notes else ""
-    action = click.style(effect.action.value, fg=_COLOURS.get(effect.action))
-    return [f"{printable(str(effect.ref))} {action}{printable(notes)}"]
+def _result(result: ObjectResult) -> list[str]:
+    notes = f" ({'; '.join(result.notes)})" if result.notes else ""
+    action = click.style(result.action.value, fg=_COLOURS.get(result.action))
+    return [f"{printable(str(result.ref))} {action}{printable(notes)}"]
 
 
-def _plan(effect: ObjectResult) -> list[str]:
-    if not effect.is_difference and not effect.notes:
+def _plan(result: ObjectResult) -> list[str]:
+    if not result.is_difference and not result.notes:
         return []
-    title = printable(f"{_PLANNED.get(effect.action, '= keep')} {effect.ref}")
-    lines = [click.style(title, fg=_COLOURS.get(effect.action), bold=True)]
-    lines += [printable(f"  ! {note}") for note in effect.notes]
-    if effect.action is not Action.CREATED:
-        return lines + format_changes(effect.changes)
-    text = yamlio.dump([effect.changes[0].new]).removeprefix("---\n")
+    title = printable(f"{_PLANNED.get(result.action, '= keep')} {result.ref}")
+    lines = [click.style(title, fg=_COLOURS.get(result.action), bold=True)]
+    lines += [printable(f"  ! {note}") for note in result.notes]
+    if result.action is not Action.CREATED:
+        return lines + format_changes(result.changes)
+    text = yamlio.dump_one(result.changes[0].new)
     return lines + [click.style(printable(f"    + {line}"), fg="green") for line in text.splitlines()]

@@ -1,4 +1,4 @@
-"""The results of tests, for people."""
+"""The results of `test` as text, and its exit code."""
 
 import textwrap
 from collections import Counter

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from function.checking.findings import fault_names, key_of, rule_of, sentence
+from function.checking.results import Counterexample, SearchResult
 from function.common import yamlio
 from function.common.wording import listed, printable
 from function.objects.values import Object
 from function.reports.junit import CaseResult
-from function.tools.check.search import Counterexample, SearchResult
 
 _MOST_RESOURCES = 8
 _MOST_BRANCHES = 20
@@ -36,7 +36,7 @@ def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
         "baselined": result.accepted,
         "tried": {
             name: coverage.counts[name]
-            for name in ("cases", "rounds", "statuses", "edits", "missing", "retraced", "steered")
+            for name in ("cases", "rounds", "statuses", "edits", "missing", "retraced", "targeted")
         }
         | {"xrs": len(coverage.xrs), "seconds": round(result.seconds, 2)},
         "neverExercised": {
@@ -69,9 +69,9 @@ def describe_finding(example: Counterexample, saved: Path | None) -> str:
     first, *others = map(sentence, finding)
     if len(others) > _MOST_RESOURCES:
         others[_MOST_RESOURCES:] = [f"and {len(others) - _MOST_RESOURCES} more"]
-    xr = yamlio.dump([_essence(example.xr)]).removeprefix("---\n").rstrip("\n")
-    details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these rounds:"]
-    details += (f"  {number}. {played.told}" for number, played in enumerate(example.history, start=1))
+    xr = yamlio.dump_one(_essence(example.xr)).rstrip("\n")
+    details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these reconciles:"]
+    details += (f"  {number}. {reconciled.description}" for number, reconciled in enumerate(example.history, start=1))
     details += [f"saved as {saved}"] if saved else []
     label = click.style(f"{finding[0].code}:", fg="yellow" if rule_of(finding).advice else "red", bold=True)
     return f"{label} " + textwrap.indent(printable("\n".join([first, *details])), "  ").lstrip()
@@ -91,7 +91,7 @@ def _as_json(example: Counterexample, saved: Path | None) -> Object:
         "file": place and place.file,
         "line": place and place.line,
         "xr": example.xr,
-        "history": [played.told for played in example.history],
+        "history": [reconciled.description for reconciled in example.history],
         "test": saved and str(saved),
     }
 
@@ -105,8 +105,8 @@ def summary(result: SearchResult) -> Iterator[str]:
     yield printable(
         f"{subject.job.pipeline.name}: {found} in {counted(counts['cases'], 'case')}, {result.seconds:.1f}s"
     )
-    tried = [(len(coverage.xrs), "XR"), (counts["rounds"], "round"), (counts["statuses"], "status change")]
-    tried += [(counts["edits"], "edit"), (counts["missing"], "missing resource"), (counts["steered"], "steered XR")]
+    tried = [(len(coverage.xrs), "XR"), (counts["rounds"], "reconcile"), (counts["statuses"], "status change")]
+    tried += [(counts["edits"], "edit"), (counts["missing"], "missing resource"), (counts["targeted"], "targeted XR")]
     lines: dict[str, Sequence[str]] = {
         "tried": [counted(*each) for each in tried if each[0]],
         "XR fields never exercised": [

@@ -1,4 +1,4 @@
-"""Steers the search towards branches that it has not taken, by changing the XR's fields that their conditions read."""
+"""Targets the branches that the search has not taken, by changing the XR's fields that their conditions read."""
 
 import re
 import time
@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from function.checking.generating.xrs import Xrs
 from function.explanation.coverage import Branch, Coverage
-from function.objects.fieldpath import FieldPath
+from function.objects.fieldpath import FieldPath, with_value
 from function.objects.values import Object
 from function.workspace.program_text import strings_in
 
 Probe = Callable[[Object, Branch], Coverage]
-"""Plays an XR until the branch's condition has been evaluated, and returns what that covered."""
+"""Reconciles an XR until the branch's condition has been evaluated, and returns what that covered."""
 
 _REMAKES = 8  # Of one field.
 _SPEC = ("params", "oxr", "spec")
@@ -26,7 +26,9 @@ class _Lead(NamedTuple):
     fields: frozenset[FieldPath]
 
 
-class Steering:
+class Targeting:
+    """Keeps the most promising XR for each branch, and the variants of it that are yet to be tried."""
+
     def __init__(self, xrs: Xrs, seed: int, total: Coverage) -> None:
         self._xrs, self._random, self._total = xrs, Random(seed), total
         self._leads: dict[Branch, _Lead] = {}
@@ -65,7 +67,7 @@ class Steering:
         fields, seen = sorted(lead.fields, key=str), [lead.xr]
 
         def candidates() -> Iterator[Object | None]:
-            yield from (_with(lead.xr, path, value) for value in spelt for path in fields)
+            yield from (with_value(lead.xr, path, value) for value in spelt for path in fields)
             yield from (self._xrs.remade(lead.xr, path, self._random) for path in fields for _ in range(_REMAKES))
 
         for xr in candidates() if self._xrs.subject.kind else ():
@@ -74,15 +76,3 @@ class Steering:
             if xr and xr not in seen and self._xrs.subject.admitted(xr):
                 seen.append(xr)
                 yield xr
-
-
-def _with(whole: Any, path: FieldPath, value: Any) -> Any:
-    """Return a copy with the value at the path. None removes it."""
-    if not path:
-        return value
-    if isinstance(path[0], int):
-        items = whole if isinstance(whole, list) else []
-        return [_with(each, path[1:], value) if index == path[0] else each for index, each in enumerate(items)]
-    known = whole if isinstance(whole, dict) else {}
-    changed = known | {path[0]: _with(known.get(path[0]), path[1:], value)}
-    return {key: each for key, each in changed.items() if key != path[0] or each is not None}
