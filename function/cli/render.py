@@ -50,14 +50,16 @@ def render(
     """
     if version is not None and release is not None:
         raise FunctionError("give either --compare-engine or --compare-like")
-    if settle and (version is not None or release is not None):
-        raise FunctionError("a comparison is of one reconcile, so it cannot be combined with --settle")
-    if html and (version is not None or release is not None):
-        raise FunctionError("a comparison prints no resources, so it cannot be combined with --html")
-    if version is not None:
-        action = partial(printing.compare_engine, engine=version)
-    elif release is not None:
-        action = partial(printing.compare_like, release=release)
+    if version is not None or release is not None:
+        if settle:
+            raise FunctionError("a comparison is of one reconcile, so it cannot be combined with --settle")
+        if html:
+            raise FunctionError("a comparison prints no resources, so it cannot be combined with --html")
+        from function.tools.render.compare import compare_engine, compare_like  # A plain render does not load it.
+
+        action = (
+            partial(compare_engine, engine=version or "") if release is None else partial(compare_like, release=release)
+        )
     else:
         include: dict[str, Any] = {"full_xr": full_xr, "results": results, "context": context_too}
         action = partial(printing.render, settle=settle, secret=secret, html=html, **include)

@@ -1,20 +1,26 @@
 """Gives the simulator's diagnostics the lines that caused them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from function.explanation.answers import SourceLine
-from function.explanation.explainer import Explainer
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
 from function.workspace.diagnostics import FAULTS
 
+if TYPE_CHECKING:
+    from function.explanation.answers import SourceLine
+
 _MOST_LINES, _WIDEST = 4, 200
 
 
-def located(simulation: Simulation, reconcile: Reconcile, found: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Return the diagnostics, each fault in a resource with its line. If there is none, nothing is retraced."""
+def located(simulation: Simulation, reconcile: Reconcile, found: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Return the diagnostics, each fault in a resource with its line."""
+    if not any(each.code in FAULTS for each in found):
+        return list(found)
+    from function.explanation.explainer import Explainer  # A sound render loads nothing of tracing.
+
     explained = Explainer(simulation).of(reconcile)
     return [
         at(each, explained.lines_of(each.key, each.path)) if each.code in FAULTS and not each.location else each
@@ -22,7 +28,7 @@ def located(simulation: Simulation, reconcile: Reconcile, found: Iterable[Diagno
     ]
 
 
-def at(found: Diagnostic, lines: Sequence[SourceLine]) -> Diagnostic:
+def at(found: Diagnostic, lines: Sequence["SourceLine"]) -> Diagnostic:
     """The first line is its location."""
     excerpt = tuple(f"{each.place} | {each.code[:_WIDEST]}" for each in lines[:_MOST_LINES])
     return replace(found, location=lines[0].place, excerpt=excerpt) if lines else found

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from function.common.errors import FunctionError
-from function.common.input_models import Model, validate
+from function.common.input_models import validate
 from function.common.wording import quoted
 from function.objects.kubernetes import BINDING, POLICY, GroupKind, Ref, meta
 from function.objects.values import Object
@@ -16,79 +14,6 @@ from function.workspace.schemas import files_in
 
 if TYPE_CHECKING:
     from function.schemas.policies import Policies
-
-
-class _LabelRequirement(Model):
-    key: str
-    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
-    values: list[str] = Field(default_factory=list)
-
-
-class _LabelSelector(Model):
-    match_labels: dict[str, str] = Field(default_factory=dict)
-    match_expressions: list[_LabelRequirement] = Field(default_factory=list)
-
-
-class _ResourceRule(Model):
-    api_groups: list[str]
-    api_versions: list[str]
-    operations: list[Literal["*", "CREATE", "UPDATE", "DELETE", "CONNECT"]]
-    resources: list[str]
-    resource_names: list[str] = Field(default_factory=list)
-    scope: Literal["*", "Cluster", "Namespaced"] = "*"
-
-
-class _MatchResources(Model):
-    resource_rules: list[_ResourceRule] = Field(default_factory=list)
-    exclude_resource_rules: list[_ResourceRule] = Field(default_factory=list)
-    namespace_selector: _LabelSelector | None = None
-    object_selector: _LabelSelector | None = None
-    match_policy: Literal["Exact", "Equivalent"] = "Equivalent"
-
-
-class _Constraints(_MatchResources):
-    resource_rules: list[_ResourceRule] = Field(min_length=1)
-
-
-class _Named(Model):
-    name: str
-    expression: str
-
-
-class _Validation(Model):
-    expression: str
-    message: str = ""
-    message_expression: str = ""
-    reason: Literal["Invalid", "Forbidden", "Unauthorized", "RequestEntityTooLarge"] = "Invalid"
-
-
-class _ParamKind(Model):
-    api_version: str
-    kind: str
-
-
-class _PolicySpec(Model):
-    match_constraints: _Constraints
-    match_conditions: list[_Named] = Field(default_factory=list)
-    variables: list[_Named] = Field(default_factory=list)
-    validations: list[_Validation] = Field(default_factory=list)
-    audit_annotations: list[Object] = Field(default_factory=list)
-    param_kind: _ParamKind | None = None
-    failure_policy: Literal["Fail", "Ignore"] = "Fail"
-
-
-class _ParamRef(Model):
-    name: str = ""
-    namespace: str = ""
-    selector: _LabelSelector | None = None
-    parameter_not_found_action: Literal["Allow", "Deny"]
-
-
-class _BindingSpec(Model):
-    policy_name: str
-    validation_actions: list[Literal["Deny", "Warn", "Audit"]] = Field(min_length=1)
-    match_resources: _MatchResources | None = None
-    param_ref: _ParamRef | None = None
 
 
 def read_policies(
@@ -121,15 +46,16 @@ def _of_kind(given: list[Found], *kinds: GroupKind) -> Iterator[Found]:
 def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]]) -> None:
     """A cluster ignores a policy with no binding, and the reverse. Here that would pass what should be checked."""
     from function.schemas.policies import check_expressions
+    from function.workspace.policy_specs import BindingSpec, PolicySpec
 
     names = {meta(each, "name") for each in of_kind(POLICY)}
     for found in _of_kind(given, BINDING):
-        name = validate(_BindingSpec, found.value.get("spec"), f"{found.place}: spec").policy_name
+        name = validate(BindingSpec, found.value.get("spec"), f"{found.place}: spec").policy_name
         if name not in names:
             raise FunctionError(f"{found.place}: spec.policyName: found no ValidatingAdmissionPolicy {quoted(name)}")
     bound = {each["spec"]["policyName"] for each in of_kind(BINDING)}
     for found in _of_kind(given, POLICY):
-        validate(_PolicySpec, found.value.get("spec"), f"{found.place}: spec")
+        validate(PolicySpec, found.value.get("spec"), f"{found.place}: spec")
         if meta(found.value, "name") not in bound:
             raise FunctionError(
                 f"{found.place}: the policy has no ValidatingAdmissionPolicyBinding, so it has no effect"

@@ -23,8 +23,6 @@ from function.objects.values import dig, merged
 from function.outcome import Outcome
 from function.parity import differences, engine_faults
 from function.workspace.containers.images import image_of
-from function.workspace.containers.runtime import container_runner
-from function.workspace.containers.spec import container_spec
 from function.workspace.definitions import Installed
 from function.workspace.documents import Position
 from function.workspace.projects import layout
@@ -237,6 +235,9 @@ def in_container(step: Step, wiring: Wiring, function: Function) -> Runner | Non
         return None
     if (runtime := installed.annotations.get(_RUNTIME) or "Docker") != "Docker":
         raise FunctionError(f"{_RUNTIME} must be Docker or Development, not {quoted(runtime)}")
+    from function.workspace.containers.runtime import container_runner  # Most pipelines need no container.
+    from function.workspace.containers.spec import container_spec
+
     return container_runner(container_spec(image, installed.annotations), function.settings.engine.timeout)
 
 

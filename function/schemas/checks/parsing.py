@@ -33,7 +33,7 @@ _URL = re.compile(
 _AUTHORITY = re.compile(
     rf"""(?:(?:[{_SUB}:@]|%[0-9A-Fa-f]{{2}})*@)?
     (?P<host>(?:\[(?P<literal>[0-9A-Fa-f:.]*:[0-9A-Fa-f:.]*(?:%25[{_SUB}]+)?)\]
-               |(?P<name>(?:[{_SUB}:\]<>"\x80-\U0010ffff]|%[89A-Fa-f][0-9A-Fa-f]|%25)*?))
+               |(?P<name>(?:[{_SUB}:\]<>"]|[^\x00-\x7f]|%[89A-Fa-f][0-9A-Fa-f]|%25)*?))
              (?::(?P<port>[0-9]*))?)""",
     re.VERBOSE,
 )

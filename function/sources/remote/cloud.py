@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import logging
 import re
 
 from function.common.errors import FunctionError
@@ -31,6 +30,8 @@ def login(provider: str, host: str, timeout: float) -> Login:
 
 
 def _aws(host: str, timeout: float) -> Login:
+    import logging
+
     import boto3
     from botocore.config import Config
 

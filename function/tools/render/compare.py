@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import click
+
 from function.common.errors import FunctionError
 from function.common.wording import printable, quoted
 from function.crossplane.errors import PipelineError
@@ -11,13 +13,34 @@ from function.fn import Function
 from function.objects.diff import ABSENT, diff_by_key, format_changes
 from function.objects.redaction import masked
 from function.objects.values import Object, merged
-from function.outcome import Outcome
+from function.tools.render.printing import labelled_jobs, pass_on_prints
 from function.workspace.diagnostics import explained
-from function.workspace.jobs import Job
-from function.workspace.runners import KCL, identify
+from function.workspace.jobs import Job, Workspace
+from function.workspace.runners import KCL, check_engine, identify
 
 
-def on_engine(job: Job, engine: str) -> Job:
+def compare_engine(workspace: Workspace, function: Function, engine: str) -> int:
+    check_engine(function, engine)
+    return _compare(workspace, function, f"KCL {engine}", lambda job: (job, _on_engine(job, engine)))
+
+
+def compare_like(workspace: Workspace, function: Function, release: str) -> int:
+    def sides(job: Job) -> tuple[Job, Job]:
+        return replace(job, wiring=replace(job.wiring, like=release, plain=True)), job
+
+    return _compare(workspace, function, f"Leaving function-kcl {release}", sides)
+
+
+def _compare(workspace: Workspace, function: Function, change: str, sides: Callable[[Job], tuple[Job, Job]]) -> int:
+    report = []
+    for label, job in labelled_jobs(workspace):
+        lines = _differences(*sides(job), function)
+        report += [printable(label.strip()), *lines] if label and lines else lines
+    click.echo("\n".join(report) or f"{change} changes nothing.")
+    return 1 if report else 0
+
+
+def _on_engine(job: Job, engine: str) -> Job:
     """Return the job with every KCL step on this engine, also one that names its own."""
     steps = tuple(
         step.model_copy(update={"input": merged(step.input, {"spec": {"engine": engine}})})
@@ -28,13 +51,13 @@ def on_engine(job: Job, engine: str) -> Job:
     return replace(job, pipeline=replace(job.pipeline, steps=steps))
 
 
-def compare(before: Job, after: Job, function: Function, on_outcome: Callable[[Outcome], None]) -> list[str]:
+def _differences(before: Job, after: Job, function: Function) -> list[str]:
     """Return the lines of a report, or none if nothing would change."""
     if not any(identify(step, before.wiring) == KCL for step in before.pipeline.steps):
         raise FunctionError("no step runs KCL, so there is nothing to compare")
     # A server that a Function names, such as a real function-kcl, is only the old side. As both, it could never differ.
     after = replace(after, wiring=replace(after.wiring, kcl_here=True))
-    old, new = (_attempt(job, function, on_outcome) for job in (before, after))
+    old, new = (_attempt(job, function) for job in (before, after))
     if isinstance(old, str) and isinstance(new, str):
         raise FunctionError(f"nothing to compare, since the pipeline fails both ways: {old}")
     if isinstance(new, str):
@@ -54,9 +77,9 @@ def compare(before: Job, after: Job, function: Function, on_outcome: Callable[[O
     return lines
 
 
-def _attempt(job: Job, function: Function, on_outcome: Callable[[Outcome], None]) -> Object | str:
+def _attempt(job: Job, function: Function) -> Object | str:
     try:
-        return _parts(job.run(function, on_outcome))
+        return _parts(job.run(function, pass_on_prints))
     except PipelineError as error:
         return printable(explained(job, error))
 

@@ -1,4 +1,4 @@
-"""Prints what `render` was asked for: documents or a comparison on standard output, and all else on standard error."""
+"""Prints what `render` was asked for: documents on standard output, and all else on standard error."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from function.common import yamlio
-from function.common.wording import printable
 from function.crossplane.composite import connection_secret
 from function.crossplane.errors import RejectedError
-from function.environment.providers import Providers
 from function.environment.scenario import Scenario, platform_documents
 from function.explanation.locating import located
 from function.fn import Function
@@ -21,11 +19,9 @@ from function.outcome import Outcome
 from function.reports.terminal import say
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
-from function.tools.render.compare import compare, on_engine
 from function.workspace import diagnostics
 from function.workspace.definitions import describe
 from function.workspace.jobs import Job, Workspace
-from function.workspace.runners import check_engine
 
 if TYPE_CHECKING:
     from function.tools.render.picture import Page
@@ -37,21 +33,22 @@ def render(
     """Print no document unless every XR renders: a pipe must not take a part for the whole."""
     strict, documents, code = workspace.inputs.validate, [], 0
     try:
-        jobs = _jobs(workspace)
+        jobs = labelled_jobs(workspace)
     except RejectedError as error:
         if not strict:
             raise
         say(f"Error: {error}")
         return 1
-    platform, providers = workspace.platform(function, enforce=False), Providers(workspace.catalogue, function)
-    played: list[Reconcile] = []
+    platform = workspace.platform(function, enforce=False)
+    environment = _providers(workspace, function) if settle else None
+    done: list[Reconcile] = []
     page = _page(html) if html else None
     for subject, (label, job) in zip(workspace.subjects(), jobs, strict=True):
         scenario = Scenario(
-            workspace, replace(job, wiring=replace(job.wiring, compare=True)), function, _pass_on_prints, platform
+            workspace, replace(job, wiring=replace(job.wiring, compare=True)), function, pass_on_prints, platform
         )
-        reconciles = scenario.settle(providers.make_ready) if settle else scenario.reconcile()
-        played += reconciles
+        reconciles = scenario.settle(environment) if environment else scenario.reconcile()
+        done += reconciles
         is_failed = False
         if page:
             page.add(scenario, subject if workspace.inputs.subject else None, job.world, settled=settle)
@@ -68,16 +65,22 @@ def render(
         root = scenario.latest[()]
         documents += platform_documents(scenario.latest if settle else {(): root}, **include)
         documents += _secret(workspace, root, label) if secret else []
-    for refusal in (refusals := diagnostics.of_xrds(platform, played)):
+    for refusal in (refusals := diagnostics.of_xrds(platform, done)):
         say(f"{'Error' if strict else 'Warning'}: {refusal}")
         code = 1 if strict else code
-    for gap in (gaps := diagnostics.gaps(workspace, function, platform, played, schemas=strict)):
+    for gap in (gaps := diagnostics.gaps(workspace, function, platform, done, schemas=strict)):
         say(f"Warning: {gap}")
     if page:
         page.write([*diagnostics.stood_in(workspace.stood_in), *refusals, *gaps])
     if not code:
         click.echo(yamlio.dump(documents).encode(), nl=False)  # UTF-8, whatever the locale.
     return code
+
+
+def _providers(workspace: Workspace, function: Function) -> Callable[[Scenario], None]:
+    from function.environment.providers import Providers  # A plain render does not load it.
+
+    return Providers(workspace.catalogue, function).make_ready
 
 
 def _page(file: Path) -> "Page":
@@ -109,28 +112,18 @@ def _unsettled(scenario: Scenario) -> Iterator[str]:
         yield "the XR stays unready although its resources were made ready; `explain --settle` says why"
 
 
-def compare_engine(workspace: Workspace, function: Function, engine: str) -> int:
-    check_engine(function, engine)
-    return _compare(workspace, function, f"KCL {engine}", lambda job: (job, on_engine(job, engine)))
+def _secret(workspace: Workspace, root: Reconcile, label: str) -> list[Object]:
+    if not (root.observed and root.pipeline and root.rendered):
+        return []
+    xrd = workspace.catalogue.xrd(*type_of(root.observed.xr))
+    allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
+    secret, is_published = connection_secret(root.observed.xr, root.pipeline, root.rendered, allowed or ())
+    if not is_published or (xrd and not xrd.legacy):
+        say(f"Warning: {label}Crossplane writes this Secret only for a legacy XR with a writeConnectionSecretToRef")
+    return [secret]
 
 
-def compare_like(workspace: Workspace, function: Function, release: str) -> int:
-    def sides(job: Job) -> tuple[Job, Job]:
-        return replace(job, wiring=replace(job.wiring, like=release, plain=True)), job
-
-    return _compare(workspace, function, f"Leaving function-kcl {release}", sides)
-
-
-def _compare(workspace: Workspace, function: Function, change: str, sides: Callable[[Job], tuple[Job, Job]]) -> int:
-    report = []
-    for label, job in _jobs(workspace):
-        lines = compare(*sides(job), function, _pass_on_prints)
-        report += [printable(label.strip()), *lines] if label and lines else lines
-    click.echo("\n".join(report) or f"{change} changes nothing.")
-    return 1 if report else 0
-
-
-def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
+def labelled_jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     """Return each job, after its name if there are several."""
     jobs = list(workspace.jobs())
     if others := workspace.passed_over():
@@ -142,17 +135,6 @@ def _jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     return list(zip(labels, jobs, strict=True))
 
 
-def _pass_on_prints(outcome: Outcome) -> None:
+def pass_on_prints(outcome: Outcome) -> None:
     if outcome.printed:
         say(outcome.printed.removesuffix("\n"))
-
-
-def _secret(workspace: Workspace, root: Reconcile, label: str) -> list[Object]:
-    if not (root.observed and root.pipeline and root.rendered):
-        return []
-    xrd = workspace.catalogue.xrd(*type_of(root.observed.xr))
-    allowed = dig(xrd.document, "spec", "connectionSecretKeys") if xrd else None
-    secret, is_published = connection_secret(root.observed.xr, root.pipeline, root.rendered, allowed or ())
-    if not is_published or (xrd and not xrd.legacy):
-        say(f"Warning: {label}Crossplane writes this Secret only for a legacy XR with a writeConnectionSecretToRef")
-    return [secret]

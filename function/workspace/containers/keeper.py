@@ -8,13 +8,13 @@ import atexit
 import fcntl
 import json
 import os
+import selectors
 import shlex
 import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing import connection
 from typing import Any
 
 from function.common.errors import FunctionError
@@ -39,8 +39,10 @@ class _Command:
         if os.getpid() == self.pid:
             os.close(self.running)
             os.close(self.keeping)
-            with suppress(KeyboardInterrupt):  # The keepers go on by themselves.
-                connection.wait([self.all_stopped], _STOP_TIME)
+            # After Ctrl-C the keepers go on by themselves.
+            with suppress(KeyboardInterrupt), selectors.DefaultSelector() as selector:
+                selector.register(self.all_stopped, selectors.EVENT_READ)
+                selector.select(_STOP_TIME)
 
 
 _command: _Command | None = None

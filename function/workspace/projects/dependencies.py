@@ -14,7 +14,8 @@ from function.oci.names import DIGEST
 from function.schemas.catalogue import Catalogue
 from function.sources.downloads import Downloads
 from function.workspace.projects import versions
-from function.workspace.projects.layout import PROJECT_FILES, ApiDependency, PackageDependency, Project, split_registry
+from function.workspace.projects.layout import PROJECT_FILES, Project, split_registry
+from function.workspace.projects.project_file import ApiDependency, PackageDependency
 from function.workspace.schemas import add_text, read_schemas
 
 _DEFAULT_REGISTRIES = dict(zip(PROJECT_FILES, ("xpkg.upbound.io", "xpkg.crossplane.io"), strict=True))

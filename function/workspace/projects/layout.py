@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
-
-from pydantic import Field, field_validator, model_validator
+from typing import TYPE_CHECKING, NamedTuple
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.input_models import Entries, Foreign, Text, validate
+from function.common.input_models import validate
 from function.common.wording import quoted
-from function.objects.values import Object, dig, text_at
+from function.objects.values import dig, text_at
+
+if TYPE_CHECKING:
+    from function.workspace.projects.project_file import ApiDependency, ProjectSpec
 
 KCL = "KCL"
 PROJECT_FILES = ("upbound.yaml", "crossplane-project.yaml")
@@ -27,105 +28,6 @@ _LANGUAGES = {
 }
 
 
-class PackageDependency(Foreign):
-    """A Crossplane package that a project, or another package, depends on."""
-
-    package: str = ""
-    provider: str = ""
-    configuration: str = ""
-    function: str = ""
-    version: str = ""
-
-    @property
-    def repository(self) -> str:
-        return self.package or self.provider or self.configuration or self.function
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.repository:
-            raise ValueError("it names no package")
-        return self
-
-
-class _GitDependency(Foreign):
-    repository: str
-    ref: str = ""
-    path: str = ""
-
-
-class _HttpDependency(Foreign):
-    url: str
-
-
-class _KubernetesDependency(Foreign):
-    version: str
-
-
-class ApiDependency(Foreign):
-    """Somewhere that CRDs or OpenAPI documents come from."""
-
-    xpkg: PackageDependency | None = None
-    git: _GitDependency | None = None
-    http: _HttpDependency | None = None
-    kubernetes: _KubernetesDependency | None = Field(default=None, alias="k8s")
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not (self.xpkg or self.git or self.http or self.kubernetes):
-            raise ValueError("it has none of xpkg, git, http and k8s")
-        return self
-
-
-class _Prefix(Foreign):
-    prefix: str
-
-
-class _ImageRule(Foreign):
-    match_images: Entries[_Prefix] = Field(default_factory=list)
-    rewrite_image: _Prefix | None = None
-
-
-class _ImageConfig(Foreign):
-    spec: _ImageRule = _ImageRule()
-
-
-class _ProjectPaths(Foreign):
-    apis: str = ""
-    functions: str = ""
-    examples: str = ""
-    tests: str = ""
-    operations: str = ""
-    schemas: str = ""
-
-    @field_validator("*")
-    @classmethod
-    def _check(cls, path: str) -> str:
-        if ".." in Path(path).parts or "\0" in path:
-            raise ValueError(f"it must be inside the project, not {quoted(path)}")
-        return path
-
-
-class _ProjectSpec(Foreign):
-    repository: str = ""
-    paths: _ProjectPaths = _ProjectPaths()
-    functions: Entries[Object] = Field(default_factory=list)
-    dependencies: Entries[ApiDependency] = Field(default_factory=list)
-    image_configs: Entries[_ImageConfig] = Field(default_factory=list)
-    # The same three, as upbound.yaml has them.
-    depends_on: Entries[PackageDependency] = Field(default_factory=list)
-    api_dependencies: Entries[ApiDependency] = Field(default_factory=list)
-    image_config: Entries[_ImageRule] = Field(default_factory=list)
-
-
-class _ProjectMetadata(Foreign):
-    annotations: dict[str, Text] = Field(default_factory=dict)
-
-
-class _ProjectFile(Foreign):
-    metadata: _ProjectMetadata = _ProjectMetadata()
-    spec: _ProjectSpec = _ProjectSpec()
-
-
 class Embedded(NamedTuple):
     """A function that is built from the project's own files."""
 
@@ -138,7 +40,7 @@ class Project:
     """A project file, and the folders that it names."""
 
     file: Path
-    spec: _ProjectSpec
+    spec: "ProjectSpec"
     annotations: dict[str, str]
 
     @property
@@ -161,9 +63,8 @@ class Project:
         shown = sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
         return [file for file in map(not_dangling, shown) if file.is_file()]
 
-    def dependencies(self) -> list[ApiDependency]:
-        packages = [ApiDependency(xpkg=package) for package in self.spec.depends_on]
-        return [*self.spec.api_dependencies, *packages, *self.spec.dependencies]
+    def dependencies(self) -> list["ApiDependency"]:
+        return self.spec.all_dependencies()
 
     @property
     def kubernetes(self) -> str:
@@ -207,7 +108,9 @@ def project_at(folder: Path) -> Project | None:
         for document in yamlio.read(file) if file.is_file() else ():
             kind = text_at(document.value, "kind")
             if kind == "Project":  # People also keep a Provider in a file of that name.
-                read = validate(_ProjectFile, document.value, str(file))
+                from function.workspace.projects.project_file import ProjectFile  # Its models take time to build.
+
+                read = validate(ProjectFile, document.value, str(file))
                 return Project(file, read.spec, read.metadata.annotations)
             if text_at(document.value, "apiVersion").startswith(_PROJECT_GROUPS):
                 raise FunctionError(f"{file}: its kind must be Project, not {quoted(kind)}")
