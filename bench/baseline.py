@@ -11,6 +11,7 @@ from function.call.parsed import ParsedInputs
 from function.engine.options import params
 from function.engine.options.reads import EVERYTHING
 from function.fn import Function
+from function.like.quirks import NO_QUIRKS
 
 
 class Baseline:
@@ -22,7 +23,9 @@ class Baseline:
     def seconds(self, request: bytes) -> float:
         req = pb.RunFunctionRequest.FromString(request)
         program = self._function.executor.program(req)
-        options = params.options(req, self._inputs.read(req.input), self._function.settings.max_depth, None, EVERYTHING)
+        options = params.options(
+            req, self._inputs.read(req.input), self._function.settings.max_depth, NO_QUIRKS, EVERYTHING
+        )
         options["env"] = {"PATH": os.environ["PATH"]}
         arguments = api.ExecProgramArgs(
             k_filename_list=map(str, program.entries),

@@ -1,11 +1,13 @@
 """Workloads from public repositories, which the user has cloned into one folder. docs/evidence.md lists them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from bench import workloads
-from bench.workloads import Workload
+from bench.workloads import Replacements, Workload
 from function.crossplane.builtin.stand_in import StandIn
 from function.fn import Function
 from function.objects.kubernetes import with_metadata
@@ -26,7 +28,7 @@ _COMPOSITIONS = [
     ("crossplane-kubernetes", "tests/aws/00-install.yaml", "package/compositions.yaml", "package/definition.yaml"),
 ]
 # Each is replaced, in the bytes of a request, by another of its length.
-_NAME, _VERSION, _TIME = "bench-000000", "9900000000", "2026-01-01T00:00:00.000000Z"
+_NAME, _VERSION, _TIME = "xplane-000000", "9900000000", "2026-01-01T00:00:00.000000Z"
 
 _AWS = """\
 import models.{version} as cloud
@@ -71,27 +73,42 @@ def compositions(folder: Path) -> list[Workload]:
         skipped, replaced = {}, ()
         if repository == "crossplane-sql":  # It has another function's step, and depends on its own repository.
             skipped, replaced = {"statuses": StandIn()}, (("models", folder / repository),)
-        with Function(Settings(sources=SourceSettings(replacements=replaced))) as function:
-            new, settled = _requests(Inputs(xr, composition, xrd=xrd, stand_ins=skipped), function)
-        workload = partial(Workload, replaced=replaced)
-        found += [
-            workload(f"{repository}, a new XR each call", _each(new, _renamed), 3, 1 / 3),
-            workload(f"{repository}, the request repeated", _each(settled, lambda request, _: request), 10),
-            workload(f"{repository}, status churn", _each(settled, _churned), 15),
-        ]
-    return found
+        found += _workloads(repository, [Inputs(xr, composition, xrd=xrd, stand_ins=skipped)], replaced)
+    return [*found, *_workloads("crossplane-configuration's 12", _examples(folder / "crossplane-configuration"))]
+
+
+def _examples(repository: Path) -> Iterator[Inputs]:
+    """Yield each example of Smana/crossplane-configuration that has a recorded render."""
+    for recorded in sorted(repository.glob("tests/golden/*.yaml")):
+        api, examples = repository / "apis" / recorded.stem.partition("-")[0], repository / "examples"
+        required = [examples / "environmentconfig.yaml"]
+        yield Inputs(examples / recorded.name, api / "composition.yaml", xrd=api / "definition.yaml", required=required)
+
+
+def _workloads(name: str, renders: Iterable[Inputs], replaced: Replacements = ()) -> list[Workload]:
+    with Function(Settings(sources=SourceSettings(replacements=replaced))) as function:
+        new, settled = (
+            list(chain(*each)) for each in zip(*(_requests(each, function) for each in renders), strict=True)
+        )
+    workload = partial(Workload, replaced=replaced)
+    return [
+        workload(f"{name}, a new XR each call", _each(new, _renamed), 3, 1 / 3),
+        workload(f"{name}, the request repeated", _each(settled, lambda request, _: request), 10),
+        workload(f"{name}, status churn", _each(settled, _churned), 15),
+    ]
 
 
 def _requests(inputs: Inputs, function: Function) -> tuple[list[bytes], list[bytes]]:
     """Return the requests of the KCL steps for a new XR, and for one whose resources all exist."""
     workspace = Workspace(inputs)
     job = workspace.job(with_metadata(workspace.subjects()[0], name=_NAME))
-    state, rounds = replace(job.state, xr=_stored(job.state.xr)), []
+    state, reconciles = replace(job.state, xr=_stored(job.state.xr)), []
     for _ in range(3):
-        rounds.append(calls := [])
-        state = state.after(replace(job, state=state).run(function, calls.append))
-        state = replace(state, composed={key: _stored(_ready(each)) for key, each in state.composed.items()})
-    return tuple([call.request.SerializeToString() for call in calls] for calls in (rounds[0], rounds[-1]))
+        reconciles.append(calls := [])
+        rendered = replace(job, state=state).run(function, calls.append)
+        composed = {key: _stored(_ready(each)) for key, each in rendered.resources.items()}
+        state = replace(state, xr=merged(state.xr, rendered.xr), composed=composed)
+    return tuple([call.request.SerializeToString() for call in calls] for calls in (reconciles[0], reconciles[-1]))
 
 
 def _stored(resource: dict) -> dict:
@@ -117,7 +134,7 @@ def _each(requests: list[bytes], change):
 
 
 def _renamed(request: bytes, call: int) -> bytes:
-    return request.replace(_NAME.encode(), b"bench-%06d" % call)
+    return request.replace(_NAME.encode(), b"xplane-%06d" % call)
 
 
 def _churned(request: bytes, call: int) -> bytes:

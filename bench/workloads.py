@@ -118,6 +118,8 @@ _part{index} = {{
 }}
 """
 
+_SMALLEST = 'items = [{apiVersion = "v1", kind = "ConfigMap", metadata.name = option("params").oxr.metadata.name}]'
+
 _APPENDED = """\
 if _spec.replicas > 0:
     _items += [_part{index}]
@@ -148,6 +150,8 @@ class Workload:
     replaced: Replacements = ()
     """Folders in place of the dependencies that would be fetched."""
     has_baseline: bool = True
+    most_round_trips: float = 0
+    """The most that ours ÷ an empty gRPC round trip should be."""
 
 
 def encoded(source: str, state: Callable[[int], State], **packages: Path) -> Callable[[int], list[bytes]]:
@@ -163,6 +167,7 @@ def encoded(source: str, state: Callable[[int], State], **packages: Path) -> Cal
 
 def ours(k8s: Path, models: Path) -> list[Workload]:
     return [
+        Workload("The smallest program", encoded(_SMALLEST, new_xr), most_round_trips=5),
         with_k8s("Typed with a generated k8s", k8s),
         Workload("Typed with 170,000 lines of generated models", encoded(_MODELS, new_xr, models=models), 500, 3),
         *untyped(11),

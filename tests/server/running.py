@@ -98,13 +98,13 @@ class Server:
 
 
 @contextmanager
-def running(*flags, env=None, credentials=None, cwd=None, launcher=()):
+def running(*flags, env=None, credentials=None, cwd=None, launcher=(), command=FUNCTION_KCL):
     """Start the server on free loopback ports, wait until it is ready, and stop it afterwards.
 
     It serves plaintext unless the client's `credentials` are given. `env` adds to our environment, and `launcher` is a
     command to start it through.
     """
-    command = [*launcher, FUNCTION_KCL, "--address=127.0.0.1:0", "--metrics-address=127.0.0.1:0", "--shutdown-grace=5s"]
+    command = [*launcher, command, "--address=127.0.0.1:0", "--metrics-address=127.0.0.1:0", "--shutdown-grace=5s"]
     command += [*([] if credentials else ["--insecure"]), *map(str, flags)]
     environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
     with tempfile.NamedTemporaryFile("ab", prefix="function-kcl-", suffix=".log") as log:
