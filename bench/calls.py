@@ -44,7 +44,7 @@ def _no_self_check(command: str | Path) -> list[str]:
 def serving(replaced: Replacements = (), command: str | Path = FUNCTION_KCL) -> Iterator[tuple[Server, Send]]:
     with tempfile.TemporaryDirectory() as cache:
         flags = [f"--cache-dir={cache}", *(f"--replace={name}={path}" for name, path in replaced)]
-        with running(*flags, *_no_self_check(command), command=command) as server:
+        with running(*flags, *_no_self_check(command), env={"PYTHONPATH": ""}, command=command) as server:
             method = server.channel.unary_unary(RUN_FUNCTION)
             method(b"")  # Connects.
 

@@ -1,6 +1,7 @@
 """A KCL program that is ready to compile: what `sources` makes and `engine` runs."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 INLINE_FILE = "prog.k"  # function-kcl's name for an inline source, which users know from its messages.
@@ -46,6 +47,14 @@ class Program:
     """The file or folder, at or below the root, that `spec.source` led to."""
     standalone: bool = False
     """As under `kcl run` or `kcl test`, its own arguments are its only options."""
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Each call looks its program up several times, and paths are slow to hash."""
+        return hash((self.entries, self.packages, self.options))
 
     @property
     def is_inline(self) -> bool:

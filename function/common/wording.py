@@ -6,11 +6,12 @@ from difflib import get_close_matches
 
 _LONGEST_VALUE = 300  # A Kubernetes name has up to 253 characters.
 _LONGEST_LIST = 20
+_JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def quoted(value: object) -> str:
     """Write a value as JSON, which also keeps control characters out of terminals and logs."""
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    text = _JSON.encode(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
 
 

@@ -42,7 +42,7 @@ def read_items(state: State, bodies: list[Object], target: str) -> list[Item]:
             item.annotations |= like_annotations.take(body, KEY, state.quirks)
         if KEY in item.annotations:
             key = item.annotations[KEY]
-            item.key = "" if key is None else annotations.text(str(item), KEY, key)
+            item.key = key if isinstance(key, str) else annotations.text(str(item), KEY, "" if key is None else key)
         items.append(item)
     check_spelling(state, items)
     return items

@@ -6,7 +6,7 @@ into Python values, and only those that it changes are written back.
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
@@ -128,7 +128,6 @@ class _Lazy(Mapping[str, V], Generic[V]):
 def _read(req: pb.RunFunctionRequest, aliases: Aliases, quirks: Quirks, consulted: set[str]) -> State:
     """What is read of the observed state and of the answers to requirements is noted in `consulted`."""
 
-    @cache
     def read_xr() -> Object:
         consulted.add("xr")
         return _body(req.observed.composite)

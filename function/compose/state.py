@@ -7,6 +7,7 @@ records which of their entries changed.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 from function.compose.aliases import Aliases
@@ -112,7 +113,7 @@ class State:
     waits: dict[str, str] = field(default_factory=dict)
     """What each adoption or handover waits for."""
 
-    @property
+    @cached_property
     def observed_xr(self) -> Object:
         return self.read_xr()
 

@@ -17,22 +17,22 @@ GUARDED: Guarding
 UNGUARDED: Guarding
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "resume", "prune", "rewrite", "trace")
+    __slots__ = ("run", "inspect", "park", "repeat", "prune", "rewrite", "trace")
     RUN_FIELD_NUMBER: _ClassVar[int]
     INSPECT_FIELD_NUMBER: _ClassVar[int]
     PARK_FIELD_NUMBER: _ClassVar[int]
-    RESUME_FIELD_NUMBER: _ClassVar[int]
+    REPEAT_FIELD_NUMBER: _ClassVar[int]
     PRUNE_FIELD_NUMBER: _ClassVar[int]
     REWRITE_FIELD_NUMBER: _ClassVar[int]
     TRACE_FIELD_NUMBER: _ClassVar[int]
     run: Build
     inspect: Build
     park: Park
-    resume: bytes
+    repeat: Build
     prune: Prune
     rewrite: Rewrite
     trace: Trace
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., resume: _Optional[bytes] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ..., trace: _Optional[_Union[Trace, _Mapping]] = ...) -> None: ...
+    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., repeat: _Optional[_Union[Build, _Mapping]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ..., trace: _Optional[_Union[Trace, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("started", "ready", "result", "outline", "parked", "pruned", "rewritten")
@@ -272,7 +272,7 @@ class Park(_message.Message):
     def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
-    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "items_last", "only_copies_bookkeeping")
+    __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "items_last", "only_copies_bookkeeping", "size")
     OBSTACLE_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     IMPURITY_FIELD_NUMBER: _ClassVar[int]
@@ -282,6 +282,7 @@ class Outline(_message.Message):
     UNPARKABLE_FIELD_NUMBER: _ClassVar[int]
     ITEMS_LAST_FIELD_NUMBER: _ClassVar[int]
     ONLY_COPIES_BOOKKEEPING_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
     obstacle: str
     watch: _containers.RepeatedScalarFieldContainer[str]
     impurity: str
@@ -291,7 +292,8 @@ class Outline(_message.Message):
     unparkable: str
     items_last: bool
     only_copies_bookkeeping: bool
-    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., items_last: _Optional[bool] = ..., only_copies_bookkeeping: _Optional[bool] = ...) -> None: ...
+    size: int
+    def __init__(self, obstacle: _Optional[str] = ..., watch: _Optional[_Iterable[str]] = ..., impurity: _Optional[str] = ..., reads: _Optional[_Iterable[_Union[Read, _Mapping]]] = ..., reads_need_items: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., unparkable: _Optional[str] = ..., items_last: _Optional[bool] = ..., only_copies_bookkeeping: _Optional[bool] = ..., size: _Optional[int] = ...) -> None: ...
 
 class Read(_message.Message):
     __slots__ = ("keys", "whole")
@@ -326,7 +328,7 @@ class Layout(_message.Message):
     def __init__(self, preloads: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., exit: _Optional[_Union[Layout.Exit, str]] = ..., last_line: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., assigns_kind: _Optional[bool] = ...) -> None: ...
 
 class Result(_message.Message):
-    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short", "revealed")
+    __slots__ = ("output", "printed", "error", "oversize", "assigns_items", "declined", "failure", "cut_short", "revealed", "quoted_output", "waits")
     class Failure(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         CRASH: _ClassVar[Result.Failure]
@@ -344,6 +346,8 @@ class Result(_message.Message):
     FAILURE_FIELD_NUMBER: _ClassVar[int]
     CUT_SHORT_FIELD_NUMBER: _ClassVar[int]
     REVEALED_FIELD_NUMBER: _ClassVar[int]
+    QUOTED_OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    WAITS_FIELD_NUMBER: _ClassVar[int]
     output: bytes
     printed: str
     error: str
@@ -353,4 +357,6 @@ class Result(_message.Message):
     failure: Result.Failure
     cut_short: bool
     revealed: bool
-    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ..., revealed: _Optional[bool] = ...) -> None: ...
+    quoted_output: bytes
+    waits: bool
+    def __init__(self, output: _Optional[bytes] = ..., printed: _Optional[str] = ..., error: _Optional[str] = ..., oversize: _Optional[int] = ..., assigns_items: _Optional[bool] = ..., declined: _Optional[bool] = ..., failure: _Optional[_Union[Result.Failure, str]] = ..., cut_short: _Optional[bool] = ..., revealed: _Optional[bool] = ..., quoted_output: _Optional[bytes] = ..., waits: _Optional[bool] = ...) -> None: ...

@@ -16,7 +16,7 @@ from function.engine import protocol_pb2 as protocol
 from function.engine.execution import Execution, Mode
 from function.engine.options import arguments
 from function.engine.options.masks import Masks
-from function.engine.options.reads import EVERYTHING
+from function.engine.options.reads import EVERYTHING, Reads
 from function.engine.output import Output, parse
 from function.engine.processes import capacity
 from function.engine.processes.jobs import Jobs, NotParkedError
@@ -128,15 +128,20 @@ def _cached(task: Task, analysis: Analysis) -> Execution:
 
 
 def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
-    """Run in a fork of the compiled program, with only the options that it can read."""
+    """Run in a process that waits for the program, with only the options that it can read."""
     impurity = analysis.outline.impurity
     reason = f"{impurity} is never cached" if impurity else "no result is cached"
     try:
-        run = _Run(task.jobs.run_parked(analysis, given), "parked", reason)
+        if analysis.is_small:
+            run = _Run(task.jobs.run_small(analysis, _whole(task, analysis.reads)), "parked", reason)
+        else:
+            run = _Run(task.jobs.run_parked(analysis, given), "parked", reason)
     except NotParkedError as obstacle:
         return _plain(task, str(obstacle))
     except FunctionError as error:
         return _Run(error, "parked", reason)
+    if analysis.is_small and not analysis.holds():  # What was compiled may read more than it was given.
+        return _plain(task, "its files changed while it was compiled")
     if _reads_held(analysis, run):
         return run
     return _plain(task, "`items` is not a list, so the other variables count as output")
@@ -144,11 +149,15 @@ def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
 
 def _plain(task: Task, reason: str) -> _Run:
     """Compile and run with every option whole, as function-kcl does."""
-    options = arguments.whole(task.jobs.program, task.source(EVERYTHING), task.jobs.variables.visible)
+    options = _whole(task, EVERYTHING)
     try:
         return _Run(task.jobs.run_plain(options), "plain", reason)
     except FunctionError as error:
         return _Run(error, "plain", reason)
+
+
+def _whole(task: Task, reads: Reads) -> arguments.Pairs:
+    return arguments.whole(task.jobs.program, task.source(reads), task.jobs.variables.visible)
 
 
 def _split(task: Task, analysis: Analysis) -> arguments.Split:

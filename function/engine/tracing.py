@@ -132,7 +132,7 @@ class _Process:
                 if child:
                     on_failure.callback(child.channel.close)
                     child.channel.settimeout(None)
-                    wire.send(child.channel, protocol.Job(trace=job))
+                    child.channel.sendall(wire.frame(protocol.Job(trace=job).SerializeToString()))
                     child.channel.settimeout(TICK)
                     reply = forks.receive(child, bytearray(), limits)
                 else:

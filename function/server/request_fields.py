@@ -7,7 +7,8 @@ def text_at(struct: Struct, *path: str) -> str:
     """Return the string at the path, or an empty one. Indexing a Struct would add the key to the request."""
     text = ""
     for key in path:
-        if (value := struct.fields.get(key)) is None:
+        if key not in (fields := struct.fields):
             return ""
+        value = fields[key]
         struct, text = value.struct_value, value.string_value
     return text

@@ -9,8 +9,8 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from function.common.errors import FunctionError
 from function.compose import response
+from function.engine.wire import LENGTH_DELIMITED, encode_field
 
-_LENGTH_DELIMITED = 2
 _PASSED_ON = {
     pb.RunFunctionRequest.DESIRED_FIELD_NUMBER: pb.RunFunctionResponse.DESIRED_FIELD_NUMBER,
     pb.RunFunctionRequest.CONTEXT_FIELD_NUMBER: pb.RunFunctionResponse.CONTEXT_FIELD_NUMBER,
@@ -22,18 +22,10 @@ def fatal(data: bytes, error: FunctionError) -> tuple[str, bytes]:
     req = pb.RunFunctionRequest()
     passed_on = []
     for field in UnknownFieldSet(Empty.FromString(data)):  # type: ignore[attr-defined]
-        if field.wire_type != _LENGTH_DELIMITED:
+        if field.wire_type != LENGTH_DELIMITED:
             continue
         if field.field_number == req.META_FIELD_NUMBER:
             req.meta.MergeFromString(field.data)
         elif number := _PASSED_ON.get(field.field_number):
             passed_on.append(encode_field(number, field.data))
     return req.meta.tag, b"".join([response.fatal(req, error).SerializeToString(), *passed_on])
-
-
-def encode_field(number: int, content: bytes) -> bytes:
-    return _varint(number << 3 | _LENGTH_DELIMITED) + _varint(len(content)) + content
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + _varint(number >> 7)

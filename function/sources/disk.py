@@ -12,6 +12,7 @@ import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from function.common.changes import Stamps, stamp
@@ -72,12 +73,15 @@ NOWHERE = RealPath(Path())
 """In place of a working directory that has been deleted or cannot be entered. Only absolute paths lead on from it."""
 
 
+_last_path = lru_cache(1)(Path)
+
+
 def working_directory() -> RealPath:
     try:
-        path = Path.cwd()
+        path = os.getcwd()  # noqa: PTH109 - every call asks, and making a Path takes far longer.
     except OSError:
         return NOWHERE
-    return RealPath(path) if os.access(path, os.X_OK) else NOWHERE
+    return RealPath(_last_path(path)) if os.access(path, os.X_OK) else NOWHERE
 
 
 @dataclass(frozen=True)

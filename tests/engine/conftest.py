@@ -11,14 +11,23 @@ _OTHERS = list(versions.installed(_FOLDERS))[1:]
 
 @pytest.fixture(scope="package")
 def _shared():
-    with function(engines=_FOLDERS, parked_budget=128 * 2**20) as it:
-        yield it
+    settings = {"engines": _FOLDERS, "parked_budget": 128 * 2**20}
+    with function(**settings) as small, function(**settings) as large:
+        yield {"small": small, "large": large}
+
+
+@pytest.fixture(params=["small", "large"])
+def size(request, monkeypatch):
+    """Most programs here are small ones. This also has them run as larger ones do, in a fork for each call."""
+    if request.param == "large":
+        monkeypatch.setattr("function.engine.programs.analysis.SMALL", 0)
+    return request.param
 
 
 @pytest.fixture
-def fast(_shared):
-    unpark_all(_shared)
-    return _shared
+def fast(_shared, size):
+    unpark_all(_shared[size])
+    return _shared[size]
 
 
 @pytest.fixture(scope="package")

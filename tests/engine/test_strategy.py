@@ -20,7 +20,7 @@ def test_a_program_is_compiled_once_and_a_repeat_is_cached():
         assert it.stats()["compiles_total"] == 2, "for the first call, and to park it"
 
 
-def test_many_first_calls_park_once():
+def test_many_first_calls_park_once(size):
     with function() as it, ThreadPoolExecutor(20) as callers:
         values = list(callers.map(lambda n: run(it, _SPEC, {"n": n}).value, range(40)))
         assert (values, it.stats()["compiles_total"]) == (list(range(40)), 2)
@@ -220,7 +220,7 @@ def test_the_cache_can_be_off_or_expire(setting):
         assert run(it, giving(1)).mode == "parked"
 
 
-def test_closing_ends_every_process():
+def test_closing_ends_every_process(size):
     before = set(psutil.Process().children(recursive=True))
     with function() as it:
         run(it, giving(1))

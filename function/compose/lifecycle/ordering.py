@@ -25,6 +25,8 @@ Graph = Mapping[str, list[str]]
 
 def dependencies(state: State) -> Graph:
     """Return the keys that each resource depends on, with every resource after its dependencies."""
+    if not state.annotations[DEPENDS_ON]:
+        return {}
     matches = cache(partial(_matches, state))
     graph, size = {}, 0
     for key, values in state.annotations[DEPENDS_ON].items():

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import socket
+import struct
 import threading
 from dataclasses import dataclass
 
@@ -26,15 +27,15 @@ class Child:
 
 
 class Forker:
-    def __init__(self, control: socket.socket) -> None:
+    def __init__(self, control: socket.socket, *, forks_ahead: bool = True) -> None:
         control.settimeout(_CONTROL_TIMEOUT)
-        self._control = control
+        self._control, self._forks_ahead = control, forks_ahead
         self._lock = threading.Lock()
         self._numbers = itertools.count()
         self._spare: Child | None = None
 
-    def run(self, job: protocol.Job, limits: Limits) -> tuple[protocol.Reply, Child]:
-        """Have a child do the job. The caller closes the child's socket, or keeps it if the child has parked."""
+    def run(self, job: bytes, limits: Limits) -> tuple[protocol.Reply, Child]:
+        """Have a child do the job. The caller releases the child, or keeps it if it has parked."""
         message = wire.frame(job)
         for _ in range(2):  # The spare may have been killed while it waited.
             child = self._take()
@@ -48,6 +49,14 @@ class Forker:
                 self._stop(child)
                 raise
         raise ForkerGoneError
+
+    def release(self, child: Child, *, waits: bool) -> None:
+        """Keep a child that waits for another job, unless one is kept already. A closed socket ends any other."""
+        with self._lock:
+            if waits and not self._spare and self._control.fileno() >= 0:
+                self._spare = child
+            else:
+                child.channel.close()
 
     def close(self) -> None:
         """End the forker and every child of it."""
@@ -65,7 +74,8 @@ class Forker:
                 unsent = unsent[child.channel.send(unsent) :]
             except TimeoutError:
                 limits.check(child.pid)
-        self._fork_ahead()
+        if self._forks_ahead:
+            self._fork_ahead()
         received = bytearray()
         while (reply := receive(child, received, limits)).started:
             child.pid = reply.started
@@ -74,7 +84,9 @@ class Forker:
     def _take(self) -> Child:
         with self._lock:
             spare, self._spare = self._spare, None
-            return spare or self._fork()
+            child = spare or self._fork()
+        child.pid = None  # Until it has taken this job.
+        return child
 
     def _fork_ahead(self) -> None:
         with self._lock, contextlib.suppress(ForkerGoneError):
@@ -96,8 +108,8 @@ class Forker:
         with self._lock, child.channel:
             try:
                 self._control.sendall(wire.COMMAND.pack(wire.STOP, child.number))
-                return int(wire.STATUS.unpack(wire.receive_exactly(self._control, wire.STATUS.size))[0])
-            except OSError:
+                return int(wire.STATUS.unpack(self._control.recv(wire.STATUS.size))[0])
+            except (OSError, struct.error):
                 self._control.close()  # A late answer must not be taken for the next one.
                 return None
 

@@ -1,11 +1,13 @@
 """The jobs that engine processes do for one program: prune, rewrite, inspect, and run it plainly or parked."""
 
 import contextlib
+import json
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from function.call.options import CallOptions
 from function.call.program import Program
@@ -25,6 +27,9 @@ from function.engine.programs.analysis import Analysis
 from function.engine.programs.pruning import Pruning
 from function.engine.programs.rewriting import Rewriting
 from function.settings.engine import EngineSettings
+
+J = TypeVar("J")
+Answer = tuple[protocol.Reply, Child]
 
 
 class NotParkedError(Exception):
@@ -91,34 +96,46 @@ class Jobs:
     def rewrite(self, indexes: Path) -> protocol.Rewritten:
         with self._turn():
             job = protocol.Rewrite(build=self.build(()), indexes=str(indexes), correct=self.program.corrected)
-            return self._answer(self.zygote, protocol.Job(rewrite=job)).rewritten
+            return self._answer(protocol.Job(rewrite=job)).rewritten
 
     def prune(self, indexes: Path) -> protocol.Pruned:
         with self._turn():
             job = protocol.Job(prune=protocol.Prune(build=self.build(()), indexes=str(indexes)))
-            return self._answer(self.zygote, job).pruned
+            return self._answer(job).pruned
 
     def inspect(self) -> protocol.Outline:
         with self._turn():
-            return self._answer(self.zygote, protocol.Job(inspect=self.build(()))).outline
+            return self._answer(protocol.Job(inspect=self.build(()))).outline
 
     def run_plain(self, arguments: Pairs) -> protocol.Result:
         with self._turn():
             self.pool.count("compiles")
-            return self._answer(self.zygote, protocol.Job(run=self.build(arguments))).result
+            return self._answer(protocol.Job(run=self.build(arguments))).result
 
     def run_parked(self, analysis: Analysis, arguments: Split) -> protocol.Result:
+        """Run in a fork of the compiled program."""
+        return self._run_waiting(analysis, arguments.fixed, b"[%b]" % arguments.fields)
+
+    def run_small(self, analysis: Analysis, arguments: Pairs) -> protocol.Result:
+        """Compile and run in a process that this program alone uses, for one call after another."""
+        job = protocol.Job(run=protocol.Build(options=_pairs(arguments)))
+        return self._run_waiting(analysis, (), job.SerializeToString())
+
+    def _run_waiting(self, analysis: Analysis, fixed: Pairs, job: bytes) -> protocol.Result:
         for _ in range(2):  # A parked program may have been killed since it was last used.
-            with self._parked(analysis, arguments.fixed) as parked:
+            with self._parked(analysis, fixed) as parked:
                 try:
-                    result = self._answer(parked.forker, protocol.Job(resume=arguments.fields)).result
+                    reply, child = self._counting_deaths(parked.forker.run, job)
                 except ForkerGoneError:
                     self.pool.count("deaths")
                     self.pool.parked.discard(parked)
                     continue
-            if result.declined:
+                parked.forker.release(child, waits=reply.result.waits)
+            if reply.result.declined:
                 raise NotParkedError("only the plain run can vouch for an outcome of this kind")
-            return result
+            if quoted := reply.result.quoted_output:
+                reply.result.output = json.loads(quoted)[0].encode()
+            return self._restored(reply).result
         raise NotParkedError("its parked process keeps dying")
 
     @contextlib.contextmanager
@@ -153,33 +170,39 @@ class Jobs:
 
     def _park(self, analysis: Analysis, arguments: Pairs) -> Parked:
         self.pool.count("compiles")
-        job = protocol.Job(park=protocol.Park(build=self.build(arguments), layout=analysis.outline.layout))
-        reply, child = self._run(self.zygote, job)
+        build = self.build(arguments)
+        park = protocol.Park(build=build, layout=analysis.outline.layout)
+        job = protocol.Job(repeat=build) if analysis.is_small else protocol.Job(park=park)
+        reply, child = self._counting_deaths(self.zygote.run, job)
         size = size_of(child.pid or 0)
         if not reply.parked:
             analysis.unparkable = "it fails before the point where it would be parked"
         elif size > self.pool.parked.budget:
             analysis.unparkable = f"it takes {format_size(size)} compiled, which is more than --parked-memory"
         elif analysis.files.unchanged():
-            return Parked(Forker(child.channel), size)
+            return Parked(Forker(child.channel, forks_ahead=not analysis.is_small), size)
         child.channel.close()
         raise NotParkedError(analysis.unparkable or "its files changed while it was compiled")
 
     def _turn(self) -> contextlib.AbstractContextManager[None]:
         return self.pool.workers.turn(self.program.entries, self.options)
 
-    def _answer(self, forker: Zygote | Forker, job: protocol.Job) -> protocol.Reply:
-        reply, child = self._run(forker, job)
+    def _answer(self, job: protocol.Job) -> protocol.Reply:
+        reply, child = self._counting_deaths(self.zygote.run, job)
         child.channel.close()
+        return self._restored(reply)
+
+    def _restored(self, reply: protocol.Reply) -> protocol.Reply:
+        """Have an error name the user's files and lines, and not those of the copies."""
         if self.rewriting and reply.result.error:
             self.rewriting.restore(reply.result)
         if self.pruning and reply.result.error:
             reply.result.error = self.pruning.restore(reply.result.error, self.program)
         return reply
 
-    def _run(self, forker: Zygote | Forker, job: protocol.Job) -> tuple[protocol.Reply, Child]:
+    def _counting_deaths(self, run: Callable[[J, Limits], Answer], job: J) -> Answer:
         try:
-            return forker.run(job, Limits(self.pool.settings, self.options))
+            return run(job, Limits(self.pool.settings, self.options))
         except FunctionError:
             self.pool.count("deaths")
             raise
@@ -191,7 +214,7 @@ class Jobs:
             entries=map(str, program.entries),
             cwd=str(program.cwd),
             packages=[protocol.Pair(name=name, value=str(folder)) for name, folder in program.packages],
-            options=[protocol.Pair(name=name, value=value) for name, value in arguments],
+            options=_pairs(arguments),
             overrides=program.options.overrides,
             path_selectors=program.options.path_selectors,
             sort_keys=program.options.sort_keys,
@@ -206,3 +229,7 @@ class Jobs:
             probe=self.rewriting.probe if self.rewriting else None,
             guarding=self.rewriting.facts.guarding if self.rewriting else None,
         )
+
+
+def _pairs(arguments: Pairs) -> list[protocol.Pair]:
+    return [protocol.Pair(name=name, value=value) for name, value in arguments]

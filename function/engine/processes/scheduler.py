@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter, OrderedDict, deque
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from function.call.options import CallOptions
 from function.engine.processes.limits import check_caller, patience
@@ -16,7 +16,8 @@ SLOW = 0.25  # Seconds after which a job no longer keeps other programs waiting.
 @dataclass(eq=False)
 class _Turn:
     program: Hashable
-    granted: threading.Event = field(default_factory=threading.Event)
+    granted: threading.Event | None = None
+    """Only a turn that has to wait has one."""
     started: float = 0.0
 
 
@@ -39,10 +40,14 @@ class Workers:
         turn = _Turn(program)
         try:
             with self._lock:
-                self._waiting.setdefault(program, deque()).append(turn)
-                self._queued += 1
-                self._grant()
-            while not turn.granted.wait(patience(options, self._queued)):
+                if self._waiting or len(self._running) >= self.count:
+                    turn.granted = threading.Event()
+                    self._waiting.setdefault(program, deque()).append(turn)
+                    self._queued += 1
+                    self._grant()
+                else:
+                    self._start(turn)
+            while turn.granted and not turn.granted.wait(patience(options, self._queued)):
                 check_caller(options, "it waited for a worker")
                 with self._lock:
                     self._grant()
@@ -52,7 +57,7 @@ class Workers:
             with self._lock:
                 if turn in self._running:
                     self._running.remove(turn)
-                else:
+                elif turn.granted:
                     self._leave_queue(turn)
                 self._grant()
 
@@ -74,8 +79,12 @@ class Workers:
             turn = self._waiting[program][0]
             self._waiting.move_to_end(program)
             self._leave_queue(turn)
-            self._running.add(turn)
-            turn.started = now
+            self._start(turn)
+
+    def _start(self, turn: _Turn) -> None:
+        self._running.add(turn)
+        turn.started = time.monotonic()
+        if turn.granted:
             turn.granted.set()
 
     def _leave_queue(self, turn: _Turn) -> None:

@@ -48,7 +48,7 @@ class Zygote:
         for _ in range(2):
             forker = self.start()
             try:
-                return forker.run(job, limits)
+                return forker.run(job.SerializeToString(), limits)
             except ForkerGoneError:
                 forker.close()
                 with self._lock:

@@ -11,6 +11,8 @@ from function.engine import protocol_pb2 as protocol
 from function.engine.options import reads
 from function.engine.programs.file_cache import stamps
 
+SMALL = 1500  # Bytes. Up to about this size, compiling a program again takes less time than forking it does.
+
 
 @dataclass(eq=False)
 class Analysis:
@@ -20,6 +22,8 @@ class Analysis:
     reads: reads.Reads
     files: Stamps
     unparkable: str
+    is_small: bool
+    """Whether one process answers call after call of it. Only a pure program may be run so."""
     token: object = field(default_factory=object)
     """Its identity, for keys that should not keep all of it in memory."""
     parking: threading.Lock = field(default_factory=threading.Lock)
@@ -31,4 +35,5 @@ class Analysis:
 def analyse(program: Program, inspect: Callable[[], protocol.Outline]) -> Analysis:
     started, outline = time.time_ns(), inspect()
     paths = {(tuple(read.keys), read.whole) for read in outline.reads}
-    return Analysis(outline, reads.from_paths(paths), stamps(outline.watch, program, started), outline.unparkable)
+    files, is_small = stamps(outline.watch, program, started), outline.size <= SMALL and not outline.impurity
+    return Analysis(outline, reads.from_paths(paths), files, outline.unparkable, is_small)

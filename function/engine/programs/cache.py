@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from functools import partial
 
 from function.common.errors import FunctionError
 from function.engine.processes.jobs import Jobs
@@ -29,14 +28,16 @@ class ProgramCache:
 
     def rewritten(self, jobs: Jobs) -> Jobs:
         """Return the jobs that run the program without the engine's known faults. Raises if it must not run."""
-        make = partial(rewrite, jobs.compiled(), jobs.rewrite, self._store)
+
+        def make() -> Rewriting:
+            return rewrite(jobs.compiled(), jobs.rewrite, self._store)
+
         # While its files keep changing, each call has its own.
         rewriting = self._rewritings.get(_key(jobs), make, jobs.options) or make()
-        jobs = replace(jobs, rewriting=rewriting)
         if refusal := rewriting.refusal:
             place = (jobs.place(refusal), ": ") if refusal.file else ()
             raise FunctionError(*place, refusal.text, kind="compile")
-        return jobs
+        return replace(jobs, rewriting=rewriting)
 
     def analysis(self, jobs: Jobs) -> Analysis | None:
         return self._analyses.get(_key(jobs), lambda: analyse(jobs.compiled(), jobs.inspect), jobs.options)

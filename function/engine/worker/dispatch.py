@@ -1,10 +1,7 @@
 """Does the one job of an engine process."""
 
 import contextlib
-import json
 import os
-import re
-import socket
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,15 +10,12 @@ from function.engine.pruning import reach
 from function.engine.pruning.blocks import UncertainError
 from function.engine.pruning.index import Index
 from function.engine.pruning.packages import Loader
-from function.engine.worker import answer, kcl, parking, sandbox
-from function.engine.worker.analysis import outline, syntax
+from function.engine.worker import answer, kcl, parking, running, sandbox
+from function.engine.worker.analysis import outline
 from function.engine.worker.corrections import rewrite
 from function.engine.worker.guards.paths import closed_files
-from function.engine.worker.guards.plugin import Guard
 
 _UNCERTAIN = (UncertainError, OSError, ValueError, RecursionError)
-_WARNING = re.compile(r"^warning\[.*?(?=^error\[|\Z)", re.MULTILINE | re.DOTALL)
-_PANIC = re.compile(r"panicked at .*:\n(.+)")
 
 
 def warm_up() -> None:
@@ -30,13 +24,16 @@ def warm_up() -> None:
     kcl.execute(protocol.Build(root=root), [f"{root}/main.k"], ["items = [{a = str(option('a'))}]"])
 
 
-def do(channel: socket.socket) -> NoReturn:
+def do(channel: int) -> NoReturn:
     with answer.exit_on_error():
         job = answer.accept(channel)
         if job.HasField("park"):
             job.park.build.access.trusted.append(os.fspath(parking.PACKAGE))
             sandbox.confine(job.park.build)
             parking.park(channel, job.park)
+        if job.HasField("repeat"):
+            sandbox.confine(job.repeat)
+            running.repeat(channel, job.repeat)
         if job.HasField("prune"):
             answer.reply(channel, protocol.Reply(pruned=_prune(job.prune)))
         if job.HasField("inspect"):
@@ -48,7 +45,7 @@ def do(channel: socket.socket) -> NoReturn:
 
             questions.serve(channel, job.trace)
         sandbox.confine(job.run)
-        answer.result(channel, _run(job.run), job.run)
+        answer.reply(channel, answer.within_limit(running.run(job.run), job.run))
 
 
 def _rewrite(job: protocol.Rewrite) -> protocol.Rewritten:
@@ -77,47 +74,9 @@ def _inspect(build: protocol.Build) -> protocol.Outline:
     sandbox.confine(build)
     try:
         found = outline.inspect(build)
-    except (LookupError, TypeError, ValueError, RecursionError) as error:
+    except (LookupError, OSError, TypeError, ValueError, RecursionError) as error:
         return protocol.Outline(obstacle=f"its syntax tree was not understood ({type(error).__name__}: {error})")
     if found.impurity:
         # A grant holds for the file that was there, so a parked program could not read one that replaced it.
         found.watch.extend([*granted, *build.access.trusted])
     return found
-
-
-def _run(build: protocol.Build) -> protocol.Result:
-    guard = Guard(build.access)
-    plugin = guard.address() if build.guarding == protocol.GUARDED else 0
-    result = guard.settle(kcl.execute(build, kcl.entries(build), build.probe.files, plugin))
-    if build.guarding == protocol.UNGUARDED:
-        errors = _WARNING.sub("", result.error)  # The engine gives these only when it is told not to run.
-        result.error = (
-            errors if errors.strip() else "the program could not be checked against --allow-env and --allow-read"
-        )
-    elif kcl.is_blank(result):
-        result.error = _panic(build, plugin)
-    elif not result.error and not _has_items(result.output):
-        suspects = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
-        result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, suspects))
-    return result
-
-
-def _panic(build: protocol.Build, plugin: int) -> str:
-    """Run again with a print, which only a run that finishes gives back. If it does not, return what Rust wrote."""
-    heard, stderr = os.pipe()
-    os.set_blocking(stderr, False)
-    os.dup2(stderr, 2)
-    files = ["${KCL_MOD}/function_kcl_probe.k", *kcl.entries(build)]
-    probe = kcl.execute(build, files, ['print("finished")'], plugin)
-    if probe.printed:
-        return ""
-    os.write(stderr, b"\n")  # So that there is something to read.
-    reason = _PANIC.search(os.read(heard, 2**16).decode(errors="replace"))
-    return f"the KCL engine failed on this program or its options: {reason[1] if reason else 'it gave no result'}"
-
-
-def _has_items(output: bytes) -> bool:
-    try:
-        return json.loads(output)["items"] is not None
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return False

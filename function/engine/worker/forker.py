@@ -9,12 +9,14 @@ import os
 import select
 import signal
 import socket
+import sys
 from typing import NoReturn
 
 from function.engine import wire
 from function.engine.worker import system
 
 _REMEMBERED_DEATHS = 1024
+_ONE_DESCRIPTOR = socket.CMSG_LEN(4)
 
 
 class _Children:
@@ -23,9 +25,11 @@ class _Children:
         self._deaths: dict[int, int] = {}  # Number to status.
 
     def reap(self) -> None:
-        with contextlib.suppress(ChildProcessError):
+        try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 self._note(*ended)
+        except ChildProcessError:
+            pass
 
     def stop(self, number: int) -> int:
         for pid in [pid for pid, its_number in self.living.items() if its_number == number]:
@@ -49,15 +53,15 @@ class _Children:
                 del self._deaths[next(iter(self._deaths))]
 
 
-def serve(control: socket.socket) -> socket.socket:
-    """Obey commands until the socket closes, and then exit. Returns only in a child, with that child's socket."""
-    children = _Children()
+def serve(channel: int) -> int:
+    """Obey commands until the socket closes, and then exit. Returns only in a child, with that child's channel."""
+    control, children = socket.socket(fileno=channel), _Children()
     alarm, bell = os.pipe()
     os.set_blocking(bell, False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(bell, warn_on_full_buffer=False)
     poll = select.poll()
-    poll.register(control, select.POLLIN)
+    poll.register(channel, select.POLLIN)
     poll.register(alarm, select.POLLIN)
     try:
         while True:
@@ -65,27 +69,26 @@ def serve(control: socket.socket) -> socket.socket:
                 if descriptor == alarm:
                     os.read(alarm, 256)
                     children.reap()
-                elif channel := _obey(control, children):
+                elif (own := _obey(control, children)) is not None:
                     signal.set_wakeup_fd(-1)
                     os.close(alarm)
                     os.close(bell)
-                    control.close()
-                    return channel
+                    os.close(control.detach())
+                    return own
     except ConnectionError:
         children.end_all()
 
 
-def _obey(control: socket.socket, children: _Children) -> socket.socket | None:
-    command, descriptors, _, _ = socket.recv_fds(control, wire.COMMAND.size, 1)
-    verb, number = wire.COMMAND.unpack(command + wire.receive_exactly(control, wire.COMMAND.size - len(command)))
+def _obey(control: socket.socket, children: _Children) -> int | None:
+    command, passed, _, _ = control.recvmsg(wire.COMMAND.size, _ONE_DESCRIPTOR)
+    verb, number = wire.COMMAND.unpack(command + wire.read(control.fileno(), wire.COMMAND.size - len(command)))
     if verb == wire.STOP:
         control.sendall(wire.STATUS.pack(children.stop(number)))
-    for descriptor in descriptors:
-        parent = os.getpid()
-        with contextlib.suppress(OSError):  # Out of processes or memory: the closed socket tells the function.
-            if not (pid := os.fork()):
-                system.die_with(parent)
-                return socket.socket(fileno=descriptor)
+    for _, _, data in passed:
+        descriptor = int.from_bytes(data, sys.byteorder)
+        if not (pid := system.fork()):
+            return descriptor
+        if pid > 0:  # Otherwise we are out of processes or memory, and the closed socket tells the function.
             children.living[pid] = number
         os.close(descriptor)
     return None

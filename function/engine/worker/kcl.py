@@ -64,7 +64,8 @@ def is_before(release: str) -> bool:
 
 def entries(build: protocol.Build) -> list[str]:
     # The engine expands patterns, and takes one as it stands if it matches nothing or a folder cannot be listed.
-    return [glob.escape(entry) if glob.glob(glob.escape(entry)) else entry for entry in build.entries]  # noqa: PTH207
+    escaped = ((entry, glob.escape(entry)) for entry in build.entries)
+    return [pattern if pattern != entry and glob.glob(pattern) else entry for entry, pattern in escaped]  # noqa: PTH207
 
 
 def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (), plugin: int = 0) -> protocol.Result:

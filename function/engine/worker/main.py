@@ -2,24 +2,21 @@
 
 import gc
 import os
-import socket
 import sys
 from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
-from function.engine import wire
-from function.engine.worker import forker, sandbox, system
+from function.engine.worker import answer, forker, sandbox, system
 
 _RECURSION_LIMIT = 5000  # A chain of `+` or `elif` nests KCL's syntax tree once for each term.
 
 
-def main(mode: str, descriptor: int, command: list[str]) -> NoReturn:
+def main(mode: str, channel: int, command: list[str]) -> NoReturn:
     """Be a forker (`fork`), a forker whose children start afresh with `command` (`exec`), or such a child (`job`)."""
-    channel = socket.socket(fileno=descriptor)
     try:
         from function.engine.worker import dispatch
     except Exception as error:  # The folder given to --engine may hold anything.
-        wire.send(channel, protocol.Reply(ready=protocol.Ready(error=f"{type(error).__name__}: {error}")))
+        answer.send(channel, protocol.Reply(ready=protocol.Ready(error=f"{type(error).__name__}: {error}")))
         sys.exit(1)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     if mode != "job":
@@ -29,9 +26,9 @@ def main(mode: str, descriptor: int, command: list[str]) -> NoReturn:
         # A collection would write to every object, and so copy the pages that children share.
         gc.collect()
         gc.disable()
-        wire.send(channel, protocol.Reply(ready=protocol.Ready(unconfined=sandbox.shortfall())))
+        answer.send(channel, protocol.Reply(ready=protocol.Ready(unconfined=sandbox.shortfall())))
         channel = forker.serve(channel)
     if mode == "exec":
-        channel.set_inheritable(True)
-        os.execv(command[0], [*command, "job", str(channel.fileno())])
+        os.set_inheritable(channel, True)
+        os.execv(command[0], [*command, "job", str(channel)])
     dispatch.do(channel)

@@ -9,7 +9,6 @@ the evaluation. Otherwise it lets the engine finish.
 import ctypes
 import json
 import os
-import socket
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,43 +19,48 @@ from function.engine.worker.guards import plugin
 
 PACKAGE = Path(__file__).with_name("parking_package")
 _NAME = "function_kcl_parking"
+_RESUME, _EXIT = b"kcl_plugin.function_kcl.resume", b"kcl_plugin.function_kcl.exit"
+_RESULT, _QUOTED_OUTPUT = protocol.Reply.RESULT_FIELD_NUMBER, protocol.Result.QUOTED_OUTPUT_FIELD_NUMBER
 _IMPORT = f"import {_NAME} as _{_NAME}\n"
 
 
-def park(channel: socket.socket, job: protocol.Park) -> NoReturn:
+def park(channel: int, job: protocol.Park) -> NoReturn:
     build, layout = job.build, job.layout
     reply = b""  # The engine reads a callback's result after it has returned.
-    resumed, guard = False, plugin.Guard(build.access)
+    resumed, guard, largest = False, plugin.Guard(build.access), build.max_output_size
+    # A child copies each page of Python's that it touches, so its usual messages are made ready here.
+    started = wire.frame(protocol.Reply(started=os.getpid()).SerializeToString())
+    facts = protocol.Result(revealed=layout.exit != layout.STREAM, assigns_items=layout.assigns_items)
+    usual = facts.SerializeToString()
 
     def finish(result: protocol.Result) -> NoReturn:
         result = guard.settle(result)
         # Only the plain run can tell what a blank result means, or give the user's place for an error in our files.
         result.declined |= kcl.is_blank(result) or _NAME in result.error or os.fspath(PACKAGE) in result.error
         result.assigns_items = layout.assigns_items
-        answer.result(channel, result, build)
+        answer.reply(channel, answer.within_limit(result, build))
 
     def call(method: bytes, arguments: bytes, keywords: bytes) -> int | None:
         nonlocal channel, reply, resumed
-        if method.startswith(plugin.PACKAGE.encode()):
-            return guard.call(method, arguments, keywords)
-        with answer.exit_on_error():  # ctypes would print the error and carry on.
-            if method.endswith(b".resume"):
+        try:
+            if method == _RESUME:
                 system.settle_heap()
-                wire.send(channel, protocol.Reply(parked=True))
+                answer.send(channel, protocol.Reply(parked=True))
                 channel = forker.serve(channel)
-                answer.rehearse()
-                reply, resumed = b"[%b]" % answer.accept(channel).resume, True
-            elif not resumed:
+                reply, resumed = answer.receive(channel), True
+                answer.write(channel, started)
+                return ctypes.cast(reply, ctypes.c_void_p).value  # type: ignore[arg-type]
+            if method != _EXIT:
+                return guard.call(method, arguments, keywords)
+            if not resumed:
                 finish(protocol.Result(error="the engine did not stop where it was expected to"))
-            elif method.endswith(b".documents"):
-                finish(_documents(*json.loads(arguments), revealed=layout.exit == layout.EXPRESSION))
-            else:
-                items, kind = json.loads(arguments)
-                if items.startswith("["):
-                    before = f'"kind": {kind}, ' if layout.assigns_kind else ""
-                    finish(protocol.Result(output=f'{{{before}"items": {items}}}'.encode(), revealed=True))
-                reply = b"null"
-        return ctypes.cast(ctypes.c_char_p(reply), ctypes.c_void_p).value
+            if arguments.startswith(b'["{') and len(arguments) <= largest and not guard.refusal:
+                result = usual + wire.encode_field(_QUOTED_OUTPUT, arguments)
+                answer.write(channel, wire.frame(wire.encode_field(_RESULT, result)))
+                os._exit(0)
+            finish(_documents(*json.loads(arguments), revealed=facts.revealed))
+        except BaseException as error:  # ctypes would print it and carry on.
+            answer.exit_for(error)
 
     callback = plugin.Callback(call)
     try:
@@ -110,7 +114,7 @@ def _exit_with_items(build: protocol.Build, layout: protocol.Layout) -> str:
         "(lambda {",
         f"    kind = {'kind' if layout.assigns_kind else None}",
         "    items = items",
-        f"    _{_NAME}.exit_with_items({_output_flags(build)}, items, kind)",
+        f"    _{_NAME}.exit_with_items({_output_flags(build)}, items, {layout.assigns_kind}, kind)",
         "})()",
     ]
     return "\n".join([_IMPORT, *lines, ""])

@@ -1,4 +1,4 @@
-"""The Linux calls that Python does not wrap. Elsewhere they do nothing."""
+"""The system calls that Python does not wrap as we need them. Those that only Linux has do nothing elsewhere."""
 
 import contextlib
 import ctypes
@@ -23,6 +23,8 @@ _SOCKET_SYSCALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine())
 
 _libc = ctypes.CDLL(None)
 _prctl = _libc.prctl if sys.platform == "linux" else lambda *_: -1
+_fork = ctypes.PyDLL(None).fork  # This kind of call keeps the GIL.
+_DIE_WITH_PARENT = (_PR_SET_PDEATHSIG, *map(ctypes.c_ulong, (signal.SIGKILL, 0, 0, 0)))
 _libc.sbrk.restype, _libc.sbrk.argtypes = ctypes.c_size_t, [ctypes.c_ssize_t]
 _HEAP_START: int = _libc.sbrk(0)  # What lies above this is the engine's.
 
@@ -31,10 +33,18 @@ def _set(option: int, value: int, address: int = 0) -> bool:
     return bool(_prctl(option, *map(ctypes.c_ulong, (value, address, 0, 0))) == 0)
 
 
-def die_with(parent: int) -> None:
-    _set(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(1)
+def fork() -> int:
+    """Fork a child that dies with this process. Returns -1 if there can be none.
+
+    A child copies each page of Python's that it touches. `os.fork` would touch 190 of them to reset threads and
+    `random`, neither of which an engine process uses.
+    """
+    parent = os.getpid()
+    if not (pid := _fork()):
+        _prctl(*_DIE_WITH_PARENT)
+        if os.getppid() != parent:
+            os._exit(1)
+    return int(pid)
 
 
 def adopt_orphans() -> None:
@@ -66,6 +76,10 @@ def forbid_call(number: int, error: int) -> bool:
     return _set(_PR_SET_NO_NEW_PRIVS, 1) and _set(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.addressof(program))
 
 
+def heap_end() -> int:
+    return int(_libc.sbrk(0))
+
+
 def settle_heap() -> None:
     """Give back what compiling freed, and move a large heap into huge pages.
 
@@ -75,6 +89,6 @@ def settle_heap() -> None:
     if not hasattr(_libc, "malloc_trim"):  # Only glibc has it.
         return
     _libc.malloc_trim(0)
-    start, end = (-(-_HEAP_START // _HUGE_PAGE) * _HUGE_PAGE, _libc.sbrk(0) // _HUGE_PAGE * _HUGE_PAGE)
+    start, end = (-(-_HEAP_START // _HUGE_PAGE) * _HUGE_PAGE, heap_end() // _HUGE_PAGE * _HUGE_PAGE)
     if end - start >= _LARGE_HEAP:
         _libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_COLLAPSE)

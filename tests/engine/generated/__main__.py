@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from function.engine import versions
+from function.engine.programs import analysis
 from tests.engine.calls import function
 from tests.engine.generated import cases
 from tests.programs import ROOT
@@ -44,6 +45,7 @@ def _run(arguments, scratch):
     ):
         for seed, family in ((seed, family) for seed in itertools.count(arguments.seed) for family in families):
             engine, folder = engines[seed % len(engines)], scratch / f"{family}{seed}"
+            analysis.SMALL = 2**20 * (seed // len(engines) % 2)  # Programs of any size are run both ways.
             try:
                 counts += cases.run(fast, plain, family, seed, engine, folder, arguments.calls)
             except cases.DisagreementError as error:

@@ -65,6 +65,18 @@ FAULTS = {
         "{build.sort_keys}, False",
         "operations",
     ),
+    "parked fork: its early exit says that keys with _ are not there": (
+        "engine/worker/parking.py",
+        "revealed=layout.exit != layout.STREAM",
+        "revealed=False",
+        "churn",
+    ),
+    "small program: the last call's options stay": (
+        "engine/worker/running.py",
+        "build.options.extend(job.run.options)",
+        "build.options.extend(vars(repeat).setdefault('kept', job.run.options))",
+        "churn",
+    ),
     "plain run: keys that start with _ are not put back": (
         "engine/worker/probes.py",
         'elif key.startswith("_"):',

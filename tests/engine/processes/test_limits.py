@@ -17,7 +17,7 @@ _WAYS = [{}, {"plain": True}, {"forks": False}]
 
 
 @pytest.mark.parametrize("way", _WAYS)
-def test_time_limit(way):
+def test_time_limit(way, size):
     with function(timeout=0.3, **way) as it:
         answer = run(it, _HANG)
         assert answer.fatal == "the program timed out: it passed the time limit of 0.3s (--timeout)"
@@ -26,7 +26,7 @@ def test_time_limit(way):
 
 
 @pytest.mark.parametrize("way", _WAYS)
-def test_memory_limit(way):
+def test_memory_limit(way, size):
     with function(memory_limit=100 * 2**20, **way) as it:
         answer = run(it, giving('len(["x" * 1000000 for i in range(2000)])'))
         assert answer.fatal == "the program ran out of memory: the memory limit is 100 MiB (--memory-limit)"
@@ -69,7 +69,7 @@ def test_the_callers_deadline(fast):
     assert answer.fatal.startswith("the caller's deadline passed while")
 
 
-def test_a_caller_that_leaves_stops_its_program():
+def test_a_caller_that_leaves_stops_its_program(size):
     with function() as it:
         looks = iter([True] * 5)
         assert send(it, request(_HANG), wanted=lambda: next(looks, False)).fatal.startswith("the call was cancelled")
@@ -87,7 +87,7 @@ def test_a_slow_program_does_not_hold_up_another():
 
 
 @pytest.mark.parametrize("generation", [0, 1, 2], ids=["the zygote", "parked programs", "waiting children"])
-def test_killed_idle_processes_are_replaced(generation):
+def test_killed_idle_processes_are_replaced(generation, size):
     others = set(psutil.Process().children())
     with function(cache_bytes=0) as it:
         run(it, giving(1))
@@ -114,7 +114,7 @@ def nested(depth):
         (Settings(max_depth=10), giving("[" * 20 + "]" * 20), None, "--max-depth"),
     ],
 )
-def test_size_limits(settings, source, xr, flag):
+def test_size_limits(settings, source, xr, flag, size):
     with Function(settings) as it:
         assert [flag in run(it, source, xr).fatal for _ in range(2)] == [True, True]
 

@@ -10,8 +10,8 @@ from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as beta_grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
+from function.engine.wire import encode_field
 from function.server.listener import transport
-from function.server.unparsed import encode_field
 from tests.server.calls import ECHO, echoed, failure, later_step
 from tests.server.running import RUN_FUNCTION, eventually, request, running
 

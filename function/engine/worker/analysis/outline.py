@@ -28,6 +28,7 @@ def inspect(build: protocol.Build) -> protocol.Outline:
     references = {package: syntax.references(modules) for package, modules in packages.items()}
     outline = protocol.Outline(
         watch=watch,
+        size=sum(Path(file).stat().st_size for file in parsed.files),
         impurity=purity.impurity(packages, references),
         layout=layout.decide(packages, references, build),
     )

@@ -26,7 +26,7 @@ class Guard:
         self._access = access
         self._callback = Callback(self.call)
         self._reply = b""  # The engine reads it after the callback has returned.
-        self._refusal = ""
+        self.refusal = ""
         """The first, which fails the run even if the program catches it."""
 
     def address(self) -> int:
@@ -45,12 +45,12 @@ class Guard:
                 raise _RefusedError(f"there is no plugin {package}")
             return json.dumps(getattr(self, f"_check_{name}")(*json.loads(arguments))).encode()
         except _RefusedError as refusal:
-            self._refusal = self._refusal or str(refusal)
+            self.refusal = self.refusal or str(refusal)
             return json.dumps({"__kcl_PanicInfo__": str(refusal)}).encode()
 
     def settle(self, result: protocol.Result) -> protocol.Result:
-        if self._refusal and self._refusal not in result.error:
-            return protocol.Result(error=self._refusal, printed=result.printed)
+        if self.refusal and self.refusal not in result.error:
+            return protocol.Result(error=self.refusal, printed=result.printed)
         return result
 
     def _check_variable(self, name: Any = None) -> Any:

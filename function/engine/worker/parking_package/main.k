@@ -17,18 +17,19 @@ _resume = lambda given {
 }
 resumed = _resume(plugin.resume())
 
-# These exit the process, unless the output is not of the shape that they expect.
-exit_with_items = lambda sort_keys, ignore_none, items, kind {
+# These exit the process, unless `items` is not a list.
+exit_with_items = lambda sort_keys, ignore_none, items, has_kind, kind {
     text = json.encode(items, sort_keys=sort_keys, ignore_none=ignore_none)
-    plugin.items(text, json.encode(kind))
+    before = '"kind": ' + json.encode(kind) + ", " if has_kind else ""
+    plugin.exit("{" + before + '"items": ' + text + "}") if text.startswith("[") else None
 }
 
 # The value comes in a list, because a comment may follow it and a line cannot end inside a call.
 exit_with_expression = lambda sort_keys, ignore_none, values {
-    plugin.documents(json.encode(values[0], sort_keys=sort_keys, ignore_none=ignore_none))
+    plugin.exit(json.encode(values[0], sort_keys=sort_keys, ignore_none=ignore_none))
 }
 
 # The engine, too, takes a stream through YAML and back.
 exit_with_stream = lambda values {
-    plugin.documents(json.encode(yaml.decode_all(yaml.encode_all(values)) if typeof(values) == "list" else None))
+    plugin.exit(json.encode(yaml.decode_all(yaml.encode_all(values)) if typeof(values) == "list" else None))
 }

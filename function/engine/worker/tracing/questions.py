@@ -2,7 +2,6 @@
 
 import json
 import signal
-import socket
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -10,9 +9,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from function.engine import protocol_pb2 as protocol
-from function.engine import wire
 from function.engine.pruning.index import Index
-from function.engine.worker import kcl, sandbox
+from function.engine.worker import answer, kcl, sandbox
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import loading
@@ -38,7 +36,7 @@ class _DiffersError(Exception):
     """The trace did not arrive where KCL did."""
 
 
-def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
+def serve(channel: int, job: protocol.Trace) -> NoReturn:
     """Answer until the socket closes."""
     job.build.access.trusted.append(job.indexes)
     sandbox.confine(job.build)
@@ -49,12 +47,12 @@ def serve(channel: socket.socket, job: protocol.Trace) -> NoReturn:
         question = json.loads(job.question)
         signal.alarm(question["seconds"])  # Nobody else can end this process while it is busy.
         try:
-            answer = _QUESTIONS[question["kind"]](_Call(source, build, question))
+            found = _QUESTIONS[question["kind"]](_Call(source, build, question))
         except (*MISTAKES, _DiffersError, kcl.ParseError):
-            answer = None
+            found = None
         signal.alarm(0)
-        wire.send(channel, protocol.Reply(result=protocol.Result(output=json.dumps(answer).encode())))
-        job = protocol.Job.FromString(wire.receive(channel)).trace
+        answer.send(channel, protocol.Reply(result=protocol.Result(output=json.dumps(found).encode())))
+        job = protocol.Job.FromString(answer.receive(channel)).trace
 
 
 class _Call:
