@@ -13,7 +13,8 @@ from function.engine.worker.guards.plugin import Guard
 
 _WARNING = re.compile(r"^warning\[.*?(?=^error\[|\Z)", re.MULTILINE | re.DOTALL)
 _PANIC = re.compile(r"panicked at .*:\n(.+)")
-_MOST_GROWTH = 2 * 2**20  # Of the heap. The engine leaks a few KiB in each call.
+_MOST_GROWTH = 2 * 2**20  # Of the heap.
+_MOST_CALLS = 500  # The engine leaks a few KiB in each.
 
 
 def repeat(channel: int, build: protocol.Build) -> NoReturn:
@@ -24,15 +25,15 @@ def repeat(channel: int, build: protocol.Build) -> NoReturn:
     """
     answer.send(channel, protocol.Reply(parked=True))
     channel = forker.serve(channel)
-    most = system.heap_end() + _MOST_GROWTH
+    calls, most = 0, system.heap_end() + _MOST_GROWTH
     while True:
-        job = answer.accept(channel)
+        job, calls = answer.accept(channel), calls + 1
         build.ClearField("options")
         build.options.extend(job.run.options)
         reply = answer.within_limit(run(build), build)
         # A folder that was made anew is not the one that the sandbox opened, and only a new process can tell.
         reply.result.declined = reply.result.failure == protocol.Result.COMPILE
-        if not reply.result.output or reply.result.error or system.heap_end() > most:
+        if not reply.result.output or reply.result.error or calls == _MOST_CALLS or system.heap_end() > most:
             answer.reply(channel, reply)
         reply.result.waits = True
         answer.send(channel, reply)

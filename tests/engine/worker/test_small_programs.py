@@ -30,7 +30,7 @@ def _children(process):
 
 
 def test_one_process_answers_and_what_a_call_wrote_is_gone_in_the_next(it):
-    writes = f"_spec = {_SPEC}\n_put = lambda map {{\n    map[map.name] = True\n}}\n_done = _put(_spec)"
+    writes = f"_spec = {_SPEC}\n_put = lambda it {{\n    it[it.name] = True\n}}\n_done = _put(_spec)"
     source = giving(f"{_SPEC} if _done else None", writes)
     assert run(it, source, {"name": "a"}).value == {"name": "a", "a": True}
     (first,) = it.waiting()
@@ -39,11 +39,11 @@ def test_one_process_answers_and_what_a_call_wrote_is_gone_in_the_next(it):
 
 
 def test_a_failure_ends_the_process(it):
-    source = giving(f"1 / {_SPEC}.n")
+    source = giving(f"[0.5, 1][{_SPEC}.n]")
     assert run(it, source, {"n": 1}).value == 1
-    assert "division by zero" in run(it, source, {"n": 0}).fatal
+    assert "out of range" in run(it, source, {"n": 5}).fatal
     eventually(lambda: not it.waiting())
-    assert run(it, source, {"n": 2}).value == 0.5
+    assert run(it, source, {"n": 0}).value == 0.5
 
 
 def test_a_process_that_has_grown_is_ended(it):
@@ -63,13 +63,13 @@ def test_an_impure_program_gets_a_process_for_each_call(it):
 
 
 def test_an_edit_during_a_call_does_not_leave_the_program_short_of_what_it_reads(it, tmp_path, monkeypatch):
-    write(tmp_path, {"main.k": giving(f"{_SPEC}.a")})
+    write(tmp_path, {"main.k": giving("lib.n", "import lib"), "lib/lib.k": f"n = {_SPEC}.a", "kcl.mod": ""})
     time.sleep(0.1)
     assert run(it, tmp_path, {"a": 1, "b": 2}).mode == "parked"
     run_small = Jobs.run_small
 
     def edited_first(*arguments):
-        write(tmp_path, {"main.k": giving(f"{_SPEC}.b")})
+        write(tmp_path, {"lib/lib.k": f"n = {_SPEC}.b"})
         return run_small(*arguments)
 
     monkeypatch.setattr(Jobs, "run_small", edited_first)
