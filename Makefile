@@ -60,11 +60,13 @@ engine-hashes: .venv/.developing
 	echo 'kcl-lib==$(VERSION)' | $(BIN)/uv pip compile --quiet - --no-deps --generate-hashes --no-header --no-annotate \
 		--output-file 'function/tools/engines/hashes/$(VERSION).txt'
 
-# K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs (docs/evidence.md).
+# K8S, MODULES, PUBLIC and CRDS name folders of real packages, Compositions and CRDs, and AGAINST an earlier commit
+# (docs/evidence.md).
 bench: .venv/.developing
 	$(BIN)/python -m bench.calls $(if $(K8S),--k8s '$(K8S)') $(if $(MODULES),--modules '$(MODULES)') \
-		$(if $(PUBLIC),--public '$(PUBLIC)')
+		$(if $(PUBLIC),--public '$(PUBLIC)') $(if $(AGAINST),--against '$(AGAINST)')
 	$(BIN)/python -m bench.corrections $(if $(PUBLIC),--public '$(PUBLIC)')
+	$(BIN)/python -m bench.bounds
 	$(BIN)/python -m bench.deletions
 	$(BIN)/python -m bench.suite
 	$(BIN)/python -m bench.explain

@@ -10,14 +10,15 @@ from function.call import credentials, sanitizing
 from function.call.input import DEFAULT_TTL
 from function.call.options import DEFAULT_OPTIONS, CallOptions
 from function.call.parsed import ParsedInput
+from function.common.checkpoints import watched
 from function.common.errors import FunctionError, TransientError, stack_of
 from function.common.log import logger
-from function.common.units import format_size
 from function.compose import aliases, response
 from function.compose.aliases import Aliases
 from function.compose.response_cache import ResponseCache
 from function.correction_guard import CorrectionGuard
 from function.engine.execution import Execution
+from function.engine.processes.limits import Limits
 from function.executor import Executor
 from function.items import reading
 from function.like.quirks import Quirks
@@ -54,14 +55,15 @@ class Function:
             executions.append(execution := self.executor.execute(seen, parsed, options))
             if execution.failure:
                 raise execution.failure.with_traceback(None)
-            return self.compose(seen, keys, parsed, execution, self.executor.quirks(options), held)
+            with watched(Limits(self.settings.engine, options).check_composing):
+                return self.compose(seen, keys, parsed, execution, self.executor.quirks(options), held)
 
         ttl = DEFAULT_TTL
         try:
             parsed = self.executor.parse(req)
             ttl = parsed.input.spec.ttl
             rsp = aliases.answer(req, step)
-            self._check_size(rsp)
+            response.check_size(rsp.ByteSize(), self.settings.max_response_size)
             return Outcome(req, rsp, options, None, tuple(executions), held)
         except FunctionError as error:
             failure = error
@@ -86,21 +88,14 @@ class Function:
 
         def afresh() -> tuple[pb.RunFunctionResponse, bool]:
             items, warnings = reading.items_of(output, spec, quirks) if output else (deepcopy(parsed.manifests), [])
-            return response.respond(req, parsed.input, items, self.settings.max_depth, quirks, warnings, keys, held)
+            depth, size = self.settings.max_depth, self.settings.max_response_size
+            return response.respond(req, parsed.input, items, depth, quirks, warnings, keys, held, size)
 
         if output and execution.mode == "cached":
             return self._responses.answer(
                 req, keys, (parsed.token, output.identity(spec.target), quirks.release), afresh
             )
         return afresh()[0]
-
-    def _check_size(self, rsp: pb.RunFunctionResponse) -> None:
-        if rsp.ByteSize() > (limit := self.settings.max_response_size):
-            raise FunctionError(
-                f"the response would be larger than {format_size(limit)} (--max-response-size), "
-                "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources",
-                kind="limit",
-            )
 
     def _failed(self, outcome: Outcome, error: FunctionError, ttl: float) -> Outcome:
         shown = failure = credentials.hide_in_failure(error, outcome.request)

@@ -1,11 +1,13 @@
 """This function's annotations. Those that it reads are taken off resources, so they never reach a cluster."""
 
+import fnmatch
 import json
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from typing import Any
 
+from function.common.checkpoints import checkpoint
 from function.common.errors import FunctionError
 from function.common.wording import nearest, quoted, type_name
 from function.objects.values import Object, merged, text_at
@@ -113,7 +115,9 @@ def is_glob(pattern: str) -> bool:
 
 
 def matching(pattern: str, keys: Iterable[str]) -> list[str]:
-    return [key for key in keys if key == pattern or fnmatchcase(key, pattern)]
+    checkpoint()
+    matches = re.compile(f"{re.escape(pattern)}\\Z|{fnmatch.translate(pattern)}").match
+    return list(filter(matches, keys))
 
 
 def unknown_key(key: str, known: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from function.call import annotations
 from function.call.annotations import DESCRIPTIONS, MOVED_FROM, ON_REMOVAL, PREFIX, REPLACE_ON
+from function.common.checkpoints import checkpoint
 from function.common.wording import nearest
 
 # KCL's other tools and function-kcl's examples put these on their own objects, which a program may compose.
@@ -29,6 +30,7 @@ def meant_by(name: str) -> str | None:
 
 @lru_cache(4096)
 def _meant_by(name: str) -> str | None:
+    checkpoint()
     words = _words(name)
     if PREFIX + "-".join(words) in (
         MOVED_FROM,
@@ -39,9 +41,8 @@ def _meant_by(name: str) -> str | None:
     before, slash, after = name.partition("/")
     prefix, last = (_words(before), _words(after)) if slash else (words[:3], words[3:])
     ours, given = _words(PREFIX), "-".join(last)
-    closest = nearest(given, _MEANINGS)
     is_near = _are_alike(".".join(prefix), ".".join(ours)) or ("kcl" in prefix and "-" in given)
-    if is_near and _are_alike(given, closest):
+    if is_near and _are_alike(given, closest := nearest(given, _MEANINGS)):
         return _MEANINGS[closest]
     # Under our very prefix, one word in common is enough, as in `renamed-from`.
     sharing = [known for known in _MEANINGS if set(last) & set(known.split("-")) - {"on"}]

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from function.common.checkpoints import checkpoint
+
 _LONGEST_VALUE = 300  # A Kubernetes name has up to 253 characters.
 _LONGEST_LIST = 20
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -24,6 +26,7 @@ def listed(parts: Iterable[str], separator: str = ", ") -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """Return the most similar of the known words, of which there must be one."""
+    checkpoint()
     by_lower_case = {key.lower(): key for key in known}
     return by_lower_case[get_close_matches(word[:_LONGEST_VALUE].lower(), by_lower_case, n=1, cutoff=0)[0]]
 

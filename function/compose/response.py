@@ -5,6 +5,7 @@ into Python values, and only those that it changes are written back.
 """
 
 import hashlib
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -14,7 +15,9 @@ from google.protobuf.struct_pb2 import Struct
 
 from function.call.credentials import SHORTEST_SECRET
 from function.call.input import DEFAULT_TTL, KCLInput
+from function.common.checkpoints import checkpoint
 from function.common.errors import FunctionError, TransientError
+from function.common.units import format_size
 from function.compose.aliases import NO_ALIASES, Aliases, annotation_of, unmet_condition
 from function.compose.calls import Calls
 from function.compose.instructions import (
@@ -50,6 +53,7 @@ def respond(
     warnings: Sequence[str] = (),
     aliases: Aliases = NO_ALIASES,
     held: dict[str, Object] | None = None,
+    max_size: int = sys.maxsize,
 ) -> tuple[pb.RunFunctionResponse, bool]:
     """Answer with the items applied, or raise FunctionError. The items are changed; the request and input are not.
 
@@ -65,12 +69,21 @@ def respond(
         held.clear()
         held.update(state.withheld)
     rsp = _unchanged(req, input.spec.ttl)
-    _write_desired(rsp.desired, state, max_depth)
+    _write_desired(rsp.desired, state, max_depth, max_size)
     _write_fields(rsp.context, state.context, max_depth)
     _write_instructions(rsp, state.instructions, max_depth)
     _write_requirements(rsp, state.instructions.requirements)
     _write_requirements(rsp, state.calls.own)
     return rsp, not consulted and aliases is NO_ALIASES
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise FunctionError(
+            f"the response would be larger than {format_size(limit)} (--max-response-size), "
+            "and Crossplane refuses one over 4 MiB; compose fewer or smaller resources",
+            kind="limit",
+        )
 
 
 def basis(req: pb.RunFunctionRequest, aliases: Aliases = NO_ALIASES) -> bytes:
@@ -115,6 +128,7 @@ class _Lazy(Mapping[str, V], Generic[V]):
         if key not in self._converted:
             if key not in self._source:  # Indexing a protobuf map would add the key to the request.
                 raise KeyError(key)
+            checkpoint()
             self._converted[key] = self._convert(self._source[key])
         return self._converted[key]
 
@@ -238,9 +252,13 @@ def _unchanged(req: pb.RunFunctionRequest, ttl: float) -> pb.RunFunctionResponse
     return rsp
 
 
-def _write_desired(desired: pb.State, state: State, max_depth: int) -> None:
+def _write_desired(desired: pb.State, state: State, max_depth: int, max_size: int) -> None:
+    size = 0
     for key, resource in state.desired.written.items():
-        fill(desired.resources[key].resource, resource, max_depth)
+        checkpoint()
+        fill(written := desired.resources[key].resource, resource, max_depth)
+        # Resources may share one long string, which each then gets a copy of.
+        check_size(size := size + written.ByteSize(), max_size)
     for key in state.desired.removed:
         del desired.resources[key]
     for key, ready in state.ready.written.items():

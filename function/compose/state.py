@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from function.common.checkpoints import checkpoint
 from function.compose.aliases import Aliases
 from function.compose.calls import Calls
 from function.compose.instructions import Instructions
@@ -35,6 +36,7 @@ class Draft(MutableMapping[str, V]):
         return key in self.written or (key in self._earlier and key not in self.removed)
 
     def __getitem__(self, key: str) -> V:
+        checkpoint()  # Nearly every loop of a step comes by here.
         if key in self.removed:
             raise KeyError(key)
         return self.written[key] if key in self.written else self._earlier[key]
@@ -49,6 +51,7 @@ class Draft(MutableMapping[str, V]):
             self.removed.add(key)
 
     def __iter__(self) -> Iterator[str]:
+        checkpoint()
         return iter(sorted({*self._earlier, *self.written} - self.removed))
 
     def __len__(self) -> int:

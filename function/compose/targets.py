@@ -10,13 +10,15 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.compose.items import Item, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
-from function.compose.patch import set_leaves
+from function.compose.patch import count_values, set_leaves
 from function.compose.state import State
 from function.like import annotations as like_annotations
 from function.like import patches
 from function.objects.expressions import predicate
 from function.objects.kubernetes import KEY_ANNOTATION, meta
 from function.objects.values import Object, dig, merged
+
+_MOST_SELECTED_VALUES = 1_000_000  # Twice as many as the 4 MiB that Crossplane accepts can hold.
 
 
 class DuplicateKeyError(FunctionError):
@@ -54,8 +56,13 @@ def _resources(state: State, items: list[Item], _spec: Spec) -> None:
 def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
     if not state.quirks.reads_annotations_as_strings:
         readiness.take_from_resources(state)
+    written = 0
     for item in items:
-        for key in _patched_keys(state, item):
+        keys = _patched_keys(state, item)
+        if len(keys) > 1 and (written := written + len(keys) * count_values(item.body)) > _MOST_SELECTED_VALUES:
+            problem = f"the step's patches would write more than {_MOST_SELECTED_VALUES} values; select fewer resources"
+            raise FunctionError(str(annotations.fault(str(item), SELECT, problem)), kind="limit")
+        for key in keys:
             who = annotations.subject(key)
             for patch in _patches(state, item, who):
                 set_leaves(state.desired.edit(key), _without_identity(patch), who, overwrite=spec.overwrite)
@@ -197,15 +204,14 @@ def _patched_keys(state: State, item: Item) -> list[str]:
 
 
 def _selected(state: State, item: Item) -> list[str]:
-    who = str(item)
-    keys = []
+    keys, key = [], None
     try:
-        matches = predicate(annotations.text(who, SELECT, item.annotations[SELECT]))
+        matches = predicate(annotations.text(str(item), SELECT, item.annotations[SELECT]))
         for key in state.desired:
-            who = f"{item}, on {annotations.subject(key)}"
             if matches(state.desired[key]):
                 keys.append(key)
     except ValueError as error:
+        who = str(item) if key is None else f"{item}, on {annotations.subject(key)}"
         raise annotations.fault(who, SELECT, error) from None
     return keys
 

@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 from google.protobuf.struct_pb2 import Struct
 
 from function.call import annotations
+from function.common.checkpoints import checkpoint
 from function.common.errors import FunctionError
 from function.common.wording import listed
 from function.compose.instructions import SCHEMAS, Condition, ConditionEntry, Requirement
@@ -45,9 +46,11 @@ def validate(state: State, *, fatal: bool) -> None:
     missing = sorted(" ".join(type_) for type_ in schemas.keys() - kinds.keys())
     violations, unchecked = [], [f"Crossplane gave no schema for {listed(missing)}"] if missing else []
     for check in checks:
+        checkpoint()
         try:
             verdict = check.judge(kinds[check.type]) if check.type in kinds else Verdict({}, [], [])
         except FunctionError as error:  # A schema that the validator cannot use.
+            checkpoint()  # Unless the time is up.
             unchecked.append(f"{check.who}: {error}")
             continue
         violations += [f"{check.who}: {violation}" for violation in verdict.violations]

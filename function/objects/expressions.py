@@ -10,10 +10,11 @@ from typing import Any
 import jmespath
 from jmespath import exceptions, functions, visitor
 
+from function.common.checkpoints import checkpoint
 from function.common.wording import quoted
 from function.objects.values import Object
 
-# Expressions run in the server's process, where nothing can stop them, and a short one can double its data 50 times.
+# Expressions run in the server's process, and a short one can double its data 50 times.
 _BUDGET = 1_000_000
 _LONGEST = 4096
 _GROWING = ("function_expression", "literal", "multi_select_dict", "multi_select_list")
@@ -31,6 +32,7 @@ def predicate(expression: str) -> Callable[[Object], bool]:
         raise ValueError(f"{quoted(expression)} is not valid JMESPath: {_syntax_fault(error)}") from None
 
     def holds(resource: Object) -> bool:
+        checkpoint()
         try:
             value = _Interpreter().visit(tree, resource)
         except exceptions.JMESPathTypeError as error:
@@ -90,9 +92,12 @@ class _Functions(functions.Functions):
             raise
 
 
+_OPTIONS = visitor.Options(custom_functions=_Functions())
+
+
 class _Interpreter(visitor.TreeInterpreter):
     def __init__(self) -> None:
-        super().__init__(visitor.Options(custom_functions=_Functions()))
+        super().__init__(_OPTIONS)
         self._budget = _BUDGET
 
     def visit(self, node: Any, *args: Any, **kwargs: Any) -> Any:

@@ -33,7 +33,8 @@ def check_protected(state: State, patterns: list[str]) -> None:
     fates = {key: fate for key, fate in fates.items() if key not in state.leaving}  # Its external resource stays.
     doomed = {key for pattern in patterns for key in annotations.matching(pattern, fates)}
     # Moving a resource does not take it out of a pattern that still names its old key.
-    doomed |= {key for key in fates for pattern in patterns if annotations.matching(pattern, [state.live_key(key)])}
+    moved = {state.live_key(key): key for key in fates if state.live_key(key) != key}
+    doomed |= {moved[live] for pattern in patterns for live in annotations.matching(pattern, moved)}
     if doomed and not state.calls.wait():
         faults = (
             f"{listed(quoted(key) for key in sorted(doomed) if fates[key] == fate)} would be {fate}"

@@ -27,7 +27,7 @@ def dependencies(state: State) -> Graph:
     """Return the keys that each resource depends on, with every resource after its dependencies."""
     if not state.annotations[DEPENDS_ON]:
         return {}
-    matches = cache(partial(_matches, state))
+    matches = cache(partial(_matches, state, {*state.desired, *state.held}))
     graph, size = {}, 0
     for key, values in state.annotations[DEPENDS_ON].items():
         patterns = annotations.split_keys(values)
@@ -65,10 +65,9 @@ def is_usage(resource: Object) -> bool:
     return ref.group.endswith(".crossplane.io") and ref.kind in USAGE_KINDS
 
 
-def _matches(state: State, pattern: str) -> list[str]:
+def _matches(state: State, keys: set[str], pattern: str) -> list[str]:
     # A Usage's key starts with its dependent's, so it would match by accident.
-    found = annotations.matching(pattern, {*state.desired, *state.held})
-    return [key for key in found if not is_usage(state.desired.get(key, {}))]
+    return [key for key in annotations.matching(pattern, keys) if not is_usage(state.desired.get(key, {}))]
 
 
 def _needs(state: State, key: str, pattern: str, matches: Callable[[str], list[str]]) -> list[str]:

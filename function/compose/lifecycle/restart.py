@@ -23,7 +23,12 @@ _NO_ROLLOUT = (("apps", "ReplicaSet"), ("", "ReplicationController"))
 
 def add_checksums(state: State) -> None:
     # All are computed before any is written, since one workload may list another.
-    checksums = {key: _checksum(state, key, values) for key, values in state.annotations[RESTART_ON].items()}
+    known: dict[tuple[str, ...], str | None] = {}
+    checksums = {}
+    for key, values in state.annotations[RESTART_ON].items():
+        if (sources := tuple(annotations.split_keys(values))) not in known:
+            known[sources] = _checksum(state, key, sources)
+        checksums[key] = known[sources]
     for key, digest in checksums.items():
         if digest is None:
             continue
@@ -65,8 +70,7 @@ def _futility(workload: Object) -> str | None:
     return None
 
 
-def _checksum(state: State, key: str, values: list[str]) -> str | None:
-    sources = annotations.split_keys(values)
+def _checksum(state: State, key: str, sources: tuple[str, ...]) -> str | None:
     contents = []
     for source in sources:
         if source in state.desired:

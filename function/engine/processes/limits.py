@@ -35,14 +35,20 @@ class Limits:
     started: float = field(default_factory=time.monotonic)
 
     def check(self, pid: int | None) -> None:
-        if time.monotonic() - self.started >= self.settings.timeout:
-            limit = format_duration(self.settings.timeout)
-            raise TransientError(
-                f"the program timed out: it passed the time limit of {limit} (--timeout)", kind="limit"
-            )
+        self._check_time("the program")
         check_caller(self.options, "the program was running")
         if pid and not self.settings.forks and resident(pid) > self.settings.memory_limit:
             raise self.death(-signal.SIGABRT)
+
+    def check_composing(self) -> None:
+        """The work on a program's items has the same time again."""
+        self._check_time("composing the program's items")
+        check_caller(self.options, "the program's items were being composed")
+
+    def _check_time(self, what: str) -> None:
+        if time.monotonic() - self.started >= self.settings.timeout:
+            limit = format_duration(self.settings.timeout)
+            raise TransientError(f"{what} timed out: it passed the time limit of {limit} (--timeout)", kind="limit")
 
     def death(self, status: int | None) -> FunctionError:
         """Explain a process that ended without an answer."""
