@@ -94,9 +94,9 @@ corrections: .venv/.developing
 	$(BIN)/python -m tests.engine.corrections.judging $(if $(PROGRAMS),--programs '$(PROGRAMS)')
 	$(if $(KCL),$(BIN)/python -m tests.engine.corrections.grammar '$(KCL)/tests/grammar')
 
-# An hour, unless MINUTES says otherwise (docs/evidence.md).
+# An hour with tight flags and one in a container, unless MINUTES or PARTS say otherwise (docs/evidence.md).
 soak: .venv/.developing
-	$(BIN)/python -m bench.soak $(if $(MINUTES),--minutes '$(MINUTES)')
+	$(AS_ROOT) $(BIN)/python -m bench.soak $(PARTS) $(if $(MINUTES),--minutes '$(MINUTES)')
 
 # CRDS=DIR holds the CRDs and examples on which the model is compared with a real API server (docs/evidence.md).
 validate-long: .venv/.developing

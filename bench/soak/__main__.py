@@ -28,10 +28,15 @@ def start_up():
 
 
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(["start-up", "limits", "load"]))
-@click.option("--minutes", type=click.FloatRange(1), default=60, show_default=True, help="How long the load lasts.")
+@click.argument("parts", nargs=-1, type=click.Choice(["start-up", "limits", "load", "container"]))
+@click.option("--minutes", type=click.FloatRange(1), default=60, show_default=True, help="How long each load lasts.")
 def main(parts, minutes):
-    runs = {"start-up": start_up, "limits": limits.run, "load": lambda: load.run(60 * minutes)}
+    runs = {
+        "start-up": start_up,
+        "limits": limits.run,
+        "load": lambda: load.run(60 * minutes, contained=False),
+        "container": lambda: load.run(60 * minutes, contained=True),
+    }
     passed = [runs[part]() for part in parts or runs]
     sys.exit(0 if all(passed) else 1)
 

@@ -1,4 +1,4 @@
-"""One server at full load, through four rounds of every trouble, each alone and then all at once."""
+"""One server at full load, through every trouble in each of four quarters, each alone and then all at once."""
 
 import contextlib
 import itertools
@@ -9,6 +9,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -16,26 +17,50 @@ import click
 import psutil
 
 from bench.soak.slow import Relay
-from bench.soak.watching import MIB, PARKED, check, every, watched
+from bench.soak.watching import CONTAINER_MEMORY, MIB, PARKED, check, every, in_container, watched
 from bench.soak.workload import BROKEN, CAUSES, INLINE, TYPED, USUAL, Workload
+from function.settings.engine import EngineSettings
+from function.settings.sources import SourceSettings
 from tests.server.calls import descendants
 from tests.sources.servers import Reply, Server, running_registry
 
 CALLERS, SLOW_CALLERS = 100, 40
-ROUNDS = 4
+QUARTERS = 4
 TROUBLES = ("kills", "registry down", "disk full", "slow clients")
 PHASES = {"calm": (), **{trouble: (trouble,) for trouble in TROUBLES}, "all at once": TROUBLES}
 KILL_EVERY, PUBLISH_EVERY = 0.5, 5
-RESULTS, PACKAGES = 8 * MIB, 2 * MIB  # Small, so that both caches evict throughout.
-FLAGS = ["--timeout=10s", "--fetch-timeout=10s", "--refresh-interval=2s"]
 PING_TIMEOUT = 60  # gRPC ends a connection that leaves a ping unanswered for so long, which is right.
-AFTERMATH = 10  # Seconds after a trouble in which a new call may still meet it: a fetch under way, a dead process.
+
+
+@dataclass(frozen=True)
+class Bounds:
+    parked: int
+    results: int
+    aftermath: float
+    """Seconds after a trouble in which a new call may still meet it: a fetch under way, a dead process."""
+    refresh: float
+    """Seconds after which a tag is looked up again."""
+
+
+# Small caches evict throughout, and short times bring many look-ups and time-outs.
+TIGHT = Bounds(PARKED, 8 * MIB, 10, 2)
+TIGHT_FLAGS = [
+    "--timeout=10s",
+    f"--fetch-timeout={TIGHT.aftermath}s",
+    f"--refresh-interval={TIGHT.refresh}s",
+    f"--result-cache-size={TIGHT.results}",
+    f"--cache-dir-size={2 * MIB}",
+]
+DEFAULTS = Bounds(
+    CONTAINER_MEMORY // 2, EngineSettings.cache_bytes, SourceSettings.fetch_timeout, SourceSettings.refresh_interval
+)
 
 
 class Troubles:
     """What is wrong now, and when each thing last was."""
 
-    def __init__(self, registry):
+    def __init__(self, registry, aftermath):
+        self._aftermath = aftermath
         self.phase = "calm"
         self.outage = random.Random(0)
         self._registry = registry
@@ -49,7 +74,7 @@ class Troubles:
         self.phase = phase
 
     def explain(self, cause, since):
-        return cause in self or self._last[cause] > since - AFTERMATH
+        return cause in self or self._last[cause] > since - self._aftermath
 
     def registry_answer(self, request):
         """A registry that is down says so, breaks off, or says nothing."""
@@ -97,16 +122,16 @@ class Callers:
             self.outcomes[phase, kind, outcome] += 1
 
 
-def run(seconds):
+def run(seconds, *, contained):
+    bounds = DEFAULTS if contained else TIGHT
     click.echo(f"{seconds / 60:g} minutes of calls from {CALLERS} callers")
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         registry = stack.enter_context(running_registry(folder, password=False))
-        troubles = Troubles(registry)
+        troubles = Troubles(registry, bounds.aftermath)
         front = stack.enter_context(contextlib.closing(Server(troubles.registry_answer)))
         workload = Workload(registry, front.host)
-        sizes = [f"--result-cache-size={RESULTS}", f"--cache-dir-size={PACKAGES}"]
-        watch = stack.enter_context(watched(front.host, *FLAGS, *sizes))
+        watch = stack.enter_context(in_container(front.host) if contained else watched(front.host, *TIGHT_FLAGS))
         callers = Callers(workload, watch.server, troubles)
         # A parked program takes two sockets, and a program that was lately called a lock on its files.
         most_descriptors = watch.descriptors() + 4 * (INLINE + TYPED + CALLERS)
@@ -115,12 +140,12 @@ def run(seconds):
         ends = _strain(seconds, watch, workload, troubles, callers)
         checks = [
             _check_outcomes(callers.outcomes),
-            _check_recovery(workload, callers.send),
+            _check_recovery(workload, callers.send, bounds),
             _check_growth(watch, ends),
             check(watch.descriptors() <= most_descriptors, f"{watch.descriptors()} descriptors at rest"),
             *(
                 check((used := watch.server.metric(name)) <= most, f"{name} {used / MIB:.1f} MiB of {most // MIB}")
-                for name, most in (("parked_bytes", PARKED), ("result_cache_bytes", RESULTS))
+                for name, most in (("parked_bytes", bounds.parked), ("result_cache_bytes", bounds.results))
             ),
             watch.check_end(),
         ]
@@ -128,7 +153,7 @@ def run(seconds):
 
 
 def _strain(seconds, watch, workload, troubles, callers):
-    """Return the time at which the load began, and at which each round ended."""
+    """Return the time at which the load began, and at which each quarter ended."""
     server, ends = watch.server, [time.monotonic()]
     with (
         every(1, watch.sample),
@@ -139,12 +164,12 @@ def _strain(seconds, watch, workload, troubles, callers):
         calling = [pool.submit(each) for each in [callers.keep_calling] * CALLERS]
         calling += [pool.submit(each) for each in [callers.keep_calling_slowly] * SLOW_CALLERS]
         try:
-            for number in range(1, ROUNDS + 1):
+            for number in range(1, QUARTERS + 1):
                 for phase in PHASES:
-                    _pass_phase(phase, seconds / ROUNDS / len(PHASES), watch, troubles)
+                    _pass_phase(phase, seconds / QUARTERS / len(PHASES), watch, troubles)
                 ends.append(time.monotonic())
                 click.echo(
-                    f"        round {number}: {callers.outcomes.total():,} calls so far, "
+                    f"        quarter {number}: {callers.outcomes.total():,} calls so far, "
                     f"{len(watch.processes())} processes, {watch.descriptors()} descriptors, "
                     f"{psutil.Process(server.pid).num_threads()} threads, "
                     f"{server.metric('source_cache_bytes') / MIB:.1f} MiB of packages"
@@ -193,10 +218,10 @@ def _check_outcomes(outcomes):
     return all(checks)
 
 
-def _check_recovery(workload, send):
-    time.sleep(AFTERMATH)
+def _check_recovery(workload, send, bounds):
+    time.sleep(max(bounds.aftermath, bounds.refresh))
     workload.call(send, "moving tag")  # Starts a look-up.
-    time.sleep(AFTERMATH / 2)
+    time.sleep(5)
     kinds = ["inline"] * 5 * INLINE + ["typed"] * 5 * TYPED + ["new program", "new tag", "moving tag", *BROKEN]
     failed = [found for kind in kinds if (found := workload.call(send, kind))[1] != "right"]
     behind = workload.pushed - workload.newest_answered
@@ -205,9 +230,11 @@ def _check_recovery(workload, send):
 
 
 def _check_growth(watch, ends):
-    """The first two rounds are warm-up, in which the caches fill. After them, the last must be like the third."""
+    """The first two quarters are warm-up, in which the caches fill. After them, the last must be like the third."""
     medians = [
         statistics.median(used for at, used in watch.memory if start <= at < end) / MIB
         for start, end in itertools.pairwise(ends)
     ]
-    return check(medians[-1] <= 1.05 * medians[-2], f"PSS by round: {', '.join(f'{each:.0f}' for each in medians)} MiB")
+    return check(
+        medians[-1] <= 1.05 * medians[-2], f"PSS by quarter: {', '.join(f'{each:.0f}' for each in medians)} MiB"
+    )

@@ -7,6 +7,7 @@ import grpc
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from bench.workloads import buckets
+from function.engine.programs.analysis import SMALL
 from tests.server.calls import CRASH, EARLIER_STEPS, GREEDY, HANG
 from tests.server.running import request
 from tests.sources.packages import package
@@ -14,7 +15,19 @@ from tests.sources.packages import package
 INLINE, TYPED = 30, 10
 ZONES = "abcdef"
 USUAL = 30  # Observed resources, which make a request of 82 KiB.
-BROKEN = {"crashes": (CRASH, "crashed"), "is greedy": (GREEDY, "--memory-limit"), "hangs": (HANG, "--timeout")}
+_GLOBS = """
+_notes = lambda i: int -> {str:} {
+    {"krm.kcl.dev/depends-on" = "a*"} if i >= 600 else {}
+}
+_keys = [prefix + str(i) for prefix in ["a", "b"] for i in range(600)]
+items = [{kind = "A", metadata = {name = key, annotations = _notes(i)}} for i, key in _keys]
+"""
+BROKEN = {
+    "crashes": (CRASH, "crashed"),
+    "is greedy": (GREEDY, "--memory-limit"),
+    "hangs": (HANG, "--timeout"),
+    "asks too much": (_GLOBS, "dependencies in all"),
+}
 # Of 10,000 calls. The others are of inline programs.
 SHARES = {
     "typed": 2000,
@@ -24,6 +37,7 @@ SHARES = {
     "crashes": 10,
     "is greedy": 5,
     "hangs": 1,
+    "asks too much": 2,
 }
 CAUSES = {
     "kills": ("killed", "did not start"),
@@ -66,7 +80,9 @@ def _program_for(network):
 
 
 def _untyped(network):
-    return _SCHEMA + _program_for(network).replace("models.", "")
+    """Two in three are too large to be compiled for each call, and so are forked."""
+    padding = "#" * SMALL * bool(int(network[1:]) % 3)
+    return _SCHEMA + _program_for(network).replace("models.", "") + padding
 
 
 def _typed(network):

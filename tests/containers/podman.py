@@ -67,6 +67,12 @@ def inspect(name):
     return json.loads(podman("inspect", name))[0]
 
 
+def out_of_memory_kills(name):
+    """Return how many processes the kernel has killed at the container's limit, under either cgroup version."""
+    files = "/sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control"
+    return int(podman("exec", name, "sh", "-c", f"cat {files} | grep '^oom_kill '").split()[1])
+
+
 def containers():
     """Return the names of all containers, running or not."""
     return podman("ps", "--all", "--format={{.Names}}").split()

@@ -8,7 +8,7 @@ import secrets
 import httpx
 
 from function.common.units import parse_size
-from tests.containers.podman import inspect, podman
+from tests.containers.podman import inspect, out_of_memory_kills, podman
 
 NETWORK = "pods"
 _NOT_FOR_THE_NODE = {"dnsPolicy", "restartPolicy", "schedulerName", "topologySpreadConstraints"}
@@ -65,9 +65,7 @@ class Pod:
         return podman("exec", self.name, "cat", file)
 
     def out_of_memory_kills(self):
-        """Return how many processes the kernel has killed at the container's limit, under either cgroup version."""
-        files = "/sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control"
-        return int(podman("exec", self.name, "sh", "-c", f"cat {files} | grep '^oom_kill '").split()[1])
+        return out_of_memory_kills(self.name)
 
     @property
     def log(self):

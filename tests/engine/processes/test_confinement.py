@@ -35,8 +35,8 @@ def assert_denied(answer):
 
 
 @pytest.fixture(params=["fast", "plain"])
-def each_way(request):
-    return request.getfixturevalue(request.param)
+def each_way(request, fast, plain):
+    return fast if request.param == "fast" else plain
 
 
 def test_a_program_reads_its_own_package_and_nothing_else(each_way, engine, folder):
