@@ -43,6 +43,8 @@ spec:
                   size:
                     type: string
                     default: 1Gi
+                    x-kubernetes-validations:
+                    - {rule: self == oldSelf, message: a StatefulSet's storage cannot change}
           status:
             type: object
             properties:

@@ -23,7 +23,6 @@ from function.objects.kubernetes import Ref, annotations
 from function.objects.values import Object
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
-from function.workspace.diagnostics import explained
 from function.workspace.program_text import ProgramText
 from function.workspace.runners import KCL, identify
 
@@ -132,7 +131,7 @@ class XrHistory:
         if not (error := self.reconcile.failure):
             return None
         if error.kind == "compile":
-            raise FunctionError(explained(None, error))
+            raise FunctionError(error.with_excerpt())
         return None if error.kind == "protected" or self.lacks_a_fixture else error
 
     def _family(self, key: str) -> str:

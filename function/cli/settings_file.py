@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.input_models import Model, OneOrMore, validate
+from function.common.input_models import Model, OneOrMore, validate_version
 from function.common.wording import quoted
 from function.like.quirks import quirks_of
 
@@ -58,9 +58,7 @@ def parse(text: str, name: str) -> SettingsFile:
     raw = yamlio.parse_one(text, name, unique_keys=True)
     if not isinstance(raw, dict):
         raise FunctionError(f"{name}: not a settings file, which is a map that starts with `version: {VERSION}`")
-    if raw.get("version", VERSION) != VERSION:
-        raise FunctionError(f"{name}: this release reads settings of version {VERSION}, not {quoted(raw['version'])}")
-    return validate(SettingsFile, raw, name)
+    return validate_version(SettingsFile, raw, name, "settings", VERSION)
 
 
 def defaults() -> dict[str, Any]:

@@ -81,6 +81,13 @@ def validate(model: type[M], data: Any, subject: str) -> M:
         raise FunctionError(f"{subject}: {listed(faults, '; ')}") from None
 
 
+def validate_version(model: type[M], data: Any, subject: str, what: str, version: int) -> M:
+    """The same for a file of ours. One of another version may have any keys, so that is the only fault named."""
+    if isinstance(data, dict) and data.get("version", version) != version:
+        raise FunctionError(f"{subject}: this release reads {what} of version {version}, not {quoted(data['version'])}")
+    return validate(model, data, subject)
+
+
 def _describe(model: type[BaseModel], fault: ErrorDetails) -> str:
     place, kind, value = _place(fault["loc"]), fault["type"], fault["input"]
     if kind == "extra_forbidden":

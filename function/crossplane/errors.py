@@ -22,6 +22,9 @@ class PipelineError(FunctionError):
         self.requirements: Sequence[AnsweredRequirement] = ()
         """What the steps had asked for by then."""
 
+    def with_excerpt(self) -> str:
+        return "\n  ".join([str(self), *self.excerpt])
+
 
 class UnansweredError(FunctionError):
     """A world that is only a part of a cluster cannot tell what was asked."""

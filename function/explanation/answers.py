@@ -12,6 +12,8 @@ InputKind = Literal["xr", "observed", "desired", "context", "required", "credent
 
 
 class SourceLine(NamedTuple):
+    """A line that an answer points at."""
+
     place: SourceLocation
     """In the user's own file, which for an inline program is the Composition's."""
     code: str
@@ -20,7 +22,9 @@ class SourceLine(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Input:
+class FieldInput:
+    """Something that a program read on its way to a field."""
+
     kind: InputKind
     name: str
     """The key of the resource, or the name of the requirement, that it is in."""
@@ -39,15 +43,17 @@ class Input:
 
 @dataclass(frozen=True)
 class BranchTaken:
+    """A condition or a loop on which a field or a resource depends."""
+
     line: SourceLine
     text: str
     outcome: bool | None
     """None for a loop, whose text is what it goes through."""
-    inputs: Sequence[Input]
+    inputs: Sequence[FieldInput]
 
 
 @dataclass(frozen=True)
-class Write:
+class FieldWrite:
     """One setting of a field."""
 
     step: str
@@ -59,7 +65,7 @@ class Write:
     line: SourceLine | None = None
     via: Sequence[SourceLine] = ()
     """The other lines that the value came through."""
-    inputs: Sequence[Input] = ()
+    inputs: Sequence[FieldInput] = ()
     conditions: Sequence[BranchTaken] = ()
     doubt: str = ""
     """Why the line and the inputs cannot be told."""
@@ -67,24 +73,28 @@ class Write:
 
 @dataclass(frozen=True)
 class Field:
+    """A field's value, and its history."""
+
     xr_path: tuple[str, ...]
     key: str | None
     """None for the XR itself, and for the context."""
     path: FieldPath
     value: Any
-    writes: Sequence[Write]
+    writes: Sequence[FieldWrite]
     """In order, so the last one gave it its value."""
 
 
 @dataclass(frozen=True)
 class Absence:
+    """Why a resource is not desired."""
+
     reason: Literal["condition", "waiting", "removed", "renamed", "unknown", "never"]
     message: str
     step: str = ""
     line: SourceLine | None = None
     conditions: Sequence[BranchTaken] = ()
     """Had all of these gone the other way, the resource would be there."""
-    inputs: Sequence[Input] = ()
+    inputs: Sequence[FieldInput] = ()
     waits_for: Sequence[str] = ()
     via: Sequence[SourceLine] = ()
 

@@ -21,6 +21,8 @@ _GENERATED = "models"  # A project's dependency of that name is made from CRDs.
 
 
 class Branch(NamedTuple):
+    """One outcome of one condition."""
+
     place: SourceLocation
     offset: int
     """Tells the conditions of one line apart."""

@@ -9,7 +9,7 @@ from typing import Any
 from function.common.errors import SourceLocation
 from function.engine.tracing import Decision, Origin, Read, origins
 from function.explanation import inputs
-from function.explanation.answers import BranchTaken, Field, Input, SourceLine, Write
+from function.explanation.answers import BranchTaken, Field, FieldInput, FieldWrite, SourceLine
 from function.explanation.steps import Retrace, Special, Subject, TracedStep, found_at, steps_of
 from function.explanation.writes import RawWrite, annotation_origin, writes
 from function.objects.diff import ABSENT
@@ -168,10 +168,10 @@ class Explained:
         is_from_secret = any(it.role == "value" and _is_secret(it.value) for each in found for it in each.inputs)
         return _hidden(result) if is_from_secret or _is_secret(value) else result
 
-    def _write(self, raw: RawWrite, path: FieldPath, hops: int) -> Write:
+    def _write(self, raw: RawWrite, path: FieldPath, hops: int) -> FieldWrite:
         name = str(path[-1]) if path else ""
         value = raw.value if raw.value is ABSENT else masked({name: raw.value})[name]
-        write = Write(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
+        write = FieldWrite(raw.step.name if raw.step else "", raw.by, value, self._line_of(raw), doubt=raw.doubt)
         if not raw.step or not raw.origin:
             return write
         decisions = [each for each in raw.origin.causes if isinstance(each, Decision)]
@@ -190,11 +190,11 @@ class Explained:
             if (line := self.line(step, place))
         ]
 
-    def inputs(self, step: TracedStep, origin: Origin, hops: int = _FURTHEST) -> list[Input]:
+    def inputs(self, step: TracedStep, origin: Origin, hops: int = _FURTHEST) -> list[FieldInput]:
         reads = inputs.distinct(each for each in origin.causes if isinstance(each, Read))
         return [self._traced(step, inputs.described(each, self._options(step.index)), hops) for each in reads]
 
-    def _traced(self, step: TracedStep, found: Input, hops: int) -> Input:
+    def _traced(self, step: TracedStep, found: FieldInput, hops: int) -> FieldInput:
         """Add where the input got its own value, if the simulation saw that."""
         here, source, subject, steps = self.reconcile, None, None, None
         if found.value is ABSENT or isinstance(found.value, dict) or found.role == "shape" or not found.path:
@@ -215,7 +215,7 @@ class Explained:
             return replace(found, value=Masked(MASK), origin=origin)
         return replace(found, origin=origin) if origin.writes and origin.value == found.value else found
 
-    def _default_note(self, found: Input) -> str:
+    def _default_note(self, found: FieldInput) -> str:
         xr, written = (
             self.reconcile.observed.xr if self.reconcile.observed else {},
             self.explainer.written(self.reconcile),
@@ -248,11 +248,11 @@ def _hidden(field: Field) -> Field:
     def mask(value: Any) -> Any:
         return value if value is ABSENT else Masked(MASK)
 
-    def hide(given: Input) -> Input:
+    def hide(given: FieldInput) -> FieldInput:
         hidden = replace(given, value=mask(given.value), origin=given.origin and _hidden(given.origin))
         return hidden if given.role == "value" else given
 
-    def write(each: Write) -> Write:
+    def write(each: FieldWrite) -> FieldWrite:
         secret = {it.label: hide(it) for it in each.inputs if it.role == "value"}
         conditions = [
             replace(it, inputs=[secret.get(read.label, read) for read in it.inputs]) for it in each.conditions

@@ -5,7 +5,7 @@ from typing import Any
 
 from function.common.wording import quoted
 from function.engine.tracing import Read
-from function.explanation.answers import Input, InputKind
+from function.explanation.answers import FieldInput, InputKind
 from function.explanation.steps import found_at
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
@@ -50,13 +50,13 @@ def without_secrets(options: Object) -> Object:
     return hidden
 
 
-def described(read: Read, masked_options: Object) -> Input:
+def described(read: Read, masked_options: Object) -> FieldInput:
     kind, name, path, where = _parts(read.path)
     value = masked_at(masked_options, read.path)
     if read.role == "shape" and isinstance(value, dict | list):
         value = list(value) if isinstance(value, dict) else len(value)
     label = f"{format_path(path)} of {where}" if path else where
-    return Input(kind, name, path, label, value, read.role)
+    return FieldInput(kind, name, path, label, value, read.role)
 
 
 def masked_at(value: Any, path: FieldPath) -> Any:

@@ -8,11 +8,12 @@ from function.simulator.diagnostics import Diagnostic
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
 from function.workspace.diagnostics import FAULTS
+from function.workspace.source_map import ExcerptLine
 
 if TYPE_CHECKING:
     from function.explanation.answers import SourceLine
 
-_MOST_LINES, _WIDEST = 4, 200
+_MOST_LINES = 4
 
 
 def located(simulation: Simulation, reconcile: Reconcile, found: Sequence[Diagnostic]) -> list[Diagnostic]:
@@ -30,5 +31,5 @@ def located(simulation: Simulation, reconcile: Reconcile, found: Sequence[Diagno
 
 def at(found: Diagnostic, lines: Sequence["SourceLine"]) -> Diagnostic:
     """The first line is its location."""
-    excerpt = tuple(f"{each.place} | {each.code[:_WIDEST]}" for each in lines[:_MOST_LINES])
+    excerpt = tuple(ExcerptLine.of(each.place, each.code) for each in lines[:_MOST_LINES])
     return replace(found, location=lines[0].place, excerpt=excerpt) if lines else found

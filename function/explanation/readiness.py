@@ -68,7 +68,8 @@ def _child(explained: Explained, key: str, resource: Object, observed: Object | 
     if observed and not complaint(observed) and (marked := _marked_unready(explained, key, node)):
         return marked
     cause = why_not_ready(observed, _stated(explained, key, READY_WHEN))
-    line = explained.annotation_line(key, READY_WHEN) if "ready-when" in cause.rule else None
+    is_by_annotation = cause != why_not_ready(observed)
+    line = explained.annotation_line(key, READY_WHEN) if is_by_annotation else None
     return replace(node, reason=explained.scrub(cause.rule), message=explained.scrub(cause.message), line=line)
 
 

@@ -35,6 +35,8 @@ Retrace = Callable[[Execution], tracing.Origins | None]
 
 
 class TracedItem(NamedTuple):
+    """An item of a program's output."""
+
     at: FieldPath
     """The way to what counts of it, from the list of the program's documents."""
     body: Object
@@ -62,6 +64,8 @@ def key_of(body: Object) -> str:
 
 @dataclass
 class TracedStep:
+    """One step's call. Its program is retraced when an origin is first asked for."""
+
     reconcile: Reconcile
     index: int
     call: StepCall

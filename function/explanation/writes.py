@@ -21,6 +21,8 @@ _MADE_BY = {CHECKSUM: RESTART_ON, REPLACE_CHECKSUMS: REPLACE_ON, KNOWN_AS: MOVED
 
 
 class RawWrite(NamedTuple):
+    """One setting of a field, before its secrets are masked and its lines are looked up."""
+
     step: TracedStep | None
     by: str
     value: Any

@@ -52,7 +52,9 @@ def format_changes(changes: Iterable[FieldChange], indent: str = "  ") -> list[s
     lines = []
     for change in changes:
         lines.append(indent + printable(fieldpath.format_path(change.path) or "(the whole value)"))
-        lines += [f"{indent}  {click.style(printable(line), fg=_COLOURS.get(line[0]))}" for line in _values(change)]
+        lines += [
+            f"{indent}  {click.style(printable(line), fg=_COLOURS.get(line[0]))}" for line in changed_lines(change)
+        ]
     return lines
 
 
@@ -74,7 +76,8 @@ def _at(items: list[Any], index: int) -> Any:
     return items[index] if index < len(items) else ABSENT
 
 
-def _values(change: FieldChange) -> Iterator[str]:
+def changed_lines(change: FieldChange) -> Iterator[str]:
+    """Yield the old value and the new, each after its sign. Of two long texts, only the lines that differ."""
     _, old, new = change
     if isinstance(old, str) and isinstance(new, str) and "\n" in old and "\n" in new:
         hunks = list(difflib.unified_diff(_lines(old), _lines(new), n=1, lineterm=""))[2:]

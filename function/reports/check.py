@@ -12,6 +12,7 @@ from function.common import yamlio
 from function.common.wording import listed, printable
 from function.objects.values import Object
 from function.reports.junit import CaseResult
+from function.reports.terminal import at_most
 
 _MOST_RESOURCES = 8
 _MOST_BRANCHES = 20
@@ -67,8 +68,7 @@ def case_results(result: SearchResult) -> Iterator[CaseResult]:
 def describe_finding(example: Counterexample, saved: Path | None) -> str:
     finding = example.finding
     first, *others = map(sentence, finding)
-    if len(others) > _MOST_RESOURCES:
-        others[_MOST_RESOURCES:] = [f"and {len(others) - _MOST_RESOURCES} more"]
+    others = at_most(others, _MOST_RESOURCES)
     xr = yamlio.dump_one(_essence(example.xr)).rstrip("\n")
     details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these reconciles:"]
     details += (f"  {number}. {reconciled.description}" for number, reconciled in enumerate(example.history, start=1))
@@ -119,8 +119,7 @@ def summary(result: SearchResult) -> Iterator[str]:
     if branches := coverage.code.branches:
         untaken, cases = coverage.code.untaken(), counted(counts["retraced"], "retraced case")
         yield f"  branches never reached: {len(untaken) or 'none'} of {len(branches)}, in {cases}"
-        yield from (printable(f"    {each}") for each in untaken[:_MOST_BRANCHES])
-        yield from [f"    and {len(untaken) - _MOST_BRANCHES} more"] * (len(untaken) > _MOST_BRANCHES)
+        yield from (printable(f"    {each}") for each in at_most(list(map(str, untaken)), _MOST_BRANCHES))
     yield from (printable(f"  note: {gap}") for gap in coverage.gaps(subject))
 
 

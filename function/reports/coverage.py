@@ -12,6 +12,7 @@ from function.common import yamlio
 from function.common.errors import SourceLocation
 from function.common.wording import listed, printable
 from function.explanation.coverage import Coverage
+from function.reports.terminal import at_most
 
 _MOST_BRANCHES = 10  # Of one file. The LCOV file has them all.
 
@@ -55,8 +56,7 @@ def _summary(coverage: Coverage) -> Iterator[str]:
         if runs:
             yield f"  never run: {listed(f'{run[0]}-{run[-1]}' if run[1:] else str(run[0]) for run in runs)}"
         reached = [each for each in own.untaken() if own.branches[each._replace(outcome=not each.outcome)]]
-        yield from (f"  {each}" for each in reached[:_MOST_BRANCHES])
-        yield from [f"  and {len(reached) - _MOST_BRANCHES} more branches"] * (len(reached) > _MOST_BRANCHES)
+        yield from (f"  {each}" for each in at_most(list(map(str, reached)), _MOST_BRANCHES, " branches"))
     if coverage.untraced:
         yield f"{coverage.untraced} of the calls could not be retraced, and count for nothing"
     yield f"Coverage: {_shown(_percentage(coverage))} ({_shares(coverage)})"

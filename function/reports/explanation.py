@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from function.common.wording import quoted
-from function.explanation.answers import Absence, BranchTaken, Field, Input, SourceLine, TreeNode, Write
+from function.explanation.answers import Absence, BranchTaken, Field, FieldInput, FieldWrite, SourceLine, TreeNode
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
+from function.reports.terminal import at_most
 
 _WIDEST, _MOST_LISTED = 100, 8
 _ROLES = {"value": "from", "choice": "chosen by", "shape": "chosen by"}
@@ -22,9 +23,9 @@ def of_field(field: Field) -> Iterator[str]:
 def of_fields(fields: Sequence[Field]) -> Iterator[str]:
     """Give each field one line."""
     for field in fields:
-        last = field.writes[-1] if field.writes else Write("", "nothing", ABSENT)
+        last = field.writes[-1] if field.writes else FieldWrite("", "nothing", ABSENT)
         where = str(last.line.place) if last.line else "cannot tell" if last.doubt else _who(last)
-        labels = ", ".join(_few([each.label for each in last.inputs if each.role == "value"], 3))
+        labels = ", ".join(at_most([each.label for each in last.inputs if each.role == "value"], 3))
         yield f"{format_path(field.path)} {_is(field.value)}  # {where}{labels and f', from {labels}'}"
 
 
@@ -32,7 +33,7 @@ def of_absence(absence: Absence) -> Iterator[str]:
     yield f"{absence.step and f'step {quoted(absence.step)}: '}{absence.message}"
     if absence.line and absence.reason != "condition":
         yield _shown(absence.line)
-    yield from _few([f"via {_shown(each)}" for each in absence.via])
+    yield from at_most([f"via {_shown(each)}" for each in absence.via], _MOST_LISTED)
     yield from _inputs(absence.inputs)
     for condition in absence.conditions:
         yield from _condition(condition)
@@ -77,18 +78,18 @@ def _history(field: Field) -> Iterator[str]:
         yield from indented(_details(write))
 
 
-def _who(write: Write) -> str:
+def _who(write: FieldWrite) -> str:
     step = write.step and f"step {quoted(write.step)}"
     return f"{write.by}, in {step}" if step and write.by else step or write.by
 
 
-def _details(write: Write) -> Iterator[str]:
+def _details(write: FieldWrite) -> Iterator[str]:
     yield from filter(None, [write.doubt, write.line and _shown(write.line)])
-    yield from _few([f"via {_shown(each)}" for each in write.via])
+    yield from at_most([f"via {_shown(each)}" for each in write.via], _MOST_LISTED)
     yield from _inputs(write.inputs)
     for condition in write.conditions[:_MOST_LISTED]:
         yield from _condition(condition)
-    yield from _few([""] * len(write.conditions))[_MOST_LISTED:]
+    yield from at_most([""] * len(write.conditions), _MOST_LISTED)[_MOST_LISTED:]
 
 
 def _condition(condition: BranchTaken) -> Iterator[str]:
@@ -98,7 +99,7 @@ def _condition(condition: BranchTaken) -> Iterator[str]:
     yield from indented(_inputs(condition.inputs, "reads"))
 
 
-def _inputs(inputs: Sequence[Input], verb: str = "") -> Iterator[str]:
+def _inputs(inputs: Sequence[FieldInput], verb: str = "") -> Iterator[str]:
     for each in inputs[:_MOST_LISTED]:
         value = f"is {_value(each.value)}" if each.value is not ABSENT else "is not set"
         if each.role == "shape" and isinstance(each.value, int | list):
@@ -108,11 +109,7 @@ def _inputs(inputs: Sequence[Input], verb: str = "") -> Iterator[str]:
             path = "/".join((*each.origin.xr_path, *filter(None, [each.origin.key])))
             yield from indented([f"{path and f'as {quoted(path)}: '}{format_path(each.origin.path)}"])
             yield from indented(indented(_history(each.origin)))
-    yield from _few([""] * len(inputs))[_MOST_LISTED:]
-
-
-def _few(texts: Sequence[str], most: int = _MOST_LISTED) -> list[str]:
-    return [*texts[:most], *([f"and {len(texts) - most} more"] if len(texts) > most else [])]
+    yield from at_most([""] * len(inputs), _MOST_LISTED)[_MOST_LISTED:]
 
 
 def _shown(line: SourceLine) -> str:

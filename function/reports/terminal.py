@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Self
 
@@ -24,6 +24,11 @@ def colour() -> bool | None:
 def say(text: str) -> None:
     Progress.clear()
     click.echo(printable(text), err=True)
+
+
+def at_most(lines: Sequence[str], most: int, what: str = "") -> list[str]:
+    """Return the first lines, and one that counts the rest."""
+    return [*lines[:most], *([f"and {len(lines) - most} more{what}"] if len(lines) > most else [])]
 
 
 class Progress:

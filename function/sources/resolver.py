@@ -42,6 +42,8 @@ class Shared:
 
 @dataclass(frozen=True)
 class Located:
+    """A package that has been found on disk."""
+
     place: RealPath
     from_afar: bool = False
     """Whether it came from another machine, and so has no business naming this one's repositories."""

@@ -32,6 +32,8 @@ _MOST_FILES = 200
 
 @dataclass(frozen=True)
 class ProgramText:
+    """The programs of one pipeline, as text to search for what they read and compare."""
+
     code: str
     """Of the user's own files, without comments."""
     reads: Sequence[Reads]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Self
 
 from function.call.program import INLINE_FILE
 from function.common import yamlio
@@ -19,6 +20,18 @@ _WIDEST = 200
 _locate_once = functools.lru_cache(256)(yamlio.locate)
 
 
+class ExcerptLine(str):
+    """A line of a program as a message shows it, after its place."""
+
+    code = ""
+
+    @classmethod
+    def of(cls, place: object, code: str) -> Self:
+        line = cls(f"{place} | {code[:_WIDEST]}")
+        line.code = code[:_WIDEST]
+        return line
+
+
 def located(failure: FunctionError, pipeline: Pipeline, index: int, position: Position | None) -> PipelineError:
     """Return the failure of the step at `index`, with its places in the user's own files."""
     return _located(failure, lambda place: _in_input(place, pipeline, index, position))
@@ -26,8 +39,7 @@ def located(failure: FunctionError, pipeline: Pipeline, index: int, position: Po
 
 def in_files(failure: FunctionError) -> str:
     """Return the failure of a package on disk that is no pipeline's step, and below it the lines that it names."""
-    error = _located(failure, lambda place: ([place], ""))
-    return "\n  ".join([str(error), *error.excerpt])
+    return _located(failure, lambda place: ([place], "")).with_excerpt()
 
 
 @dataclass(frozen=True)
@@ -70,8 +82,8 @@ def _located(
         where, code = _on_disk(part) if part.path else in_input(part)
         parts += where
         if code:
-            shown["".join(map(str, where))] = code.strip()[:_WIDEST]
-    excerpt = [f"{place} | {code}" for place, code in shown.items()]
+            shown["".join(map(str, where))] = code.strip()
+    excerpt = [ExcerptLine.of(place, code) for place, code in shown.items()]
     return PipelineError(*parts, kind=failure.kind, excerpt=excerpt[:_MOST_LINES], key=failure.key)
 
 

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-import click
-
 from function.common import yamlio
 from function.common.wording import printable
 from function.common.yamlscalars import key_order
 from function.explanation.answers import Field
 from function.explanation.explainer import Explained
-from function.objects.diff import ABSENT, FieldChange, format_changes
+from function.objects.diff import ABSENT, FieldChange, changed_lines
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import Masked
 from function.reports.explanation_json import as_data
@@ -51,8 +49,7 @@ def of_change(change: FieldChange, leaf: Leaf) -> Iterator[Row]:
     if isinstance(shown, Masked) and not isinstance(new, Masked) and old is not ABSENT:
         old = shown
     if all(isinstance(each, str) and "\n" in each for each in (old, shown)):
-        lines = format_changes([FieldChange(path, old, shown)], indent="")[1:]
-        yield Row(path, "", "\n".join(click.unstyle(each)[2:] for each in lines), "~", _why(field))
+        yield Row(path, "", printable("\n".join(changed_lines(FieldChange(path, old, shown)))), "~", _why(field))
         return
     if old is not ABSENT:
         why = _why(field) if new is ABSENT else None

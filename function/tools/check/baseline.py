@@ -6,10 +6,9 @@ from pathlib import Path
 from function.checking.findings import Finding, key_of
 from function.checking.results import SearchResult
 from function.common import yamlio
-from function.common.errors import FunctionError
-from function.common.input_models import Model, validate
-from function.common.wording import quoted
+from function.common.input_models import Model, validate_version
 from function.objects.fieldpath import format_path
+from function.workspace.source_map import ExcerptLine
 
 _VERSION = 1
 
@@ -35,9 +34,7 @@ def read(file: Path) -> set[Accepted]:
     if not file.exists():
         return set()
     raw = yamlio.parse_one(yamlio.read_text(file), str(file), unique_keys=True)
-    if isinstance(raw, dict) and raw.get("version", _VERSION) != _VERSION:
-        raise FunctionError(f"{file}: this release reads baselines of version {_VERSION}, not {quoted(raw['version'])}")
-    return set(validate(_BaselineFile, raw, str(file)).findings)
+    return set(validate_version(_BaselineFile, raw, str(file), "baselines", _VERSION).findings)
 
 
 def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Accepted]:
@@ -64,7 +61,9 @@ def set_aside(result: SearchResult, accepted: set[Accepted]) -> None:
 def _entries(composition: str, finding: Finding) -> set[Accepted]:
     entries = set()
     for each in finding:
-        code = " ".join("".join(each.excerpt[:1]).partition(" | ")[2].split())
+        code = " ".join(
+            word for line in each.excerpt[:1] if isinstance(line, ExcerptLine) for word in line.code.split()
+        )
         resource = each.resource.kind if each.resource and code else key_of(each)
         field = format_path(tuple(step for step in each.path if isinstance(step, str))) if each.path else ""
         entries.add(Accepted(composition=composition, name=each.code, resource=resource, field=field, code=code))

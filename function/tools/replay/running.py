@@ -61,12 +61,9 @@ def run_again(
     try:
         return Replayed(runners[subject.index](req), outcome=outcomes[-1] if outcomes else None)
     except PipelineError as error:
-        located = "\n  ".join([str(error), *error.excerpt])
         # The recorded files go by their names in the recording's folder, which may be a temporary one.
-        is_recorded = subject.wiring.position is None
-        return Replayed(
-            None, outcomes[-1].failure, located.replace(f"{subject.file.parent}/", "") if is_recorded else located
-        )
+        folder = "" if subject.wiring.position else f"{subject.file.parent}/"
+        return Replayed(None, outcomes[-1].failure, error.with_excerpt().replace(folder, ""))
 
 
 def comparison(recording: Recording, replayed: Replayed) -> list[str]:

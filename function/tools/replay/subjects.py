@@ -32,6 +32,8 @@ SECRETS_NAMESPACE = "recorded"
 
 @dataclass(frozen=True)
 class ReplayedStep:
+    """The step that gets the recorded request, in its pipeline."""
+
     file: Path
     """The Composition or Operation."""
     pipeline: Pipeline

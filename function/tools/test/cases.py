@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.common.input_models import Model, OneOrMore, validate
+from function.common.input_models import Model, OneOrMore, validate_version
 from function.common.wording import quoted, type_name
 from function.objects.expressions import predicate
 from function.objects.values import Object
@@ -149,9 +149,7 @@ def load_cases(path: Path) -> list[Case]:
     raw = yamlio.parse_one(yamlio.read_text(path), str(path), unique_keys=True)
     if not isinstance(raw, dict) or "kind" in raw:
         raise FunctionError(f"{path}: not a test file, which is a map with the keys version and tests")
-    if raw.get("version", VERSION) != VERSION:
-        raise FunctionError(f"{path}: this release reads test files of version {VERSION}, not {quoted(raw['version'])}")
-    file = validate(CaseFile, raw, str(path))
+    file = validate_version(CaseFile, raw, str(path), "test files", VERSION)
     if not file.tests:
         raise FunctionError(f"{path}: tests is empty")
     cases: dict[str, Case] = {}

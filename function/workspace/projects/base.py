@@ -55,6 +55,8 @@ _OUR_ANNOTATIONS = annotations.DESCRIPTIONS.keys() - {annotations.KEY, annotatio
 
 @dataclass(frozen=True)
 class Base:
+    """The image that one project's functions run on."""
+
     project: Project
     like: str
     """The release of function-kcl that answers. Empty for our image's own answers."""
