@@ -31,9 +31,9 @@ function-kcl render xr.yaml composition.yaml    # A command. Each one takes --he
 function-kcl --insecure                         # With no command, it serves
 ```
 
-A flag beats its variable, and a repository's [settings file](../how-to/gate-pull-requests.md) gives defaults.
-Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md) describes what the commands
-print, and [The server](server.md) describes `serve`."""
+Most commands also take [shared flags](#shared-flags). A flag beats its variable, and a repository's
+[settings file](../how-to/gate-pull-requests.md#the-settings-file) gives defaults.
+Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md) describes the output."""
 
 _INPUT = """\
 # The input
@@ -75,23 +75,31 @@ def _commands_page() -> Iterator[str]:
     for name, context in contexts.items():
         for flag in _flags(context):
             users[flag].append(name)
-    shared: dict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
-    for flag, names in users.items():
-        if len(names) >= _SHARED_BY:
-            shared[tuple(names)].append(flag)
 
     yield _COMMANDS
     for name, context in contexts.items():
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+        meaning = _escaped(inspect.cleandoc(context.command.help or "").replace("\b", ""))
         yield f"## {name}"
-        yield f"`{' '.join([context.command_path, *context.command.collect_usage_pieces(context)])}`"
-        yield _paragraph(_escaped(inspect.cleandoc(context.command.help or "").replace("\b", "")))
+        yield _paragraph(f"`{usage}`: {meaning}")
         yield _table(_FLAG_COLUMNS, [flag for flag in _flags(context) if len(users[flag]) < _SHARED_BY])
-        if any(name in names for names in shared):
-            yield "It also takes [shared flags](#shared-flags)."
     yield "## Shared flags"
-    for names, flags in sorted(shared.items(), key=lambda entry: -len(entry[0])):
-        yield _paragraph(f"For {', '.join(f'`{name}`' for name in names)}:")
-        yield _table(_FLAG_COLUMNS, flags)
+    yield _paragraph('"All" leaves out `init` and `engines`, which take none of these.')
+    everyone = _short(max(users.values(), key=len))
+    shared = sorted(
+        (flag for flag in users if len(users[flag]) >= _SHARED_BY), key=lambda flag: (-len(users[flag]), users[flag])
+    )
+    yield _table((*_FLAG_COLUMNS, "Commands"), [(*flag, _among(_short(users[flag]), everyone)) for flag in shared])
+
+
+def _short(names: list[str]) -> list[str]:
+    """The commands of `cluster` share all their shared flags, and count as one."""
+    return list(dict.fromkeys(f"`{name.split()[0]}`" for name in names))
+
+
+def _among(names: list[str], everyone: list[str]) -> str:
+    others = [name for name in everyone if name not in names]
+    return ", ".join(names) if len(others) > 2 else f"All but {', '.join(others)}" if others else "All"
 
 
 def _commands(context: click.Context) -> Iterator[click.Context]:
