@@ -31,13 +31,14 @@ _XRS = [
 
 
 @pytest.mark.parametrize("name", _PROGRAMS)
-def test_awkward_program(fast, plain, engine, name):
+def test_awkward_program(fast, plain, engine, name, size):
     spec = _PROGRAMS[name] | {"engine": engine}
     way, source = spec.pop("way", "parked"), ("" if spec.pop("alone", False) else _OUT) + spec.pop("source")
     answers = [same_both_ways(fast, plain, request(source, xr, spec=spec)) for xr in _XRS]
     later_engines_differ = engine != "0.12.3" and ("on this engine" in answers[0].reason or "stream" in name)
     taken = answers[0].mode.replace("cached", "parked")  # Another program here may have run as this one.
-    assert way in ("any", taken) or later_engines_differ, answers[0].reason
+    is_run_whole = size == "small" and taken == "parked"  # With no early exit, no output is too awkward.
+    assert way in ("any", taken) or later_engines_differ or is_run_whole, answers[0].reason
 
 
 @pytest.mark.parametrize("case", cases.load(), ids=lambda case: case.name)

@@ -181,8 +181,8 @@ def test_as_pid_1_it_reaps_orphans_and_stops_on_sigterm():
             engines = serving.children(recursive=True)
             for engine in serving.children():
                 engine.kill()
-            assert echoed(server.run(request(ECHO, {"n": 1}))) == {"n": 1}
             eventually(lambda: init.children() == [serving] and all(map(ended, engines)))
+            assert echoed(server.run(request(ECHO, {"n": 1}))) == {"n": 1}
         finally:
             init.terminate()
         assert server.process.wait(PATIENCE) == 0

@@ -13,6 +13,7 @@ from tests.engine.calls import function, giving, run, send
 from tests.server.running import eventually, request
 
 _HANG = giving("all a in _r { all b in _r { all c in _r { True } } }", "_r = range(2000)")
+_SIZE = 'option("params").oxr.spec.n'
 _WAYS = [{}, {"plain": True}, {"forks": False}]
 
 
@@ -79,7 +80,9 @@ def test_a_caller_that_leaves_stops_its_program(size):
 def test_a_slow_program_does_not_hold_up_another():
     done = []
     with function(workers=1) as it, ThreadPoolExecutor(4) as callers:
-        slow = [callers.submit(send, it, request(_HANG), wanted=lambda: not done) for _ in range(4)]
+        source = giving("all a in _r { all b in _r { all c in _r { True } } }", f"_r = range({_SIZE})")
+        run(it, source, {"n": 1})  # Or the others would wait for its analysis, and not for a worker.
+        slow = [callers.submit(send, it, request(source, {"n": 2000}), wanted=lambda: not done) for _ in range(4)]
         eventually(lambda: it.stats()["jobs_waiting"] == 3)
         done.append(run(it, giving(1)).value)
         assert done == [1]
