@@ -1,4 +1,4 @@
-"""Times `function-kcl plan` on snapshots of growing size, against one `render` of the example."""
+"""Times `function-kcl plan` on snapshots of growing size, against one `render` of the example; and on renamed keys."""
 
 import ctypes
 import json
@@ -26,6 +26,7 @@ ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 ITEMS = (
     '*[made("r${i}", {forProvider = {region = "%s", size = size, tags.xr = p.oxr.metadata.name}}) for i in range(10)]'
 )
+KEYED = '*[made("%s${i}", {forProvider = {region = "eu-west-1", size = i}}) for i in range(%d)]'
 _FIELDS = {
     "region": {"type": "string"},
     "size": {"type": "integer", "x-kubernetes-validations": [{"rule": "self >= oldSelf"}]},
@@ -54,6 +55,18 @@ def platform(function, count):
         composition,
         *(each for copy in copies for each in copy),
     ]
+
+
+def renaming(folder, count):
+    """Return the cost of an edit that gives each of one XR's resources another key."""
+    old, edited = composing(KEYED % ("old", count)), Path(folder, "renamed.yaml")
+    edited.write_text(yamlio.dump([composing(KEYED % ("new", count))]))
+    with Function(Settings()) as function:
+        objects = [xrd("XApp"), crd("Thing", group="example.org", spec=SPEC), old, *converged(function, xr("a"), [old])]
+    measure("--version")  # Reaps what is left of that engine.
+    cost = measure("plan", edited, "--snapshot", save(objects, Path(folder, "snapshot.yaml")))
+    assert cost.output.endswith(f"{count} to delete, {count} to create.\n")
+    return cost
 
 
 class Cost(NamedTuple):
@@ -105,6 +118,8 @@ def main(counts):
                 f"{cost.cpu_seconds:.1f} s of CPU ({cost.cpu_seconds / cpu_seconds:.0f}), {cost.memory:.0f} MiB",
                 flush=True,
             )
+        for count in (200, 2000):
+            print(f"plan of {count} renamed keys: {renaming(folder, count).cpu_seconds:.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

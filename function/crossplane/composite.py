@@ -151,7 +151,7 @@ def _observe(observed: fnv1.Resource, resource: Object, world: World) -> None:
 
 
 def _other_kind(observed: Object, desired: Object | None) -> bool:
-    return desired is not None and Ref.to(*type_of(observed), "", "") != Ref.to(*type_of(desired), "", "")
+    return desired is not None and Ref.of(observed).group_kind != Ref.of(desired).group_kind
 
 
 def _identity(xr: Object) -> Object:

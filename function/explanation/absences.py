@@ -92,6 +92,8 @@ def _removed(explained: Explained, step: TracedStep, key: str) -> Absence:
 
 
 def _may_be(omission: Omission, key: str, kind: str) -> bool:
+    if UNKNOWN not in (own_key := key_of(omission.header)) and own_key != key:  # Spares compiling a pattern for each.
+        return False
     pattern = ".*".join(map(re.escape, key_of(omission.header).split(UNKNOWN)))
     is_vague = not key_of(omission.header).strip(UNKNOWN)
     own = omission.header.get("kind")

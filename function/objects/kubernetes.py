@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Self
 
 from function.objects.fieldpath import FieldPath
@@ -41,6 +42,7 @@ class Ref:
     name: str
 
     @classmethod
+    @lru_cache(4096)  # A simulation names the same few objects over and over.
     def to(cls, api_version: str, kind: str, namespace: str = "", name: str = "") -> Self:
         group, _, version = api_version.rpartition("/")
         return cls(group, version, kind, namespace, name)

@@ -80,7 +80,7 @@ def apply(
     others = [each for each in owners if each.identity != us.identity]
     last = next((each.fields for each in owners if each.identity == us.identity), {})
     emptied: list[FieldPath] = []
-    if difference(last, claimed):
+    if last != claimed and difference(last, claimed):
         owned = reduce(union, (each.fields for each in others), union(claimed, _NOBODYS))
         value, emptied = merging.released(type_, value, last, owned)
     conflicts: list[Violation] = []

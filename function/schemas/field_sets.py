@@ -6,6 +6,7 @@ path is a member where its tree is empty, or has the step `.`. No function here 
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 FieldSet = dict[str, "FieldSet"]
@@ -52,6 +53,9 @@ def union(a: FieldSet, b: FieldSet) -> FieldSet:
 def difference(a: FieldSet, b: FieldSet) -> FieldSet:
     result = dict(a)
     for step in a.keys() & b.keys():
+        if a[step] == b[step]:
+            del result[step]
+            continue
         below = difference(children(a[step]), children(b[step]))
         if is_member(a[step]) and not is_member(b[step]):
             result[step] = as_member(below)
@@ -102,6 +106,7 @@ def _identity(step: str) -> Any:
         return {}
 
 
+@lru_cache(4096)
 def _respelt(step: str) -> str:
     """JSON has several ways to write the same keys."""
     return item_step(step[0], _identity(step)) if step[:2] in ("k:", "v:") else step

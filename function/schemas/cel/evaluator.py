@@ -18,14 +18,14 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from function.schemas.cel.jobs import CPU_SECONDS, Job, RuleResult
+from function.schemas.cel.jobs import CPU_SECONDS, Computation, RuleResult
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from function.schemas.cel.worker import main; main()"
 _LIFETIME = 32 * 2**20  # Bytes of jobs, after which the process is replaced.
 _REMEMBERED = 1024  # Requests. The objects of a kind tend to give its rules the same few values.
 
 
-def evaluate(jobs: Sequence[Job]) -> list[RuleResult]:
+def evaluate(jobs: Sequence[Computation]) -> list[RuleResult]:
     """Return a result for each job. Those after one that is stopped are not run."""
     if not jobs:
         return []
@@ -40,7 +40,7 @@ class _Evaluator:
         self._sent = 0
         self._known: LRUCache[bytes, list[RuleResult]] = LRUCache(_REMEMBERED)
 
-    def run(self, jobs: Sequence[Job]) -> list[RuleResult]:
+    def run(self, jobs: Sequence[Computation]) -> list[RuleResult]:
         request = pickle.dumps(jobs)
         digest = hashlib.sha256(request).digest()
         with self._lock:

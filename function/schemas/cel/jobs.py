@@ -35,7 +35,7 @@ class RuleResult(NamedTuple):
     """A boolean, a string or a cost; for the other kinds, the reason."""
 
 
-Job = Expression | Compilation | Search
+Computation = Expression | Compilation | Search
 
 
 def with_optional_old_self(text: str) -> str:

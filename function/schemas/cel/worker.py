@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from function.common.units import format_size
-from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Compilation, Job, RuleResult, Search
+from function.schemas.cel.jobs import CPU_SECONDS, MEMORY, Compilation, Computation, RuleResult, Search
 from function.schemas.cel.library import compiled
 from function.schemas.checks import patterns
 
@@ -34,7 +34,7 @@ def main() -> None:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def _result(job: Job) -> RuleResult:
+def _result(job: Computation) -> RuleResult:
     try:
         if isinstance(job, Search):
             return RuleResult("value", patterns.matches(*job))

@@ -1,26 +1,30 @@
 """How an XR's resources differ between two traces that start from the same objects."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from function.common.wording import quoted
 from function.compose.aliases import program_key
 from function.crossplane.pipelines import machinery
 from function.objects import diff
-from function.objects.fieldpath import leaves
+from function.objects.fieldpath import FieldPath, leaves
 from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, type_of
 from function.objects.redaction import masked, scrubbed
 from function.objects.values import Object, merge_patch, merged
+from function.schemas.structure import RESOURCE_FIELDS
 from function.schemas.violations import Violation
 from function.simulator.changes import Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.sides import refusal
 from function.tools.plan.xr_traces import XrTrace
 
-_ALIKE = 0.75  # The share of its fields that a creation must have in common with a deletion to be taken for a move.
-_MOST_COMPARED = 50  # Creations that one deletion is compared with.
+_Content = set[tuple[FieldPath, object]]
+
+ALIKE = 0.75  # The share of its fields that a creation must have in common with a deletion to be taken for a move.
+MOST_COMPARED = 50  # Creations that one deletion is compared with.
 _CHOSEN = ("compositionRef", "compositionRevisionRef", "compositionRevisionSelector", "writeConnectionSecretToRef")
 
 
@@ -140,9 +144,10 @@ def _with_moves(found: list[Change], old: XrTrace, new: XrTrace) -> Iterator[Cha
     for each in found:
         if each.action == "create" and each.key in new.applied:
             created[each.ref.group_kind][each.ref] = each.key
+    contents = cache(lambda key: _content(new.applied[key]))
     for each in found:
         gone, candidates = old.applied.get(each.key or ""), created[each.ref.group_kind]
-        twin = _twin(gone, candidates, new) if each.action == "delete" and not each.refused and gone else None
+        twin = _twin(gone, candidates, contents) if each.action == "delete" and not each.refused and gone else None
         if twin:
             advice = f"to keep it, give that item the annotation krm.kcl.dev/moved-from: {quoted(each.key)}"
             yield replace(each, notes=[*each.notes, f"it looks like the new {quoted(candidates.pop(twin))}; {advice}"])
@@ -150,22 +155,18 @@ def _with_moves(found: list[Change], old: XrTrace, new: XrTrace) -> Iterator[Cha
             yield each
 
 
-def _twin(gone: Object, candidates: Mapping[Ref, str], new: XrTrace) -> Ref | None:
+def _twin(gone: Object, candidates: Mapping[Ref, str], contents: Callable[[str], _Content]) -> Ref | None:
     if Ref.of(gone) in candidates:
         return Ref.of(gone)
     own = _content(gone)
-
-    def likeness(ref: Ref) -> float:
-        other = _content(new.applied[candidates[ref]])
-        return len(own & other) / max(len(own), len(other)) if own or other else 1
-
-    best = max(islice(candidates, _MOST_COMPARED), key=likeness, default=None)
-    return best if best and likeness(best) >= _ALIKE else None
+    scores = {ref: likeness(own, contents(key)) for ref, key in islice(candidates.items(), MOST_COMPARED)}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] >= ALIKE else None
 
 
-def _content(resource: Object) -> set[tuple[object, ...]]:
-    return set(
-        leaves(
-            {name: each for name, each in resource.items() if name not in ("apiVersion", "kind", "metadata", "status")}
-        )
-    )
+def likeness(one: _Content, other: _Content) -> float:
+    return len(one & other) / max(len(one), len(other)) if one or other else 1
+
+
+def _content(resource: Object) -> _Content:
+    return set(leaves({name: each for name, each in resource.items() if name not in (*RESOURCE_FIELDS, "status")}))

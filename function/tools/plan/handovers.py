@@ -3,6 +3,7 @@
 A move is a creation in one XR and a deletion in another, so this works on the plans of an XR and all nested in it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +13,7 @@ from function.common.wording import quoted
 from function.compose.aliases import program_key
 from function.compose.handover.records import Adoption, PreviousOwner, adoption_of
 from function.objects import diff
-from function.objects.fieldpath import leaves
+from function.objects.fieldpath import FieldPath, leaves
 from function.objects.identity import external_identity
 from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, controller_of, meta
 from function.objects.policies import is_managed
@@ -20,11 +21,9 @@ from function.objects.redaction import masked
 from function.objects.values import Object, dig, text_at
 from function.simulator.changes import Change
 from function.simulator.simulation import Simulation
+from function.tools.plan.differences import ALIKE, MOST_COMPARED, likeness
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.xr_traces import XrTraces
-
-_ALIKE = 0.75  # The share of its parameters that a creation must have in common with a deletion.
-_MOST_COMPARED = 50
 
 
 def show_handovers(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
@@ -101,24 +100,21 @@ def _show_move(
 
 def _suggest_moves(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
     """Only where the two have another XR or another group. `differences` has dealt with a mere change of key."""
-    creations = {
-        (xr, each.key): each
-        for xr, plan in plans.items()
-        for each in plan.changes
-        if each.action == "create" and each.key and is_managed(each.new or {})
-    }
+    creations: defaultdict[str, dict[tuple[Ref, str], Change]] = defaultdict(dict)
+    for xr, plan in plans.items():
+        for each in plan.changes:
+            if each.action == "create" and each.key and is_managed(each.new or {}):
+                creations[each.ref.kind][xr, each.key] = each
     for xr, plan in plans.items() if creations else ():
         for index, change in enumerate(plan.changes):
             if change.action != "delete" or change.refused or not is_managed(change.old or {}):
                 continue
-            gone = old.of(xr).applied.get(change.key or "") or change.old or {}
-            alike = (at for at, each in creations.items() if each.ref.kind == change.ref.kind)
-            for other, key in islice(alike, _MOST_COMPARED):
-                twin = creations[other, key]
+            gone = _parameters(old.of(xr).applied.get(change.key or "") or change.old)
+            for (other, key), twin in islice((alike := creations[change.ref.kind]).items(), MOST_COMPARED):
                 advice = next(_advice(old, end, (xr, change), (other, twin)), None)
-                if advice and _likeness(gone, twin.new or {}) >= _ALIKE:
+                if advice and likeness(gone, _parameters(twin.new)) >= ALIKE:
                     plan.changes[index] = replace(change, notes=[*change.notes, advice])
-                    del creations[other, key]
+                    del alike[other, key]
                     break
 
 
@@ -140,9 +136,8 @@ def _advice(old: XrTraces, end: Simulation, gone: tuple[Ref, Change], come: tupl
             yield say(f" of the {target.kind}", "that item", f"{program_key(key, nested)}/{was}")
 
 
-def _likeness(one: Object, other: Object) -> float:
-    first, second = (set(leaves(dig(each, "spec", "forProvider"))) for each in (one, other))
-    return len(first & second) / max(len(first), len(second)) if first or second else 1
+def _parameters(resource: Object | None) -> set[tuple[FieldPath, object]]:
+    return set(leaves(dig(resource, "spec", "forProvider")))
 
 
 def _key(resource: Object) -> str:
