@@ -19,6 +19,7 @@ class Activity:
     def __init__(self, plane):
         self._file = plane.folder / "crossplane.log"
         self._offset = self._file.stat().st_size
+        self._http = httpx.Client(timeout=60, trust_env=False)
         self.tokens = {}
         """By an XR's name, the last request for a reconcile that the controller has begun."""
         self.reconciles = Counter()
@@ -43,7 +44,7 @@ class Activity:
 
     def busy(self):
         """Return the controllers that have begun more reconciles than they have ended."""
-        metrics = httpx.get(f"http://127.0.0.1:{METRICS_PORT}/metrics", timeout=60, trust_env=False).text
+        metrics = self._http.get(f"http://127.0.0.1:{METRICS_PORT}/metrics").text
         running = Counter()
         for step, controller, count in _COUNT.findall(metrics):
             running[controller] += int(count) if step == "queue" else -int(count)
