@@ -174,7 +174,8 @@ class Controller:
         for ref in (own := Ref.of(xr), *self._referred(own, xr)):
             if unserved := platform.not_served(ref.api_version, ref.kind):
                 raise PipelineError(f"Crossplane cannot read {ref}: {unserved.rule}")
-            if platform.is_whole and not ref.namespace and platform.kind(ref.api_version, ref.kind).namespaced:
+            is_namespaced = platform.is_whole and platform.kind(ref.api_version, ref.kind).namespaced
+            if is_namespaced and not ref.namespace and ref is not own:
                 raise PipelineError(f"Crossplane cannot read {ref}, which the XR refers to without a namespace")
         if "" in composed:
             raise PipelineError(f"the composed resource {Ref.of(composed[''])} has no annotation {KEY_ANNOTATION}")

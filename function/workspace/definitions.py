@@ -1,13 +1,14 @@
 """Picks out what is to be rendered: XRs or an Operation, their Compositions, and the Functions that the steps name."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from function.common.errors import FunctionError
 from function.common.input_models import validate
 from function.common.wording import listed, quoted
-from function.crossplane.pipelines import TypeReference, is_operation
+from function.crossplane.pipelines import Step, TypeReference, is_operation, parse_pipeline
 from function.objects.kubernetes import annotations, meta
 from function.objects.values import Object, dig, text_at
 from function.workspace.documents import Found, Origin, read_objects
@@ -43,6 +44,12 @@ def compositions_in(found: Sequence[Found], path: Origin) -> list[Found]:
     for each in compositions:
         validate(TypeReference, dig(each.value, "spec", "compositeTypeRef"), f"{each.place}: spec.compositeTypeRef")
     return compositions
+
+
+def steps_in(composition: Found) -> Sequence[Step]:
+    with suppress(FunctionError):  # It is reported if an XR chooses this Composition.
+        return parse_pipeline(composition.value, composition.place).steps
+    return ()
 
 
 def load_functions(path: Path) -> dict[str, Installed]:

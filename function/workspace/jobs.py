@@ -13,14 +13,7 @@ from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import reconcile
 from function.crossplane.operation import operate, watching
-from function.crossplane.pipelines import (
-    Pipeline,
-    Step,
-    choose_composition,
-    composed_type,
-    is_operation,
-    parse_pipeline,
-)
+from function.crossplane.pipelines import Pipeline, choose_composition, composed_type, is_operation, parse_pipeline
 from function.crossplane.rendered import Observed, Rendered
 from function.crossplane.revisions import Compositions, Revision
 from function.crossplane.world import Store, World
@@ -216,7 +209,7 @@ class Workspace:
 
     @cached_property
     def _nested_steps(self) -> set[str]:
-        return {step.step for each in self._all_compositions.values() for step in _steps(each)}
+        return {step.step for each in self._all_compositions.values() for step in definitions.steps_in(each)}
 
     def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
         """A stand-in goes for each pipeline that has its step. One that none has is the job's own mistake."""
@@ -237,7 +230,9 @@ class Workspace:
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
         """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
-        steps = [step for each in pipelines for step in _steps(each) if may_be_embedded(step, self.wiring)]
+        steps = [
+            step for each in pipelines for step in definitions.steps_in(each) if may_be_embedded(step, self.wiring)
+        ]
         if (steps or self.inputs.validate) and (project := self.project):
             self.wiring = replace(self.wiring, project=project)
             is_called = any(step.function_ref.name in project.functions for step in steps)
@@ -300,13 +295,6 @@ def _definitions(path: Path) -> list[Found]:
     if not found:
         raise FunctionError(f"{path}: found no Composition or XRD")
     return found
-
-
-def _steps(found: Found) -> Sequence[Step]:
-    try:
-        return parse_pipeline(found.value, found.place).steps
-    except FunctionError:  # It is reported if an XR chooses this Composition.
-        return ()
 
 
 def _file(found: Found) -> object:

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.crossplane.pipelines import Step, parse_pipeline
 from function.objects.header import check_object
 from function.objects.kubernetes import Ref, meta, opened
 from function.workspace import git
+from function.workspace.definitions import steps_in
 from function.workspace.documents import Found, Position
 from function.workspace.program_files import program_folders
 from function.workspace.projects.layout import Project, find_project
@@ -68,7 +68,7 @@ class Checkout:
 
     def wiring(self, composition: Found, shared: Wiring) -> Wiring:
         wiring = replace(shared, base=self.base, position=composition.position)
-        if composition.position and any(may_be_embedded(step, wiring) for step in steps_of(composition)):
+        if composition.position and any(may_be_embedded(step, wiring) for step in steps_in(composition)):
             if (folder := composition.position.path.parent) not in self._projects:
                 self._projects[folder] = find_project(folder)
             return replace(wiring, project=self._projects[folder])
@@ -76,7 +76,7 @@ class Checkout:
 
     def program_paths(self, composition: Found, shared: Wiring, replacements: Mapping[str, Path]) -> set[Path]:
         """Return what its programs are made of, from the root."""
-        found = program_folders(steps_of(composition), self.wiring(composition, shared), replacements)
+        found = program_folders(steps_in(composition), self.wiring(composition, shared), replacements)
         return {each.relative_to(self.top) for each in found if each.is_relative_to(self.top)}
 
 
@@ -173,12 +173,6 @@ def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[GitReposit
             yield GitRepository(old, Checkout(top, git.working_files(top), Path()), inside)
         except FunctionError as error:  # The copy is gone by the time that anyone reads this.
             raise error.reworded(str(error).replace(f"{copy}/", f"{revision}:")) from None
-
-
-def steps_of(composition: Found) -> Sequence[Step]:
-    with suppress(FunctionError):  # It is reported if the Composition is planned.
-        return parse_pipeline(composition.value, composition.place).steps
-    return ()
 
 
 def _kind_line(kinds: Iterable[str]) -> re.Pattern[str]:

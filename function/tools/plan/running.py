@@ -15,7 +15,7 @@ from function.engine.processes.capacity import cpus
 from function.fn import Function
 from function.objects.index import ObjectIndex
 from function.objects.kubernetes import meta
-from function.objects.values import dig, text_at
+from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.usages import Usages
@@ -190,7 +190,7 @@ class _Run:
         if new.platform.installed is None and self.around.snapshot:
             _doubt_functions(new, xrs)
         gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
-        steps = _of_steps([*new.given.values(), *new.history.revisions()], "step") if self.around.skipped else set()
+        steps = _of_steps((each.definition for each in (*new.given.values(), *new.history.revisions())), "step")
         skipped = dict.fromkeys([*self.around.stand_ins, *(each for each in self.around.skipped if each in steps)])
         return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
 
@@ -241,8 +241,7 @@ def _names(documents: Documents) -> set[str]:
 
 def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Documents) -> None:
     given = (found.value for side in sides for found, _ in side.compositions)
-    pipelines = (dig(each, "spec", "pipeline") for each in (*given, *snapshot.compositions, *snapshot.revisions))
-    steps = {text_at(step, "step") for each in pipelines if isinstance(each, list) for step in each}
+    steps = _of_steps((*given, *snapshot.compositions, *snapshot.revisions), "step")
     for name in sorted(set(names) - steps):
         raise FunctionError(f"--skip-step: no Composition has a step {quoted(name)}")
 
@@ -272,9 +271,9 @@ def _doubt_functions(new: Side, xrs: Sequence[ObjectPlan]) -> None:
 
 
 def _called(revisions: Iterable[Revision]) -> set[str]:
-    return _of_steps(revisions, "functionRef", "name")
+    return _of_steps((each.definition for each in revisions), "functionRef", "name")
 
 
-def _of_steps(revisions: Iterable[Revision], *path: str) -> set[str]:
-    pipelines = (dig(each.definition, "spec", "pipeline") for each in revisions)
+def _of_steps(definitions: Iterable[Object], *path: str) -> set[str]:
+    pipelines = (dig(each, "spec", "pipeline") for each in definitions)
     return {text_at(step, *path) for each in pipelines if isinstance(each, list) for step in each}
