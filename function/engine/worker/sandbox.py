@@ -57,7 +57,7 @@ def grants(access: protocol.Access) -> Iterator[tuple[Path, bool]]:
     """Yield each path that can be read, with False for a folder that can only be listed because it holds a secret."""
     secrets = [_real(path) for path in access.secret]
     for path in map(_real, access.requested):
-        if not any(path.is_relative_to(secret) for secret in secrets):
+        if not any(_is_within(path, secret) for secret in secrets):
             yield from _around(path, secrets)
     for path in map(_real, access.trusted):
         yield from _around(path, [secret for secret in secrets if secret != path])
@@ -65,7 +65,7 @@ def grants(access: protocol.Access) -> Iterator[tuple[Path, bool]]:
 
 def _around(path: Path, secrets: list[Path]) -> Iterator[tuple[Path, bool]]:
     # Landlock has no rule that denies, so a folder above a secret is granted child by child.
-    inside = [secret for secret in secrets if secret.is_relative_to(path)]
+    inside = [secret for secret in secrets if _is_within(secret, path)]
     if not inside:
         yield path, True
     elif path not in inside and path.is_dir():
@@ -74,6 +74,11 @@ def _around(path: Path, secrets: list[Path]) -> Iterator[tuple[Path, bool]]:
             for child in list(path.iterdir()):
                 if not child.is_symlink():  # A rule on a link would open its target.
                     yield from _around(child, inside)
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    """`Path.is_relative_to` would take longer than a small program's whole run."""
+    return path.parts[: len(folder.parts)] == folder.parts
 
 
 def _real(path: str) -> Path:
