@@ -1,6 +1,7 @@
 """Plans an XR and those nested in it: it simulates both sides, and reads the difference off the two traces."""
 
 import dataclasses
+import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -62,6 +63,7 @@ class Planner:
     lines: Lines = dataclasses.field(default_factory=Lines)
 
     def plan(self, tree: Tree) -> Tree:
+        gc.collect(0)  # The last tree's simulations are cheapest to free while they are in the processor's cache.
         live = {Ref.of(xr): xr for xr in map(self.snapshot.xr, tree.live) if xr}
         reached = {ref: self.reach.of(xr) for ref, xr in live.items()}
         if self.elsewhere.by_ref:
