@@ -14,7 +14,7 @@ from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
 from function.objects.diff import ABSENT
-from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, meta, type_of, with_metadata
+from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, content, meta, type_of, with_metadata
 from function.objects.redaction import scrubbed
 from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas import apiserver
@@ -27,7 +27,7 @@ from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
 from function.simulator.platform import Platform
 from function.tools.plan import kubectl
-from function.tools.plan.documents import WHAT_IS_PLANNED, Documents
+from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.revisions import Revisions
 from function.workspace.documents import Found
@@ -126,12 +126,20 @@ class Side:
 
     def _accepted(self, found: Found, violations: Sequence[Violation] = (), *, exists: bool = True) -> bool:
         self.documents.append(plan := ObjectPlan(Ref.of(found.value), location=location_of(found)))
+        if not violations and plan.ref.group_kind in (XRD, COMPOSITION):
+            violations = self._unknown_fields(found.value)
         if violations and not self.is_old:
             notes = [scrubbed(refusal(each), found.value) for each in violations]
             plan.changes.append(
                 Change("update" if exists else "create", None, plan.ref, None, None, "", notes, refused=True)
             )
         return not plan.changes
+
+    def _unknown_fields(self, document: Object) -> list[Violation]:
+        """Each release of Crossplane has fields of its own, so only the cluster's CRD can tell."""
+        kind = None if self.is_old else self.snapshot.catalogue.find(*type_of(document))
+        verdict = kind and apiserver.apply(kind, content(document), None, "kubectl")
+        return [each for each in verdict.violations if each.fault == "unknown"] if verdict else []
 
     def _takes_xrd(self, found: Found) -> bool:
         xrds = self.snapshot.catalogue.xrds()

@@ -196,6 +196,7 @@ def _fetch_crds(cluster: Cluster, recording: RecordingCluster) -> None:
     found = (recording.objects.refs(kind)[0] for kind in recording.objects.group_kinds())
     in_use = {Ref.to(ref.api_version, ref.kind) for ref in (*found, *recording.coverage.absent)}
     in_use |= {Ref.to(selector.api_version, selector.kind) for selector in recording.coverage.listed}
-    own = (XRD, *(ref.group_kind for ref in (*_COMPOSITIONS, *_EXTRAS)))
+    # Those of XRDs and Compositions stay, as they tell which fields this release of Crossplane has.
+    own = [ref.group_kind for ref in (_COMPOSITIONS[1], *_EXTRAS)]
     custom = [ref for ref in in_use if not is_native(ref.group) and ref.group_kind not in own]
     counted(each(fetch, custom), len(custom), "CRDs read")

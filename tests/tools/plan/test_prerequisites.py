@@ -5,7 +5,7 @@ import pytest
 from function.objects.kubernetes import with_conditions
 from function.objects.values import merged
 from tests.files import thing, write
-from tests.real_crossplane.harness.kinds import crd
+from tests.real_crossplane.harness.kinds import ANYTHING, crd
 from tests.tools.plan.planning import DB, ZONED, brief, planned
 from tests.tools.plan.platforms import API, composing, save, xr, xrd
 
@@ -134,3 +134,11 @@ def test_what_was_not_applied_while_the_xr_failed(platform):
     failed = with_conditions(live, {"type": "Synced", "status": "False"})
     save([xrd("XApp"), composing(f'{ZONED}, made("untyped") | {{apiVersion = ""}}'), failed, db])
     assert ("update", "db", "", "spec.zone") in brief(planned(ZONED)[1]["XApp"])
+
+
+def test_a_field_that_the_cluster_s_crossplane_lacks(platform):
+    objects, edited = platform(DB), merged(composing(DB), {"spec": {"mod": "Pipeline"}})
+    assert gate(edited, kind="Composition") == (0, [])
+    spec = {"type": "object", "properties": {"compositeTypeRef": ANYTHING, "pipeline": {"type": "array"}}}
+    save([*objects, crd("Composition", "Cluster", group="apiextensions.crossplane.io", spec=spec)])
+    assert [gate(each, kind="Composition") for each in (edited, composing(ZONED))] == [(1, ["refused"]), (0, [])]

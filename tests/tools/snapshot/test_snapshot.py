@@ -65,7 +65,7 @@ def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
     platform.xr("blog")
 
     snapshot = platform.take()
-    count = 11 + len(namespaces := names(snapshot.of_kind(NAMESPACE)))
+    count = 13 + len(namespaces := names(snapshot.of_kind(NAMESPACE)))
     assert box.ns in namespaces
     assert platform.result.err.splitlines() == [
         "Reading from dev",
@@ -82,7 +82,8 @@ def test_it_holds_the_xrs_and_all_that_their_pipelines_read(platform, box):
     assert list(map(names, found)) == [["shop"], ["old"], []]
     assert names(snapshot.select(Selector(*net.values(), labels={"tier": "gold"}))) == ["gold"]
     assert (names(snapshot.compositions), names(snapshot.revisions)) == (["app"], ["app-1"])
-    assert snapshot.catalogue.group_kinds() == [(box.group, "App"), (box.group, "Net")]
+    kinds = {kind for _, kind in snapshot.catalogue.group_kinds()}
+    assert kinds == {"App", "Net", "CompositeResourceDefinition", "Composition"}
     first, *_, last = yaml.safe_load_all(Path("s.yaml").read_text())
     assert (first["kind"], first["format"], first["context"], last["objects"]) == ("Snapshot", 1, "dev", count)
 
