@@ -20,6 +20,7 @@ from function.objects import structs
 from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
 from function.objects.values import Object, dig, merged, text_at
 
+CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
 SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
 _STATUS: Mapping[int, str] = {fnv1.STATUS_CONDITION_TRUE: "True", fnv1.STATUS_CONDITION_FALSE: "False"}
 _NAMED_UNREADY = 3
@@ -108,7 +109,7 @@ def connection_secret(
         "apiVersion": "v1",
         "kind": "Secret",
         "metadata": {field: value for field, value in place.items() if value},
-        "type": "connection.crossplane.io/v1alpha1",
+        "type": CONNECTION_TYPE,
         "data": {name: base64.b64encode(value).decode() for name, value in details.items()},
     }
     return secret, bool(text_at(reference, "name"))

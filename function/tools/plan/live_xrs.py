@@ -1,7 +1,7 @@
 """Plans all XRs of a snapshot: each outermost one with those nested in it, and then what they do to each other."""
 
 import contextlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -60,7 +60,10 @@ def trees_of(snapshot: Snapshot, new: Side) -> list[Tree]:
 def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
     """Of the XRs that would create the same object, only the first can be its controller."""
     first: dict[Ref, Ref] = {}
+    writers = Counter(plan.new_secret for plan in xrs)
     for plan in xrs:
+        if plan.new_secret and writers[plan.new_secret] > 1:
+            plan.doubt(f"other XRs write the connection Secret {plan.new_secret.full_name} too, and all but one fail")
         for index, change in enumerate(plan.changes):
             is_new = change.action == "create" and change.key is not None and change.ref.name and not change.refused
             if is_new and first.setdefault(change.ref, plan.ref) != plan.ref:

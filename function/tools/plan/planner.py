@@ -25,7 +25,7 @@ from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
 from function.tools.plan.lines import Lines
 from function.tools.plan.plans import ObjectPlan
-from function.tools.plan.prerequisites import check_kinds, check_namespaces
+from function.tools.plan.prerequisites import check_kinds, check_namespaces, check_secret
 from function.tools.plan.reach import Reach, Reached, is_synced
 from function.tools.plan.requirements import SharedWrite, SharedWrites
 from function.tools.plan.traces import SnapshotWorld, Traces
@@ -130,7 +130,8 @@ class Planner:
             pair.fill(plan, saw_secret=traces.world.saw_secret, must_run=must_run)
             if not self.snapshot.is_made_up:
                 check_kinds(plan, self.snapshot, traces.new.objects)
-                check_namespaces(plan, self.snapshot, pair.old, pair.new, (later or traces.new).objects)
+                check_secret(plan, self.snapshot, pair.old, pair.new)
+                check_namespaces(plan, self.snapshot, (later or traces.new).objects)
             if eventual:
                 pair.add_eventual(plan, *(each.of(ref) for each in eventual))
             if known and known.is_planned and not pair.new.reconciles and not plan.has_effects:

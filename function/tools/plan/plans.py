@@ -31,6 +31,8 @@ class ObjectPlan:
     """Whether the XR's pipeline gave an answer on the new side."""
     namespaces: set[str] = field(default_factory=set)
     """Those that it needs for new objects, beside its own."""
+    new_secret: Ref | None = None
+    """The connection Secret that it starts to write."""
     details: list[Any] = field(default_factory=list)
     """What the report asked to be read off each simulation. There is a second one if the XR reads a secret."""
 

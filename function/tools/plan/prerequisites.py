@@ -1,14 +1,16 @@
-"""What an edit needs the cluster to have already: the kinds that it composes, and the namespaces that it writes to."""
+"""What an edit needs the cluster to have already: the kinds that it composes, and the places that it writes to."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from function.common.wording import quoted
+from function.crossplane.composite import CONNECTION_TYPE
 from function.crossplane.errors import UnansweredError
 from function.crossplane.observing import connection_secret_ref
 from function.crossplane.world import Selector
 from function.objects.identity import external_identity
-from function.objects.kubernetes import NAMESPACE, Ref
+from function.objects.kubernetes import NAMESPACE, Ref, controller_of, meta
+from function.objects.values import dig
 from function.simulator.store import ObjectStore
 from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.xr_traces import XrTrace
@@ -28,9 +30,22 @@ def check_kinds(plan: ObjectPlan, snapshot: Snapshot, objects: ObjectStore) -> N
             plan.doubt(message, each.key, each.ref)
 
 
-def check_namespaces(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: XrTrace, end: ObjectStore) -> None:
+def check_secret(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: XrTrace) -> None:
+    """Crossplane takes over only a connection Secret that nothing else controls."""
+    observed, ref = new.answered.observed, connection_secret_ref(new.xr or {})
+    if not (observed and observed.legacy and ref) or ref == connection_secret_ref(old.xr or {}):
+        return
+    live = snapshot.get(ref)
+    owner = dig(controller_of(live or {}), "uid")
+    if live and (owner != meta(new.xr, "uid") if owner else live.get("type") != CONNECTION_TYPE):
+        plan.fail(f"Crossplane cannot write its connection Secret: {ref.full_name} belongs to something else")
+    else:
+        plan.new_secret = ref
+
+
+def check_namespaces(plan: ObjectPlan, snapshot: Snapshot, end: ObjectStore) -> None:
     """`end` is the new side once all has settled, since Crossplane tries again until the namespace has come."""
-    for index, ref in _new_places(plan, old, new):
+    for index, ref in _new_places(plan):
         if ref.namespace in ("", plan.ref.namespace) or _is_made_by_provider(ref.namespace, end):
             continue
         plan.namespaces.add(ref.namespace)
@@ -49,14 +64,13 @@ def check_namespaces(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: Xr
             plan.changes[index] = replace(change, notes=[*change.notes, why], refused=True)
 
 
-def _new_places(plan: ObjectPlan, old: XrTrace, new: XrTrace) -> Iterator[tuple[int | None, Ref]]:
+def _new_places(plan: ObjectPlan) -> Iterator[tuple[int | None, Ref]]:
     """Yield each object that is to be created, with its change's index. The XR's connection Secret has none."""
     for index, each in enumerate(plan.changes):
         if each.key is not None and each.new and not each.refused and each.action != "update":
             yield index, Ref.of(each.new)
-    observed, secret = new.answered.observed, connection_secret_ref(new.xr or {})
-    if observed and observed.legacy and secret and secret != connection_secret_ref(old.xr or {}):
-        yield None, secret
+    if plan.new_secret:
+        yield None, plan.new_secret
 
 
 def _is_made_by_provider(namespace: str, objects: ObjectStore) -> bool:

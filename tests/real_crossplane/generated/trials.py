@@ -81,7 +81,7 @@ def _edit_each(active, number, plane, settler, folder):
     for platform, edit in edits.items():
         files[platform].write_text(yamlio.dump([platforms.as_applied(edit.document, platform.name)]))
     snapshot = scratch / "snapshot.yaml"
-    kinds = (f"--kind={xrd['metadata']['name']}" for each in active for xrd in each.of_kind(XRD))
+    kinds = (f"--kind={xrd['metadata']['name']}" for each in active for xrd in each.of_kind(XRD) if xrd.get("spec"))
     taken = function_kcl("snapshot", "-o", snapshot, "--kubeconfig", plane.kubeconfig, *kinds)
     assert taken.returncode == 0, taken.stderr
     plans = _plans(files, snapshot)

@@ -142,3 +142,14 @@ def test_a_field_that_the_cluster_s_crossplane_lacks(platform):
     spec = {"type": "object", "properties": {"compositeTypeRef": ANYTHING, "pipeline": {"type": "array"}}}
     save([*objects, crd("Composition", "Cluster", group="apiextensions.crossplane.io", spec=spec)])
     assert [gate(each, kind="Composition") for each in (edited, composing(ZONED))] == [(1, ["refused"]), (0, [])]
+
+
+def test_a_connection_secret_that_is_not_the_xr_s_own(legacy):
+    def writing(name, secret="login"):
+        spec = {"size": 1, "writeConnectionSecretToRef": {"name": secret, "namespace": "default"}}
+        return thing(name, kind="XApp", fields={"spec": spec})
+
+    legacy(thing("taken", kind="Secret", api_version="v1", namespace="default"))
+    assert gate(writing("a")) == (0, ["update"])
+    assert gate(writing("a", "taken")) == (1, ["fail", "update"])
+    assert gate(writing("a"), writing("b")) == (1, ["unknown", "update", "unknown", "create"])
