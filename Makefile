@@ -73,7 +73,7 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.projects
 	$(BIN)/python -m bench.check
 	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
-	$(BIN)/python -m bench.plan 1000 10000
+	$(BIN)/python -m bench.plan $(if $(AGAINST),--against '$(AGAINST)')
 	$(BIN)/python -m bench.cluster
 
 # The trace's claims, by experiment (docs/evidence.md). PUBLIC_XRS is a file that lists real Compositions.

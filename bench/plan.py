@@ -1,11 +1,11 @@
 """Times `function-kcl plan` on snapshots of growing size, against one `render` of the example; and on renamed keys."""
 
+import argparse
 import ctypes
 import json
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import psutil
 
+from bench import commits
 from function.common import yamlio
 from function.fn import Function
 from function.settings import Settings
@@ -77,10 +78,10 @@ class Cost(NamedTuple):
     output: str
 
 
-def measure(*arguments):
+def measure(*arguments, command=FUNCTION_KCL):
     with tempfile.TemporaryFile() as output:
         started, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
-        child = subprocess.Popen([FUNCTION_KCL, *arguments], stdout=output)
+        child = subprocess.Popen([command, *arguments], stdout=output)
         (waiter := threading.Thread(target=child.wait)).start()
         while waiter.join(1) or waiter.is_alive():
             peak = max(peak, sum(map(pss, psutil.Process().children(recursive=True))))
@@ -99,7 +100,7 @@ def pss(process):
         return 0
 
 
-def main(counts):
+def main(counts, earlier):
     ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)  # So that the engine's processes count, however they end.
     renders = [measure("render", ROOT / "example/xr.yaml", ROOT / "example/composition.yaml") for _ in range(7)]
     seconds, cpu_seconds = (statistics.median(each[column] for each in renders) for column in (0, 1))
@@ -118,9 +119,19 @@ def main(counts):
                 f"{cost.cpu_seconds:.1f} s of CPU ({cost.cpu_seconds / cpu_seconds:.0f}), {cost.memory:.0f} MiB",
                 flush=True,
             )
+            if earlier:  # Now, earlier, earlier, now: a machine that grows slower costs both the same.
+                turns = (earlier, earlier, FUNCTION_KCL)
+                *before, again = (measure("plan", edited, "--snapshot", snapshot, command=each) for each in turns)
+                assert all(each.output.splitlines()[-1] == cost.output.splitlines()[-1] for each in before)
+                now, then = (statistics.mean(each.cpu_seconds for each in side) for side in ((cost, again), before))
+                print(f"  now ÷ earlier: {now / then:.2f} ({now:.1f} and {then:.1f} s of CPU)", flush=True)
         for count in (200, 2000):
             print(f"plan of {count} renamed keys: {renaming(folder, count).cpu_seconds:.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":
-    main([int(count) for count in sys.argv[1:]] or [1000])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("counts", nargs="*", type=int, default=[1000], help="of XRs")
+    commits.add_flag(parser)
+    options = parser.parse_args()
+    main(options.counts, options.against)

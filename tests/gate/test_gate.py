@@ -115,7 +115,7 @@ def test_a_deletion_is_in_the_comment_the_summary_and_at_its_line(job, api):
     assert "0 findings in 1 Composition" in body
     commands = [line.partition("::DELETE")[0] for line in done.stdout.splitlines() if line.startswith("::")]
     assert commands[0].startswith("::stop-commands::")
-    assert "::error file=apis/app/composition.yaml,line=2,title=plan/delete" in commands
+    assert "::error file=apis/app/composition.yaml,line=25,title=plan/delete" in commands  # Its successor's key.
     results = json.loads(Path("../sarif").read_text())["runs"][0]["results"]
     assert {each["ruleId"]: each["level"] for each in results} == {"plan/delete": "error", "plan/create": "warning"}
 
