@@ -28,7 +28,7 @@ _RESERVED_CONDITIONS = ("Ready", "Synced", "Healthy")
 _CLAIM = "CompositeAndClaim"
 _SYNONYMS = {"name": "matchName", "namespace": "matchNamespace", "matchName": "name", "matchNamespace": "namespace"}
 _SYNONYMS |= {"selector": "matchLabels"}
-_BASE64 = re.compile("(?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_BASE64 = re.compile("(?>(?:[A-Za-z0-9+/]{4})*)(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 
 
 class Requirement(Foreign):

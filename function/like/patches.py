@@ -9,7 +9,7 @@ from function.common.wording import quoted
 from function.objects.values import Object
 
 # What crossplane-runtime's fieldpath.Parse accepts, which is more than users may write here.
-_PATH = re.compile(r"(?!\.)(?:[^.\[\]]|\.(?=[^.\[])|\[[^\[\]]+\])*+")
+_PATH = re.compile(r"(?!\.)(?>(?:[^.\[\]]|\.(?=[^.\[])|\[[^\[\]]+\])*)")
 _SEGMENT = re.compile(r"\[([^\]]+)\]|([^.\[]+)")
 _MOST_ENTRIES = 1024
 

@@ -80,6 +80,18 @@ def fatal(rsp):
     return result.message
 
 
+def test_large_dependencies_are_pruned_by_the_images_own_python(node):
+    unused = "".join(f'schema Unused{index}:\n    name: str = "a"\n\n' for index in range(3000))
+    # An error in what the program cannot reach goes unseen only if that was left out.
+    models = f'{unused}schema Broken:\n    name: str = 1\n\nschema Used:\n    name: str = "b"\n'
+    source = 'import lib\nitems = [{apiVersion = "v1", kind = "A", metadata.name = lib.Used {}.name}]'
+    with serving(template(), node) as pod:
+        save = "mkdir /tmp/lib && touch /tmp/lib/kcl.mod && cat >/tmp/lib/main.k && sleep 1"
+        podman("exec", "--interactive", pod.name, "sh", "-c", save, input=models)
+        rsp = pod.run(source, spec={"dependencies": 'lib = {path = "/tmp/lib"}'})
+    assert (list(rsp.results), list(rsp.desired.resources)) == ([], ["b"])
+
+
 def test_the_first_process_is_ours_unprivileged_and_under_seccomp(pod):
     status = dict(line.split(":\t", 1) for line in pod.read("/proc/1/status").splitlines() if ":\t" in line)
     assert (status["Name"], status["Uid"].split()[0]) == ("function-kcl", "2000")

@@ -1,7 +1,7 @@
 """The cut-down copies of a program's dependencies, which function/engine/pruning/ makes and the cache holds."""
 
-import contextlib
 import hashlib
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ from function.common.errors import FunctionError
 from function.engine import protocol_pb2 as protocol
 from function.engine.programs.file_cache import stamps
 from function.engine.pruning import index
+
+_RETRY = 60  # Seconds.
 
 
 class CachedTree(Protocol):
@@ -41,9 +43,12 @@ class Pruning:
     """The error that the whole packages give, once the pruned ones have failed to compile."""
     is_faulty: bool = False
     """The program compiles only with its dependencies whole."""
+    expires: float = math.inf
+    """When to try again, if the copies could not be written."""
 
     def holds(self) -> bool:
-        return self.files.unchanged() and (not self.tree or stamp(self.tree.folder) == self.tree.stamp)
+        is_intact = not self.tree or stamp(self.tree.folder) == self.tree.stamp
+        return is_intact and time.monotonic() < self.expires and self.files.unchanged()
 
     def restore(self, text: str, program: Program) -> str:
         """Name the real files in the engine's words."""
@@ -60,10 +65,12 @@ def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: TreeC
         index.keep(indexes, pruned.indexes)
     files = stamps(pruned.watch, program, started)
     if pruned.files and files.settled:
-        with contextlib.suppress(FunctionError):  # With a full disk, the whole packages still give the answer.
+        try:
             tree = stored(store, "pruned", pruned.files)
-            names = {path.partition("/")[0] for path in pruned.files}
-            return Pruning(files, tree, {name: tree.folder / name for name in names}, pruned.whole_size)
+        except FunctionError:  # With a full disk, the whole packages still give the answer.
+            return Pruning(files, expires=time.monotonic() + _RETRY)
+        names = {path.partition("/")[0] for path in pruned.files}
+        return Pruning(files, tree, {name: tree.folder / name for name in names}, pruned.whole_size)
     return Pruning(files)
 
 

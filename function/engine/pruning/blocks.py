@@ -6,24 +6,24 @@ from typing import NamedTuple
 DECLARATION, IMPORT, STATEMENT, TEXT = "declaration", "import", "statement", "text"
 
 STRING = b"|".join(
-    rb'"""(?:[^"\\]++|\\.|"(?!""))*+"""|"(?!"")(?:[^"\\\r\n]++|\\[^\r\n])*+"'.replace(b'"', quote)
+    rb'"""(?>(?:[^"\\]++|\\.|"(?!""))*)"""|"(?!"")(?>(?:[^"\\\r\n]++|\\[^\r\n])*)"'.replace(b'"', quote)
     for quote in (b'"', b"'")
 )
 _COMMENT = rb"#[^\n]*+"
 _CODE = rb"""[^"'#\\()\[\]{}\r\n]++"""
 _PLAIN = rb"%b|%b|%b|[(\[{]%b[)\]}]|\\\r?\n|\r(?=\n)" % (_CODE, STRING, _COMMENT, _CODE)
 # Each runs to a bracket that needs counting. The first also stops before a line that starts with code.
-_OUTSIDE_BRACKETS = re.compile(rb"(?:%b|\n(?=[ \t\r\n#]))*+" % _PLAIN, re.DOTALL)
-_INSIDE_BRACKETS = re.compile(rb"(?:%b|\n)*+" % _PLAIN, re.DOTALL)
+_OUTSIDE_BRACKETS = re.compile(rb"(?>(?:%b|\n(?=[ \t\r\n#]))*)" % _PLAIN, re.DOTALL)
+_INSIDE_BRACKETS = re.compile(rb"(?>(?:%b|\n)*)" % _PLAIN, re.DOTALL)
 _DEPTH = {b"(": 1, b"[": 1, b"{": 1, b")": -1, b"]": -1, b"}": -1}
-_REST = rb"(?:\s|%b)*+\Z" % _COMMENT
+_REST = rb"(?>(?:\s|%b)*)\Z" % _COMMENT
 _NAME = rb"[A-Za-z_]\w*+"
 # The parser takes two statements on one line. So a header ends its line, and an alias has no room for a call or a `=`.
 _SCHEMA = re.compile(
     rb"""(?:schema|mixin|protocol) +\$?(%b) *(?:\[[^\n#"']*\])? *(?:\([\w. ]*\)| for [\w. ]+)? *: *(?:%b)?\r?\n"""
     % (_NAME, _COMMENT)
 )
-_ALIAS = re.compile(rb"""type +(%b) *=(?:[\w .:|\[\]{}]|"[^"$\\\n]*")++%b""" % (_NAME, _REST))
+_ALIAS = re.compile(rb"""type +(%b) *=(?>(?:[\w .:|\[\]{}]|"[^"$\\\n]*")+)%b""" % (_NAME, _REST))
 _IMPORT = re.compile(rb"import +(\.*+(?:%b\.)*(%b))(?: +as +(%b))?%b" % (_NAME, _NAME, _NAME, _REST))
 _TEXT = re.compile(rb"(?:r?(?:%b))?%b" % (STRING, _REST), re.DOTALL)
 _TOKEN = re.compile(rb"(%b)|%b|(%b)" % (STRING, _COMMENT, _NAME), re.DOTALL)

@@ -7,7 +7,7 @@ NameCheck = Callable[[str], str]
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _VALUE = "[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?"
-_CRON_FIELD = r"(?:(?:[*?]|\w++)(?:-\w++)?(?:/[0-9]++)?(?:,|(?!\S)))++"
+_CRON_FIELD = r"(?>(?:(?:[*?]|\w++)(?:-\w++)?(?:/[0-9]++)?(?:,|(?!\S)))+)"
 _ENDS = "and start and end with a letter or digit"
 
 
