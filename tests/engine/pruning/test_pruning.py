@@ -3,16 +3,20 @@
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
+from function.common.errors import TransientError
+from function.engine.programs import pruning
 from function.engine.pruning import blocks, index
 from function.engine.pruning.reach import LEAST_SIZE
 from function.fn import Function
 from function.settings import Settings
 from function.settings.engine import EngineSettings
 from function.settings.sources import SourceSettings
-from tests.engine.calls import giving, run, write
+from tests.engine.calls import function, giving, run, write
+from tests.server.running import eventually
 
 _BROKEN = "schema Broken:\n    size: int = 'text'\n"
 _MODELS = '''\
@@ -114,3 +118,13 @@ def test_a_baked_index_is_used_only_while_it_is_true(tmp_path):
     assert declared_and_is_new() == (["Unused", "Base", "Disk", "Part"], False)
     write(tmp_path, {"a.k": _MODELS.replace("Unused", "Unseen")})
     assert declared_and_is_new() == (["Unseen", "Base", "Disk", "Part"], True)
+
+
+def test_copies_that_could_not_be_written_are_tried_again(tmp_path, monkeypatch):
+    spec = models(tmp_path, _BROKEN)
+    with function() as it:
+        with monkeypatch.context() as full:
+            full.setattr(pruning, "stored", Mock(side_effect=TransientError("No space left on device")))
+            full.setattr(pruning, "_RETRY", 1)
+            assert "expected int" in typed(it, spec).fatal
+        assert eventually(lambda: not typed(it, spec).response.results)
