@@ -68,10 +68,10 @@ bench: .venv/.developing
 	$(BIN)/python -m bench.corrections $(if $(PUBLIC),--public '$(PUBLIC)')
 	$(BIN)/python -m bench.bounds
 	$(BIN)/python -m bench.deletions
-	$(BIN)/python -m bench.suite
+	$(BIN)/python -m bench.suite $(if $(AGAINST),--against '$(AGAINST)')
 	$(BIN)/python -m bench.explain
 	$(BIN)/python -m bench.projects
-	$(BIN)/python -m bench.check
+	$(BIN)/python -m bench.check $(if $(AGAINST),--against '$(AGAINST)')
 	$(BIN)/python -m bench.validate $(if $(CRDS),'$(CRDS)')
 	$(BIN)/python -m bench.plan $(if $(AGAINST),--against '$(AGAINST)')
 	$(BIN)/python -m bench.cluster

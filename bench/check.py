@@ -1,19 +1,20 @@
-"""How much `check` tries in its default time, on one core and on all, and whether it stops on a large XR."""
+"""How fast `check` is on one core and on all, and whether it stops in time on a large XR."""
 
+import argparse
 import json
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
-from bench.suite import EXAMPLE, cpu_seconds
+from bench import commits
+from bench.suite import EXAMPLE, cpu_seconds, ratios
 from function.common import yamlio
 
 
 def tried(subject: Path, *flags: str) -> dict[str, float]:
-    cpu, printed = cpu_seconds("check", subject, "--output", "json", *flags)
+    printed = cpu_seconds("check", subject, "--output", "json", *flags)[1]
     counts: dict[str, float] = json.loads(printed)["compositions"][0]["tried"]
-    return counts | {"cpu": cpu}
+    return counts
 
 
 def offline_project(folder: Path) -> Path:
@@ -36,15 +37,20 @@ def with_long_list(folder: Path, least: int) -> Path:
 
 
 def main() -> None:
-    """Arguments go to `check`, such as `--seconds 5`."""
-    print("| Composition | Cores | Cases | Cases a second | Reconciles a second | CPU s |\n|---|---|---|---|---|---|")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", default="100", help="of each Composition")
+    commits.add_flag(parser)
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         subjects = {name: EXAMPLE.parent / name / "composition.yaml" for name in ("docs/buggy", "example/app")}
         for name, subject in (subjects | {"example/project": offline_project(Path(folder))}).items():
-            for cores, flags in (("1", ["--workers", "1"]), ("all", [])):
-                counts = tried(subject, *flags, *sys.argv[1:])
-                rates = " | ".join(f"{counts[each] / counts['seconds']:.0f}" for each in ("cases", "rounds"))
-                print(f"| {name} | {cores} | {counts['cases']:,} | {rates} | {counts['cpu']:.1f} |", flush=True)
+            for cores, workers in (("one core", ["--workers", "1"]), ("all cores", [])):
+                counts = tried(subject, *(flags := ["--cases", arguments.cases, *workers]))
+                cases, reconciles = (counts[each] / counts["seconds"] for each in ("cases", "rounds"))
+                compared = ratios(arguments.against, "check", subject, *flags, runs=2) if workers else ""
+                print(
+                    f"{name}, {cores}: {cases:.0f} cases and {reconciles:.0f} reconciles a second{compared}", flush=True
+                )
         for least in (300, 3000):
             counts = tried(with_long_list(Path(folder), least), "--seconds", "5")
             print(f"minItems: {least}, --seconds 5: {counts['cases']} cases in {counts['seconds']:.1f} s")

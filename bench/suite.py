@@ -1,5 +1,6 @@
 """How long people wait for `render` and `test`: whole commands, start-up included."""
 
+import argparse
 import resource
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench import commits
 from function.common import yamlio
 from function.objects.kubernetes import with_metadata
 
@@ -27,13 +29,27 @@ def seconds(*arguments: str | Path, runs: int) -> float:
     return statistics.median(times)
 
 
-def cpu_seconds(*arguments: str | Path) -> tuple[float, str]:
+def cpu_seconds(*arguments: str | Path, command: Path = COMMAND) -> tuple[float, str]:
     """Return the CPU time of a command and the processes that it waited for, and what it printed."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run([COMMAND, *arguments], stdout=subprocess.PIPE, text=True, check=False)
+    done = subprocess.run([command, *arguments], stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode not in (0, 1):
         sys.exit(f"could not run function-kcl {' '.join(map(str, arguments))}")
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, done.stdout
+
+
+def ratios(earlier: Path | None, *arguments: str | Path, runs: int) -> str:
+    """Say how a command's time compares with an earlier commit's. The two take turns."""
+    if not earlier:
+        return ""
+
+    def timed(command: Path) -> tuple[float, float]:
+        started = time.perf_counter()
+        return cpu_seconds(*arguments, command=command)[0], time.perf_counter() - started
+
+    turns = [(timed(COMMAND), timed(earlier)) for _ in range(runs)]
+    cpu, wall = (statistics.median(now[each] / then[each] for now, then in turns) for each in (0, 1))
+    return f"; ÷ earlier: {wall:.2f}, and in CPU {cpu:.2f}"
 
 
 def render_observed(folder: Path, count: int) -> float:
@@ -67,11 +83,16 @@ def write_suite(folder: Path) -> None:
 
 
 def main() -> None:
-    files = (EXAMPLE / f"{name}.yaml" for name in ("xr", "composition", "functions"))
-    print(f"render of the example: {seconds('render', *files, runs=7):.2f} s (target: under 1 s)")
+    parser = argparse.ArgumentParser(description=__doc__)
+    commits.add_flag(parser)
+    earlier = parser.parse_args().against
+    render = ["render", *(EXAMPLE / f"{name}.yaml" for name in ("xr", "composition", "functions"))]
+    took, compared = seconds(*render, runs=7), ratios(earlier, *render, runs=11)
+    print(f"render of the example: {took:.2f} s (target: under 1 s){compared}")
     with tempfile.TemporaryDirectory() as folder:
         write_suite(Path(folder))
-        print(f"{FILES * TESTS_IN_EACH} tests: {seconds('test', folder, runs=3):.2f} s (target: under 5 s)")
+        took, compared = seconds("test", folder, runs=3), ratios(earlier, "test", folder, runs=3)
+        print(f"{FILES * TESTS_IN_EACH} tests: {took:.2f} s (target: under 5 s){compared}")
         for count in (30, 300):
             print(f"render -o of {count} XRs: {render_observed(Path(folder), count):.1f} CPU s")
 

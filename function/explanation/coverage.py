@@ -67,8 +67,9 @@ class Coverage:
 class Meter:
     """Measures executions. A cached result is retraced only once."""
 
-    def __init__(self, *, reads: bool = False) -> None:
-        self._reads = reads
+    def __init__(self, *, searching: bool = False) -> None:
+        """A search wants what each condition reads, and nothing more of a program once all its branches are taken."""
+        self._searching, self._taken = searching, set[Branch]()
         self._outlines: dict[
             tuple[Program, SourceMap | None],
             tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]],
@@ -84,9 +85,12 @@ class Meter:
         if not into.lines.keys() >= set(lines.values()):
             into.lines.update(dict.fromkeys(lines.values(), 0))
             into.branches.update({it._replace(outcome=way): 0 for it in conditions.values() for way in (True, False)})
+        branches = (each._replace(outcome=way) for each in conditions.values() for way in (True, False))
+        if self._searching and self._taken.issuperset(branches):
+            return
         token = execution.output.token if execution.output else object()
         if token not in self._traced:
-            self._traced[token] = tracing.coverage(execution, reads=self._reads)
+            self._traced[token] = tracing.coverage(execution, reads=self._searching)
         if not (covered := self._traced[token]):
             into.untraced += 1
             return
@@ -94,7 +98,8 @@ class Meter:
             into.lines[lines[place]] += covered.lines[place]
         for (place, offset, outcome), count in covered.branches.items():
             if branch := conditions.get((place, offset)):
-                into.branches[branch._replace(outcome=outcome)] += count
+                into.branches[taken := branch._replace(outcome=outcome)] += count
+                self._taken.update([taken] if count else [])
         for at in covered.reads.keys() & conditions.keys():
             for branch in (conditions[at], conditions[at]._replace(outcome=False)):
                 into.reads[branch] = into.reads.get(branch, set()) | covered.reads[at]

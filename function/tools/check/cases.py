@@ -67,7 +67,7 @@ class CaseRunner:
     """Runs cases in one process, until the deadline."""
 
     def __init__(self, cases: CaseGenerator, function: Function, deadline: float) -> None:
-        self._cases, self._deadline, self._meter = cases, deadline, Meter(reads=True)
+        self._cases, self._deadline, self._meter = cases, deadline, Meter(searching=True)
         self._stage = Harness(cases.subject, function)
 
     def case(self, number: int) -> CaseOutcome | None:

@@ -103,3 +103,10 @@ def test_past_the_deadline_the_first_case_ends_after_one_reconcile_and_says_so(h
     coverage = search(subject, function, Budget(seconds=1e-9), []).coverage
     assert (coverage.counts["cases"], coverage.counts["rounds"], len(coverage.code.lines)) == (2, 2, 0)
     assert coverage.notes == {"time ran out before the first cases were finished; give more --seconds"}
+
+
+def test_retracing_ends_once_every_branch_is_taken(here, function):
+    source = 'items = [\n    managed("vpc", {})\n    if ready("vpc") or "db" in ocds: managed("db", {})\n]\n'
+    subject = subject_of(Bug("", "", source), here, function)
+    few, many = (search(subject, function, Budget(0, cases), []).coverage.code for cases in (2, 6))
+    assert (few.untaken(), many.branches) == ([], few.branches)
