@@ -145,6 +145,7 @@ FILES = {
 }
 FILES["snapshot"] = [*FILES["xrd"], *FILES["composition"]]
 FILES["snapshot"] += [TYPE | {"metadata": {"name": "b", "namespace": "team"}, "spec": {"size": 1}}]
+FILES["snapshot"] += [DISKS]
 FILES["governed"] = [*FILES["snapshot"], *SMALL]
 
 
