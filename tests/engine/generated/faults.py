@@ -65,11 +65,11 @@ FAULTS = {
         "{build.sort_keys}, False",
         "operations",
     ),
-    "parked fork: its early exit says that keys with _ are not there": (
-        "engine/worker/parking.py",
-        "revealed=layout.exit != layout.STREAM",
-        "revealed=False",
-        "churn",
+    "parked fork: its output is unquoted in part": (
+        "engine/processes/jobs.py",
+        "json.loads(quoted)[0].encode()",
+        r"""quoted[2:-2].replace(b'\\"', b'"')""",
+        "operations",
     ),
     "small program: the last call's options stay": (
         "engine/worker/running.py",
