@@ -78,10 +78,10 @@ _last_path = lru_cache(1)(Path)
 
 def working_directory() -> RealPath:
     try:
-        path = os.getcwd()  # noqa: PTH109 - every call asks, and making a Path takes far longer.
+        path = _last_path(os.getcwd())  # noqa: PTH109 - every call asks, and making a Path is slow.
     except OSError:
         return NOWHERE
-    return RealPath(_last_path(path)) if os.access(path, os.X_OK) else NOWHERE
+    return RealPath(path) if os.access(path, os.X_OK) else NOWHERE
 
 
 @dataclass(frozen=True)
