@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -28,13 +29,16 @@ def spread(
         return
     pool = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start, (prepare,))
     try:
-        yield from pool.map(_work, items, chunksize=_CHUNK)
+        # `pool.map` cancels what waits, and Python 3.11 then prints a traceback when the workers are killed.
+        chunks = deque(pool.submit(_work, items[start : start + _CHUNK]) for start in range(0, len(items), _CHUNK))
+        while chunks:
+            yield from chunks.popleft().result()
     except BaseException:
         for worker in multiprocessing.active_children():  # Its engine processes end with it.
             worker.kill()
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown()
 
 
 @contextmanager
@@ -54,7 +58,7 @@ def _start(prepare: Callable[[], AbstractContextManager[Any]]) -> None:
     _worker.update(prepare=prepare, stack=ExitStack())
 
 
-def _work(item: Any) -> Any:
+def _work(chunk: Sequence[Any]) -> list[Any]:
     if "work" not in _worker:  # Not in `_start`, whose errors would be lost.
         _worker["work"] = _worker["stack"].enter_context(_worker["prepare"]())
-    return _worker["work"](item)
+    return list(map(_worker["work"], chunk))

@@ -1,6 +1,6 @@
 """Calls a pipeline's steps in order, and each one again until its requirements are answered."""
 
-import os
+import secrets
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
@@ -111,7 +111,7 @@ def _first_request(fetcher: _Fetcher, observed: fnv1.State | None, so_far: Pipel
         fetcher.resources(req.required_resources[wanted.requirement_name], wanted.requirement_name, selector)
     for kind in step.requirements.required_schemas:
         fetcher.schema(req.required_schemas[kind.requirement_name], kind.api_version, kind.kind)
-    req.meta.tag = os.urandom(32).hex()  # Crossplane's is a hash of the request. It promises only that others differ.
+    req.meta.tag = secrets.token_hex(32)  # Crossplane's is a hash of the request. It promises only that others differ.
     req.meta.capabilities.extend(_CAPABILITIES)
     return req
 

@@ -60,11 +60,13 @@ def test_sigterm_leaves_no_process_and_no_folder(tmp_path):
     app = ROOT / "example/app"
     arguments = [FUNCTION_KCL, "check", app / "composition.yaml", "--xrd", app / "xrd.yaml", "--seconds", "600"]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
-    with psutil.Popen([*arguments, "--cases", "100000"], env=environment, stdout=subprocess.PIPE) as checking:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with psutil.Popen([*arguments, "--cases", "100000"], env=environment, **pipes) as checking:
         eventually(lambda: len(checking.children(recursive=True)) > 4)
         family = checking.children(recursive=True)
         checking.terminate()
         assert checking.wait(60) == 143
+        assert b"Traceback" not in checking.stderr.read()
     eventually(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in family))
     assert list(tmp_path.iterdir()) == []
 
