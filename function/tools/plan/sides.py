@@ -127,7 +127,7 @@ class Side:
     def _accepted(self, found: Found, violations: Sequence[Violation] = (), *, exists: bool = True) -> bool:
         self.documents.append(plan := ObjectPlan(Ref.of(found.value), location=location_of(found)))
         if not violations and plan.ref.group_kind in (XRD, COMPOSITION):
-            violations = self._unknown_fields(found.value)
+            violations = [each for each in self._against_crd(found.value) if each.fault == "unknown"]
         if violations and not self.is_old:
             notes = [scrubbed(refusal(each), found.value) for each in violations]
             plan.changes.append(
@@ -135,11 +135,11 @@ class Side:
             )
         return not plan.changes
 
-    def _unknown_fields(self, document: Object) -> list[Violation]:
-        """Each release of Crossplane has fields of its own, so only the cluster's CRD can tell."""
+    def _against_crd(self, document: Object) -> list[Violation]:
+        """Each release of Crossplane has fields and rules of its own, so only the cluster's CRD can tell."""
         kind = None if self.is_old else self.snapshot.catalogue.find(*type_of(document))
         verdict = kind and apiserver.apply(kind, content(document), None, "kubectl")
-        return [each for each in verdict.violations if each.fault == "unknown"] if verdict else []
+        return list(verdict.violations) if verdict else []
 
     def _takes_xrd(self, found: Found) -> bool:
         xrds = self.snapshot.catalogue.xrds()
@@ -181,8 +181,8 @@ class Side:
     def _add_composition(self, found: Found, wiring: Wiring) -> None:
         live = self.history.compositions.get(name := meta(found.value, "name"))
         pipeline = parse_pipeline(found.value, found.place)
-        violations = composition_violations(found.value, live)
-        known = composition_violations(live) if live and violations else ()
+        violations = composition_violations(found.value, live) or self._against_crd(found.value)
+        known = [*composition_violations(live), *self._against_crd(live)] if live and violations else ()
         if self._accepted(found, _unless_known(violations, known), exists=bool(live)):
             self.given[name], self._wirings[id(pipeline)] = self.history.applied(found.value, pipeline), wiring
 

@@ -153,3 +153,14 @@ def test_a_connection_secret_that_is_not_the_xr_s_own(legacy):
     assert gate(writing("a")) == (0, ["update"])
     assert gate(writing("a", "taken")) == (1, ["fail", "update"])
     assert gate(writing("a"), writing("b")) == (1, ["unknown", "update", "unknown", "create"])
+
+
+def test_a_rule_that_the_cluster_s_crossplane_has(platform):
+    objects, rule = platform(DB), {"rule": "!has(self.mode) || self.mode != 'Old'", "message": "it is gone"}
+    fields = {"compositeTypeRef": ANYTHING, "pipeline": {"type": "array"}, "mode": {"type": "string"}}
+    fields["writeConnectionSecretsToNamespace"] = {"type": "string", "maxLength": 3}
+    spec = {"type": "object", "properties": fields, "x-kubernetes-validations": [rule]}
+    save([*objects, crd("Composition", "Cluster", group="apiextensions.crossplane.io", spec=spec)])
+    edits = [{"mode": "Old"}, {"writeConnectionSecretsToNamespace": "long"}, {"writeConnectionSecretsToNamespace": "a"}]
+    verdicts = [gate(merged(composing(DB), {"spec": each}), kind="Composition") for each in edits]
+    assert verdicts == [(1, ["refused"]), (1, ["refused"]), (0, [])]
