@@ -132,7 +132,7 @@ def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
     impurity = analysis.outline.impurity
     reason = f"{impurity} is never cached" if impurity else "no result is cached"
     try:
-        if analysis.is_small:
+        if is_small := analysis.is_small:
             run = _Run(task.jobs.run_small(analysis, _whole(task, analysis.reads)), "parked", reason)
         else:
             run = _Run(task.jobs.run_parked(analysis, given), "parked", reason)
@@ -140,7 +140,7 @@ def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
         return _plain(task, str(obstacle))
     except FunctionError as error:
         return _Run(error, "parked", reason)
-    if analysis.is_small and not analysis.holds():  # What was compiled may read more than it was given.
+    if is_small and not analysis.holds():  # What was compiled may read more than it was given.
         return _plain(task, "its files changed while it was compiled")
     if _reads_held(analysis, run):
         return run

@@ -28,6 +28,8 @@ from function.engine.programs.pruning import Pruning
 from function.engine.programs.rewriting import Rewriting
 from function.settings.engine import EngineSettings
 
+_SMALL_DATA = 4096  # Bytes of options and output. Past this, a fork's early exit saves more than the fork costs.
+
 J = TypeVar("J")
 Answer = tuple[protocol.Reply, Child]
 
@@ -118,10 +120,15 @@ class Jobs:
 
     def run_small(self, analysis: Analysis, arguments: Pairs) -> protocol.Result:
         """Compile and run in a process that this program alone uses, for one call after another."""
-        job = protocol.Job(run=protocol.Build(options=_pairs(arguments)))
-        return self._run_waiting(analysis, (), job.SerializeToString())
+        job = protocol.Job(run=protocol.Build(options=_pairs(arguments))).SerializeToString()
+        result = self._run_waiting(analysis, None, job)
+        if len(job) + len(result.output) > _SMALL_DATA:
+            analysis.is_small = False
+            self.pool.parked.discard_analysis(analysis.token)
+        return result
 
-    def _run_waiting(self, analysis: Analysis, fixed: Pairs, job: bytes) -> protocol.Result:
+    def _run_waiting(self, analysis: Analysis, fixed: Pairs | None, job: bytes) -> protocol.Result:
+        """`fixed` are the options that the program is compiled with, or None if each call compiles it."""
         for _ in range(2):  # A parked program may have been killed since it was last used.
             with self._parked(analysis, fixed) as parked:
                 try:
@@ -139,7 +146,7 @@ class Jobs:
         raise NotParkedError("its parked process keeps dying")
 
     @contextlib.contextmanager
-    def _parked(self, analysis: Analysis, arguments: Pairs) -> Iterator[Parked]:
+    def _parked(self, analysis: Analysis, arguments: Pairs | None) -> Iterator[Parked]:
         """Hold a worker and the parked program, compiling it if no other call does.
 
         Only a call that has a worker holds a program, or a queue could keep any number of evicted ones alive.
@@ -168,11 +175,11 @@ class Jobs:
                         programs.release(parked)
                     return
 
-    def _park(self, analysis: Analysis, arguments: Pairs) -> Parked:
+    def _park(self, analysis: Analysis, arguments: Pairs | None) -> Parked:
         self.pool.count("compiles")
-        build = self.build(arguments)
+        build = self.build(arguments or ())
         park = protocol.Park(build=build, layout=analysis.outline.layout)
-        job = protocol.Job(repeat=build) if analysis.is_small else protocol.Job(park=park)
+        job = protocol.Job(repeat=build) if arguments is None else protocol.Job(park=park)
         reply, child = self._counting_deaths(self.zygote.run, job)
         size = size_of(child.pid or 0)
         if not reply.parked:
@@ -180,7 +187,7 @@ class Jobs:
         elif size > self.pool.parked.budget:
             analysis.unparkable = f"it takes {format_size(size)} compiled, which is more than --parked-memory"
         elif analysis.files.unchanged():
-            return Parked(Forker(child.channel, forks_ahead=not analysis.is_small), size)
+            return Parked(Forker(child.channel, forks_ahead=arguments is not None), size)
         child.channel.close()
         raise NotParkedError(analysis.unparkable or "its files changed while it was compiled")
 

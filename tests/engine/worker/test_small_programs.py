@@ -54,6 +54,14 @@ def test_a_process_that_has_grown_is_ended(it):
     eventually(lambda: not it.waiting())
 
 
+def test_a_program_with_much_output_is_forked_from_then_on(it):
+    source = giving(f'"x" * {_SPEC}.n')
+    assert [run(it, source, {"n": size}).value for size in (1, 5000, 2)] == ["x", "x" * 5000, "xx"]
+    before = eventually(it.waiting)
+    assert run(it, source, {"n": 3}).mode == "parked"
+    eventually(lambda: it.waiting() and not it.waiting() & before)
+
+
 def test_an_impure_program_gets_a_process_for_each_call(it):
     source = giving("crypto.uuid()", "import crypto")
     run(it, source)
