@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 from function.common.changes import Stamp, stamp
 from function.common.errors import FunctionError
@@ -42,12 +42,14 @@ class Lease:
         self.key = key
         self.folder = folder
         self.stamp = stamp(folder)
-        self._descriptor = descriptor
+        # Not `__del__`: while that runs, another thread can still take this lease from the cache's weak references.
+        finalize(self, _release, descriptor)
 
-    def __del__(self) -> None:
-        with suppress(OSError):
-            os.utime(self._descriptor)  # When it was last used.
-        os.close(self._descriptor)
+
+def _release(descriptor: int) -> None:
+    with suppress(OSError):
+        os.utime(descriptor)  # When it was last used.
+    os.close(descriptor)
 
 
 class PackageCache:

@@ -1,6 +1,7 @@
 """A file is opened and then locked. Each test puts another process's work between the two."""
 
 import fcntl
+import os
 import threading
 
 import pytest
@@ -118,4 +119,18 @@ def test_an_eviction_of_a_damaged_tree_spares_its_repair(cache, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", lock_and_stall)
     evictor.ensure("other", fill)
     mending.join()
+    assert (leases[0].folder / "main.k").read_text() == "a = 1"
+
+
+def test_a_tree_that_is_opened_while_its_last_lease_ends_is_held(cache, monkeypatch):
+    reader, other, leases, utime = cache(), cache(), [], os.utime
+    ending = reader.ensure(KEY, fill)
+
+    def interrupted(descriptor):
+        monkeypatch.setattr(os, "utime", utime)
+        leases.append(reader.open(KEY))
+
+    monkeypatch.setattr(os, "utime", interrupted)
+    del ending
+    other.ensure("second", fill)
     assert (leases[0].folder / "main.k").read_text() == "a = 1"
