@@ -51,6 +51,19 @@ class World(Kinds, Protocol):
         """Return the matches in any order. Credentials and connection details are read this way too, as Secrets."""
 
 
+@dataclass
+class Overlay:
+    """The base of a world that has a `select` of its own, and another world's kinds."""
+
+    world: World
+
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        return self.world.schema(api_version, kind)
+
+    def namespaced(self, api_version: str, kind: str) -> bool:
+        return self.world.namespaced(api_version, kind)
+
+
 class Store:
     """A world of the given objects, laid over another world or only its kinds. Of two alike, the later counts."""
 

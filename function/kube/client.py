@@ -12,7 +12,7 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.kube.kubeconfig import CONNECTIONS
 from function.kube.transport import JSON, ApiError, Transport
-from function.objects.kubernetes import Ref, conditions_of, meta
+from function.objects.kubernetes import Ref, condition_of, meta
 from function.objects.values import Object
 
 PAGE_SIZE = 500  # As kubectl's.
@@ -174,14 +174,12 @@ class Cluster:
     def _why_unavailable(self, api_version: str) -> str:
         """Another server answers for an aggregated API. When that is down, only its APIService says why."""
         group, _, version = api_version.partition("/")
+        name = f"{version}.{group}"
         with suppress(ApiError):  # We may not be allowed to read it.
-            name = f"{version}.{group}"
-            for condition in conditions_of(
-                self._transport.request("GET", f"{_API_SERVICES}/{name}") if version else {}
-            ):
-                if (condition.get("type"), condition.get("status")) == ("Available", "False"):
-                    why = f"{condition.get('reason')}: {condition.get('message')}"
-                    return f"the API {api_version} is not available ({why}); mend or delete the APIService {name}"
+            service = self._transport.request("GET", f"{_API_SERVICES}/{name}") if version else {}
+            if (available := condition_of(service, "Available")).get("status") == "False":
+                why = f"{available.get('reason')}: {available.get('message')}"
+                return f"the API {api_version} is not available ({why}); mend or delete the APIService {name}"
         return ""
 
     def _page(self, kind: ServedKind, namespace: str, query: Object) -> tuple[list[Object], str]:

@@ -143,6 +143,11 @@ def conditions_of(obj: Any) -> list[Object]:
     return [entry for entry in conditions if isinstance(entry, dict)] if isinstance(conditions, list) else []
 
 
+def condition_of(obj: Any, type_: str) -> Object:
+    """Return the object's condition of a type, or an empty map."""
+    return next((entry for entry in conditions_of(obj) if entry.get("type") == type_), {})
+
+
 def with_conditions(obj: Object, *conditions: Object) -> Object:
     """Set conditions by type. One that is already there keeps its position."""
     by_type = {str(entry.get("type")): entry for entry in (*conditions_of(obj), *conditions)}

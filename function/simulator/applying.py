@@ -10,7 +10,6 @@ from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import CROSSPLANES_STATUS
 from function.crossplane.rendered import Rendered, condition
-from function.objects.diff import ABSENT
 from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merge_patch
@@ -18,7 +17,7 @@ from function.schemas import managed_fields
 from function.schemas.violations import Unchecked, Verdict, Violation, required
 from function.simulator import admission
 from function.simulator.changes import Change, change
-from function.simulator.diagnostics import Diagnostic, of_verdict
+from function.simulator.diagnostics import Diagnostic, of_verdict, without_value
 from function.simulator.store import ObjectStore
 from function.simulator.trace import Reconcile
 
@@ -44,10 +43,8 @@ def apply_composed(
 
 def apply_operation(objects: ObjectStore, done: Reconcile, key: str, resource: Object) -> None:
     """An Operation may apply a few fields to an object that has the rest, and that is not at hand."""
-    live, verdict = (
-        objects.get(Ref.of(resource)),
-        objects.apply(resource, f"ops.crossplane.io/operation/{done.ref.name}"),
-    )
+    live = objects.get(Ref.of(resource))
+    verdict = objects.apply(resource, f"ops.crossplane.io/operation/{done.ref.name}")
     doubtful = [] if live else [found for found in verdict.violations if found.fault in _NEED_THE_WHOLE]
     notes = [Unchecked(found.path, found.rule, "it fails unless the object exists and meets it") for found in doubtful]
     certain = [found for found in verdict.violations if found not in doubtful]
@@ -56,14 +53,12 @@ def apply_operation(objects: ObjectStore, done: Reconcile, key: str, resource: O
 
 def record(objects: ObjectStore, done: Reconcile, key: str, live: Object | None, verdict: Verdict) -> None:
     assert done.rendered
-    ref, is_refused = Ref.of(done.rendered.resources[key]), bool(verdict.violations) and objects.platform.enforce
+    ref, platform = Ref.of(done.rendered.resources[key]), objects.platform
+    is_refused = platform.refuses(verdict)
     done.diagnostics += of_verdict(verdict, ref, key)
-    if not objects.platform.kind(ref.api_version, ref.kind).is_known and not objects.platform.not_served(
-        *type_of(verdict.value)
-    ):
-        done.diagnostics.append(
-            Diagnostic("no-schema", "note", f"there is no schema of {ref.api_version} {ref.kind}", ref, key)
-        )
+    if not platform.kind(ref.api_version, ref.kind).is_known and not platform.not_served(*type_of(verdict.value)):
+        message = f"there is no schema of {ref.api_version} {ref.kind}"
+        done.diagnostics.append(Diagnostic("no-schema", "note", message, ref, key))
     found = change(key, live, verdict.value if is_refused else objects.get(ref))
     if is_refused and not found:  # What is refused may be a field that would not even be stored.
         found = Change("update", key, ref, live, verdict.value)
@@ -90,7 +85,7 @@ def update_xr(objects: ObjectStore, ref: Ref, patch: Object, manager: str) -> No
     before = objects.get(ref) or {}
     is_judged = objects.platform.enforce and objects.platform.is_whole and not admission.is_part_of(patch, before)
     if is_judged and (violations := admission.update(objects.platform, merge_patch(before, patch), before)):
-        refusals = listed((str(each._replace(value=ABSENT) if each.rule else each) for each in violations), "; ")
+        refusals = listed(map(without_value, violations), "; ")
         raise PipelineError(f"the API server refuses Crossplane's update of the XR: {refusals}")
     objects.patch(ref, patch, manager)
 
@@ -105,7 +100,7 @@ def apply_status(objects: ObjectStore, done: Reconcile, status: Object) -> bool:
         return True
     verdict = admission.apply_xr_status(objects.platform, live, status, _composed_part(before))
     done.diagnostics += of_verdict(verdict._replace(undecided=()), done.ref, None)
-    if verdict.violations and objects.platform.enforce:
+    if objects.platform.refuses(verdict):
         return False
     objects.replace(done.ref, verdict.value)
     return True
@@ -144,7 +139,7 @@ def misfits(rendered: Rendered) -> Iterator[Diagnostic]:
         yield replace(found("abandoned", key, message), severity="warning")
 
 
-def duplicates(rendered: Rendered, observed: Object) -> Iterator[Diagnostic]:
+def duplicates(rendered: Rendered, observed: Mapping[str, Object]) -> Iterator[Diagnostic]:
     """Yield the keys that name the object of another key. The one that has it already comes first."""
     first: dict[Ref, str] = {}
     for key in sorted(rendered.resources, key=lambda key: key not in observed):
@@ -156,8 +151,7 @@ def duplicates(rendered: Rendered, observed: Object) -> Iterator[Diagnostic]:
 def held_back(objects: ObjectStore, done: Reconcile, xr: Object) -> Iterator[Diagnostic]:
     """Yield what is wrong with the resources that wait, and that waiting will not mend."""
     assert done.rendered
-    last_outcomes = {each.step: each.outcome for each in done.steps if each.outcome}
-    held = {key: each for last in last_outcomes.values() for key, each in last.held.items()}
+    held = done.held
     for key in sorted(held.keys() - done.rendered.resources.keys()) if objects.platform.validate else ():
         try:
             resource = with_composed_metadata(key, held[key], None, xr, objects, [])

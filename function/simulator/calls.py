@@ -1,6 +1,5 @@
 """Keeps each call of a step, for the trace, and each object that a pipeline reads, to know when to run it again."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +7,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.steps import Runner
-from function.crossplane.world import Selector, World
+from function.crossplane.world import Overlay, Selector
 from function.objects.values import Object
 from function.outcome import Outcome
 from function.simulator.platform import Functions
@@ -20,13 +19,11 @@ def recorded(functions: Functions, pipeline: Pipeline, into: list[StepCall]) -> 
 
     def recording(step: str, runner: Runner) -> Runner:
         def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
-            started, rsp = time.perf_counter(), None
+            rsp = None
             try:
                 return (rsp := runner(req))
             finally:
-                into.append(
-                    StepCall(step, req, rsp, time.perf_counter() - started, outcomes.pop() if outcomes else None)
-                )
+                into.append(StepCall(step, req, rsp, outcomes.pop() if outcomes else None))
 
         return run
 
@@ -35,18 +32,11 @@ def recorded(functions: Functions, pipeline: Pipeline, into: list[StepCall]) -> 
 
 
 @dataclass
-class RecordingWorld:
+class RecordingWorld(Overlay):
     """A `World` that notes what is read through it."""
 
-    world: World
     reads: list[tuple[Selector, Sequence[Object]]] = field(default_factory=list)
 
     def select(self, selector: Selector) -> Sequence[Object]:
         self.reads.append((selector, found := self.world.select(selector)))
         return found
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        return self.world.schema(api_version, kind)
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.world.namespaced(api_version, kind)

@@ -8,7 +8,7 @@ from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.fieldpath import FieldPath
 from function.objects.identity import ExternalIdentity, external_identity
-from function.objects.kubernetes import Ref, conditions_of, content, meta, type_of
+from function.objects.kubernetes import Ref, condition_of, content, meta, type_of
 from function.objects.policies import deletes_external_resource
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged, text_at
@@ -37,8 +37,8 @@ class Change:
     key: str | None
     """The composed resource's key. None for the XR itself."""
     ref: Ref
-    old: Object | None
-    new: Object | None
+    old: Object | None = None
+    new: Object | None = None
     fate: Fate = ""
     """What becomes of the thing behind a resource that is deleted or replaced."""
     notes: Sequence[str] = ()
@@ -99,14 +99,11 @@ def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> li
 def _identity(resource: Object) -> ExternalIdentity | None:
     """An XR, or an object of Kubernetes' own, may carry an external name, but no provider goes by it."""
     identity = external_identity(resource)
-    if not identity and dig(resource, "spec", "forProvider") is not None and _is_ready(resource):
+    has_parameters = dig(resource, "spec", "forProvider") is not None
+    if not identity and has_parameters and condition_of(resource, "Ready").get("status") == "True":
         return ExternalIdentity(meta(resource, "name"))
     is_managed = identity and not is_native(Ref.of(resource).group) and not machinery(resource, "compositionRef")
     return identity if is_managed else None
-
-
-def _is_ready(resource: Object) -> bool:
-    return any((each.get("type"), each.get("status")) == ("Ready", "True") for each in conditions_of(resource))
 
 
 def _over(live: Object | None, desired: Object) -> Object:

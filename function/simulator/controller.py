@@ -1,6 +1,6 @@
 """Crossplane's controller of XRs: one reconcile, with its reads and writes in Crossplane's own order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import NamedTuple, Self
@@ -181,13 +181,12 @@ class Controller:
             raise PipelineError(f"the composed resource {Ref.of(composed[''])} has no annotation {KEY_ANNOTATION}")
 
     def _write(self, done: Reconcile, xr: Object, rendered: Rendered, observed: Mapping[str, Object]) -> None:
-        objects, enforce = self._objects, self._objects.platform.enforce
-        shadowed = list(applying.duplicates(rendered, dict(observed)))
+        objects = self._objects
+        shadowed = list(applying.duplicates(rendered, observed))
         done.diagnostics += [*applying.misfits(rendered), *shadowed, *applying.held_back(objects, done, xr)]
-        if rendered.misplaced and enforce:
-            raise PipelineError(
-                composite.misplacement(rendered.misplaced[0], rendered.resources[rendered.misplaced[0]])
-            )
+        if rendered.misplaced and objects.platform.enforce:
+            key = rendered.misplaced[0]
+            raise PipelineError(composite.misplacement(key, rendered.resources[key]))
         applying.check_mappable(objects, done, observed)
         refs = self.refs(done.ref)
         if blocked := self._collect(done, {key: refs[key] for key in rendered.deleted}):
@@ -200,7 +199,7 @@ class Controller:
             for key, resource in rendered.resources.items()
             if key not in skipped
         }
-        refused = [key for key, verdict in verdicts.items() if verdict.violations and enforce]
+        refused = [key for key, verdict in verdicts.items() if objects.platform.refuses(verdict)]
         status, message = rendered.xr, f"Unsynced resources: {', '.join(refused)}"
         if refused:
             status = with_conditions(status, condition("Synced", "False", "ReconcileError", message))
@@ -210,7 +209,7 @@ class Controller:
         elif applying.apply_status(objects, done, status["status"]):
             self._publish(done, xr, rendered)
         else:
-            done.changes.append(Change("update", None, done.ref, None, None, refused=True, xr=done.ref))
+            done.changes.append(Change("update", None, done.ref, refused=True, xr=done.ref))
             applying.mark_failed(objects, done.ref, "cannot apply composite resource status", is_fatal=False)
 
     def _collect(self, done: Reconcile, undesired: Mapping[str, Ref]) -> list[str]:
@@ -247,9 +246,7 @@ class Controller:
                     objects.remove(before[key])
         self._collector.track(done.ref, (*before.values(), *after.values()))
         referred = self._referred(done.ref, objects.get(done.ref) or {})
-        if not referred or {(each, each.version) for each in referred} != {
-            (each, each.version) for each in after.values()
-        }:
+        if not referred or _with_versions(referred) != _with_versions(after.values()):
             applying.update_xr(objects, done.ref, {"spec": rendered.xr["spec"]}, managed_fields.COMPOSITE)
         for key, old in rendered.abandoned.items():
             if found := change(key, old, rendered.resources[key]):
@@ -264,6 +261,10 @@ class Controller:
         secret, is_named = composite.connection_secret(xr, done.pipeline, rendered, allowed or ())
         if is_named and (published := merged(live := self._objects.get(Ref.of(secret)) or {}, secret)) != live:
             self._objects.put(published)
+
+
+def _with_versions(refs: Iterable[Ref]) -> set[tuple[Ref, str]]:
+    return {(each, each.version) for each in refs}
 
 
 def _has_legacy_layout(xr: Object) -> bool:

@@ -9,7 +9,7 @@ from function.common.wording import quoted
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.kubernetes import Ref
-from function.schemas.violations import Verdict
+from function.schemas.violations import Verdict, Violation
 
 Severity = Literal["error", "warning", "note"]
 
@@ -30,7 +30,7 @@ class Diagnostic:
     location: SourceLocation | None = None
     excerpt: Sequence[str] = ()
     fault: str = ""
-    """The `Violation.fault` of a refusal, or the `FunctionError.kind` of a failure."""
+    """The `Violation.fault` of a refusal, the `FunctionError.kind` of a failure, or an `Unchecked.reason`."""
     rule: str = ""
     """The rule that was broken or not checked, without the value."""
     cause: str = ""
@@ -48,26 +48,29 @@ class Diagnostic:
 
 
 def of_error(code: str, error: FunctionError, resource: Ref | None) -> Diagnostic:
-    location = next((part for part in error.parts if isinstance(part, SourceLocation)), None)
     excerpt = getattr(error, "excerpt", ())
-    return Diagnostic(code, "error", str(error), resource, location=location, excerpt=excerpt, fault=error.kind)
+    return Diagnostic(code, "error", str(error), resource, location=error.location, excerpt=excerpt, fault=error.kind)
 
 
 def of_verdict(verdict: Verdict, resource: Ref, key: str | None) -> Iterator[Diagnostic]:
-    for code, severity, violations in _by_outcome(verdict):
+    outcomes: list[tuple[str, Severity, Sequence[Violation]]] = [
+        ("refused", "error", verdict.violations),
+        ("pruned", "warning", verdict.dropped),
+        ("policy", "warning", verdict.warnings),
+    ]
+    for code, severity, violations in outcomes:
         for each in violations:
             found = {"path": each.path, "value": each.value, "fault": each.fault, "rule": each.rule}
             yield Diagnostic(code, severity, str(each), resource, key, **found)
     for rule in verdict.unchecked:
-        yield Diagnostic("unchecked", "note", str(rule), resource, key, path=rule.path, rule=rule.rule)
+        yield Diagnostic(
+            "unchecked", "note", str(rule), resource, key, path=rule.path, fault=rule.reason, rule=rule.rule
+        )
     for path in verdict.undecided:
         message = f"{format_path(path)}: it goes if Crossplane set it, and without managedFields nothing tells"
         yield Diagnostic("undecided", "warning", message, resource, key, path=path)
 
 
-def _by_outcome(verdict: Verdict) -> tuple[tuple[str, Severity, Sequence[Any]], ...]:
-    return (
-        ("refused", "error", verdict.violations),
-        ("pruned", "warning", verdict.dropped),
-        ("policy", "warning", verdict.warnings),
-    )
+def without_value(violation: Violation) -> str:
+    """Word a violation so that it reads the same for every object that breaks the rule."""
+    return str(violation._replace(value=ABSENT) if violation.rule else violation)

@@ -56,6 +56,9 @@ class Platform:
     def not_served(self, api_version: str, kind: str) -> Violation | None:
         return self._type(api_version, kind)[1]
 
+    def refuses(self, verdict: Verdict) -> bool:
+        return bool(verdict.violations) and self.enforce
+
     def with_policies(self, verdict: Verdict, old: Object | None, subresource: str = "") -> Verdict:
         """Put a write that is otherwise valid to the cluster's ValidatingAdmissionPolicies."""
         if not (self.policies and self.validate):

@@ -28,10 +28,6 @@ _MOST_PASSES = 200
 _PATIENCE = 8
 
 
-def idle(_: "Simulation") -> None:
-    """The environment in which nothing happens."""
-
-
 def finishing_deletions(simulation: "Simulation") -> None:
     """The environment in which providers only let go of what is deleted."""
     for ref in simulation.terminating():
@@ -86,7 +82,7 @@ class Simulation:
 
     @property
     def trace(self) -> Trace:
-        return Trace(self._reconciles, self._changes, self.objects, self._converged)
+        return Trace(self._reconciles, self._changes, self._converged)
 
     def refs(self, xr: Ref | None = None) -> dict[str, Ref]:
         """Return by key where an XR's resources are stored."""
@@ -114,13 +110,13 @@ class Simulation:
         self._converged = False
         return self._pass(each for each in xrs if only in (None, each[1]))
 
-    def settle(self, environment: Environment = idle, limit: int = _MOST_PASSES) -> Trace:
+    def settle(self, environment: Environment = lambda _: None) -> Trace:
         """Make passes over the XRs whose inputs have changed, until there are none or they seem to go in circles."""
         if self.operation:
             self.reconcile()
         seen: set[tuple[str, Ref]] = set()
         restless, self._converged = 0, False
-        for _ in range(limit):
+        for _ in range(_MOST_PASSES):
             writes, known = self.objects.writes, len(self._changes)
             environment(self)
             done = self._pass(

@@ -150,7 +150,7 @@ class ObjectStore:
         if (live := self.get(ref)) is None:
             return []
         verdict = admission.edit(self.platform, live, patch)
-        if not (verdict.violations and self.platform.enforce):
+        if not self.platform.refuses(verdict):
             self._applies.pop(ref, None)
             self.replace(ref, verdict.value)
         return list(of_verdict(verdict, ref, None))
@@ -171,7 +171,7 @@ class ObjectStore:
         live = self.get(ref)
         verdict = self._apply_over(live, ref, applied, manager) if live else self.judge_creation(applied, manager)
         repeated = verdict._replace(undecided=())
-        if not (verdict.violations and self.platform.enforce):
+        if not self.platform.refuses(verdict):
             repeated = repeated._replace(violations=[each for each in verdict.violations if each.fault != "transition"])
             if live:
                 self.replace(ref, verdict.value)

@@ -10,10 +10,10 @@ from function.crossplane.errors import PipelineError
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.rendered import Observed, Rendered
 from function.objects.kubernetes import Ref
+from function.objects.values import Object
 from function.outcome import Outcome
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
-from function.simulator.store import ObjectStore
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,6 @@ class StepCall:
     request: fnv1.RunFunctionRequest
     response: fnv1.RunFunctionResponse | None
     """None if the call failed."""
-    seconds: float
     outcome: Outcome | None
     """How it went, if it was a call of KCL."""
 
@@ -48,12 +47,17 @@ class Reconcile:
     changes: list[Change] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
+    @property
+    def held(self) -> dict[str, Object]:
+        """By key, the resources that wait for others. Of a step that was called again, the last answer counts."""
+        outcomes = {each.step: each.outcome for each in self.steps if each.outcome}
+        return {key: resource for outcome in outcomes.values() for key, resource in outcome.held.items()}
+
 
 @dataclass(frozen=True)
 class Trace:
     reconciles: Sequence[Reconcile]
     changes: Sequence[Change]
     """Those of the reconciles and those of Kubernetes' garbage collector, in order."""
-    objects: ObjectStore
     converged: bool
     """Whether the last attempt to settle ended because nothing changed any more."""

@@ -64,6 +64,13 @@ class SourceMap:
         return SourceLocation(str(at.path), line, at.path), _line_of(at.text, line)
 
 
+class _ProgramLine(SourceLocation):
+    """Follows the line of the file at which a program starts, where the program's lines are not the file's."""
+
+    def __str__(self) -> str:
+        return f" (KCL line {self.line})"
+
+
 def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
     return _locate_once(
         at.text, at.document, (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, *path)
@@ -105,7 +112,7 @@ def _in_input(
     start, is_block = _locate(pipeline, index, at, ("input", *keys))
     if is_block:  # Only a `|` block keeps the program's lines as lines of the file.
         return [SourceLocation(str(at.path), start + place.line, at.path)], code
-    return [SourceLocation(str(at.path), start, at.path), f" (KCL line {place.line})"], code
+    return [SourceLocation(str(at.path), start, at.path), _ProgramLine(*place)], code
 
 
 def _line_of(text: str, line: int) -> str:

@@ -8,8 +8,8 @@ from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
 from function.kube.results import Action, ObjectResult, attempt
 from function.kube.transport import ApiError
-from function.objects.kubernetes import CRD, GroupKind, Ref, is_being_deleted
-from function.objects.values import Object, dig
+from function.objects.kubernetes import CRD, GroupKind, Ref, condition_of, is_being_deleted
+from function.objects.values import Object
 from function.tools.cluster.desired import batches, defined_kinds
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, NotOwnedError, Owner, without_sharing
@@ -98,9 +98,9 @@ def _adopt(cluster: Cluster, desired: Object) -> None:
 def _wait_until_served(cluster: Cluster, crd: Object) -> None:
     deadline = time.monotonic() + _SERVED_WITHIN
     while not all(cluster.rediscover(kind) for kind in defined_kinds(crd)):
-        for condition in dig(cluster.get(Ref.of(crd)), "status", "conditions") or []:
-            if (condition.get("type"), condition.get("status")) == ("NamesAccepted", "False"):
-                raise FunctionError(f"its names are not accepted: {condition.get('message')}")
+        names = condition_of(cluster.get(Ref.of(crd)), "NamesAccepted")
+        if names.get("status") == "False":
+            raise FunctionError(f"its names are not accepted: {names.get('message')}")
         if time.monotonic() > deadline:
             raise FunctionError(f"its kind is still not served after {_SERVED_WITHIN}s")
         time.sleep(_POLL)

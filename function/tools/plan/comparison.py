@@ -1,6 +1,5 @@
 """Reads one XR's plan off its traces on both sides: the changes, what fails, and what cannot be told."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -27,7 +26,6 @@ from function.tools.plan.sides import Side, refusal
 from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
-_PLACE = re.compile(r" \(KCL line \d+\)")
 _RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
 
 
@@ -161,7 +159,7 @@ class Comparison:
                 undecided[each.key, each.resource].append(format_path(each.path))
             elif each.code == "duplicate":
                 plan.fail(each.message, each.key, each.resource)
-            elif each.message.endswith(REDACTED):
+            elif each.fault == REDACTED:
                 self._add_redacted(plan, each)
             elif each.key not in self.new.refused:
                 plan.warn(self._scrubbed(f"{'the XR' if each.key is None else quoted(each.key)}: {each.message}"))
@@ -269,7 +267,7 @@ def _violations(side: Side, xr: Object) -> list[Violation]:
 def _cause(trace: XrTrace) -> str:
     """Return why the XR fails, without the places, which an edit moves."""
     assert trace.last.failure
-    return _PLACE.sub("", "".join(each for each in trace.last.failure.parts if isinstance(each, str)))
+    return "".join(each for each in trace.last.failure.parts if isinstance(each, str))
 
 
 def _is_restless(trace: XrTrace) -> bool:

@@ -11,7 +11,7 @@ from function.compose.aliases import program_key
 from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.fieldpath import FieldPath, leaves
-from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, type_of
+from function.objects.kubernetes import GroupKind, Ref, condition_of, is_being_deleted, type_of
 from function.objects.redaction import masked, scrubbed
 from function.objects.values import Object, merge_patch, merged
 from function.schemas.structure import RESOURCE_FIELDS
@@ -65,8 +65,7 @@ def xr_difference(old: XrTrace, new: XrTrace, *, with_readiness: bool) -> Change
 
 
 def _readiness(trace: XrTrace) -> Object:
-    status = next((each.get("status") for each in conditions_of(trace.xr) if each.get("type") == "Ready"), None)
-    return {"status": {"conditions": {"Ready": {"status": status}}}}
+    return {"status": {"conditions": {"Ready": {"status": condition_of(trace.xr, "Ready").get("status")}}}}
 
 
 def _loss(key: str, live: Object, successor: str, old: XrTrace, new: XrTrace) -> Change:
@@ -130,7 +129,7 @@ def _refusal(found: Diagnostic) -> str:
 
 
 def _held_back(live: Mapping[str, Object], old: XrTrace, new: XrTrace) -> Iterator[Change]:
-    held = {key: each for step in new.answered.steps if step.outcome for key, each in step.outcome.held.items()}
+    held = new.answered.held
     for key in sorted(new.held_back - {*live, *new.applied}):
         refusals = _notes(new, key, held=True)
         is_refused = bool(refusals) and refusals != _notes(old, key, held=True)

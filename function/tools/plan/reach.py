@@ -9,7 +9,7 @@ from function.common.errors import FunctionError
 from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import composed_type, machinery
 from function.crossplane.revisions import NoCompositionError, Revision
-from function.objects.kubernetes import GroupKind, Ref, conditions_of, content, type_of
+from function.objects.kubernetes import GroupKind, Ref, condition_of, content, type_of
 from function.objects.values import Object, dig
 from function.schemas import apiserver
 from function.tools.plan.requirements import is_inline, named_kinds
@@ -125,4 +125,4 @@ class Reach:
 
 
 def is_synced(xr: Object | None) -> bool:
-    return any((each.get("type"), each.get("status")) == ("Synced", "True") for each in conditions_of(xr))
+    return condition_of(xr, "Synced").get("status") == "True"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from function.crossplane.world import Kinds, Selector, Store, World
+from function.crossplane.world import Kinds, Overlay, Selector, Store
 from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
 
@@ -71,11 +71,10 @@ class SharedWrites:
         return Store(filter(None, old), self.kinds), Store(filter(None, new), self.kinds)
 
 
-@dataclass(frozen=True)
-class AfterWrites:
+@dataclass
+class AfterWrites(Overlay):
     """A world, once the other XRs have been reconciled."""
 
-    world: World
     writes: SharedWrites
     root: Ref
 
@@ -85,9 +84,3 @@ class AfterWrites:
             return written
         rest = (each for each in self.world.select(selector) if not self.writes.is_foreign(Ref.of(each), self.root))
         return [*written, *rest]
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        return self.world.schema(api_version, kind)
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.world.namespaced(api_version, kind)

@@ -13,7 +13,6 @@ from function.crossplane.composite import uid_of
 from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
-from function.objects.diff import ABSENT
 from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, content, meta, type_of, with_metadata
 from function.objects.redaction import scrubbed
 from function.objects.values import Object, dig, merge_patch, text_at
@@ -25,6 +24,7 @@ from function.schemas.violations import Verdict, Violation
 from function.schemas.xrd import Xrd, versions_of
 from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
+from function.simulator.diagnostics import without_value
 from function.simulator.platform import Platform
 from function.tools.plan import kubectl
 from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents
@@ -282,4 +282,4 @@ def _defined_kind(definition: Object) -> GroupKind:
 def refusal(violation: Violation) -> str:
     """Without the value, so that equal refusals are grouped."""
     who = "an oldSelf rule" if violation.fault == "transition" else "the API server"
-    return f"{who} refuses it: {violation._replace(value=ABSENT) if violation.rule else violation}"
+    return f"{who} refuses it: {without_value(violation)}"

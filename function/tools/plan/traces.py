@@ -14,7 +14,7 @@ from function.crossplane.observing import composed_refs
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.rendered import condition
 from function.crossplane.steps import Runner
-from function.crossplane.world import Selector, Store
+from function.crossplane.world import Overlay, Selector, Store
 from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import Ref, with_conditions
@@ -28,16 +28,14 @@ from function.tools.plan.reach import is_synced
 from function.tools.plan.requirements import AfterWrites, SharedWrite, SharedWrites
 from function.tools.plan.sides import Side
 from function.workspace.functions import LocalFunctions
-from function.workspace.snapshots import Snapshot
 
 _AVAILABLE = (condition("Synced", "True", "ReconcileSuccess"), condition("Ready", "True", "Available"))
 
 
 @dataclass
-class SnapshotWorld:
+class SnapshotWorld(Overlay):
     """The snapshot with the fixtures from files, which come first and answer for their kinds where it cannot."""
 
-    snapshot: Snapshot
     fixtures: Store
     rekeyed: bool = False
     """Give the secrets other digests, to find out what depends on them."""
@@ -47,7 +45,7 @@ class SnapshotWorld:
         found = {Ref.of(each): each for each in self.fixtures.select(selector)}
         try:
             if selector.name is None or not found:
-                found = {Ref.of(each): each for each in self.snapshot.select(selector)} | found
+                found = {Ref.of(each): each for each in self.world.select(selector)} | found
         except FunctionError:
             if not self.fixtures.select(Selector(selector.api_version, selector.kind)):
                 raise
@@ -58,12 +56,6 @@ class SnapshotWorld:
             return obj
         self.saw_secret = True
         return with_other_digests(obj) if self.rekeyed else obj
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        return self.snapshot.schema(api_version, kind)
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.snapshot.namespaced(api_version, kind)
 
 
 @dataclass

@@ -39,12 +39,12 @@ def absences(keys: Sequence[str], subject: ReplayedStep, outcome: Outcome, funct
     xr = structs.to_dict(req.observed.composite.resource)
     live = {key: structs.to_dict(each.resource) for key, each in req.observed.resources.items()}
     known_as = {key: program_key(key, each) for key, each in live.items()}
-    earlier = [StepCall(each.step, pb.RunFunctionRequest(), None, 0, None) for each in steps[: subject.index]]
+    earlier = [StepCall(each.step, pb.RunFunctionRequest(), None, None) for each in steps[: subject.index]]
     reconcile = Reconcile(
         Ref.of(xr),
         observed=Observed(xr, {known_as[key]: each for key, each in live.items()}),
         pipeline=subject.pipeline,
-        steps=[*earlier, StepCall(steps[subject.index].step, req, outcome.response, 0, outcome)],
+        steps=[*earlier, StepCall(steps[subject.index].step, req, outcome.response, outcome)],
     )
     functions = LocalFunctions(function, lambda _: subject.wiring)
     nothing = ObjectStore(Platform([Catalogue()], Compositions([], [])), Store((), KnownKinds(Catalogue())))
