@@ -11,9 +11,9 @@ from function.checking.subject import Subject
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Observed, Rendered
 from function.crossplane.world import AnsweredRequirement
-from function.environment.providers import Providers
+from function.environment.control_plane import ControlPlane
 from function.environment.scenario import ExternalChanges, Scenario, XrPath
-from function.environment.statuses import is_ready
+from function.environment.statuses import Provider, is_ready
 from function.fn import Function
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, merge_patch
@@ -27,23 +27,20 @@ UPHEAVALS = ("deletion", "rename", "unstable")
 """After one of these findings, what else goes follows from it."""
 
 
-class Harness:
+class Harness(ControlPlane):
     """What the histories of one Composition share."""
 
     def __init__(
         self, subject: Subject, function: Function, on_outcome: Callable[[Outcome], None] = lambda _: None
     ) -> None:
+        super().__init__(subject.workspace, function, on_outcome)
         self.subject, self.catalogue = subject, subject.workspace.catalogue
-        self.providers = Providers(self.catalogue, function)
-        self.providers.add(subject.job.pipeline, subject.source)
-        self._function, self._on_outcome = function, on_outcome
-        self.platform = subject.workspace.platform(function, enforce=False, validate=True)
+        self.providers[subject.job.pipeline.name] = Provider(subject.source, self.catalogue)
         self._memory: dict[type, Any] = {}
 
     def scenario(self, xr: Object) -> Scenario:
-        subject = self.subject
-        job = replace(subject.job, state=Observed(xr, legacy=bool(subject.xrd and subject.xrd.legacy)))
-        return Scenario(subject.workspace, job, self._function, self._on_outcome, self.platform)
+        xrd = self.subject.xrd
+        return Scenario(self, replace(self.subject.job, state=Observed(xr, legacy=bool(xrd and xrd.legacy))))
 
     def memory(self, kind: type[T]) -> T:
         """Return the one value of this class, in which a rule keeps what outlasts a history."""
@@ -98,7 +95,7 @@ class History:
         reconciles = self.scenario.reconcile()
         self.count += len(reconciles)
         self.xrs = {
-            each.path: XrHistory(self.scenario, self.harness.providers, each, self.xrs.get(each.path))
+            each.path: XrHistory(self.scenario, each, self.xrs.get(each.path))
             for each in reconciles
             if each.pipeline and not each.error
         }

@@ -13,6 +13,7 @@ from function.checking.history import UPHEAVALS, Harness, History
 from function.checking.transitions import Transition
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
+from function.environment.providers import reporting
 from function.environment.scenario import Composed, ExternalChanges
 from function.environment.statuses import Phase, Provider
 from function.objects.fieldpath import format_path, value_at, with_value
@@ -54,7 +55,7 @@ class StateMachine:
         self._prefixes, self._past = harness.memory(_Prefixes), hashlib.sha256(json.dumps(xr).encode())
         self.reconciled: list[Reconciled] = []
         self.transitions: list[Transition] = []
-        self.subject, self._providers = harness.subject, harness.providers
+        self.subject = harness.subject
         self.phases: dict[str, Phase] = {}
         self._missing: tuple[Ref, ...] = ()
         self._secrets: dict[str, Object] = {}
@@ -65,7 +66,7 @@ class StateMachine:
 
     def keys(self) -> list[str]:
         """Return the resources whose status is for a provider to write."""
-        return list(self._providers.reporting(self.history.scenario))
+        return list(reporting(self.history.scenario))
 
     def take(self, transition: Transition) -> Iterator[Reconciled]:
         self.transitions.append(transition)
@@ -81,7 +82,7 @@ class StateMachine:
 
     def _reconcile(self, transition: Transition) -> Iterator[Reconciled]:
         scenario, events = self.history.scenario, list[str]()
-        composed, new = self._providers.reporting(scenario), scenario.new
+        composed, new = reporting(scenario), scenario.new
         pending = tuple(key for key in transition.pending if key in new)
         self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in new}
         changed = {key: phase for key, phase in transition.phases.items() if phase != self.phases.get(key, "none")}
@@ -115,7 +116,7 @@ class StateMachine:
         if not (known := self._prefixes.get(self._past.digest())):
             history = self.history.fork()
             known = history, history.reconcile(events)
-            if not self._providers.any_uses_clock:
+            if not any(provider.text.uses_clock for provider in history.harness.providers.values()):
                 self._prefixes[self._past.digest()] = known
         self.history, findings = known
         return findings

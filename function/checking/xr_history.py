@@ -10,7 +10,7 @@ from function.compose.aliases import program_key
 from function.compose.lifecycle.replace import REPLACING
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered
-from function.environment.providers import Providers
+from function.environment.providers import provider_of
 from function.environment.scenario import Scenario
 from function.environment.statuses import Provider
 from function.explanation.absences import why_absent
@@ -30,14 +30,12 @@ from function.workspace.runners import KCL, identify
 class XrHistory:
     """One XR's last reconcile, beside the one before it."""
 
-    def __init__(
-        self, scenario: Scenario, providers: Providers, reconcile: Reconcile, earlier: "XrHistory | None"
-    ) -> None:
+    def __init__(self, scenario: Scenario, reconcile: Reconcile, earlier: "XrHistory | None") -> None:
         assert reconcile.pipeline and reconcile.observed
         self.reconcile, self.path = reconcile, reconcile.path
         self.pipeline, self.observed = reconcile.pipeline, reconcile.observed
         self.wiring = scenario.wiring(self.pipeline)
-        self._scenario, self._providers = scenario, providers
+        self._scenario = scenario
         self.now = reconcile.rendered
         """None if the pipeline failed."""
         self.before: Rendered | None = earlier.last if earlier else None
@@ -51,7 +49,7 @@ class XrHistory:
 
     @property
     def provider(self) -> Provider:
-        return self._providers.of(self._scenario, self.pipeline)
+        return provider_of(self._scenario, self.pipeline)
 
     @property
     def text(self) -> ProgramText:

@@ -10,18 +10,17 @@ from typing import NamedTuple, Self
 
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.world import Store
+from function.environment.control_plane import ControlPlane
 from function.environment.kubernetes_statuses import as_created
 from function.environment.managed import with_managed_defaults
-from function.fn import Function
 from function.objects.kubernetes import Ref, type_of
 from function.objects.values import Object, merged
-from function.outcome import Outcome
 from function.simulator.diagnostics import Diagnostic
-from function.simulator.platform import Platform
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
+from function.workspace.diagnostics import of_reconcile
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import Job, Workspace
+from function.workspace.jobs import Job
 from function.workspace.runners import Wiring
 from function.workspace.schemas import KnownKinds
 
@@ -68,17 +67,10 @@ def platform_documents(reconciles: Mapping[XrPath, Reconcile], **include: bool) 
 class Scenario:
     """A simulation of one XR, whose resources are addressed by key."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        job: Job,
-        function: Function,
-        on_outcome: Callable[[Outcome], None],
-        platform: Platform,
-    ) -> None:
+    def __init__(self, plane: ControlPlane, job: Job) -> None:
         job = replace(job, wiring=replace(job.wiring, audit=True))
-        self.simulation = workspace.simulation(job, function, on_outcome, platform)
-        self._kinds = KnownKinds(workspace.catalogue)
+        self.plane = plane
+        self.simulation = plane.workspace.simulation(job, plane.function, plane.on_outcome, plane.platform)
         self.latest: dict[XrPath, Reconcile] = {}
         """The last reconcile of each XR that exists, parents first."""
         self.new: tuple[str, ...] = ()
@@ -113,6 +105,9 @@ class Scenario:
             self._composed = objects.writes, found
         return self._composed[1]
 
+    def diagnostics(self, reconcile: Reconcile) -> list[Diagnostic]:
+        return of_reconcile(reconcile, self.simulation.objects.world)
+
     def apply(self, events: ExternalChanges) -> list[Diagnostic]:
         """Return why the API server would refuse the XR's edit, if it would. Keys that do not exist are passed over."""
         objects = self.simulation.objects
@@ -123,7 +118,7 @@ class Scenario:
         for key in filter(composed.__contains__, events.status):
             objects.set_status(composed[key].ref, events.status[key])
         if events.required is not None:
-            objects.world = Store(events.required, self._kinds)
+            objects.world = Store(events.required, KnownKinds(self.plane.workspace.catalogue))
         return objects.edit(self.simulation.root, events.patch) if events.patch else []
 
     def reconcile(self) -> list[Reconcile]:

@@ -1,7 +1,6 @@
 """Adds the diagnostics that concern a user's own files to a reconcile's, and words them all."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from function.call.input import OWN_PREFIX
@@ -10,17 +9,14 @@ from function.common.wording import listed, quoted
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered
 from function.crossplane.world import AnsweredRequirement, Selector, Store, World
-from function.fn import Function
 from function.like.quirks import BUNDLED
 from function.objects.kubernetes import Ref, labels, meta
 from function.objects.values import Object
 from function.outcome import Outcome
 from function.schemas.xrd import Xrd
 from function.simulator.diagnostics import Diagnostic, of_error
-from function.simulator.platform import Platform
 from function.simulator.trace import Reconcile
-from function.workspace.jobs import Job, Workspace
-from function.workspace.projects.schemas import schemas_for
+from function.workspace.jobs import Job
 
 FAULTS = ("refused", "pruned", "misplaced", "stripped", "no-key", "duplicate")
 """The codes for output that a cluster would refuse or damage."""
@@ -66,14 +62,6 @@ def warning_events(reconcile: Reconcile) -> list[Diagnostic]:
     ]
 
 
-def of_xrds(platform: Platform, reconciles: Iterable[Reconcile]) -> list[str]:
-    """Say why a cluster would not take the XRDs of these XRs, if it would not."""
-    used = (platform.xrd(each.observed.xr) for each in reconciles if each.observed)
-    return [
-        line for xrd in {(each.group, each.kind): each for each in used if each}.values() for line in refusals_of(xrd)
-    ]
-
-
 def refusals_of(xrd: Xrd) -> list[str]:
     from function.schemas.definitions import xrd_violations  # A render with no XRD does not load it.
 
@@ -92,33 +80,6 @@ def describe(found: Diagnostic) -> str:
     subject = f"{found.subject}: " if found.resource and found.code != "failed" else ""
     held = " (once it is no longer held back)" if found.held else ""
     return "\n  ".join([f"{nested}{subject}{found.message}{held}", *found.excerpt])
-
-
-def gaps(
-    workspace: Workspace, function: Function, platform: Platform, reconciles: Sequence[Reconcile], *, schemas: bool
-) -> list[str]:
-    """Return what was not checked. `schemas` adds the kinds that have none."""
-    found = [each for reconcile in reconciles for each in reconcile.diagnostics]
-    lines = list(dict.fromkeys(describe(each) for each in found if each.code == "unchecked"))
-    project = workspace.project if workspace.inputs.validate else None
-    more = schemas_for(function, project, workspace.inputs.schemas) if project else None
-    refs = {each.resource for each in found if each.code == "no-schema" and each.resource}
-    xrs = (each.ref for each in reconciles if each.observed)
-    refs |= {each for each in xrs if not platform.kind(each.api_version, each.kind).is_known}
-    if not refs:
-        return lines
-    lines += more.failures() if more else []
-
-    def hint(api_version: str, kind: str) -> str:
-        """It is only a hint, as the schemas that were given need not be all that the cluster has."""
-        likely = next(filter(None, (each.likely(api_version, kind) for each in platform.catalogues)), "")
-        return likely and f", perhaps meant as {likely}"
-
-    counts = Counter((each.api_version, each.kind) for each in refs)
-    if schemas:
-        kinds = listed(f"{' '.join(each)} ({count}{hint(*each)})" for each, count in sorted(counts.items()))
-        lines.append(f"{len(refs)} unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs")
-    return lines
 
 
 def stood_in(steps: Iterable[str]) -> list[str]:

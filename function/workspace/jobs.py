@@ -103,12 +103,12 @@ class Workspace:
         start = self.inputs.subject if self.operation else self.inputs.composition
         return self.inputs.tested or (find_project(start) if isinstance(start, Path) else None)
 
-    def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
+    def platform(self, function: Function, *, validate: bool = True) -> Platform:
         """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
         compositions = Compositions((each.value for each in self._all_compositions.values()), self._revisions())
         xrds = Catalogue((str(_file(each)), each.value) for each in self._more if each.value["kind"] == XRD_KIND)
         platform = Platform(
-            [self.catalogue, xrds], compositions, enforce=enforce, validate=validate, policies=self.policies
+            [self.catalogue, xrds], compositions, enforce=False, validate=validate, policies=self.policies
         )
         if project := self.project if self.inputs.validate and validate else None:
             schemas = schemas_for(function, project, self.inputs.schemas)

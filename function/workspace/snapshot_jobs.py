@@ -65,10 +65,10 @@ class SnapshotWorkspace(Workspace):
     def subjects(self) -> list[Object]:
         return [self._xr]
 
-    def platform(self, function: Function, *, enforce: bool = True, validate: bool = True) -> Platform:
+    def platform(self, function: Function, *, validate: bool = True) -> Platform:
         catalogues = [self.catalogue, self._snapshot.catalogue]
         return Platform(
-            catalogues, self._compositions, is_whole=True, enforce=enforce, validate=validate, policies=self.policies
+            catalogues, self._compositions, is_whole=True, enforce=False, validate=validate, policies=self.policies
         )
 
     def job(self, subject: Object) -> Job:

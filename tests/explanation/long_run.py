@@ -14,7 +14,8 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.subject import open_workspace, subject_options
-from function.environment.providers import Providers
+from function.environment.control_plane import ControlPlane
+from function.environment.providers import make_ready
 from function.environment.scenario import Scenario
 from function.explanation.explainer import Explainer
 from function.fn import Function
@@ -62,12 +63,8 @@ def _real(limits, settings, **given):
     counts, wrong = Counter(), []
     with Function(settings) as runner, tempfile.TemporaryDirectory() as folder:
         workspace = open_workspace(runner, **given)
-        job, platform = (
-            workspace.job(workspace.subjects()[0]),
-            workspace.platform(runner, enforce=False, validate=False),
-        )
-        scenario = Scenario(workspace, job, runner, lambda _: None, platform)
-        scenario.settle(Providers(workspace.catalogue, runner).make_ready)
+        scenario = Scenario(ControlPlane(workspace, runner, validate=False), workspace.job(workspace.subjects()[0]))
+        scenario.settle(make_ready)
         explained = Explainer(scenario.simulation).of(scenario.latest[()])
         for key, resource in explained.reconcile.rendered.asked.items() if explained.reconcile.rendered else ():
             for path, _ in leaves(resource):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from function.common.errors import FunctionError
@@ -40,7 +42,7 @@ def start(here, function):
             schemas=[write("crds.yaml", *crds)] if crds else (),
         )
         workspace = Workspace(inputs)
-        job, platform = workspace.job(workspace.only_subject()), workspace.platform(function, enforce=enforce)
+        job, platform = workspace.job(workspace.only_subject()), replace(workspace.platform(function), enforce=enforce)
         return workspace.simulation(job, function, lambda _: None, platform)
 
     return make

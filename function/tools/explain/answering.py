@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.environment.providers import Providers
+from function.environment.control_plane import ControlPlane
+from function.environment.providers import make_ready
 from function.environment.scenario import Scenario
 from function.explanation import readiness
 from function.explanation.absences import why_absent
@@ -38,16 +39,16 @@ class Question:
 def answer(workspace: Workspace, function: Function, question: Question) -> Explanation:
     path, subject = _field_path(question.field), workspace.only_subject()
     job = workspace.job(subject)
-    scenario = Scenario(workspace, job, function, lambda _: None, workspace.platform(function, enforce=False))
+    scenario = Scenario(ControlPlane(workspace, function), job)
     if question.settle:
-        scenario.settle(Providers(workspace.catalogue, function).make_ready)
+        scenario.settle(make_ready)
     else:
         scenario.reconcile()
     explainer = Explainer(scenario.simulation, subject if workspace.inputs.subject else None)
     found = [
         each
         for reconcile in scenario.latest.values()
-        for each in located(scenario.simulation, reconcile, diagnostics.of_reconcile(reconcile, job.world))
+        for each in located(scenario.simulation, reconcile, scenario.diagnostics(reconcile))
     ]
     warnings = [
         explainer.of(scenario.latest[each.xr_path]).scrub(diagnostics.describe(each))

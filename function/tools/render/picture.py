@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from function.common import yamlio
-from function.crossplane.world import World
 from function.environment.scenario import Scenario, XrPath
 from function.explanation import readiness
 from function.explanation.absences import why_absent
@@ -31,11 +30,11 @@ class Page:
     file: Path
     groups: defaultdict[tuple[str, Any], list[Node]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, scenario: Scenario, written: Object | None, world: World, *, settled: bool) -> None:
+    def add(self, scenario: Scenario, written: Object | None, *, settled: bool) -> None:
         said = [
             found
             for each in scenario.latest.values()
-            for found in (*diagnostics.warning_events(each), *diagnostics.of_reconcile(each, world))
+            for found in (*diagnostics.warning_events(each), *scenario.diagnostics(each))
             if found.severity != "note" and found.code != "deleted"
         ]
         explainer, pipeline = Explainer(scenario.simulation, written), scenario.latest[()].pipeline

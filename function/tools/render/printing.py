@@ -1,6 +1,6 @@
 """Prints what `render` was asked for: documents on standard output, and all else on standard error."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import click
 from function.common import yamlio
 from function.crossplane.composite import connection_secret
 from function.crossplane.errors import RejectedError
+from function.environment.control_plane import ControlPlane
 from function.environment.scenario import Scenario, platform_documents
 from function.explanation.locating import located
 from function.fn import Function
@@ -39,20 +40,17 @@ def render(
             raise
         say(f"Error: {error}")
         return 1
-    platform = workspace.platform(function, enforce=False)
-    environment = _providers(workspace, function) if settle else None
+    plane = ControlPlane(workspace, function, pass_on_prints)
     done: list[Reconcile] = []
     page = _page(html) if html else None
     for subject, (label, job) in zip(workspace.subjects(), jobs, strict=True):
-        scenario = Scenario(
-            workspace, replace(job, wiring=replace(job.wiring, compare=True)), function, pass_on_prints, platform
-        )
-        reconciles = scenario.settle(environment) if environment else scenario.reconcile()
+        scenario = Scenario(plane, replace(job, wiring=replace(job.wiring, compare=True)))
+        reconciles = _settle(scenario) if settle else scenario.reconcile()
         done += reconciles
         is_failed = False
         if page:
-            page.add(scenario, subject if workspace.inputs.subject else None, job.world, settled=settle)
-        for found, is_last in _said(scenario, reconciles, job, events=not include["results"]):
+            page.add(scenario, subject if workspace.inputs.subject else None, settled=settle)
+        for found, is_last in _said(scenario, reconciles, events=not include["results"]):
             is_fatal = found.code == "failed" and is_last and (settle or not found.xr_path)
             is_error = is_fatal or (strict and diagnostics.is_fault(found))
             say(f"{'Error' if is_error else 'Warning'}: {label}{diagnostics.describe(found)}")
@@ -65,10 +63,10 @@ def render(
         root = scenario.latest[()]
         documents += platform_documents(scenario.latest if settle else {(): root}, **include)
         documents += _secret(workspace, root, label) if secret else []
-    for refusal in (refusals := diagnostics.of_xrds(platform, done)):
+    for refusal in (refusals := plane.xrd_refusals(done)):
         say(f"{'Error' if strict else 'Warning'}: {refusal}")
         code = 1 if strict else code
-    for gap in (gaps := diagnostics.gaps(workspace, function, platform, done, schemas=strict)):
+    for gap in (gaps := plane.gaps(done, schemas=strict)):
         say(f"Warning: {gap}")
     if page:
         page.write([*diagnostics.stood_in(workspace.stood_in), *refusals, *gaps])
@@ -77,10 +75,10 @@ def render(
     return code
 
 
-def _providers(workspace: Workspace, function: Function) -> Callable[[Scenario], None]:
-    from function.environment.providers import Providers  # A plain render does not load it.
+def _settle(scenario: Scenario) -> list[Reconcile]:
+    from function.environment.providers import make_ready  # A plain render does not load it.
 
-    return Providers(workspace.catalogue, function).make_ready
+    return scenario.settle(make_ready)
 
 
 def _page(file: Path) -> "Page":
@@ -89,15 +87,13 @@ def _page(file: Path) -> "Page":
     return Page(file)
 
 
-def _said(
-    scenario: Scenario, reconciles: Sequence[Reconcile], job: Job, *, events: bool
-) -> list[tuple[Diagnostic, bool]]:
+def _said(scenario: Scenario, reconciles: Sequence[Reconcile], *, events: bool) -> list[tuple[Diagnostic, bool]]:
     """Return each diagnostic once, with whether it is of its XR's last reconcile."""
     said: dict[str, tuple[Diagnostic, bool]] = {}
     for reconcile in reconciles:
         is_last = scenario.latest.get(reconcile.path) is reconcile
         found = diagnostics.warning_events(reconcile) if events or reconcile.path else []
-        found += located(scenario.simulation, reconcile, diagnostics.of_reconcile(reconcile, job.world))
+        found += located(scenario.simulation, reconcile, scenario.diagnostics(reconcile))
         for each in found:
             if each.severity != "note" and (is_last or each.code != "unmet"):
                 said[diagnostics.describe(each)] = each, is_last

@@ -19,6 +19,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import PipelineError, RejectedError
 from function.crossplane.rendered import Rendered
+from function.environment.control_plane import ControlPlane
 from function.explanation.locating import located
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION
@@ -213,9 +214,8 @@ def _rendering(
 
 def _violations(workspace: Workspace, job: Job, function: Function, attempt: Attempt) -> list[str]:
     """Reconcile as a cluster would, whichever way the assertions saw it."""
-    workspace = Workspace(replace(workspace.inputs, validate=True))
-    platform = workspace.platform(function, enforce=False)
-    simulation = workspace.simulation(job, function, Attempt().on_outcome, platform)
+    plane = ControlPlane(Workspace(replace(workspace.inputs, validate=True)), function)
+    simulation = plane.workspace.simulation(job, function, plane.on_outcome, plane.platform)
     (reconcile,) = simulation.reconcile(nested=False)
     if reconcile.failure:
         return [printable(f"in a cluster: {diagnostics.explained(job, reconcile.failure)}")]
@@ -226,10 +226,10 @@ def _violations(workspace: Workspace, job: Job, function: Function, attempt: Att
     ]
     try:
         if job.state:
-            admitted(job.state.xr, platform.catalogues[-1], "the test", None, strict=True)
+            admitted(job.state.xr, plane.platform.catalogues[-1], "the test", None, strict=True)
     except RejectedError as error:
         found.insert(0, str(error))
-    attempt.notes += diagnostics.gaps(workspace, function, platform, [reconcile], schemas=True)
+    attempt.notes += plane.gaps([reconcile], schemas=True)
     return list(map(printable, found))
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import RejectedError
+from function.environment.control_plane import ControlPlane
 from function.environment.kubernetes_statuses import as_reported
-from function.environment.providers import Providers
+from function.environment.providers import make_ready
 from function.environment.scenario import ExternalChanges, Scenario, platform_documents
 from function.explanation import readiness
 from function.explanation.explainer import Explainer
@@ -66,10 +67,9 @@ class _Script:
     """The environment that a test's rounds describe."""
 
     def __init__(self, case: Case, path: Path, workspace: Workspace, function: Function, attempt: Attempt) -> None:
-        self._case, self._path, self._workspace, self._function = case, path, workspace, function
-        self._on_outcome, self._paths = attempt.on_outcome, workspace.inputs.paths()
-        self._platform = workspace.platform(function, enforce=False, validate=workspace.inputs.validate)
-        self._providers = Providers(workspace.catalogue, function)
+        self._case, self._path, self._workspace, self._paths = case, path, workspace, workspace.inputs.paths()
+        self._validates = workspace.inputs.validate
+        self._plane = ControlPlane(workspace, function, attempt.on_outcome, validate=self._validates)
         self._job: Job | None = None
         self._scenario: Scenario | None = None
         self._given: set[str] = set()  # The resources whose status is the test's, and no provider's.
@@ -83,10 +83,7 @@ class _Script:
             return str(error), str(error)
         self._others_write(scenario, planned)
         trial = scenario.fork()
-        if planned.settle:
-            reconciles = trial.settle(lambda each: self._providers.make_ready(each, but=self._given))
-        else:
-            reconciles = trial.reconcile()
+        reconciles = trial.settle(partial(make_ready, but=self._given)) if planned.settle else trial.reconcile()
         self._reconciles += reconciles
         found = [each for done in reconciles for each in self._diagnostics(trial, done)]
         # Only the message counts: the line of a failed `assert` may well hold the very text of another failure.
@@ -100,12 +97,12 @@ class _Script:
         return None
 
     def _diagnostics(self, scenario: Scenario, reconcile: Reconcile) -> list[Diagnostic]:
-        found = diagnostics.of_reconcile(reconcile, scenario.simulation.objects.world)
-        return located(scenario.simulation, reconcile, found) if self._workspace.inputs.validate else found
+        found = scenario.diagnostics(reconcile)
+        return located(scenario.simulation, reconcile, found) if self._validates else found
 
     def judge(self, expect: Expectations, updater: Updater | None, test: str, *, settled: bool) -> list[str]:
         assert self._scenario
-        latest, world = self._scenario.latest, self._scenario.simulation.objects.world
+        latest = self._scenario.latest
         problems = list(unmet(expect, latest, partial(_why_not_ready, self._scenario)))
         if expect.golden:
             golden = self._path.parent / expect.golden
@@ -114,7 +111,7 @@ class _Script:
                 updater.update(golden, documents, test, self._paths)
             else:
                 problems += mismatches(golden, documents)
-        found = [each for done in latest.values() for each in diagnostics.of_reconcile(done, world)] if problems else []
+        found = [each for done in latest.values() for each in self._scenario.diagnostics(done)] if problems else []
         return problems + [
             printable(f"note: {diagnostics.describe(each)}")
             for each in found
@@ -125,14 +122,10 @@ class _Script:
         """Return what the test did not cover. A kind with no schema is named only where validation was asked for."""
         found = (each for done in self._reconciles for each in diagnostics.of_reconcile(done, self._workspace.store))
         noted = dict.fromkeys(diagnostics.describe(each) for each in found if each.code in _ALWAYS_NOTED)
-        asked = bool(self._case.validating)
-        return [
-            *noted,
-            *diagnostics.gaps(self._workspace, self._function, self._platform, self._reconciles, schemas=asked),
-        ]
+        return [*noted, *self._plane.gaps(self._reconciles, schemas=bool(self._case.validating))]
 
     def xrd_faults(self) -> list[str]:
-        return diagnostics.of_xrds(self._platform, self._reconciles) if self._workspace.inputs.validate else []
+        return self._plane.xrd_refusals(self._reconciles) if self._validates else []
 
     def _with_xr(self, xr: Object, patch: Object) -> Scenario:
         """Create the XR or edit it, or raise RejectedError."""
@@ -153,7 +146,7 @@ class _Script:
         return self._scenario
 
     def _started(self, job: Job) -> Scenario:
-        scenario = Scenario(self._workspace, job, self._function, self._on_outcome, self._platform)
+        scenario = Scenario(self._plane, job)
         # A test that gives a nested XR's status stands in for that XR's Composition.
         self._given = {key for key, each in job.state.composed.items() if "status" in each} if job.state else set()
         scenario.stub([*self._given, *(key for planned in self._case.rounds for key in planned.status)])
@@ -179,7 +172,7 @@ class _Script:
 
     def _refusal(self, found: Sequence[Diagnostic]) -> str:
         faults = dict.fromkeys(diagnostics.describe(each) for each in found if diagnostics.is_fault(each))
-        return "\n  ".join([_REFUSED, *faults]) if faults and self._workspace.inputs.validate else ""
+        return "\n  ".join([_REFUSED, *faults]) if faults and self._validates else ""
 
 
 def _why_not_ready(scenario: Scenario, keys: tuple[str, ...]) -> list[str]:
