@@ -32,8 +32,9 @@ function-kcl --insecure                         # With no command, it serves
 ```
 
 Most commands also take [shared flags](#shared-flags). A flag beats its variable, and a repository's
-[settings file](../how-to/gate-pull-requests.md#the-settings-file) gives defaults.
-Durations are Go's (`90s`, `1h30m`) and sizes are Kubernetes' (`512Mi`). [Tools](tools.md) describes the output."""
+[settings file](tools.md#the-settings-file) gives defaults. Durations are Go's (`90s`, `1h30m`) and sizes are
+Kubernetes' (`512Mi`). Every command exits with 2 if it could not do its work. [The tools](tools.md) exit with 130 when
+interrupted, with 141 when stdout is closed, and with 143 on SIGTERM. They honour `NO_COLOR` and `FORCE_COLOR`."""
 
 _INPUT = """\
 # The input
@@ -67,34 +68,46 @@ def pages() -> dict[str, str]:
 
 
 def _commands_page() -> Iterator[str]:
-    contexts = {
-        context.command_path.removeprefix("function-kcl "): context
-        for context in _commands(click.Context(cli, info_name="function-kcl"))
-    }
+    # A group such as `cluster` gets one section, and counts as one user of a flag.
+    sections: dict[str, list[click.Context]] = defaultdict(list)
+    for context in _commands(click.Context(cli, info_name="function-kcl")):
+        sections[context.command_path.split()[1]].append(context)
+    flags = {name: _flags_of_section(contexts) for name, contexts in sections.items()}
     users: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for name, context in contexts.items():
-        for flag in _flags(context):
-            users[flag].append(name)
+    for name in sections:
+        for flag in flags[name]:
+            users[flag].append(f"`{name}`")
 
     yield _COMMANDS
-    for name, context in contexts.items():
-        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
-        meaning = _escaped(inspect.cleandoc(context.command.help or "").replace("\b", ""))
+    for name, contexts in sections.items():
         yield f"## {name}"
-        yield _paragraph(f"`{usage}`: {meaning}")
-        yield _table(_FLAG_COLUMNS, [flag for flag in _flags(context) if len(users[flag]) < _SHARED_BY])
+        yield from map(_usage, contexts)
+        yield _table(_FLAG_COLUMNS, [flag for flag in flags[name] if len(users[flag]) < _SHARED_BY])
     yield "## Shared flags"
     yield _paragraph('"All" leaves out `init` and `engines`, which take none of these.')
-    everyone = _short(max(users.values(), key=len))
+    everyone = max(users.values(), key=len)
     shared = sorted(
         (flag for flag in users if len(users[flag]) >= _SHARED_BY), key=lambda flag: (-len(users[flag]), users[flag])
     )
-    yield _table((*_FLAG_COLUMNS, "Commands"), [(*flag, _among(_short(users[flag]), everyone)) for flag in shared])
+    yield _table((*_FLAG_COLUMNS, "Commands"), [(*flag, _among(users[flag], everyone)) for flag in shared])
 
 
-def _short(names: list[str]) -> list[str]:
-    """The commands of `cluster` share all their shared flags, and count as one."""
-    return list(dict.fromkeys(f"`{name.split()[0]}`" for name in names))
+def _usage(context: click.Context) -> str:
+    usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)])
+    meaning = _escaped(inspect.cleandoc(context.command.help or "").replace("\b", ""))
+    return _paragraph(f"`{usage}`: {meaning}")
+
+
+def _flags_of_section(contexts: list[click.Context]) -> list[tuple[str, ...]]:
+    """Return each flag once. One that only some commands of a group take says which."""
+    takers: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for context in contexts:
+        for flag in _flags(context):
+            takers[flag].append(f"`{context.info_name}`")
+    return [
+        (flag, meaning if len(names) == len(contexts) else f"For {' and '.join(names)}: {meaning}")
+        for (flag, meaning), names in takers.items()
+    ]
 
 
 def _among(names: list[str], everyone: list[str]) -> str:
