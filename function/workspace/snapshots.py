@@ -1,4 +1,4 @@
-"""A cluster's XRs and all that their pipelines read, in a file. It is a stored format (docs/reference/tools.md).
+"""A cluster's XRs and all that their pipelines read, in a file. It is a stored format (docs/reference/formats.md).
 
 What a snapshot lacks need not be missing from the cluster. So the file also says which questions it can answer, and
 any other is an error: "there is none" would turn into a plan full of creations.

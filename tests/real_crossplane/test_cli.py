@@ -116,7 +116,7 @@ def test_a_program_is_given_the_same(xr, functions, tmp_path):
 def test_an_operation(folder, functions):
     arguments = [folder / "operation.yaml", f"--watched-resource={folder / 'watched.yaml'}", "-rc"]
     operation, *rest = renders.documents(renders.theirs(*arguments, functions, operation=True))
-    # The differences that docs/reference/simulator.md states.
+    # The differences that docs/reference/tools.md states.
     del operation["spec"], operation["metadata"]["resourceVersion"]
     for condition in operation["status"]["conditions"]:
         condition["lastTransitionTime"] = "2024-01-01T00:00:00Z"

@@ -1,4 +1,4 @@
-"""The cache folder, which several processes may share. docs/reference/sources.md gives its layout.
+"""The cache folder, which several processes may share. docs/reference/formats.md gives its layout.
 
 A tree appears and disappears by one rename, so it is never half there. Whoever uses it holds a shared lock on its
 `entry.json`, and eviction takes only trees that it can lock alone. A file can be moved away between being opened and

@@ -1,4 +1,4 @@
-"""What an owner has applied, listed in a ConfigMap. It is a stored format (docs/how-to/apply-without-crossplane.md).
+"""What an owner has applied, listed in a ConfigMap. It is a stored format (docs/reference/formats.md).
 
 An object is listed before it is created and struck off after it is deleted, so a run may be killed at any point.
 The list only says where to look: nothing is deleted unless it also bears the owner's mark.

@@ -1,4 +1,4 @@
-"""Marks and recognises an owner's objects. The marks are a stored format (docs/how-to/apply-without-crossplane.md)."""
+"""Marks and recognises an owner's objects. The marks are a stored format (docs/reference/formats.md)."""
 
 import hashlib
 import re
