@@ -48,7 +48,7 @@ class Recording(Foreign):
 
 
 def read_recording(path: Path) -> Recording:
-    raw = yamlio.parse_one(yamlio.read_text(path), str(path))
+    raw = yamlio.read_one(path)
     if any(dig(raw, name) != value for name, value in HEADER.items()):
         raise FunctionError(f"{path}: not a recording, which `function-kcl serve --record` writes")
     if raw.get("format") != FORMAT:

@@ -54,6 +54,10 @@ def read(path: Path | str) -> list[Document]:
     return parse(read_text(path), str(path))
 
 
+def read_one(path: Path | str, *, unique_keys: bool = False) -> Any:
+    return parse_one(read_text(path), str(path), unique_keys=unique_keys)
+
+
 def read_text(path: Path | str, limit: int = MAX_FILE_SIZE) -> str:
     try:
         with Path(path).open("rb") as file:

@@ -19,7 +19,7 @@ from function.call.input import CALLS
 from function.common.errors import FunctionError
 from function.compose.calls import Calls
 from function.compose.lifecycle.causes import ADOPTED
-from function.objects.kubernetes import is_being_deleted
+from function.objects.kubernetes import annotation, is_being_deleted
 from function.objects.structs import to_dict, to_python
 from function.objects.values import Object, text_at
 
@@ -70,7 +70,7 @@ def answer(
 
 def program_key(key: str, resource: Object) -> str:
     """Return what programs call the resource that Crossplane has under the key."""
-    return _known_as(key, text_at(resource, "metadata", "annotations", KNOWN_AS))
+    return _known_as(key, annotation(resource, KNOWN_AS))
 
 
 def generation(key: str) -> tuple[str, int]:
@@ -106,10 +106,10 @@ def _annotations(resource: pb.Resource) -> Mapping[str, Any]:
     return fields
 
 
-def _known_as(key: str, annotation: str | None) -> str:
+def _known_as(key: str, text: str | None) -> str:
     """The annotation names Crossplane's key too, so a copy of it on another resource means nothing."""
     try:
-        known = text_at(json.loads(annotation), key) if annotation else ""
+        known = text_at(json.loads(text), key) if text else ""
     except (ValueError, RecursionError):
         known = ""
     return known or generation(key)[0]

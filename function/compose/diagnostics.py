@@ -13,10 +13,10 @@ from function.call.input import Spec
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
 from function.compose.state import State
-from function.objects.identity import EXTERNAL_NAME, external_identity, may_share_external_resource
-from function.objects.kubernetes import Ref, meta, type_of
+from function.objects.identity import EXTERNAL_NAME, external_identity, external_name, may_share_external_resource
+from function.objects.kubernetes import Ref, annotation, meta, not_text, type_of
 from function.objects.policies import deletes_external_resource, is_managed
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig
 
 
 def check_input(state: State, spec: Spec) -> None:
@@ -42,16 +42,15 @@ def check_metadata(state: State) -> None:
             if not isinstance(values, dict):
                 problem = f"metadata.{part} must be a map, not {type_name(values)}"
                 state.instructions.object_to(f"{subject(key)}: {problem}", key=key)
-            elif odd := [quoted(name) for name, value in values.items() if not isinstance(value, str | None)]:
+            elif odd := not_text(resource, part):
                 problem = (
-                    f"the value of {listed(odd)} in metadata.{part} is not a string, "
+                    f"the value of {listed(map(quoted, odd))} in metadata.{part} is not a string, "
                     f"so Crossplane drops all of its {part}; put it in quotes"
                 )
                 cautions = _dropped_so_far(state, key, resource) if part == "annotations" else ()
                 state.instructions.object_to(". ".join([f"{subject(key)}: {problem}", *cautions]), key=key)
-            elif (
-                not state.quirks.reads_annotations_as_strings
-            ):  # Crossplane 2 reads null as "", but Crossplane 1 drops them all.
+            elif not state.quirks.reads_annotations_as_strings:
+                # Crossplane 2 reads null as "", but Crossplane 1 drops them all.
                 values.update({name: "" for name, value in values.items() if value is None})
 
 
@@ -107,9 +106,9 @@ def _dropped_so_far(state: State, key: str, resource: Object) -> Iterator[str]:
     """Warn of annotations that the live resource never got, and that would replace it once they take effect."""
     if key not in state.observed:
         return
-    stated = state.stated_keys.get(key) or text_at(resource, "metadata", "annotations", KEY)
+    stated = state.stated_keys.get(key) or annotation(resource, KEY)
     if stated and stated != key == meta(resource, "name"):
         yield f"That hid its key {quoted(stated)} too, so also add {MOVED_FROM}: {quoted(key)}, or it is deleted"
-    wanted, live = (text_at(each, "metadata", "annotations", EXTERNAL_NAME) for each in (resource, state.observed[key]))
+    wanted, live = external_name(resource), external_name(state.observed[key])
     if wanted and live and wanted != live:
         yield f"Also set {EXTERNAL_NAME} to the live one's, {quoted(live)}, or its external resource is abandoned"

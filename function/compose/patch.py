@@ -34,12 +34,6 @@ def set_leaves(resource: Object, patch: Object, who: str, *, overwrite: bool = T
         raise FunctionError(f"{place} {change}, which is a conflict because spec.overwrite is false") from None
 
 
-def count_values(patch: Any) -> int:
-    """Return how many maps, lists and leaves it has."""
-    inside = patch.values() if isinstance(patch, dict) else patch if isinstance(patch, list) else ()
-    return 1 + sum(map(count_values, inside))
-
-
 def _set(old: Any, new: Any, path: PathPattern, overwrite: bool) -> Any:
     """Return what belongs at the path. `...` in a list leaves that entry as it is."""
     if new is ...:

@@ -10,13 +10,14 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
 from function.compose.items import Item, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
-from function.compose.patch import count_values, set_leaves
+from function.compose.patch import set_leaves
 from function.compose.state import State
 from function.like import annotations as like_annotations
 from function.like import patches
 from function.objects.expressions import predicate
-from function.objects.kubernetes import KEY_ANNOTATION, meta
-from function.objects.values import Object, dig, merged
+from function.objects.fieldpath import walk
+from function.objects.kubernetes import KEY_ANNOTATION, meta, not_text
+from function.objects.values import Object, merged
 
 _MOST_SELECTED_VALUES = 1_000_000  # Twice as many as the 4 MiB that Crossplane accepts can hold.
 
@@ -59,7 +60,7 @@ def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
     written = 0
     for item in items:
         keys = _patched_keys(state, item)
-        if len(keys) > 1 and (written := written + len(keys) * count_values(item.body)) > _MOST_SELECTED_VALUES:
+        if len(keys) > 1 and (written := written + len(keys) * len(list(walk(item.body)))) > _MOST_SELECTED_VALUES:
             problem = f"the step's patches would write more than {_MOST_SELECTED_VALUES} values; select fewer resources"
             raise FunctionError(str(annotations.fault(str(item), SELECT, problem)), kind="limit")
         for key in keys:
@@ -163,8 +164,7 @@ def _follow_function_kcl(state: State, item: Item) -> None:
 
     A resource that exists under its name for that reason stays there, since a new key would delete it.
     """
-    others = dig(item.body, "metadata", "annotations") or {}
-    if not all(isinstance(value, str | None) for value in (*others.values(), item.annotations.get(READY))):
+    if not_text(item.body, "annotations") or not isinstance(item.annotations.get(READY), str | None):
         name = meta(item.body, "name")
         if name in state.observed and item.key not in state.observed:
             item.key, state.stated_keys[name] = name, item.key

@@ -19,7 +19,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed
 from function.compose.instructions import SCHEMAS, Condition, ConditionEntry, Requirement
 from function.compose.state import State
-from function.objects.kubernetes import conditions_of, type_of
+from function.objects.kubernetes import condition_of, type_of
 from function.objects.structs import to_dict
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit_applied, admit_xr_status
@@ -88,10 +88,10 @@ def _kind(type_: tuple[str, str], schema: Struct) -> tuple[KindSchema, int]:
 
 def _report_unchecked(state: State, unchecked: list[str]) -> None:
     """Warn once. The XR's condition remembers that, and goes on saying it."""
-    said = [each.get("reason") for each in conditions_of(state.observed_xr) if each.get("type") == _CONDITION]
+    said = condition_of(state.observed_xr, _CONDITION)
     if unchecked:
         condition = Condition(type=_CONDITION, status="Unknown", reason="Unchecked", message=listed(unchecked, "; "))
-        if "Unchecked" not in said:
+        if said.get("reason") != "Unchecked":
             state.instructions.warn(f"spec.validate goes on without checking everything: {condition.message}")
     elif said:
         condition = Condition(type=_CONDITION, status="True", reason="Checked")

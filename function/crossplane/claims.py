@@ -4,7 +4,7 @@ import hashlib
 
 from function.crossplane.composed import CLAIM_LABELS
 from function.objects.kubernetes import meta
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, non_empty, text_at
 
 # A claim's own fields, and those that only the XR's controller may set.
 _NOT_PASSED_ON = (
@@ -28,7 +28,7 @@ def xr_for(claim: Object, xr_kind: str) -> Object:
     reference = {"apiVersion": claim["apiVersion"], "kind": claim["kind"], "name": name, "namespace": namespace}
     return claim | {
         "kind": xr_kind,
-        "metadata": {field: value for field, value in metadata.items() if value},
+        "metadata": non_empty(metadata),
         "spec": spec | {"claimRef": reference},
     }
 

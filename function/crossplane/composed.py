@@ -10,7 +10,7 @@ from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Event
 from function.crossplane.world import Kinds
 from function.objects.header import Header
-from function.objects.kubernetes import KEY_ANNOTATION, controller_of, meta, owner_references, type_of
+from function.objects.kubernetes import KEY_ANNOTATION, controller_of, meta, not_text, owner_references, type_of
 from function.objects.values import Object, dig
 
 COMPOSITE_LABEL = "crossplane.io/composite"
@@ -60,12 +60,6 @@ def with_composed_metadata(
     if key:
         metadata["annotations"] = text_map(desired, "annotations") | {KEY_ANNOTATION: key}
     return desired | {"metadata": metadata}
-
-
-def not_text(resource: Object, field: str) -> list[str]:
-    """Return the labels or annotations that are no strings. For one such, Crossplane silently drops them all."""
-    entries = dig(resource, "metadata", field) or {}
-    return [name for name, value in entries.items() if not isinstance(value, str | None)]
 
 
 def text_map(resource: Object, field: str) -> Object:

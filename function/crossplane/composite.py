@@ -9,7 +9,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 
 from function.common.wording import quoted
 from function.crossplane import conversions
-from function.crossplane.composed import COMPOSITE_LABEL, not_text, with_composed_metadata
+from function.crossplane.composed import COMPOSITE_LABEL, with_composed_metadata
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.observing import connection_secret_ref
 from function.crossplane.pipelines import Pipeline, as_machinery, machinery
@@ -17,8 +17,8 @@ from function.crossplane.rendered import Event, Observed, Rendered, Stripped, co
 from function.crossplane.steps import PipelineResult, Runner, run_steps
 from function.crossplane.world import World, read_secret
 from function.objects import structs
-from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.kubernetes import Ref, conditions_of, meta, not_text, type_of, with_conditions
+from function.objects.values import Object, dig, merged, non_empty, text_at
 
 CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
 SYSTEM_CONDITIONS = ("Ready", "Synced", "Healthy", "UpToDate", "Responsive")
@@ -108,7 +108,7 @@ def connection_secret(
     secret = {
         "apiVersion": "v1",
         "kind": "Secret",
-        "metadata": {field: value for field, value in place.items() if value},
+        "metadata": non_empty(place),
         "type": CONNECTION_TYPE,
         "data": {name: base64.b64encode(value).decode() for name, value in details.items()},
     }
@@ -156,7 +156,7 @@ def _other_kind(observed: Object, desired: Object | None) -> bool:
 
 
 def _identity(xr: Object) -> Object:
-    metadata = {field: meta(xr, field) for field in ("name", "namespace") if meta(xr, field)}
+    metadata = non_empty({"name": meta(xr, "name"), "namespace": meta(xr, "namespace")})
     return {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "metadata": metadata}
 
 
@@ -166,7 +166,7 @@ def _references(xr: Object, resources: Iterable[Object]) -> list[Object]:
         api_version, kind = type_of(resource)
         namespace = "" if meta(xr, "namespace") else meta(resource, "namespace")
         fields = {"apiVersion": api_version, "kind": kind, "name": meta(resource, "name"), "namespace": namespace}
-        references.append({field: value for field, value in fields.items() if value})
+        references.append(non_empty(fields))
     return sorted(references, key=lambda reference: "".join(reference.values()))
 
 

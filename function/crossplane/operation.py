@@ -12,7 +12,7 @@ from function.crossplane.steps import Runner, run_steps
 from function.crossplane.world import World
 from function.objects import structs
 from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, dig, merged, non_empty
 
 _WATCHED = "ops.crossplane.io/watched-resource"
 
@@ -27,7 +27,7 @@ def operate(operation: Pipeline, runners: Sequence[Runner], world: World, contex
         if not name:
             raise PipelineError(f"the desired resource {quoted(key)} has no metadata.name; an Operation adds none")
         fields = {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name}
-        references["".join(fields.values())] = {field: value for field, value in fields.items() if value}
+        references["".join(fields.values())] = non_empty(fields)
     status = {
         "appliedResourceRefs": [references[order] for order in sorted(references)],
         "pipeline": [{"step": step, "output": output} for step, output in answers.outputs.items()],
@@ -43,7 +43,7 @@ def operate(operation: Pipeline, runners: Sequence[Runner], world: World, contex
         "kind": "Operation",
         "metadata": merged(template.get("metadata"), {"name": operation.name}),
     }
-    updated = identity | {"status": {field: value for field, value in status.items() if value}}
+    updated = identity | {"status": non_empty(status)}
     return Rendered(template, updated, resources, answers.events, answers.context, answers.requirements)
 
 

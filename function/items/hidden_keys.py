@@ -10,7 +10,8 @@ from function.common.wording import listed
 from function.engine.protocol_pb2 import PrivateKeys
 from function.like.quirks import Quirks
 from function.objects.fieldpath import format_path, maps
-from function.objects.values import Object, dig, text_at
+from function.objects.kubernetes import annotation
+from function.objects.values import Object, dig
 
 # Maps whose keys are the user's own, even if the program also uses one as a variable.
 _DATA = {"data", "stringData", "binaryData", "labels", "annotations", "matchLabels", "tags", "env"}
@@ -51,7 +52,7 @@ def put_back(item: Object, taken: Taken, quirks: Quirks) -> list[str]:
     """Restore the keys that the item asks to keep, and all that are data. Warn of the data that is lost."""
     if not taken and dig(item, "metadata", "annotations", KEEP_KEYS) is None:
         return []
-    who = annotations.describe(item, text_at(item, "metadata", "annotations", annotations.KEY))
+    who = annotations.describe(item, annotation(item, annotations.KEY))
     asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
     patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
     lost = []

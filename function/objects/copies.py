@@ -4,9 +4,10 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+from function.objects.fieldpath import with_leaves
 from function.objects.redaction import Redactor
 from function.objects.secrets.finder import to_base64
 from function.objects.values import Object
@@ -37,14 +38,7 @@ def copy_hider(secrets: Iterable[Object], recognised: Iterable[str], redactor: R
             value = value.replace(text, digests[text])
         return value
 
-    def hide(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: item if key in _IDENTITY else hide(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [hide(item) for item in value]
-        return hide_in(value) if isinstance(value, str) else value
-
-    return hide
+    return partial(with_leaves, change=lambda leaf: hide_in(leaf) if isinstance(leaf, str) else leaf, skip=_IDENTITY)
 
 
 def _credentials(secrets: Iterable[Object]) -> Iterator[str]:

@@ -5,7 +5,7 @@ A key that would be misread is quoted: `data["a[0]"]`.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from types import EllipsisType
 from typing import Any
 
@@ -90,6 +90,13 @@ def with_value(whole: Any, path: PathPattern, value: Any) -> Any:
         return [with_value(each, rest, value) if step in (EVERY, index) else each for index, each in enumerate(entries)]
     changed = (whole if isinstance(whole, dict) else {}) | {step: with_value(dig(whole, step), rest, value)}
     return {key: each for key, each in changed.items() if key != step or each is not None}
+
+
+def with_leaves(value: Any, change: Callable[[Any], Any], skip: Collection[str] = ()) -> Any:
+    """Return a copy with each scalar changed, but for what is under the keys to skip."""
+    if isinstance(value, dict):
+        return {key: entry if key in skip else with_leaves(entry, change, skip) for key, entry in value.items()}
+    return [with_leaves(entry, change, skip) for entry in value] if isinstance(value, list) else change(value)
 
 
 def walk(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:

@@ -6,7 +6,7 @@ external resource, and of two resources with one identity, deleting either delet
 
 from dataclasses import dataclass
 
-from function.objects.kubernetes import GroupKind, Ref, meta
+from function.objects.kubernetes import GroupKind, Ref, annotation, meta
 from function.objects.values import Object, dig, text_at
 
 EXTERNAL_NAME = "crossplane.io/external-name"
@@ -30,19 +30,23 @@ class ExternalIdentity:
         return f"{self.wrapped_kind[1] if self.wrapped_kind else 'external name'} {name}"
 
 
+def external_name(resource: Object | None) -> str:
+    return annotation(resource, EXTERNAL_NAME)
+
+
 def external_identity(resource: Object) -> ExternalIdentity | None:
     """Return what the resource stands for, or None if it does not say, or the name is still to be generated.
 
     It is unique only within the account or cluster that the resource's ProviderConfig leads to.
     """
-    ref, external_name = Ref.of(resource), text_at(resource, "metadata", "annotations", EXTERNAL_NAME)
+    ref = Ref.of(resource)
     if ref.group_kind in _OBJECTS:
         identity = _of_wrapped_object(resource)
     elif ref.group_kind in _RELEASES:
         namespace = text_at(resource, "spec", "forProvider", "namespace") or ref.namespace
-        identity = ExternalIdentity(external_name or ref.name, namespace, _HELM_RELEASE)
+        identity = ExternalIdentity(external_name(resource) or ref.name, namespace, _HELM_RELEASE)
     else:
-        identity = ExternalIdentity(external_name)
+        identity = ExternalIdentity(external_name(resource))
     return identity if identity.name else None
 
 

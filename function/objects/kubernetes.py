@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 from function.objects.fieldpath import FieldPath
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.values import Object, dig, merged, non_empty, text_at
 
 GroupKind = tuple[str, str]
 
@@ -107,7 +107,7 @@ def content(obj: Object) -> Object:
 def with_metadata(obj: Object, **fields: Any) -> Object:
     """Return the object with these fields of its metadata replaced, or removed where the value is empty."""
     kept = {key: value for key, value in obj["metadata"].items() if key not in fields}
-    return obj | {"metadata": kept | {key: value for key, value in fields.items() if value}}
+    return obj | {"metadata": kept | non_empty(fields)}
 
 
 def annotations(obj: Object) -> dict[str, str]:
@@ -116,6 +116,16 @@ def annotations(obj: Object) -> dict[str, str]:
 
 def labels(obj: Object) -> dict[str, str]:
     return dig(obj, "metadata", "labels") or {}
+
+
+def annotation(obj: Any, name: str) -> str:
+    return text_at(obj, "metadata", "annotations", name)
+
+
+def not_text(obj: Object, field: str) -> list[str]:
+    """Return the `labels` or `annotations` that are no strings. For one such, Crossplane silently drops them all."""
+    entries = dig(obj, "metadata", field) or {}
+    return [name for name, value in entries.items() if not isinstance(value, str | None)]
 
 
 def selects(selector: Object | None, labels: Object) -> bool:

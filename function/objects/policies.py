@@ -4,7 +4,7 @@ Every managed resource has `managementPolicies`. The cluster-scoped ones have `d
 where the provider has management policies switched off.
 """
 
-from function.objects.kubernetes import conditions_of, is_being_deleted
+from function.objects.kubernetes import condition_of, is_being_deleted
 from function.objects.values import Object, dig, text_at
 
 OBSERVE_ONLY = ["Observe"]
@@ -42,7 +42,7 @@ def orphaning(policies: list[str] | None, *, has_deletion_policy: bool) -> Objec
 
 def is_found(resource: Object) -> bool:
     """Whether it only observes, and its external resource exists. Its provider reports an error otherwise."""
-    synced = next((each for each in conditions_of(resource) if each.get("type") == "Synced"), {})
+    synced = condition_of(resource, "Synced")
     generation = dig(resource, "metadata", "generation")
     is_current = not generation or synced.get("observedGeneration") in (None, generation)
     observes = policies_of(resource) == OBSERVE_ONLY and not is_being_deleted(resource)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from function.common.errors import FunctionError
+from function.objects.fieldpath import leaves, with_leaves
 from function.objects.kubernetes import SECRET, Ref
 from function.objects.secrets.finder import SECRET_FIELDS, Finder, from_base64, to_base64
 from function.objects.secrets.shapes import hide_shapes
@@ -62,7 +63,7 @@ class _Masker(Finder):
         return Masked(new, old, secrets)
 
 
-class _Collector(Finder):
+class _Recogniser(Finder):
     def __init__(self) -> None:
         self.found: set[str] = set()
 
@@ -77,8 +78,8 @@ class _Collector(Finder):
 
 def recognised_secrets(value: Any) -> set[str]:
     """Return the secrets that are in no Secret, but that their names or their shapes give away."""
-    (collector := _Collector()).replaced(value)
-    return collector.found
+    (recogniser := _Recogniser()).replaced(value)
+    return recogniser.found
 
 
 class Redactor(Finder):
@@ -130,15 +131,15 @@ def holds_digest(value: Any) -> bool:
 
 def with_other_digests(value: Any) -> Any:
     """Return a copy as another key would have redacted it. What then comes out differently depends on a secret."""
-    if isinstance(value, dict):
-        return {key: with_other_digests(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_other_digests(item) for item in value]
-    if not isinstance(value, str) or not holds_digest(value):
-        return value
-    if decoded := from_base64(value):
-        return to_base64(with_other_digests(decoded))
-    return _DIGEST.sub(lambda digits: digits[0].translate(_OTHER_DIGITS), value)
+    return with_leaves(value, _with_other_digest)
+
+
+def _with_other_digest(leaf: Any) -> Any:
+    if not isinstance(leaf, str) or not holds_digest(leaf):
+        return leaf
+    if decoded := from_base64(leaf):
+        return to_base64(_with_other_digest(decoded))
+    return _DIGEST.sub(lambda digits: digits[0].translate(_OTHER_DIGITS), leaf)
 
 
 def masked(value: Any) -> Any:
@@ -153,7 +154,8 @@ def scrubbed(message: str, *objects: Object | None) -> str:
 
 def scrubber(*objects: Object | None) -> Callable[[str], str]:
     """Return `scrubbed` for many messages, with the objects searched only once."""
-    values = {" ".join(form.split()) for obj in objects for value in _hidden(masked(obj)) for form in _forms(value)}
+    masks = (leaf for obj in objects for _, leaf in leaves(masked(obj)) if isinstance(leaf, Masked))
+    values = {" ".join(form.split()) for mask in masks for secret in mask.secrets for form in _forms(secret)}
     longest_first = sorted(values - {""}, key=len, reverse=True)
 
     def scrub(message: str) -> str:
@@ -178,14 +180,6 @@ def with_string_data_encoded(obj: Object) -> Object:
     encoded = {key: to_base64(text or "") for key, text in (obj.get("stringData") or {}).items()}
     rest = {key: value for key, value in obj.items() if key != "stringData"}
     return rest | {"data": (obj.get("data") or {}) | encoded} if encoded else rest
-
-
-def _hidden(value: Any) -> Iterator[object]:
-    if isinstance(value, Masked):
-        yield from value.secrets
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _hidden(item)
 
 
 def _forms(value: object) -> Iterator[str]:

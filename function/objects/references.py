@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from function.objects.fieldpath import PathPattern, format_path, leaves, maps, value_at
-from function.objects.identity import EXTERNAL_NAME, external_identity
+from function.objects.identity import external_identity, external_name
 from function.objects.kubernetes import Ref, is_being_deleted, meta
 from function.objects.values import Object, dig, text_at
 
@@ -88,7 +88,7 @@ class References:
 
 def holds_for(reference: Reference, old: Object, new: Object) -> bool:
     """Whether it resolved to the old resource's external name, and the new one will have the same."""
-    new_name = text_at(new, "metadata", "annotations", EXTERNAL_NAME) or meta(new, "name")
+    new_name = external_name(new) or meta(new, "name")
     return reference.values & _identifiers(old) == {new_name}
 
 
@@ -134,7 +134,7 @@ def _resolved(fields: Object, stem: str) -> set[str]:
 def _identifiers(resource: Object) -> set[str]:
     """Return the values that a reference to it most often resolves to."""
     reported = [dig(resource, "status", "atProvider", name) for name in ("id", "arn", "name", "selfLink", "email")]
-    return _texts([dig(resource, "metadata", "annotations", EXTERNAL_NAME), *reported])
+    return _texts([external_name(resource), *reported])
 
 
 def _texts(value: Any) -> set[str]:

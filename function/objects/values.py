@@ -25,6 +25,11 @@ def same(a: Any, b: Any) -> bool:
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
 
+def non_empty(fields: Object) -> Object:
+    """Leave out the fields whose value is empty, as Go's `omitempty` does."""
+    return {name: value for name, value in fields.items() if value}
+
+
 def merged(earlier: Any, later: Any) -> Any:
     """Merge maps deeply. Anything else, null included, replaces what was there."""
     if isinstance(earlier, dict) and isinstance(later, dict):

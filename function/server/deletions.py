@@ -16,7 +16,7 @@ from google.protobuf.struct_pb2 import Struct, Value
 
 from function.call.input import CALLS
 from function.common.wording import quoted
-from function.objects.kubernetes import Ref, conditions_of, controller_of, is_being_deleted, meta
+from function.objects.kubernetes import Ref, condition_of, controller_of, is_being_deleted, meta
 from function.objects.policies import deletes_external_resource, is_managed
 from function.objects.structs import to_dict, to_python
 from function.objects.values import Object, dig
@@ -151,7 +151,7 @@ def _is_provisional(
 def _is_synced(req: pb.RunFunctionRequest) -> bool:
     """Whether a reconcile has succeeded with this spec and this revision."""
     xr = to_dict(req.observed.composite.resource)
-    synced = next((each for each in conditions_of(xr) if each.get("type") == "Synced"), {})
+    synced = condition_of(xr, "Synced")
     return synced.get("status") == "True" and synced.get("observedGeneration", -1) == dig(xr, "metadata", "generation")
 
 

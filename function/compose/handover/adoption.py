@@ -12,21 +12,14 @@ from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
 from function.compose.handover.differences import differences
 from function.compose.handover.orphans import is_orphaned, refuse, unmanaged
-from function.compose.handover.records import (
-    Adoption,
-    PreviousOwner,
-    adoption_of,
-    external_name,
-    read_adoption,
-    write_adoption,
-)
+from function.compose.handover.records import Adoption, PreviousOwner, adoption_of, read_adoption, write_adoption
 from function.compose.instructions import Requirement
 from function.compose.lifecycle.causes import complaint, stable
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.restart import checksum
 from function.compose.lifecycle.waiting import publishable
 from function.compose.state import State
-from function.objects.identity import EXTERNAL_NAME, external_identity, may_share_external_resource
+from function.objects.identity import EXTERNAL_NAME, external_identity, external_name, may_share_external_resource
 from function.objects.kubernetes import Ref, meta
 from function.objects.policies import OBSERVE_ONLY, deletes_external_resource, is_found, is_managed, policies_of
 from function.objects.values import Object

@@ -16,7 +16,7 @@ from function.compose.handover.records import Adoption, Move, adoption_of, moves
 from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import applied
 from function.compose.state import State
-from function.objects.kubernetes import KEY_ANNOTATION, is_being_deleted, meta
+from function.objects.kubernetes import KEY_ANNOTATION, annotation, is_being_deleted, meta
 from function.objects.policies import is_managed
 from function.objects.values import Object, dig, text_at
 
@@ -204,9 +204,7 @@ def _resources_of(state: State, xr: str) -> dict[str, Object] | None:
     ]
     if None in answers:
         return None
-    keyed = [
-        (text_at(each, "metadata", "annotations", KEY_ANNOTATION), each) for found in answers for each in found or ()
-    ]
+    keyed = [(annotation(each, KEY_ANNOTATION), each) for found in answers for each in found or ()]
     # Of two generations the older one serves, and sorts first.
     by_age = sorted(keyed, key=lambda pair: pair[0], reverse=True)
     return {program_key(key, each): each for key, each in by_age if not is_being_deleted(each)}

@@ -9,9 +9,9 @@ from function.call import annotations
 from function.call.annotations import ADOPTION, HANDOVER
 from function.common.errors import FunctionError
 from function.common.input_models import Foreign, validate
-from function.objects.identity import EXTERNAL_NAME
-from function.objects.kubernetes import Ref, meta, type_of
-from function.objects.values import Object, text_at
+from function.objects.identity import external_name
+from function.objects.kubernetes import Ref, annotation, meta, type_of
+from function.objects.values import Object
 
 
 class PreviousOwner(Foreign):
@@ -71,16 +71,12 @@ class _Moves(Foreign):
     moves: dict[str, Move]
 
 
-def external_name(resource: Object) -> str:
-    return text_at(resource, "metadata", "annotations", EXTERNAL_NAME)
-
-
 def adoption_of(resource: Object | None) -> Adoption | None:
-    return read_adoption(text_at(resource, "metadata", "annotations", ADOPTION))
+    return read_adoption(annotation(resource, ADOPTION))
 
 
 def moves_of(xr: Object | None) -> dict[str, Move]:
-    return read_moves(text_at(xr, "metadata", "annotations", HANDOVER))
+    return read_moves(annotation(xr, HANDOVER))
 
 
 def read_adoption(text: str | None) -> Adoption | None:
@@ -105,8 +101,8 @@ def _dumped(record: Foreign) -> Object:
     return record.model_dump(by_alias=True, exclude_defaults=True)
 
 
-def _parsed(text: str, annotation: str) -> Any:
+def _parsed(text: str, name: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
-        raise FunctionError(f"the annotation {annotation} is not the JSON that this function wrote") from None
+        raise FunctionError(f"the annotation {name} is not the JSON that this function wrote") from None

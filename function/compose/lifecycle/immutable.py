@@ -10,8 +10,8 @@ from function.call.annotations import REPLACE_CHECKSUMS, REPLACE_ON
 from function.compose.lifecycle.restart import checksum
 from function.compose.state import State
 from function.objects.fieldpath import PathPattern, format_path, parse_paths, value_at
-from function.objects.kubernetes import Ref
-from function.objects.values import Object, same, text_at
+from function.objects.kubernetes import Ref, annotation
+from function.objects.values import Object, same
 
 _UNKNOWN = (None, "")  # Most often what a program gives for a value that another resource has not reported yet.
 
@@ -50,7 +50,7 @@ def record(state: State, key: str) -> None:
 
 def recorded_in(resource: Object | None) -> Object:
     with suppress(ValueError):
-        if isinstance(sums := json.loads(text_at(resource, "metadata", "annotations", REPLACE_CHECKSUMS)), dict):
+        if isinstance(sums := json.loads(annotation(resource, REPLACE_CHECKSUMS)), dict):
             return sums
     return {}
 

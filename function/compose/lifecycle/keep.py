@@ -8,7 +8,7 @@ from function.call import annotations
 from function.call.annotations import KEEP
 from function.common.wording import type_name
 from function.compose.state import State
-from function.objects.fieldpath import EVERY, PathPattern, format_path, parse_paths
+from function.objects.fieldpath import EVERY, PathPattern, format_path, parse_paths, value_at
 from function.objects.values import dig
 
 
@@ -38,7 +38,7 @@ def _kept(desired: Any, observed: Any, path: PathPattern, depth: int) -> Any:
         return desired
     entries: Any = desired or []
     seen = observed if isinstance(observed, list) else []
-    partners = _pair(entries, seen) if step is EVERY else {step: _at(seen, step)}
+    partners = _pair(entries, seen) if step is EVERY else {step: value_at(seen, (step,))}
     for index, partner in partners.items():
         if index < len(entries):
             entries[index] = _kept(entries[index], partner, path, depth + 1)
@@ -69,7 +69,3 @@ def _pair(desired: list[Any], observed: list[Any]) -> dict[int, Any]:
 def _identity(entry: Any, field: str) -> str | float | None:
     value = dig(entry, field)
     return value if isinstance(value, str | int | float) and value != "" else None
-
-
-def _at(entries: list[Any], index: int) -> Any:
-    return entries[index] if index < len(entries) else None

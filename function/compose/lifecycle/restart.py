@@ -12,7 +12,7 @@ from function.call import annotations
 from function.call.annotations import CHECKSUM, REPLACE_ON, RESTART_ON
 from function.compose.patch import set_leaves
 from function.compose.state import State
-from function.objects.fieldpath import parse_paths
+from function.objects.fieldpath import parse_paths, with_leaves, with_value
 from function.objects.identity import MANIFEST
 from function.objects.kubernetes import Ref
 from function.objects.values import Object, dig, text_at
@@ -34,16 +34,16 @@ def add_checksums(state: State) -> None:
             continue
         who = annotations.subject(key)
         workload = _unwrapped(state.desired.edit(key))
-        patch: Object = {"metadata": {"annotations": {CHECKSUM: digest}}}
-        for step in reversed(_template_path(workload, who)):
-            patch = {step: patch}
+        patch = with_value({}, (*_template_path(workload, who), "metadata", "annotations", CHECKSUM), digest)
         set_leaves(workload, patch, f"{who}: annotation {RESTART_ON}")
         if (problem := _futility(workload)) and not _is_replaced(state, key):
             state.instructions.object_to(str(annotations.fault(who, RESTART_ON, problem)), key=key)
 
 
 def checksum(value: Any) -> str:
-    return sha256(json.dumps(_as_doubles(value), sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    # Protobuf has only doubles, and the checksum must not depend on which step made a resource.
+    doubles = with_leaves(value, lambda leaf: leaf + 0.0 if type(leaf) in (int, float) else leaf)
+    return sha256(json.dumps(doubles, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
 def _is_replaced(state: State, key: str) -> bool:
@@ -79,15 +79,6 @@ def _checksum(state: State, key: str, sources: tuple[str, ...]) -> str | None:
         elif not state.may_come_later(source):
             raise annotations.resource_fault(key, RESTART_ON, annotations.unknown_key(source, state.desired))
     return checksum(contents) if sources else None
-
-
-def _as_doubles(value: Any) -> Any:
-    """Protobuf has only doubles, and the checksum must not depend on which step made a resource."""
-    if isinstance(value, dict):
-        return {name: _as_doubles(part) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_as_doubles(part) for part in value]
-    return value + 0.0 if type(value) in (int, float) else value
 
 
 def _unwrapped(resource: Object) -> Object:

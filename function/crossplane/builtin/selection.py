@@ -1,6 +1,6 @@
 """How function-extra-resources and function-environment-configs both pick resources: by name, or by labels."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field, model_validator
@@ -9,7 +9,7 @@ from function.common.errors import FunctionError
 from function.common.input_models import Entries, Foreign
 from function.common.wording import quoted
 from function.objects import fieldpath, structs
-from function.objects.values import Object, dig
+from function.objects.values import Object
 
 ENVIRONMENT = "apiextensions.crossplane.io/environment"
 
@@ -33,9 +33,8 @@ class Label(Foreign):
         if not self.value_from_field_path:
             raise FunctionError(f"the label {quoted(self.key)} needs valueFromFieldPath, or the type Value")
         is_xr = self.type == "FromCompositeFieldPath"
-        value = _value_at(
-            structs.to_dict(req.observed.composite.resource) if is_xr else environment(req), self.value_from_field_path
-        )
+        source = structs.to_dict(req.observed.composite.resource) if is_xr else environment(req)
+        value = fieldpath.value_at(source, parse_path(self.value_from_field_path))
         if isinstance(value, str):
             return value
         if self.from_field_path_policy == "Optional":
@@ -56,7 +55,7 @@ class LabelSelector(Foreign):
         if len(found) < self.min_match:
             raise FunctionError(f"{subject}: expected at least {self.min_match} resources, got {len(found)}")
         path = self.sort_by_field_path or "metadata.name"
-        values = [_value_at(resource, path) for resource in found]
+        values = [fieldpath.value_at(resource, parse_path(path)) for resource in found]
         types = {float if type(value) is int else type(value) for value in values if value is not None}
         if types not in (set(), {str}, {float}):
             raise FunctionError(f"{subject}: cannot sort by {quoted(path)}, which must be all strings or all numbers")
@@ -112,12 +111,3 @@ def parse_path(text: str) -> fieldpath.PathPattern:
     except ValueError:
         raise FunctionError(f"{quoted(text)} is not a field path such as metadata.labels[a.b/c]") from None
     return path
-
-
-def _value_at(value: Any, path: str) -> Any:
-    for step in parse_path(path):
-        if isinstance(value, list) and isinstance(step, int):
-            value = value[step] if step < len(value) else None
-        else:
-            value = dig(value, str(step))
-    return value
