@@ -6,6 +6,7 @@ from function.models import text
 from function.models.builtin import META
 from function.models.names import full_name, go_name
 from function.objects.values import Object
+from function.schemas.structure import subschemas
 
 _UNCHECKED_FORMATS = ("date", "datetime", "uuid", "bsonobjectid", "base64", "duration")
 _SIZES = {"maxLength": "<=", "minLength": ">=", "minItems": ">=", "maxItems": "<="}
@@ -113,11 +114,8 @@ class _KindFile:
 
 
 def _field_names(node: object) -> Iterator[str]:
-    if isinstance(node, dict):
-        properties = node.get("properties") or {}
-        yield from properties
-        for child in (*properties.values(), node.get("items"), node.get("additionalProperties")):
-            yield from _field_names(child)
+    for steps, child in subschemas(node):
+        yield from (*steps[1:], *_field_names(child))
 
 
 def _choices(node: Object) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
-from function.objects.values import Object, same
+from function.objects.values import Object, dig, same
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean")
 RULES = "x-kubernetes-validations"
@@ -37,16 +37,20 @@ _KEYWORDS: dict[str, Callable[[Any], bool]] = {
 _NULL_ITEM: Object = {"required": "", "allOf": {}, "anyOf": {}, "oneOf": {}}  # As Go reads it.
 
 
-def _has_rules(schema: Any) -> bool:
+def subschemas(schema: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield the schemas of a value's fields, items and map entries, each with the keywords that lead to it."""
     if not isinstance(schema, dict):
-        return False
-    properties = schema.get("properties")
-    below = (
-        *(properties.values() if isinstance(properties, dict) else ()),
-        schema.get("items"),
-        schema.get("additionalProperties"),
-    )
-    return bool(schema.get(RULES)) or any(map(_has_rules, below))
+        return
+    if isinstance(properties := schema.get("properties"), dict):
+        yield from ((("properties", key), child) for key, child in properties.items())
+    if schema.get("items") is not None:
+        yield ("items",), schema["items"]
+    if isinstance(schema.get("additionalProperties"), dict):
+        yield ("additionalProperties",), schema["additionalProperties"]
+
+
+def _has_rules(schema: Any) -> bool:
+    return bool(dig(schema, RULES)) or any(_has_rules(child) for _, child in subschemas(schema))
 
 
 class SchemaNode:

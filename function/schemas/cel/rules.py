@@ -11,7 +11,7 @@ from function.objects.values import Object, dig, text_at
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import NOT_CODE, Expression, RuleResult, with_optional_old_self
 from function.schemas.cel.values import converted, is_unreadable, spellings
-from function.schemas.structure import RULES, SchemaNode
+from function.schemas.structure import RULES, SchemaNode, subschemas
 from function.schemas.violations import Unchecked, Violation
 
 _LONGEST_MESSAGE = 5 * 2**10
@@ -155,9 +155,5 @@ def _unordered_lists(schema: Any, names: tuple[str, ...]) -> Iterator[str]:
     """Yield the names by which a rule can reach a set, or a list with keys."""
     if dig(schema, "x-kubernetes-list-type") in ("set", "map"):
         yield from names
-    if isinstance(properties := dig(schema, "properties"), dict):
-        for key, child in properties.items():
-            yield from _unordered_lists(child, spellings(key))
-    for keyword in ("items", "additionalProperties"):
-        if child := dig(schema, keyword):
-            yield from _unordered_lists(child, ())
+    for steps, child in subschemas(schema):
+        yield from _unordered_lists(child, spellings(steps[1]) if steps[0] == "properties" else ())

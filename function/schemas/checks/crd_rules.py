@@ -10,7 +10,7 @@ from function.schemas.cel import declarations
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import Compilation
 from function.schemas.cel.rules import field_steps, reads_old_self
-from function.schemas.structure import RULES
+from function.schemas.structure import RULES, subschemas
 from function.schemas.violations import Violation, forbidden, required, unsupported
 
 _REASONS = ("FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired")
@@ -63,14 +63,13 @@ def _too_costly(path: FieldPath, what: str, factor: float) -> Violation:
 
 def _sites(site: _Site) -> Iterator[_Site]:
     yield site
-    schema = site.schema
-    for key, child in (schema.get("properties") or {}).items():
-        yield from _sites(site._replace(schema=child or {}, path=(*site.path, "properties", key)))
-    for keyword, limit in (("items", "maxItems"), ("additionalProperties", "maxProperties")):
-        if isinstance(schema.get(keyword), dict):
-            times = None if site.times is None or schema.get(limit) is None else site.times * max(schema[limit], 0)
-            has_past = site.has_past and (keyword != "items" or schema.get("x-kubernetes-list-type") == "map")
-            yield from _sites(_Site(schema[keyword], (*site.path, keyword), times, has_past))
+    for steps, child in subschemas(site.schema):
+        times, has_past = site.times, site.has_past
+        if steps[0] != "properties":
+            most = site.schema.get("maxItems" if steps[0] == "items" else "maxProperties")
+            times = None if times is None or most is None else times * max(most, 0)
+            has_past &= steps[0] != "items" or site.schema.get("x-kubernetes-list-type") == "map"
+        yield from _sites(_Site(child or {}, (*site.path, *steps), times, has_past))
 
 
 def _entry_faults(entry: Object, site: _Site, at: FieldPath) -> Iterator[Violation]:

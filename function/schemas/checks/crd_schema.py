@@ -8,7 +8,7 @@ from function.objects.fieldpath import FieldPath
 from function.objects.values import Object, dig
 from function.schemas.checks import keywords, patterns
 from function.schemas.defaulting import pruned
-from function.schemas.structure import RULES, TYPES, SchemaNode
+from function.schemas.structure import RULES, TYPES, SchemaNode, subschemas
 from function.schemas.violations import Violation, forbidden, required, unsupported, wrong_type
 
 _PRESERVE, _EMBEDDED = "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"
@@ -57,7 +57,7 @@ def malformed(schema: Any, path: FieldPath) -> Iterator[Violation]:
         found = [each for each in keywords.violations(_KEYWORDS, schema, path=path) if isinstance(each, Violation)]
         found = [each for each in found if each.value is not None or each.path[-2:-1] in ((RULES,), (_LIST_KEYS,))]
         yield from found
-        for steps, child in () if found else (*_children(schema), *_branches(schema)):
+        for steps, child in () if found else (*subschemas(schema), *_branches(schema)):
             yield from malformed(child, (*path, *steps))
 
 
@@ -70,14 +70,6 @@ def violations(schema: Object, path: FieldPath) -> list[Violation]:
     from function.schemas.checks import crd_rules
 
     return list(crd_rules.violations(schema, path))
-
-
-def _children(schema: Object) -> Iterator[tuple[FieldPath, Any]]:
-    yield from ((("properties", key), child) for key, child in (schema.get("properties") or {}).items())
-    if schema.get("items") is not None:
-        yield ("items",), schema["items"]
-    if isinstance(schema.get("additionalProperties"), dict):
-        yield ("additionalProperties",), schema["additionalProperties"]
 
 
 def _branches(schema: Object) -> Iterator[tuple[FieldPath, Any]]:
@@ -96,7 +88,7 @@ def _structure(schema: Object, path: FieldPath) -> Iterator[Violation]:
         if not (steps[0] == "anyOf" and _is_int_or_string(schema)):
             is_exempt = steps == ("allOf", 0) and _is_int_or_string(branch or {})
             yield from _nested((branch | {"anyOf": None} if is_exempt else branch) or {}, (*path, *steps))
-    for steps, child in _children(schema):
+    for steps, child in subschemas(schema):
         yield from _structure(child or {}, (*path, *steps))
 
 
@@ -194,7 +186,7 @@ def _nested(branch: Object, path: FieldPath) -> Iterator[Violation]:
             yield forbidden((*path, keyword), "must be undefined to be structural")
     if "metadata" in (branch.get("properties") or ()):
         yield forbidden((*path, "properties", "metadata"), "must not be specified in a nested context")
-    for steps, child in (*_children(branch), *_branches(branch)):
+    for steps, child in (*subschemas(branch), *_branches(branch)):
         yield from _nested(child or {}, (*path, *steps))
 
 
