@@ -1,12 +1,11 @@
 """The definitions of Kubernetes' built-in kinds, which come with this program and so need no download."""
 
-import json
 import re
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 from function.objects.values import Object
+from function.schemas.native import bundle
+from function.schemas.openapi import schemas_of
 
 PACKAGE = "io.k8s."
 # The groups that the usual tools make models of, each in v1.
@@ -36,19 +35,12 @@ def is_usual(definition: str) -> bool:
 
 
 @cache
-def definitions(version: str) -> tuple[str, Object]:
-    """Return their place, for messages, and the definitions: of the nearest release to a version, or of the newest."""
-    package = find_spec("kubernetes_validate")  # Importing it would load jsonschema.
-    assert package
-    top = Path(package.origin or "").parent / "kubernetes-json-schema"
-    folders = {int(folder.name.split(".")[1]): folder for folder in top.glob("v1.*-local")}
-    wanted = int(match[1]) if (match := re.match(r"v?1\.(\d{1,4})", version)) else max(folders)
-    minor = min(folders, key=lambda each: abs(each - wanted))
-    document = json.loads((folders[minor] / "_definitions.json").read_bytes())
-    found: Object = document.get("$defs") or document["definitions"]
-    for name, definition in found.items():
+def document(version: str) -> tuple[str, Object]:
+    """Return the name and the OpenAPI document of a release, with the defaults that the usual tools have."""
+    place, found = bundle.read(version)
+    for name, definition in schemas_of(found).items():
         defaults = _DEFAULTS.get(name.removeprefix(f"{PACKAGE}api."), {})
         for key, field in (definition.get("properties") or {}).items():
             if key in defaults or (key in ("metadata", "spec", "status") and "$ref" in field):
                 field["default"] = defaults.get(key, {})
-    return f"Kubernetes 1.{minor}", found
+    return place, found

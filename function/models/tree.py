@@ -11,7 +11,7 @@ from function.models.names import package_of
 from function.models.uses import ModelUse
 from function.objects.kubernetes import GroupKind
 from function.objects.values import Object, dig
-from function.schemas.catalogue import Catalogue, KindSchema
+from function.schemas.catalogue import Catalogue, KindSchema, Placed
 from function.schemas.openapi import schemas_of
 
 Files = dict[str, str]
@@ -33,8 +33,8 @@ def _as_it_is(source: str, _place: str) -> str:
 
 def all_files(catalogue: Catalogue, built_in: str | None = None, mark: Mark = _as_it_is) -> Files:
     """`built_in` is the version of Kubernetes whose usual kinds are wanted too. The empty one is the newest."""
-    definitions = _definitions(catalogue)
-    bundled = {} if built_in is None else _bundled(built_in)
+    definitions = _definitions(catalogue.openapi_documents)
+    bundled = {} if built_in is None else _definitions([kubernetes.document(built_in)])
     names = [*filter(kubernetes.is_usual, bundled), *definitions]
     return _files(_kinds(catalogue, catalogue.group_kinds()), names, bundled | definitions, mark)
 
@@ -46,9 +46,9 @@ def used_files(catalogue: Catalogue, uses: Iterable[ModelUse], built_in: str | N
         names.setdefault(use.package, set()).add(use.name)
     group_kinds = [key for key in catalogue.group_kinds() if _may_be_named(*key, names)]
     kinds = [found for found in _kinds(catalogue, group_kinds) if names.keys() & _import_paths(_path(found))]
-    definitions = _definitions(catalogue)
+    definitions = _definitions(catalogue.openapi_documents)
     if built_in is not None and any(package.startswith(kubernetes.PACKAGE) for package in names):
-        definitions = _bundled(built_in) | definitions
+        definitions = _definitions([kubernetes.document(built_in)]) | definitions
     return _files(kinds, [name for name in definitions if _is_named(*openapi.split(name), names)], definitions)
 
 
@@ -101,20 +101,15 @@ def _kinds(catalogue: Catalogue, group_kinds: Iterable[tuple[str, str]]) -> Iter
     return (found for key in group_kinds for found in catalogue.versions(*key).values() if not found.from_openapi)
 
 
-def _definitions(catalogue: Catalogue) -> _Definitions:
+def _definitions(documents: Iterable[Placed]) -> _Definitions:
     """Return the place of each named schema of the OpenAPI documents, and all those of its document."""
     found: _Definitions = {}
-    for place, document in catalogue.openapi_documents:
+    for place, document in documents:
         schemas = schemas_of(document)
         for name in schemas:
             if dig(schemas[name], "properties"):
                 found.setdefault(name, (place, schemas))
     return found
-
-
-def _bundled(version: str) -> _Definitions:
-    place, schemas = kubernetes.definitions(version)
-    return {name: (place, schemas) for name in schemas if schemas[name].get("properties")}
 
 
 def _files(

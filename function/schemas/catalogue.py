@@ -1,6 +1,6 @@
 """Every kind that CRDs, XRDs and OpenAPI documents define, by apiVersion and kind."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache, cached_property, lru_cache, partial
@@ -50,11 +50,9 @@ class KindSchema:
     def root(self) -> SchemaNode:
         if not self.schema:
             raise FunctionError(f"{self.place}: the CRD of {self.api_version} {self.kind} has no openAPIV3Schema")
-        schema = (
-            bundle.corrected(self.schema, Ref.to(self.api_version, self.kind).full_kind)
-            if self.is_native
-            else self.schema
-        )
+        schema = self.schema
+        if self.is_native:
+            schema = bundle.corrected(schema, Ref.to(self.api_version, self.kind).full_kind)
         if self.from_openapi and isinstance(properties := schema.get("properties"), dict):
             schema = schema | {"properties": properties | {"metadata": {}}}  # It has checks of its own.
         return SchemaNode(schema, self.place, is_resource=True)
@@ -71,7 +69,7 @@ class Catalogue:
 
     def __init__(self, documents: Iterable[Placed] = ()) -> None:
         self.openapi_documents: list[Placed] = []
-        self._unread: dict[GroupKind, list[Callable[[], None]]] = {}
+        self._unread: dict[GroupKind, list[Callable[[], Iterable[KindSchema]]]] = {}
         self._kinds: dict[GroupKind, dict[str, KindSchema]] = {}
         self._xrds: dict[GroupKind, Xrd] = {}
         for place, document in documents:
@@ -83,20 +81,20 @@ class Catalogue:
             xrd = Xrd.of(document, place)
             for kind in filter(None, (xrd.kind, xrd.claim_kind)):
                 self._xrds.setdefault((xrd.group, kind), xrd)
-                self._later((xrd.group, kind), partial(self._read_xrd, xrd, kind))
+                self._later((xrd.group, kind), partial(_of_xrd, xrd, kind))
         elif document.get("kind") in CRD_KINDS:
             self.add_unparsed(_defined_by(document), lambda: [(place, document)])
         elif openapi.is_openapi(document):
             self.openapi_documents.append((place, document))
             for found, name in openapi.kinds_of(document):
-                self._later((found[0], found[2]), partial(self._read_openapi, place, document, found, name))
+                self._later((found[0], found[2]), partial(_of_openapi, place, document, found, name))
         else:
             return False
         return True
 
     def add_unparsed(self, group_kind: GroupKind, parse: Callable[[], Iterable[Placed]]) -> None:
         """Take a CRD that is parsed only if its kind is asked for."""
-        self._later(group_kind, lambda: self._read_crds(parse()))
+        self._later(group_kind, lambda: (found for place, crd in parse() for found in _of_crd(place, crd)))
 
     def find(self, api_version: str, kind: str) -> KindSchema | None:
         group, _, version = api_version.rpartition("/")
@@ -112,7 +110,9 @@ class Catalogue:
     def versions(self, group: str, kind: str) -> dict[str, KindSchema]:
         key = group, kind
         for read in self._unread.get(key, ()):
-            read()
+            for found in read():
+                home, _, version = found.api_version.rpartition("/")
+                self._kinds.setdefault((home, found.kind), {}).setdefault(version, found)
         self._unread.pop(key, None)  # Only now, so that a broken file fails each time.
         return self._kinds.get(key, {})
 
@@ -140,61 +140,8 @@ class Catalogue:
         scopes = (found.namespaced for found in self.versions(group, kind).values())
         return next((scope for scope in scopes if scope is not None), known_scope(group, kind))
 
-    def _later(self, key: GroupKind, read: Callable[[], None]) -> None:
+    def _later(self, key: GroupKind, read: Callable[[], Iterable[KindSchema]]) -> None:
         self._unread.setdefault(key, []).append(read)
-
-    def _keep(self, found: KindSchema) -> None:
-        group, _, version = found.api_version.rpartition("/")
-        self._kinds.setdefault((group, found.kind), {}).setdefault(version, found)
-
-    def _read_xrd(self, xrd: Xrd, kind: str) -> None:
-        is_claim = kind != xrd.kind
-        if xrd.scope not in SCOPES:
-            raise FunctionError(f"{xrd.place}: {unsupported(('spec', 'scope'), xrd.scope, SCOPES)}")
-        for version, entry in versions_of(xrd.document).items():
-            schema = xrd.schema(version, claim=is_claim)
-            namespaced, served = is_claim or xrd.scope == "Namespaced", entry.get("served") is not False
-            self._keep(
-                KindSchema(
-                    f"{xrd.group}/{version}",
-                    kind,
-                    schema,
-                    xrd.place,
-                    namespaced,
-                    served=served,
-                    **_urls(xrd.document, "claimNames" if is_claim else "names"),
-                )
-            )
-
-    def _read_crds(self, crds: Iterable[Placed]) -> None:
-        for place, crd in crds:
-            group, kind = _defined_by(crd)
-            namespaced = dig(crd, "spec", "scope") != "Cluster"
-            for version, entry in versions_of(crd).items():
-                schema = dig(entry, "schema", "openAPIV3Schema") or {}
-                has_status = dig(entry, "subresources", "status") is not None
-                served = entry.get("served") is not False
-                self._keep(
-                    KindSchema(
-                        f"{group}/{version}",
-                        kind,
-                        schema,
-                        place,
-                        namespaced,
-                        has_status,
-                        served=served,
-                        **_urls(crd, "names"),
-                    )
-                )
-
-    def _read_openapi(self, place: str, document: Object, found: tuple[str, str, str], name: str) -> None:
-        group, version, kind = found
-        schema = openapi.inlined(openapi.schemas_of(document), name)
-        paths = openapi.paths_of(document, found)
-        namespaced = any("{namespace}" in path for path in paths) if paths else known_scope(group, kind)
-        has_status = not paths or any(path.endswith("/status") for path in paths)
-        api_version = f"{group}/{version}".removeprefix("/")
-        self._keep(KindSchema(api_version, kind, schema, place, namespaced, has_status, from_openapi=True))
 
 
 def native_home(api_version: str, kind: str) -> str:
@@ -217,13 +164,40 @@ def native_home(api_version: str, kind: str) -> str:
 
 @cache
 def _natives() -> Catalogue:
-    place, definitions = bundle.bundled()
-    return Catalogue([(place, {"swagger": "2.0", **definitions})])
+    return Catalogue([bundle.bundled()])
 
 
-def _urls(definition: Object, names: str) -> Object:
-    served = tuple(name for name, entry in versions_of(definition).items() if entry.get("served") is not False)
-    return {"plural": text_at(definition, "spec", names, "plural"), "served_versions": served}
+def _of_crd(place: str, crd: Object) -> Iterator[KindSchema]:
+    (group, kind), versions = _defined_by(crd), versions_of(crd)
+    served = tuple(version for version, entry in versions.items() if entry.get("served") is not False)
+    for version, entry in versions.items():
+        yield KindSchema(
+            api_version=f"{group}/{version}",
+            kind=kind,
+            schema=dig(entry, "schema", "openAPIV3Schema") or {},
+            place=place,
+            namespaced=dig(crd, "spec", "scope") != "Cluster",
+            has_status=dig(entry, "subresources", "status") is not None,
+            served=version in served,
+            plural=text_at(crd, "spec", "names", "plural"),
+            served_versions=served,
+        )
+
+
+def _of_xrd(xrd: Xrd, kind: str) -> Iterator[KindSchema]:
+    if xrd.scope not in SCOPES:
+        raise FunctionError(f"{xrd.place}: {unsupported(('spec', 'scope'), xrd.scope, SCOPES)}")
+    return _of_crd(xrd.place, xrd.crd(claim=kind != xrd.kind))
+
+
+def _of_openapi(place: str, document: Object, found: tuple[str, str, str], name: str) -> Iterator[KindSchema]:
+    group, version, kind = found
+    schema = openapi.inlined(openapi.schemas_of(document), name)
+    paths = openapi.paths_of(document, found)
+    namespaced = any("{namespace}" in path for path in paths) if paths else known_scope(group, kind)
+    has_status = not paths or any(path.endswith("/status") for path in paths)
+    api_version = f"{group}/{version}".removeprefix("/")
+    yield KindSchema(api_version, kind, schema, place, namespaced, has_status, from_openapi=True)
 
 
 def _defined_by(crd: Object) -> GroupKind:

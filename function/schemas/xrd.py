@@ -57,6 +57,16 @@ class Xrd:
         """Whether Crossplane's own fields are in `spec`, and not in `spec.crossplane`."""
         return self.scope == "LegacyCluster"
 
+    def crd(self, *, claim: bool) -> Object:
+        """Return the CRD that Crossplane makes for the XR or for its claim, as far as a catalogue reads it."""
+        versions = [
+            entry | {"schema": {"openAPIV3Schema": self.schema(name, claim=claim)}, "subresources": {"status": {}}}
+            for name, entry in versions_of(self.document).items()
+        ]
+        names = dig(self.document, "spec", "claimNames" if claim else "names")
+        scope = "Namespaced" if claim or self.scope == "Namespaced" else "Cluster"
+        return {"spec": {"group": self.group, "names": names, "scope": scope, "versions": versions}}
+
     def schema(self, version: str, *, claim: bool = False) -> Object:
         """Return the CRD's schema. Crossplane keeps only some of the keywords of the root, spec and status."""
         own = self.versions[version]

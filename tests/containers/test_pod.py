@@ -128,12 +128,12 @@ def test_the_image_keeps_what_its_rarer_paths_load(pod):
     """The Dockerfile deletes files of the dependencies."""
     script = """if True:
         import boto3, google.auth, zstandard
-        from function.models.kubernetes import definitions
+        from function.models.kubernetes import document
         from function.schemas.native.bundle import bundled
         import function.schemas.cel.library
         for name in ("ecr", "sts", "sso", "sso-oidc"):
             boto3.client(name, region_name="eu-west-1", aws_access_key_id="a", aws_secret_access_key="b")
-        print(zstandard.decompress(zstandard.compress(b"a")), bool(bundled()[1]), definitions("1.30")[0])
+        print(zstandard.decompress(zstandard.compress(b"a")), bool(bundled()[1]), document("1.30")[0])
     """
     assert podman("exec", pod.name, "/opt/function-kcl/venv/bin/python", "-c", script) == "b'a' True Kubernetes 1.30"
 

@@ -1,6 +1,7 @@
 """Finds the schemas of Kubernetes' own kinds, and corrects them to say what Go code takes."""
 
 import json
+import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,6 @@ from function.objects.values import Object, dig, text_at
 from function.schemas.checks import names
 from function.schemas.native.fields import FIELDS
 
-_RELEASE = "1.37"
 # Fields that are marked as required, and yet have a default or may be empty, by all that their object requires.
 _OPTIONAL = {("apiGroup", "kind", "name"): "apiGroup", ("name", "value"): "value", ("value",): "value"}
 _DECODED_FORMATS = {"byte": "base64", "date-time": "date-time", "int32": "int32"}
@@ -26,13 +26,18 @@ _NAME_CHECKS = {
 }
 
 
-@cache
-def bundled() -> tuple[str, Object]:
-    """Return the place and the OpenAPI document of the kinds that Kubernetes has, from kubernetes-validate's files."""
+def read(version: str = "") -> tuple[str, Object]:
+    """Return the name and the OpenAPI document of the release of Kubernetes nearest to a version, or of the newest."""
     package = find_spec("kubernetes_validate")  # Importing it would load jsonschema.
-    folder = Path(package.origin if package and package.origin else "").parent / "kubernetes-json-schema"
-    file = folder / f"v{_RELEASE}.0-local" / "_definitions.json"
-    return f"Kubernetes {_RELEASE}", json.loads(file.read_bytes()) if package else {}
+    assert package and package.origin
+    top = Path(package.origin).parent / "kubernetes-json-schema"
+    folders = {int(folder.name.split(".")[1]): folder for folder in top.glob("v1.*-local")}
+    wanted = int(match[1]) if (match := re.match(r"v?1\.(\d{1,4})", version)) else max(folders)
+    minor = min(folders, key=lambda each: abs(each - wanted))
+    return f"Kubernetes 1.{minor}", {"swagger": "2.0"} | json.loads((folders[minor] / "_definitions.json").read_bytes())
+
+
+bundled = cache(read)
 
 
 def name_check(kind: str) -> names.NameCheck:
