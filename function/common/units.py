@@ -1,36 +1,36 @@
 """Durations and sizes, as Go and Kubernetes users write them."""
 
 import re
-from decimal import Decimal
+from fractions import Fraction
 
-_SECONDS = {
-    "ns": Decimal("1e-9"),
-    "us": Decimal("1e-6"),
-    "\N{MICRO SIGN}s": Decimal("1e-6"),
-    "\N{GREEK SMALL LETTER MU}s": Decimal("1e-6"),
-    "ms": Decimal("1e-3"),
-    "s": Decimal(1),
-    "m": Decimal(60),
-    "h": Decimal(3600),
+_NANOSECONDS = {
+    "ns": 1,
+    **dict.fromkeys(("us", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s"), 10**3),
+    "ms": 10**6,
+    "s": 10**9,
+    "m": 60 * 10**9,
+    "h": 3600 * 10**9,
 }
 _NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
-_TERM = re.compile(rf"({_NUMBER})({'|'.join(_SECONDS)})")
+_TERM = re.compile(rf"({_NUMBER})({'|'.join(_NANOSECONDS)})")
+_DURATION = re.compile(f"[+-]?(?:0|(?:{_TERM.pattern})+)")
 _SIZE = re.compile(rf"({_NUMBER}) ?(?:([kmgt])(i?))?b?", re.IGNORECASE | re.ASCII)
-_LONGEST_DURATION = Decimal(2**63 - 1) / 10**9  # Go counts nanoseconds in an int64.
 _LONGEST_TEXT = 100
+
+
+def go_duration(text: str) -> int | None:
+    """Return the nanoseconds in a duration, or None for what Go does not take. It counts them in an int64."""
+    if not _DURATION.fullmatch(text):
+        return None
+    total = sum(int(Fraction(number) * _NANOSECONDS[unit]) for number, unit in _TERM.findall(text))
+    return None if total >= 2**63 else -total if text.startswith("-") else total
 
 
 def parse_duration(text: str) -> float:
     """Return the seconds in a Go duration that is not negative, such as `30s` or `1h30m`."""
-    body = text.removeprefix("+")
-    if body == "0":
-        return 0.0
-    terms = _TERM.findall(body) if len(body) <= _LONGEST_TEXT else []
-    if terms and "".join(number + unit for number, unit in terms) == body:
-        seconds = sum(Decimal(number) * _SECONDS[unit] for number, unit in terms)
-        if seconds <= _LONGEST_DURATION:
-            return float(seconds)
-    raise ValueError(f"{text[:_LONGEST_TEXT]!r} is not a duration such as 30s, 1h30m or 0s")
+    if text.startswith("-") or len(text) > _LONGEST_TEXT or (nanoseconds := go_duration(text)) is None:
+        raise ValueError(f"{text[:_LONGEST_TEXT]!r} is not a duration such as 30s, 1h30m or 0s")
+    return nanoseconds / 10**9
 
 
 def format_duration(seconds: float) -> str:
@@ -44,7 +44,7 @@ def parse_size(text: str) -> int:
         raise ValueError(f"{text[:_LONGEST_TEXT]!r} is not a size such as 512Mi, 1Gi or 4096")
     number, prefix, binary = match.groups()
     power = "kmgt".index(prefix.lower()) + 1 if prefix else 0
-    return int(Decimal(number) * (1024 if binary else 1000) ** power)
+    return int(Fraction(number) * (1024 if binary else 1000) ** power)
 
 
 def format_size(size: int) -> str:

@@ -7,10 +7,9 @@ from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
+from function.common.units import go_duration
+
 _SECOND = 10**9
-_GO_UNITS = {"ns": 1, "us": 10**3, "µs": 10**3, "μs": 10**3, "ms": 10**6, "s": _SECOND, "m": 60 * _SECOND}
-_GO_UNITS["h"] = 3600 * _SECOND
-_GO_TERM = rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(sorted(_GO_UNITS, key=len, reverse=True))})"
 _WORD_UNITS = {
     "ns|nano.*": 1,
     "us|µs|micro.*": 10**3,
@@ -81,10 +80,8 @@ def date(text: str) -> datetime:
 
 def duration(text: str) -> int:
     """Return nanoseconds. Besides Go's `1h30m`, the API server takes any text that holds a term like `3 days`."""
-    if re.fullmatch(f"[+-]?(?:0|(?:{_GO_TERM})+)", text):
-        total = sum(int(Fraction(number) * _GO_UNITS[unit]) for number, unit in re.findall(_GO_TERM, text))
-        if total < _INT64:
-            return -total if text.startswith("-") else total
+    if (nanoseconds := go_duration(text)) is not None:
+        return nanoseconds
     terms = [
         int(number) * size
         for number, unit in re.findall(r"(?<![0-9])([0-9]++)[ \t\n\f\r]*+([A-Za-zµ]+)", text)
