@@ -20,13 +20,13 @@ from function.schemas.managed_fields import Manager
 from function.schemas.merge_types import InferredType, MergeType, fields_of
 from function.schemas.native.decoding import completed, decoded
 from function.schemas.structure import SchemaNode
-from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
+from function.schemas.violations import Unchecked, Verdict, Violation, redacted, verdict_of
 
-_SERVERS = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
-_NOBODYS: FieldSet = {
+_SET_BY_SERVER = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
+_UNOWNABLE: FieldSet = {
     "f:apiVersion": {},
     "f:kind": {},
-    "f:metadata": field_sets.as_member({f"f:{name}": {} for name in (*_SERVERS, "managedFields")}),
+    "f:metadata": field_sets.as_member({f"f:{name}": {} for name in (*_SET_BY_SERVER, "managedFields")}),
 }
 _NEVER_COMPOSED = ("crossplane.io/external-create-", "upjet.crossplane.io/", "deployment.kubernetes.io/")
 _EMPTIED = "the apply removes all of its entries, which leaves null"
@@ -66,13 +66,7 @@ def apply(
     faults = faults if validate else []
     applied = _with_written(kind, {}, applied, subresource)
     value = merging.merged(type_, live, applied) if live else applied
-    is_repeated = live and value is live and claimed == managed_fields.applied_fields(live, manager, subresource)
-    if (
-        is_repeated
-        and not faults
-        and (claimed or managed_fields.is_tracked(value))
-        and not kind.root.once(_may_be_invalid)
-    ):
+    if live and value is live and not faults and _is_repeated(kind, live, claimed, manager, subresource):
         return Verdict(value, [], [])
 
     us = Manager(manager, "Apply", subresource, claimed, kind.api_version)
@@ -81,7 +75,7 @@ def apply(
     last = next((each.fields for each in owners if each.identity == us.identity), {})
     emptied: list[FieldPath] = []
     if last != claimed and difference(last, claimed):
-        owned = reduce(union, (each.fields for each in others), union(claimed, _NOBODYS))
+        owned = reduce(union, (each.fields for each in others), union(claimed, _UNOWNABLE))
         value, emptied = merging.released(type_, value, last, owned)
     conflicts: list[Violation] = []
     if others:
@@ -97,11 +91,10 @@ def apply(
         findings += (Unchecked(path, "", f"{_EMPTIED}, and few schemas allow that") for path in emptied)
     value, unknown = _stored(kind, value, live)
     refused = {found.path for found in faults}
-    dropped = [found for found in unknown if found.path not in refused]
     verdict = verdict_of(applied, _unless_same(managed_fields.with_managers(value, owners), live), live, findings)
     return verdict._replace(
         is_malformed=bool(faults or conflicts) or _cannot_be_decoded(kind, verdict),
-        dropped=verdict_of(applied, value, live, dropped).violations,
+        dropped=redacted((found for found in unknown if found.path not in refused), applied, live),
         undecided=_undecided(kind, live, applied, subresource) if live else (),
     )
 
@@ -122,8 +115,7 @@ def update(
             owners[us.identity] = us._replace(fields=union(owners.get(us.identity, us).fields, changed))
         value = managed_fields.with_managers(value, owners.values())
     verdict = verdict_of(obj, _unless_same(value, live), live, findings)
-    dropped = verdict_of(obj, value, live, unknown).violations
-    return verdict._replace(dropped=dropped, is_malformed=_cannot_be_decoded(kind, verdict))
+    return verdict._replace(dropped=redacted(unknown, obj, live), is_malformed=_cannot_be_decoded(kind, verdict))
 
 
 def assume_applied(kind: KindSchema, live: Object, applied: Object, manager: str, *, subresource: str = "") -> Object:
@@ -138,6 +130,12 @@ def assume_applied(kind: KindSchema, live: Object, applied: Object, manager: str
     return managed_fields.with_managers(live, [us, *others])
 
 
+def _is_repeated(kind: KindSchema, live: Object, claimed: FieldSet, manager: str, subresource: str) -> bool:
+    """Whether an apply that changes no value leaves the managers as they are too, and needs no validation."""
+    is_same = claimed == managed_fields.applied_fields(live, manager, subresource)
+    return is_same and bool(claimed or managed_fields.is_tracked(live)) and not kind.root.once(_may_be_invalid)
+
+
 def _may_be_invalid(root: SchemaNode) -> bool:
     """A write of the status does not check the resources that it embeds, and every later write does."""
     return "x-kubernetes-embedded-resource" in str(root.properties.get("status"))
@@ -145,15 +143,14 @@ def _may_be_invalid(root: SchemaNode) -> bool:
 
 def _merge_type(kind: KindSchema, live: Object | None, applied: Object | None) -> MergeType:
     if kind.is_known:
-        type_: MergeType = kind.root.once(MergeType)
-        return type_
+        return kind.root.once(MergeType)
     return InferredType(managed_fields.all_owned(live) if live else [], applied, is_resource=True)
 
 
 def _claimed(
     kind: KindSchema, type_: MergeType, applied: Object, subresource: str, faults: list[Violation]
 ) -> FieldSet:
-    fields = difference(fields_of(type_, applied, faults) or {}, _NOBODYS)
+    fields = difference(fields_of(type_, applied, faults) or {}, _UNOWNABLE)
     if subresource:
         return {step: below for step, below in fields.items() if step == "f:status"}
     return {step: below for step, below in fields.items() if step != "f:status" or not kind.has_status}
@@ -207,7 +204,7 @@ def _owners(kind: KindSchema, type_: MergeType, live: Object, subresource: str) 
 
 def _changes(type_: MergeType, old: Object | None, new: Object) -> tuple[FieldSet, FieldSet]:
     changed, removed = merging.compared(type_, old, new)
-    return difference(changed or {}, _NOBODYS), removed or {}
+    return difference(changed or {}, _UNOWNABLE), removed or {}
 
 
 def _dispossessed(owners: list[Manager], changed: FieldSet, removed: FieldSet) -> list[Manager]:

@@ -25,6 +25,10 @@ _COLUMN_CHOICES = {
     "type": ("boolean", "date", "integer", "number", "string"),
     "format": ("byte", "date", "date-time", "double", "float", "int32", "int64", "password"),
 }
+_STILL_STORED = (
+    "was previously a storage version, and must remain in spec.versions until a storage migration ensures no data "
+    "remains persisted in it and removes it from the CRD's status.storedVersions"
+)
 _SCALE_PATHS = {
     "specReplicasPath": (".spec.",),
     "statusReplicasPath": (".status.",),
@@ -131,11 +135,7 @@ def xrd_violations(document: Object, old: Object | None = None, stored_versions:
     found += _conversion_faults(xrd.document["spec"].get("conversion"))
     for version in stored_versions or ([before.referenceable] if before else []):
         if version and version not in xrd.versions:
-            why = f"{version} was previously a storage version, and must remain in spec.versions until a storage "
-            why += (
-                "migration ensures no data remains persisted in it and removes it from the CRD's status.storedVersions"
-            )
-            found.append(Violation(("spec", "versions"), ABSENT, why, "transition"))
+            found.append(Violation(("spec", "versions"), ABSENT, f"{version} {_STILL_STORED}", "transition"))
     return found
 
 
@@ -148,15 +148,17 @@ def _admitted(
     for key in immutable:
         now, before = (dig(each, "spec", key) for each in (verdict.value, old))
         if None not in (now, before) and now != before:
-            found.append(Violation(("spec", key), now, f"Value is immutable (it is {quoted(before)})", "transition"))
+            found.append(_immutable(key, now, before))
     return verdict.value, found
+
+
+def _immutable(key: str, now: Any, before: Any) -> Violation:
+    return Violation(("spec", key), now, f"Value is immutable (it is {quoted(before)})", "transition")
 
 
 def _scope_faults(xrd: Xrd, before: Xrd | None) -> Iterator[Violation]:
     if before and before.scope != xrd.scope:
-        yield Violation(
-            ("spec", "scope"), xrd.scope, f"Value is immutable (it is {quoted(before.scope)})", "transition"
-        )
+        yield _immutable("scope", xrd.scope, before.scope)
     is_stored = bool(meta(xrd.document, "uid"))  # A cluster shows a legacy XRD in either version.
     if xrd.legacy and str(xrd.document["apiVersion"]).endswith("/v2") and not is_stored and not before:
         yield unsupported(("spec", "scope"), xrd.scope, SCOPES[:2])
@@ -169,21 +171,20 @@ def _name_faults(xrd: Xrd) -> Iterator[Violation]:
     spec = xrd.document["spec"]
     if (name := meta(xrd.document, "name")) != f"{spec['names']['plural']}.{xrd.group}":
         yield Violation(("metadata", "name"), name, 'must be spec.names.plural+"."+spec.group', "metadata")
-    if rule := names.dns_subdomain(xrd.group) or (
-        "" if "." in xrd.group else "should be a domain with at least one dot"
-    ):
-        yield Violation(("spec", "group"), xrd.group, rule, "value")
+    if rule := names.dns_subdomain(xrd.group):
+        yield Violation(("spec", "group"), xrd.group, rule)
+    elif "." not in xrd.group:
+        yield Violation(("spec", "group"), xrd.group, "should be a domain with at least one dot")
     for part in (part for part in ("names", "claimNames") if part in spec):
         for key in ("plural", "singular", "kind", "listKind", "shortNames", "categories"):
             given = spec[part].get(key, [])
             for text in [given] if isinstance(given, str) else given:
                 is_unset = not text and key in ("singular", "listKind")
-                if not is_unset and (
-                    rule := names.dns_1035_label(text.lower() if key in ("kind", "listKind") else text)
-                ):
-                    yield Violation(("spec", part, key), text, rule, "value")
+                rule = names.dns_1035_label(text.lower() if key in ("kind", "listKind") else text)
+                if rule and not is_unset:
+                    yield Violation(("spec", part, key), text, rule)
             if part == "claimNames" and given and isinstance(given, str) and given == spec["names"].get(key):
-                yield Violation(("spec", part, key), given, "conflicts with composite resource name", "value")
+                yield Violation(("spec", part, key), given, "conflicts with composite resource name")
 
 
 def _conversion_faults(conversion: Object | None) -> Iterator[Violation]:
@@ -195,7 +196,7 @@ def _conversion_faults(conversion: Object | None) -> Iterator[Violation]:
     elif (url is None) == (dig(client, "service") is None):
         yield required((*at, "clientConfig"), "exactly one of url or service is required")
     elif url is not None and not str(url).startswith("https://"):
-        yield Violation((*at, "clientConfig", "url"), ABSENT, "'https' is the only allowed URL scheme", "value")
+        yield Violation((*at, "clientConfig", "url"), ABSENT, "'https' is the only allowed URL scheme")
     elif not isinstance(versions, list) or not any(each in ("v1", "v1beta1") for each in versions):
         yield required((*at, "conversionReviewVersions"), "must include at least one of v1, v1beta1")
 
@@ -203,12 +204,12 @@ def _conversion_faults(conversion: Object | None) -> Iterator[Violation]:
 def _version_faults(xrd: Xrd) -> Iterator[Violation]:
     versions = xrd.document["spec"]["versions"]
     if sum(each["referenceable"] for each in versions) != 1:
-        yield Violation(("spec", "versions"), ABSENT, "must have exactly one version marked as referenceable", "value")
+        yield Violation(("spec", "versions"), ABSENT, "must have exactly one version marked as referenceable")
     seen = Counter(each["name"] for each in versions)
     for index, version in enumerate(versions):
         at: FieldPath = ("spec", "versions", index)
         if rule := names.dns_1035_label(name := version["name"]):
-            yield Violation((*at, "name"), name, rule, "value")
+            yield Violation((*at, "name"), name, rule)
         elif seen[name] > 1:
             yield duplicate((*at, "name"), name)
         elif (own := dig(version, "schema", "openAPIV3Schema")) is None:
@@ -226,7 +227,7 @@ def _path_faults(version: Object, at: FieldPath) -> Iterator[Violation]:
     for key, text in (dig(version, "subresources", "scale") or {}).items():
         if (text or key != "labelSelectorPath") and not str(text).startswith(_SCALE_PATHS.get(key, "")):
             rule = f"should be a json path under {' or '.join(each[:-1] for each in _SCALE_PATHS[key])}"
-            yield Violation((*at, "subresources", "scale", key), text, rule, "value")
+            yield Violation((*at, "subresources", "scale", key), text, rule)
     for number, column in enumerate(version.get("additionalPrinterColumns", ())):
         where = (*at, "additionalPrinterColumns", number)
         if not column["name"]:
@@ -235,6 +236,4 @@ def _path_faults(version: Object, at: FieldPath) -> Iterator[Violation]:
             if (column.get(key) or key == "type") and column[key] not in choices:
                 yield unsupported((*where, key), column[key], choices)
         if not column["jsonPath"].startswith("."):
-            yield Violation(
-                (*where, "jsonPath"), column["jsonPath"], "must be a simple json path starting with .", "value"
-            )
+            yield Violation((*where, "jsonPath"), column["jsonPath"], "must be a simple json path starting with .")

@@ -85,10 +85,10 @@ def appliers(obj: Object) -> list[Manager]:
     return [each for each in managers(obj) if each.operation == "Apply" and not each.subresource]
 
 
-def applied_by(obj: Object, prefix: str, subresource: str = "") -> Object | None:
+def applied_by(obj: Object, prefix: str) -> Object | None:
     """Return the object cut down to what `applier` owns. Its type and name belong to nobody."""
-    fields = applied_fields(obj, name, subresource) if (name := applier(obj, prefix, subresource)) else None
-    return None if fields is None else field_sets.extracted(obj, fields)
+    name = applier(obj, prefix)
+    return field_sets.extracted(obj, applied_fields(obj, name)) if name else None
 
 
 def owned(obj: Object, manager: Manager) -> Object:

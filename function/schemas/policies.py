@@ -12,7 +12,7 @@ from function.schemas.catalogue import KindSchema
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import NOT_CODE, POLICY_VARIABLES, Expression, RuleResult
 from function.schemas.cel.values import converted
-from function.schemas.violations import Unchecked, Verdict, Violation, verdict_of
+from function.schemas.violations import Unchecked, Verdict, Violation, redacted
 
 _NAME_LABEL = "kubernetes.io/metadata.name"
 _VARIABLE = re.compile(rf"{NOT_CODE}|(?<![.\w])variables\s*\.\s*(\w+)")
@@ -54,9 +54,8 @@ class Policies:
         if verdict.violations:
             return verdict
         is_placed = meta(verdict.value, "namespace") or not kind.namespaced
-        write = _Write(
-            kind, verdict.value if is_placed else with_metadata(verdict.value, namespace="default"), old, subresource
-        )
+        obj = verdict.value if is_placed else with_metadata(verdict.value, namespace="default")
+        write = _Write(kind, obj, old, subresource)
         denied: list[Violation] = []
         warned: list[Violation] = []
         unchecked, is_fatal = [], False
@@ -65,14 +64,14 @@ class Policies:
             is_enforced = "Deny" in (dig(binding, "spec", "validationActions") or ())
             try:
                 for denial in self._denials(policy["spec"], binding["spec"], write):
-                    rule = f"{who} denied request" if is_enforced else f"Validation failed for {who}"
-                    (denied if is_enforced else warned).append(
-                        Violation((), ABSENT, f"{rule}: {denial.message}", "policy")
-                    )
-                    is_fatal |= is_enforced and len(denied) == 1 and denial.reason != "Invalid"
+                    if is_enforced:
+                        denied.append(Violation((), ABSENT, f"{who} denied request: {denial.message}", "policy"))
+                        is_fatal |= len(denied) == 1 and denial.reason != "Invalid"
+                    else:
+                        warned.append(Violation((), ABSENT, f"Validation failed for {who}: {denial.message}", "policy"))
             except _CannotTellError as error:
                 unchecked.append(Unchecked((), meta(policy, "name"), str(error)))
-        violations, warnings = (verdict_of(write.obj, write.obj, old, each).violations for each in (denied, warned))
+        violations, warnings = redacted(denied, obj, old), redacted(warned, obj, old)
         return verdict._replace(
             violations=violations, warnings=warnings, unchecked=verdict.unchecked + unchecked, is_malformed=is_fatal
         )
@@ -140,33 +139,28 @@ def check_expressions(policy: Object) -> None:
 def _matches(scope: Object, write: _Write) -> bool:
     """A policy's own scope always has rules. A binding's may have none, and then leaves them to the policy."""
     rules = scope.get("resourceRules")
-    if any(_names(rule, write, scope) for rule in scope.get("excludeResourceRules") or ()):
+    if any(_covers(rule, write, scope) for rule in scope.get("excludeResourceRules") or ()):
         return False
     is_selected = any(selects(scope.get("objectSelector"), labels(each)) for each in (write.obj, write.old) if each)
-    return is_selected and (not rules or any(_names(rule, write, scope) for rule in rules))
+    return is_selected and (not rules or any(_covers(rule, write, scope) for rule in rules))
 
 
-def _names(rule: Object, write: _Write, scope: Object) -> bool:
+def _covers(rule: Object, write: _Write, scope: Object) -> bool:
     def lists(key: str, *values: str) -> bool:
         return not {"*", *values}.isdisjoint(rule.get(key) or ())
 
     ref = Ref.of(write.obj)
     is_namespaced = bool(ref.namespace) if write.kind.namespaced is None else write.kind.namespaced
+    # By default, a rule for one version of a kind holds for the others too.
+    versions = () if scope.get("matchPolicy") == "Exact" else write.kind.served_versions
     resources = (each.partition("/")[::2] for each in rule.get("resources") or ())
     return (
         lists("operations", write.operation)
         and lists("apiGroups", ref.group)
-        and (lists("apiVersions", ref.version) or _is_equivalent(rule, write.kind, scope))
+        and lists("apiVersions", ref.version, *versions)
         and any(name in ("*", *_plurals(write.kind)) and sub in ("*", write.subresource) for name, sub in resources)
         and rule.get("scope") in (None, "*", "Namespaced" if is_namespaced else "Cluster")
         and ref.name in (rule.get("resourceNames") or [ref.name])
-    )
-
-
-def _is_equivalent(rule: Object, kind: KindSchema, scope: Object) -> bool:
-    """By default, a rule for one version of a kind holds for the others too."""
-    return scope.get("matchPolicy") != "Exact" and not set(kind.served_versions).isdisjoint(
-        rule.get("apiVersions") or ()
     )
 
 
@@ -190,7 +184,7 @@ def _for_cel(obj: Object | None) -> Any:
 
 
 def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
-    conditions = [_told(policy, each["expression"], variables) for each in policy.get("matchConditions") or ()]
+    conditions = [_decided(policy, each["expression"], variables) for each in policy.get("matchConditions") or ()]
     if any(result.value is False for result in conditions):
         return
     if errors := [result.value for result in conditions if result.kind != "value"]:
@@ -198,7 +192,7 @@ def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
         return
     for each in policy.get("validations") or ():
         text = each["expression"].strip()
-        if (result := _told(policy, text, variables)).kind != "value":
+        if (result := _decided(policy, text, variables)).kind != "value":
             yield from _failed(policy, f"expression '{text}' resulted in error: {result.value}")
         elif result.value is not True:
             said = _result(policy, each["messageExpression"], variables) if each.get("messageExpression") else result
@@ -211,7 +205,8 @@ def _failed(policy: Object, message: str) -> list[_Denial]:
     return [] if policy.get("failurePolicy") == "Ignore" else [_Denial(message)]
 
 
-def _told(policy: Object, text: str, variables: Object) -> RuleResult:
+def _decided(policy: Object, text: str, variables: Object) -> RuleResult:
+    """Return an expression's result, or raise _CannotTellError if only a cluster could give it."""
     result = _result(policy, text, variables)
     if result.kind != "value" and _OF_THE_CALLER.search(result.value):
         raise _CannotTellError("it asks who makes the request")

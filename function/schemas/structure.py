@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.values import Object, dig, same
+
+T = TypeVar("T")
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean")
 RULES = "x-kubernetes-validations"
@@ -94,11 +96,11 @@ class SchemaNode:
             return self.others
         return self._fields.setdefault(key, self.below(self.properties[key], "properties", key))
 
-    def once(self, derive: Callable[["SchemaNode"], Any]) -> Any:
+    def once(self, derive: Callable[["SchemaNode"], T]) -> T:
         """Return what a function makes of this node, which is called only the first time."""
         if derive not in self._derived:
             self._derived[derive] = derive(self)
-        return self._derived[derive]
+        return self._derived[derive]  # type: ignore[no-any-return]
 
     @cached_property
     def others(self) -> "SchemaNode | None":

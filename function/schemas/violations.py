@@ -39,7 +39,7 @@ class Violation(NamedTuple):
     """ABSENT where the field is missing, or its value does not matter. A Secret's value is masked."""
     rule: str
     """What is wrong, in words."""
-    fault: Fault
+    fault: Fault = "value"
 
     def __str__(self) -> str:
         is_shown = self.value is not ABSENT and self.fault not in ("unknown", "too-long")
@@ -107,16 +107,15 @@ def unknown_field(path: FieldPath, value: Any, known: Object) -> Violation:
     return Violation(path, value, f"unknown field{hint}", "unknown")
 
 
-def verdict_of(given: Object, value: Object, old: Object | None, findings: Iterable[Violation | Unchecked]) -> Verdict:
-    """Sort findings into a verdict, each once. `given` is the object as it was sent."""
-    violations: dict[tuple[FieldPath, str], Violation] = {}
-    unchecked: list[Unchecked] = []
-    for found in findings:
-        if isinstance(found, Unchecked):
-            unchecked.append(found)
-        else:  # Not by `value`: pruning may take a Secret's kind.
-            violations[found.path, found.rule] = _redact_secret_values(found, given, old)
-    return Verdict(value, list(violations.values()), unchecked)
+def verdict_of(given: Object, value: Object, old: Object | None, findings: Sequence[Violation | Unchecked]) -> Verdict:
+    """Sort findings into a verdict. `given` is the object as it was sent, since pruning may take a Secret's kind."""
+    violations = redacted((found for found in findings if isinstance(found, Violation)), given, old)
+    return Verdict(value, violations, [found for found in findings if isinstance(found, Unchecked)])
+
+
+def redacted(violations: Iterable[Violation], obj: Object, old: Object | None) -> list[Violation]:
+    """Return each of an object's violations once, without the values of Secrets."""
+    return list({(found.path, found.rule): _redact_secret_values(found, obj, old) for found in violations}.values())
 
 
 def _redact_secret_values(violation: Violation, obj: Object, old: Object | None) -> Violation:

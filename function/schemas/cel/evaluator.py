@@ -55,9 +55,8 @@ class _Evaluator:
                 if self.close() == -signal.SIGPROF:
                     results.append(RuleResult("stopped", f"it ran for more than {CPU_SECONDS} s"))
                 else:
-                    results += [RuleResult("unchecked", "the process that evaluates it failed")] * (
-                        len(jobs) - len(results)
-                    )
+                    failed = RuleResult("unchecked", "the process that evaluates it failed")
+                    results += [failed] * (len(jobs) - len(results))
             finally:
                 if len(results) < len(jobs):  # As after Ctrl-C: what is left would answer the next request.
                     self.close()

@@ -6,6 +6,7 @@ CPU_SECONDS = 2  # For one object. The API server's budget for its rules is abou
 MEMORY = 2**30
 POLICY_VARIABLES = ("object", "oldObject", "params", "namespaceObject", "request")
 NOT_CODE = r"""[rR](?:"[^"]*"|'[^']*')|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|//.*"""  # Strings and comments.
+_LONGEST_MESSAGE = 5 * 2**10
 
 
 class Expression(NamedTuple):
@@ -33,6 +34,12 @@ class RuleResult(NamedTuple):
     """An error is the expression's own, which the API server would meet too. Stopped is by a limit above."""
     value: Any
     """A boolean, a string or a cost; for the other kinds, the reason."""
+
+    @property
+    def message(self) -> str:
+        """The result of a `messageExpression`, or nothing if the API server would not show it."""
+        text = self.value.strip() if self.kind == "value" and isinstance(self.value, str) else ""
+        return "" if "\n" in text or len(text) > _LONGEST_MESSAGE else text
 
 
 Computation = Expression | Compilation | Search

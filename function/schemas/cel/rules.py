@@ -14,7 +14,6 @@ from function.schemas.cel.values import converted, is_unreadable, spellings
 from function.schemas.structure import RULES, SchemaNode, subschemas
 from function.schemas.violations import Unchecked, Violation
 
-_LONGEST_MESSAGE = 5 * 2**10
 _EITHER_SELF = r"(?:self|oldSelf(?:\.value\(\))?)"
 _WITH_OLD_SELF = re.compile(rf"\b{_EITHER_SELF}((?:\.\w+)*)\s*[!=]=\s*{_EITHER_SELF}\1(?![\w.\[])")
 _ORDERED = re.compile(r"(\w+)\s*(?:[!=]=|\+)(?!\s*\[\s*\])")
@@ -32,78 +31,72 @@ class _Rule(NamedTuple):
     """Why it cannot be evaluated faithfully, if so."""
 
 
-class _Use(NamedTuple):
+class _Evaluation(NamedTuple):
     """A rule at one place in an object."""
 
     rule: _Rule
     path: FieldPath
     value: Any
     variables: Object
-    is_forgiven: bool
+    is_ratcheted: bool
 
     def job(self, text: str) -> Expression:
         return Expression(with_optional_old_self(text) if self.rule.old_is_optional else text, self.variables)
 
 
 def findings(root: SchemaNode, obj: Object, old: Any) -> Iterator[Violation | Unchecked]:
-    uses = []
-    for found in _uses(root, obj, old, (), None):
-        if isinstance(found, _Use):
-            uses.append(found)
+    evaluations = []
+    for found in _evaluations(root, obj, old, (), None):
+        if isinstance(found, _Evaluation):
+            evaluations.append(found)
         else:
             yield found
-    results = evaluate([use.job(use.rule.text) for use in uses])
+    results = evaluate([each.job(each.rule.text) for each in evaluations])
     failed = []
-    for use, result in zip(uses, results, strict=True):
+    for each, result in zip(evaluations, results, strict=True):
         if result.kind != "value":
-            yield _trouble(use, result)
-        elif result.value is not True and (use.rule.reads_old or not use.is_forgiven):
-            failed.append(use)
-    messages = iter(evaluate([use.job(text) for use in failed if (text := use.rule.message_expression)]))
-    for use in failed:
-        yield _violation(use, next(messages) if use.rule.message_expression else None)
+            yield _failure(each, result)
+        elif result.value is not True and (each.rule.reads_old or not each.is_ratcheted):
+            failed.append(each)
+    messages = iter(evaluate([each.job(text) for each in failed if (text := each.rule.message_expression)]))
+    for each in failed:
+        yield _violation(each, next(messages).message if each.rule.message_expression else "")
 
 
-def _trouble(use: _Use, result: RuleResult) -> Violation | Unchecked:
+def _failure(evaluation: _Evaluation, result: RuleResult) -> Violation | Unchecked:
+    rule, path = evaluation.rule, evaluation.path
     if result.kind == "unchecked":
-        return Unchecked(use.path, use.rule.text, result.value)
+        return Unchecked(path, rule.text, result.value)
     what = "was stopped" if result.kind == "stopped" else "could not be evaluated"
-    return Violation(use.path, _shown(use.value), f"the rule {quoted(use.rule.text)} {what}: {result.value}", "rule")
+    return Violation(path, _shown(evaluation.value), f"the rule {quoted(rule.text)} {what}: {result.value}", "rule")
 
 
-def _violation(use: _Use, computed: RuleResult | None) -> Violation:
-    rule = use.rule
-    message = (
-        computed.value.strip() if computed and computed.kind == "value" and isinstance(computed.value, str) else ""
-    )
-    if not message or "\n" in message or len(message) > _LONGEST_MESSAGE:
-        message = rule.message or f"failed rule: {' '.join(rule.text.split())}"
-    value = use.value
+def _violation(evaluation: _Evaluation, computed_message: str) -> Violation:
+    rule, path, value = evaluation.rule, evaluation.path, evaluation.value
+    message = computed_message or rule.message or f"failed rule: {' '.join(rule.text.split())}"
     for key in rule.field:
         value = value.get(key, ABSENT) if isinstance(value, dict) else ABSENT
-    return Violation((*use.path, *rule.field), _shown(value), message, "transition" if rule.reads_old else "rule")
+    return Violation((*path, *rule.field), _shown(value), message, "transition" if rule.reads_old else "rule")
 
 
 def _shown(value: Any) -> Any:
     return ABSENT if isinstance(value, dict) else value  # A whole spec would bury the message.
 
 
-def _uses(
+def _evaluations(
     node: SchemaNode, value: Any, old: Any, path: FieldPath, parent: tuple[SchemaNode, Any, Any] | None
-) -> Iterator[_Use | Violation | Unchecked]:
-    """`parent` is the nearest value that has a past. A fault is forgiven if that has not changed."""
+) -> Iterator[_Evaluation | Violation | Unchecked]:
+    """`parent` is the nearest value that has an old one. While that is unchanged, ratcheting lets a fault stay."""
     if value is None:
         return
     nearest = (node, value, old) if old is not ABSENT else parent
     has_past = old is not ABSENT and old is not None
     if rules := [rule for rule in node.once(_rules) if has_past or rule.old_is_optional or not rule.reads_old]:
-        is_forgiven = nearest is not None and nearest[0].is_unchanged(*nearest[1:])
-        if unreadable := [rule for rule in rules if is_unreadable(node, value, old if rule.reads_old else None)]:
-            for rule in unreadable:
-                yield Violation(
-                    path, value, f"the rule {quoted(rule.text)} needs a time with a capital T and Z", "rule"
-                )
-            rules = [rule for rule in rules if rule not in unreadable]
+        is_ratcheted = nearest is not None and nearest[0].is_unchanged(*nearest[1:])
+        unreadable = [rule for rule in rules if is_unreadable(node, value, old if rule.reads_old else None)]
+        for rule in unreadable:
+            yield Violation(path, value, f"the rule {quoted(rule.text)} needs a time with a capital T and Z", "rule")
+        rules = [rule for rule in rules if rule not in unreadable]
         try:
             new = {"self": converted(node, value)}
             past = [converted(node, old, value)] if has_past and any(rule.reads_old for rule in rules) else []
@@ -117,10 +110,10 @@ def _uses(
                 yield Unchecked(path, rule.text, "the resource has no name yet")
             else:
                 variables = {"oldSelf": past} if rule.old_is_optional else {"oldSelf": past[0]} if past else {}
-                yield _Use(rule, path, value, new | variables, is_forgiven)
+                yield _Evaluation(rule, path, value, new | variables, is_ratcheted)
     for step, child, entry, before in node.children(value, old):
         if child.has_rules:
-            yield from _uses(child, entry, before, (*path, step), nearest)
+            yield from _evaluations(child, entry, before, (*path, step), nearest)
 
 
 def _rules(node: SchemaNode) -> list[_Rule]:

@@ -79,7 +79,7 @@ def _entry_faults(entry: Object, site: _Site, at: FieldPath) -> Iterator[Violati
     elif not declarations.type_name(site.schema):
         yield Violation((*at, "rule"), rule, "rules need a schema that has a type", "rule")
     elif "\n" in message.strip() or (message and not message.strip()):
-        yield Violation((*at, "message"), message, "must be one line that is not empty", "value")
+        yield Violation((*at, "message"), message, "must be one line that is not empty")
     elif "\n" in rule.strip() and not message:
         yield required((*at, "message"), "message must be specified if rule contains line breaks")
     elif not reads_old_self(rule) and entry.get("optionalOldSelf") is not None:
@@ -90,7 +90,7 @@ def _entry_faults(entry: Object, site: _Site, at: FieldPath) -> Iterator[Violati
     if entry.get("reason") not in (None, *_REASONS):
         yield unsupported((*at, "reason"), entry["reason"], _REASONS)
     if (path := entry.get("fieldPath")) and not _leads_somewhere(path, site.schema):
-        yield Violation((*at, "fieldPath"), path, "must be a valid path", "value")
+        yield Violation((*at, "fieldPath"), path, "must be a valid path")
 
 
 def _leads_somewhere(path: str, schema: Any) -> bool:

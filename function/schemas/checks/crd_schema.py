@@ -33,20 +33,14 @@ _TYPE_OF = {
 _KNOWN = {*_TYPE_OF, *_NOT_SUPPORTED, *_ONLY_OUTSIDE_JUNCTORS, "required", "items", "not", "example", "externalDocs"}
 _TEXTS = {"type": "array", "items": {"type": "string"}}
 _RULE = {key: {"type": "string"} for key in ("rule", "message", "messageExpression", "reason", "fieldPath")}
-_KEYWORDS = SchemaNode(
-    {
-        "type": "object",
-        "properties": {key: {"type": name} for key, name in _TYPE_OF.items()}
-        | {"required": _TEXTS, _LIST_KEYS: _TEXTS, "additionalProperties": {"type": ["object", "boolean"]}}
-        | {
-            RULES: {
-                "type": "array",
-                "items": {"type": "object", "properties": _RULE | {"optionalOldSelf": {"type": "boolean"}}},
-            }
-        },
-    },
-    "JSONSchemaProps",
-)
+_RULE["optionalOldSelf"] = {"type": "boolean"}
+_SCHEMA_OF: Object = {key: {"type": name} for key, name in _TYPE_OF.items()} | {
+    "required": _TEXTS,
+    _LIST_KEYS: _TEXTS,
+    "additionalProperties": {"type": ["object", "boolean"]},
+    RULES: {"type": "array", "items": {"type": "object", "properties": _RULE}},
+}
+_KEYWORDS = SchemaNode({"type": "object", "properties": _SCHEMA_OF}, "JSONSchemaProps")
 
 
 def malformed(schema: Any, path: FieldPath) -> Iterator[Violation]:
@@ -111,11 +105,11 @@ def _keyword_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     if schema.get("properties") and schema.get("additionalProperties") not in (None, True):
         yield forbidden((*path, "additionalProperties"), "additionalProperties and properties are mutual exclusive")
     if schema.get(_PRESERVE) is False:
-        yield Violation((*path, _PRESERVE), False, "must be true or undefined", "value")
+        yield Violation((*path, _PRESERVE), False, "must be true or undefined")
     try:
         _ = schema.get("pattern") and patterns.compiled(schema["pattern"])
     except ValueError as error:
-        yield Violation((*path, "pattern"), ABSENT, str(error), "value")
+        yield Violation((*path, "pattern"), ABSENT, str(error))
 
 
 def _type_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
@@ -129,10 +123,10 @@ def _type_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
         yield required((*path, "items"), "must be specified")
     for keyword, wanted in ((_MAP_TYPE, "object"), (_LIST_TYPE, "array"), (_EMBEDDED, "object")):
         if schema.get(keyword) not in (None, False) and named != wanted:
-            yield Violation(at, named or ABSENT, f"must be {wanted} if {keyword} is specified", "value")
+            yield Violation(at, named or ABSENT, f"must be {wanted} if {keyword} is specified")
     for keyword in (_PRESERVE, _EMBEDDED):
         if schema.get(_EITHER) and schema.get(keyword):
-            yield Violation((*path, keyword), True, f"must be false if {_EITHER} is true", "value")
+            yield Violation((*path, keyword), True, f"must be false if {_EITHER} is true")
     if schema.get(_MAP_TYPE) not in (None, "atomic", "granular"):
         yield unsupported((*path, _MAP_TYPE), schema[_MAP_TYPE], ("atomic", "granular"))
 
@@ -146,7 +140,7 @@ def _embedding_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
             yield required((*path, "properties"), f"must not be empty if {_EMBEDDED} is true without {_PRESERVE}")
         for key, wanted in (("apiVersion", "string"), ("kind", "string"), ("metadata", "object")):
             if key in properties and (found := dig(properties[key], "type")) != wanted:
-                yield Violation((*path, "properties", key, "type"), found, f"must be {wanted}", "value")
+                yield Violation((*path, "properties", key, "type"), found, f"must be {wanted}")
 
 
 def _list_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
@@ -168,7 +162,7 @@ def _list_faults(schema: Object, path: FieldPath) -> Iterator[Violation]:
     elif items.get("type") != "object":
         yield required((*path, "items", "type"), f"must be object if parent array's {_LIST_TYPE} is map")
     elif len(set(keys)) < len(keys) or not set(keys) <= properties.keys():
-        yield Violation((*path, _LIST_KEYS), keys, "entries must all be names of item properties, each once", "value")
+        yield Violation((*path, _LIST_KEYS), keys, "entries must all be names of item properties, each once")
     for key in (key for key in keys if key in properties):
         own, at = properties[key] or {}, (*path, "items", "properties", key)
         if own.get("type") in ("array", "object") or own.get("nullable"):

@@ -87,7 +87,7 @@ def _string(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
     if len(value) > get("maxLength", math.inf):
         yield Violation(path, value, f"Too long: may not be more than {get('maxLength')} bytes", "too-long")
     elif len(value) < get("minLength", 0):
-        yield Violation(path, value, f"should be at least {get('minLength')} chars long", "value")
+        yield Violation(path, value, f"should be at least {get('minLength')} chars long")
     elif pattern := get("pattern"):
         try:
             result = _search(pattern, value)
@@ -96,7 +96,7 @@ def _string(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
         if result.kind != "value":
             yield Unchecked(path, pattern, f"the search was stopped: {result.value}")
         elif not result.value:
-            yield Violation(path, value, f"should match '{pattern}'", "value")
+            yield Violation(path, value, f"should match '{pattern}'")
 
 
 def _search(pattern: str, text: str) -> RuleResult:
@@ -119,13 +119,9 @@ def _format(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
 
 def _name(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     """Only our own schemas of the built-in kinds can hold a function."""
-    if (
-        isinstance(value, str)
-        and value
-        and callable(node.keywords["x-name"])
-        and (rule := node.keywords["x-name"](value))
-    ):
-        yield Violation(path, value, rule, "value")
+    check = node.keywords["x-name"]
+    if isinstance(value, str) and value and callable(check) and (rule := check(value)):
+        yield Violation(path, value, rule)
 
 
 def _number(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
@@ -138,9 +134,9 @@ def _number(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
             excess = sign * (value - _as_compared(limit, value))
             if excess > 0 or (is_exclusive and excess == 0):
                 relation = words if is_exclusive else f"{words} or equal to"
-                yield Violation(path, value, f"should be {relation} {limit}", "value")
+                yield Violation(path, value, f"should be {relation} {limit}")
     if (factor := get("multipleOf")) is not None and not _is_multiple(value, _as_compared(factor, value)):
-        yield Violation(path, value, f"should be a multiple of {factor}", "value")
+        yield Violation(path, value, f"should be a multiple of {factor}")
 
 
 def _as_compared(limit: float, value: float) -> float:
@@ -161,7 +157,7 @@ def _size(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
     if isinstance(value, dict | list):
         what = "items" if isinstance(value, list) else "properties"
         if len(value) < (least := node.keywords.get(f"min{what.title()}", 0)):
-            yield Violation(path, value, f"should have at least {least} {what}", "value")
+            yield Violation(path, value, f"should have at least {least} {what}")
         if len(value) > (most := node.keywords.get(f"max{what.title()}", math.inf)):
             yield Violation(path, value, f"Too many: {len(value)}: must have at most {most} {what}", "too-long")
 
@@ -202,9 +198,9 @@ def _alternatives(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Vio
         elif keyword == "allOf":
             yield from (violation for result in results for violation in result)
         elif keyword == "not" and passed:
-            yield Violation(path, value, "must not validate the schema (not)", "value")
+            yield Violation(path, value, "must not validate the schema (not)")
         elif keyword == "oneOf" and passed > 1:
-            yield Violation(path, value, f"{_WANTED[keyword]}. Found {passed} valid alternatives", "value")
+            yield Violation(path, value, f"{_WANTED[keyword]}. Found {passed} valid alternatives")
         elif keyword != "not" and results and not passed:
-            yield Violation(path, value, f"{_WANTED[keyword]}. Found none valid", "value")
+            yield Violation(path, value, f"{_WANTED[keyword]}. Found none valid")
             yield from min(results, key=len)

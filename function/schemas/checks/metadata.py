@@ -89,9 +89,9 @@ def _faults(metadata: Object, name_check: names.NameCheck) -> Iterator[tuple[Fie
     for index, owner in enumerate(metadata.get("ownerReferences", [])):
         if (version := owner.get("apiVersion")) and not re.fullmatch("([^/]*/)?[^/]+", version):
             yield ("ownerReferences", index, "apiVersion"), version, "version must not be empty"
-        yield from (
-            (("ownerReferences", index, key), ABSENT, "Required value") for key in OWNER_NAMES if not owner.get(key)
-        )
+        for key in OWNER_NAMES:
+            if not owner.get(key):
+                yield ("ownerReferences", index, key), ABSENT, "Required value"
 
 
 def _of_key(rule: str) -> str:

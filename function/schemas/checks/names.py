@@ -6,6 +6,7 @@ from collections.abc import Callable
 NameCheck = Callable[[str], str]
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = rf"{_LABEL}(?:\.{_LABEL})*"
 _VALUE = "[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?"
 _CRON_FIELD = r"(?>(?:(?:[*?]|\w++)(?:-\w++)?(?:/[0-9]++)?(?:,|(?!\S)))+)"
 _ENDS = "and start and end with a letter or digit"
@@ -20,12 +21,12 @@ dns_label = _check(_LABEL, 63, f"lower-case letters, digits or '-', {_ENDS}")
 dns_1035_label = _check(
     f"(?=[a-z]){_LABEL}", 63, "lower-case letters, digits or '-', start with a letter, and not end with '-'"
 )
-dns_subdomain = _check(rf"{_LABEL}(?:\.{_LABEL})*", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+dns_subdomain = _check(_SUBDOMAIN, 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
 label_value = _check(f"(?:{_VALUE})?", 63, f"letters, digits, '-', '_' or '.', {_ENDS}")
 data_key = _check(r"(?!\.\.|\.\Z)[-._a-zA-Z0-9]+", 253, "letters, digits, '-', '_' or '.', and not start with '..'")
-job = _check(rf"{_LABEL}(?:\.{_LABEL})*", 63, f"lower-case letters, digits, '-' or '.', {_ENDS}")
-cron_job = _check(rf"{_LABEL}(?:\.{_LABEL})*", 52, f"lower-case letters, digits, '-' or '.', {_ENDS}")
-host = _check(rf"(?:\*\.)?{_LABEL}(?:\.{_LABEL})*", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+job = _check(_SUBDOMAIN, 63, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+cron_job = _check(_SUBDOMAIN, 52, f"lower-case letters, digits, '-' or '.', {_ENDS}")
+host = _check(rf"(?:\*\.)?{_SUBDOMAIN}", 253, f"lower-case letters, digits, '-' or '.', {_ENDS}")
 port_name = _check(
     f"(?=.*[a-z])(?!.*--){_LABEL}", 15, f"lower-case letters, digits or '-', at least one letter, {_ENDS}"
 )

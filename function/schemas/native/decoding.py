@@ -77,9 +77,7 @@ def completed(kind: str, obj: Object, live: Object | None) -> Object:
         obj = _edited(obj, ("spec",), lambda spec: _service(_reallocated(spec, dig(live, "spec"))))
     if kind in POD_TEMPLATES:
         obj = _edited(obj, (*POD_TEMPLATES[kind], "spec"), _pod)
-    path, complete = _COMPLETIONS.get(kind, ((), None))
-    result: Object = _edited(obj, path, complete) if complete else obj
-    return result
+    return _edited(obj, *_COMPLETIONS[kind]) if kind in _COMPLETIONS else obj
 
 
 def _edited(value: Any, path: tuple[str, ...], edit: Callable[[Object], Object]) -> Any:
@@ -173,7 +171,7 @@ def _policy(spec: Object) -> Object:
     return {"policyTypes": ["Ingress", "Egress"] if spec.get("egress") else ["Ingress"]} | spec
 
 
-_COMPLETIONS: dict[str, tuple[tuple[str, ...], Callable[[Object], Object] | None]] = {
+_COMPLETIONS: dict[str, tuple[tuple[str, ...], Callable[[Object], Object]]] = {
     "Deployment": (("spec", "strategy"), _rolling(maxSurge="25%", maxUnavailable="25%")),
     "DaemonSet": (("spec", "updateStrategy"), _rolling(maxSurge=0, maxUnavailable=1)),
     "StatefulSet": (("spec",), lambda spec: _each(spec, "volumeClaimTemplates", lambda claim: claim | _CLAIM_TYPE)),

@@ -1,7 +1,6 @@
 """The fields of Kubernetes' common kinds that cannot change once the object exists."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from function.objects.diff import ABSENT
 from function.objects.values import Object, dig
@@ -42,10 +41,6 @@ def violations(kind: str, obj: Object, old: Object) -> Iterator[Violation]:
         for field in _SEALED.split():
             if obj.get(field) != old.get(field):
                 yield forbidden((field,), "field is immutable when `immutable` is set", "transition")
-    if kind == "PersistentVolumeClaim" and _storage(obj) < _storage(old, "status", "capacity"):
-        path = ("spec", "resources", "requests", "storage")
+    path = ("spec", "resources", "requests", "storage")
+    if kind == "PersistentVolumeClaim" and amount(dig(obj, *path)) < amount(dig(old, "status", "capacity", "storage")):
         yield forbidden(path, "field can not be less than status.capacity", "transition")
-
-
-def _storage(claim: Object, *where: str) -> Any:
-    return amount(dig(claim, *(where or ("spec", "resources", "requests")), "storage"))

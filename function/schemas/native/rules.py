@@ -30,8 +30,8 @@ def violations(kind: str, obj: Object) -> _Faults:
             own = {part: dig(template, "metadata", part) or {} for part in ("labels", "annotations")}
             yield from metadata.violations(own, names.path_segment, (*path, "metadata"))
         yield from _pod(template.get("spec", {}), (*path, "spec"), obj)
-    for rule in _RULES.get(kind, ()):
-        yield from rule(obj)
+    if kind in _RULES:
+        yield from _RULES[kind](obj)
 
 
 def _items(parent: Any, path: FieldPath, *keys: str) -> Iterator[tuple[Any, FieldPath]]:
@@ -68,7 +68,7 @@ def _pod(spec: Object, path: FieldPath, obj: Object) -> _Faults:
         yield from _container(container, at)
         for mount, where in _items(container, at, "volumeMounts"):
             if mount.get("name") not in volumes:
-                yield Violation((*where, "name"), ABSENT, f'Not found: "{mount.get("name", "")}"', "value")
+                yield Violation((*where, "name"), ABSENT, f'Not found: "{mount.get("name", "")}"')
 
 
 def _container(container: Object, path: FieldPath) -> _Faults:
@@ -88,11 +88,11 @@ def _container(container: Object, path: FieldPath) -> _Faults:
         for name, text in amounts.items():
             at = (*path, "resources", part, name)
             if "/" not in name and not name.startswith("hugepages-") and name not in _CONTAINER_RESOURCES:
-                yield Violation(at, ABSENT, "must be a standard resource type or fully qualified", "value")
+                yield Violation(at, ABSENT, "must be a standard resource type or fully qualified")
             elif amount(text) < 0:
-                yield Violation(at, text, "must be greater than or equal to 0", "value")
+                yield Violation(at, text, "must be greater than or equal to 0")
             elif name in limits and amount(text) > amount(limits[name]):
-                yield Violation(at, text, f"must be less than or equal to {name} limit of {limits[name]}", "value")
+                yield Violation(at, text, f"must be less than or equal to {name} limit of {limits[name]}")
 
 
 def amount(quantity: Any) -> Any:
@@ -105,9 +105,9 @@ def amount(quantity: Any) -> Any:
 def _labels(labels: Object, path: FieldPath) -> _Faults:
     for key, value in labels.items():
         if rule := names.qualified_name(key):
-            yield Violation((*path, key), ABSENT, f"the key {rule}", "value")
+            yield Violation((*path, key), ABSENT, f"the key {rule}")
         elif rule := names.label_value(value):
-            yield Violation((*path, key), value, rule, "value")
+            yield Violation((*path, key), value, rule)
 
 
 def _selector(selector: Object, path: FieldPath) -> _Faults:
@@ -122,12 +122,12 @@ def _selector(selector: Object, path: FieldPath) -> _Faults:
 def _workload(obj: Object) -> _Faults:
     selector, labels = dig(obj, "spec", "selector"), dig(obj, "spec", "template", "metadata", "labels") or {}
     if selector == {}:
-        yield Violation(("spec", "selector"), selector, f"empty selector is invalid for {obj['kind'].lower()}", "value")
+        yield Violation(("spec", "selector"), selector, f"empty selector is invalid for {obj['kind'].lower()}")
     elif faults := list(_selector(selector or {}, ("spec", "selector"))):
         yield from faults
     elif selector and not selects(selector, labels):
         path = ("spec", "template", "metadata", "labels")
-        yield Violation(path, labels, "`selector` does not match template `labels`", "value")
+        yield Violation(path, labels, "`selector` does not match template `labels`")
     for key in ("strategy", "updateStrategy"):
         strategy = dig(obj, "spec", key) or {}
         if "rollingUpdate" in strategy and strategy["type"] != "RollingUpdate" and obj["kind"] != "DaemonSet":
@@ -143,7 +143,7 @@ def _service(obj: Object) -> _Faults:
     elif type_ != "ExternalName" and not ports and not is_headless:
         yield required(("spec", "ports"))
     if is_headless and type_ in ("NodePort", "LoadBalancer"):
-        yield Violation(("spec", "clusterIP"), "None", f"may not be set to 'None' for {type_} services", "value")
+        yield Violation(("spec", "clusterIP"), "None", f"may not be set to 'None' for {type_} services")
     yield from _labels(spec.get("selector", {}), ("spec", "selector"))
     yield from _unique_names(_items(spec, ("spec",), "ports"))
     for port, at in _items(spec, ("spec",), "ports"):
@@ -160,12 +160,12 @@ def _data(obj: Object) -> _Faults:
         for key, value in obj.get(field, {}).items():
             size += len(value.rstrip("=")) * 3 // 4 if is_encoded else len(value.encode(errors="replace"))
             if rule := names.data_key(key):
-                yield Violation((field, key), ABSENT, f"the key {rule}", "value")
+                yield Violation((field, key), ABSENT, f"the key {rule}")
     if size > _DATA_SIZE:
         yield Violation(("data",), ABSENT, f"Too long: may not be more than {_DATA_SIZE} bytes", "too-long")
-    yield from (
-        required(("data", key)) for key in _SECRET_KEYS.get(obj.get("type", ""), ()) if key not in obj.get("data", ())
-    )
+    for key in _SECRET_KEYS.get(obj.get("type", ""), ()):
+        if key not in obj.get("data", ()):
+            yield required(("data", key))
 
 
 def _ingress(obj: Object) -> _Faults:
@@ -176,7 +176,7 @@ def _ingress(obj: Object) -> _Faults:
         for entry, where in _items(rule.get("http"), (*at, "http"), "paths"):
             text = entry.get("path", "")
             if not text.startswith("/") and (text or entry.get("pathType") != "ImplementationSpecific"):
-                yield Violation((*where, "path"), text, "must be an absolute path", "value")
+                yield Violation((*where, "path"), text, "must be an absolute path")
             yield from _exactly_one(entry.get("backend", {}), (*where, "backend"), "service", "resource")
             if (port := dig(entry, "backend", "service", "port")) is not None:
                 given = {key: value for key, value in port.items() if value}
@@ -191,7 +191,7 @@ def _autoscaler(obj: Object) -> _Faults:
             yield required((*at, source), "must populate information for the given metric source")
     if 0 < spec.get("maxReplicas", 0) < spec.get("minReplicas", 0):
         rule = "must be greater than or equal to `minReplicas`"
-        yield Violation(("spec", "maxReplicas"), spec["maxReplicas"], rule, "value")
+        yield Violation(("spec", "maxReplicas"), spec["maxReplicas"], rule)
 
 
 def _budget(obj: Object) -> _Faults:
@@ -210,14 +210,14 @@ def _binding(obj: Object) -> _Faults:
             yield required((*at, "namespace"))
 
 
-_RULES: dict[str, list[Callable[[Object], _Faults]]] = {
-    **{kind: [_workload] for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")},
-    "Service": [_service],
-    "ConfigMap": [_data],
-    "Secret": [_data],
-    "Ingress": [_ingress],
-    "HorizontalPodAutoscaler": [_autoscaler],
-    "PodDisruptionBudget": [_budget],
-    "RoleBinding": [_binding],
-    "ClusterRoleBinding": [_binding],
+_RULES: dict[str, Callable[[Object], _Faults]] = {
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), _workload),
+    "Service": _service,
+    "ConfigMap": _data,
+    "Secret": _data,
+    "Ingress": _ingress,
+    "HorizontalPodAutoscaler": _autoscaler,
+    "PodDisruptionBudget": _budget,
+    "RoleBinding": _binding,
+    "ClusterRoleBinding": _binding,
 }
