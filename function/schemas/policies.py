@@ -196,9 +196,8 @@ def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
             yield from _failed(policy, f"expression '{text}' resulted in error: {result.value}")
         elif result.value is not True:
             said = _result(policy, each["messageExpression"], variables) if each.get("messageExpression") else result
-            message = said.value.strip() if said.kind == "value" and isinstance(said.value, str) else ""
-            message = message if message and "\n" not in message else text_at(each, "message").strip()
-            yield _Denial(message or f"failed expression: {text}", each.get("reason") or "Invalid")
+            message = said.message or text_at(each, "message").strip() or f"failed expression: {text}"
+            yield _Denial(message, each.get("reason") or "Invalid")
 
 
 def _failed(policy: Object, message: str) -> list[_Denial]:

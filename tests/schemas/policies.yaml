@@ -2,7 +2,12 @@
 never-shrinks:
   operations: [UPDATE]
   policy:
-    validations: [{expression: object.spec.size >= oldObject.spec.size, message: it cannot shrink}]
+    variables: [{name: ten, expression: "'aaaaaaaaaa'"}]
+    validations:
+    - expression: object.spec.size >= oldObject.spec.size
+      message: it cannot shrink
+      # Too long to be shown.
+      messageExpression: variables.ten.replace('a', variables.ten).replace('a', variables.ten).replace('a', variables.ten)
 not-public:
   policy:
     variables: [{name: access, expression: "object.spec.?access.orValue('private')"}, {name: unread, expression: 1 / 0}]
