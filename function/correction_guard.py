@@ -12,6 +12,7 @@ from function.common.errors import FunctionError, TransientError
 from function.common.wording import listed, quoted
 from function.engine.diagnostics import listed_corrections
 from function.executor import Executor
+from function.objects.structs import fields_at
 from function.outcome import Outcome
 
 _MOST_RESULTS = 8192  # About as many as the result cache holds by default.
@@ -30,7 +31,8 @@ class CorrectionGuard:
         if outcome.failure or not output or not output.corrections:
             return
         observed, desired = req.observed.resources, outcome.response.desired.resources
-        dropped = [key for key in observed if key not in desired and not _is_being_deleted(observed[key])]
+        missing = (key for key in observed if key not in desired)
+        dropped = [key for key in missing if "deletionTimestamp" not in fields_at(observed[key].resource, "metadata")]
         if not dropped or self._is_unaffected(outcome):
             return
         other = self._answer(req, replace(outcome.options, corrected=False))
@@ -66,8 +68,3 @@ class CorrectionGuard:
         if len(outcome.executions) != 1 or execution.mode != "cached" or not execution.output:
             return None
         return parsed.token, execution.output.identity(parsed.input.spec.target), outcome.options.like
-
-
-def _is_being_deleted(resource: pb.Resource) -> bool:
-    fields = resource.resource.fields
-    return "metadata" in fields and "deletionTimestamp" in fields["metadata"].struct_value.fields

@@ -15,7 +15,9 @@ from function.common.errors import FunctionError, TransientError, stack_of
 from function.common.log import logger
 from function.compose import aliases, response
 from function.compose.aliases import Aliases
+from function.compose.response import Composed
 from function.compose.response_cache import ResponseCache
+from function.compose.state import State
 from function.correction_guard import CorrectionGuard
 from function.engine.execution import Execution
 from function.engine.processes.limits import Limits
@@ -23,7 +25,6 @@ from function.executor import Executor
 from function.items import reading
 from function.like.quirks import Quirks
 from function.objects import structs
-from function.objects.values import Object
 from function.outcome import Outcome
 from function.settings import Settings
 
@@ -48,21 +49,20 @@ class Function:
 
     def _answer(self, req: pb.RunFunctionRequest, options: CallOptions) -> Outcome:
         executions: list[Execution] = []
-        held: dict[str, Object] = {}
 
-        def step(seen: pb.RunFunctionRequest, keys: Aliases) -> pb.RunFunctionResponse:
+        def step(seen: pb.RunFunctionRequest, keys: Aliases) -> Composed:
             """`seen` is the request as the program sees it, with moved resources under their new keys."""
             executions.append(execution := self.executor.execute(seen, parsed, options))
             if execution.failure:
                 raise execution.failure.with_traceback(None)
             with watched(Limits(self.settings.engine, options).check_composing):
-                return self.compose(seen, keys, parsed, execution, self.executor.quirks(options), held)
+                return self.compose(seen, keys, parsed, execution, self.executor.quirks(options))
 
         ttl = DEFAULT_TTL
         try:
             parsed = self.executor.parse(req)
             ttl = parsed.input.spec.ttl
-            rsp = aliases.answer(req, step)
+            rsp, held, _ = aliases.answer(req, step)
             response.check_size(rsp.ByteSize(), self.settings.max_response_size)
             return Outcome(req, rsp, options, None, tuple(executions), held)
         except FunctionError as error:
@@ -75,27 +75,21 @@ class Function:
         return self._failed(Outcome(req, pb.RunFunctionResponse(), options, None, tuple(executions)), failure, ttl)
 
     def compose(
-        self,
-        req: pb.RunFunctionRequest,
-        keys: Aliases,
-        parsed: ParsedInput,
-        execution: Execution,
-        quirks: Quirks,
-        held: dict[str, Object],
-    ) -> pb.RunFunctionResponse:
+        self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, execution: Execution, quirks: Quirks
+    ) -> Composed:
         """Turn the output into items, and those into the response. With no program, the manifests are the items."""
         spec, output = parsed.input.spec, execution.output
 
-        def afresh() -> tuple[pb.RunFunctionResponse, bool]:
+        def afresh() -> Composed:
             items, warnings = reading.items_of(output, spec, quirks) if output else (deepcopy(parsed.manifests), [])
-            depth, size = self.settings.max_depth, self.settings.max_response_size
-            return response.respond(req, parsed.input, items, depth, quirks, warnings, keys, held, size)
+            state = State(req, keys, quirks)
+            for warning in warnings:
+                state.instructions.warn(warning)
+            return response.respond(state, spec, items, self.settings)
 
-        if output and execution.mode == "cached":
-            return self._responses.answer(
-                req, keys, (parsed.token, output.identity(spec.target), quirks.release), afresh
-            )
-        return afresh()[0]
+        if output and execution.mode == "cached" and keys is aliases.NO_ALIASES:
+            return self._responses.answer(req, (parsed.token, output.identity(spec.target), quirks.release), afresh)
+        return afresh()
 
     def _failed(self, outcome: Outcome, error: FunctionError, ttl: float) -> Outcome:
         shown = failure = credentials.hide_in_failure(error, outcome.request)

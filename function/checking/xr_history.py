@@ -7,7 +7,7 @@ from function.call.annotations import REPLACE_CHECKSUMS, RETAINED
 from function.checking.findings import Finding, rule_of
 from function.common.errors import FunctionError, stack_of
 from function.compose.aliases import program_key
-from function.compose.lifecycle.replace import REPLACING
+from function.compose.state import REPLACING
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered
 from function.environment.providers import provider_of

@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
@@ -19,12 +19,15 @@ from function.call.input import CALLS
 from function.common.errors import FunctionError
 from function.compose.calls import Calls
 from function.compose.lifecycle.causes import ADOPTED
+from function.compose.request import ANNOTATIONS, annotated, unmet_condition
 from function.objects.kubernetes import annotation, is_being_deleted
-from function.objects.structs import to_dict, to_python
+from function.objects.structs import fields_at, to_dict, to_python
 from function.objects.values import Object, text_at
 
 _REPLACEMENT = re.compile(r"(.*)~([0-9]{1,9})-[0-9a-f]{8}", re.DOTALL)
 _MOST_RUNS = 20
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,7 @@ class RekeyError(Exception):
         self.promoted = promoted
 
 
-def answer(
-    req: pb.RunFunctionRequest, respond: Callable[[pb.RunFunctionRequest, Aliases], pb.RunFunctionResponse]
-) -> pb.RunFunctionResponse:
+def answer(req: pb.RunFunctionRequest, respond: Callable[[pb.RunFunctionRequest, Aliases], T]) -> T:
     """Call `respond` with a request that has the program's keys."""
     moved: dict[str, str] = {}
     promoted: set[str] = set()
@@ -79,35 +80,8 @@ def generation(key: str) -> tuple[str, int]:
     return (found[1], int(found[2])) if found else (key, 1)
 
 
-def annotation_of(resource: pb.Resource, name: str) -> str | None:
-    """Read an annotation without converting the resource."""
-    fields = _annotations(resource)
-    return fields[name].string_value if name in fields else None
-
-
-def unmet_condition(resource: pb.Resource, name: str) -> Object | None:
-    """Read the condition of this type, unless it is True, without converting the resource."""
-    status = resource.resource.fields.get("status")
-    conditions = status.struct_value.fields.get("conditions") if status is not None else None
-    for each in conditions.list_value.values if conditions is not None else ():
-        fields = each.struct_value.fields
-        if "type" in fields and fields["type"].string_value == name:
-            condition = to_dict(each.struct_value)
-            return None if condition.get("status") == "True" else condition
-    return None
-
-
-def _annotations(resource: pb.Resource) -> Mapping[str, Any]:
-    fields = resource.resource.fields
-    for step in ("metadata", "annotations"):
-        if step not in fields:
-            return {}
-        fields = fields[step].struct_value.fields
-    return fields
-
-
 def _known_as(key: str, text: str | None) -> str:
-    """The annotation names Crossplane's key too, so a copy of it on another resource means nothing."""
+    """Read `known-as`. It names Crossplane's key too, so a copy of it on another resource means nothing."""
     try:
         known = text_at(json.loads(text), key) if text else ""
     except (ValueError, RecursionError):
@@ -116,10 +90,10 @@ def _known_as(key: str, text: str | None) -> str:
 
 
 def _program_keys(resources: Mapping[str, pb.Resource]) -> tuple[dict[str, str], bool]:
-    """Also return whether a resource has a record of an adoption or a handover."""
+    """Return the program's key for each of Crossplane's, and whether any records an adoption or a handover."""
     keys, has_records = {}, False
     for key in resources:
-        fields = _annotations(resources[key])
+        fields = fields_at(resources[key].resource, *ANNOTATIONS)
         is_moved = KNOWN_AS in fields
         keys[key] = (
             _known_as(key, fields[KNOWN_AS].string_value if is_moved else None) if is_moved or "~" in key else key
@@ -134,7 +108,8 @@ def _rekeyed(
     observed, in_observed = _program_keys(req.observed.resources)
     desired, in_desired = _program_keys(req.desired.resources)
     xr = req.observed.composite
-    has_records = in_observed or in_desired or HANDOVER in _annotations(xr) or bool(unmet_condition(xr, ADOPTED))
+    in_xr = HANDOVER in fields_at(xr.resource, *ANNOTATIONS)
+    has_records = in_observed or in_desired or in_xr or bool(unmet_condition(xr, ADOPTED))
     retained = _retained(req)
     if not moved and not retained and all(key == known for keys in (observed, desired) for key, known in keys.items()):
         return req, Aliases(has_records=True) if has_records else NO_ALIASES
@@ -171,12 +146,12 @@ def _rekeyed(
 
 
 def _retained(req: pb.RunFunctionRequest) -> set[str]:
-    """The annotation alone will not do, since functions copy annotations."""
+    """Return the keys that earlier steps retain. The annotation alone will not do, since functions copy annotations."""
     if RETAINED not in req.context.fields and CALLS not in req.context.fields:
         return set()
     context = {name: to_python(req.context.fields[name]) for name in (RETAINED, CALLS) if name in req.context.fields}
-    listed, desired = Calls(context, {}, {}, seeded=False).listed(RETAINED), req.desired.resources
-    return {key for key in listed if key in desired and annotation_of(desired[key], RETAINED) is not None}
+    listed = Calls(context, {}, {}, seeded=False).listed(RETAINED)
+    return listed and listed.intersection(annotated(req.desired.resources, RETAINED))
 
 
 def _current(generations: Mapping[str, Object], taken_over: set[str]) -> str:

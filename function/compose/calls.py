@@ -19,7 +19,7 @@ from pydantic import Field
 from function.call.input import CALLS, OWN_PREFIX
 from function.common.input_models import Model, validate
 from function.compose.instructions import EXTRA, RESOURCES, SCHEMAS, Requirement, Requirements
-from function.objects.kubernetes import labels, meta
+from function.objects.kubernetes import Ref, labels, meta
 from function.objects.values import Object, text_at
 
 _MOST_CALLS = 6  # Crossplane's MaxRequirementsIterations, and the first call.
@@ -66,8 +66,9 @@ class Calls:
         self.own[kind][name] = requirement
         return self._answers[kind].get(name)
 
-    def find(self, wanted: Requirement) -> list[Object] | None:
-        """Look resources up in the cluster. None means that there is no answer yet."""
+    def find(self, ref: Ref, labels: Mapping[str, str] = {}) -> list[Object] | None:
+        """Look resources up in the cluster, by name or by labels. None means that there is no answer yet."""
+        wanted = Requirement.of(ref.api_version, ref.kind, name=ref.name, namespace=ref.namespace, match_labels=labels)
         # An answer that was seeded for another selector has another name. Crossplane 1 knows only the older field.
         name = f"{wanted.kind}/{wanted.name or 'labelled'}/{_digest(wanted.model_dump())[:8]}"
         found: list[Object] | None = self.ask(RESOURCES if self._seeded else EXTRA, name, wanted)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from cachetools import LRUCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
-from function.compose.aliases import Aliases
-from function.compose.response import basis
+from function.compose import request
+from function.compose.response import Composed
 
 _OVERHEAD = 600  # Bytes for an entry's key and objects, so that tiny values are bounded too.
 
@@ -22,23 +22,17 @@ class ResponseCache:
     def size(self) -> float:
         return self._known.currsize
 
-    def answer(
-        self,
-        req: pb.RunFunctionRequest,
-        keys: Aliases,
-        identity: Hashable,
-        compose: Callable[[], tuple[pb.RunFunctionResponse, bool]],
-    ) -> pb.RunFunctionResponse:
-        """`identity` stands for the input and the output. `compose` also says whether its response may be repeated."""
-        key = identity, basis(req, keys)
+    def answer(self, req: pb.RunFunctionRequest, identity: Hashable, compose: Callable[[], Composed]) -> Composed:
+        """Return the known response, or compose one. `identity` stands for all but the request that it is made from."""
+        key = identity, request.digest(req)
         with self._lock:
             known = self._known.get(key)
         if known:
             rsp = pb.RunFunctionResponse.FromString(known)
             rsp.meta.tag = req.meta.tag
-            return rsp
-        rsp, repeatable = compose()
-        if repeatable:
+            return Composed(rsp)
+        composed = compose()
+        if composed.is_repeatable:
             with self._lock, suppress(ValueError):  # It is larger than the cache.
-                self._known[key] = rsp.SerializeToString()
-        return rsp
+                self._known[key] = composed.response.SerializeToString()
+        return composed

@@ -9,21 +9,15 @@ from function.compose.instructions import is_instruction
 from function.compose.items import read_items
 from function.compose.lifecycle import deletion, moves, ordering, readiness, replace, usages, waiting
 from function.compose.lifecycle.keep import keep_observed
-from function.compose.lifecycle.ordering import HELD_BACK
-from function.compose.lifecycle.replace import REPLACING
 from function.compose.lifecycle.restart import add_checksums
-from function.compose.state import State
+from function.compose.state import HELD_BACK, LEAVING, REPLACING, State
 from function.compose.targets import TARGETS
 from function.objects.values import Object, merged
-
-LEAVING = "krm.kcl.dev/leaving"  # The context lists these keys for later steps.
 
 
 def compose(state: State, spec: Spec, items: list[Object]) -> None:
     """Apply the items to the state. Both are changed, so after an exception neither is of any use."""
     state.xr.update({"apiVersion": "", "kind": ""} | state.xr_type if state.quirks.invents_an_xr else state.xr_type)
-    state.held, state.replacing = state.calls.listed(HELD_BACK), state.calls.listed(REPLACING)
-    state.leaving = state.calls.listed(LEAVING)
     rest = _follow_instructions(state, spec, items)
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
     TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
@@ -73,7 +67,7 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
 
 
 def _hand_over(state: State, spec: Spec) -> None:
-    earlier = (read_adoption(state.earlier_annotation(key, ADOPTION)) for key in state.earlier_with(ADOPTION))
+    earlier = map(read_adoption, state.earlier_with(ADOPTION).values())
     are_all_done = all(each and each.stage == "done" for each in earlier) and not state.leaving & {*state.desired}
     state.leaving.difference_update(state.placed)  # An earlier step could not know that this one composes them.
     offers = nested.follow_parent(state) | nested.direct_moves(state)
@@ -83,7 +77,7 @@ def _hand_over(state: State, spec: Spec) -> None:
 
 
 def _follow_instructions(state: State, spec: Spec, items: list[Object]) -> list[Object]:
-    """Return the other items."""
+    """Follow the items that are instructions, and return the others."""
     rest = []
     for item in items:
         if is_instruction(item, spec.target, state.quirks):

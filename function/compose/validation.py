@@ -64,7 +64,7 @@ def validate(state: State, *, fatal: bool) -> None:
 
 def _checks(state: State) -> list[_Check]:
     checks = []
-    for key, resource in sorted((state.withheld | state.desired.written | state.newcomers).items()):
+    for key, resource in sorted((state.withheld | state.desired.written | state.replacements).items()):
         if all(type_of(resource)):
             old = None if key in state.replacing else state.observed.get(key)
             judge = partial(admit_applied, desired=resource, observed=old)

@@ -1,5 +1,6 @@
-"""Conversion between protobuf's Struct and plain JSON values."""
+"""Converts between protobuf's Struct and plain JSON values, and reads a part of one without converting it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from google._upb._message import SetAllowOversizeProtos
@@ -32,6 +33,27 @@ def to_python(value: struct_pb2.Value) -> Any:
         number = value.number_value
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
     return value.bool_value if kind == "bool_value" else None
+
+
+def fields_at(struct: struct_pb2.Struct, *path: str) -> Mapping[str, struct_pb2.Value]:
+    """Return the map at the path, unconverted, or an empty one. Indexing a Struct would add the key to it."""
+    fields = struct.fields
+    for key in path:
+        if key not in fields:
+            return {}
+        fields = fields[key].struct_value.fields
+    return fields
+
+
+def text_at(struct: struct_pb2.Struct, *path: str) -> str:
+    """Return the string at the path, or an empty one."""
+    text = ""
+    for key in path:
+        if key not in (fields := struct.fields):
+            return ""
+        value = fields[key]
+        struct, text = value.struct_value, value.string_value
+    return text
 
 
 def fill(struct: struct_pb2.Struct, content: Object, max_depth: int = ANY_DEPTH) -> None:

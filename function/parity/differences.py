@@ -22,12 +22,10 @@ def find(function: Function, ours: Outcome) -> list[str]:
         return []
     parsed = function.executor.parse(ours.request)
     try:
-        theirs = aliases.answer(
-            ours.request, lambda req, keys: function.compose(req, keys, parsed, execution, quirks, {})
-        )
+        theirs = aliases.answer(ours.request, lambda req, keys: function.compose(req, keys, parsed, execution, quirks))
     except FunctionError:  # What fails there has no resources that the swap could change.
         return []
-    found = between(theirs, ours.response)
+    found = between(theirs.response, ours.response)
     if parsed.input.spec.config.arguments and takes_inline_path(parsed.input.spec, quirks):
         found.append("the program gets config.arguments only here")
     return found

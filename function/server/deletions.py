@@ -12,15 +12,14 @@ from typing import Literal, NamedTuple
 
 from cachetools import LRUCache, TTLCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
-from google.protobuf.struct_pb2 import Struct, Value
+from google.protobuf.struct_pb2 import Struct
 
 from function.call.input import CALLS
 from function.common.wording import quoted
 from function.objects.kubernetes import Ref, condition_of, controller_of, is_being_deleted, meta
 from function.objects.policies import deletes_external_resource, is_managed
-from function.objects.structs import to_dict, to_python
+from function.objects.structs import fields_at, text_at, to_dict, to_python
 from function.objects.values import Object, dig
-from function.server.request_fields import text_at
 
 Fate = Literal["destroyed", "orphaned"]
 Keys = frozenset[str]
@@ -170,7 +169,7 @@ def _described(req: pb.RunFunctionRequest, keys: Keys, revision: str) -> dict[st
 def _outline(resource: Struct) -> Object:
     """Convert only what says what a resource is and what its deletion does. Some programs drop all in a first call."""
     metadata = {name: _meta(resource, name) for name in (*_NAMES, "uid", "deletionTimestamp")}
-    stored, spec = (resource.fields.get(name, Value()).struct_value.fields for name in ("metadata", "spec"))
+    stored, spec = fields_at(resource, "metadata"), fields_at(resource, "spec")
     metadata |= {name: to_python(stored[name]) for name in ("ownerReferences",) if name in stored}
     policies = {name: to_python(spec[name]) for name in ("managementPolicies", "deletionPolicy") if name in spec}
     return {

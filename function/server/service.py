@@ -18,12 +18,12 @@ from function.common.errors import FunctionError, TransientError
 from function.common.units import format_size
 from function.compose import response
 from function.fn import Function
+from function.objects.structs import text_at
 from function.outcome import Outcome
 from function.server import unparsed
 from function.server.admission import Admission, QueueFullError
 from function.server.deletions import Deletions
 from function.server.recording.recorder import Recorder
-from function.server.request_fields import text_at
 from function.server.selfcheck import SelfCheck
 from function.server.telemetry import logs
 from function.server.telemetry.metrics import Metrics

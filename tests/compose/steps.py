@@ -8,10 +8,13 @@ from function.call.input import parse_input
 from function.common.errors import FunctionError
 from function.compose import aliases
 from function.compose.response import respond
+from function.compose.state import State
 from function.like.quirks import quirks_of
-from function.objects.structs import to_dict
+from function.objects.structs import ANY_DEPTH, to_dict
+from function.settings import Settings
 from tests.cases import request, summary
 
+NO_LIMITS = Settings(max_depth=ANY_DEPTH, max_response_size=2**40)
 HEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "True"}]}}
 UNHEALTHY = {"status": {"conditions": [{"type": "Ready", "status": "False"}]}}
 THING = {"apiVersion": "test/v1", "kind": "Thing"}
@@ -36,9 +39,11 @@ VPC_REQUIREMENT = {"resources": {"vpc": THING | {"matchName": "main"}}}
 
 
 def answer(req, items, like=""):
+    spec = parse_input(to_dict(req.input), "").spec
+
     def run(seen, known):
         output = deepcopy(items(seen) if callable(items) else items)
-        return respond(seen, parse_input(to_dict(req.input), ""), output, quirks=quirks_of(like), aliases=known)[0]
+        return respond(State(seen, known, quirks_of(like)), spec, output, NO_LIMITS).response
 
     return aliases.answer(req, run)
 

@@ -4,6 +4,11 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 from function.call.input import parse_input
 from function.common.errors import FunctionError, TransientError
 from function.compose import response
+from function.compose.aliases import NO_ALIASES
+from function.compose.state import State
+from function.like.quirks import NO_QUIRKS
+from function.objects.structs import to_dict
+from function.settings import Settings
 from tests.cases import XR_TYPE, request
 from tests.compose.steps import HEALTHY, instruction, thing
 
@@ -15,8 +20,12 @@ EARLIER = {
 }
 
 
+def apply(req, input, items):
+    return response.respond(State(req, NO_ALIASES, NO_QUIRKS), input.spec, items, Settings()).response
+
+
 def respond(req, items, **spec):
-    return response.respond(req, parse_input({"spec": {"source": "unused", **spec}}, ""), items)[0]
+    return apply(req, parse_input({"spec": {"source": "unused", **spec}}, ""), items)
 
 
 @pytest.mark.parametrize("target", ["Default", "Resources", "PatchDesired", "XR"])
@@ -65,8 +74,9 @@ def test_a_failure_can_name_a_file_that_is_not_utf8():
 )
 def test_only_what_a_step_reads_is_converted(monkeypatch, spec, items, converted):
     names = []
-    to_dict = response.to_dict
-    monkeypatch.setattr(response, "to_dict", lambda struct: names.append(struct["metadata"]["name"]) or to_dict(struct))
+    monkeypatch.setattr(
+        "function.compose.request.to_dict", lambda struct: names.append(struct["metadata"]["name"]) or to_dict(struct)
+    )
     respond(request(observed={key: thing(key, HEALTHY) for key in ("seen-a", "seen-b")}, **EARLIER), items, **spec)
     assert names == converted
 
@@ -74,5 +84,5 @@ def test_only_what_a_step_reads_is_converted(monkeypatch, spec, items, converted
 def test_the_shared_input_is_not_changed():
     raw = {"source": "x", "target": "PatchResources", "resources": [{"name": "a", "base": thing("a", ready="True")}]}
     shared = parse_input({"spec": raw}, "")
-    response.respond(request(), shared, [thing("a", {"spec": 1})])
+    apply(request(), shared, [thing("a", {"spec": 1})])
     assert shared.spec.resources[0].base == thing("a", ready="True")

@@ -11,9 +11,8 @@ from function.call.annotations import ABANDON, ADOPT, ADOPTION, MOVED_FROM, REPL
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
 from function.compose.handover.differences import differences
-from function.compose.handover.orphans import is_orphaned, refuse, unmanaged
+from function.compose.handover.orphans import is_orphaned, unmanaged
 from function.compose.handover.records import Adoption, PreviousOwner, adoption_of, read_adoption, write_adoption
-from function.compose.instructions import Requirement
 from function.compose.lifecycle.causes import complaint, stable
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.restart import checksum
@@ -38,16 +37,16 @@ def mark_unready(state: State) -> None:
 def adopt_resources(state: State, offered: Mapping[str, Adoption]) -> None:
     """`offered` has, by key, what other XRs hand over to this one."""
     stated = (*state.annotations[ADOPT], *state.annotations[MOVED_FROM], *offered)
-    promoted = set()
-    for key in sorted({*stated, *state.observed_with(ADOPTION), *state.earlier_with(ADOPTION)}):
+    earlier_records, promoted = state.earlier_with(ADOPTION), set()
+    for key in sorted({*stated, *state.observed_with(ADOPTION), *earlier_records}):
         if key in state.replacing and _mode(state, key):
             problem = f"a replacement is created, not adopted; remove either this or {REPLACE_ON}"
-            refuse(state, annotations.resource_fault(key, ADOPT, problem))
+            state.refuse(key, ADOPT, problem)
         if key not in state.desired or key in state.leaving or key in state.successors:
             continue
         live = state.observed.get(key)
         record = adoption_of(live)
-        if earlier := read_adoption(state.earlier_annotation(key, ADOPTION)):
+        if earlier := read_adoption(earlier_records.get(key)):
             if key in state.desired.written:  # A patch must not undo it.
                 _enforce(state, key, earlier, live)
         elif live and _needs_successor(state, key, live, record):
@@ -79,7 +78,7 @@ def _adopt_by_name(state: State, key: str, record: Adoption | None, live: Object
     only_observes = live and policies_of(live) == OBSERVE_ONLY
     is_open = not live or (record and record.stage != "done")
     if problem := _why_not(state, desired) or (is_open and _rival(state, key)):
-        refuse(state, annotations.resource_fault(key, ADOPT, problem))
+        state.refuse(key, ADOPT, problem)
     elif not live or (is_same and (record or only_observes)):
         _advance(state, key, record or Adoption.model_construct(stage="looking", external_name=name), live)
     elif not is_same and only_observes:
@@ -92,12 +91,12 @@ def _adopt_by_name(state: State, key: str, record: Adoption | None, live: Object
             f"it already manages {external_identity(live) or 'another external resource'}, which would be left behind; "
             f"to adopt {external_identity(desired)}, give the item another key"
         )
-        refuse(state, annotations.resource_fault(key, ADOPT, problem))
+        state.refuse(key, ADOPT, problem)
 
 
 def _why_not(state: State, desired: Object) -> str:
     if not is_managed(desired):
-        return unmanaged(desired).replace("take it out of", "safely put it into")
+        return unmanaged(desired, "safely put it into")
     if not state.xr_type:
         return "an Operation runs once, so it would never see the resource found"
     return "" if external_identity(desired) else f"it needs the annotation {EXTERNAL_NAME}, to say what to adopt"
@@ -121,7 +120,7 @@ def _receive(state: State, key: str, offer: Adoption) -> None:
     desired, source = state.desired[key], offer.source
     if not is_managed(desired):
         problem = f"a {Ref.of(desired).full_kind} is not a managed resource, so it cannot take over from another"
-        refuse(state, annotations.resource_fault(key, MOVED_FROM, problem))
+        state.refuse(key, MOVED_FROM, problem)
     elif not source or not offer.external_name:
         state.hold(key)
         state.waits[key] = "the resource that it takes over from has no external name yet"
@@ -172,7 +171,7 @@ def check_same_resource(state: State, key: str, old: Object, new: Object) -> Non
     identity = external_identity(new)
     if identity and identity.wrapped_kind and not may_share_external_resource(old, new):
         problem = f"the new one manages {identity}, and the old one {external_identity(old)}, so this is no move"
-        refuse(state, annotations.resource_fault(key, MOVED_FROM, problem))
+        state.refuse(key, MOVED_FROM, problem)
 
 
 def _advance(state: State, key: str, record: Adoption, live: Object | None, *, source_is_here: bool = False) -> None:
@@ -183,7 +182,7 @@ def _advance(state: State, key: str, record: Adoption, live: Object | None, *, s
             f"its {EXTERNAL_NAME} is {quoted(external_name(desired))}, but the resource that it takes over from has "
             f"{quoted(record.external_name)}; leave it out, or give that one"
         )
-        refuse(state, annotations.resource_fault(key, MOVED_FROM, problem))
+        state.refuse(key, MOVED_FROM, problem)
     if stage != "done" and not (live and is_found(live)):
         looked_for = quoted(record.external_name) if record.external_name else external_identity(desired)
         state.waits[key] = f"it only observes until {looked_for} is found{_hindrance(live)}"
@@ -232,6 +231,5 @@ def _enforce(state: State, key: str, record: Adoption, live: Object | None) -> N
 
 
 def _is_gone(state: State, source: PreviousOwner) -> bool:
-    wanted = Requirement.of(source.api_version, source.kind, name=source.name, namespace=source.namespace)
-    found = state.calls.find(wanted)
+    found = state.calls.find(source.ref)
     return found is not None and not any(map(source.matches, found))

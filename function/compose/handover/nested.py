@@ -11,12 +11,11 @@ from function.call.annotations import HANDOVER, MOVED_FROM
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.compose.handover.adoption import check_same_resource
-from function.compose.handover.orphans import refuse, release, unmanaged
+from function.compose.handover.orphans import release, unmanaged
 from function.compose.handover.records import Adoption, Move, adoption_of, moves_of, read_moves, write_moves
-from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import applied
 from function.compose.state import State
-from function.objects.kubernetes import KEY_ANNOTATION, annotation, is_being_deleted, meta
+from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotation, is_being_deleted, meta, type_of
 from function.objects.policies import is_managed
 from function.objects.values import Object, dig, text_at
 
@@ -51,9 +50,9 @@ def follow_parent(state: State) -> Offers:
 def direct_moves(state: State) -> Offers:
     """Take each move into or out of a nested XR one stage further."""
     offers: Offers = {}
-    stated = _stated(state)
-    for xr in sorted({*stated, *state.observed_with(HANDOVER), *state.earlier_with(HANDOVER)}):
-        earlier, live = read_moves(state.earlier_annotation(xr, HANDOVER)), moves_of(state.observed.get(xr))
+    stated, earlier_records = _stated(state), state.earlier_with(HANDOVER)
+    for xr in sorted({*stated, *state.observed_with(HANDOVER), *earlier_records}):
+        earlier, live = read_moves(earlier_records.get(xr)), moves_of(state.observed.get(xr))
         moves = {}
         for inner, move in _current(live, stated[xr]).items():
             if inner not in earlier and (now := _next(state, xr, inner, move, inner in stated[xr], offers)):
@@ -191,16 +190,9 @@ def _resources_of(state: State, xr: str) -> dict[str, Object] | None:
     nested = state.observed.get(xr)
     refs = dig(nested, "spec", "crossplane", "resourceRefs") or dig(nested, "spec", "resourceRefs") or ()
     answers = [
-        state.calls.find(
-            Requirement.of(
-                text_at(ref, "apiVersion"),
-                text_at(ref, "kind"),
-                name=text_at(ref, "name"),
-                namespace=meta(nested, "namespace") or text_at(ref, "namespace"),
-            )
-        )
+        state.calls.find(Ref.to(*type_of(ref), meta(nested, "namespace") or text_at(ref, "namespace"), name))
         for ref in refs
-        if text_at(ref, "name")
+        if (name := text_at(ref, "name"))
     ]
     if None in answers:
         return None
@@ -226,4 +218,4 @@ def _side_by_side(key: str, xr: str, inner: str) -> str:
 
 
 def _refuse(state: State, key: str, problem: str) -> None:
-    refuse(state, annotations.resource_fault(key, MOVED_FROM, problem))
+    state.refuse(key, MOVED_FROM, problem)

@@ -28,7 +28,7 @@ def mark_orphans(state: State, patterns: list[str]) -> None:
             _forbid_deletion(state, resource, live if same_kind else None)
             state.orphans.add(key)
         elif stated.get(key):
-            refuse(state, annotations.resource_fault(key, ON_REMOVAL, unmanaged(state.desired[key])))
+            state.refuse(key, ON_REMOVAL, unmanaged(state.desired[key]))
 
 
 def release_listed(state: State, patterns: list[str]) -> None:
@@ -38,9 +38,9 @@ def release_listed(state: State, patterns: list[str]) -> None:
             continue
         if is_managed(live):
             release(state, key)
-        elif not is_being_deleted(live):
+        elif not is_being_deleted(live) and not state.calls.wait():
             problem = f"spec.orphan: {annotations.subject(key)}: {unmanaged(live)}"
-            refuse(state, FunctionError(problem, kind="protected", key=key))
+            raise FunctionError(problem, kind="protected", key=key)
 
 
 def release(state: State, key: str) -> None:
@@ -68,17 +68,11 @@ def orphaned(state: State, live: Object) -> Object:
     return resource
 
 
-def unmanaged(resource: Object) -> str:
+def unmanaged(resource: Object, action: str = "take it out of") -> str:
     return (
         f"a {Ref.of(resource).full_kind} is not a managed resource, so the object is itself the real thing, and no "
-        "function can take it out of its XR's ownership; the manual has the steps under 'Other objects'"
+        f"function can {action} its XR's ownership; the manual has the steps under 'Other objects'"
     )
-
-
-def refuse(state: State, error: FunctionError) -> None:
-    """Fail, under `--like` too, unless this call's answer will be discarded."""
-    if not state.calls.wait():
-        raise error
 
 
 def _forbid_deletion(state: State, resource: Object, live: Object | None) -> None:

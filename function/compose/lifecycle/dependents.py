@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from function.call import annotations
 from function.call.annotations import REPLACE_ON
 from function.common.wording import listed, quoted
 from function.compose.lifecycle.immutable import recorded_in
@@ -35,14 +34,14 @@ def check_dependents(state: State, replacements: list[Replacement]) -> None:
     for each in replacements:
         found = (_problem(state, each, reference, placed) for reference in known.to(each.old))
         problems = [*filter(None, found), *_blockers(each, keys)]
-        if problems and not state.calls.wait():
-            raise annotations.resource_fault(each.key, REPLACE_ON, f"it cannot be replaced: {listed(problems, '; ')}")
+        if problems:
+            state.refuse(each.key, REPLACE_ON, f"it cannot be replaced: {listed(problems, '; ')}")
 
 
 def _problem(state: State, replacement: Replacement, reference: Reference, placed: set[str]) -> str | None:
     if reference.key == replacement.key or references.holds_for(reference, replacement.old, replacement.new):
         return None
-    desired = state.newcomers.get(reference.key) or state.desired.get(reference.key)
+    desired = state.replacements.get(reference.key) or state.desired.get(reference.key)
     if desired and references.is_set_by_program(reference, desired):
         return None
     # A later step may compose it, and then only what is live tells.

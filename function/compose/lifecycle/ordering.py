@@ -16,7 +16,6 @@ from function.compose.state import State
 from function.objects.kubernetes import Ref
 from function.objects.values import Object
 
-HELD_BACK = "krm.kcl.dev/held-back"  # The context lists these keys for later steps.
 USAGE_KINDS = ("Usage", "ClusterUsage")
 _MOST_DEPENDENCIES = 250_000
 

@@ -19,16 +19,11 @@ def take_from_resources(state: State) -> None:
     """Read `ready` on the resources of earlier steps too. Where an item says otherwise, the item wins."""
     if state.quirks.reads_ready_only_under_default:
         return
-    for key in sorted(
-        {*state.earlier_with(READY), *(state.desired.written if state.quirks.reads_annotations_as_strings else ())}
-    ):
+    as_strings = state.quirks.reads_annotations_as_strings
+    for key in sorted({*state.earlier_with(READY), *(state.desired.written if as_strings else ())}):
         if key in state.desired:
-            resource = state.desired.edit(key)
-            taken = (
-                like_annotations.take(resource, READY, state.quirks)
-                if state.quirks.reads_annotations_as_strings
-                else annotations.take(resource, [READY])
-            )
+            body = state.desired.edit(key)
+            taken = like_annotations.take(body, READY, state.quirks) if as_strings else annotations.take(body, [READY])
             if taken:
                 state.annotations[READY].setdefault(key, [taken[READY]])
 

@@ -3,15 +3,12 @@
 Each call works out the stage from what exists, so a failure or a restart at any point loses nothing.
 """
 
-from functools import partial
-
 from function.call import annotations
 from function.call.annotations import MOVED_FROM, REPLACE_ON
 from function.common.wording import listed, quoted
 from function.compose.aliases import RekeyError, generation
-from function.compose.handover.orphans import is_orphaned, orphaned, refuse
+from function.compose.handover.orphans import is_orphaned, orphaned
 from function.compose.handover.records import adoption_of
-from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.dependents import Replacement, check_dependents
 from function.compose.lifecycle.immutable import changed_paths, listed_paths, record
@@ -26,7 +23,6 @@ from function.objects.kubernetes import Ref, is_being_deleted, meta
 from function.objects.policies import deletes_external_resource
 from function.objects.values import Object, dig, text_at
 
-REPLACING = "krm.kcl.dev/replacing"  # The context lists these keys for later steps.
 # Finds a resource whose name Crossplane chose, once Crossplane has begun to delete it and no longer observes it.
 _LABEL = "krm.kcl.dev/replace-id"
 
@@ -49,7 +45,7 @@ def replace_changed(state: State) -> None:
             continue
         if key in state.orphans and _orphan_first(state, key, old):
             continue
-        state.newcomers[key] = desired
+        state.replacements[key] = desired
         if _is_exclusive(desired, old):
             replacements.append(Replacement(key, old, desired, "delete first"))
             _check_handover(state, key, old)
@@ -90,7 +86,7 @@ def _orphan_first(state: State, key: str, old: Object) -> bool:
     """Return whether the replacement has to wait until deleting the old one leaves its external resource alone."""
     if may_share_external_resource(state.desired[key], old):
         problem = f"the old one is orphaned, so the new one would find {external_identity(old)} instead of creating it"
-        refuse(state, annotations.resource_fault(key, REPLACE_ON, f"{problem}; give it another external name"))
+        state.refuse(key, REPLACE_ON, f"{problem}; give it another external name")
     if not is_orphaned(old):
         state.desired[key], state.ready[key] = orphaned(state, old), False
     return not is_orphaned(old)
@@ -98,12 +94,10 @@ def _orphan_first(state: State, key: str, old: Object) -> bool:
 
 def _is_in_the_way(state: State, key: str) -> bool:
     ref, label = Ref.of(state.desired[key]), text_at(state.desired[key], "metadata", "labels", _LABEL)
-    select = partial(
-        Requirement.of, ref.api_version, ref.kind, namespace=meta(state.observed_xr, "namespace") or ref.namespace
-    )
-    selectors = [select(name=ref.name)] if ref.name else []
-    selectors += [select(match_labels={_LABEL: label})] if label else []
-    found = [each for wanted in selectors if ref.kind for each in state.calls.find(wanted) or ()]
+    kind = ref.api_version, ref.kind, meta(state.observed_xr, "namespace") or ref.namespace
+    named = state.calls.find(Ref.to(*kind, ref.name)) if ref.kind and ref.name else None
+    labelled = state.calls.find(Ref.to(*kind), {_LABEL: label}) if ref.kind and label else None
+    found = (named or []) + (labelled or [])
     serving = Ref.of(state.observed.get(key, {}))
     # Crossplane answers from a cache, which may not show the deletion yet.
     return any(is_being_deleted(each) or changed_paths(state, key, each) for each in found if Ref.of(each) != serving)
@@ -131,13 +125,13 @@ def _check_handover(state: State, key: str, old: Object) -> None:
     # One external name under two kinds, such as Instance and Cluster, is two things.
     if was.group_kind == now.group_kind or not shared or not (shared.wrapped_kind or was.kind == now.kind):
         return
-    if deletes_external_resource(old) and not state.calls.wait():
+    if deletes_external_resource(old):
         problem = (
             f"the new {now.full_kind} would manage the same thing as the old {was.full_kind} ({shared}), whose "
             "deletion would destroy it; to hand it over, use "
             f"{MOVED_FROM}: {key} instead; to destroy it, first drop the old one"
         )
-        raise annotations.resource_fault(key, REPLACE_ON, problem)
+        state.refuse(key, REPLACE_ON, problem)
 
 
 def _delete_first(state: State, key: str, old: Object, changed: list[str]) -> None:

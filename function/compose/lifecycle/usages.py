@@ -13,7 +13,6 @@ from function.call import annotations
 from function.call.annotations import DEPENDS_ON
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.compose.instructions import Requirement
 from function.compose.lifecycle.deletion import retain
 from function.compose.lifecycle.ordering import USAGE_KINDS, Graph, is_usage
 from function.compose.state import State
@@ -120,7 +119,7 @@ def _retain_usage(state: State, key: str, why: str) -> None:
 
 def _lingers(state: State, ref: Ref) -> bool:
     """Crossplane stops observing a resource as soon as it has begun to delete it, so ask."""
-    found = state.calls.find(Requirement.of(ref.api_version, ref.kind, name=ref.name, namespace=ref.namespace))
+    found = state.calls.find(ref)
     uid = meta(state.observed_xr, "uid")
     return found is None or any(is_being_deleted(each) or text_at(controller_of(each), "uid") == uid for each in found)
 

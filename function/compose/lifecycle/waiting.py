@@ -50,7 +50,7 @@ def publishable(state: State, key: str, text: str) -> str:
     """Return what a resource says, cut short, and without the secrets that the request holds or that it shows."""
     if not text:
         return text
-    text = scrubbed(text[: 10 * _LONGEST], state.observed.get(key), state.desired.get(key), *state.read_secrets())
+    text = scrubbed(text[: 10 * _LONGEST], state.observed.get(key), state.desired.get(key), *state.secrets())
     text = hide_settings(text, lambda _: MASK)
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
 
@@ -78,7 +78,7 @@ def _subject(state: State, key: str) -> str:
 
 def _clear(state: State, name: str, reason: str) -> None:
     """A condition stays until it is set again. One about a later step's resource is left to that step."""
-    if condition := state.read_unmet_condition(name):
+    if condition := state.unmet_condition(name):
         later = (key for key in state.observed if key not in state.desired and key not in state.leaving)
         if not text_at(condition, "message").startswith(tuple(f"{key} (" for key in later)):
             _set(state, Condition(type=name, status="True", reason=reason))

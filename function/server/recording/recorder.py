@@ -14,9 +14,9 @@ from cachetools import TTLCache
 
 from function.common.errors import FunctionError
 from function.common.units import format_size
+from function.objects.structs import text_at
 from function.outcome import Outcome
 from function.server.recording.document import record
-from function.server.request_fields import text_at
 from function.server.telemetry import logs
 from function.settings import Settings
 from function.settings.server import RecordSettings

@@ -8,7 +8,7 @@ import structlog
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from structlog.typing import EventDict, Processor, WrappedLogger
 
-from function.server.request_fields import text_at
+from function.objects.structs import text_at
 
 current_request: ContextVar[pb.RunFunctionRequest | None] = ContextVar("current_request", default=None)
 """The request that this thread serves. Most calls log nothing, so it is looked into only when a line is written."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.compose.lifecycle.ordering import HELD_BACK
+from function.compose.state import HELD_BACK
 from function.crossplane.composite import uid_of
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import by_key, composed_refs, observed

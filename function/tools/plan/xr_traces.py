@@ -7,7 +7,7 @@ from functools import cached_property
 
 from function.call.annotations import RETAINED
 from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY
-from function.compose.lifecycle.ordering import HELD_BACK
+from function.compose.state import HELD_BACK
 from function.crossplane.composite import SYSTEM_CONDITIONS
 from function.crossplane.observing import CROSSPLANES_STATUS
 from function.objects.kubernetes import Ref, annotations, conditions_of

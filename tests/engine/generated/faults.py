@@ -54,7 +54,7 @@ FAULTS = {
         "copies",
     ),
     "response cache: observed resources do not count": (
-        "compose/response.py",
+        "compose/state.py",
         'partial(consulted.add, "resources")',
         "lambda: None",
         "churn",
