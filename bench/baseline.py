@@ -7,7 +7,6 @@ import time
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 from kcl_lib import api
 
-from function.call.parsed import ParsedInputs
 from function.engine.options import params
 from function.engine.options.reads import EVERYTHING
 from function.fn import Function
@@ -18,13 +17,13 @@ class Baseline:
     """`function` only finds the program's files, before the clock starts."""
 
     def __init__(self, function: Function) -> None:
-        self._function, self._inputs = function, ParsedInputs(function.settings)
+        self._function = function
 
     def seconds(self, request: bytes) -> float:
         req = pb.RunFunctionRequest.FromString(request)
         program = self._function.executor.program(req)
         options = params.options(
-            req, self._inputs.read(req.input), self._function.settings.max_depth, NO_QUIRKS, EVERYTHING
+            req, self._function.executor.parse(req), self._function.settings.max_depth, NO_QUIRKS, EVERYTHING
         )
         options["env"] = {"PATH": os.environ["PATH"]}
         arguments = api.ExecProgramArgs(

@@ -10,7 +10,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.call import credentials
 from function.call.options import DEFAULT_OPTIONS, CallOptions
-from function.call.parsed import ParsedInput, ParsedInputs
+from function.call.parsed import ParsedInput, input_parser
 from function.call.program import Program
 from function.common.errors import FunctionError, SourceLocation
 from function.common.secret_paths import absolute, secret_paths
@@ -38,7 +38,7 @@ class Executor:
 
     def __init__(self, settings: Settings, cache_bytes: int) -> None:
         self._settings, engine = settings, settings.engine
-        self._inputs = ParsedInputs(settings)
+        self._parse = input_parser(settings)
         self._sources = Sources(settings.sources, secret_paths(engine.secret_paths), absolute(engine.allow_read))
         # The cache holds packages that were fetched with other people's credentials.
         closed = (*engine.secret_paths, self._sources.store.folder)
@@ -46,7 +46,7 @@ class Executor:
         self._distrusted: set[Program] = set()
 
     def parse(self, req: pb.RunFunctionRequest) -> ParsedInput:
-        return self._inputs.read(req.input)
+        return self._parse(req.input)
 
     def quirks(self, options: CallOptions) -> Quirks:
         return quirks_of(self._settings.like if options.like is None else options.like)

@@ -32,11 +32,11 @@ class ParsedInput(NamedTuple):
     size: int
 
 
-class ParsedInputs:
-    def __init__(self, settings: Settings) -> None:
-        known = LRUCache[bytes, ParsedInput](_MOST_BYTES, attrgetter("size"))
-        remembered = cached(known, lambda given: given.SerializeToString(deterministic=True), threading.Lock())
-        self.read: Callable[[Struct], ParsedInput] = remembered(lambda given: _parse(given, settings))
+def input_parser(settings: Settings) -> Callable[[Struct], ParsedInput]:
+    """Return a parser that remembers its results, and is safe to call from many threads."""
+    known = LRUCache[bytes, ParsedInput](_MOST_BYTES, attrgetter("size"))
+    remembered = cached(known, lambda given: given.SerializeToString(deterministic=True), threading.Lock())
+    return remembered(lambda given: _parse(given, settings))
 
 
 def _parse(given: Struct, settings: Settings) -> ParsedInput:
@@ -44,10 +44,8 @@ def _parse(given: Struct, settings: Settings) -> ParsedInput:
     structs.check_depth([raw], settings.max_depth, "the input", slack=4)
     input = parse_input(raw, settings.default_source)
     spec = input.spec
-    if (
-        sum(len(text.encode()) for text in (spec.source, spec.manifests, *spec.files.values()))
-        > settings.max_source_size
-    ):
+    texts = (spec.source, spec.manifests, *spec.files.values())
+    if sum(len(text.encode()) for text in texts) > settings.max_source_size:
         raise FunctionError(
             "spec.source, spec.files and spec.manifests together are larger than "
             f"the limit of {format_size(settings.max_source_size)} (--max-source-size)"

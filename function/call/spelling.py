@@ -32,12 +32,9 @@ def meant_by(name: str) -> str | None:
 def _meant_by(name: str) -> str | None:
     checkpoint()
     words = _words(name)
-    if PREFIX + "-".join(words) in (
-        MOVED_FROM,
-        REPLACE_ON,
-        ON_REMOVAL,
-    ):  # Others are too common a word without a prefix.
-        return PREFIX + "-".join(words)
+    # The others are too common a word without a prefix.
+    if (prefixed := PREFIX + "-".join(words)) in (MOVED_FROM, REPLACE_ON, ON_REMOVAL):
+        return prefixed
     before, slash, after = name.partition("/")
     prefix, last = (_words(before), _words(after)) if slash else (words[:3], words[3:])
     ours, given = _words(PREFIX), "-".join(last)

@@ -4,9 +4,10 @@ pydantic's own messages speak Python and quote the value, which may be a passwor
 """
 
 import re
+from functools import cache
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
@@ -79,6 +80,16 @@ def validate(model: type[M], data: Any, subject: str) -> M:
     except ValidationError as error:
         faults = [_describe(model, fault) for fault in error.errors()]
         raise FunctionError(f"{subject}: {listed(faults, '; ')}") from None
+
+
+def validate_field(type_: Any, data: Any, name: str, subject: str) -> Any:
+    """The same for one required field of a map, whose other fields are ignored."""
+    return vars(validate(_model_of_field(name, type_), data, subject))["value"]
+
+
+@cache
+def _model_of_field(name: str, type_: Any) -> type[Foreign]:
+    return create_model(name, __base__=Foreign, value=(type_, Field(alias=name)))
 
 
 def validate_version(model: type[M], data: Any, subject: str, what: str, version: int) -> M:

@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from function.common.checkpoints import checkpoint
 
 _LONGEST_VALUE = 300  # A Kubernetes name has up to 253 characters.
-_LONGEST_LIST = 20
 _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
@@ -17,10 +16,10 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
 
 
-def listed(parts: Iterable[str], separator: str = ", ") -> str:
+def listed(parts: Iterable[str], separator: str = ", ", most: int = 20) -> str:
     shown = list(parts)
-    if len(shown) > _LONGEST_LIST:
-        shown[_LONGEST_LIST:] = [f"and {len(shown) - _LONGEST_LIST} more"]
+    if len(shown) > most:
+        shown[most:] = [f"and {len(shown) - most} more"]
     return separator.join(shown)
 
 

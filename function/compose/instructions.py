@@ -15,7 +15,7 @@ from pydantic import Field
 
 from function.call.input import INSTRUCTION_API
 from function.common.errors import FunctionError, Kind
-from function.common.input_models import Entries, Foreign, Text, keys_of, validate
+from function.common.input_models import Entries, Foreign, Text, keys_of, validate_field
 from function.common.wording import listed, nearest, quoted, type_name
 from function.like.quirks import NO_QUIRKS, Quirks
 from function.objects.values import Object, merged
@@ -76,30 +76,6 @@ class ResultEntry(Foreign):
     event: Result = Field(default_factory=Result)
 
 
-class _Requirements(Foreign):
-    requirements: dict[str, Requirement | None]
-
-
-class _ExtraRequirements(Foreign):
-    requirements: dict[str, _ExtraRequirement | None]
-
-
-class _Conditions(Foreign):
-    conditions: Entries[ConditionEntry]
-
-
-class _Events(Foreign):
-    events: Entries[ResultEntry]
-
-
-class _Data(Foreign):
-    data: Object
-
-
-class _Keys(Foreign):
-    keys: Entries[str]
-
-
 @dataclass
 class Instructions:
     """The sum of a step's instructions. The function adds its own results and conditions to it."""
@@ -110,7 +86,7 @@ class Instructions:
     conditions: list[ConditionEntry] = field(default_factory=list)
     events: list[ResultEntry] = field(default_factory=list)
     """The program's."""
-    remarks: list[ResultEntry] = field(default_factory=list)
+    results: list[ResultEntry] = field(default_factory=list)
     """The function's."""
     mistakes: list[FunctionError] = field(default_factory=list)
     """What `diagnostics.report` makes fatal."""
@@ -119,14 +95,18 @@ class Instructions:
     removals: list[str] = field(default_factory=list)
 
     def warn(self, message: str) -> None:
-        self.remarks.append(ResultEntry(event=Result(type="Warning", message=message)))
+        self.results.append(ResultEntry(event=Result(type="Warning", message=message)))
 
     def object_to(self, message: str, *, kind: Kind = "invalid", key: str = "") -> None:
         """Note a mistake that function-kcl lets pass."""
         self.mistakes.append(FunctionError(message, kind=kind, key=key))
 
     def inform(self, reason: str, message: str) -> None:
-        self.remarks.append(ResultEntry(event=Result(reason=reason, message=message)))
+        self.results.append(ResultEntry(event=Result(reason=reason, message=message)))
+
+    def set_condition(self, type_: str, status: str, reason: str, message: str | None = None) -> None:
+        condition = Condition(type=type_, status=status, reason=reason, message=message)
+        self.conditions.append(ConditionEntry(condition=condition))
 
     def add(self, item: Object) -> None:
         kind = item.get("kind")
@@ -165,9 +145,9 @@ def _add_connection_details(into: Instructions, item: Object) -> None:
             into.object_to(f"connection detail {quoted(name)} is not base64 text{fate}; use base64.encode")
 
 
-def _add_requirements(model: type[_Requirements | _ExtraRequirements], into: Instructions, item: Object) -> None:
+def _add_requirements(type_: Any, into: Instructions, item: Object) -> None:
     kind = item["kind"]
-    for name, wanted in validate(model, item, kind).requirements.items():
+    for name, wanted in validate_field(type_, item, "requirements", kind).items():
         if wanted is None:
             continue
         if name in into.requirements[kind]:
@@ -201,7 +181,7 @@ def _add_conditions(into: Instructions, item: Object) -> None:
     if into.quirks.last_instruction_wins:
         into.conditions.clear()
     types = {entry.condition.type for entry in into.conditions}
-    for entry in validate(_Conditions, item, "Conditions").conditions:
+    for entry in validate_field(Entries[ConditionEntry], item, "conditions", "Conditions"):
         name = entry.condition.type
         if name in _RESERVED_CONDITIONS:
             raise FunctionError(f"Conditions: the type {name} is reserved for Crossplane; choose another")
@@ -219,7 +199,7 @@ def _add_conditions(into: Instructions, item: Object) -> None:
 def _add_events(into: Instructions, item: Object) -> None:
     if into.quirks.last_instruction_wins:
         into.events.clear()
-    for entry in validate(_Events, item, "Events").events:
+    for entry in validate_field(Entries[ResultEntry], item, "events", "Events"):
         _check_target(into, "Events", entry.target)
         into.events.append(entry)
 
@@ -230,23 +210,23 @@ def _check_target(into: Instructions, kind: str, target: str) -> None:
 
 
 def _add_context(into: Instructions, item: Object) -> None:
-    data = validate(_Data, item, "Context").data
+    data = validate_field(Object, item, "data", "Context")
     into.context.append(into.context.pop() | data if into.quirks.last_instruction_wins and into.context else data)
 
 
 def _add_removals(into: Instructions, item: Object) -> None:
-    into.removals += validate(_Keys, item, "Remove").keys
+    into.removals += validate_field(Entries[str], item, "keys", "Remove")
 
 
 def _add_output(into: Instructions, item: Object) -> None:
-    into.output = merged(into.output, validate(_Data, item, "Output").data)
+    into.output = merged(into.output, validate_field(Object, item, "data", "Output"))
 
 
 _KINDS: dict[str, tuple[str, Callable[[Instructions, Object], None]]] = {
     "CompositeConnectionDetails": ("data", _add_connection_details),
-    EXTRA: ("requirements", partial(_add_requirements, _ExtraRequirements)),
-    RESOURCES: ("requirements", partial(_add_requirements, _Requirements)),
-    SCHEMAS: ("requirements", partial(_add_requirements, _Requirements)),
+    EXTRA: ("requirements", partial(_add_requirements, dict[str, _ExtraRequirement | None])),
+    RESOURCES: ("requirements", partial(_add_requirements, dict[str, Requirement | None])),
+    SCHEMAS: ("requirements", partial(_add_requirements, dict[str, Requirement | None])),
     "Conditions": ("conditions", _add_conditions),
     "Events": ("events", _add_events),
     "Context": ("data", _add_context),

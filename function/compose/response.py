@@ -125,7 +125,7 @@ def _write_requirements(rsp: pb.RunFunctionResponse, requirements: Requirements)
 
 def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions, max_depth: int) -> None:
     rsp.conditions.extend(map(_condition, instructions.conditions))
-    rsp.results.extend(map(_result, instructions.events + instructions.remarks))
+    rsp.results.extend(map(_result, instructions.events + instructions.results))
     if instructions.output is not None:
         fill(rsp.output, instructions.output, max_depth)
 

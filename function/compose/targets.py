@@ -22,15 +22,6 @@ from function.objects.values import Object, merged
 _MOST_SELECTED_VALUES = 1_000_000  # Twice as many as the 4 MiB that Crossplane accepts can hold.
 
 
-class DuplicateKeyError(FunctionError):
-    def __init__(self, first: Item, second: Item) -> None:
-        super().__init__(
-            f"two items have the key {quoted(first.key)}: {first} and {second}; "
-            f"give one of them another metadata.name, or its own key in the annotation {KEY}",
-            key=first.key,
-        )
-
-
 def _default(state: State, items: list[Item], _spec: Spec) -> None:
     composed = []
     for item in items:
@@ -143,10 +134,13 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
             state.instructions.object_to(_lacks_key(item))
         # Without `--like`, that is fatal too, but waits for the program to have its answers.
         if item.key in by_key and (item.key or state.quirks.allows_mistakes):
-            error = DuplicateKeyError(by_key[item.key], item)
+            problem = (
+                f"two items have the key {quoted(item.key)}: {by_key[item.key]} and {item}; "
+                f"give one of them another metadata.name, or its own key in the annotation {KEY}"
+            )
             if not state.quirks.last_duplicate_wins:
-                raise error
-            state.instructions.warn(f"{error}. The last one wins, as in function-kcl {state.quirks.release}")
+                raise FunctionError(problem, key=item.key)
+            state.instructions.warn(f"{problem}. The last one wins, as in function-kcl {state.quirks.release}")
         by_key[item.key] = item
     return items
 

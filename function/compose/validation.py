@@ -17,7 +17,7 @@ from function.call import annotations
 from function.common.checkpoints import checkpoint
 from function.common.errors import FunctionError
 from function.common.wording import listed
-from function.compose.instructions import SCHEMAS, Condition, ConditionEntry, Requirement
+from function.compose.instructions import SCHEMAS, Requirement
 from function.compose.state import State
 from function.objects.kubernetes import condition_of, type_of
 from function.objects.structs import to_dict
@@ -90,11 +90,8 @@ def _report_unchecked(state: State, unchecked: list[str]) -> None:
     """Warn once. The XR's condition remembers that, and goes on saying it."""
     said = condition_of(state.observed_xr, _CONDITION)
     if unchecked:
-        condition = Condition(type=_CONDITION, status="Unknown", reason="Unchecked", message=listed(unchecked, "; "))
+        state.instructions.set_condition(_CONDITION, "Unknown", "Unchecked", message := listed(unchecked, "; "))
         if said.get("reason") != "Unchecked":
-            state.instructions.warn(f"spec.validate goes on without checking everything: {condition.message}")
+            state.instructions.warn(f"spec.validate goes on without checking everything: {message}")
     elif said:
-        condition = Condition(type=_CONDITION, status="True", reason="Checked")
-    else:
-        return
-    state.instructions.conditions.append(ConditionEntry(condition=condition))
+        state.instructions.set_condition(_CONDITION, "True", "Checked")

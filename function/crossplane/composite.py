@@ -117,8 +117,8 @@ def connection_secret(
 
 def uid_of(xr: Object) -> str:
     """Return the XR's uid, or the one that Crossplane's CLI makes up. Generated names depend on it."""
-    group, _, version = xr["apiVersion"].rpartition("/")
-    identity = f"{group}/{version}, Kind={xr['kind']}\0{meta(xr, 'namespace')}\0{meta(xr, 'name')}"
+    ref = Ref.of(xr)
+    identity = f"{ref.group}/{ref.version}, Kind={ref.kind}\0{ref.namespace}\0{ref.name}"
     return meta(xr, "uid") or str(uuid.uuid5(uuid.UUID(int=0), identity))
 
 

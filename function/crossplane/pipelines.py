@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from function.common.errors import FunctionError
-from function.common.input_models import Entries, Foreign, validate
+from function.common.input_models import Entries, Foreign, validate_field
 from function.common.wording import listed, quoted
 from function.objects.kubernetes import meta, type_of
 from function.objects.values import Object, dig, text_at
@@ -14,7 +14,7 @@ from function.objects.values import Object, dig, text_at
 OPERATION_KINDS = ("Operation", "CronOperation", "WatchOperation")
 
 
-class FunctionReference(Foreign):
+class ObjectReference(Foreign):
     name: str
     namespace: str = ""
 
@@ -27,7 +27,7 @@ class TypeReference(Foreign):
 class Credential(Foreign):
     name: str
     source: str = "Secret"
-    secret_ref: FunctionReference | None = None
+    secret_ref: ObjectReference | None = None
 
 
 class RequiredSchema(TypeReference):
@@ -47,18 +47,14 @@ class Requirements(Foreign):
 
 class Step(Foreign):
     step: str
-    function_ref: FunctionReference
+    function_ref: ObjectReference
     input: Object | None = None
     credentials: Entries[Credential] = Field(default_factory=list)
     requirements: Requirements = Requirements()
 
 
-class _Spec(Foreign):
+class _PipelineSpec(Foreign):
     pipeline: Entries[Step] = Field(default_factory=list)
-
-
-class _Pipelined(Foreign):
-    spec: _Spec
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,8 @@ class Pipeline:
 
 def parse_pipeline(definition: Object, place: str) -> Pipeline:
     template = template_path(definition)
-    steps = validate(_Pipelined, dig(definition, *template) or {}, ": ".join((place, *template[1:]))).spec.pipeline
+    subject = ": ".join((place, *template[1:]))
+    steps = validate_field(_PipelineSpec, dig(definition, *template) or {}, "spec", subject).pipeline
     if not has_pipeline(definition):
         raise FunctionError(f"{place}: only a pipeline can be rendered, and this Composition has spec.mode Resources")
     if not steps:

@@ -70,11 +70,7 @@ class Store:
     def __init__(self, objects: Iterable[Object], under: Kinds) -> None:
         self._under = under if isinstance(under, Store) else None
         self._kinds = under
-        self._named: dict[tuple[str, Ref], Object] = {}
-        for resource in objects:
-            self._named[self._identity(*type_of(resource), meta(resource, "namespace"), meta(resource, "name"))] = (
-                resource
-            )
+        self._named = {self._identity(Ref.of(resource)): resource for resource in objects}
         # By type, and by type with a namespace or with a label, so that a lookup reads only the shortest list.
         self._lists: defaultdict[tuple[str, ...], list[Object]] = defaultdict(list)
         for resource in self._named.values():
@@ -86,16 +82,12 @@ class Store:
         kind = selector.api_version, selector.kind
         namespace = selector.namespace if self.namespaced(*kind) else ""
         if selector.name is not None:
-            named = self._named.get(self._identity(*kind, namespace, selector.name))
+            named = self._named.get(self._identity(Ref.to(*kind, namespace, selector.name)))
             return [named] if named else self._under.select(selector) if self._under else []
         marks = [(namespace,) if namespace else (), *selector.labels.items()]
         shortest = min((self._lists.get((*kind, *mark), []) for mark in marks), key=len)
         below = self._under.select(selector) if self._under else []
-        shown = [
-            each
-            for each in below
-            if self._identity(*kind, meta(each, "namespace"), meta(each, "name")) not in self._named
-        ]
+        shown = [each for each in below if self._identity(Ref.of(each)) not in self._named]
         return shown + list(filter(Selector(*kind, namespace, None, selector.labels).matches, shortest))
 
     def schema(self, api_version: str, kind: str) -> Object | None:
@@ -107,9 +99,10 @@ class Store:
     def objects(self) -> list[Object]:
         return [*(self._under.objects() if self._under else ()), *self._named.values()]
 
-    def _identity(self, api_version: str, kind: str, namespace: str, name: str) -> tuple[str, Ref]:
-        """With the version, since no API server is there to convert."""
-        return api_version, Ref.to(api_version, kind, namespace if self.namespaced(api_version, kind) else "", name)
+    def _identity(self, ref: Ref) -> tuple[str, Ref]:
+        """Return an object's key here. It has the version, since no API server is there to convert."""
+        is_namespaced = self.namespaced(ref.api_version, ref.kind)
+        return ref.version, ref if is_namespaced else Ref.to(ref.api_version, ref.kind, "", ref.name)
 
 
 def read_secret(world: World, namespace: str, name: str) -> dict[str, bytes] | None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from function.call import annotations
 from function.call.annotations import ADOPTION, HANDOVER
 from function.common.errors import FunctionError
-from function.common.input_models import Foreign, validate
+from function.common.input_models import Foreign, validate, validate_field
 from function.objects.identity import external_name
 from function.objects.kubernetes import Ref, annotation, meta, type_of
 from function.objects.values import Object
@@ -67,10 +67,6 @@ class Move(Foreign):
         return self.origin, self.to
 
 
-class _Moves(Foreign):
-    moves: dict[str, Move]
-
-
 def adoption_of(resource: Object | None) -> Adoption | None:
     return read_adoption(annotation(resource, ADOPTION))
 
@@ -84,7 +80,8 @@ def read_adoption(text: str | None) -> Adoption | None:
 
 
 def read_moves(text: str | None) -> dict[str, Move]:
-    return validate(_Moves, {"moves": _parsed(text, HANDOVER)}, f"the annotation {HANDOVER}").moves if text else {}
+    given = {"moves": _parsed(text, HANDOVER)} if text else None
+    return validate_field(dict[str, Move], given, "moves", f"the annotation {HANDOVER}") if given else {}
 
 
 def write_adoption(resource: Object, adoption: Adoption) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from function.objects.kubernetes import conditions_of, is_being_deleted, type_of
+from function.objects.kubernetes import CRD, Ref, condition_of, conditions_of, is_being_deleted, type_of
 from function.objects.values import Object, dig, text_at
 
 # Kinds that never get a Ready condition, by API group. "No status yet" cannot stand in for this list, since a
@@ -79,14 +79,13 @@ def _is_scaled_to_zero(resource: Object) -> bool:
 
 
 def _needs_no_condition(resource: Object) -> bool:
-    api_version, kind = type_of(resource)
-    group = api_version.rpartition("/")[0]
-    if (group, kind) == ("apiextensions.k8s.io", "CustomResourceDefinition"):
+    group, kind = Ref.of(resource).group_kind
+    if (group, kind) == CRD:
         return _is_true(resource, "Established")
     if (group, kind) == ("", "PersistentVolume"):
         return _status(resource, "phase") in ("Available", "Bound")
     listed = kind in _PROVIDER_CONFIGS or kind in _READY_ON_SIGHT.get(group, ())
-    return listed and all(each.get("type") != "Ready" for each in conditions_of(resource))
+    return listed and not condition_of(resource, "Ready")
 
 
 def _exists(_resource: Object) -> bool:

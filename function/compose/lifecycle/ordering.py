@@ -10,7 +10,6 @@ from graphlib import CycleError, TopologicalSorter
 from function.call import annotations
 from function.call.annotations import DEPENDS_ON
 from function.common.wording import listed, quoted
-from function.compose.instructions import Condition, ConditionEntry
 from function.compose.lifecycle.readiness import is_ready
 from function.compose.state import State
 from function.objects.kubernetes import Ref
@@ -43,6 +42,8 @@ def dependencies(state: State) -> Graph:
 
 
 def hold_back(state: State, graph: Graph) -> None:
+    if not graph:
+        return
     earlier = {key for key in state.held if key not in state.desired} - state.replacing
     waiting: dict[str, list[str]] = {}
     ready = {need: is_ready(state, need) for need in {need for needs in graph.values() for need in needs}}
@@ -55,8 +56,12 @@ def hold_back(state: State, graph: Graph) -> None:
         problem = f"an Operation observes nothing and runs once, so it would wait for {listed(waiting[key])} for ever"
         fault = annotations.resource_fault(key, DEPENDS_ON, f"{problem}; remove the annotation")
         state.instructions.object_to(str(fault), key=key)
-    if graph:
-        state.instructions.conditions.append(ConditionEntry(condition=_condition(waiting, earlier)))
+    waits = [f"{key} waits for {listed(needs)}" for key, needs in sorted(waiting.items())]
+    waits += [f"{key} is held back by an earlier step" for key in sorted(earlier)]
+    if waits:
+        state.instructions.set_condition("DependenciesReady", "False", "Waiting", listed(waits, "; "))
+    else:
+        state.instructions.set_condition("DependenciesReady", "True", "NothingHeldBack")
 
 
 def is_usage(resource: Object) -> bool:
@@ -78,11 +83,3 @@ def _needs(state: State, key: str, pattern: str, matches: Callable[[str], list[s
         return [pattern]
     others = sorted({*state.desired, *state.held} - {key})
     raise annotations.resource_fault(key, DEPENDS_ON, annotations.unknown_key(pattern, others))
-
-
-def _condition(waiting: Graph, earlier: set[str]) -> Condition:
-    waits = [f"{key} waits for {listed(needs)}" for key, needs in sorted(waiting.items())]
-    waits += [f"{key} is held back by an earlier step" for key in sorted(earlier)]
-    if not waits:
-        return Condition(type="DependenciesReady", status="True", reason="NothingHeldBack")
-    return Condition(type="DependenciesReady", status="False", reason="Waiting", message=listed(waits, "; "))

@@ -4,7 +4,7 @@ Crossplane writes the XR's status whenever a condition's text changes, and that 
 and of its parents. So the text changes only when the cause does.
 """
 
-from function.compose.instructions import Condition, ConditionEntry
+from function.common.wording import listed
 from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY, Cause, stable, why_not_ready
 from function.compose.state import State
 from function.objects.redaction import MASK, scrubbed
@@ -32,16 +32,14 @@ def report_root_cause(state: State) -> None:
     else:
         said = cause._replace(message=publishable(state, key, stable(cause.message)))
         message = f"{_subject(state, key)}: {said}"
-    _set(state, Condition(type=RESOURCES_READY, status="False", reason="Waiting", message=message))
+    _set(state, RESOURCES_READY, "False", "Waiting", message)
 
 
 def report_adoptions(state: State, *, are_all_done: bool) -> None:
     """Say how far each adoption and move has got. Unless `are_all_done`, another step has some under way."""
     waits = [f"{_subject(state, key)}: {publishable(state, key, state.waits[key])}" for key in sorted(state.waits)]
     if waits:
-        more = [f"and {len(waits) - _MOST_KEYS} more"] if len(waits) > _MOST_KEYS else []
-        message = "\n".join(waits[:_MOST_KEYS] + more)
-        _set(state, Condition(type=ADOPTED, status="False", reason="Waiting", message=message))
+        _set(state, ADOPTED, "False", "Waiting", listed(waits, "\n", _MOST_KEYS))
     elif are_all_done:
         _clear(state, ADOPTED, "NothingToAdopt")
 
@@ -77,15 +75,14 @@ def _subject(state: State, key: str) -> str:
 
 
 def _clear(state: State, name: str, reason: str) -> None:
-    """A condition stays until it is set again. One about a later step's resource is left to that step."""
+    """Make a condition True, since it stays until it is set again. One about a later step's resource is left to it."""
     if condition := state.unmet_condition(name):
         later = (key for key in state.observed if key not in state.desired and key not in state.leaving)
         if not text_at(condition, "message").startswith(tuple(f"{key} (" for key in later)):
-            _set(state, Condition(type=name, status="True", reason=reason))
+            _set(state, name, "True", reason)
 
 
-def _set(state: State, condition: Condition) -> None:
-    """A program that sets a condition of this type keeps it for itself."""
-    conditions = state.instructions.conditions
-    if state.xr_type and all(entry.condition.type != condition.type for entry in conditions):
-        conditions.append(ConditionEntry(condition=condition))
+def _set(state: State, name: str, status: str, reason: str, message: str | None = None) -> None:
+    """Set a condition of the XR, unless the program sets one of this type itself."""
+    if state.xr_type and all(entry.condition.type != name for entry in state.instructions.conditions):
+        state.instructions.set_condition(name, status, reason, message)

@@ -6,17 +6,17 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field
 
 from function.common.errors import FunctionError
-from function.common.input_models import Entries, Foreign, validate
+from function.common.input_models import Entries, Foreign
 from function.common.wording import quoted
 from function.crossplane.builtin.selection import (
     ENVIRONMENT,
-    EnvironmentSource,
     Policy,
+    ResourceSource,
     answer,
     environment,
     parse_path,
+    spec_of,
 )
-from function.objects import structs
 from function.objects.kubernetes import meta
 from function.objects.values import Object, merged
 
@@ -24,22 +24,18 @@ _CONFIG_TYPE = ("apiextensions.crossplane.io/v1beta1", "EnvironmentConfig")
 _LONGEST_LIST = 1024  # crossplane-runtime's limit on an index in a path that is set.
 
 
-class _Entry(EnvironmentSource):
+class _ConfigSource(ResourceSource):
     to_field_path: str = ""
 
 
-class _Spec(Foreign):
-    environment_configs: Entries[_Entry] | None = None
+class _EnvironmentSpec(Foreign):
+    environment_configs: Entries[_ConfigSource] | None = None
     default_data: Object = Field(default_factory=dict)
     policy: Policy = Policy()
 
 
-class _Input(Foreign):
-    spec: _Spec = _Spec()
-
-
 def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:
-    spec = validate(_Input, structs.to_dict(req.input), "invalid input").spec
+    spec = spec_of(req, _EnvironmentSpec)
     entries = {f"environment-config-{index}": entry for index, entry in enumerate(spec.environment_configs or ())}
     for name, entry in entries.items():
         if wanted := entry.ask(req, *_CONFIG_TYPE):
@@ -57,7 +53,7 @@ def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:
     rsp.context[ENVIRONMENT] = whole
 
 
-def _select(entry: _Entry, found: list[Object], name: str, policy: Policy) -> list[Object]:
+def _select(entry: _ConfigSource, found: list[Object], name: str, policy: Policy) -> list[Object]:
     if entry.name is not None:
         if not found and policy.resolution == "Required":
             raise FunctionError(

@@ -4,13 +4,12 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field
 
 from function.common.errors import FunctionError
-from function.common.input_models import Entries, Foreign, validate
+from function.common.input_models import Entries, Foreign
 from function.common.wording import quoted
-from function.crossplane.builtin.selection import EnvironmentSource, Policy, answer
-from function.objects import structs
+from function.crossplane.builtin.selection import Policy, ResourceSource, answer, spec_of
 
 
-class _Entry(EnvironmentSource):
+class _ExtraSource(ResourceSource):
     api_version: str
     kind: str
     into: str
@@ -21,18 +20,14 @@ class _Context(Foreign):
     key: str = "apiextensions.crossplane.io/extra-resources"
 
 
-class _Spec(Foreign):
-    extra_resources: Entries[_Entry] = Field(default_factory=list)
+class _ExtraResourcesSpec(Foreign):
+    extra_resources: Entries[_ExtraSource] = Field(default_factory=list)
     policy: Policy = Policy()
     context: _Context = _Context()
 
 
-class _Input(Foreign):
-    spec: _Spec = _Spec()
-
-
 def amend(req: fnv1.RunFunctionRequest, rsp: fnv1.RunFunctionResponse) -> None:
-    spec = validate(_Input, structs.to_dict(req.input), "invalid input").spec
+    spec = spec_of(req, _ExtraResourcesSpec)
     for entry in spec.extra_resources:
         if wanted := entry.ask(req, entry.api_version, entry.kind, entry.namespace):
             rsp.requirements.resources[entry.into].CopyFrom(wanted)

@@ -6,7 +6,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from pydantic import Field, model_validator
 
 from function.common.errors import FunctionError
-from function.common.input_models import Entries, Foreign
+from function.common.input_models import Entries, Foreign, M, validate_field
 from function.common.wording import quoted
 from function.objects import fieldpath, structs
 from function.objects.values import Object
@@ -68,7 +68,7 @@ class Name(Foreign):
     name: str
 
 
-class EnvironmentSource(Foreign):
+class ResourceSource(Foreign):
     type: Literal["Reference", "Selector"] = "Reference"
     ref: Name | None = None
     selector: LabelSelector = LabelSelector()
@@ -95,6 +95,12 @@ class EnvironmentSource(Foreign):
             if (value := label.resolve(req)) is not None:
                 wanted.match_labels.labels[label.key] = value
         return wanted if wanted.match_labels.labels else None
+
+
+def spec_of(req: fnv1.RunFunctionRequest, model: type[M]) -> M:
+    given = structs.to_dict(req.input).get("spec")
+    spec: M = validate_field(model, {"spec": {} if given is None else given}, "spec", "invalid input")
+    return spec
 
 
 def environment(req: fnv1.RunFunctionRequest) -> Object:

@@ -2,7 +2,7 @@
 
 import json
 
-from function.call.parsed import ParsedInputs
+from function.call.parsed import input_parser
 from function.engine.options import params
 from function.engine.options.reads import ANY, EVERYTHING, from_paths
 from function.like.quirks import NO_QUIRKS
@@ -14,7 +14,7 @@ _EMPTY = {name: {} for name in ("ctx", "dcds", "extraResources", "ocds", "requir
 
 
 def options(req, reads=EVERYTHING):
-    return params.options(req, ParsedInputs(Settings()).read(req.input), Settings.max_depth, NO_QUIRKS, reads)
+    return params.options(req, input_parser(Settings())(req.input), Settings.max_depth, NO_QUIRKS, reads)
 
 
 def test_every_part_of_a_request():
