@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from function.objects.kubernetes import Ref
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, non_empty, text_at
 from function.schemas import field_sets
 from function.schemas.field_sets import FieldSet
 
@@ -117,4 +117,4 @@ def _entry(manager: Manager) -> Object:
         "subresource": manager.subresource,
         "time": manager.time,
     }
-    return {key: value for key, value in entry.items() if value}
+    return non_empty(entry)

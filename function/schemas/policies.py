@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from function.common.errors import FunctionError
 from function.objects.diff import ABSENT
 from function.objects.kubernetes import BINDING, NAMESPACE, POLICY, GroupKind, Ref, labels, meta, selects, with_metadata
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, non_empty, text_at
 from function.schemas.catalogue import KindSchema
 from function.schemas.cel.evaluator import evaluate
 from function.schemas.cel.jobs import NOT_CODE, POLICY_VARIABLES, Expression, RuleResult
@@ -176,7 +176,7 @@ def _request(write: _Write) -> Object:
     kind, resource = version | {"kind": ref.kind}, version | {"resource": _plurals(write.kind)[0]}
     optional = {"name": ref.name, "namespace": ref.namespace, "subResource": write.subresource}
     own = {"kind": kind, "requestKind": kind, "resource": resource, "requestResource": resource, "dryRun": False}
-    return own | {"operation": write.operation} | {key: value for key, value in optional.items() if value}
+    return own | {"operation": write.operation} | non_empty(optional)
 
 
 def _for_cel(obj: Object | None) -> Any:

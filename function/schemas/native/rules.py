@@ -6,8 +6,8 @@ from typing import Any
 
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
-from function.objects.kubernetes import selects
-from function.objects.values import Object, dig
+from function.objects.kubernetes import is_secret, selects
+from function.objects.values import Object, dig, non_empty
 from function.schemas.checks import metadata, names, parsing
 from function.schemas.native.decoding import POD_TEMPLATES
 from function.schemas.violations import Violation, duplicate, forbidden, required, unsupported
@@ -156,7 +156,7 @@ def _service(obj: Object) -> _Faults:
 def _data(obj: Object) -> _Faults:
     size = 0
     for field in ("data", "binaryData"):
-        is_encoded = field == "binaryData" or obj.get("kind") == "Secret"
+        is_encoded = field == "binaryData" or is_secret(obj)
         for key, value in obj.get(field, {}).items():
             size += len(value.rstrip("=")) * 3 // 4 if is_encoded else len(value.encode(errors="replace"))
             if rule := names.data_key(key):
@@ -179,8 +179,7 @@ def _ingress(obj: Object) -> _Faults:
                 yield Violation((*where, "path"), text, "must be an absolute path")
             yield from _exactly_one(entry.get("backend", {}), (*where, "backend"), "service", "resource")
             if (port := dig(entry, "backend", "service", "port")) is not None:
-                given = {key: value for key, value in port.items() if value}
-                yield from _exactly_one(given, (*where, "backend", "service", "port"), "name", "number")
+                yield from _exactly_one(non_empty(port), (*where, "backend", "service", "port"), "name", "number")
 
 
 def _autoscaler(obj: Object) -> _Faults:
