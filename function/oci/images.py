@@ -2,13 +2,12 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from function.common.errors import FunctionError
 from function.net import web
 from function.net.transfer import Outage, Refusal
+from function.objects.values import Object, text_at
 from function.oci.names import DIGEST
 from function.oci.registry import Repository
 
@@ -23,22 +22,8 @@ _MANIFEST_TYPES = ", ".join(
 _DEEPEST_INDEX = 4
 _MOST_TAGS = 1_000_000
 
-
-@dataclass(frozen=True)
-class Descriptor:
-    """A manifest's entry for a layer, or an index's for a manifest."""
-
-    fields: dict[str, Any]
-
-    @property
-    def digest(self) -> str:
-        if not DIGEST.fullmatch(digest := str(self.fields.get("digest"))):
-            raise FunctionError("the manifest holds a digest that is not valid")
-        return digest
-
-    def get(self, table: str, name: str) -> str:
-        values = self.fields.get(table)
-        return str(values.get(name, "")) if isinstance(values, dict) else ""
+Descriptor = Object
+"""A manifest's entry for a layer, or an index's for a manifest."""
 
 
 def tags(repository: Repository) -> list[str]:
@@ -58,7 +43,7 @@ def tags(repository: Repository) -> list[str]:
     return found
 
 
-def peek(repository: Repository, name: str) -> str | None:
+def head_digest(repository: Repository, name: str) -> str | None:
     """Ask for a digest with a HEAD, which registries that ration pulls do not count. Not every registry takes one."""
     with suppress(FunctionError), repository.get(f"manifests/{name}", accept=_MANIFEST_TYPES, method="HEAD") as reply:
         if reply.status_code == 200:
@@ -71,30 +56,37 @@ def layers(repository: Repository, name: str, platform: str = "") -> tuple[str, 
     digest, manifest = _manifest(repository, name)
     for _ in range(_DEEPEST_INDEX):
         if children := _descriptors(manifest, "manifests"):
-            child = min(
-                children,
-                key=lambda child: (
-                    bool(child.get("annotations", "vnd.docker.reference.type")),  # An attestation.
-                    f"{child.get('platform', 'os')}/{child.get('platform', 'architecture')}" != platform,
-                ),
-            )
-            _, manifest = _manifest(repository, child.digest)
+            child = min(children, key=lambda child: _mismatch(child, platform))
+            _, manifest = _manifest(repository, digest_in(child))
     return digest, _descriptors(manifest, "layers")
 
 
 def download(repository: Repository, layer: Descriptor) -> Path:
     """Return a file that the next download overwrites."""
-    with repository.get(f"blobs/{layer.digest}") as response:
+    digest = digest_in(layer)
+    with repository.get(f"blobs/{digest}") as response:
         if response.status_code == 404:
-            raise Outage(f"the layer {layer.digest} was not found")
+            raise Outage(f"the layer {digest} was not found")
         file = web.save(repository.transfer, response)
-    algorithm, _, expected = layer.digest.partition(":")
+    algorithm, _, expected = digest.partition(":")
     if web.file_digest(file, algorithm) != expected:
-        raise Outage(f"the download does not match its digest {layer.digest}")
+        raise Outage(f"the download does not match its digest {digest}")
     return file
 
 
-def _manifest(repository: Repository, name: str) -> tuple[str, dict[str, Any]]:
+def digest_in(descriptor: Descriptor) -> str:
+    if not DIGEST.fullmatch(digest := text_at(descriptor, "digest")):
+        raise FunctionError("the manifest holds a digest that is not valid")
+    return digest
+
+
+def _mismatch(child: Descriptor, platform: str) -> tuple[bool, bool]:
+    is_attestation = bool(text_at(child, "annotations", "vnd.docker.reference.type"))
+    own = f"{text_at(child, 'platform', 'os')}/{text_at(child, 'platform', 'architecture')}"
+    return is_attestation, own != platform
+
+
+def _manifest(repository: Repository, name: str) -> tuple[str, Object]:
     by_digest = DIGEST.fullmatch(name)
     with repository.get(f"manifests/{name}", accept=_MANIFEST_TYPES) as response:
         if response.status_code == 404:
@@ -108,6 +100,6 @@ def _manifest(repository: Repository, name: str) -> tuple[str, dict[str, Any]]:
     return actual, repository.parse(body, "schemaVersion", "layers", "manifests")
 
 
-def _descriptors(manifest: dict[str, Any], field: str) -> list[Descriptor]:
+def _descriptors(manifest: Object, field: str) -> list[Descriptor]:
     found = manifest.get(field)
-    return [Descriptor(entry) for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []
+    return [entry for entry in found if isinstance(entry, dict)] if isinstance(found, list) else []

@@ -147,13 +147,13 @@ def parse_source(source: str) -> PackageRef:
     if text.startswith(("/", ".")):
         return PackageRef(LocalPath(text))
     if text.startswith("oci://"):
-        return parse_oci(text)
+        return PackageRef(*parse_oci(text))
     if text.startswith(("http://", "https://")):
         return _parse_http(text)
     return _parse_git(text.removeprefix("git::"))
 
 
-def parse_oci(text: str) -> PackageRef:
+def parse_oci(text: str) -> tuple[Oci, Part]:
     address, _, query = _one_line(text).removeprefix("oci://").partition("?")
     parameters = _parameters(query, "tag", "digest", "mod")
     host, _, path = address.partition("/")
@@ -164,13 +164,7 @@ def parse_oci(text: str) -> PackageRef:
             raise FunctionError(f"it has two {name}s")
     package, _, version = parameters.get("mod", "").partition(":")
     location = oci_location(host, repository, parameters.get("tag", ""), parameters.get("digest", ""))
-    return PackageRef(location, Part("", package, version))
-
-
-def parse_image(text: str) -> Oci:
-    location = parse_oci(text).location
-    assert isinstance(location, Oci)
-    return location
+    return location, Part("", package, version)
 
 
 def oci_location(host: str, repository: str, tag: str, digest: str = "") -> Oci:
@@ -229,11 +223,11 @@ def _parse_git(text: str) -> PackageRef:
     host, *path = address.rstrip("/").split("/")
     if host not in SHORTHAND_HOSTS or len(path) < 2:
         raise FunctionError("expected HOST/OWNER/REPOSITORY, optionally followed by /FOLDER and ?ref=REF")
-    readings = tuple(
+    candidates = tuple(
         reference(f"https://{host}/{'/'.join(path[:end]).removesuffix('.git')}.git", "/".join([*path[end:], subdir]))
         for end in (_gitlab_ends(path) if host == "gitlab.com" else [2])
     )
-    return replace(readings[0], shorthand=readings)
+    return replace(candidates[0], shorthand=candidates)
 
 
 def _gitlab_ends(path: list[str]) -> list[int]:

@@ -110,9 +110,8 @@ class Sources:
         """Goes by the object, since hashing a long source would cost more than the rest of a warm call."""
         by_input, key = self._by_input, id(input)
         if key not in by_input:
-            by_input.setdefault(
-                key, (weakref.ref(input, lambda _: by_input.pop(key, None)), LRUCache(_MOST_CREDENTIALS))
-            )
+            finalizer = weakref.ref(input, lambda _: by_input.pop(key, None))
+            by_input.setdefault(key, (finalizer, LRUCache(_MOST_CREDENTIALS)))
         return by_input[key][1]
 
     def _still_holds(self, resolved: _Resolved) -> bool:

@@ -45,7 +45,7 @@ class Located:
     """A package that has been found on disk."""
 
     place: RealPath
-    from_afar: bool = False
+    is_remote: bool = False
     """Whether it came from another machine, and so has no business naming this one's repositories."""
 
 
@@ -73,7 +73,7 @@ class Locator:
         if replaced := self._replaced(reference):
             return replaced
         if reference.shorthand:
-            return self._first_granted(reference.shorthand, label)
+            return self._first_accessible(reference.shorthand, label)
         return self._locate(reference, Located(self.here), label)
 
     def dependency(self, dependency: Dependency, parent: Located, root: RealPath) -> Located:
@@ -84,8 +84,8 @@ class Locator:
             return self._locate(reference, parent, label)
         copy, is_trusted = self._copy_on_disk(dependency, location, [root, parent.place])
         if copy and is_trusted:
-            return Located(select(self.disk, copy, reference.part), parent.from_afar)
-        return self._locate(reference, parent, label, stand_in=copy)
+            return Located(select(self.disk, copy, reference.part), parent.is_remote)
+        return self._locate(reference, parent, label, fallback=copy)
 
     def _replaced(self, reference: PackageRef, key: str = "") -> Located | None:
         if not (replacement := self.shared.replacements.find(reference, key)):
@@ -116,8 +116,8 @@ class Locator:
         is_trusted = (dependency.short_form and is_pinned(location)) or is_commit(location)
         return copy and RealPath.top(copy.path), is_trusted
 
-    def _locate(self, reference: PackageRef, parent: Located, label: str, stand_in: RealPath | None = None) -> Located:
-        location, from_afar = reference.location, parent.from_afar
+    def _locate(self, reference: PackageRef, parent: Located, label: str, fallback: RealPath | None = None) -> Located:
+        location, is_remote = reference.location, parent.is_remote
         if isinstance(location, LocalPath):
             top = self._supplied(parent.place, location.path) or self.disk.need(parent.place, location.path)
             if location.path.endswith(ARCHIVE_SUFFIXES) and top.path.is_file():
@@ -126,9 +126,9 @@ class Locator:
             if isinstance(location, Git) and location.is_local:
                 location = replace(location, url=self._repository(location.url, parent))
             else:
-                from_afar |= not is_loopback(location.host)
-            top = self._fetched(self._pin(location, reference.part, label), stand_in)
-        return Located(select(self.disk, top, reference.part), from_afar)
+                is_remote |= not is_loopback(location.host)
+            top = self._fetched(self._pin(location, reference.part, label), fallback)
+        return Located(select(self.disk, top, reference.part), is_remote)
 
     def _supplied(self, start: RealPath, name: str) -> RealPath | None:
         if not self.supplied or start.tree or "\0" in name:
@@ -138,7 +138,7 @@ class Locator:
         return RealPath.top(tree) if tree else None
 
     def _repository(self, path: str, parent: Located) -> str:
-        if parent.from_afar:
+        if parent.is_remote:
             raise FunctionError("a fetched package may not name a repository on this machine")
         start = RealPath(Path("/")) if path.startswith("/") else parent.place
         # One that has gone still has its last good copy. Its files are not watched, as it is refreshed like any other.
@@ -148,15 +148,15 @@ class Locator:
         self.shared.closed.check_repository(repository)
         return repository
 
-    def _first_granted(self, readings: tuple[PackageRef, ...], label: str) -> Located:
-        """Try each reading with its host's login, and then with one that names another host. A cached one is first."""
-        pins = [self._pin(each.location, each.part, label) for each in readings if isinstance(each.location, Git)]
-        if login := self.keychain.whatever_its_url():
+    def _first_accessible(self, candidates: tuple[PackageRef, ...], label: str) -> Located:
+        """Try each candidate with its host's login, then with one that names another host. A cached one is first."""
+        pins = [self._pin(each.location, each.part, label) for each in candidates if isinstance(each.location, Git)]
+        if login := self.keychain.login_for_any_host():
             access = HostAccess(login, self.insecure)
             pins += [self.shared.pins.pin(pin.location, pin.part, access, label) for pin in pins]
         for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.tree):
             try:
-                return Located(select(self.disk, self._fetched(pin), pin.part), from_afar=True)
+                return Located(select(self.disk, self._fetched(pin), pin.part), is_remote=True)
             except Denied as error:
                 denial = error
         raise denial
@@ -165,10 +165,10 @@ class Locator:
         access = self.keychain.access(self.disk, location, insecure=self.insecure)
         return self.shared.pins.pin(location, part, access, label)
 
-    def _fetched(self, pin: Pin, stand_in: RealPath | None = None) -> RealPath:
-        lease = self.shared.pins.lease(pin, self.waiter, has_stand_in=stand_in is not None)
+    def _fetched(self, pin: Pin, fallback: RealPath | None = None) -> RealPath:
+        lease = self.shared.pins.lease(pin, self.waiter, has_fallback=fallback is not None)
         self.pins.append((pin, lease.key if lease else None))
-        place = self.hold(lease) if lease else stand_in
+        place = self.hold(lease) if lease else fallback
         assert place is not None
         return place
 
@@ -193,13 +193,13 @@ def resolve(locator: Locator, spec: Spec, reference: PackageRef | None, common: 
     if spec.files:
         raise FunctionError("spec.files needs an inline source, and this one is a location")
     with naming(f"source {label(spec.source)}"):
-        source = _rooted(locator, locator.source(reference, label(spec.source)))
+        source = _with_manifest(locator, locator.source(reference, label(spec.source)))
         # A folder that stands in for a fetched package must behave like it.
         is_local = spec.source.startswith(("/", ".")) and source.place.tree is None
         return _program(locator, spec, source, here if is_local else locator.disk.root_of(source.place), extra)
 
 
-def _rooted(locator: Locator, source: Located) -> Located:
+def _with_manifest(locator: Locator, source: Located) -> Located:
     tree, root = source.place.tree, locator.disk.root_of(source.place)
     if tree is None or locator.disk.find(root, MANIFEST):
         return source
@@ -219,7 +219,7 @@ def _program(locator: Locator, spec: Spec, source: Located, cwd: RealPath, extra
         for name, (start, path) in layer.packages.items():
             with naming(f"package_maps: {label(name)}"):
                 packages[name] = disk.need(start, path)
-    walk = _Walk(locator, root)
+    walk = _DependencyWalk(locator, root)
     table = walk.table(extra, {})
     declared = [(dependency, replace(source, place=root)) for dependency in manifest.dependencies]
     _add(table, walk.table(declared, {root: "the source"}))
@@ -243,7 +243,7 @@ def _program(locator: Locator, spec: Spec, source: Located, cwd: RealPath, extra
     )
 
 
-class _Walk:
+class _DependencyWalk:
     """Visits dependencies as kpm does: depth first and in key order, and of two with one name the later wins."""
 
     def __init__(self, locator: Locator, root: RealPath) -> None:

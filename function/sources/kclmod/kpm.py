@@ -15,6 +15,8 @@ from function.sources.locations import Git, Oci, oci_location
 
 @dataclass(frozen=True)
 class Kpm:
+    """The settings of kpm, KCL's package manager."""
+
     home: Path
     """Where `kcl mod` keeps the packages that it has downloaded."""
     registry: str

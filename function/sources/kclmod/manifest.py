@@ -12,7 +12,6 @@ from function.common.wording import type_name
 from function.sources.disk import MANIFEST, Disk, RealPath, naming, read_text
 from function.sources.locations import (
     LocalPath,
-    Oci,
     PackageRef,
     Part,
     git_location,
@@ -122,11 +121,9 @@ def _dependency(key: str, entry: object) -> Dependency:
     if given["git"]:
         return _git_dependency(key, given, part)
     if given["oci"]:
-        parsed = parse_oci(given["oci"])
-        assert isinstance(parsed.location, Oci)
-        at = parsed.location
+        at, named = parse_oci(given["oci"])
         location = oci_location(at.host, at.repository, given["tag"] or at.tag, at.digest)
-        return Dependency(key, PackageRef(location, part if part.package else parsed.part))
+        return Dependency(key, PackageRef(location, part if part.package else named))
     if given["repo"]:
         return Dependency(key, PackageRef(oci_location(given["reg"], given["repo"], given["tag"]), part))
     location = oci_location("", package or key, given["tag"] or version)

@@ -23,8 +23,8 @@ _SWITCHES = ("sort_keys", "show_hidden", "disable_none", "debug", "strict_range_
 _WORDS = ("y", "n", "yes", "no", "on", "off")
 _IN_PACKAGE = re.compile(r"\$\{(?:([\w.-]+):)?KCL_MOD\}/*(.*)", re.DOTALL)
 
-Written = tuple[RealPath, str]
-"""A path as it was written, and the folder that it is relative to."""
+Relative = tuple[RealPath, str]
+"""A folder, and a path that was written relative to it."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Layer:
     """What one of the profile, a settings file and the input says."""
 
     options: CompileOptions
-    files: list[Written] = field(default_factory=list)
-    packages: dict[str, Written] = field(default_factory=dict)
+    files: list[Relative] = field(default_factory=list)
+    packages: dict[str, Relative] = field(default_factory=dict)
 
 
 def read_profile(disk: Disk, root: RealPath, profile: dict[str, Any]) -> list[Layer]:
@@ -74,7 +74,7 @@ def merge(layers: list[Layer], config: Config) -> CompileOptions:
     return CompileOptions(**merged)
 
 
-def expand_entries(disk: Disk, entries: list[Written], root: RealPath, packages: Mapping[str, RealPath]) -> list[Path]:
+def expand_entries(disk: Disk, entries: list[Relative], root: RealPath, packages: Mapping[str, RealPath]) -> list[Path]:
     files: list[Path] = []
     for start, entry in entries:
         with naming(f"entry {safely_quoted(entry)}"):
@@ -126,7 +126,6 @@ def _read_settings(disk: Disk, name: str, folders: list[RealPath]) -> Layer:
         switches = {switch: typed(config, switch, bool) for switch in _SWITCHES}
         options = CompileOptions(
             arguments=tuple(_option(entry, switches["sort_keys"]) for entry in values),
-            skipped_arguments=(),
             overrides=strings(config, "overrides"),
             path_selectors=strings(config, "path_selector"),
             **switches,

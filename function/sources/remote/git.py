@@ -31,6 +31,7 @@ _DEEPEST_SUBMODULE = 8
 
 @dataclass(frozen=True)
 class _Commit:
+    origin: Git
     repository: Path
     id: str
     files: dict[str, tuple[str, str]]
@@ -40,21 +41,22 @@ class _Commit:
 
 
 def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> RemoteTree | None:
-    """`asker` stands for the reference and the credentials, and keeps their trees apart: a public repository may
-    have a private submodule.
+    """Return the tree of the commit that a reference points at, or None if that is the known one.
+
+    `asker` stands for the reference and the credentials. A public repository may have a private submodule.
     """
     with git_process(location, fetch) as git:
-        commit = _resolve(git, location, fetch)
+        commit = _resolve(git, location)
     if commit == fetch.known:
         return None
     return RemoteTree(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
 
 
-def _resolve(git: GitProcess, location: Git, fetch: Fetch) -> str:
+def _resolve(git: GitProcess, location: Git) -> str:
     ref = location.ref or "HEAD"
     tag, branch = [f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}"], [f"refs/heads/{ref}"]
     names = [*(branch + tag if location.is_branch else tag + branch), f"{ref}^{{}}", ref]
-    output = git.run(fetch.scratch / "none", "ls-remote", "--", _url(location), limit=fetch.silence)
+    output = git.run(git.fetch.scratch / "none", "ls-remote", "--", _url(location), limit=git.fetch.silence)
     commits: dict[str, str] = {name: id for id, name in re.findall(r"^([0-9a-f]+)\t(.*)$", _text(output), re.MULTILINE)}
     if not commits:  # git takes a web page for a repository with no branches.
         raise Outage("the repository is empty, or the server did not answer as git does")
@@ -67,12 +69,12 @@ def _resolve(git: GitProcess, location: Git, fetch: Fetch) -> str:
 
 def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> None:
     with git_process(location, fetch) as git:
-        commit = _fetch(git, location, id, fetch)
-        paths = _needed_paths(git, commit, part, fetch)
+        commit = _fetch(git, location, id)
+        paths = _needed_paths(git, commit, part)
         # A source's entries and `file.read` may reach any file of its repository. Only a source has a subdir.
         if paths and part.subdir and commit.size <= fetch.settings.max_package_size:
             try:
-                _unpack(git, location, commit, [], fetch, folder)
+                _unpack(git, commit, [], folder)
                 return
             except Outage:
                 raise
@@ -80,21 +82,21 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
                 logger().warning("Unpacking only the package", source=label(location.url), reason=str(error))
                 shutil.rmtree(folder)
                 folder.mkdir()
-        _unpack(git, location, commit, paths, fetch, folder)
+        _unpack(git, commit, paths, folder)
 
 
-def _unpack(git: GitProcess, location: Git, commit: _Commit, paths: list[str], fetch: Fetch, folder: Path) -> None:
+def _unpack(git: GitProcess, commit: _Commit, paths: list[str], folder: Path) -> None:
     """No paths stand for the whole repository."""
-    unpacker = Unpacker(folder, fetch.settings.max_package_size, fetch.check)
+    unpacker = Unpacker(folder, git.fetch.settings.max_package_size, git.fetch.check)
     if paths:
         unpacker.add(_export(git, commit, paths))
     else:
-        _add_whole(git, location, commit, unpacker, fetch, [])
+        _add_whole(git, commit, unpacker, [])
     unpacker.finish()
 
 
-def _fetch(git: GitProcess, location: Git, id: str, fetch: Fetch) -> _Commit:
-    repository = Path(tempfile.mkdtemp(dir=fetch.scratch))
+def _fetch(git: GitProcess, location: Git, id: str) -> _Commit:
+    repository = Path(tempfile.mkdtemp(dir=git.fetch.scratch))
     git.run(repository, "init", "--quiet", "--bare", "--template=")
     (repository / "info").mkdir()
     (repository / "info/attributes").write_text("* -export-ignore -export-subst -filter\n")
@@ -109,10 +111,11 @@ def _fetch(git: GitProcess, location: Git, id: str, fetch: Fetch) -> _Commit:
         raise FunctionError(f"the branch, tag or commit {id} was not found") from None
     entries = re.findall(r"([0-9]+) \w+ (\w+) +(\S+)\t([^\0]*)\0", listing)
     files = {path: (mode, object) for mode, object, _, path in entries}
-    return _Commit(repository, id, files, sum(on_disk(int(size)) for _, _, size, _ in entries if size.isdigit()))
+    total = sum(on_disk(int(size)) for _, _, size, _ in entries if size.isdigit())
+    return _Commit(location, repository, id, files, total)
 
 
-def _needed_paths(git: GitProcess, commit: _Commit, part: Part, fetch: Fetch) -> list[str]:
+def _needed_paths(git: GitProcess, commit: _Commit, part: Part) -> list[str]:
     """Return the paths that are enough for one package of a monorepo, or none if it takes the whole repository.
 
     kcl-lang/modules holds hundreds of megabytes, and most of its packages are a few kilobytes.
@@ -123,10 +126,10 @@ def _needed_paths(git: GitProcess, commit: _Commit, part: Part, fetch: Fetch) ->
     if part == Part() or leading_elsewhere.intersection(manifests) or (part.package and has_submodules):
         return []
     all_manifests = [f":(glob)**/{MANIFEST}"] if manifests else []
-    skeleton = fetch.scratch / "skeleton"
+    skeleton = git.fetch.scratch / "skeleton"
     skeleton.mkdir()
     if manifests:
-        unpack(_export(git, commit, all_manifests), skeleton, fetch.settings.max_package_size, fetch.check)
+        unpack(_export(git, commit, all_manifests), skeleton, git.fetch.settings.max_package_size, git.fetch.check)
     folders = needed_folders(skeleton, part)
     shutil.rmtree(skeleton)
     if "." in folders or any(_overlap(folder, path) for folder in folders for path in leading_elsewhere):
@@ -135,20 +138,18 @@ def _needed_paths(git: GitProcess, commit: _Commit, part: Part, fetch: Fetch) ->
     return [*all_manifests, *(f":(literal){folder}" for folder in present)]
 
 
-def _add_whole(
-    git: GitProcess, location: Git, commit: _Commit, unpacker: Unpacker, fetch: Fetch, above: list[str]
-) -> None:
+def _add_whole(git: GitProcess, commit: _Commit, unpacker: Unpacker, above: list[str]) -> None:
     unpacker.add(_export(git, commit, []), "/".join(above))
     for path, url in _submodules(git, commit).items():
         with naming(f"submodule {quoted(path)}"):
             if len(above) == _DEEPEST_SUBMODULE:
                 raise FunctionError(f"submodules are nested more than {_DEEPEST_SUBMODULE} deep")
-            child = git_location(_join(location.url, url))
-            if child.is_local and not location.is_local:
+            child = git_location(_join(commit.origin.url, url))
+            if child.is_local and not commit.origin.is_local:
                 raise FunctionError("it names a repository on this machine")
             if child.is_local:
-                fetch.closed.check_repository(child.url)
-            _add_whole(git, child, _fetch(git, child, commit.files[path][1], fetch), unpacker, fetch, [*above, path])
+                git.fetch.closed.check_repository(child.url)
+            _add_whole(git, _fetch(git, child, commit.files[path][1]), unpacker, [*above, path])
 
 
 def _submodules(git: GitProcess, commit: _Commit) -> dict[str, str]:
@@ -156,10 +157,8 @@ def _submodules(git: GitProcess, commit: _Commit) -> dict[str, str]:
     paths = {path for path, (mode, _) in commit.files.items() if mode == _SUBMODULE}
     if not paths or ".gitmodules" not in commit.files:
         return {}
-    listing = _text(
-        git.run(commit.repository, "config", "--no-includes", "-z", "-l", f"--blob={commit.id}:.gitmodules")
-    )
-    values = dict(entry.partition("\n")[::2] for entry in listing.split("\0"))
+    listing = git.run(commit.repository, "config", "--no-includes", "-z", "-l", f"--blob={commit.id}:.gitmodules")
+    values = dict(entry.partition("\n")[::2] for entry in _text(listing).split("\0"))
     return {
         path: values.get(f"{key.removesuffix('.path')}.url", "")
         for key, path in values.items()

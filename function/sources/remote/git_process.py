@@ -49,18 +49,18 @@ class CommandFailed(Outage):
 class GitProcess:
     def __init__(self, fetch: Fetch, environments: list[dict[str, str]], host: str, *, with_login: bool) -> None:
         """If the server denies access or redirects, the next of the environments is tried."""
-        self._fetch = fetch
+        self.fetch = fetch
         self._environments = environments
         self._denied = refused(host, with_login=with_login)
 
     def run(self, repository: Path, *arguments: str, limit: float | None = None) -> Path:
         """Return a file with what git printed, which the next command overwrites. `limit` is in seconds."""
-        output, errors = self._fetch.scratch / "git.out", self._fetch.scratch / "git.err"
+        output, errors = self.fetch.scratch / "git.out", self.fetch.scratch / "git.err"
         with output.open("wb") as stdout, errors.open("wb") as stderr:
             try:
                 process = subprocess.Popen(
                     ["git", f"--git-dir={repository}", *arguments],
-                    cwd=self._fetch.scratch,
+                    cwd=self.fetch.scratch,
                     env=self._environments[0],
                     stdin=subprocess.DEVNULL,
                     stdout=stdout,
@@ -85,11 +85,11 @@ class GitProcess:
         raise failure
 
     def _wait(self, process: subprocess.Popen[bytes], growing: list[Path], limit: float | None) -> None:
-        started, largest = time.monotonic(), self._fetch.settings.max_package_size
+        started, largest = time.monotonic(), self.fetch.settings.max_package_size
         while process.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
-            self._fetch.check()
+            self.fetch.check()
             if limit and time.monotonic() - started > limit:
                 raise Outage("timed out waiting for the git server")
             if max(map(_size, growing)) > largest:
@@ -102,13 +102,13 @@ class GitProcess:
             if re.search(pattern, errors):
                 return kind(message)
         line = re.search(r"^(?:fatal|error): (?:unable to access '.*': )?(.*)", errors, re.MULTILINE)
-        words = line[1].replace(str(self._fetch.scratch), "") if line else "it gave no reason"
+        words = line[1].replace(str(self.fetch.scratch), "") if line else "it gave no reason"
         return CommandFailed(f"git failed: {label(re.sub(r'[0-9]+ (bytes|ms)', 'some', words))}")
 
 
 @contextmanager
 def git_process(location: Git, fetch: Fetch) -> Iterator[GitProcess]:
-    """The user's git configuration still holds, for proxies, `insteadOf`, credential helpers and ssh."""
+    """Set git up for a repository. The user's configuration holds too, for proxies, `insteadOf`, helpers and ssh."""
     environment = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "LC_ALL": "C"}
     environment["GIT_ALLOW_PROTOCOL"] = "https:http:ssh:git:file"
@@ -137,14 +137,14 @@ def git_process(location: Git, fetch: Fetch) -> Iterator[GitProcess]:
             print(location.ssh_key, file=key_file, flush=True)
             ssh = environment.get("GIT_SSH_COMMAND", "ssh")
             environment["GIT_SSH_COMMAND"] = f"{ssh} -o IdentitiesOnly=yes -i {quote(key_file.name)}"
-        ways = [[*config, *_unasked(scope, login)], config] if login else [config]
-        environments = [_configured(environment, way) for way in ways]
+        attempts = [[*config, *_login_header(scope, login)], config] if login else [config]
+        environments = [_configured(environment, attempt) for attempt in attempts]
         with_login = bool(login or location.ssh_key)
         yield GitProcess(fetch, environments, location.host or "the git server", with_login=with_login)
 
 
-def _unasked(scope: str, login: Login) -> list[tuple[str, str]]:
-    """git logs in only after a 401, which a server that hides its repositories never sends.
+def _login_header(scope: str, login: Login) -> list[tuple[str, str]]:
+    """Send the login at once. git waits for a 401, which a server that hides its repositories never sends.
 
     A header would go along with a redirect, so none is followed while it is set.
     """

@@ -72,11 +72,12 @@ def _get(location: Http, url: str, fetch: Fetch, headers: dict[str, str]) -> Ite
     If it is rejected, the request is sent again without, since servers of public and of signed URLs reject one that
     they do not know.
     """
-    login = fetch.login() if web.same_origin(web.parse_url(location.url), web.parse_url(url)) else None
+    origin, target = web.parse_url(location.url), web.parse_url(url)
+    login = fetch.login() if web.same_origin(origin, target) else None
     failures = []
     for authorization in ({"Authorization": login.basic}, {}) if login else ({},):
         with web.request(fetch, url, headers | authorization) as response:
-            host, status = web.host_and_port(web.parse_url(url)), response.status_code
+            host, status = web.host_and_port(target), response.status_code
             if status == 200 or (status == 304 and "If-None-Match" in headers):
                 yield response
                 return

@@ -61,7 +61,7 @@ class HostAccess:
 
 @dataclass(frozen=True)
 class GivenLogin:
-    """The fields that one place sets."""
+    """The credentials as one place gives them: the input, the step's Secret or the environment."""
 
     url: str = ""
     username: str = field(default="", repr=False)
@@ -146,7 +146,7 @@ class Keychain:
             identity = _netrc_login(disk, location.host)
         return HostAccess(identity, insecure)
 
-    def whatever_its_url(self) -> Login | None:
+    def login_for_any_host(self) -> Login | None:
         """Return the login that function-kcl gives to a git source in shorthand, where it takes no notice of `url`."""
         return _joined(given for given, _ in self._layers)
 
@@ -157,7 +157,7 @@ class Keychain:
         if is_registry and self._provider != "basic" and self._is_for_cloud(host):
             return Cloud(self._provider, host)
         layers = [given for given, hosts in self._layers if host in hosts]
-        if login := _joined(layers) or _pulled(self._step, host, path):
+        if login := _joined(layers) or _pull_secret_login(self._step, host, path):
             return login
         docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
         for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
@@ -193,7 +193,7 @@ def _joined(layers: Iterable[GivenLogin]) -> Login | None:
     return Login(username, password) if password else None
 
 
-def _pulled(step: GivenLogin, host: str, path: str) -> Login | None:
+def _pull_secret_login(step: GivenLogin, host: str, path: str) -> Login | None:
     """As for the kubelet, an entry may have a * in its host and a path after it, and the longest that fits wins."""
     fitting = []
     with suppress(FunctionError):  # Public packages need none. A refusal tells what is wrong with it.

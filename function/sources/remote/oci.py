@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from function.common.errors import FunctionError
+from function.objects.values import text_at
 from function.oci import images
 from function.oci.images import Descriptor
 from function.oci.names import highest
@@ -13,6 +14,8 @@ from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.store.archive import extract, unpack
 from function.sources.store.cache import digest_of
 
+_TITLE = "org.opencontainers.image.title"
+
 
 def look_up(location: Oci, fetch: Fetch) -> RemoteTree | None:
     repository = Repository(location.host, location.repository, fetch)
@@ -21,7 +24,7 @@ def look_up(location: Oci, fetch: Fetch) -> RemoteTree | None:
         key = digest_of("tags", location.host, location.repository, text)
         return RemoteTree(key, key, lambda folder: (folder / Tags.FILE).write_text(text))
     name = location.digest or location.tag or _highest_tag(repository)
-    if fetch.known and images.peek(repository, name) == fetch.known:
+    if fetch.known and images.head_digest(repository, name) == fetch.known:
         return None
     # The repository is part of each key, or anyone's manifest could name a private layer and be given its files.
     if isinstance(location, Xpkg):
@@ -30,10 +33,12 @@ def look_up(location: Oci, fetch: Fetch) -> RemoteTree | None:
         return RemoteTree(revision, key, lambda folder: _extract_package_yaml(repository, layers, fetch, folder))
     revision, layers = images.layers(repository, name)
     layer = _kcl_layer(layers)
-    key, limit = digest_of("oci", location.host, location.repository, layer.digest), fetch.settings.max_package_size
-    return RemoteTree(
-        revision, key, lambda folder: unpack(images.download(repository, layer), folder, limit, fetch.check)
-    )
+    key = digest_of("oci", location.host, location.repository, images.digest_in(layer))
+
+    def fill(folder: Path) -> None:
+        unpack(images.download(repository, layer), folder, fetch.settings.max_package_size, fetch.check)
+
+    return RemoteTree(revision, key, fill)
 
 
 def _highest_tag(repository: Repository) -> str:
@@ -46,9 +51,7 @@ def _highest_tag(repository: Repository) -> str:
 def _kcl_layer(layers: list[Descriptor]) -> Descriptor:
     """kpm goes by the layers' titles, never by their media types."""
     for suffixes in ((".tar",), (".tgz", ".tar.gz"), ("",)):
-        found = [
-            each for each in layers if each.get("annotations", "org.opencontainers.image.title").endswith(suffixes)
-        ]
+        found = [each for each in layers if text_at(each, "annotations", _TITLE).endswith(suffixes)]
         if len(found) == 1:
             return found[0]
     raise FunctionError(f"not a KCL package: it has {len(layers)} layers, and needs exactly one that is a .tar or .tgz")
@@ -56,7 +59,7 @@ def _kcl_layer(layers: list[Descriptor]) -> Descriptor:
 
 def _extract_package_yaml(repository: Repository, layers: list[Descriptor], fetch: Fetch, folder: Path) -> None:
     """It is in the layer that is marked as the base, or without one in the last layer that has it."""
-    base = [layer for layer in layers if layer.get("annotations", "io.crossplane.xpkg") == "base"]
+    base = [layer for layer in layers if text_at(layer, "annotations", "io.crossplane.xpkg") == "base"]
     for layer in base or reversed(layers):
         if extract(images.download(repository, layer), Xpkg.FILE, folder, fetch.settings.max_package_size, fetch.check):
             return

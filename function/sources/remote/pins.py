@@ -30,6 +30,8 @@ _GRACE = 1.0  # For a fetch to notice that its time is up, and say what it was w
 
 @dataclass(frozen=True)
 class Waiter:
+    """How long one call waits for fetches."""
+
     deadline: float
     wanted: Callable[[], bool]
     patience: float = field(default_factory=lambda: time.monotonic() + PATIENCE)
@@ -70,10 +72,10 @@ class Pin:
     used: float = field(default_factory=time.monotonic)
     settled: bool = False
     """Whether calls can take it as it is."""
-    has_stand_in: bool = False
+    has_fallback: bool = False
     stale: bool = False
     forgotten: bool = False
-    job: _Lookup | None = None
+    lookup: _Lookup | None = None
 
     def points_at(self, tree: str | None) -> bool:
         self.used = time.monotonic()
@@ -105,27 +107,27 @@ class Pins:
                 self._timer.start()
             return self._pins.setdefault(key, pin)
 
-    def lease(self, pin: Pin, waiter: Waiter, *, has_stand_in: bool) -> Lease | None:
-        """Return the pin's tree. With a stand-in for it, return None rather than fail."""
+    def lease(self, pin: Pin, waiter: Waiter, *, has_fallback: bool) -> Lease | None:
+        """Return the pin's tree. If the caller has a fallback, return None rather than fail."""
         held = self._store.open(pin.tree) if pin.tree else None
         if pin.tree and not held:
             pin.tree, pin.settled = None, False
-        pin.has_stand_in |= has_stand_in
-        can_do_without = bool(held or has_stand_in)
+        pin.has_fallback |= has_fallback
+        can_do_without = bool(held or has_fallback)
         if can_do_without and pin.settled:
             return held
-        job = self._start(pin)
-        if can_do_without and not waiter.wait(job.answered, waiter.patience):
+        lookup = self._start(pin)
+        if can_do_without and not waiter.wait(lookup.answered, waiter.patience):
             pin.settled = True
             logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
             return held
         try:
-            # If the job was a refresh that found no change in a tree that has since gone, another one is needed.
-            return self._wait(job, waiter) or held or self.lease(pin, waiter, has_stand_in=has_stand_in)
+            # If the lookup was a refresh that found no change in a tree that has since gone, another one is needed.
+            return self._wait(lookup, waiter) or held or self.lease(pin, waiter, has_fallback=has_fallback)
         except FunctionError as error:
             if held and not isinstance(error, Refusal):
                 return held
-            if has_stand_in:
+            if has_fallback:
                 return None
             raise
 
@@ -137,42 +139,42 @@ class Pins:
     def close(self) -> None:
         self._stopped.set()
         for pin in list(self._pins.values()):
-            if (job := pin.job) and isinstance(pin.location, Git):
-                job.done.wait(_GRACE)  # It must kill its git. A job that only waits on a socket can be left.
+            if (lookup := pin.lookup) and isinstance(pin.location, Git):
+                lookup.done.wait(_GRACE)  # It must kill its git. A lookup that only waits on a socket can be left.
 
-    def _wait(self, job: _Lookup, waiter: Waiter) -> Lease | None:
-        if not waiter.wait(job.done, job.deadline + _GRACE):
-            if waiter.deadline < job.deadline:
+    def _wait(self, lookup: _Lookup, waiter: Waiter) -> Lease | None:
+        if not waiter.wait(lookup.done, lookup.deadline + _GRACE):
+            if waiter.deadline < lookup.deadline:
                 raise Outage("the call timed out while this was being fetched")
             raise timed_out(self._settings)
-        if job.failure:
-            raise job.failure
-        return job.lease
+        if lookup.failure:
+            raise lookup.failure
+        return lookup.lease
 
     def _start(self, pin: Pin) -> _Lookup:
         with self._lock:
-            if pin.job is None or time.monotonic() > pin.job.deadline + _GRACE:
+            if pin.lookup is None or time.monotonic() > pin.lookup.deadline + _GRACE:
                 self._counts["lookups"] += 1
-                pin.job = _Lookup(time.monotonic() + self._settings.fetch_timeout)
-                threading.Thread(target=self._run, args=(pin, pin.job), name="source-fetch", daemon=True).start()
-            return pin.job
+                pin.lookup = _Lookup(time.monotonic() + self._settings.fetch_timeout)
+                threading.Thread(target=self._run, args=(pin, pin.lookup), name="source-fetch", daemon=True).start()
+            return pin.lookup
 
-    def _run(self, pin: Pin, job: _Lookup) -> None:
+    def _run(self, pin: Pin, lookup: _Lookup) -> None:
         try:
-            job.lease = self._update(pin, job)
+            lookup.lease = self._update(pin, lookup)
         except Exception as error:
-            job.failure = error
+            lookup.failure = error
             self._note_failure(pin, error)
         finally:
             with self._lock:
-                pin.checked, pin.settled, pin.stale = time.time(), True, bool(job.failure and pin.tree)
-                self._counts["failures"] += bool(job.failure)
-                if pin.job is job:
-                    pin.job = None
-            job.answered.set()
-            job.done.set()
+                pin.checked, pin.settled, pin.stale = time.time(), True, bool(lookup.failure and pin.tree)
+                self._counts["failures"] += bool(lookup.failure)
+                if pin.lookup is lookup:
+                    pin.lookup = None
+            lookup.answered.set()
+            lookup.done.set()
 
-    def _update(self, pin: Pin, job: _Lookup) -> Lease | None:
+    def _update(self, pin: Pin, lookup: _Lookup) -> Lease | None:
         tree, revision, lease = pin.tree, pin.revision, None
         with self._store.scratch() as scratch:
             fetch = Fetch(
@@ -182,21 +184,21 @@ class Pins:
                 insecure=pin.access.insecure,
                 plain_http=pin.access.plain_http,
                 scratch=scratch,
-                deadline=job.deadline,
+                deadline=lookup.deadline,
                 stopped=self._stopped,
                 known=revision if tree else "",
                 cached=lambda: self._store.open(pin.tree) if pin.tree else None,
             )
-            release = _look_up(pin, fetch)
-            job.answered.set()
-            if release:
-                is_new = not self._store.has(release.key)
-                lease = self._store.ensure(release.key, release.fill, fetch.check)
+            found = _look_up(pin, fetch)
+            lookup.answered.set()
+            if found:
+                is_new = not self._store.has(found.key)
+                lease = self._store.ensure(found.key, found.fill, fetch.check)
                 if is_new:
                     with self._lock:
                         self._counts["downloads"] += 1
-                    logger().info("Fetched", source=pin.label, revision=release.revision)
-                pin.tree, pin.revision = tree, revision = release.key, release.revision
+                    logger().info("Fetched", source=pin.label, revision=found.revision)
+                pin.tree, pin.revision = tree, revision = found.key, found.revision
         if tree:
             self._store.write_ref(pin.name, tree, revision)
         return lease
@@ -204,7 +206,7 @@ class Pins:
     def _note_failure(self, pin: Pin, error: Exception) -> None:
         """Only a clear no, such as a revoked login, ends the use of the last good copy."""
         is_final = isinstance(error, Refusal)
-        if (pin.tree or pin.has_stand_in) and not self._stopped.is_set():
+        if (pin.tree or pin.has_fallback) and not self._stopped.is_set():
             what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
             reason = str(error) if isinstance(error, FunctionError) else type(error).__name__
             logger().warning(what, source=pin.label, reason=reason)
@@ -217,15 +219,15 @@ class Pins:
         while not self._stopped.wait(min(max(interval / 4, 0.01), 30) if interval else 30):
             for key, pin in list(self._pins.items()):
                 is_evicted = pin.tree and not self._store.has(pin.tree)
-                if not pin.job and (is_evicted or time.monotonic() - pin.used > _FORGET_AFTER):
+                if not pin.lookup and (is_evicted or time.monotonic() - pin.used > _FORGET_AFTER):
                     with self._lock:
                         self._pins.pop(key).forgotten = True
                 elif interval and self._is_due(pin) and not self._stopped.is_set():
                     self._start(pin).answered.wait(0.2)  # Spreads them out, but a slow server holds up no other.
 
     def _is_due(self, pin: Pin) -> bool:
-        can_change = not _is_immutable(pin) if pin.tree else pin.has_stand_in
-        return can_change and not pin.job and not 0 <= time.time() - pin.checked < self._settings.refresh_interval
+        can_change = not _is_immutable(pin) if pin.tree else pin.has_fallback
+        return can_change and not pin.lookup and not 0 <= time.time() - pin.checked < self._settings.refresh_interval
 
 
 def _look_up(pin: Pin, fetch: Fetch) -> RemoteTree | None:
