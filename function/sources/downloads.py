@@ -12,7 +12,7 @@ from function.sources import locations
 from function.sources.disk import Closed, Disk, RealPath, naming
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.monorepo import select
-from function.sources.locations import Part, Remote, Tags, Xpkg, label
+from function.sources.locations import Part, Remote, Tags, Xpkg, redacted
 from function.sources.remote.keychain import GivenLogin, Keychain
 from function.sources.remote.pins import Pins, Waiter
 from function.sources.store import trees
@@ -31,23 +31,23 @@ class Downloads:
 
     def tags(self, repository: str) -> list[str]:
         """`repository` is HOST/PATH."""
-        with naming(f"package {label(repository)}"):
+        with naming(f"package {redacted(repository)}"):
             at, _ = locations.parse_oci(repository)
             return list(json.loads(self._fetch(Tags(at.host, at.repository), Part(Tags.FILE), repository).read_bytes()))
 
     def package_yaml(self, reference: str) -> Path:
         """`reference` is a Crossplane package: HOST/PATH, then :TAG or @DIGEST."""
-        with naming(f"package {label(reference)}"):
+        with naming(f"package {redacted(reference)}"):
             at, _ = locations.parse_oci(reference)
             return self._fetch(Xpkg(at.host, at.repository, at.tag, at.digest), Part(Xpkg.FILE), reference)
 
     def git(self, repository: str, ref: str, path: str) -> Path:
         """Return a file or a folder of a repository. An empty `ref` is the default branch."""
-        with naming(f"repository {label(repository)}"):
+        with naming(f"repository {redacted(repository)}"):
             return self._fetch(locations.git_location(repository, ref), locations.folder_part(path), repository)
 
     def url(self, url: str) -> Path:
-        with naming(label(url)):
+        with naming(redacted(url)):
             location = locations.file_location(url)
             return self._fetch(location, Part(location.file_name), url)
 
@@ -64,7 +64,7 @@ class Downloads:
             raise FunctionError("it names no registry")
         disk = Disk(self._closed)
         keychain = Keychain(Credentials(), GivenLogin(), GivenLogin.from_environment(), self._kpm, location.host)
-        pin = self._pins.pin(location, part, keychain.access(disk, location, insecure=False), label(shown))
+        pin = self._pins.pin(location, part, keychain.access(disk, location, insecure=False), redacted(shown))
         lease = self._pins.lease(pin, Waiter(math.inf, lambda: True), has_fallback=False)
         assert lease is not None
         return select(disk, RealPath.top(self._hold(lease)), part).path

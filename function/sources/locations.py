@@ -127,8 +127,8 @@ def check_inline(source: str) -> None:
         )
 
 
-def label(source: str) -> str:
-    """Return a location as a message may show it."""
+def redacted(source: str) -> str:
+    """Return a location as a message may show it, without its login and its secret parameters."""
     text = _USERINFO.sub("***@", source[:_LONGEST].strip().partition("\n")[0])
     address, mark, query = text.partition("?")
     shown = (pair if _HARMLESS_PARAMETER.fullmatch(pair) else re.sub(r"(?<==).*|^[^=]*$", "***", pair, count=1)
@@ -138,7 +138,7 @@ def label(source: str) -> str:
 
 def safely_quoted(value: str) -> str:
     """Quote a value that should not be a URL, but may be one that was typed in the wrong place."""
-    return quoted(label(value) if "@" in value or "/" in value else value)
+    return quoted(redacted(value) if "@" in value or "/" in value else value)
 
 
 def parse_source(source: str) -> PackageRef:

@@ -18,7 +18,7 @@ from function.sources.disk import Closed, Disk, RealPath, naming, read_text, wor
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import parse_dependencies
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import LocalPath, Oci, PackageRef, check_inline, is_inline, label, parse_source
+from function.sources.locations import LocalPath, Oci, PackageRef, check_inline, is_inline, parse_source, redacted
 from function.sources.remote.keychain import GivenLogin, Keychain, unused_credentials
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.resolver import Declared, Located, Locator, Shared, resolve
@@ -152,7 +152,7 @@ class Sources:
         if is_inline(source):
             check_inline(source)
             return None
-        with naming(f"source {label(source)}"):
+        with naming(f"source {redacted(source)}"):
             reference = parse_source(source)
         if isinstance(reference.location, Oci):
             return replace(reference, location=self._shared.kpm.complete(reference.location))

@@ -18,7 +18,7 @@ from function.sources.kclmod.kpm import Kpm, downloaded, is_commit, is_pinned
 from function.sources.kclmod.manifest import Dependency, parse_dependencies, read_manifest
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
-from function.sources.locations import ARCHIVE_SUFFIXES, Git, LocalPath, Oci, PackageRef, Part, Remote, label
+from function.sources.locations import ARCHIVE_SUFFIXES, Git, LocalPath, Oci, PackageRef, Part, Remote, redacted
 from function.sources.remote.keychain import HostAccess, Keychain
 from function.sources.remote.pins import Pin, Pins, Waiter
 from function.sources.store import trees
@@ -69,23 +69,23 @@ class Locator:
         self.leases.append(lease)
         return RealPath.top(lease.folder)
 
-    def source(self, reference: PackageRef, label: str) -> Located:
+    def source(self, reference: PackageRef, shown: str) -> Located:
         if replaced := self._replaced(reference):
             return replaced
         if reference.shorthand:
-            return self._first_accessible(reference.shorthand, label)
-        return self._locate(reference, Located(self.here), label)
+            return self._first_accessible(reference.shorthand, shown)
+        return self._locate(reference, Located(self.here), shown)
 
     def dependency(self, dependency: Dependency, parent: Located, root: RealPath) -> Located:
-        reference, label = dependency.reference, dependency.label
+        reference, shown = dependency.reference, dependency.shown
         if replaced := self._replaced(reference, dependency.key):
             return replaced
         if not isinstance(location := reference.location, Oci | Git):
-            return self._locate(reference, parent, label)
+            return self._locate(reference, parent, shown)
         copy, is_trusted = self._copy_on_disk(dependency, location, [root, parent.place])
         if copy and is_trusted:
             return Located(select(self.disk, copy, reference.part), parent.is_remote)
-        return self._locate(reference, parent, label, fallback=copy)
+        return self._locate(reference, parent, shown, fallback=copy)
 
     def _replaced(self, reference: PackageRef, key: str = "") -> Located | None:
         if not (replacement := self.shared.replacements.find(reference, key)):
@@ -116,7 +116,7 @@ class Locator:
         is_trusted = (dependency.short_form and is_pinned(location)) or is_commit(location)
         return copy and RealPath.top(copy.path), is_trusted
 
-    def _locate(self, reference: PackageRef, parent: Located, label: str, fallback: RealPath | None = None) -> Located:
+    def _locate(self, reference: PackageRef, parent: Located, shown: str, fallback: RealPath | None = None) -> Located:
         location, is_remote = reference.location, parent.is_remote
         if isinstance(location, LocalPath):
             top = self._supplied(parent.place, location.path) or self.disk.need(parent.place, location.path)
@@ -127,7 +127,7 @@ class Locator:
                 location = replace(location, url=self._repository(location.url, parent))
             else:
                 is_remote |= not is_loopback(location.host)
-            top = self._fetched(self._pin(location, reference.part, label), fallback)
+            top = self._fetched(self._pin(location, reference.part, shown), fallback)
         return Located(select(self.disk, top, reference.part), is_remote)
 
     def _supplied(self, start: RealPath, name: str) -> RealPath | None:
@@ -148,12 +148,12 @@ class Locator:
         self.shared.closed.check_repository(repository)
         return repository
 
-    def _first_accessible(self, candidates: tuple[PackageRef, ...], label: str) -> Located:
+    def _first_accessible(self, candidates: tuple[PackageRef, ...], shown: str) -> Located:
         """Try each candidate with its host's login, then with one that names another host. A cached one is first."""
-        pins = [self._pin(each.location, each.part, label) for each in candidates if isinstance(each.location, Git)]
+        pins = [self._pin(each.location, each.part, shown) for each in candidates if isinstance(each.location, Git)]
         if login := self.keychain.login_for_any_host():
             access = HostAccess(login, self.insecure)
-            pins += [self.shared.pins.pin(pin.location, pin.part, access, label) for pin in pins]
+            pins += [self.shared.pins.pin(pin.location, pin.part, access, shown) for pin in pins]
         for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.tree):
             try:
                 return Located(select(self.disk, self._fetched(pin), pin.part), is_remote=True)
@@ -161,9 +161,9 @@ class Locator:
                 denial = error
         raise denial
 
-    def _pin(self, location: Remote, part: Part, label: str) -> Pin:
+    def _pin(self, location: Remote, part: Part, shown: str) -> Pin:
         access = self.keychain.access(self.disk, location, insecure=self.insecure)
-        return self.shared.pins.pin(location, part, access, label)
+        return self.shared.pins.pin(location, part, access, shown)
 
     def _fetched(self, pin: Pin, fallback: RealPath | None = None) -> RealPath:
         lease = self.shared.pins.lease(pin, self.waiter, has_fallback=fallback is not None)
@@ -192,8 +192,8 @@ def resolve(locator: Locator, spec: Spec, reference: PackageRef | None, common: 
         return _program(locator, spec, source, root if spec.files else here, extra)
     if spec.files:
         raise FunctionError("spec.files needs an inline source, and this one is a location")
-    with naming(f"source {label(spec.source)}"):
-        source = _with_manifest(locator, locator.source(reference, label(spec.source)))
+    with naming(f"source {redacted(spec.source)}"):
+        source = _with_manifest(locator, locator.source(reference, redacted(spec.source)))
         # A folder that stands in for a fetched package must behave like it.
         is_local = spec.source.startswith(("/", ".")) and source.place.tree is None
         return _program(locator, spec, source, here if is_local else locator.disk.root_of(source.place), extra)
@@ -217,7 +217,7 @@ def _program(locator: Locator, spec: Spec, source: Located, cwd: RealPath, extra
     packages: dict[str, RealPath] = {}
     for layer in own + settings:
         for name, (start, path) in layer.packages.items():
-            with naming(f"package_maps: {label(name)}"):
+            with naming(f"package_maps: {redacted(name)}"):
                 packages[name] = disk.need(start, path)
     walk = _DependencyWalk(locator, root)
     table = walk.table(extra, {})
@@ -255,7 +255,7 @@ class _DependencyWalk:
         table: Table = {}
         for dependency, parent in declared:
             dependency = self._completed(dependency)
-            with naming(f"dependency {dependency.key} ({dependency.label})"):
+            with naming(f"dependency {dependency.key} ({dependency.shown})"):
                 found = self._locator.dependency(dependency, parent, self._root)
                 _add(table, {dependency.import_name: (dependency.key, found.place)})
                 below = self._below(found, dependency.key, chain)
@@ -280,7 +280,7 @@ class _DependencyWalk:
             return dependency
         at = self._locator.shared.kpm.complete(dependency.reference.location, short_form=dependency.short_form)
         shown = f"oci://{at.host}/{at.repository}{at.tag and ':' + at.tag}{at.digest and '@' + at.digest}"
-        return replace(dependency, reference=replace(dependency.reference, location=at), label=label(shown))
+        return replace(dependency, reference=replace(dependency.reference, location=at), shown=redacted(shown))
 
 
 def _add(table: Table, later: Table) -> None:

@@ -17,8 +17,8 @@ from function.sources.locations import (
     Part,
     check_inline,
     is_inline,
-    label,
     parse_source,
+    redacted,
 )
 
 SUM = "sha256:" + "ab" * 32
@@ -126,7 +126,7 @@ def test_refuses_a_bad_location(source, problem):
     ],
 )
 def test_a_label_hides_secrets(source, shown):
-    assert label(source) == shown
+    assert redacted(source) == shown
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ locations = st.builds(str.__add__, st.sampled_from(PREFIXES), tails)
 @settings(max_examples=500)
 @given(locations)
 def test_any_source_is_read_or_clearly_refused(source):
-    assert "\n" not in label(source)
+    assert "\n" not in redacted(source)
     with suppress(FunctionError):
         location = parse_source(source).location
         if isinstance(location, Git):

@@ -8,7 +8,7 @@ from pathlib import Path
 from function.call.credentials import without_url_logins
 from function.call.program import Program
 from function.objects.values import Object
-from function.sources.locations import label
+from function.sources.locations import redacted
 
 _PROGRAM_BYTES = 2**20  # For all of its files. A package that does not fit is fetched again by the replay.
 _MOST_ENTRIES = 5000  # To look at in one package's folder.
@@ -31,7 +31,7 @@ def recorded_program(program: Program) -> Object:
 
 def without_url_secrets(text: str) -> str:
     """A query may hold a token too."""
-    return re.sub(r"""\?[^\s"']+""", lambda query: label(query[0]), without_url_logins(text))
+    return re.sub(r"""\?[^\s"']+""", lambda query: redacted(query[0]), without_url_logins(text))
 
 
 def _files(folder: Path, room: int) -> dict[str, str]:

@@ -15,9 +15,9 @@ from function.sources.locations import (
     PackageRef,
     Part,
     git_location,
-    label,
     oci_location,
     parse_oci,
+    redacted,
     safely_quoted,
 )
 
@@ -31,7 +31,7 @@ _T = TypeVar("_T", str, bool, list[Any], dict[str, Any])
 class Dependency:
     key: str
     reference: PackageRef
-    label: str = ""
+    shown: str = ""
     """How a message names it. An OCI dependency has none until the default registry has been filled in."""
     short_form: bool = False
     """True if its repository is under the default prefix, which is yet to be put before it."""
@@ -117,7 +117,7 @@ def _dependency(key: str, entry: object) -> Dependency:
     package, version = given["package"], given["version"]
     part = Part("", package or key, version) if package or version else Part()
     if given["path"]:
-        return Dependency(key, PackageRef(LocalPath(given["path"]), part), label(given["path"]))
+        return Dependency(key, PackageRef(LocalPath(given["path"]), part), redacted(given["path"]))
     if given["git"]:
         return _git_dependency(key, given, part)
     if given["oci"]:
@@ -136,4 +136,4 @@ def _git_dependency(key: str, given: dict[str, str], part: Part) -> Dependency:
         raise FunctionError("give at most one of tag, commit and branch")
     url = re.sub("^git://", "https://", given["git"])
     location = git_location(url, "".join(refs), is_branch=bool(given["branch"]))
-    return Dependency(key, PackageRef(location, part), label(f"{url}?ref={refs[0]}" if refs else url))
+    return Dependency(key, PackageRef(location, part), redacted(f"{url}?ref={refs[0]}" if refs else url))

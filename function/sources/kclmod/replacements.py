@@ -7,16 +7,16 @@ from function.common.errors import FunctionError
 from function.sources.disk import naming
 from function.sources.kclmod.kpm import Kpm
 from function.sources.kclmod.manifest import import_name
-from function.sources.locations import Git, Http, LocalPath, Oci, PackageRef, Part, is_inline, label, parse_source
+from function.sources.locations import Git, Http, LocalPath, Oci, PackageRef, Part, is_inline, parse_source, redacted
 
 
 class Replacements:
     def __init__(self, replacements: tuple[tuple[str, Path], ...], kpm: Kpm) -> None:
         self._folders: dict[tuple[str, str], tuple[str, Path]] = {}
         for name, folder in replacements:
-            with naming(f"--replace {label(name)}"):
+            with naming(f"--replace {redacted(name)}"):
                 keys = [("", import_name(name))] if is_inline(name) else map(_key, _unversioned(name, kpm))
-                self._folders |= dict.fromkeys(keys, (label(name), folder.absolute()))
+                self._folders |= dict.fromkeys(keys, (redacted(name), folder.absolute()))
         self.unused = {name for name, _ in self._folders.values()}
 
     def named(self, name: str) -> Path | None:

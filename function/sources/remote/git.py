@@ -18,7 +18,7 @@ from function.common.wording import quoted
 from function.net.transfer import Outage, Refusal
 from function.sources.disk import MANIFEST, naming
 from function.sources.kclmod.monorepo import needed_folders
-from function.sources.locations import Git, Part, git_location, label
+from function.sources.locations import Git, Part, git_location, redacted
 from function.sources.remote.fetch import Fetch, RemoteTree
 from function.sources.remote.git_process import CommandFailed, GitProcess, git_process
 from function.sources.store.archive import Unpacker, unpack
@@ -79,7 +79,7 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
             except Outage:
                 raise
             except FunctionError as error:  # A bad link or submodule elsewhere need not be this package's problem.
-                logger().warning("Unpacking only the package", source=label(location.url), reason=str(error))
+                logger().warning("Unpacking only the package", source=redacted(location.url), reason=str(error))
                 shutil.rmtree(folder)
                 folder.mkdir()
         _unpack(git, commit, paths, folder)

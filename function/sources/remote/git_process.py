@@ -18,7 +18,7 @@ import certifi
 from function.common.errors import FunctionError
 from function.net import trust
 from function.net.transfer import Denied, Login, Outage, refused, too_large
-from function.sources.locations import Git, label
+from function.sources.locations import Git, redacted
 from function.sources.remote.fetch import Fetch
 
 # Set when we run inside a git hook, where they would turn git on the user's own repository; and git's tracing, which
@@ -103,7 +103,7 @@ class GitProcess:
                 return kind(message)
         line = re.search(r"^(?:fatal|error): (?:unable to access '.*': )?(.*)", errors, re.MULTILINE)
         words = line[1].replace(str(self.fetch.scratch), "") if line else "it gave no reason"
-        return CommandFailed(f"git failed: {label(re.sub(r'[0-9]+ (bytes|ms)', 'some', words))}")
+        return CommandFailed(f"git failed: {redacted(re.sub(r'[0-9]+ (bytes|ms)', 'some', words))}")
 
 
 @contextmanager

@@ -62,7 +62,7 @@ class Pin:
     location: Remote
     part: Part
     access: HostAccess
-    label: str
+    shown: str
     name: str
     """Of its record in the cache."""
     tree: str | None = None
@@ -93,12 +93,12 @@ class Pins:
         self._stopped = threading.Event()
         self._timer = threading.Thread(target=self._refresh_for_ever, name="source-refresh", daemon=True)
 
-    def pin(self, location: Remote, part: Part, access: HostAccess, label: str) -> Pin:
+    def pin(self, location: Remote, part: Part, access: HostAccess, shown: str) -> Pin:
         key = location, part, access
         if known := self._pins.get(key):
             known.used = time.monotonic()
             return known
-        pin = Pin(location, part, access, label, _record_name(location, part, access))
+        pin = Pin(location, part, access, shown, _record_name(location, part, access))
         if record := self._store.read_ref(pin.name):
             pin.tree, pin.revision, pin.checked = record
             pin.settled = _is_immutable(pin) or 0 <= time.time() - pin.checked < self._settings.refresh_interval
@@ -119,7 +119,7 @@ class Pins:
         lookup = self._start(pin)
         if can_do_without and not waiter.wait(lookup.answered, waiter.patience):
             pin.settled = True
-            logger().warning("Using the last good copy: the server is slow to answer", source=pin.label)
+            logger().warning("Using the last good copy: the server is slow to answer", source=pin.shown)
             return held
         try:
             # If the lookup was a refresh that found no change in a tree that has since gone, another one is needed.
@@ -197,7 +197,7 @@ class Pins:
                 if is_new:
                     with self._lock:
                         self._counts["downloads"] += 1
-                    logger().info("Fetched", source=pin.label, revision=found.revision)
+                    logger().info("Fetched", source=pin.shown, revision=found.revision)
                 pin.tree, pin.revision = tree, revision = found.key, found.revision
         if tree:
             self._store.write_ref(pin.name, tree, revision)
@@ -209,7 +209,7 @@ class Pins:
         if (pin.tree or pin.has_fallback) and not self._stopped.is_set():
             what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
             reason = str(error) if isinstance(error, FunctionError) else type(error).__name__
-            logger().warning(what, source=pin.label, reason=reason)
+            logger().warning(what, source=pin.shown, reason=reason)
         if is_final:
             pin.tree = None
             self._store.delete_ref(pin.name)

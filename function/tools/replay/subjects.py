@@ -21,7 +21,7 @@ from function.crossplane.pipelines import (
 from function.objects.kubernetes import labels, meta, type_of
 from function.objects.structs import to_dict
 from function.objects.values import Object, merge_patch
-from function.sources.locations import is_inline, label
+from function.sources.locations import is_inline, redacted
 from function.workspace.definitions import compositions_in
 from function.workspace.documents import Found, read_objects
 from function.workspace.projects.layout import find_project
@@ -50,7 +50,7 @@ def from_recording(recording: Recording, folder: Path, source: str | None) -> Re
     if source and os.path.exists(source):  # noqa: PTH110 - Path raises on what is too long to be one.
         source = f"./{os.path.relpath(Path(source).resolve(), base.resolve())}"
     elif source and (is_inline(source) or source.startswith(("/", "."))):
-        raise FunctionError(f"--source {label(source)}: no such file or folder")
+        raise FunctionError(f"--source {redacted(source)}: no such file or folder")
     elif not source:
         packages = {name: _lay(folder / "packages" / name, files) for name, files in recording.packages.items()}
         if recording.source:
