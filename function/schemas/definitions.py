@@ -142,8 +142,8 @@ def xrd_violations(document: Object, old: Object | None = None, stored_versions:
 def _admitted(
     kind: KindSchema, document: Object, old: Object | None, *immutable: str
 ) -> tuple[Object, list[Violation]]:
-    """An immutable field may still come or go."""
-    verdict = apiserver.update(kind, {"spec": {}} | document, None, "")
+    """Return the document as it is stored, and what its schema refuses. An immutable field may still come or go."""
+    verdict = apiserver.update(kind, document | {"spec": {}} if document.get("spec") is None else document, None, "")
     found = list(verdict.violations)
     for key in immutable:
         now, before = (dig(each, "spec", key) for each in (verdict.value, old))

@@ -27,6 +27,7 @@ TEXTS = {"type": "array", "items": {"type": "string"}}
 XRDS = {
     "as it was": (xrd(), ""),
     "a new version": (xrd(version(referenceable=False), version("v2")), ""),
+    "a null spec": (xrd() | {"spec": None}, "spec.group: Required value"),
     "no type": (xrd(version(a={})), "properties.a.type: Required value"),
     "a wrong default": (xrd(version(a={"type": "integer", "default": "1"})), "a.default: Invalid value"),
     "a misspelt field": (ruled("self.b > 1", type="object", properties={"a": TEXTS}), "undefined field 'b'"),
@@ -75,3 +76,8 @@ COMPOSITION = {
 def test_an_edit_of_a_composition(spec, said):
     found = composition_violations(merge_patch(COMPOSITION, {"spec": spec}), COMPOSITION)
     assert [said in str(each) for each in found] == [True] * bool(said)
+
+
+def test_a_null_spec_is_a_missing_one():
+    found = composition_violations(COMPOSITION | {"spec": None})
+    assert list(map(str, found)) == ["spec.compositeTypeRef: Required value", "spec.pipeline: Required value"]
