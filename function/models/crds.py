@@ -13,7 +13,7 @@ _SIZES = {"maxLength": "<=", "minLength": ">=", "minItems": ">=", "maxItems": "<
 
 
 def kind_file(api_version: str, kind: str, root: Object) -> str:
-    """`root` is the CRD version's `openAPIV3Schema`."""
+    """Return the KCL file of a kind, from the `openAPIV3Schema` of its CRD's version."""
     file = _KindFile(root)
     fixed = [
         text.Attribute("apiVersion", text.literal(api_version), required=True, default=api_version),

@@ -16,7 +16,7 @@ _SPELT_OUT = str.maketrans({"@": " At ", "&": " And ", "|": " Pipe ", "$": " Dol
 
 @functools.lru_cache(maxsize=4096)
 def go_name(text: str) -> str:
-    """`vpcIdRef` gives `VpcIDRef`. A word of one letter keeps its case, so `aws.m` gives `Awsm`."""
+    """Return Go's name for a text: `VpcIDRef` for `vpcIdRef`. A lone letter keeps its case: `Awsm` for `aws.m`."""
     name = "".join(
         word.upper() if word.upper() in _UPPER else word.capitalize() if len(word) > 1 else word
         for word in _words(text)
@@ -25,7 +25,7 @@ def go_name(text: str) -> str:
 
 
 def package_of(api_version: str) -> str:
-    """`ec2.aws.m.upbound.io/v1beta1` gives `io.upbound.awsm.ec2.v1beta1`."""
+    """Return an apiVersion's KCL package: `io.upbound.awsm.ec2.v1beta1` for `ec2.aws.m.upbound.io/v1beta1`."""
     group, _, version = api_version.rpartition("/")
     words = [*reversed(_words(go_name(go_name(group)))), "".join(_words(version))]
     return ".".join(words).lower()

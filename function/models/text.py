@@ -47,7 +47,7 @@ def literal(value: Any) -> str:
 
 
 def schema(name: str, description: str, attributes: Iterable[Attribute], checks: Iterable[str] = ()) -> str:
-    """Attributes are in the order of their names, which is the order in which `yaml.encode` writes them."""
+    """Write a KCL schema. Its attributes are sorted, as that is the order in which `yaml.encode` writes them."""
     attributes = sorted(attributes, key=lambda attribute: attribute.name)
     documented = [*_prose(description or name, "    "), "", "    Attributes", "    ----------"]
     declared = []

@@ -32,7 +32,7 @@ def _as_it_is(source: str, _place: str) -> str:
 
 
 def all_files(catalogue: Catalogue, built_in: str | None = None, mark: Mark = _as_it_is) -> Files:
-    """`built_in` is the version of Kubernetes whose usual kinds are wanted too. The empty one is the newest."""
+    """Return every model, with the usual kinds of the Kubernetes version `built_in`. The empty one is the newest."""
     definitions = _definitions(catalogue.openapi_documents)
     bundled = {} if built_in is None else _definitions([kubernetes.document(built_in)])
     names = [*filter(kubernetes.is_usual, bundled), *definitions]
@@ -40,7 +40,7 @@ def all_files(catalogue: Catalogue, built_in: str | None = None, mark: Mark = _a
 
 
 def used_files(catalogue: Catalogue, uses: Iterable[ModelUse], built_in: str | None = None) -> Files:
-    """Whatever is not defined is left out: see `defines`."""
+    """Return the models that programs name. What is not defined is left out: see `defines`."""
     names: dict[str, set[str]] = {}
     for use in uses:
         names.setdefault(use.package, set()).add(use.name)

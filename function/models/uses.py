@@ -28,7 +28,7 @@ def imports_in(text: str) -> list[str]:
 
 
 def uses_in(text: str, models: str) -> Iterator[ModelUse]:
-    """`models` is the name by which the file imports them."""
+    """Yield each model that a file names. `models` is the name by which it imports them."""
     code = without_text(text)
     packages = {
         alias or path.rpartition(".")[2].lstrip("$"): path.replace("$", "").removeprefix(f"{models}.")

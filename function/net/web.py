@@ -25,7 +25,7 @@ for _library in ("httpx", "httpcore"):
 
 
 class NoConnection(Outage):
-    """Nothing was sent."""
+    """The server could not be reached, so nothing was sent."""
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def host_and_port(url: httpx.URL) -> str:
 
 
 def same_origin(first: httpx.URL, other: httpx.URL) -> bool:
-    """A move from http to https on the same host counts as staying."""
+    """Whether two URLs may share credentials. A move from http to https on the same host counts as staying."""
     return first.netloc == other.netloc and other.scheme in (first.scheme, "https")
 
 

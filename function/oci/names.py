@@ -11,7 +11,7 @@ _SURELY_A_VERSION = re.compile(r"v|[0-9]+\.[0-9]|[0-9]{1,2}$")  # Unlike a date 
 
 
 def highest(versions: Iterable[str]) -> str | None:
-    """Pre-releases count. What is no version, such as `latest`, a commit or a signature's tag, does not."""
+    """Return the highest version, pre-releases included. `latest`, a commit or a signature's tag is no version."""
     ranked = [
         (bool(_SURELY_A_VERSION.match(version)), _rank(match), version)
         for version in versions

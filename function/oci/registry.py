@@ -98,7 +98,7 @@ class Repository:
         return str(answer.get("token") or answer.get("access_token"))
 
     def parse(self, body: bytes, *fields: str) -> dict[str, Any]:
-        """An answer without any of the fields comes from something else, such as a proxy's maintenance page."""
+        """Read a JSON answer. One without any of the fields is not the registry's, but perhaps a proxy's."""
         try:
             if isinstance(content := json.loads(body), dict) and content.keys() & fields:
                 return content

@@ -65,7 +65,7 @@ def schemaless(api_version: str, kind: str) -> KindSchema:
 
 
 class Catalogue:
-    """Of two definitions of a kind's version, the one that was added first counts."""
+    """The schemas of kinds, each read when it is asked for. Of two for one version, the one added first counts."""
 
     def __init__(self, documents: Iterable[Placed] = ()) -> None:
         self.openapi_documents: list[Placed] = []

@@ -124,7 +124,7 @@ def composition_violations(document: Object, old: Object | None = None) -> list[
 
 
 def xrd_violations(document: Object, old: Object | None = None, stored_versions: Sequence[str] = ()) -> list[Violation]:
-    """`stored_versions` are those of the CRD's status. Without them, `old`'s referenceable version is one."""
+    """Return why a cluster would refuse an XRD. `stored_versions` are its CRD's, or else `old`'s referenceable one."""
     value, found = _admitted(_XRD, document, old, "group", "names", "claimNames", "enforcedCompositionRef")
     if any(each.fault != "transition" for each in found):
         return found

@@ -26,7 +26,7 @@ class Manager(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """An updater has an entry for each version that it has used, and an applier only one."""
+        """What tells entries apart. An updater has one for each version that it has used, and an applier only one."""
         return self.name, self.operation, self.subresource, "" if self.operation == "Apply" else self.api_version
 
 

@@ -30,7 +30,7 @@ _UNTYPED = SchemaNode({}, "")
 
 
 class MergeType:
-    """`is_open` says that a schema above preserves unknown fields."""
+    """How a schema's values merge. `is_open` says that a schema above preserves unknown fields."""
 
     def __init__(self, node: SchemaNode, *, is_open: bool = False) -> None:
         self.node, self._is_open = node, is_open or node.keeps_unknown

@@ -28,7 +28,7 @@ def _same_booleans(a: Any, b: Any) -> bool:
 
 
 def merged(type_: MergeType, live: Any, applied: Any) -> Any:
-    """A null replaces a value, but leaves alone a map or a list that has entries to merge with."""
+    """Merge an applied value into a live one. A null replaces a value, but not a map or a list that merges."""
     if type(live) is dict and live and type_.merges_fields:
         if applied is None:
             return live
@@ -101,7 +101,7 @@ def released(type_: MergeType, obj: Object, last: FieldSet, owned: FieldSet) -> 
 
 
 def with_declared(type_: MergeType, tree: FieldSet) -> FieldSet:
-    """Whoever owns something inside a declared field counts as an owner of that field."""
+    """Add to a set the declared fields above its members, since whoever owns a part counts as their owner."""
     result = dict(tree)
     for step, below in tree.items():
         if below and step.startswith("f:"):
@@ -171,7 +171,7 @@ def _pairs(type_: MergeType, old: Any, new: Any) -> Iterator[tuple[str, MergeTyp
 
 
 def fitted(type_: MergeType, tree: FieldSet) -> FieldSet:
-    """Where a schema has come to replace a value whole, whoever owned a part of it owns all of it."""
+    """Fit a set to today's schema: where a value is now replaced whole, whoever owned a part owns all of it."""
     result = dict(tree)
     for step, below in tree.items():
         if parts := children(below):

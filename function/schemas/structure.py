@@ -147,7 +147,7 @@ class SchemaNode:
                 yield index, child, item, past.get(self.identity(item), ABSENT) if past else ABSENT
 
     def is_unchanged(self, value: Any, old: Any) -> bool:
-        """An update may leave an invalid value as it is. A map with a field that has no schema counts as changed."""
+        """Whether an update leaves a value as it is, so it may stay invalid. A field with no schema is a change."""
         if isinstance(value, dict) or (isinstance(value, list) and self.list_type == "map"):
             if type(old) is not type(value) or len(old) != len(value):
                 return False

@@ -64,7 +64,7 @@ class RealPath:
 
     @property
     def parent(self) -> "RealPath":
-        """The top of a tree is its own parent."""
+        """The folder above. The top of a tree is its own parent."""
         above = self.written.parent if self.written and self.written.name == self.path.name else None
         return self if self.path == self.tree else RealPath(self.path.parent, self.tree, above)
 

@@ -20,7 +20,7 @@ from function.sources.store.cache import Lease, PackageCache
 
 
 class Downloads:
-    """Safe to use from many threads. Each path that it returns is safe from eviction until it is closed."""
+    """Fetches files for a tool, from any thread. Each path that it returns is safe from eviction until it is closed."""
 
     def __init__(self, settings: SourceSettings) -> None:
         self._store = PackageCache(settings.cache_dir, settings.cache_size)
@@ -30,13 +30,13 @@ class Downloads:
         self._leases: set[Lease] = set()
 
     def tags(self, repository: str) -> list[str]:
-        """`repository` is HOST/PATH."""
+        """Return the tags of a repository, given as HOST/PATH."""
         with naming(f"package {redacted(repository)}"):
             at, _ = locations.parse_oci(repository)
             return list(json.loads(self._fetch(Tags(at.host, at.repository), Part(Tags.FILE), repository).read_bytes()))
 
     def package_yaml(self, reference: str) -> Path:
-        """`reference` is a Crossplane package: HOST/PATH, then :TAG or @DIGEST."""
+        """Return the definitions of a Crossplane package, given as HOST/PATH and then :TAG or @DIGEST."""
         with naming(f"package {redacted(reference)}"):
             at, _ = locations.parse_oci(reference)
             return self._fetch(Xpkg(at.host, at.repository, at.tag, at.digest), Part(Xpkg.FILE), reference)

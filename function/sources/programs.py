@@ -39,7 +39,7 @@ class _Resolved:
 
 
 class Sources:
-    """Safe to use from many threads."""
+    """Finds the program of each input, for all the calls of a process. Safe to use from many threads."""
 
     def __init__(
         self, settings: SourceSettings, secrets: tuple[Path, ...] = (), allowed: tuple[Path, ...] = ()

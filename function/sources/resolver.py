@@ -180,7 +180,7 @@ Table = dict[str, tuple[str, RealPath]]
 
 
 def resolve(locator: Locator, spec: Spec, reference: PackageRef | None, common: list[Declared]) -> Program:
-    """`reference` is None for an inline source, and `common` holds the dependencies that every program gets."""
+    """Return an input's program. `reference` is None if it is inline, and `common` is what every program depends on."""
     here = locator.here
     with naming("spec.dependencies"):
         own = [(dependency, Located(here)) for dependency in parse_dependencies(spec.dependencies)]

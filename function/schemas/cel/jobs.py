@@ -15,7 +15,7 @@ class Expression(NamedTuple):
 
 
 class Compilation(NamedTuple):
-    """Its result is the estimated cost of one evaluation."""
+    """A rule to check against its schema's types. Its result is the estimated cost of one evaluation."""
 
     text: str
     schema: dict[str, Any]
@@ -46,5 +46,5 @@ Computation = Expression | Compilation | Search
 
 
 def with_optional_old_self(text: str) -> str:
-    """Python cannot pass an optional value, so it travels as a list of one value or none."""
+    """Make a rule take `oldSelf` as a list of one value or none, since Python cannot pass an optional value."""
     return f"[oldSelf[?0]].map(oldSelf, {text}\n)[0]"

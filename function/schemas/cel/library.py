@@ -46,7 +46,7 @@ _Functions = dict[str, Any]
 
 
 def compiled(text: str, typed: Any = None) -> Any:
-    """Raise RuntimeError for what the library does not know. `typed` is an `environment`."""
+    """Compile an expression, in the `environment` `typed` if given. Raise RuntimeError if the library cannot."""
     text, used = overrides.with_optionals(overrides.renamed(text)), typed or _untyped()
     try:
         return used.compile(text)

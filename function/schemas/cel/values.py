@@ -42,7 +42,7 @@ _FORMATS: dict[str, Callable[[str], Any]] = {
 
 
 def converted(node: SchemaNode | None, value: Any, like: Any = None) -> Any:
-    """Raise ValueError for what the library cannot hold.
+    """Return a value as a rule sees it. Raise ValueError for what the library cannot hold.
 
     In Kubernetes the order of a set, or of a list with keys, does not count when it is compared with its old self. So
     such a list takes the order of its counterpart in `like`, if they have the same items.
@@ -67,7 +67,7 @@ def converted(node: SchemaNode | None, value: Any, like: Any = None) -> Any:
 
 
 def is_unreadable(node: SchemaNode, *values: Any) -> bool:
-    """A time with a small t or z has the format, and yet CEL cannot read it."""
+    """Whether any value is a time with a small t or z, which has the format, and yet CEL cannot read it."""
     is_time = node.keywords.get("format") == "date-time"
     return is_time and any(isinstance(value, str) and value != value.upper() for value in values)
 

@@ -56,7 +56,7 @@ def malformed(schema: Any, path: FieldPath) -> Iterator[Violation]:
 
 
 def violations(schema: Object, path: FieldPath) -> list[Violation]:
-    """As in the API server, each stage runs only if those before it found nothing."""
+    """Check a schema's structure, defaults and rules. As in the API server, a stage that finds a fault is the last."""
     if found := list(_structure(schema, path)) or list(_defaults(SchemaNode(schema, "", is_resource=True), path)):
         return found
     if not SchemaNode(schema, "").has_rules:

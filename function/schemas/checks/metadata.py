@@ -35,7 +35,7 @@ def violations(metadata: Any, name_check: names.NameCheck, path: FieldPath = ("m
 
 
 def embedded_violations(root: SchemaNode, obj: Object, *, only_types: bool = False) -> Iterator[Violation]:
-    """When a status is written, embedded resources are decoded and no more: `only_types`."""
+    """Check the resources that an object embeds. A write of its status only decodes them: `only_types`."""
     for path, resource in _resources(root, obj, ()):
         if only_types:
             yield from _wrong_types(resource.get("metadata", {}), (*path, "metadata"))

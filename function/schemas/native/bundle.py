@@ -41,7 +41,7 @@ bundled = cache(read)
 
 
 def name_check(kind: str) -> names.NameCheck:
-    """The loosest check, which is RBAC's, stands for a kind whose own we do not know."""
+    """Return the check of a kind's names. The loosest, RBAC's, stands for one that we do not know."""
     return _NAME_CHECKS.get(kind, names.path_segment)
 
 

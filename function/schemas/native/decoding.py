@@ -26,7 +26,7 @@ _DECIMAL = ("n", "u", "m", "", "k", "M", "G", "T", "P", "E")
 
 
 def decoded(node: SchemaNode | None, value: Any, known: Any = None) -> Any:
-    """Go's types hold no nulls, leave out what is empty, and write a quantity in one way."""
+    """Return a value as Go's types keep it: without nulls or what is empty, and with quantities in one form."""
     if node is None or (value is known and value is not None):
         return value
     if node.keywords.get("x-decoded-as") == "quantity":

@@ -61,7 +61,7 @@ def user_folder(name: str) -> Path:
 
 
 def read_json(file: Path) -> dict[str, object]:
-    """A file that is missing, empty or another user's says nothing."""
+    """Read a file of settings. One that is missing, empty or another user's says nothing."""
     try:
         content = json.loads(read_text(file).strip() or "{}")
     except (FileNotFoundError, NotADirectoryError, PermissionError):

@@ -52,7 +52,7 @@ def import_name(key: str) -> str:
 
 
 def read_manifest(disk: Disk, folder: RealPath) -> KclMod:
-    """A folder without a kcl.mod has an empty one."""
+    """Read a folder's kcl.mod. A folder without one has an empty one."""
     with naming(MANIFEST):
         file = disk.find(folder, MANIFEST)
         content = parse_toml(read_text(file.path)) if file else {}
@@ -67,7 +67,7 @@ def parse_dependencies(text: str) -> tuple[Dependency, ...]:
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """kpm reads TOML 1.1, where an inline table may span lines. The standard library's reader stops at 1.0."""
+    """Read TOML 1.1 as kpm does, where an inline table may span lines. The standard library stops at 1.0."""
     if len(text) > _LARGEST:  # Dotted keys are slow to read, and this runs in the server.
         raise FunctionError(f"larger than {format_size(_LARGEST)}")
     text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))

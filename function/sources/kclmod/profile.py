@@ -60,7 +60,7 @@ def read_settings(disk: Disk, root: RealPath, names: list[str], folders: list[Re
 
 
 def merge(layers: list[Layer], config: Config) -> CompileOptions:
-    """Lists are joined, and a switch is on if anything turns it on."""
+    """Combine the layers' options with the input's. Lists are joined, and a switch is on if any turns it on."""
     last = CompileOptions(
         *_arguments(config.arguments, "spec.config.arguments"),
         overrides=tuple(config.overrides),

@@ -70,7 +70,7 @@ class Unpacker:
         self._links: dict[Path, str] = {}
 
     def add(self, archive: Path, below: str = "") -> None:
-        """The kind of archive is told by its first bytes, since names and media types are often wrong."""
+        """Unpack an archive. Its first bytes tell its kind, since names and media types are often wrong."""
         with archive.open("rb") as file, _failures("the archive"):
             magic = file.read(8)
             file.seek(0)
