@@ -126,6 +126,7 @@ def _read_settings(disk: Disk, name: str, folders: list[RealPath]) -> Layer:
         switches = {switch: typed(config, switch, bool) for switch in _SWITCHES}
         options = CompileOptions(
             arguments=tuple(_option(entry, switches["sort_keys"]) for entry in values),
+            skipped_arguments=(),
             overrides=strings(config, "overrides"),
             path_selectors=strings(config, "path_selector"),
             **switches,
