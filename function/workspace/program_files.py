@@ -10,6 +10,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.crossplane.pipelines import Step
 from function.objects.values import text_at
+from function.workspace.projects.checkout import package_of, real
 from function.workspace.runners import Wiring, source_candidates
 
 _LOCAL_DEPENDENCY = re.compile(r"""\bpath\s*=\s*["']([^"'\0\n]+)["']""")
@@ -20,25 +21,19 @@ def program_folders(steps: Iterable[Step], wiring: Wiring, replacements: Mapping
     pending: list[Path] = []
     for step in steps:
         source = next(filter(os.path.exists, source_candidates(step, wiring)), None)
-        pending += [_package_of(source)] if source else []
+        pending += [package_of(source)] if source else []
         pending += _named_in(text_at(step.input, "spec", "dependencies"), wiring.base, replacements)
         pending += _named_in(f"{step.function_ref.name} {text_at(step.input, 'spec', 'source')}", None, replacements)
         if wiring.project and step.function_ref.name in wiring.project.functions:
             pending.append(wiring.project.file)
     found: set[Path] = set()
     while pending:
-        if (path := Path(os.path.realpath(pending.pop()))) not in found:
+        if (path := real(pending.pop())) not in found:
             found.add(path)
             pending += _links_in(path)
             with suppress(FunctionError):  # It has no kcl.mod.
                 pending += _named_in(yamlio.read_text(path / "kcl.mod"), path, replacements)
     return found
-
-
-def _package_of(source: Path) -> Path:
-    """A program can import whatever is below its kcl.mod, or with none, below its folder."""
-    folder = source.resolve() if source.is_dir() else source.resolve().parent
-    return next((each for each in (folder, *folder.parents) if (each / "kcl.mod").is_file()), folder)
 
 
 def _named_in(text: str, folder: Path | None, replacements: Mapping[str, Path]) -> Iterator[Path]:

@@ -146,7 +146,7 @@ class CaseFile(Setup):
 
 def load_cases(path: Path) -> list[Case]:
     """Return the file's tests, each with the file's setup filled in."""
-    raw = yamlio.parse_one(yamlio.read_text(path), str(path), unique_keys=True)
+    raw = yamlio.read_one(path, unique_keys=True)
     if not isinstance(raw, dict) or "kind" in raw:
         raise FunctionError(f"{path}: not a test file, which is a map with the keys version and tests")
     file = validate_version(CaseFile, raw, str(path), "test files", VERSION)

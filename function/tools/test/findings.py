@@ -16,7 +16,9 @@ from function.tools.test.inputs import fixtures
 from function.workspace.jobs import Workspace
 
 
-def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: Function, attempt: Attempt) -> list[str]:
+def check_again(
+    case: Case, path: Path, workspace: Workspace, xr: Object, function: Function, attempt: Attempt
+) -> list[str]:
     """Return what is wrong. An XR that the XRD or an `assert` now refuses passes, as either may be the mending."""
     try:
         job = workspace.job(xr)
@@ -28,15 +30,13 @@ def replay(case: Case, path: Path, workspace: Workspace, xr: Object, function: F
     if not (admitted := subject.admitted(job.state.xr)):
         attempt.notes.append("the XRD refuses this XR")
         return []
-    history, rounds = (
-        History(Harness(subject, function, attempt.on_outcome), xr, admitted),
-        case.rounds or [CaseRound()],
-    )
-    for number, each in enumerate(rounds, start=1):
+    history = History(Harness(subject, function, attempt.on_outcome), xr, admitted)
+    reconciles = case.rounds or [CaseRound()]
+    for number, each in enumerate(reconciles, start=1):
         required = None if each.required is None else fixtures(each.required, case, path)[0]
         for finding in history.reconcile(ExternalChanges(each.patch, each.status, each.edit, required, each.pending)):
             has_failed = not history.xrs[finding[0].xr_path].now and not rule_of(finding).advice
-            hides_it = number == len(rounds) and has_failed
+            hides_it = number == len(reconciles) and has_failed
             if found := [one for one in finding if hides_it or wanted.covers(one)]:
                 lines = (f"{one.code}: {sentence(one)}" for one in found)
                 return [f"in round {number}:", *map(printable, (*lines, *finding[0].excerpt))]

@@ -4,20 +4,20 @@ from pathlib import Path
 
 from function.crossplane.builtin.stand_in import StandIn
 from function.objects.values import Object
-from function.tools.test.attempts import RunOptions
+from function.tools.test.attempts import SuiteRun
 from function.tools.test.cases import Case
 from function.workspace.documents import Inline, Origin, read_objects
 from function.workspace.inputs import Inputs
 
 
 def fixtures(required: list[str | Object], case: Case, path: Path) -> tuple[list[Object], list[Path]]:
-    """Return all that steps can read once a round has replaced the required resources, and the files that has read."""
+    """Return all that steps can read once these have replaced the required resources, and the files that it is from."""
     origins = [*_origins(required, path, "required"), *_origins(case.credentials, path, "credentials")]
     objects = [found.value for origin in origins for found in read_objects(origin)]
     return objects, [origin for origin in origins if isinstance(origin, Path)]
 
 
-def inputs_of(case: Case, path: Path, options: RunOptions) -> Inputs:
+def inputs_of(case: Case, path: Path, suite: SuiteRun) -> Inputs:
     def file(name: str | None) -> Path | None:
         return path.parent / name if name else None
 
@@ -30,17 +30,17 @@ def inputs_of(case: Case, path: Path, options: RunOptions) -> Inputs:
         credentials=_origins(case.credentials, path, "credentials"),
         observed=_origins(case.observed, path, "observed"),
         required=_origins(case.required, path, "required"),
-        schemas=[*(path.parent / name for name in case.schemas or ()), *options.schemas],
-        policies=[*(path.parent / name for name in case.policies or ()), *options.policies],
+        schemas=[*(path.parent / name for name in case.schemas or ()), *suite.schemas],
+        policies=[*(path.parent / name for name in case.policies or ()), *suite.policies],
         compositions=[path.parent / name for name in case.compositions or ()],
         watched=_origin(case.watched, path, "watched") if case.watched else None,
         stand_ins={name: StandIn(each.resources, each.context, each.xr) for name, each in (case.steps or {}).items()},
-        skipped=options.skipped,
-        annotations=options.annotations,
+        skipped=suite.skipped,
+        annotations=suite.annotations,
         base=path.parent,
         like=case.like,
-        default_engine=case.engine or "",
-        validate=case.validating is not False,
+        default_engine=suite.engine or case.engine or "",
+        validate=suite.validate or case.validating is not False,
     )
 
 

@@ -4,9 +4,11 @@ A map may have more keys than expected; a list must have the same length. A key 
 """
 
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import click
 import jmespath
 
 from function.common.errors import FunctionError
@@ -17,31 +19,46 @@ from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_
 from function.objects.values import Object, same
 from function.tools.test.expectations import LEGEND
 
+_SUMMARY_LENGTH = 240
 _EACH = re.compile(r"~\w*\.(.*)")
 _BINDING = re.compile(r"(.*?)\s*->\s*\w+")
 _ESCAPED = re.compile(r"\\(.+)\\")
 _EXPRESSION = re.compile(r"\((?:jp;)?(.+)\)")
 
 
-def unmatched(expected: Object, rendered: Sequence[Object], *, any_name: bool = False) -> Iterator[str]:
-    """Yield what is wrong. Only the first resource of that type, name and annotations is compared.
+class Mismatch(NamedTuple):
+    """Why a render does not meet one of its assertions."""
+
+    what: str
+    hint: str = ""
+    changes: Sequence[FieldChange] = ()
+
+    def lines(self, legend: str = f" {LEGEND}") -> list[str]:
+        lines = [self.what, f"  {self.hint}"] if self.hint else [self.what]
+        if self.changes:
+            lines[-1] += f"{legend}:"
+        return lines + format_changes(self.changes, "  " * len(lines))
+
+    def summary(self) -> str:
+        """Return it in one line, with no colour."""
+        return textwrap.shorten(click.unstyle(" ".join(self.lines(legend=""))), _SUMMARY_LENGTH, placeholder=" ...")
+
+
+def mismatch(expected: Object, rendered: Sequence[Object], *, any_name: bool = False) -> Mismatch | None:
+    """Return what is wrong. Only the first resource of that type, name and annotations is compared.
 
     With `any_name`, an expectation without a name is for a resource of any name. Otherwise it is for one without.
     """
     of_type = [each for each in rendered if type_of(each) == type_of(expected)]
-    actual = next((each for each in of_type if not any(_mistaken_identity(expected, each, any_name))), None)
-    if actual is None:
-        yield f"{_name(expected)} ({expected['apiVersion']}) was not rendered"
-        if not of_type:
-            yield f"  rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}"
-        elif alike := _alike(expected, of_type):
-            yield f"  the nearest differs {LEGEND}:"
-            yield from format_changes(_mistaken_identity(expected, alike, any_name), "    ")
-        else:
-            yield f"  rendered of that kind: {listed(map(_name, of_type))}"
-    elif changes := list(_changes((), expected, actual)):
-        yield f"{_name(actual)} differs {LEGEND}:"
-        yield from format_changes(changes)
+    if actual := next((each for each in of_type if not any(_mistaken_identity(expected, each, any_name))), None):
+        changes = list(_changes((), expected, actual))
+        return Mismatch(f"{_name(actual)} differs", changes=changes) if changes else None
+    missing = f"{_name(expected)} ({expected['apiVersion']}) was not rendered"
+    if not of_type:
+        return Mismatch(missing, f"rendered: {listed(dict.fromkeys(' '.join(type_of(each)) for each in rendered))}")
+    if alike := _alike(expected, of_type):
+        return Mismatch(missing, "the nearest differs", list(_mistaken_identity(expected, alike, any_name)))
+    return Mismatch(missing, f"rendered of that kind: {listed(map(_name, of_type))}")
 
 
 def _alike(expected: Object, of_type: Sequence[Object]) -> Object | None:

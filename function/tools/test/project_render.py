@@ -21,8 +21,10 @@ from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_refe
 from function.objects.values import Object, dig
 from function.outcome import Outcome
 from function.schemas.catalogue import KindSchema
+from function.simulator.calls import recorded
+from function.simulator.trace import StepCall
+from function.workspace.functions import LocalFunctions
 from function.workspace.jobs import Job
-from function.workspace.runners import runners_for
 
 Find = Callable[[str, str], KindSchema | None]
 OnOutcome = Callable[[Outcome], None]
@@ -45,24 +47,15 @@ def _is_found(observed: Object, xr: Object) -> bool:
 
 
 def older(job: Job, function: Function, on_outcome: OnOutcome, find: Find) -> tuple[Rendered, list[Object]]:
-    runners = runners_for(job.pipeline, job.wiring, function, on_outcome)
-    answered: dict[str, fnv1.RunFunctionResponse] = {}
-
-    def recording(step: str, runner: Runner) -> Runner:
-        def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
-            answered[step] = runner(req)
-            return answered[step]
-
-        return run
-
-    runners = [recording(step.step, runner) for step, runner in zip(job.pipeline.steps, runners, strict=True)]
+    calls: list[StepCall] = []
+    runners = recorded(LocalFunctions(function, lambda _: job.wiring, on_outcome), job.pipeline, calls)
     world = _Fixtures(job.world, find)
     if job.state:
         rendered = _composed(job, job.state, runners, world)
     else:
         rendered = operate(job.pipeline, runners, world, job.context)
     *documents, context = rendered.documents(full_xr=True, context=True)
-    return rendered, [*documents, *_results(answered), context]
+    return rendered, [*documents, *_results(calls), context]
 
 
 @dataclass(frozen=True)
@@ -93,7 +86,9 @@ def _composed(job: Job, state: Observed, runners: Sequence[Runner], world: World
         structs.fill(observed.resources[key].resource, resource)
     answers = run_steps(job.pipeline, runners, world, observed, job.context)
     desired = dict(sorted(answers.desired.resources.items()))
-    resources = {key: _dressed(key, structs.to_dict(each.resource), state) for key, each in desired.items()}
+    resources = {
+        key: _with_composed_metadata(key, structs.to_dict(each.resource), state) for key, each in desired.items()
+    }
     unready = [key for key, each in desired.items() if each.ready != fnv1.READY_TRUE]
     status = {"status": structs.to_dict(answers.desired.composite.resource).get("status")}
     status = with_conditions(
@@ -104,7 +99,7 @@ def _composed(job: Job, state: Observed, runners: Sequence[Runner], world: World
     return Rendered(given, status, resources, answers.events, answers.context, answers.requirements, deleted=deleted)
 
 
-def _dressed(key: str, desired: Object, state: Observed) -> Object:
+def _with_composed_metadata(key: str, desired: Object, state: Observed) -> Object:
     check_desired(key, desired)
     xr, named = state.xr, state.composed.get(key, desired)
     root = labels(xr).get(COMPOSITE_LABEL) or meta(xr, "name")
@@ -131,8 +126,9 @@ def _claim_labels(xr: Object) -> Object:
     return next((dict(zip(CLAIM_LABELS, each, strict=True)) for each in (inherited, referred) if all(each)), {})
 
 
-def _results(answered: dict[str, fnv1.RunFunctionResponse]) -> Iterator[Object]:
-    for step, rsp in answered.items():
+def _results(calls: Sequence[StepCall]) -> Iterator[Object]:
+    """Of a step that was called again for its requirements, only the last answer counts."""
+    for step, rsp in {each.step: each.response for each in calls if each.response}.items():
         for result in rsp.results:
             fields = {"step": step, "severity": fnv1.Severity.Name(result.severity), "message": result.message}
             yield {"apiVersion": RENDER_API, "kind": "Result", **fields}

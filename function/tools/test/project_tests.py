@@ -2,16 +2,12 @@
 
 import contextlib
 import functools
-import itertools
 import posixpath
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import click
 
 from function.call.options import CallOptions
 from function.common import yamlio
@@ -30,19 +26,15 @@ from function.outcome import Outcome
 from function.reports.junit import CaseResult
 from function.schemas.catalogue import KindSchema
 from function.schemas.validation import admit
-from function.simulator.diagnostics import Diagnostic
 from function.tools.test import project_render
-from function.tools.test.attempts import Attempt, RunOptions, judged
-from function.tools.test.expectations import LEGEND
-from function.tools.test.matching import unmatched
+from function.tools.test.attempts import Attempt, SuiteRun, judged
+from function.tools.test.matching import Mismatch, mismatch
 from function.workspace import diagnostics
 from function.workspace.admission import admitted
 from function.workspace.documents import Inline, Origin
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Job, Workspace
-from function.workspace.projects.base import base_of
 from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
-from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.source_map import in_files
 
 _YAML_FILE = "test.yaml"
@@ -50,9 +42,8 @@ _END_TO_END = "E2ETest"
 _NEEDS_CLUSTER = "an end-to-end test needs a control plane and a cloud"
 _UP_RELEASE = "0.11.2"
 _CHANGED_IN = "0.50"
-_GIST_LENGTH = 240
 _KIND = re.compile(rf"\b({'|'.join(TEST_KINDS)})\b")
-_REMARK = re.compile(r'(?m)^ *#.*|"{3}(?s:.*?)"{3}')
+_COMMENT = re.compile(r'(?m)^ *#.*|"{3}(?s:.*?)"{3}')
 _YAML_KIND = re.compile(rf"""\bkind["']?: *["']?{_KIND.pattern}""")
 _SCHEMAS = {kind: KindSchema(TESTS_API_VERSION, kind, schema) for kind, schema in TEST_KINDS.items()}
 
@@ -70,20 +61,22 @@ def is_part(file: Path) -> bool:
     return file.suffix == ".k" or (not _is_ours(file) and bool(_YAML_KIND.search(_text(file))))
 
 
-def run_path(path: Path, project: Project, function: Function, options: RunOptions) -> Iterator[CaseResult]:
+def run_path(path: Path, project: Project, suite: SuiteRun) -> Iterator[CaseResult]:
     if reason := _reason_to_skip(not_dangling(path)):
-        if options.selects(path, path.name):
+        if suite.selects(path, path.name):
             yield CaseResult(path, path.resolve().name, "skipped", [reason])
         return
-    tests = _evaluated(path, project, function, options) if path.is_dir() else _items(yamlio.read(path), path)
+    tests = (
+        _evaluated(path, project, suite) if path.is_dir() else _items([each.value for each in yamlio.read(path)], path)
+    )
     for number, test in enumerate(tests, start=1):
         name = meta(test, "name") or f"test {number}"
-        if not options.selects(path, name):
+        if not suite.selects(path, name):
             continue
         if dig(test, "kind") == _END_TO_END:
             yield CaseResult(path, name, "skipped", [_NEEDS_CLUSTER])
         else:
-            yield judged(path, name, options, functools.partial(_run, test, path, project, function, options))
+            yield judged(path, name, suite, functools.partial(_run, test, path, project))
 
 
 def _text(file: Path) -> str:
@@ -108,19 +101,19 @@ def _reason_to_skip(path: Path) -> str:
 
 
 def _kinds_named(folder: Path) -> set[str]:
-    return {kind for file in folder.glob("*.k") for kind in _KIND.findall(_REMARK.sub("", _text(file)))}
+    return {kind for file in folder.glob("*.k") for kind in _KIND.findall(_COMMENT.sub("", _text(file)))}
 
 
-def _evaluated(folder: Path, project: Project, function: Function, options: RunOptions) -> list[Any]:
+def _evaluated(folder: Path, project: Project, suite: SuiteRun) -> list[Any]:
     """Do what `kcl run` does in the folder."""
     if all(file.name.endswith("_test.k") for file in folder.glob("*.k")):
         return []
-    supplied = schemas_for(function, project, options.schemas).supplied(folder)
-    spec = {"source": str(folder.absolute()), "engine": options.engine}
-    asked = CallOptions(like=base_of(project, function.settings.like or None).like, supplied=supplied)
+    supplied = suite.schemas_of(project).supplied(folder)
+    spec = {"source": str(folder.absolute()), "engine": suite.engine}
+    asked = CallOptions(like=suite.like_in(project), supplied=supplied)
     try:
         with contextlib.chdir(folder):
-            documents, execution = function.executor.evaluate(spec, asked)
+            documents, execution = suite.function.executor.evaluate(spec, asked)
         if execution.failure:
             raise execution.failure
     except FunctionError as error:
@@ -131,85 +124,68 @@ def _evaluated(folder: Path, project: Project, function: Function, options: RunO
     return _items(documents, folder)
 
 
-def _items(documents: list[Any], path: Path) -> list[Any]:
-    values = [each.value if isinstance(each, yamlio.Document) else each for each in documents]
+def _items(values: list[Any], path: Path) -> list[Any]:
     items = values if all(dig(value, "kind") in TEST_KINDS for value in values) else dig(values[0], "items")
     if not items or not isinstance(items, list) or (items is not values and len(values) > 1):
         raise FunctionError(f"{path}: expected tests ({listed(TEST_KINDS)}), each a document or in one list `items`")
     return [item for item in items if item is not None]
 
 
-def _run(
-    test: Any, path: Path, project: Project, function: Function, options: RunOptions, attempt: Attempt
-) -> list[str]:
-    spec = _checked(test, path)
-    workspace = Workspace(_inputs(test["kind"], spec, path, project, function, options))
-    schemas = schemas_for(function, project, options.schemas)
+def _run(test: Any, path: Path, project: Project, attempt: Attempt) -> list[str]:
+    suite, spec = attempt.suite, _checked(test, path)
+    workspace = Workspace(_inputs(test["kind"], spec, path, project, suite))
     job = workspace.job(workspace.subjects()[0])
     attempt.notes += diagnostics.stood_in(job.wiring.stand_ins)
     expected = spec.get("assertResources") or ()
-    outcome = _rendering(job, expected, function, schemas, attempt, is_current=True)
-    if outcome.problems:  # Nothing in a project says which `up` its tests are written for.
-        older = _rendering(job, expected, function, schemas, attempt, is_current=False)
-        if older.distance() < outcome.distance():
-            verb = "this is" if older.problems else "it passes only"
-            attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {outcome.gist()}")
-            outcome = older
-    attempt.printed += outcome.printed
-    attempt.notes += map(diagnostics.describe, outcome.engine_faults)
-    problems = outcome.problems
-    if not outcome.rendered:
-        if project.file.name == PROJECT_FILES[0] and not function.settings.like:
+    rendering = _rendering(job, expected, project, suite, is_current=True)
+    if rendering.mismatches:  # Nothing in a project says which `up` its tests are written for.
+        older = _rendering(job, expected, project, suite, is_current=False)
+        if older.distance() < rendering.distance():
+            verb, since = "this is" if older.mismatches else "it passes only", rendering.mismatches[0].summary()
+            attempt.notes.append(f"{verb} as `up` rendered before {_CHANGED_IN}; since then: {since}")
+            rendering = older
+    attempt.printed += (each.printed for each in rendering.outcomes)
+    problems = rendering.problems()
+    if not rendering.rendered:
+        if project.file.name == PROJECT_FILES[0] and not suite.function.settings.like:
             attempt.notes.append(f"`up` runs function-kcl {_UP_RELEASE}; if it passes there, try --like {_UP_RELEASE}")
         return problems
-    if options.validate or spec.get("validate"):
-        problems += _violations(workspace, job, function, attempt)
+    attempt.notes += map(diagnostics.describe, diagnostics.engine_faults(rendering.outcomes))
+    if suite.validate or spec.get("validate"):
+        problems += _violations(workspace, job, suite.function, attempt)
     if not expected:
         attempt.notes.append("it has no assertResources, so it shows only that the pipeline does not fail")
-    hints = diagnostics.of_rendered(outcome.rendered, job.world) if problems else []
+    hints = diagnostics.of_rendered(rendering.rendered, job.world) if problems else []
     return problems + [printable(f"note: {diagnostics.describe(each)}") for each in hints]
 
 
 class _Rendering(NamedTuple):
+    """How a test fares as one release of `up` renders it."""
+
     rendered: Rendered | None
     """None if the pipeline failed."""
-    problems: list[str]
-    printed: list[str]
-    engine_faults: Sequence[Diagnostic] = ()
+    mismatches: list[Mismatch]
+    outcomes: list[Outcome]
+
+    def problems(self) -> list[str]:
+        return [line for each in self.mismatches for line in each.lines()]
 
     def distance(self) -> tuple[bool, int]:
         """From passing."""
-        return not self.rendered, len(self.problems)
-
-    def gist(self) -> str:
-        """Return the first problem, in a line."""
-        first, *rest = click.unstyle("\n".join(self.problems)).splitlines()
-        details = itertools.takewhile(lambda line: line.startswith(" "), rest)
-        return textwrap.shorten(" ".join([first, *details]).replace(f" {LEGEND}", ""), _GIST_LENGTH, placeholder=" ...")
+        return not self.rendered, len(self.problems())
 
 
 def _rendering(
-    job: Job,
-    expected: Sequence[Object],
-    function: Function,
-    schemas: ProjectSchemas,
-    attempt: Attempt,
-    *,
-    is_current: bool,
+    job: Job, expected: Sequence[Object], project: Project, suite: SuiteRun, *, is_current: bool
 ) -> _Rendering:
-    render, own = project_render.current if is_current else project_render.older, Attempt(attempt.on_execution)
-    outcomes: list[Outcome] = []
-
-    def keep(outcome: Outcome) -> None:
-        own.on_outcome(outcome)
-        outcomes.append(outcome)
-
+    render, own = project_render.current if is_current else project_render.older, Attempt(suite)
+    job = replace(job, wiring=replace(job.wiring, audit=True))
     try:
-        rendered, documents = render(replace(job, wiring=replace(job.wiring, audit=True)), function, keep, schemas.find)
+        rendered, documents = render(job, suite.function, own.on_outcome, suite.schemas_of(project).find)
     except PipelineError as error:
-        return _Rendering(None, [printable(diagnostics.explained(job, error))], own.printed)
-    problems = [line for each in expected for line in unmatched(each, documents, any_name=is_current)]
-    return _Rendering(rendered, problems, own.printed, diagnostics.engine_faults(outcomes))
+        return _Rendering(None, [Mismatch(printable(diagnostics.explained(job, error)))], own.outcomes)
+    found = (mismatch(each, documents, any_name=is_current) for each in expected)
+    return _Rendering(rendered, list(filter(None, found)), own.outcomes)
 
 
 def _violations(workspace: Workspace, job: Job, function: Function, attempt: Attempt) -> list[str]:
@@ -249,7 +225,7 @@ def _checked(test: Any, path: Path) -> Object:
     return spec
 
 
-def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Function, options: RunOptions) -> Inputs:
+def _inputs(kind: str, spec: Object, path: Path, project: Project, suite: SuiteRun) -> Inputs:
     def file(key: str) -> list[Origin]:
         """To `up` the project's folder is the root, so `../../apis` is `apis` too."""
         return [project.root / posixpath.normpath(f"/{spec[key]}").lstrip("/")] if spec.get(key) else []
@@ -270,17 +246,17 @@ def _inputs(kind: str, spec: Object, path: Path, project: Project, function: Fun
         subject=one("operation" if is_operation else "xr", required=True),
         composition=one("composition", required=not is_operation),
         xrd=one("xrd"),
-        annotations=options.annotations,
+        annotations=suite.annotations,
         context=spec.get("context") or {},
         credentials=file("functionCredentialsPath"),
         observed=given("observedResources"),
         required=[*given("extraResources"), *given("requiredResources")],
-        schemas=options.schemas,
-        policies=options.policies,
+        schemas=suite.schemas,
+        policies=suite.policies,
         watched=one("watchedResource"),
-        skipped=options.skipped,
+        skipped=suite.skipped,
         base=project.root,
-        like=base_of(project, function.settings.like or None).like,
-        default_engine=options.engine,
+        like=suite.like_in(project),
+        default_engine=suite.engine,
         tested=project,
     )

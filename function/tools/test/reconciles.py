@@ -1,9 +1,9 @@
-"""Runs one test's reconciles, the entries of its `rounds`, and holds each against what the test expects."""
+"""Runs the tests of a test file. Each entry of `rounds` is a reconcile, which is held against what it expects."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from function.common.errors import FunctionError
@@ -20,55 +20,74 @@ from function.fn import Function
 from function.objects.header import check_object
 from function.objects.values import Object, difference, merge_patch
 from function.reports import explanation as text
+from function.reports.junit import CaseResult
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.trace import Reconcile
-from function.tools.test.attempts import Attempt, RunOptions
-from function.tools.test.cases import Case, CaseRound, Expectations
+from function.tools.test.attempts import Attempt, SuiteRun, judged
+from function.tools.test.cases import Case, CaseRound, Expectations, load_cases
 from function.tools.test.expectations import unmet
-from function.tools.test.golden import Updater, mismatches
+from function.tools.test.golden import mismatches
 from function.tools.test.inputs import fixtures, inputs_of
 from function.workspace import diagnostics
 from function.workspace.jobs import Job, Workspace
 
 _ALWAYS_NOTED = ("not-run", "engine-fault")
 _REFUSED = "the API server would refuse this:"
+_Replacements = tuple[tuple[str, Path], ...]
 
 
-def run_case(
-    case: Case, path: Path, function: Function, updater: Updater | None, options: RunOptions, attempt: Attempt
-) -> list[str]:
-    """Return what is wrong in the first round that goes wrong. With an updater, golden files are written."""
-    workspace = Workspace(inputs_of(case, path, options))
+def run_file(path: Path, suite: SuiteRun) -> Iterator[CaseResult]:
+    with ExitStack() as stack:
+        replacing = cache(lambda folders: stack.enter_context(_replacing(suite.function, folders)))
+        for case in load_cases(path):
+            if suite.selects(path, case.name):
+                yield judged(path, case.name, suite, partial(_run_case, case, path, replacing))
+
+
+def _replacing(function: Function, folders: _Replacements) -> Function:
+    """Return a function that has a test's `replace`. The command line's own --replace comes last, and wins."""
+    for name, folder in folders:
+        if not folder.is_dir():
+            raise FunctionError(f"replace: {folder}, given for {quoted(name)}, is not a folder")
+    sources = replace(function.settings.sources, replacements=(*folders, *function.settings.sources.replacements))
+    return Function(replace(function.settings, sources=sources))
+
+
+def _run_case(case: Case, path: Path, replacing: Callable[[_Replacements], Function], attempt: Attempt) -> list[str]:
+    """Return what is wrong in the first reconcile that goes wrong."""
+    folders = tuple((name, (path.parent / folder).resolve()) for name, folder in (case.replace or {}).items())
+    function = replacing(folders) if folders else attempt.suite.function
+    workspace = Workspace(inputs_of(case, path, attempt.suite))
     xr = merge_patch(workspace.only_subject(), case.patch)
     attempt.notes += diagnostics.stood_in(_replaced_steps(workspace, xr))
     if case.check:
-        from function.tools.test.findings import replay  # Other tests need none of the rules.
+        from function.tools.test.findings import check_again  # Other tests need none of the rules.
 
-        return replay(case, path, workspace, xr, function, attempt)
+        return check_again(case, path, workspace, xr, function, attempt)
     script, problems = _Script(case, path, workspace, function, attempt), []
-    rounds = case.rounds or [CaseRound(expect=case.expect, settle=case.settle)]
-    for number, planned in enumerate(rounds, start=1):
+    for number, planned in enumerate(case.rounds or [CaseRound(expect=case.expect, settle=case.settle)], start=1):
         xr, expect = merge_patch(xr, planned.patch), planned.expect
         if failure := script.reconcile(xr, planned):
             problems = _unexpected(*failure, expect.failure if expect else "")
         elif expect:
             test = f"{quoted(case.name)} in {path}" + (f" (round {number})" if case.rounds else "")
-            problems = script.judge(expect, updater, test, settled=planned.settle)
+            problems = script.judge(expect, test, settled=planned.settle)
         if problems:
             problems = [f"in round {number}:", *problems] if case.rounds else problems
             break
-    attempt.notes += script.notes()
+    is_asked = attempt.suite.validate or bool(case.validating)
+    attempt.notes += script.notes(schemas=is_asked)
     # A test's XRD is often a sketch, so only one that asks for validation fails on it.
-    (problems if case.validating else attempt.notes).extend(script.xrd_faults())
+    (problems if is_asked else attempt.notes).extend(script.xrd_faults())
     return problems
 
 
 class _Script:
-    """The environment that a test's rounds describe."""
+    """Plays the providers and people of one test, as its `rounds` say."""
 
     def __init__(self, case: Case, path: Path, workspace: Workspace, function: Function, attempt: Attempt) -> None:
         self._case, self._path, self._workspace, self._paths = case, path, workspace, workspace.inputs.paths()
-        self._validates = workspace.inputs.validate
+        self._suite, self._validates = attempt.suite, workspace.inputs.validate
         self._plane = ControlPlane(workspace, function, attempt.on_outcome, validate=self._validates)
         self._job: Job | None = None
         self._scenario: Scenario | None = None
@@ -100,15 +119,15 @@ class _Script:
         found = scenario.diagnostics(reconcile)
         return located(scenario.simulation, reconcile, found) if self._validates else found
 
-    def judge(self, expect: Expectations, updater: Updater | None, test: str, *, settled: bool) -> list[str]:
+    def judge(self, expect: Expectations, test: str, *, settled: bool) -> list[str]:
         assert self._scenario
         latest = self._scenario.latest
         problems = list(unmet(expect, latest, partial(_why_not_ready, self._scenario)))
         if expect.golden:
             golden = self._path.parent / expect.golden
             documents = platform_documents(latest if settled else {(): latest[()]})
-            if updater:
-                updater.update(golden, documents, test, self._paths)
+            if self._suite.update:
+                self._suite.updater.update(golden, documents, test, self._paths)
             else:
                 problems += mismatches(golden, documents)
         found = [each for done in latest.values() for each in self._scenario.diagnostics(done)] if problems else []
@@ -118,11 +137,11 @@ class _Script:
             if each.severity != "note" and each.code not in _ALWAYS_NOTED
         ]
 
-    def notes(self) -> list[str]:
-        """Return what the test did not cover. A kind with no schema is named only where validation was asked for."""
+    def notes(self, *, schemas: bool) -> list[str]:
+        """Return what the test did not cover. `schemas` adds the kinds that have none."""
         found = (each for done in self._reconciles for each in diagnostics.of_reconcile(done, self._workspace.store))
         noted = dict.fromkeys(diagnostics.describe(each) for each in found if each.code in _ALWAYS_NOTED)
-        return [*noted, *self._plane.gaps(self._reconciles, schemas=bool(self._case.validating))]
+        return [*noted, *self._plane.gaps(self._reconciles, schemas=schemas)]
 
     def xrd_faults(self) -> list[str]:
         return self._plane.xrd_refusals(self._reconciles) if self._validates else []

@@ -13,15 +13,13 @@ from function.call.options import CallOptions
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.wording import printable
-from function.fn import Function
 from function.like.quirks import BUNDLED
 from function.models.uses import without_text
 from function.objects.values import dig
 from function.reports.junit import CaseResult
-from function.tools.test.attempts import Attempt, RunOptions, judged
-from function.workspace.projects.base import base_of
+from function.tools.test.attempts import Attempt, SuiteRun, judged
+from function.workspace.projects.checkout import package_of
 from function.workspace.projects.layout import find_project
-from function.workspace.projects.schemas import schemas_for
 from function.workspace.projects.stale import check_models
 from function.workspace.source_map import in_files
 
@@ -29,34 +27,33 @@ SUFFIX = "_test.k"
 _TEST = re.compile(r"(?m)^(test_\w*)[ \t]*(?::[^=\n]*)?=[\s\\]*lambda\b")
 
 
-def run_file(file: Path, function: Function, options: RunOptions) -> Iterator[CaseResult]:
+def run_file(file: Path, suite: SuiteRun) -> Iterator[CaseResult]:
     for name in dict.fromkeys(_TEST.findall(without_text(yamlio.read_text(file)))):
-        if options.selects(file, name):
-            yield judged(file, name, options, functools.partial(_run, file, name, function, options))
+        if suite.selects(file, name):
+            yield judged(file, name, suite, functools.partial(_run, file, name))
 
 
-def _run(file: Path, name: str, function: Function, options: RunOptions, attempt: Attempt) -> list[str]:
-    package = file.resolve().parent
-    root = next((folder for folder in (package, *package.parents) if (folder / "kcl.mod").is_file()), package)
-    project = find_project(file)
-    supplied = schemas_for(function, project, options.schemas).supplied(root) if project else {}
-    like = base_of(project, function.settings.like or None).like if project else function.settings.like or BUNDLED
+def _run(file: Path, name: str, attempt: Attempt) -> list[str]:
+    suite, function = attempt.suite, attempt.suite.function
+    package, root, project = file.resolve().parent, package_of(file), find_project(file)
+    supplied = suite.schemas_of(project).supplied(root) if project else {}
+    like = suite.like_in(project) if project else function.settings.like or BUNDLED
     with tempfile.TemporaryDirectory(prefix="function-kcl-") as scratch:
-        settings = _write_settings(Path(scratch), package, name, options.settings_files)
-        spec = {"source": str(root), "engine": options.engine, "config": {"settings": [str(settings)]}}
+        settings = _write_settings(Path(scratch), package, name, suite.settings_files)
+        spec = {"source": str(root), "engine": suite.engine, "config": {"settings": [str(settings)]}}
         try:
             with contextlib.chdir(package):
                 execution = function.executor.evaluate(spec, CallOptions(like=like, supplied=supplied)).execution
         except FunctionError as error:
             raise FunctionError(in_files(error)) from None
         attempt.printed += filter(None, [execution.printed])
-        attempt.on_execution(execution, None)
+        suite.on_execution(execution, None)
         if failure := execution.failure:
             if failure.kind not in ("refusal", "crash", "limit"):
                 raise FunctionError(in_files(failure))
             return [printable(in_files(failure))]
     assert execution.program
-    check_models(function, execution.program, options.schemas)
+    check_models(function, execution.program, suite.schemas)
     return []
 
 
@@ -74,7 +71,7 @@ def _write_settings(scratch: Path, package: Path, name: str, given: Sequence[Pat
 
 
 def _options_in(file: Path) -> list[Any]:
-    values = dig(yamlio.parse_one(yamlio.read_text(file), str(file)), "kcl_options") or []
+    values = dig(yamlio.read_one(file), "kcl_options") or []
     if not isinstance(values, list) or not all(
         isinstance(dig(each, "key"), str) and "value" in each for each in values
     ):

@@ -37,6 +37,12 @@ def written_by_us(models: Path) -> bool:
     return (file := models / builtin.OBJECT_META_FILE).is_file() and origins.is_ours(read(file))
 
 
+def package_of(source: Path) -> Path:
+    """A program can import whatever is below its kcl.mod, or with none, below its folder."""
+    folder = source.resolve() if source.is_dir() else source.resolve().parent
+    return next((each for each in (folder, *folder.parents) if (each / "kcl.mod").is_file()), folder)
+
+
 def local_dependencies(folder: Path) -> Iterator[tuple[str, Path]]:
     with suppress(FunctionError):  # Running the package will say what is wrong with its kcl.mod.
         for key, entry in typed(parse_toml(yamlio.read_text(folder / "kcl.mod")), "dependencies", dict).items():

@@ -2,7 +2,7 @@ import click
 import pytest
 
 from function.common.errors import FunctionError
-from function.tools.test.matching import unmatched
+from function.tools.test.matching import mismatch
 from tests.files import existing, thing
 
 SPEC = {"size": 1, "on": True, "none": None, "list": [{"a": 1, "b": 2}, {"a": 1}], "(odd)": "(text)"}
@@ -10,7 +10,8 @@ RENDERED = [existing("a", "a-1", fields={"spec": SPEC}), existing("b", "b-1", fi
 
 
 def problems(expected, rendered=RENDERED):
-    return click.unstyle("\n".join(unmatched(expected, rendered)))
+    found = mismatch(expected, rendered)
+    return click.unstyle("\n".join(found.lines())) if found else ""
 
 
 @pytest.mark.parametrize(
@@ -62,8 +63,8 @@ def test_no_name_means_only_a_resource_that_has_none():
 
 
 def test_no_name_may_mean_any_name():
-    assert not list(unmatched(existing("b", fields={"spec": {"size": 2}}), RENDERED, any_name=True))
-    assert "was not rendered" in next(unmatched(existing("b", "b-2"), RENDERED, any_name=True))
+    assert not mismatch(existing("b", fields={"spec": {"size": 2}}), RENDERED, any_name=True)
+    assert "was not rendered" in mismatch(existing("b", "b-2"), RENDERED, any_name=True).what
 
 
 @pytest.mark.parametrize(("count", "heading"), [(1, ""), (2, 'Thing "a" differs')])
