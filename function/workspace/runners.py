@@ -29,7 +29,7 @@ from function.workspace.projects import layout
 from function.workspace.projects.base import base_of
 from function.workspace.projects.schemas import ProjectSchemas, schemas_for
 from function.workspace.projects.stale import check_models
-from function.workspace.source_map import SourceMap, located
+from function.workspace.source_map import SourceMap
 
 KCL = "kcl"
 _RUNTIME = "render.crossplane.io/runtime"
@@ -272,14 +272,15 @@ def _kcl_runner(
     if source and wiring.project:
         supplied = (wiring.models or schemas_for(function, wiring.project, wiring.schemas)).supplied(source)
     options = CallOptions(plain=wiring.plain, like=like, supplied=supplied)
+    source_map = SourceMap(pipeline, index, wiring.position)
 
     def run(req: fnv1.RunFunctionRequest) -> fnv1.RunFunctionResponse:
         if fields:
             structs.fill(req.input, merged(step.input, {"spec": fields}))
         outcome = base.run(function, req, options) if base else function.run(req, options)
-        outcome = replace(outcome, source_map=SourceMap(pipeline, index, wiring.position))
+        outcome = replace(outcome, source_map=source_map)
         if wiring.audit and (fault := engine_faults.find(function, outcome)):
-            outcome = replace(outcome, engine_fault=located(fault, pipeline, index, wiring.position))
+            outcome = replace(outcome, engine_fault=source_map.located(fault))
         if wiring.compare:
             outcome = replace(outcome, differences=differences.find(function, outcome))
         on_outcome(outcome)
@@ -287,7 +288,7 @@ def _kcl_runner(
             check_models(function, program, wiring.schemas)
         if failure := outcome.failure:
             # An outage says nothing of the Composition.
-            raise failure if failure.kind == "outage" else located(failure, pipeline, index, wiring.position)
+            raise failure if failure.kind == "outage" else source_map.located(failure)
         return outcome.response
 
     return run

@@ -19,6 +19,9 @@ _MOST_LINES = 5
 _WIDEST = 200
 _locate_once = functools.lru_cache(256)(yamlio.locate)
 
+_Line = tuple[list[SourceLocation], str]
+"""How a message names a line, and the line's text."""
+
 
 class ExcerptLine(str):
     """A line of a program as a message shows it, after its place."""
@@ -30,11 +33,6 @@ class ExcerptLine(str):
         line = cls(f"{place} | {code[:_WIDEST]}")
         line.code = code[:_WIDEST]
         return line
-
-
-def located(failure: FunctionError, pipeline: Pipeline, index: int, position: Position | None) -> PipelineError:
-    """Return the failure of the step at `index`, with its places in the user's own files."""
-    return _located(failure, lambda place: _in_input(place, pipeline, index, position))
 
 
 def in_files(failure: FunctionError) -> str:
@@ -50,18 +48,33 @@ class SourceMap:
     index: int
     position: Position | None
 
+    def located(self, failure: FunctionError) -> PipelineError:
+        """Return the step's failure, with its places in the user's own files."""
+        return _located(failure, self._in_input)
+
     def of_program(self, place: SourceLocation) -> tuple[SourceLocation, str]:
-        (found, *_), code = (
-            _on_disk(place) if place.path else _in_input(place, self.pipeline, self.index, self.position)
-        )
-        assert isinstance(found, SourceLocation)
+        (found, *_), code = _on_disk(place) if place.path else self._in_input(place)
         return found, code
 
     def of_step(self, path: Sequence[str | int]) -> tuple[SourceLocation, str] | None:
         if not (at := self.position):
             return None
-        line, _ = _locate(self.pipeline, self.index, at, path)
+        line, _ = self._locate(at, path)
         return SourceLocation(str(at.path), line, at.path), _line_of(at.text, line)
+
+    def _in_input(self, place: SourceLocation) -> _Line:
+        keys = ("spec", "source") if place.file == INLINE_FILE else ("spec", "files", place.file)
+        code = _line_of(text_at(self.pipeline.steps[self.index].input, *keys), place.line)
+        if not code or not (at := self.position):
+            return [place], code
+        start, is_block = self._locate(at, ("input", *keys))
+        if is_block:  # Only a `|` block keeps the program's lines as lines of the file.
+            return [SourceLocation(str(at.path), start + place.line, at.path)], code
+        return [SourceLocation(str(at.path), start, at.path), _ProgramLine(*place)], code
+
+    def _locate(self, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
+        step = (*at.inside, *template_path(self.pipeline.definition), "spec", "pipeline", self.index)
+        return _locate_once(at.text, at.document, (*step, *path))
 
 
 class _ProgramLine(SourceLocation):
@@ -71,15 +84,7 @@ class _ProgramLine(SourceLocation):
         return f" (KCL line {self.line})"
 
 
-def _locate(pipeline: Pipeline, index: int, at: Position, path: Sequence[str | int]) -> tuple[int, bool]:
-    return _locate_once(
-        at.text, at.document, (*at.inside, *template_path(pipeline.definition), "spec", "pipeline", index, *path)
-    )
-
-
-def _located(
-    failure: FunctionError, in_input: Callable[[SourceLocation], tuple[list[str | SourceLocation], str]]
-) -> PipelineError:
+def _located(failure: FunctionError, in_input: Callable[[SourceLocation], _Line]) -> PipelineError:
     parts: list[str | SourceLocation] = []
     shown: dict[str, str] = {}
     for part in failure.parts:
@@ -94,25 +99,12 @@ def _located(
     return PipelineError(*parts, kind=failure.kind, excerpt=excerpt[:_MOST_LINES], key=failure.key)
 
 
-def _on_disk(place: SourceLocation) -> tuple[list[str | SourceLocation], str]:
+def _on_disk(place: SourceLocation) -> _Line:
     with suppress(FunctionError, OSError):
         code = _line_of(yamlio.read_text(place.path or ""), place.line)
         near = os.path.relpath(place.path or "")
         return [place._replace(file=str(place.path) if near.startswith("..") else near)], code
     return [place], ""
-
-
-def _in_input(
-    place: SourceLocation, pipeline: Pipeline, index: int, at: Position | None
-) -> tuple[list[str | SourceLocation], str]:
-    keys = ("spec", "source") if place.file == INLINE_FILE else ("spec", "files", place.file)
-    code = _line_of(text_at(pipeline.steps[index].input, *keys), place.line)
-    if not code or not at:
-        return [place], code
-    start, is_block = _locate(pipeline, index, at, ("input", *keys))
-    if is_block:  # Only a `|` block keeps the program's lines as lines of the file.
-        return [SourceLocation(str(at.path), start + place.line, at.path)], code
-    return [SourceLocation(str(at.path), start, at.path), _ProgramLine(*place)], code
 
 
 def _line_of(text: str, line: int) -> str:
