@@ -68,14 +68,14 @@ def _kubernetes(project: Project) -> str | None:
 
 
 def _is_inside(path: Path, folder: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return checkout.real(path).is_relative_to(checkout.real(folder))
 
 
 def _replace(folder: Path, files: tree.Files) -> None:
     """Other tools' models stay, unless one of ours has the same path. Our own earlier ones go."""
     if outside := next((name for name in files if not _is_inside(folder / name, folder)), None):
         raise FunctionError(f"{folder / outside}: a link leads out of {folder}; remove it")
-    folder = Path(os.path.realpath(folder))
+    folder = checkout.real(folder)
     folder.mkdir(parents=True, exist_ok=True)
     # The slow part is done aside, and no signal ends the rest, so an interruption leaves the old set or the new one.
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:

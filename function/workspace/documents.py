@@ -1,6 +1,8 @@
 """Kubernetes objects from files and folders, each with its place for messages."""
 
 import functools
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +71,17 @@ def read_one(origin: Origin) -> Object:
     if len(found) != 1:
         raise FunctionError(f"{origin}: expected one resource, found {len(found)}")
     return found[0].value
+
+
+def files_below(top: Path) -> Iterator[Path]:
+    """Yield a folder's files at any depth, but for what is hidden. No link to a folder is followed."""
+    for folder, folders, files in os.walk(top):
+        folders[:] = visible(folders)
+        yield from (Path(folder, name) for name in visible(files))
+
+
+def visible(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if not name.startswith("."))
 
 
 def _found(place: str, inside: FieldPath, value: object, position: Position | None) -> Found:

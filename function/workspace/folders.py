@@ -8,7 +8,7 @@ from pathlib import Path
 
 from function.common import yamlio
 from function.common.errors import FunctionError
-from function.workspace.documents import Found, parse_objects
+from function.workspace.documents import Found, parse_objects, visible
 
 _OTHERS = ("node_modules", "vendor")
 
@@ -38,5 +38,5 @@ class Folder:
 def _yaml_files(top: Path) -> Iterator[Path]:
     for name, folders, files in os.walk(top):
         left_out = (*_OTHERS, "templates") if "Chart.yaml" in files else _OTHERS  # Helm's templates are no YAML.
-        folders[:] = sorted(each for each in folders if each[0] != "." and each not in left_out)
+        folders[:] = [each for each in visible(folders) if each not in left_out]
         yield from (Path(name, each) for each in sorted(files) if each.endswith((".yaml", ".yml")))

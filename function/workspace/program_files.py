@@ -10,6 +10,7 @@ from function.common import yamlio
 from function.common.errors import FunctionError
 from function.crossplane.pipelines import Step
 from function.objects.values import text_at
+from function.workspace.documents import visible
 from function.workspace.projects.checkout import package_of, real
 from function.workspace.runners import Wiring, source_candidates
 
@@ -44,5 +45,5 @@ def _named_in(text: str, folder: Path | None, replacements: Mapping[str, Path]) 
 
 def _links_in(top: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(top):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        folders[:] = visible(folders)
         yield from filter(Path.is_symlink, (Path(folder, name) for name in (*folders, *files)))

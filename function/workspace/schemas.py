@@ -16,6 +16,7 @@ from function.common.errors import FunctionError
 from function.objects.kubernetes import GroupKind, opened
 from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, Placed
+from function.workspace.documents import files_below
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LARGEST_FILE = 256 * 2**20  # All the CRDs of a cluster with AWS's providers take 100 MiB.
@@ -71,8 +72,7 @@ def add_text(catalogue: Catalogue, text: str, name: str) -> int:
 def files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = (file for file in path.rglob("*") if file.suffix in _SUFFIXES and file.is_file())
-    return sorted(file for file in found if not any(part.startswith(".") for part in file.relative_to(path).parts))
+    return sorted(file for file in files_below(path) if file.suffix in _SUFFIXES and file.is_file())
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:

@@ -5,9 +5,9 @@ from function.models.names import package_of
 from function.objects.kubernetes import meta
 from function.objects.values import Object, text_at
 from function.schemas.xrd import Xrd
-from function.workspace.projects.layout import dns_label
+from function.workspace.projects.layout import CROSSPLANE_FILE, dns_label
 
-PROJECT_FILE, MODELS = "crossplane-project.yaml", "schemas/kcl"
+MODELS = "schemas/kcl"
 
 SETTINGS = """\
 # Defaults for the flags of every function-kcl command. Paths start at this folder.
@@ -99,7 +99,7 @@ def project(xrd: Xrd) -> dict[str, str]:
     """Return all but the example and its test."""
     words = _words(xrd)
     return {
-        PROJECT_FILE: _PROJECT.format_map(words),
+        CROSSPLANE_FILE: _PROJECT.format_map(words),
         f"apis/{words['plural']}/definition.yaml": yamlio.dump_one(xrd.document),
         f"apis/{words['plural']}/composition.yaml": _COMPOSITION.format_map(words),
         f"functions/{words['name']}/kcl.mod": _MODULE.format_map(words),

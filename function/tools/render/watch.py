@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from function.common.changes import stamp
 from function.settings.sources import SourceSettings
+from function.workspace.documents import files_below, visible
 
 _INTERVAL = 0.2
 _MOST_FILES = 20_000  # In one folder and below. A provider's models are a few thousand.
@@ -44,24 +45,14 @@ class FileWatcher:
 
 
 def _tree(path: Path) -> object:
-    return {file: _entry(file) for file in islice(_files(path), _MOST_FILES)} or _entry(path)
+    return {file: _entry(file) for file in islice(files_below(path), _MOST_FILES)} or _entry(path)
 
 
 def _entry(path: Path) -> object:
     with suppress(OSError, ValueError):
         if path.is_dir():
-            return _visible(child.name for child in path.iterdir())
+            return visible(child.name for child in path.iterdir())
         # Our own output may be redirected into a watched folder, and must not start the next render.
         if not any(os.path.samestat(path.stat(), os.fstat(descriptor)) for descriptor in (1, 2)):
             return stamp(path)
     return None
-
-
-def _files(path: Path) -> Iterator[Path]:
-    for folder, folders, files in os.walk(path):
-        folders[:] = _visible(folders)
-        yield from (Path(folder, name) for name in _visible(files))
-
-
-def _visible(names: Iterable[str]) -> list[str]:
-    return sorted(name for name in names if not name.startswith("."))

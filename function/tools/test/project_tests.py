@@ -34,7 +34,7 @@ from function.workspace.admission import admitted
 from function.workspace.documents import Inline, Origin
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Job, Workspace
-from function.workspace.projects.layout import KCL, PROJECT_FILES, Project, is_dangling, language_of, not_dangling
+from function.workspace.projects.layout import KCL, UP_FILE, Project, is_dangling, language_of, not_dangling
 from function.workspace.source_map import in_files
 
 _YAML_FILE = "test.yaml"
@@ -147,7 +147,7 @@ def _run(test: Any, path: Path, project: Project, attempt: Attempt) -> list[str]
     attempt.printed += (each.printed for each in rendering.outcomes)
     problems = rendering.problems()
     if not rendering.rendered:
-        if project.file.name == PROJECT_FILES[0] and not suite.function.settings.like:
+        if project.file.name == UP_FILE and not suite.function.settings.like:
             attempt.notes.append(f"`up` runs function-kcl {_UP_RELEASE}; if it passes there, try --like {_UP_RELEASE}")
         return problems
     attempt.notes += map(diagnostics.describe, diagnostics.engine_faults(rendering.outcomes))

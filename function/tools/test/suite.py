@@ -15,6 +15,7 @@ from function.reports.test_file import SUFFIXES
 from function.tools.test import project_tests, unit_tests
 from function.tools.test.attempts import SuiteRun, unusable
 from function.tools.test.reconciles import run_file
+from function.workspace.documents import visible
 from function.workspace.projects.layout import PROJECT_FILES, Project, find_project, project_at
 
 Tests = Callable[[SuiteRun], Iterable[CaseResult]]
@@ -53,8 +54,7 @@ def _find(path: Path) -> dict[Path, Tests]:
         projects += filter(None, [find_project(path)])
     found: dict[Path, Tests] = {}
     for name, folders, files in os.walk(path):
-        folders[:] = sorted(each for each in folders if not each.startswith(".") and each != "node_modules")
-        files = sorted(each for each in files if each[0] != ".")
+        folders[:], files = [each for each in visible(folders) if each != "node_modules"], visible(files)
         found |= _in_folder(Path(name), files, projects)
         # The walk follows no link, but one may be a project's test.
         for link in filter(Path.is_symlink, (Path(name, each) for each in (*folders, *files))):

@@ -23,32 +23,18 @@ from function.objects import structs
 from function.objects.values import dig, text_at
 from function.outcome import Outcome
 from function.workspace.projects import checkout
-from function.workspace.projects.layout import PROJECT_FILES, Project
+from function.workspace.projects.layout import CROSSPLANE_FILE, UP_FILE, Project
 
 ANNOTATION = "krm.kcl.dev/base"
 OURS = "function-kcl-py"
 # What the Crossplane CLI builds on. `up` has used 0.11.2, whose engine is not bundled, and which has no more features.
 _USUAL_RELEASE = "0.12.1"
-_USUAL_IMAGES = dict(
-    zip(
-        PROJECT_FILES,
-        (
-            "xpkg.upbound.io/upbound/function-kcl-base:v0.11.2-up.1",
-            f"xpkg.crossplane.io/crossplane-contrib/function-kcl:v{_USUAL_RELEASE}",
-        ),
-        strict=True,
-    )
-)
-_INPUT_FIELDS = (
-    "source",
-    "config",
-    "credentials",
-    "dependencies",
-    "params",
-    "resources",
-    "target",
-    "engine",
-)  # --use-engine sets the last.
+_USUAL_IMAGES = {
+    UP_FILE: "xpkg.upbound.io/upbound/function-kcl-base:v0.11.2-up.1",
+    CROSSPLANE_FILE: f"xpkg.crossplane.io/crossplane-contrib/function-kcl:v{_USUAL_RELEASE}",
+}
+# --use-engine sets the last.
+_INPUT_FIELDS = ("source", "config", "credentials", "dependencies", "params", "resources", "target", "engine")
 _INSTRUCTIONS = ("CompositeConnectionDetails", "ExtraResources", "Conditions", "Events", "Context")
 _OUR_ANNOTATIONS = annotations.DESCRIPTIONS.keys() - {annotations.KEY, annotations.READY}
 

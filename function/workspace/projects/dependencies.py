@@ -14,11 +14,11 @@ from function.oci.names import DIGEST
 from function.schemas.catalogue import Catalogue
 from function.sources.downloads import Downloads
 from function.workspace.projects import versions
-from function.workspace.projects.layout import PROJECT_FILES, Project, split_registry
+from function.workspace.projects.layout import CROSSPLANE_FILE, UP_FILE, Project, split_registry
 from function.workspace.projects.project_file import ApiDependency, PackageDependency
 from function.workspace.schemas import add_text, read_schemas
 
-_DEFAULT_REGISTRIES = dict(zip(PROJECT_FILES, ("xpkg.upbound.io", "xpkg.crossplane.io"), strict=True))
+_DEFAULT_REGISTRIES = {UP_FILE: "xpkg.upbound.io", CROSSPLANE_FILE: "xpkg.crossplane.io"}
 _PACKAGE_META = re.compile(r"""(?m)^apiVersion: ["']?meta\.pkg\.crossplane\.io/""")
 _MOST_PACKAGES = 500
 _AT_ONCE = 8

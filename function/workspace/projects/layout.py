@@ -11,12 +11,14 @@ from function.common.errors import FunctionError
 from function.common.input_models import validate
 from function.common.wording import quoted
 from function.objects.values import dig, text_at
+from function.workspace.documents import files_below
 
 if TYPE_CHECKING:
     from function.workspace.projects.project_file import ApiDependency, ProjectSpec
 
 KCL = "KCL"
-PROJECT_FILES = ("upbound.yaml", "crossplane-project.yaml")
+UP_FILE, CROSSPLANE_FILE = "upbound.yaml", "crossplane-project.yaml"
+PROJECT_FILES = (UP_FILE, CROSSPLANE_FILE)
 _PROJECT_GROUPS = ("meta.dev.upbound.io/", "dev.crossplane.io/")
 _LANGUAGES = {
     "kcl.mod": KCL,
@@ -54,14 +56,12 @@ class Project:
     @property
     def models(self) -> Path:
         """Where the project's own tool writes KCL models, and so where each `model` link leads."""
-        return self.root / ".up/kcl/models" if self.file.name == PROJECT_FILES[0] else self.folder("schemas") / "kcl"
+        return self.root / ".up/kcl/models" if self.file.name == UP_FILE else self.folder("schemas") / "kcl"
 
     def yaml_files(self, purpose: str) -> list[Path]:
         """Return those of a folder, at any depth. `apis` has XRDs and Compositions, and `examples` has XRs."""
-        folder = self.folder(purpose)
-        found = (file for pattern in ("*.yaml", "*.yml") for file in folder.rglob(pattern))
-        shown = sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(folder).parts))
-        return [file for file in map(not_dangling, shown) if file.is_file()]
+        found = sorted(file for file in files_below(self.folder(purpose)) if file.suffix in (".yaml", ".yml"))
+        return [file for file in map(not_dangling, found) if file.is_file()]
 
     def dependencies(self) -> list["ApiDependency"]:
         return self.spec.all_dependencies()
