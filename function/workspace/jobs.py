@@ -49,7 +49,7 @@ class Job:
     """None for an Operation."""
     world: World
     context: Object = field(default_factory=dict)
-    any_scope: bool = False
+    any_scope: bool = True
     """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
 
     def run(self, function: Function, on_outcome: Callable[[Outcome], None] = lambda _: None) -> Rendered:
@@ -76,15 +76,12 @@ class Workspace:
         functions = inputs.functions or (inputs.composition if self.operation else None)
         beside = read_objects(path) if path else []
         self.compositions = definitions.compositions_in(beside, path) if path else []
-        xrds = [*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given]
-        known = Catalogue((str(_file(each)), each.value) for each in xrds if each.value["kind"] == XRD_KIND)
+        known = _xrds_in([*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given])
         self.catalogue = read_schemas(() if inputs.tested else inputs.schemas, known)
         self.policies = read_policies(inputs.policies)
         fixtures = (found.value for each in (*inputs.required, *inputs.credentials) for found in read_objects(each))
         self.store = Store(fixtures, KnownKinds(self.catalogue))
-        self.context = {
-            key: yamlio.parse_one(yamlio.read_text(file), str(file)) for key, file in inputs.context_files.items()
-        } | inputs.context
+        self.context = {key: yamlio.read_one(file) for key, file in inputs.context_files.items()} | inputs.context
         self.wiring = Wiring(
             functions=definitions.load_functions(functions) if isinstance(functions, Path) else {},
             annotations=inputs.annotations,
@@ -106,10 +103,8 @@ class Workspace:
     def platform(self, function: Function, *, validate: bool = True) -> Platform:
         """Return what the files install. Make it once for all simulations, as it remembers verdicts."""
         compositions = Compositions((each.value for each in self._all_compositions.values()), self._revisions())
-        xrds = Catalogue((str(_file(each)), each.value) for each in self._more if each.value["kind"] == XRD_KIND)
-        platform = Platform(
-            [self.catalogue, xrds], compositions, enforce=False, validate=validate, policies=self.policies
-        )
+        catalogues = [self.catalogue, _xrds_in(self._more)]
+        platform = Platform(catalogues, compositions, enforce=False, validate=validate, policies=self.policies)
         if project := self.project if self.inputs.validate and validate else None:
             schemas = schemas_for(function, project, self.inputs.schemas)
             return replace(platform, catalogues=[*platform.catalogues, schemas.catalogue], find_more=schemas.find)
@@ -160,7 +155,7 @@ class Workspace:
         xr = self._as_xr(subject)
         xrd = self.catalogue.xrd(*type_of(xr))
         composition = self._composition(xr, xrd, place)
-        pipeline = parse_pipeline(composition.value, str(_file(composition)))
+        job = self.job_of(composition)
         if self.inputs.tested:
             from function.schemas.defaulting import defaulted  # A render with no schema does not load the validator.
 
@@ -174,8 +169,14 @@ class Workspace:
             observed = self._observed_resources.of(xr)
         # An XRD that merely stands in one of the files leaves the layout as Crossplane's CLI prints it.
         legacy = bool(xrd and xrd.legacy and (self.inputs.xrd or xr["kind"] != subject["kind"]))
-        wiring = self._wired(pipeline, composition)
-        return Job(pipeline, wiring, Observed(xr, observed, legacy), self.store, self.context, any_scope=True)
+        return replace(job, state=Observed(xr, observed, legacy))
+
+    def job_of(self, definition: Found) -> Job:
+        """Return the job of an Operation, or of a Composition that has no XR yet."""
+        pipeline = parse_pipeline(definition.value, str(_file(definition)))
+        skipped = {step.step: StandIn() for step in pipeline.steps if step.step in self.inputs.skipped}
+        wiring = replace(self.wiring, position=definition.position, stand_ins={**skipped, **self.wiring.stand_ins})
+        return Job(pipeline, wiring, None, self.store, self.context)
 
     @cached_property
     def _composable(self) -> list[Object]:
@@ -219,14 +220,17 @@ class Workspace:
                 return wiring
             others = self._nested_steps - own
             return replace(wiring, stand_ins={k: each for k, each in wiring.stand_ins.items() if k not in others})
-        stand_ins = dict.fromkeys(self.inputs.skipped, StandIn()) | dict(wiring.stand_ins)
         calls_project = not wiring.project and any(may_be_embedded(step, wiring) for step in pipeline.steps)
         return replace(
             wiring,
             position=self._all_compositions[pipeline.name].position,
-            stand_ins={name: each for name, each in stand_ins.items() if name in own},
+            stand_ins=self._stand_ins_in(pipeline),
             project=self.project if calls_project else wiring.project,
         )
+
+    def _stand_ins_in(self, pipeline: Pipeline) -> dict[str, StandIn]:
+        stand_ins = dict.fromkeys(self.inputs.skipped, StandIn()) | dict(self.wiring.stand_ins)
+        return {step.step: stand_ins[step.step] for step in pipeline.steps if step.step in stand_ins}
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
         """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
@@ -240,15 +244,11 @@ class Workspace:
                 add_apis(self.catalogue, project)
 
     def _operation_job(self, operation: Found) -> Job:
-        pipeline, world = parse_pipeline(operation.value, str(self.inputs.subject)), self.store
-        if self.inputs.watched:
-            watched = read_one(self.inputs.watched)
-            pipeline, world = watching(pipeline, watched), Store([watched], world)
-        return Job(pipeline, self._wired(pipeline, operation), None, world, self.context)
-
-    def _wired(self, pipeline: Pipeline, written: Found) -> Wiring:
-        skipped = {step.step: StandIn() for step in pipeline.steps if step.step in self.inputs.skipped}
-        return replace(self.wiring, position=written.position, stand_ins={**skipped, **self.wiring.stand_ins})
+        job = self.job_of(operation)
+        if not self.inputs.watched:
+            return job
+        watched = read_one(self.inputs.watched)
+        return replace(job, pipeline=watching(job.pipeline, watched), world=Store([watched], self.store))
 
     def _as_xr(self, subject: Object) -> Object:
         xrd = self.catalogue.xrd(*type_of(subject))
@@ -295,6 +295,10 @@ def _definitions(path: Path) -> list[Found]:
     if not found:
         raise FunctionError(f"{path}: found no Composition or XRD")
     return found
+
+
+def _xrds_in(found: Sequence[Found]) -> Catalogue:
+    return Catalogue((str(_file(each)), each.value) for each in found if each.value["kind"] == XRD_KIND)
 
 
 def _file(found: Found) -> object:

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 from function.common.errors import FunctionError
 from function.common.wording import listed, nearest, quoted
-from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import Compositions
 from function.crossplane.world import Store
@@ -15,7 +14,6 @@ from function.fn import Function
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object
 from function.simulator.platform import Platform
-from function.workspace.definitions import functions_in
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Job, Workspace
 from function.workspace.policies import read_policies
@@ -54,9 +52,7 @@ class SnapshotWorkspace(Workspace):
         self.policies = read_policies(inputs.policies, snapshot.of_kind)
         self._snapshot, self._xr = snapshot, _find(snapshot, name)
         self.store = Store(self.store.objects(), snapshot)
-        # Without their annotations: one that is left over from `render` would have us dial the address in it.
-        installed = {key: each._replace(annotations={}) for key, each in functions_in(snapshot.functions).items()}
-        self.wiring = replace(self.wiring, functions=installed, as_deployed=not inputs.compositions)
+        self.wiring = replace(self.wiring, functions=snapshot.installed(), as_deployed=not inputs.compositions)
 
     @cached_property
     def project(self) -> Project | None:
@@ -90,22 +86,21 @@ class SnapshotWorkspace(Workspace):
         return Compositions(documents.values(), [*live, *own])
 
     def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
-        return self._wiring_for(replace(job.wiring, stand_ins=self.wiring.stand_ins), pipeline)
+        return self._wiring_for(job.wiring, pipeline)
 
     def _wiring_for(self, wiring: Wiring, pipeline: Pipeline) -> Wiring:
         written = self._all_compositions.get(pipeline.name) if self.inputs.compositions else None
-        skipped = {*wiring.stand_ins, *self.inputs.skipped}
         calls_project = any(may_be_embedded(step, wiring) for step in pipeline.steps)
         return replace(
             wiring,
             position=written.position if written else None,
-            stand_ins={step.step: StandIn() for step in pipeline.steps if step.step in skipped},
+            stand_ins=self._stand_ins_in(pipeline),
             project=self.project if calls_project else None,
         )
 
 
 def _find(snapshot: Snapshot, name: XrName) -> Object:
-    known = {Ref.of(each): Ref.of(each) for each in snapshot.xrs()} | snapshot.claimed
+    known = {ref: ref for ref in map(Ref.of, snapshot.xrs())} | snapshot.claimed
     found = [ref for ref in known if name.matches(ref)]
     if len(found) > 1:
         names = listed(f"{each.full_kind}/{each.full_name}" for each in found)

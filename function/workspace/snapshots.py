@@ -27,10 +27,11 @@ from function.crossplane.world import Selector, Store
 from function.objects.fieldpath import format_path
 from function.objects.header import check_object
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import GroupKind, Ref, conditions_of, is_being_deleted, meta, opened, type_of
-from function.objects.values import Object, dig, text_at
+from function.objects.kubernetes import GroupKind, Ref, condition_of, is_being_deleted, meta, opened, type_of
+from function.objects.values import Object, dig, non_empty, text_at
 from function.schemas.catalogue import CRD_KINDS, XRD_KIND, Catalogue
 from function.simulator.usages import USAGE_KINDS
+from function.workspace.definitions import Installed, functions_in
 
 FORMAT = 1
 API_VERSION = "krm.kcl.dev/v1alpha1"
@@ -78,7 +79,7 @@ def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], co
         file.write(b"---\n%b\n" % yamlio.json_as_yaml(document))
 
     def query(api_version: str, kind: str, **fields: object) -> Object:
-        return {"apiVersion": api_version, "kind": kind} | {name: value for name, value in fields.items() if value}
+        return {"apiVersion": api_version, "kind": kind} | non_empty(fields)
 
     def named(refs: set[Ref]) -> list[Object]:
         return [
@@ -120,6 +121,10 @@ class Snapshot:
         other._objects, other._stores, other.is_made_up = self._objects.with_objects(objects), {}, True
         vars(other).pop("claimed", None)
         return other
+
+    def installed(self) -> dict[str, Installed]:
+        """Return the Functions without their annotations: one left over from `render` would have us dial an address."""
+        return {name: each._replace(annotations={}) for name, each in functions_in(self.functions).items()}
 
     def xrs(self) -> Iterator[Object]:
         """Yield each XR once, nested ones too, and if it can in the version that Compositions name."""
@@ -172,7 +177,7 @@ class Snapshot:
 
     def check_composed(self, xr: Object) -> None:
         """Raise if a resource is missing, unless Crossplane may have failed to create it, or the XR is deleted."""
-        is_unsynced = any((each.get("type"), each.get("status")) == ("Synced", "False") for each in conditions_of(xr))
+        is_unsynced = condition_of(xr, "Synced").get("status") == "False"
         for ref in () if is_being_deleted(xr) else map(self._scoped, composed_refs(xr)):
             is_known = self._objects.has(ref) or ref in self._coverage.absent or self._objects.get(ref)
             if not is_known and not (is_unsynced and self._is_listed(ref, {})):

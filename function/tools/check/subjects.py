@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
-from function.crossplane.pipelines import composed_type, parse_pipeline
+from function.crossplane.pipelines import composed_type
 from function.fn import Function
-from function.objects.kubernetes import meta, type_of
+from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
@@ -22,52 +22,50 @@ from function.schemas.xrd import Xrd
 from function.workspace.documents import Found, read_objects
 from function.workspace.folders import Folder
 from function.workspace.inputs import Inputs
-from function.workspace.jobs import Job, Workspace
+from function.workspace.jobs import Workspace
 from function.workspace.projects.layout import PROJECT_FILES, find_project
 
 
+@dataclass(frozen=True)
 class Candidate:
     """A Composition that has been found, and that may yet turn out not to be checkable."""
 
-    def __init__(
-        self,
-        inputs: Inputs,
-        found: Found,
-        examples: Sequence[Found],
-        all_steps: set[str],
-        folder: Folder | None,
-        *,
-        named: bool,
-    ) -> None:
-        """`all_steps` are those of every Composition in the run: a step to skip need only be in one of them."""
-        self._all_steps, self._folder = all_steps, folder
-        self.name, self.file = meta(found.value, "name"), Path(str(inputs.composition))
-        self._inputs, self._found, self._examples, self._named = inputs, found, examples, named
+    inputs: Inputs
+    found: Found
+    examples: Sequence[Found]
+    are_examples_named: bool
+    """Whether the user gave them, so that one which the XRD refuses is an error."""
+    all_steps: set[str]
+    """Those of every Composition in the run: a step to skip need only be in one of them."""
+    folder: Folder | None
+
+    @property
+    def name(self) -> str:
+        return meta(self.found.value, "name")
+
+    @property
+    def file(self) -> Path:
+        return Path(str(self.inputs.composition))
 
     @property
     def location(self) -> SourceLocation | None:
-        at = self._found.position
+        at = self.found.position
         return at and SourceLocation(str(at.path), yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
     def subject(self, function: Function) -> Subject:
-        workspace, xr_type = Workspace(self._inputs), composed_type(self._found.value)
-        if (
-            not workspace.catalogue.xrd(*xr_type)
-            and not self._inputs.xrd
-            and (beside := _nearest_xrd(self.file, xr_type, self._folder))
-        ):
-            workspace = Workspace(replace(self._inputs, xrd=beside))
-        pipeline = parse_pipeline(self._found.value, str(self.file))
-        absent = self._all_steps - {step.step for step in pipeline.steps}
-        stand_ins = {name: each for name, each in workspace.wiring.stand_ins.items() if name not in absent}
-        stand_ins |= {step.step: StandIn() for step in pipeline.steps if step.step in self._inputs.skipped}
-        wiring = replace(workspace.wiring, position=self._found.position, stand_ins=stand_ins)
-        job = Job(pipeline, wiring, None, workspace.store, workspace.context, any_scope=True)
+        workspace, xr_type = Workspace(self.inputs), composed_type(self.found.value)
+        has_xrd = workspace.catalogue.xrd(*xr_type) or self.inputs.xrd
+        if not has_xrd and (beside := _nearest_xrd(self.file, xr_type, self.folder)):
+            workspace = Workspace(replace(self.inputs, xrd=beside))
+        job = workspace.job_of(self.found)
+        absent = self.all_steps - {step.step for step in job.pipeline.steps}
+        stand_ins = {name: StandIn() for name in (*self.inputs.stand_ins, *job.wiring.stand_ins) if name not in absent}
+        job = replace(job, wiring=replace(job.wiring, stand_ins=stand_ins))
         xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
         if xrd and not workspace.catalogue.find(*xr_type):
             raise FunctionError(f"{xrd.place}: the XRD has no version for {wanted}, which {quoted(self.name)} composes")
-        if not xrd and self._inputs.xrd:
-            raise FunctionError(f"{self._inputs.xrd}: found no CompositeResourceDefinition for {wanted}")
+        if not xrd and self.inputs.xrd:
+            raise FunctionError(f"{self.inputs.xrd}: found no CompositeResourceDefinition for {wanted}")
         subject = Subject.of(workspace, job, function)
         examples = list(self._xrs(subject))
         if not xrd and not examples:
@@ -77,8 +75,8 @@ class Candidate:
     def _xrs(self, subject: Subject) -> Iterator[Object]:
         xrd, (api_version, kind) = subject.xrd, subject.xr_type
         kinds = [kind, xrd.claim_kind] if xrd and xrd.claim_kind else [kind]
-        around = [one for each in kinds for one in self._folder.objects(each)] if self._folder else []
-        for place, given, _ in self._examples or around:
+        around = [one for each in kinds for one in self.folder.objects(each)] if self.folder else []
+        for place, given, _ in self.examples or around:
             xr = xr_for(given, kind) if xrd and type_of(given) == (api_version, xrd.claim_kind) else given
             if type_of(xr) != subject.xr_type or not meta(xr, "name"):
                 continue
@@ -87,7 +85,7 @@ class Candidate:
                 namespace = (meta(xr, "namespace") or "default") if xrd.scope == "Namespaced" else None
                 xr = merge_patch(xr, {"metadata": {"namespace": namespace}})
             violations = admit(subject.kind, xr).violations if subject.kind else []
-            if violations and self._named:
+            if violations and self.are_examples_named:
                 raise FunctionError(f"{place}: the XRD refuses this example: {violations[0]}")
             if not violations:
                 yield xr
@@ -133,7 +131,7 @@ def candidates(inputs: Inputs, examples: Sequence[Path], only: Callable[[str], b
     nested = [each for path in inputs.compositions for each in read_objects(path)]
     pipelines = (dig(each.value, "spec", "pipeline") for each in (*(each for _, each in found), *nested))
     steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
-    return [Candidate(own, each, given, steps, folder, named=bool(examples)) for own, each in found]
+    return [Candidate(own, each, given, bool(examples), steps, folder) for own, each in found]
 
 
 def _files_of(found: Iterable[Found]) -> list[Path]:
@@ -143,7 +141,7 @@ def _files_of(found: Iterable[Found]) -> list[Path]:
 def _nearest_xrd(composition: Path, xr_type: tuple[str, str], folder: Folder | None) -> Path | None:
     """Look in the folder that is being checked, or else beside the Composition."""
     beside = (each for file in sorted(composition.parent.glob("*.y*ml")) for each in _objects(file))
-    wanted = xr_type[0].rpartition("/")[0], xr_type[1]
+    wanted = Ref.to(*xr_type).group_kind
     files = _files_of(
         each
         for each in (folder.objects(XRD_KIND) if folder else beside)

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
-from function.crossplane.pipelines import parse_pipeline
 from function.fn import Function
 from function.objects.values import text_at
 from function.schemas.xrd import Xrd
@@ -18,7 +17,7 @@ from function.tools.init import files
 from function.tools.init.api import plainest_xr, read_api
 from function.workspace.folders import Folder
 from function.workspace.inputs import Inputs
-from function.workspace.jobs import Job, Workspace
+from function.workspace.jobs import Workspace
 from function.workspace.projects.layout import find_project
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]*")
@@ -41,8 +40,7 @@ def project_files(file: Path) -> dict[str, str]:
             for name, text in texts.items():
                 create(Path(scratch, name), text)
             workspace = Workspace(Inputs(None, next(Path(scratch).glob("apis/*/composition.yaml")), xrd=file))
-            pipeline = parse_pipeline(workspace.compositions[0].value, str(file))
-            job = Job(pipeline, workspace.wiring, None, workspace.store)
+            job = workspace.job_of(workspace.compositions[0])
             xr = plainest_xr(Subject.of(workspace, job, function), file)
     return texts | files.example(xrd, xr)
 

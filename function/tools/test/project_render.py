@@ -14,11 +14,11 @@ from function.crossplane.composite import custom_conditions, readiness_of
 from function.crossplane.operation import operate
 from function.crossplane.rendered import RENDER_API, Observed, Rendered
 from function.crossplane.steps import Runner, run_steps
-from function.crossplane.world import Selector, Store, World
+from function.crossplane.world import Overlay, Selector, Store, World
 from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_references, with_conditions
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, non_empty
 from function.outcome import Outcome
 from function.schemas.catalogue import KindSchema
 from function.simulator.calls import recorded
@@ -58,25 +58,21 @@ def older(job: Job, function: Function, on_outcome: OnOutcome, find: Find) -> tu
     return rendered, [*documents, *_results(calls), context]
 
 
-@dataclass(frozen=True)
-class _Fixtures:
+@dataclass
+class _Fixtures(Overlay):
     """A requirement finds a test's resources in whatever namespace they are."""
 
-    given: World
     find: Find
 
     def select(self, selector: Selector) -> Sequence[Object]:
-        anywhere = self.given.select(replace(selector, namespace="", name=None))
+        anywhere = self.world.select(replace(selector, namespace="", name=None))
         if selector.name is None:
             return anywhere
-        return self.given.select(selector) or [each for each in anywhere if meta(each, "name") == selector.name][:1]
+        return self.world.select(selector) or [each for each in anywhere if meta(each, "name") == selector.name][:1]
 
     def schema(self, api_version: str, kind: str) -> Object | None:
         found = self.find(api_version, kind)
         return found.schema if found else None
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.given.namespaced(api_version, kind)
 
 
 def _composed(job: Job, state: Observed, runners: Sequence[Runner], world: World) -> Rendered:
@@ -112,7 +108,7 @@ def _with_composed_metadata(key: str, desired: Object, state: Observed) -> Objec
     metadata = {field: value for field, value in (desired.get("metadata") or {}).items() if field not in names}
     owner = {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "name": meta(xr, "name"), "uid": meta(xr, "uid")}
     others = [other for other in owner_references(desired) if dig(other, "uid") != owner["uid"]]
-    metadata |= {field: value for field, value in names.items() if value} | {
+    metadata |= non_empty(names) | {
         "annotations": text_map(desired, "annotations") | {KEY_ANNOTATION: key},
         "labels": text_map(desired, "labels") | {COMPOSITE_LABEL: root} | _claim_labels(xr),
         "ownerReferences": [*others, owner | {"controller": True, "blockOwnerDeletion": True}],
