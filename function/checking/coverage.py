@@ -59,8 +59,8 @@ class SearchCoverage:
                 self.failures.add(str(root.reconcile.failure))
             return
         self.counts["rendered"] += 1
-        if subject.kind and (events.patch or not self.set_fields) and (spec := subject.kind.root.field("spec")):
-            self.set_fields.update(map(format_path, _set(spec, root.observed.xr.get("spec"), ("spec",))))
+        if (events.patch or not self.set_fields) and subject.spec:
+            self.set_fields.update(map(format_path, _set(subject.spec, root.observed.xr.get("spec"), ("spec",))))
         changes = [change for xr in history.xrs.values() for change in xr.reconcile.changes]
         for change in changes:
             if change.action == "create" and change.new:
@@ -72,13 +72,11 @@ class SearchCoverage:
             self.notes.add(f"when the required {lacking} is missing, the program deletes a {listed(sorted(gone))}")
 
     def unset_fields(self, subject: Subject) -> list[str]:
-        spec = subject.kind and subject.kind.root.field("spec")
-        return list(_unset(spec, ("spec",), self.set_fields)) if spec else []
+        return list(_unset(subject.spec, ("spec",), self.set_fields)) if subject.spec else []
 
     def unread_fields(self, subject: Subject) -> list[str]:
-        spec = subject.kind and subject.kind.root.field("spec")
         is_all_kcl = len(subject.source.reads) > 0 and not subject.job.wiring.stand_ins
-        return list(_unread(spec, ("spec",), subject)) if spec and is_all_kcl else []
+        return list(_unread(subject.spec, ("spec",), subject)) if subject.spec and is_all_kcl else []
 
     def unmade(self, subject: Subject) -> list[str]:
         """Return the keys and kinds that the program's text has, and no reconcile composed."""
@@ -86,10 +84,8 @@ class SearchCoverage:
         instructions = set(re.findall(r'meta\.krm\.kcl\.dev/v1alpha1"\s*,?\s*kind"?\s*[:=]\s*"(\w+)"', code))
         typed = [kind for line in re.findall(r"apiVersion[^\n]*\n?[^\n]*", code) for kind, _ in _KIND.findall(line)]
         kinds = {*typed, *(kind for _, kind in _KIND.findall(code))} - {"", subject.xr_type[1], *instructions}
-        requested = set(
-            re.findall(r"(?s)requirements\b.*", code)
-            and re.findall(r'kind"?\s*[:=]\s*"(\w+)"', code[code.find("requirements") :][:800])
-        )
+        requirements = code[code.find("requirements") :][:800] if re.search(r"requirements\b", code) else ""
+        requested = set(re.findall(r'kind"?\s*[:=]\s*"(\w+)"', requirements))
         kinds = {kind for kind in kinds - self.kinds - requested if not re.search("Spec|Status|Meta|Items0", kind)}
         return [*map(quoted, sorted(set(_KEY.findall(code)) - self.keys)), *sorted(kinds)]
 

@@ -23,7 +23,7 @@ from function.workspace.diagnostics import describe
 
 T = TypeVar("T")
 
-UPHEAVALS = ("deletion", "rename", "unstable")
+CASCADING = ("deletion", "rename", "unstable")
 """After one of these findings, what else goes follows from it."""
 
 
@@ -111,7 +111,7 @@ class History:
         )
         self.notes.update(_note(found) for each in reconciles for found in each.diagnostics if _is_gap(found))
         findings = [finding for xr in self.xrs.values() for finding in self._judge(xr)]
-        has_moved = any(finding[0].code in UPHEAVALS for finding in findings)
+        has_moved = any(finding[0].code in CASCADING for finding in findings)
         self._is_falling = has_moved or (self._is_falling and not self.is_quiet)
         return findings
 

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from function.checking.findings import Finding
-from function.checking.history import UPHEAVALS, Harness, History
+from function.checking.history import CASCADING, Harness, History
 from function.checking.transitions import Transition
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
@@ -68,14 +68,19 @@ class StateMachine:
         """Return the resources whose status is for a provider to write."""
         return list(reporting(self.history.scenario))
 
-    def take(self, transition: Transition) -> Iterator[Reconciled]:
+    def run(self, transitions: Iterable[Transition]) -> Iterator[Reconciled]:
+        """Yield each reconcile as it ends."""
+        for transition in transitions:
+            yield from self._take(transition)
+
+    def _take(self, transition: Transition) -> Iterator[Reconciled]:
         self.transitions.append(transition)
         if not transition.settle:
             yield from self._reconcile(transition)
             return
         for _ in range(_LONGEST_WAIT):
             yield from self._reconcile(Transition(dict.fromkeys(self.keys(), "ready"), settle=True))
-            is_endless = any(each[0].code in UPHEAVALS for each in self.reconciled[-1].findings)
+            is_endless = any(each[0].code in CASCADING for each in self.reconciled[-1].findings)
             is_stuck = self.is_at_a_limit or not (self.history.root.now or self.history.root.observed.composed)
             if self.history.is_quiet or is_endless or is_stuck:
                 return

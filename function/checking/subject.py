@@ -14,6 +14,7 @@ from function.objects.fieldpath import leaves
 from function.objects.kubernetes import content
 from function.objects.values import Object
 from function.schemas.catalogue import KindSchema
+from function.schemas.structure import SchemaNode
 from function.schemas.validation import admit
 from function.schemas.violations import Verdict
 from function.schemas.xrd import Xrd
@@ -42,12 +43,8 @@ class Subject:
             models = schemas_for(function, project, workspace.inputs.schemas)
             failures = [] if workspace.inputs.schemas else models.fetch_into(workspace.catalogue)
             job = replace(job, wiring=replace(job.wiring, models=models))
-        return cls(
-            workspace,
-            replace(job, state=None),
-            ProgramText.of(job.pipeline, job.wiring, function),
-            notes=list(map(str, failures)),
-        )
+        source = ProgramText.of(job.pipeline, job.wiring, function)
+        return cls(workspace, replace(job, state=None), source, notes=list(map(str, failures)))
 
     @property
     def xr_type(self) -> tuple[str, str]:
@@ -60,6 +57,11 @@ class Subject:
     @property
     def kind(self) -> KindSchema | None:
         return self.workspace.catalogue.find(*self.xr_type)
+
+    @property
+    def spec(self) -> SchemaNode | None:
+        """The schema of an XR's spec."""
+        return self.kind and self.kind.root.field("spec")
 
     @cached_property
     def given_strings(self) -> frozenset[str]:

@@ -1,6 +1,6 @@
 """The statuses that Kubernetes' own controllers write for its built-in kinds."""
 
-from function.objects.kubernetes import type_of, with_metadata
+from function.objects.kubernetes import Ref, with_metadata
 from function.objects.values import Object, dig
 
 TIME = "2024-01-01T00:00:00Z"
@@ -28,13 +28,12 @@ def as_reported(resource: Object, status: Object | None) -> Object | None:
 
 def statuses(resource: Object) -> tuple[Object, Object, Object] | None:
     """Return the status when it has just been made, while it is not ready, and once it is."""
-    api_version, kind = type_of(resource)
     replicas = dig(resource, "spec", "replicas")
     count = replicas if isinstance(replicas, int) else 1
     counted = {"observedGeneration": 1, "replicas": count, "updatedReplicas": count}
     up = counted | {"readyReplicas": count, "availableReplicas": count}
     progressing = condition("Progressing", True, "NewReplicaSetAvailable")
-    match api_version.rpartition("/")[0], kind:
+    match Ref.of(resource).group_kind:
         case "apps", "Deployment" | "ReplicaSet":
             down = [condition("Available", False, "MinimumReplicasUnavailable"), progressing]
             available = [condition("Available", True, "MinimumReplicasAvailable"), progressing]
@@ -67,9 +66,8 @@ def statuses(resource: Object) -> tuple[Object, Object, Object] | None:
 
 
 def _others(resource: Object) -> tuple[Object, Object, Object] | None:
-    api_version, kind = type_of(resource)
     empty: Object = {"loadBalancer": {}}
-    match api_version.rpartition("/")[0], kind:
+    match Ref.of(resource).group_kind:
         case "", "Service":
             return empty, empty, _ADDRESS if dig(resource, "spec", "type") == "LoadBalancer" else empty
         case "networking.k8s.io", "Ingress":

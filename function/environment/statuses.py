@@ -1,10 +1,10 @@
 """Plays the providers: what each resource reports, from its schema or else from the paths that the program reads."""
 
-import base64
 import hashlib
 import json
 import re
 from collections.abc import Sequence
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -13,14 +13,15 @@ from function.compose.lifecycle.health import is_healthy
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.environment import kubernetes_statuses, sample_values
 from function.environment.kubernetes_statuses import condition
-from function.environment.managed import is_managed
+from function.environment.managed import looks_managed
 from function.objects.fieldpath import leaves
-from function.objects.identity import EXTERNAL_NAME
+from function.objects.identity import EXTERNAL_NAME, external_name
 from function.objects.kubernetes import annotations, meta, type_of
+from function.objects.secrets.finder import to_base64
 from function.objects.values import Object, dig, merged, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import SchemaNode
-from function.workspace.program_text import ProgramText
+from function.workspace.program_text import ProgramText, reads_under
 
 Phase = str
 """`none`, `starting`, `ready`, `unready`, or `partial` with a number that decides which part."""
@@ -41,7 +42,7 @@ _BOOLEAN = re.compile(r"^(is|has) |\b(ready|enabled|healthy|available|done|compl
 _STRING_METHODS = {
     name for name in dir(str) if name not in ("count", "index", "partition", "center", "title", "format")
 }
-_MAPS = ("status", "atProvider", "manifest", "data", "tags", "tagsAll", "labels", "annotations", "outputs", "metadata")
+_MAPS = ("atProvider", "manifest", "data", "tags", "tagsAll", "labels", "annotations", "outputs", "metadata")
 _DEEPEST = 8
 _SMALL = 30  # A status with no more fields than this is written whole.
 
@@ -52,7 +53,7 @@ class Provider:
     def __init__(self, text: ProgramText, catalogue: Catalogue) -> None:
         self.text, self._catalogue = text, catalogue
         self._ready: dict[str, Object | None] = {}
-        self._compared: dict[tuple[str, ...], list[str | int]] = {}
+        self._literals = cache(text.compared_with)
 
     def status(self, key: str, resource: Object, phase: Phase) -> Object | None:
         if native := kubernetes_statuses.statuses(resource):
@@ -85,7 +86,7 @@ class Provider:
     def edit(self, key: str, resource: Object, phase: Phase) -> Object:
         """Return the external name that the provider writes, if the program may read it."""
         exists = phase in ("ready", "unready") or phase.startswith("partial")
-        is_unnamed = exists and is_managed(resource) and EXTERNAL_NAME not in annotations(resource)
+        is_unnamed = exists and looks_managed(resource) and EXTERNAL_NAME not in annotations(resource)
         if not is_unnamed or not (self.text.mentions("external-name") or self.text.mentions("moved-from")):
             return {}
         return {"metadata": {"annotations": {EXTERNAL_NAME: _identifier(key, resource)}}}
@@ -99,7 +100,7 @@ class Provider:
         names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self.text.code)
         names = [*filter(str.isprintable, names), "endpoint", "password", "port", "username"]
         place = {"name": reference["name"], "namespace": meta(resource, "namespace") or text_at(reference, "namespace")}
-        data = {name: _encoded(sample_values.strings(name)[0]) for name in sorted(names)}
+        data = {name: to_base64(sample_values.strings(name)[0]) for name in sorted(names)}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
 
     def made_up(self, key: str, resource: Object, path: KeyPath) -> Any:
@@ -118,13 +119,13 @@ class Provider:
         if any(each.whole for each in reads) or "status" in self.text.data or self.text.mentions("ready-when"):
             reads = [*reads, self.text.spelled]
         status: Object = self._map(node, ("status",), reads, self.text.spelled, (key, resource))
-        if is_managed(resource) and (not node or node.field("atProvider")):
+        if looks_managed(resource) and (not node or node.field("atProvider")):
             known = not node or dig(node.properties, "atProvider", "properties", "id", "type") == "string"
             status = merged({"atProvider": {"id": _identifier(key, resource)} if known else {}}, status)
         if node and not node.field("conditions") and not node.keeps_unknown:
             return status
         conditions = [condition("Synced", True, "ReconcileSuccess"), condition("Ready", True, "Available")]
-        if not is_managed(resource) and not self._catalogue.xrd(*type_of(resource)):
+        if not looks_managed(resource) and not self._catalogue.xrd(*type_of(resource)):
             awaited = [
                 each for each in self._literals("type") if isinstance(each, str) and re.fullmatch("[A-Z]\\w+", each)
             ]
@@ -138,25 +139,19 @@ class Provider:
         if any(each.whole for each in reads):
             reads = [*reads, spelled]
         names = {name for each in reads for name in each.keys if name.isprintable()}
+        required = node.keywords.get("required", ()) if node else ()
         if node and not node.keeps_unknown and not node.others:
             is_whole = len(node.properties) <= _SMALL or any(each.whole or each.rest for each in reads)
-            names = {
-                *(node.properties if is_whole and len(path) <= 3 else names),
-                *node.keywords.get("required", ()),
-            } | names
-            names &= node.properties.keys()
+            names = (
+                set(node.properties) if is_whole and len(path) <= 3 else {*names, *required} & node.properties.keys()
+            )
         elif node:
             names |= node.properties.keys()
         result = {}
         for name in sorted(names - ({"conditions"} if len(path) == 1 else set())) if len(path) < _DEEPEST else ():
-            child = node.field(name) if node else None
-            if (
-                _BAD.search(name)
-                and not (node and name in node.keywords.get("required", ()))
-                and name != "deletionProtection"
-            ):
+            if _BAD.search(name) and name not in (*required, "deletionProtection"):
                 continue
-            below = [found for each in reads if (found := each.under(name))]
+            child, below = node and node.field(name), reads_under(reads, name)
             result[name] = self._value(child, (*path, name), below, spelled.under(name) or Reads(), of)
         return result
 
@@ -174,7 +169,7 @@ class Provider:
         if shape == "object":
             return merged(mirrored or {}, self._map(node, path, reads, spelled, of))
         if shape == "array":
-            below = [found for each in reads if (found := each.under(ENTRY))]
+            below = reads_under(reads, ENTRY)
             return [self._value(node and node.items, (*path, ENTRY), below, spelled.under(ENTRY) or Reads(), of)]
         choices = node.keywords.get("enum") if node else None
         # Many fields are called `status`, and each has its own values: Healthy for `health`, Synced for `sync`.
@@ -204,25 +199,19 @@ class Provider:
         used, spaced = {key for each in reads for key in each.keys}, sample_values.spaced(name)
         if used & _STRING_METHODS:
             return "string"
-        if path[-1] in _MAPS[1:] or any(map(str.isprintable, used - {"index", "count"})):
+        if path[-1] in _MAPS or any(map(str.isprintable, used - {"index", "count"})):
             return "object"
-        is_plural = path[-1] != ENTRY and sample_values.singular(spaced) != spaced and not _NUMBER.search(spaced)
-        if is_plural or (
-            path[-1] != ENTRY
-            and (ENTRY in used or any(each.rest for each in reads))
-            and sample_values.strings(name) == sample_values.PLAIN
-        ):
+        is_plural = sample_values.singular(spaced) != spaced and not _NUMBER.search(spaced)
+        is_iterated = ENTRY in used or any(each.rest for each in reads)
+        if path[-1] != ENTRY and (is_plural or (is_iterated and sample_values.strings(name) == sample_values.PLAIN)):
             return "array"
         compared = self._literals(name)
         if any(isinstance(each, str) for each in compared) or path[-2] == "data":
             return "string"
         if _BOOLEAN.search(spaced) and not compared:
             return "boolean"
-        return (
-            "integer"
-            if compared or _NUMBER.search(sample_values.singular(spaced)) or _NUMBER.search(spaced)
-            else "string"
-        )
+        is_number = compared or _NUMBER.search(sample_values.singular(spaced)) or _NUMBER.search(spaced)
+        return "integer" if is_number else "string"
 
     def _unready(self, value: Any, node: SchemaNode | None, name: str, random: Random | None) -> Any:
         """With `random`, a state is any other that the schema or the program knows, and not just the likeliest."""
@@ -242,11 +231,6 @@ class Provider:
             others = [each for each in known if isinstance(each, str) and each not in ("", value)] or [value]
             return random.choice(others) if random else next(filter(_WAITING.match, others), others[0])
         return value
-
-    def _literals(self, *path: str) -> list[str | int]:
-        if path not in self._compared:
-            self._compared[path] = self.text.compared_with(*path)
-        return self._compared[path]
 
 
 def is_ready(resource: Object, catalogue: Catalogue) -> bool:
@@ -292,16 +276,12 @@ def _text(name: str, path: tuple[str, ...], node: SchemaNode | None, key: str, r
         text = f"{re.sub('[^a-z]', '', sample_values.spaced(name).split(' ')[0]) or 'value'}-{_mark(key)}"
     else:
         text = guess[0]
-    return _encoded(text) if path[-2] == "data" else text
+    return to_base64(text) if path[-2] == "data" else text
 
 
 def _identifier(key: str, resource: Object) -> str:
-    return text_at(resource, "metadata", "annotations", EXTERNAL_NAME) or f"{type_of(resource)[1].lower()}-{_mark(key)}"
+    return external_name(resource) or f"{type_of(resource)[1].lower()}-{_mark(key)}"
 
 
 def _mark(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:8]
-
-
-def _encoded(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()

@@ -92,10 +92,7 @@ class ProgramText:
 
     def read(self, *path: str) -> list[Reads]:
         """Return what each program reads at a path of the params."""
-        found = list(self.reads)
-        for key in path:
-            found = [below for each in found if (below := each.under(key))]
-        return found
+        return reads_under(self.reads, *path)
 
     @cached_property
     def spelled(self) -> Reads:
@@ -128,6 +125,14 @@ class ProgramText:
         return list(
             dict.fromkeys([*(each for part in found for each in strings_in(part) if "$" not in each), *numbers])
         )
+
+
+def reads_under(reads: Sequence[Reads], *path: str) -> list[Reads]:
+    """Return what each of some programs reads at a path, leaving out those that read nothing there."""
+    found = list(reads)
+    for key in path:
+        found = [below for each in found if (below := each.under(key))]
+    return found
 
 
 def strings_in(code: str) -> list[str]:

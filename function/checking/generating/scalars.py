@@ -18,6 +18,7 @@ _LARGEST = 100_000  # A higher maximum stands for "no limit".
 _FEW = 16  # A range with no more values than this is tried whole.
 _VARIANTS = re.compile(r"\||\[[A-Z]{2,}\]|\([^\[(][^()]*\)\?")  # In a pattern: `(Gi|Ti)`, `[MGT]i` or `(-rc)?`.
 _MOST_VARIANTS = 6
+_SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeout", "count", "account", "arn", "cron")
 
 
 def choices(node: SchemaNode, name: str, seen: Sequence[Any], source: ProgramText, rules: str) -> list[Any]:
@@ -38,9 +39,8 @@ def choices(node: SchemaNode, name: str, seen: Sequence[Any], source: ProgramTex
     if "integer" in node.types:
         found += _accepted(node, sample_values.numbers(name)[:2])
     if len(found) < 2 and get("pattern"):
-        found += _accepted(node, [*(each for name in _SHAPES for each in sample_values.strings(name)), "a", "b", "c"])[
-            :3
-        ]
+        usual = [each for shape in _SHAPES for each in sample_values.strings(shape)]
+        found += _accepted(node, [*usual, "a", "b", "c"])[:3]
     if found and _VARIANTS.search(own_pattern := get("pattern", "")):
         forms = {re.sub(r"\d+", "0", str(each)): each for each in (*_matching(own_pattern)[::-1], *found[::-1])}
         found += _accepted(node, (each for each in reversed(forms.values()) if each not in found))[:_MOST_VARIANTS]
@@ -71,9 +71,6 @@ def _weighted(values: list[Any], source: ProgramText) -> list[Any]:
     named = [each for each in values if re.search(rf"(?<![\w-]){re.escape(str(each))}(?![\w-])", source.code)]
     few = min(named, [each for each in values if each not in named], key=len)
     return values + few * (len(values) // (2 * len(few)) - 1 if few else 0)
-
-
-_SHAPES = ("name", "version", "storage", "cidr", "region", "host", "url", "timeout", "count", "account", "arn", "cron")
 
 
 def _strings(node: SchemaNode, name: str, own: list[Any], compared: list[str | int], rules: str) -> list[str]:

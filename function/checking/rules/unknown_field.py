@@ -1,6 +1,6 @@
 """`unknown-field`: a program reads a status field that the schema does not have, so it never gets a value.
 
-The program's text gives the suspects. Each is then given a value, and counts only if that changes the answer.
+The program's text gives the reads of such fields. Each is then given a value, and counts only if that changes the answer.
 """
 
 import re
@@ -20,12 +20,14 @@ from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.structure import RESOURCE_FIELDS, SchemaNode
 from function.simulator.diagnostics import Diagnostic
-from function.workspace.program_text import ProgramText
+from function.workspace.program_text import ProgramText, reads_under
 
 _API_VERSION = re.compile(r"([a-z0-9.]+/)?v\d\w*")
 
 
-class _Suspect(NamedTuple):
+class _UnknownRead(NamedTuple):
+    """A read of a field that the schema lacks."""
+
     key: str | None
     """None for the XR."""
     path: KeyPath
@@ -33,25 +35,28 @@ class _Suspect(NamedTuple):
     """The fields that the schema has in its place."""
 
 
-class _Suspects(dict[object, list[_Suspect]]):
+class _UnknownReads(dict[object, list[_UnknownRead]]):
     """By the pipeline, and the keys and kinds of its resources."""
 
 
 def find(history: History, xr: XrHistory) -> Iterator[Finding]:
     if not history.is_quiet or not xr.now or not history.is_first((RULE.name, xr.path)):
         return
-    observed: dict[str | None, Object] = dict([(None, xr.observed.xr), *xr.observed.composed.items()])
-    known = history.harness.memory(_Suspects)
+    observed, known = _observed(xr), history.harness.memory(_UnknownReads)
     if (token := (xr.pipeline.name, *((key, type_of(each)) for key, each in observed.items()))) not in known:
-        known[token] = list(_suspects(observed, xr.text, history.harness))
-    for key, path, fields in _first_of_each_path(history, xr, observed, known[token]):
+        known[token] = list(_unknown_reads(observed, xr.text, history.harness))
+    for key, path, fields in _first_of_each_path(history, xr, known[token]):
         shown = format_path(_pattern(path))
         likely = "".join(f"; did you mean {name}?" for name in get_close_matches(path[-1], fields, 1))
         found = xr.about(RULE.name, key, observed[key], f"has no {shown} in its schema, but it is read{likely}", path)
         yield [found]
 
 
-def _suspects(observed: dict[str | None, Object], text: ProgramText, harness: Harness) -> Iterator[_Suspect]:
+def _observed(xr: XrHistory) -> dict[str | None, Object]:
+    return dict([(None, xr.observed.xr), *xr.observed.composed.items()])
+
+
+def _unknown_reads(observed: dict[str | None, Object], text: ProgramText, harness: Harness) -> Iterator[_UnknownRead]:
     catalogue = harness.catalogue
     schemas = {key: harness.platform.kind(*type_of(each)) for key, each in observed.items()}
     reads = {key: _reads(key, each, text) for key, each in observed.items()}
@@ -62,12 +67,12 @@ def _suspects(observed: dict[str | None, Object], text: ProgramText, harness: Ha
         if not schema.is_known:
             continue
         for path, fields in _missing(schema.root, [Reads(keys={"status": each}) for each in reads[key]], text, ()):
-            others = [schemas[other] for other in observed if other != key and _under(reads[other], path[1:])]
+            others = [schemas[other] for other in observed if other != key and reads_under(reads[other], *path[1:])]
             # A helper may read it of any resource, and some of them have it.
             is_shared = any(not other.is_known or _has(other.root, path) for other in others)
             is_excused = key is not None and any(_has(root, path) for root in absent)
             if not is_excused and (not is_shared or _is_spelled_out(key, observed[key], path[-1], text)):
-                yield _Suspect(key, path, fields)
+                yield _UnknownRead(key, path, fields)
 
 
 def _kinds_named(text: ProgramText, catalogue: Catalogue) -> Iterator[KindSchema]:
@@ -87,23 +92,16 @@ def _missing(
     node: SchemaNode, reads: Sequence[Reads], text: ProgramText, path: KeyPath
 ) -> Iterator[tuple[KeyPath, list[str]]]:
     if any(each.whole for each in reads):  # The engine cannot say more, but the text may.
-        reads = [each for each in reads if not each.whole] + _under([text.spelled], path[1:])
+        reads = [each for each in reads if not each.whole] + reads_under([text.spelled], *path[1:])
         reads.append(Reads(rest=Reads(whole=True)))
     if node.items:
-        yield from _missing(node.items, _under(reads, (ENTRY,)), text, (*path, ENTRY)) if reads else ()
+        yield from _missing(node.items, reads_under(reads, ENTRY), text, (*path, ENTRY)) if reads else ()
     elif "object" in node.types or node.properties:
         for name in sorted({name for each in reads for name in each.keys if name.isprintable()}):
             if child := node.field(name):
-                yield from _missing(child, _under(reads, (name,)), text, (*path, name))
+                yield from _missing(child, reads_under(reads, name), text, (*path, name))
             elif not _is_open(node, name):
                 yield (*path, name), list(node.properties)
-
-
-def _under(reads: Sequence[Reads], path: KeyPath) -> list[Reads]:
-    found = list(reads)
-    for step in path:
-        found = [below for each in found if (below := each.under(step))]
-    return found
 
 
 def _is_open(node: SchemaNode, name: str) -> bool:
@@ -124,43 +122,33 @@ def _is_spelled_out(key: str | None, resource: Object, field: str, text: Program
     return bool(re.search(rf"""{start}[\w.?"'\[\]]*\b{re.escape(field)}\b""", text.code))
 
 
-def _first_of_each_path(
-    history: History, xr: XrHistory, observed: dict[str | None, Object], suspects: Sequence[_Suspect]
-) -> Iterator[_Suspect]:
+def _first_of_each_path(history: History, xr: XrHistory, reads: Sequence[_UnknownRead]) -> Iterator[_UnknownRead]:
     """One line may read a path of hundreds of resources, and each that is confirmed costs reconciles."""
-    while found := next(_confirmed(history, xr, observed, suspects), None):
+    while found := next(_confirmed(history, xr, reads), None):
         yield found
-        suspects = [each for each in suspects[suspects.index(found) :] if each.path != found.path]
+        reads = [each for each in reads[reads.index(found) :] if each.path != found.path]
 
 
-def _confirmed(
-    history: History, xr: XrHistory, observed: dict[str | None, Object], suspects: Sequence[_Suspect]
-) -> Iterator[_Suspect]:
+def _confirmed(history: History, xr: XrHistory, reads: Sequence[_UnknownRead]) -> Iterator[_UnknownRead]:
     """Try them by halves. A program that copies a whole status changes with any field, which proves nothing."""
-    if not suspects or not _matters(history, xr, observed, suspects):
+    if not reads or not _matters(history, xr, reads):
         return
-    if len(suspects) > 1:
-        yield from _confirmed(history, xr, observed, suspects[: len(suspects) // 2])
-        yield from _confirmed(history, xr, observed, suspects[len(suspects) // 2 :])
-    elif not _matters(history, xr, observed, suspects, suffix="Unread"):
-        yield suspects[0]
+    if len(reads) > 1:
+        yield from _confirmed(history, xr, reads[: len(reads) // 2])
+        yield from _confirmed(history, xr, reads[len(reads) // 2 :])
+    elif not _matters(history, xr, reads, suffix="Unread"):
+        yield reads[0]
 
 
-def _matters(
-    history: History,
-    xr: XrHistory,
-    observed: dict[str | None, Object],
-    suspects: Sequence[_Suspect],
-    suffix: str = "",
-) -> bool:
-    planted = dict(observed)
-    for key, path, _ in suspects:
+def _matters(history: History, xr: XrHistory, reads: Sequence[_UnknownRead], suffix: str = "") -> bool:
+    observed, planted = _observed(xr), _observed(xr)
+    for key, path, _ in reads:
         name = "" if key is None else program_key(key, observed[key])
         value = xr.provider.made_up(name, observed[key], path)
         if path == ("status",) and suffix:
             path, value = ("status", suffix.lower()), suffix
         planted[key] = with_value(planted[key], _pattern((*path[:-1], path[-1] + suffix)), value)
-    return history.would_answer_otherwise(xr, {key: planted[key].get("status") for key, *_ in suspects})
+    return history.would_answer_otherwise(xr, {key: planted[key].get("status") for key, *_ in reads})
 
 
 def _pattern(path: KeyPath) -> PathPattern:

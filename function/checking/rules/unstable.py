@@ -11,9 +11,8 @@ from function.crossplane.rendered import Rendered
 from function.environment.scenario import Scenario, XrPath
 from function.objects.fieldpath import FieldPath, format_path, leaves
 
-_RESTLESS = (
-    6  # Reconciles in a row that change something although nothing happened. A status takes one or two to spread.
-)
+# Reconciles in a row that change something although nothing happened. A status takes one or two to spread.
+_RESTLESS = 6
 _LONGEST_CHAIN = 40  # The same, where each reconcile only adds a resource.
 
 
@@ -29,8 +28,8 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
     history.is_patient |= history.is_quiet and xr.text.uses_clock and _is_newly_dated(history, xr.now)
     waits = history.is_patient and xr.text.uses_clock
     has_moved = any(finding[0].code in ("deletion", "rename") for finding in xr.findings)
-    is_stirring = history.idle_changes == 2 and xr.has_changed
-    if has_moved or is_stirring or (history.is_quiet and waits):
+    keeps_changing = history.idle_changes == 2 and xr.has_changed
+    if has_moved or keeps_changing or (history.is_quiet and waits):
         if waits:
             history.is_patient = not history.is_quiet
             _next_second()
@@ -39,12 +38,12 @@ def find(history: History, xr: XrHistory) -> Iterator[Finding]:
 
 def _restless(history: History, xr: XrHistory, last: Rendered) -> Finding:
     """Go on with nothing happening, to see whether the XR comes to rest."""
-    future, restless, seen = history.scenario.fork(), 0, set(last.resources)
+    ahead, restless, seen = history.scenario.fork(), 0, set(last.resources)
     # Each level of nesting makes a status take longer to spread.
     enough = _RESTLESS * (1 + max(map(len, history.scenario.latest)))
     for _ in range(_LONGEST_CHAIN + enough):
-        before = future.fork()
-        if not (now := _next(history, future, xr.path)) or not (changes := differences(last, now)):
+        before = ahead.fork()
+        if not (now := _next(history, ahead, xr.path)) or not (changes := differences(last, now)):
             return []
         restless += bool(now.deleted) or now.resources.keys() <= seen
         if (xr.text.uses_clock and history.is_quiet) or restless >= enough:
@@ -71,9 +70,9 @@ def _restless(history: History, xr: XrHistory, last: Rendered) -> Finding:
     ]
 
 
-def _next(history: History, future: Scenario, path: XrPath) -> Rendered | None:
-    history.count += len(future.reconcile())
-    return future.latest[path].rendered if path in future.latest else None
+def _next(history: History, ahead: Scenario, path: XrPath) -> Rendered | None:
+    history.count += len(ahead.reconcile())
+    return ahead.latest[path].rendered if path in ahead.latest else None
 
 
 def _next_second() -> None:

@@ -33,7 +33,7 @@ class _BaselineFile(Model):
 def read(file: Path) -> set[Accepted]:
     if not file.exists():
         return set()
-    raw = yamlio.parse_one(yamlio.read_text(file), str(file), unique_keys=True)
+    raw = yamlio.read_one(file, unique_keys=True)
     return set(validate_version(_BaselineFile, raw, str(file), "baselines", _VERSION).findings)
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from random import Random
@@ -20,7 +20,6 @@ from function.checking.transitions import SearchCase, Transition
 from function.common.cores import collecting_less_often
 from function.explanation.coverage import Branch, Coverage, Meter
 from function.fn import Function
-from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 
 EVENTFUL = 8  # So many cases come first, and have all that can happen in them.
@@ -68,7 +67,7 @@ class CaseRunner:
 
     def __init__(self, cases: CaseGenerator, function: Function, deadline: float) -> None:
         self._cases, self._deadline, self._meter = cases, deadline, Meter(searching=True)
-        self._stage = Harness(cases.subject, function)
+        self._harness = Harness(cases.subject, function)
 
     def case(self, number: int) -> CaseOutcome | None:
         if number > 1 and time.monotonic() > self._deadline:
@@ -82,12 +81,11 @@ class CaseRunner:
 
     def probe(self, xr: Object, branch: Branch) -> Coverage:
         covered = Coverage()
-        machine = StateMachine(self._stage, xr, self._cases.subject.admitted(xr) or xr, patient=False)
-        for _ in (each for transition in (Transition(), Transition(settle=True)) for each in machine.take(transition)):
+        machine = StateMachine(self._harness, xr, self._cases.subject.admitted(xr) or xr, patient=False)
+        for _ in machine.run([Transition(), Transition(settle=True)]):
             self._measure(machine, covered)
-            is_known = branch in covered.reads and (
-                covered.branches[branch] or not _reads_resources(covered.reads[branch])
-            )
+            waits = any(path[1:2] == ("ocds",) for path in covered.reads.get(branch, ()))  # For a resource's status.
+            is_known = branch in covered.reads and (covered.branches[branch] or not waits)
             if is_known or time.monotonic() > self._deadline:
                 break
         return covered
@@ -101,11 +99,11 @@ class CaseRunner:
         subject, outcome = self._cases.subject, CaseOutcome([], SearchCoverage(), xr)
         if not (admitted := subject.admitted(xr)):
             return outcome
-        machine = StateMachine(self._stage, xr, admitted, patient=number < 2 or number % 100 == 0)
+        machine = StateMachine(self._harness, xr, admitted, patient=number < 2 or number % 100 == 0)
         random, known = Random(f"{self._cases.seed} {number}"), set[tuple[str, str]]()
         deadline = self._deadline + (_OVERTIME if number < 2 else 0)
         transitions = random_transitions(machine, edited, random, eventful=number < EVENTFUL or random.random() < 0.3)
-        for reconciled in (each for transition in transitions for each in machine.take(transition)):
+        for reconciled in machine.run(transitions):
             outcome.coverage.record(subject, machine.history, reconciled)
             if is_retraced and time.monotonic() < deadline:
                 self._measure(machine, outcome.coverage.code)
@@ -120,7 +118,3 @@ class CaseRunner:
         outcome.coverage.xrs.add(hash(json.dumps(admitted, sort_keys=True)))
         outcome.coverage.notes.update(machine.history.notes)
         return outcome
-
-
-def _reads_resources(paths: Iterable[FieldPath]) -> bool:
-    return any(path[1:2] == ("ocds",) for path in paths)

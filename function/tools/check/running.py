@@ -33,9 +33,5 @@ def check_one(
         result = search(subject, function, budget, ignore, on_case)
         set_aside(result, accepted)
         return result, {
-            index: save(
-                folder, subject, function, each.finding, each.xr, [reconciled.events for reconciled in each.history]
-            )
-            for index, each in enumerate(result.findings)
-            if folder
+            index: save(folder, subject, function, each) for index, each in enumerate(result.findings) if folder
         }

@@ -7,29 +7,27 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from function.checking.findings import Finding, key_of, rule_of, sentence
+from function.checking.findings import key_of, rule_of, sentence
+from function.checking.results import Counterexample
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
-from function.crossplane.pipelines import composed_type
+from function.crossplane.pipelines import as_machinery, composed_type
 from function.environment.scenario import ExternalChanges
 from function.fn import Function
-from function.objects.values import Object, merged
+from function.objects.values import Object, merged, non_empty
 from function.reports.test_file import as_test_file
 
 _HEADER = "# Found by function-kcl check. It fails until the Composition is mended.\n"
 
 
-def save(
-    folder: Path, subject: Subject, function: Function, finding: Finding, xr: Object, history: list[ExternalChanges]
-) -> Path:
+def save(folder: Path, subject: Subject, function: Function, example: Counterexample) -> Path:
     """Write the test. A file that holds something else is left alone, and the new one gets a number."""
-    first = finding[0]
+    finding, first = example.finding, example.finding[0]
     only = first.resource.kind if rule_of(finding).by_kind and first.resource and first.key else ""
-    rounds = [{name: _plain(value) for name, value in asdict(each).items() if value or value == []} for each in history]
+    rounds = [_entry(each.events) for each in example.history]
     test = {"name": sentence(first).partition("\n")[0], "check": f"{first.code}:{only}".rstrip(":")}
-    text = _HEADER + as_test_file(
-        _setup(folder, subject, function) | {"xr": _choosing(subject, xr)}, test | {"rounds": rounds}
-    )
+    setup = _setup(folder, subject, function) | {"xr": _choosing(subject, example.xr)}
+    text = _HEADER + as_test_file(setup, test | {"rounds": rounds})
     stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{first.code}-{key_of(first)}").strip("-")[:120]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -68,11 +66,11 @@ def _choosing(subject: Subject, xr: Object) -> Object:
     if sum(composed_type(each.value) == subject.xr_type for each in subject.workspace.compositions) == 1:
         return xr
     reference = {"compositionRef": {"name": subject.job.pipeline.name}}
-    chosen: Object = merged(
-        xr, {"spec": reference if subject.xrd and subject.xrd.legacy else {"crossplane": reference}}
-    )
+    chosen: Object = merged(xr, as_machinery(reference, bool(subject.xrd and subject.xrd.legacy)))
     return chosen
 
 
-def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
+def _entry(events: ExternalChanges) -> Object:
+    """Return an entry of `rounds`. An empty `required` says that there is nothing, so it stays."""
+    entry = non_empty(asdict(events) | {"pending": list(events.pending)})
+    return entry if events.required is None else entry | {"required": events.required}

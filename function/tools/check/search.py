@@ -122,7 +122,7 @@ class _Judge:
             return
         waits = finding[0].fault == "limit" or (cause[0] == "unstable" and self._result.subject.source.uses_clock)
         small = self._shrunk(case, cause, _SLOW_RUNS if waits else _MOST_RUNS)
-        example = self._replay(self._plain, small, cause) or self._replay(self._plain, case, cause)
+        example = self._reproduce(self._plain, small, cause) or self._reproduce(self._plain, case, cause)
         if not example:
             if self._attempts[cause] == _MOST_ATTEMPTS and not any(name == "unstable" for name, _ in self._known):
                 self._result.coverage.notes.add(f"not confirmed on the plain path: {sentence(finding[0])}")
@@ -155,27 +155,26 @@ class _Judge:
                 self._result.coverage.notes.add("time ran out before every finding was shrunk; give more --seconds")
             if is_late or len(answers) >= most:
                 raise _SpentError
-            answers[token] = bool(self._replay(self._fast, smaller, cause))
+            answers[token] = bool(self._reproduce(self._fast, smaller, cause))
             shown.extend([smaller] * answers[token])
             return answers[token]
 
         try:
             case = shrink(case, self._cases.xrs, self._cases.plainest, shows)
-            if any(transition.settle for transition in case.transitions) and (
-                found := self._replay(self._fast, case, cause)
-            ):
+            settles = any(transition.settle for transition in case.transitions)
+            if settles and (found := self._reproduce(self._fast, case, cause)):
                 one_by_one = replace(case, transitions=tuple(reconciled.transition for reconciled in found.history))
                 case = shrink(one_by_one, self._cases.xrs, case.xr, shows) if shows(one_by_one) else case
         except _SpentError:
             return min(shown, key=lambda each: len(repr(each)))
         return case
 
-    def _replay(self, harness: Harness, case: SearchCase, cause: tuple[str, str]) -> Counterexample | None:
+    def _reproduce(self, harness: Harness, case: SearchCase, cause: tuple[str, str]) -> Counterexample | None:
         if not (admitted := harness.subject.admitted(case.xr)):
             return None
         patient = cause[0] == "unstable" or (harness is self._plain and cause[0] in ("deletion", "rename"))
         machine = StateMachine(harness, case.xr, admitted, patient=patient)
-        for reconciled in (each for transition in case.transitions for each in machine.take(transition)):
+        for reconciled in machine.run(case.transitions):
             for finding in reconciled.findings:
                 if cause in causes(finding):
                     heeded = self._heeded(finding) or finding

@@ -9,7 +9,7 @@ from function.checking.generating.shrinking import fewest, without_parts
 from function.checking.generating.xrs import Xrs
 from function.checking.transitions import SearchCase, Transition
 from function.objects.fieldpath import FieldPath, with_value
-from function.objects.values import Object, merge_patch
+from function.objects.values import Object, merge_patch, non_empty
 from function.schemas.structure import SchemaNode
 
 Shows = Callable[[SearchCase], bool]
@@ -47,13 +47,13 @@ def _smaller_xr(case: SearchCase, xrs: Xrs, plainest: Object | None, shows: Show
 
     if plainest and holds(plainest):
         return plainest
-    if not (kind := xrs.subject.kind):
+    if not xrs.subject.kind:
         return case.xr
-    spec, blank = kind.root.field("spec"), xrs.blank
+    spec, blank = xrs.subject.spec, xrs.blank
     xr = without_parts(case.xr, spec, holds, blank["spec"])
     for name in ("labels", "annotations"):
         xr = without_parts(xr, None, holds, blank["metadata"].get(name, ()), ("metadata", name))
-    xr = xr | {"metadata": {name: value for name, value in xr["metadata"].items() if value}}
+    xr = xr | {"metadata": non_empty(xr["metadata"])}
     plain = {
         path: value for path, value in _plainer(xr.get("spec"), spec, ("spec",), xrs) if path[1] not in blank["spec"]
     }
@@ -93,10 +93,8 @@ def _smaller_transition(case: SearchCase, index: int, shows: Shows) -> SearchCas
     ready = dict.fromkeys(phases, "ready")
     unready = fewest(phases.items(), lambda rest: shows(changed(phases=ready | dict(rest))))
     transition = replace(transition, phases=ready | dict(unready))
-    transition = replace(
-        transition, pending=tuple(fewest(transition.pending, lambda rest: shows(changed(pending=tuple(rest)))))
-    )
-    transition = replace(
-        transition, missing=tuple(fewest(transition.missing, lambda rest: shows(changed(missing=tuple(rest)))))
-    )
+    pending = fewest(transition.pending, lambda rest: shows(changed(pending=tuple(rest))))
+    transition = replace(transition, pending=tuple(pending))
+    missing = fewest(transition.missing, lambda rest: shows(changed(missing=tuple(rest))))
+    transition = replace(transition, missing=tuple(missing))
     return changed(patch=without_parts(transition.patch, None, lambda patch: shows(changed(patch=patch)), path=()))

@@ -2,9 +2,10 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from function.checking.generating.xrs import Xrs
 from function.explanation.coverage import Branch, Coverage
@@ -19,28 +20,22 @@ _REMAKES = 8  # Of one field.
 _SPEC = ("params", "oxr", "spec")
 
 
-class _Lead(NamedTuple):
-    """The XR that has come furthest in a condition. One with `and` in it reads more fields as more of it holds."""
-
-    xr: Object
-    fields: frozenset[FieldPath]
-
-
 class Targeting:
     """Keeps the most promising XR for each branch, and the variants of it that are yet to be tried."""
 
     def __init__(self, xrs: Xrs, seed: int, total: Coverage) -> None:
         self._xrs, self._random, self._total = xrs, Random(seed), total
-        self._leads: dict[Branch, _Lead] = {}
+        self._furthest = Counter[Branch]()
+        """The most fields that an XR has made each condition read. One with `and` reads more as more of it holds."""
         self._tries: dict[Branch, Iterator[Object]] = {}
 
     def note(self, xr: Object, covered: Coverage) -> None:
         """Take in what an XR covered. It is already part of the total."""
         for branch, reads in covered.reads.items():
-            fields = frozenset(path[2:] for path in reads if path[:3] == _SPEC and path[3:])
-            if fields and len(fields) > len(self._leads[branch].fields if branch in self._leads else ()):
-                self._leads[branch] = _Lead(xr, fields)
-                self._tries[branch] = self._variants(branch, self._leads[branch])
+            fields = {path[2:] for path in reads if path[:3] == _SPEC and path[3:]}
+            if len(fields) > self._furthest[branch]:
+                self._furthest[branch] = len(fields)
+                self._tries[branch] = self._variants(branch, xr, sorted(fields, key=str))
 
     def discoveries(self, probe: Probe, may_go_on: Callable[[], bool]) -> Iterator[Object]:
         """Yield XRs that take a new branch. The branches take turns, and a later call goes on where this one stops."""
@@ -60,15 +55,15 @@ class Targeting:
                 if is_new:
                     yield xr
 
-    def _variants(self, branch: Branch, lead: _Lead) -> Iterator[Object]:
+    def _variants(self, branch: Branch, start: Object, fields: list[FieldPath]) -> Iterator[Object]:
         """Yield XRs that the XRD accepts, each with one field changed: first to what the condition spells out."""
         numbers = [int(each) + step for each in re.findall(r"\b\d{1,9}\b", branch.text) for step in (0, 1, -1)]
         spelt: list[Any] = [*strings_in(branch.text), *numbers, True, False, None]
-        fields, seen = sorted(lead.fields, key=str), [lead.xr]
+        seen = [start]
 
         def candidates() -> Iterator[Object | None]:
-            yield from (with_value(lead.xr, path, value) for value in spelt for path in fields)
-            yield from (self._xrs.remade(lead.xr, path, self._random) for path in fields for _ in range(_REMAKES))
+            yield from (with_value(start, path, value) for value in spelt for path in fields)
+            yield from (self._xrs.remade(start, path, self._random) for path in fields for _ in range(_REMAKES))
 
         for xr in candidates() if self._xrs.subject.kind else ():
             if time.monotonic() > self._xrs.deadline:

@@ -67,7 +67,7 @@ def faults(bug, result):
 def saved_states(folder, subject, function, results):
     """Save each finding, and return what runs those tests and gives their states."""
     for found in (each for result in results for each in result.findings):
-        save(folder, subject, function, found.finding, found.xr, [reconciled.events for reconciled in found.history])
+        save(folder, subject, function, found)
     return lambda: {each.state for each in run_tests([folder], function)}
 
 
