@@ -42,7 +42,7 @@ class Subject:
         if project:
             models = schemas_for(function, project, workspace.inputs.schemas)
             failures = [] if workspace.inputs.schemas else models.fetch_into(workspace.catalogue)
-            job = replace(job, wiring=replace(job.wiring, models=models))
+            job = job.with_wiring(models=models)
         source = ProgramText.of(job.pipeline, job.wiring, function)
         return cls(workspace, replace(job, state=None), source, notes=list(map(str, failures)))
 

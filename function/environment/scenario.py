@@ -5,7 +5,7 @@ The resources of a nested XR have the keys that lead to it in front of their own
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from function.crossplane.pipelines import Pipeline
@@ -68,7 +68,7 @@ class Scenario:
     """A simulation of one XR, whose resources are addressed by key."""
 
     def __init__(self, plane: ControlPlane, job: Job) -> None:
-        job = replace(job, wiring=replace(job.wiring, audit=True))
+        job = job.with_wiring(audit=True)
         self.plane = plane
         self.simulation = plane.workspace.simulation(job, plane.function, plane.on_outcome, plane.platform)
         self.latest: dict[XrPath, Reconcile] = {}

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any, Self
 
 from function.common import yamlio
 from function.common.errors import FunctionError
@@ -51,6 +52,9 @@ class Job:
     context: Object = field(default_factory=dict)
     any_scope: bool = True
     """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
+
+    def with_wiring(self, **changes: Any) -> Self:
+        return replace(self, wiring=replace(self.wiring, **changes))
 
     def run(self, function: Function, on_outcome: Callable[[Outcome], None] = lambda _: None) -> Rendered:
         """Run the pipeline once, and write nothing. `on_outcome` sees how each call of KCL went."""

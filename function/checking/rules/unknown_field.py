@@ -1,6 +1,6 @@
 """`unknown-field`: a program reads a status field that the schema does not have, so it never gets a value.
 
-The program's text gives the reads of such fields. Each is then given a value, and counts only if that changes the answer.
+The program's text gives such reads. Each field is then given a value, and counts only if that changes the answer.
 """
 
 import re

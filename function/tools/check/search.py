@@ -106,8 +106,7 @@ class _Judge:
         self._result, self._cases, self._ignore, self._deadline = result, cases, ignore, deadline
         subject = result.subject
         self._fast = Harness(subject, function)
-        plain = replace(subject.job, wiring=replace(subject.job.wiring, plain=True))
-        self._plain = Harness(replace(subject, job=plain), function)
+        self._plain = Harness(replace(subject, job=subject.job.with_wiring(plain=True)), function)
         self._known: set[tuple[str, str]] = set()
         self._attempts: Counter[tuple[str, str]] = Counter()
 

@@ -60,7 +60,7 @@ class Candidate:
         job = workspace.job_of(self.found)
         absent = self.all_steps - {step.step for step in job.pipeline.steps}
         stand_ins = {name: StandIn() for name in (*self.inputs.stand_ins, *job.wiring.stand_ins) if name not in absent}
-        job = replace(job, wiring=replace(job.wiring, stand_ins=stand_ins))
+        job = job.with_wiring(stand_ins=stand_ins)
         xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
         if xrd and not workspace.catalogue.find(*xr_type):
             raise FunctionError(f"{xrd.place}: the XRD has no version for {wanted}, which {quoted(self.name)} composes")

@@ -25,10 +25,8 @@ def compare_engine(workspace: Workspace, function: Function, engine: str) -> int
 
 
 def compare_like(workspace: Workspace, function: Function, release: str) -> int:
-    def sides(job: Job) -> tuple[Job, Job]:
-        return replace(job, wiring=replace(job.wiring, like=release, plain=True)), job
-
-    return _compare(workspace, function, f"Leaving function-kcl {release}", sides)
+    change = f"Leaving function-kcl {release}"
+    return _compare(workspace, function, change, lambda job: (job.with_wiring(like=release, plain=True), job))
 
 
 def _compare(workspace: Workspace, function: Function, change: str, sides: Callable[[Job], tuple[Job, Job]]) -> int:
@@ -56,7 +54,7 @@ def _differences(before: Job, after: Job, function: Function) -> list[str]:
     if not any(identify(step, before.wiring) == KCL for step in before.pipeline.steps):
         raise FunctionError("no step runs KCL, so there is nothing to compare")
     # A server that a Function names, such as a real function-kcl, is only the old side. As both, it could never differ.
-    after = replace(after, wiring=replace(after.wiring, kcl_here=True))
+    after = after.with_wiring(kcl_here=True)
     old, new = (_attempt(job, function) for job in (before, after))
     if isinstance(old, str) and isinstance(new, str):
         raise FunctionError(f"nothing to compare, since the pipeline fails both ways: {old}")

@@ -1,7 +1,6 @@
 """Prints what `render` was asked for: documents on standard output, and all else on standard error."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,7 +43,7 @@ def render(
     done: list[Reconcile] = []
     page = _page(html) if html else None
     for subject, (label, job) in zip(workspace.subjects(), jobs, strict=True):
-        scenario = Scenario(plane, replace(job, wiring=replace(job.wiring, compare=True)))
+        scenario = Scenario(plane, job.with_wiring(compare=True))
         reconciles = _settle(scenario) if settle else scenario.reconcile()
         done += reconciles
         is_failed = False

@@ -179,7 +179,7 @@ def _rendering(
     job: Job, expected: Sequence[Object], project: Project, suite: SuiteRun, *, is_current: bool
 ) -> _Rendering:
     render, own = project_render.current if is_current else project_render.older, Attempt(suite)
-    job = replace(job, wiring=replace(job.wiring, audit=True))
+    job = job.with_wiring(audit=True)
     try:
         rendered, documents = render(job, suite.function, own.on_outcome, suite.schemas_of(project).find)
     except PipelineError as error:
