@@ -106,17 +106,13 @@ def main() -> None:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.ClickException as error:  # Without click's usage banner, so that it is one line in a pod's log.
-        _say(error.format_message())
+        say(f"Error: {error.format_message()}")
     except (click.Abort, KeyboardInterrupt):
         sys.exit(_INTERRUPTED)
     except signals.Terminated:
         sys.exit(_TERMINATED)
     except (FunctionError, OSError) as error:
-        _say(str(error))
+        say(f"Error: {error}")
     except Exception as error:  # Python would exit with 1, which means "differs" or "a test failed".
-        _say(f"internal error ({type(error).__name__}) at {stack_of(error)[-1]}")
+        say(f"Error: internal error ({type(error).__name__}) at {stack_of(error)[-1]}")
     sys.exit(_ERROR)
-
-
-def _say(message: str) -> None:
-    say(f"Error: {message}")

@@ -37,7 +37,6 @@ def render(
     secret: bool,
     settle: bool,
     html: Path | None,
-    watching: bool,
     version: str | None,
     release: str | None,
     **given: Any,
@@ -63,4 +62,4 @@ def render(
     else:
         include: dict[str, Any] = {"full_xr": full_xr, "results": results, "context": context_too}
         action = partial(printing.render, settle=settle, secret=secret, html=html, **include)
-    run_on_subject(action, settings, watching=watching, **given)
+    run_on_subject(action, settings, **given)

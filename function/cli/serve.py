@@ -3,6 +3,7 @@
 import functools
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -89,16 +90,13 @@ def serve(
     tls_certs_dir: str | None,
     insecure: bool,
     debug: bool,
-    metrics_address: str,
     max_recv_message_size: int,
     max_send_message_size: int | None,
-    max_queue: int,
-    max_connection_age: float,
-    shutdown_grace: float,
     self_check: float,
     record: Path | None,
     record_count: int,
     record_size: int,
+    **server_fields: Any,
 ) -> None:
     """Serve RunFunction to Crossplane over gRPC."""
     tls_dir = Path(tls_certs_dir).absolute() if tls_certs_dir else None
@@ -113,13 +111,10 @@ def serve(
     server_settings = ServerSettings(
         address=f"unix:{address}" if network == "unix" else address,
         tls_dir=None if insecure else tls_dir,
-        metrics_address=metrics_address,
         max_request_size=max_recv_message_size * 2**20,
-        max_queue=max_queue,
-        max_connection_age=max_connection_age,
-        shutdown_grace=shutdown_grace,
         self_check=0 if settings.engine.plain else self_check,
         record=RecordSettings(record, record_count, record_size) if record else None,
+        **server_fields,
     )
     leave_pid_1()
 

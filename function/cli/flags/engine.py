@@ -1,6 +1,5 @@
 """The flags of every command that runs KCL."""
 
-import dataclasses
 import functools
 import os
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from typing import Any
 import click
 
 from function.cli.flags.sources import source_options
-from function.cli.flags.types import DURATION, SIZE, options
+from function.cli.flags.types import DURATION, SIZE, options, take_fields
 from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
 from function.like.quirks import quirks_of
@@ -127,10 +126,10 @@ def runtime_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_settings(*args: Any, **kwargs: Any) -> Any:
-        engine = EngineSettings(**_take(EngineSettings, kwargs), **_render_cache())
+        engine = EngineSettings(**take_fields(EngineSettings, kwargs), **_render_cache())
         default_source = os.environ.get("FUNCTION_KCL_DEFAULT_SOURCE", "")
         settings = Settings(
-            engine=engine, default_source=default_source, sanitizing=_sanitizing(), **_take(Settings, kwargs)
+            engine=engine, default_source=default_source, sanitizing=_sanitizing(), **take_fields(Settings, kwargs)
         )
         return command(*args, settings=settings, **kwargs)
 
@@ -142,11 +141,6 @@ def settings_of(flags: list[str], defaults: dict[str, Any] | None = None) -> Set
     command = click.command()(runtime_options(lambda settings: settings))
     settings: Settings = command.main(flags, standalone_mode=False, default_map=defaults)
     return settings
-
-
-def _take(settings: type, given: dict[str, Any]) -> dict[str, Any]:
-    values = {field.name: given.pop(field.name, None) for field in dataclasses.fields(settings)}
-    return {name: value for name, value in values.items() if value is not None}
 
 
 def _sanitizing() -> Sanitizing | None:

@@ -1,6 +1,5 @@
 """The flags that say how sources and dependencies are fetched."""
 
-import dataclasses
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import click
 
-from function.cli.flags.types import DURATION, SIZE, options
+from function.cli.flags.types import DURATION, SIZE, options, take_fields
 from function.common.units import format_duration, format_size
 from function.settings.sources import CACHE_DIR_VARIABLE, SourceSettings
 
@@ -104,9 +103,7 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_sources(*args: Any, **kwargs: Any) -> Any:
-        values = {
-            each.name: kwargs.pop(each.name) for each in dataclasses.fields(SourceSettings) if each.name in kwargs
-        }
-        return command(*args, sources=SourceSettings(**values), **kwargs)
+        sources = SourceSettings(**take_fields(SourceSettings, kwargs))
+        return command(*args, sources=sources, **kwargs)
 
     return options(*_OPTIONS)(with_sources)

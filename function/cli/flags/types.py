@@ -1,6 +1,7 @@
 """Flag values that click does not know, and a way to share flags among commands."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import reduce
 from typing import Any
 
@@ -15,6 +16,12 @@ Decorator = Callable[[Command], Command]
 def options(*decorators: Decorator) -> Decorator:
     """Return one decorator that adds all of these, in their order."""
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(decorators), command)
+
+
+def take_fields(settings: type, given: dict[str, Any]) -> dict[str, Any]:
+    """Remove and return the flags that are named after a dataclass's fields. One with no value leaves its default."""
+    values = {field.name: given.pop(field.name, None) for field in fields(settings)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 class _ParsedType(click.ParamType):  # type: ignore[type-arg]
