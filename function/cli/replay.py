@@ -17,7 +17,7 @@ from function.common.errors import FunctionError
 from function.fn import Function
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.replay import dropped, saving, subjects
+from function.tools.replay import dropped, saving, steps
 from function.tools.replay.running import as_recorded, comparison, losses, run_again
 from function.tools.test.suite import run_tests
 
@@ -26,7 +26,7 @@ from function.tools.test.suite import run_tests
 @click.argument("file", type=PATH)
 @click.option("--source", metavar="PATH", help="Run this .k file, folder or location in place of the recorded program.")
 @click.option("--composition", type=PATH, help="Take the step from this Composition or Operation.")
-@click.option("--step", metavar="NAME", help="Which of its KCL steps, if it has several.")
+@click.option("--step", "step_name", metavar="NAME", help="Which of its KCL steps, if it has several.")
 @click.option("--save", type=PATH, metavar="NAME.test.yaml", help="Also write a test that expects this outcome.")
 @use_engine
 @runtime_options
@@ -35,7 +35,7 @@ def replay(
     file: Path,
     source: str | None,
     composition: Path | None,
-    step: str | None,
+    step_name: str | None,
     save: Path | None,
     default_engine: str,
 ) -> None:
@@ -45,7 +45,7 @@ def replay(
     """
     if composition and source:
         raise FunctionError("give either --source or --composition")
-    if step and not composition:
+    if step_name and not composition:
         raise FunctionError("--step needs --composition")
     recording = read_recording(file)
     with ExitStack() as stack, ExitStack() as unless_saved:
@@ -57,25 +57,25 @@ def replay(
         folder.mkdir(parents=True)
         unless_saved.callback(shutil.rmtree, folder)
         if composition:
-            subject = subjects.from_file(recording.as_request(), composition, step)
+            step = steps.from_file(recording.as_request(), composition, step_name)
         else:
-            subject = subjects.from_recording(recording, folder, source)
-        subject, settings = as_recorded(recording, subject, settings, default_engine)
+            step = steps.from_recording(recording, folder, source)
+        step, settings = as_recorded(recording, step, settings, default_engine)
         function = stack.enter_context(Function(settings))
 
-        replayed = run_again(recording, subject, function, lambda text: say(text.removesuffix("\n")))
+        replayed = run_again(recording, step, function, lambda text: say(text.removesuffix("\n")))
         if replayed.response:
             click.echo(yamlio.dump([MessageToDict(replayed.response)]).encode(), nl=False)
-            for loss in losses(recording, subject, replayed.response):
+            for loss in losses(recording, step, replayed.response):
                 say(loss)
             if recording.dropped and replayed.outcome:
-                for line in dropped.reasons(dropped.absences(recording.dropped, subject, replayed.outcome, function)):
+                for line in dropped.reasons(dropped.absences(recording.dropped, step, replayed.outcome, function)):
                     say(line)
         else:
             say(f"Error: {replayed.located}")
         say("\n".join(comparison(recording, replayed)))
         if save:
-            saving.save(recording, subject, replayed, test, folder)
+            saving.save(recording, step, replayed, test, folder)
             unless_saved.pop_all()
             # This also writes its golden file.
             if problems := [line for result in run_tests([test], function, update=True) for line in result.problems]:

@@ -28,25 +28,25 @@ from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.simulator.trace import Reconcile, StepCall
 from function.tools.replay.running import as_recorded, run_again
-from function.tools.replay.subjects import ReplayedStep, from_recording
+from function.tools.replay.steps import ReplayedStep, from_recording
 from function.workspace.functions import LocalFunctions
 from function.workspace.schemas import KnownKinds
 
 
-def absences(keys: Sequence[str], subject: ReplayedStep, outcome: Outcome, function: Function) -> dict[str, Absence]:
+def absences(keys: Sequence[str], step: ReplayedStep, outcome: Outcome, function: Function) -> dict[str, Absence]:
     """Explain those of Crossplane's keys that the answer lacks. The result has the program's keys."""
-    req, steps = outcome.request, subject.pipeline.steps
+    req, steps = outcome.request, step.pipeline.steps
     xr = structs.to_dict(req.observed.composite.resource)
     live = {key: structs.to_dict(each.resource) for key, each in req.observed.resources.items()}
     known_as = {key: program_key(key, each) for key, each in live.items()}
-    earlier = [StepCall(each.step, pb.RunFunctionRequest(), None, None) for each in steps[: subject.index]]
+    earlier = [StepCall(each.step, pb.RunFunctionRequest(), None, None) for each in steps[: step.index]]
     reconcile = Reconcile(
         Ref.of(xr),
         observed=Observed(xr, {known_as[key]: each for key, each in live.items()}),
-        pipeline=subject.pipeline,
-        steps=[*earlier, StepCall(steps[subject.index].step, req, outcome.response, outcome)],
+        pipeline=step.pipeline,
+        steps=[*earlier, StepCall(steps[step.index].step, req, outcome.response, outcome)],
     )
-    functions = LocalFunctions(function, lambda _: subject.wiring)
+    functions = LocalFunctions(function, lambda _: step.wiring)
     nothing = ObjectStore(Platform([Catalogue()], Compositions([], [])), Store((), KnownKinds(Catalogue())))
     explained = Explainer(Simulation(nothing, functions)).of(reconcile)
     absent = (known_as.get(key, key) for key in keys if key not in outcome.response.desired.resources)
@@ -59,13 +59,13 @@ def explain_recording(file: Path, key: str | None, settings: Settings) -> dict[s
     if not (keys := [key] if key else recording.dropped):
         raise FunctionError(f"{file}: the call dropped no resource; `function-kcl replay` shows its failure")
     with tempfile.TemporaryDirectory() as folder:
-        subject = from_recording(recording, Path(folder).resolve(), None)
-        subject, settings = as_recorded(recording, subject, settings, "")
+        step = from_recording(recording, Path(folder).resolve(), None)
+        step, settings = as_recorded(recording, step, settings, "")
         with Function(settings) as function:
-            replayed = run_again(recording, subject, function, lambda _: None)
+            replayed = run_again(recording, step, function, lambda _: None)
             if not replayed.outcome:
                 raise FunctionError(f"{file}: the call fails here: {replayed.located}")
-            if not (found := absences(keys, subject, replayed.outcome, function)):
+            if not (found := absences(keys, step, replayed.outcome, function)):
                 raise FunctionError(f"{file}: the call desires {listed(map(quoted, keys))} here")
             return found
 

@@ -18,7 +18,7 @@ from function.objects.redaction import holds_digest
 from function.outcome import Outcome
 from function.settings import Settings
 from function.simulator.changes import changes
-from function.tools.replay.subjects import ReplayedStep
+from function.tools.replay.steps import ReplayedStep
 from function.workspace.runners import identify, runners_for
 
 
@@ -32,19 +32,18 @@ class Replayed(NamedTuple):
 
 
 def as_recorded(
-    recording: Recording, subject: ReplayedStep, settings: Settings, engine: str
+    recording: Recording, step: ReplayedStep, settings: Settings, engine: str
 ) -> tuple[ReplayedStep, Settings]:
     """Give the step the recorded release, engine and packages, where no others are asked for."""
     like = settings.like or recording.like
     engine = engine or ("" if like else recording.engine)  # A release names its engine.
-    sources = replace(settings.sources, replacements=(*subject.packages.items(), *settings.sources.replacements))
-    return replace(subject, wiring=replace(subject.wiring, like=like, engine=engine)), replace(
-        settings, sources=sources
-    )
+    sources = replace(settings.sources, replacements=(*step.packages.items(), *settings.sources.replacements))
+    wiring = replace(step.wiring, like=like, engine=engine)
+    return replace(step, wiring=wiring), replace(settings, sources=sources)
 
 
 def run_again(
-    recording: Recording, subject: ReplayedStep, function: Function, on_print: Callable[[str], None]
+    recording: Recording, step: ReplayedStep, function: Function, on_print: Callable[[str], None]
 ) -> Replayed:
     """Raise FunctionError if the call cannot be made, as when an engine is missing or a registry is down."""
     outcomes: list[Outcome] = []
@@ -54,15 +53,15 @@ def run_again(
             on_print(outcome.printed)
         outcomes.append(outcome)
 
-    req, step = recording.as_request(), subject.pipeline.steps[subject.index]
-    structs.fill(req.input, step.input or {})
-    others = {each.step: StandIn() for each in subject.pipeline.steps if each is not step}
-    runners = runners_for(subject.pipeline, replace(subject.wiring, stand_ins=others), function, on_outcome)
+    req, own = recording.as_request(), step.pipeline.steps[step.index]
+    structs.fill(req.input, own.input or {})
+    others = {each.step: StandIn() for each in step.pipeline.steps if each is not own}
+    runners = runners_for(step.pipeline, replace(step.wiring, stand_ins=others), function, on_outcome)
     try:
-        return Replayed(runners[subject.index](req), outcome=outcomes[-1] if outcomes else None)
+        return Replayed(runners[step.index](req), outcome=outcomes[-1] if outcomes else None)
     except PipelineError as error:
         # The recorded files go by their names in the recording's folder, which may be a temporary one.
-        folder = "" if subject.wiring.position else f"{subject.file.parent}/"
+        folder = "" if step.wiring.position else f"{step.file.parent}/"
         return Replayed(None, outcomes[-1].failure, error.with_excerpt().replace(folder, ""))
 
 
@@ -84,16 +83,16 @@ def comparison(recording: Recording, replayed: Replayed) -> list[str]:
     return lines
 
 
-def losses(recording: Recording, subject: ReplayedStep, response: pb.RunFunctionResponse) -> list[str]:
+def losses(recording: Recording, step: ReplayedStep, response: pb.RunFunctionResponse) -> list[str]:
     """Say what Crossplane would delete or replace if it acted on the answer."""
     req = recording.as_request()
     observed, desired = (
         {key: structs.to_dict(each.resource) for key, each in state.resources.items()}
         for state in (req.observed, response.desired)
     )
-    later = subject.pipeline.steps[subject.index + 1 :]
+    later = step.pipeline.steps[step.index + 1 :]
     # A recording has only its own step, and the built-in functions compose nothing.
-    is_last = subject.wiring.position and all(identify(step, subject.wiring) in BUILT_IN for step in later)
+    is_last = step.wiring.position and all(identify(each, step.wiring) in BUILT_IN for each in later)
     asked = {*response.requirements.resources, *response.requirements.extra_resources}
     if asked - {*req.required_resources, *req.extra_resources}:
         unless = ", unless it is desired once the step has the resources that it now requires"

@@ -15,7 +15,7 @@ from function.objects.structs import to_dict
 from function.objects.values import Object, dig, merged, text_at
 from function.reports.test_file import SUFFIXES, as_test_file
 from function.tools.replay.running import Replayed
-from function.tools.replay.subjects import ReplayedStep, has_xr
+from function.tools.replay.steps import ReplayedStep, has_xr
 
 
 def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
@@ -29,7 +29,7 @@ def places_for(given: Path, recording: Path) -> tuple[Path, Path]:
     return file, folder
 
 
-def save(recording: Recording, subject: ReplayedStep, replayed: Replayed, file: Path, folder: Path) -> None:
+def save(recording: Recording, step: ReplayedStep, replayed: Replayed, file: Path, folder: Path) -> None:
     req = recording.as_request()
 
     def near(path: Path) -> str:
@@ -47,43 +47,45 @@ def save(recording: Recording, subject: ReplayedStep, replayed: Replayed, file: 
     ]
     setup = {
         "xr": written("xr.yaml", [to_dict(req.observed.composite.resource)] if has_xr(req) else []),
-        "composition" if has_xr(req) else "operation": near(subject.file),
+        "composition" if has_xr(req) else "operation": near(step.file),
         "observed": written("observed.yaml", observed),
-        "required": written("required.yaml", list({Ref.of(each): each for each in _world(req, subject)}.values())),
+        "required": written("required.yaml", list({Ref.of(each): each for each in _world(req, step)}.values())),
         "context": to_dict(req.context),
-        "steps": _stand_ins(req, subject),
-        "replace": {name: near(path) for name, path in subject.packages.items()},
-        "like": subject.wiring.like,
-        "engine": subject.wiring.engine,
+        "steps": _stand_ins(req, step),
+        "replace": {name: near(path) for name, path in step.packages.items()},
+        "like": step.wiring.like,
+        "engine": step.wiring.engine,
     }
-    expect = {"failure": _gist(replayed.failure)} if replayed.failure else {"golden": near(folder / "golden.yaml")}
+    expect = (
+        {"failure": _longest_text(replayed.failure)} if replayed.failure else {"golden": near(folder / "golden.yaml")}
+    )
     test = {"name": f"the call recorded at {recording.time}", "expect": expect}
     file.write_bytes(as_test_file(setup, test).encode())
 
 
-def _gist(failure: FunctionError) -> str:
+def _longest_text(failure: FunctionError) -> str:
     """A test's message has other places, and an edit would move them."""
     return max((part.strip(":. \n") for part in failure.parts if isinstance(part, str)), key=len)
 
 
-def _stand_ins(req: pb.RunFunctionRequest, subject: ReplayedStep) -> Object:
+def _stand_ins(req: pb.RunFunctionRequest, step: ReplayedStep) -> Object:
     """The first step gives all that the earlier ones had desired."""
-    steps = subject.pipeline.steps
-    stand_ins: Object = {each.step: {"skip": True} for index, each in enumerate(steps) if index != subject.index}
+    steps = step.pipeline.steps
+    stand_ins: Object = {each.step: {"skip": True} for index, each in enumerate(steps) if index != step.index}
     resources = {key: to_dict(each.resource) for key, each in req.desired.resources.items()}
-    if subject.index:
+    if step.index:
         stand_ins[steps[0].step] = {"resources": resources, "xr": to_dict(req.desired.composite.resource)}
     return stand_ins
 
 
-def _world(req: pb.RunFunctionRequest, subject: ReplayedStep) -> Iterator[Object]:
+def _world(req: pb.RunFunctionRequest, step: ReplayedStep) -> Iterator[Object]:
     """Yield the objects that Crossplane read for the request."""
     for resource in (req.observed.composite, *req.observed.resources.values()):
         body = to_dict(resource.resource)
         if resource.connection_details and (reference := dig(body, "spec", "writeConnectionSecretToRef")):
             namespace = meta(body, "namespace") or text_at(reference, "namespace")
             yield _secret(namespace, text_at(reference, "name"), resource.connection_details)
-    for credential in subject.pipeline.steps[subject.index].credentials:
+    for credential in step.pipeline.steps[step.index].credentials:
         if secret := credential.secret_ref:  # The registry's login is not recorded, and so is empty.
             yield _secret(secret.namespace, secret.name, req.credentials[credential.name].credential_data.data)
     for answers in (req.extra_resources, req.required_resources):
