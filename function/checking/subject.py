@@ -61,7 +61,7 @@ class Subject:
     @property
     def spec(self) -> SchemaNode | None:
         """The schema of an XR's spec."""
-        return self.kind and self.kind.root.field("spec")
+        return self.kind.root.field("spec") if self.kind else None
 
     @cached_property
     def given_strings(self) -> frozenset[str]:
