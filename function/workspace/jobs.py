@@ -129,7 +129,7 @@ class Workspace:
     @property
     def stood_in(self) -> list[str]:
         """The steps that do not run."""
-        skipped = (name for name in self.inputs.skipped if self.inputs.xr or name in self._nested_steps)
+        skipped = (name for name in self.inputs.skipped if self.inputs.xr or name in self._all_steps)
         return list(dict.fromkeys([*self.wiring.stand_ins, *skipped]))
 
     def subjects(self) -> list[Object]:
@@ -178,8 +178,14 @@ class Workspace:
     def job_of(self, definition: Found) -> Job:
         """Return the job of an Operation, or of a Composition that has no XR yet."""
         pipeline = parse_pipeline(definition.value, str(_file(definition)))
-        skipped = {step.step: StandIn() for step in pipeline.steps if step.step in self.inputs.skipped}
-        wiring = replace(self.wiring, position=definition.position, stand_ins={**skipped, **self.wiring.stand_ins})
+        stand_ins = self._stand_ins_in(pipeline)
+        # A stand-in goes for each pipeline that has its step. One that none has stays, to be reported as a mistake.
+        stand_ins |= {
+            name: each
+            for name, each in self.wiring.stand_ins.items()
+            if name not in stand_ins and name not in self._all_steps
+        }
+        wiring = replace(self.wiring, position=definition.position, stand_ins=stand_ins)
         return Job(pipeline, wiring, None, self.store, self.context)
 
     @cached_property
@@ -213,17 +219,14 @@ class Workspace:
         ]
 
     @cached_property
-    def _nested_steps(self) -> set[str]:
+    def _all_steps(self) -> set[str]:
         return {step.step for each in self._all_compositions.values() for step in definitions.steps_in(each)}
 
     def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
-        """A stand-in goes for each pipeline that has its step. One that none has is the job's own mistake."""
-        own, wiring = {step.step for step in pipeline.steps}, job.wiring
+        """Return what runs the job's own pipeline, or that of an XR in it."""
+        wiring = job.wiring
         if pipeline is job.pipeline:
-            if wiring.stand_ins.keys() <= own:
-                return wiring
-            others = self._nested_steps - own
-            return replace(wiring, stand_ins={k: each for k, each in wiring.stand_ins.items() if k not in others})
+            return wiring
         calls_project = not wiring.project and any(may_be_embedded(step, wiring) for step in pipeline.steps)
         return replace(
             wiring,

@@ -54,7 +54,7 @@ def _setup(folder: Path, subject: Subject, function: Function) -> Object:
         "required": list(map(near, inputs.required)),
         "credentials": list(map(near, inputs.credentials)),
         "context": subject.job.context,
-        "steps": {name: {"skip": True} for name in inputs.stand_ins},
+        "steps": {name: {"skip": True} for name in subject.workspace.stood_in},
         "replace": {name: near(path) for name, path in settings.sources.replacements},
         "like": inputs.like or settings.like,
         "engine": inputs.default_engine,

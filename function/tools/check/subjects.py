@@ -10,7 +10,6 @@ from function.checking.subject import Subject
 from function.common import yamlio
 from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
-from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
@@ -35,8 +34,6 @@ class Candidate:
     examples: Sequence[Found]
     are_examples_named: bool
     """Whether the user gave them, so that one which the XRD refuses is an error."""
-    all_steps: set[str]
-    """Those of every Composition in the run: a step to skip need only be in one of them."""
     folder: Folder | None
 
     @property
@@ -58,9 +55,6 @@ class Candidate:
         if not has_xrd and (beside := _nearest_xrd(self.file, xr_type, self.folder)):
             workspace = Workspace(replace(self.inputs, xrd=beside))
         job = workspace.job_of(self.found)
-        absent = self.all_steps - {step.step for step in job.pipeline.steps}
-        stand_ins = {name: StandIn() for name in (*self.inputs.stand_ins, *job.wiring.stand_ins) if name not in absent}
-        job = job.with_wiring(stand_ins=stand_ins)
         xrd, wanted = workspace.catalogue.xrd(*xr_type), " ".join(xr_type)
         if xrd and not workspace.catalogue.find(*xr_type):
             raise FunctionError(f"{xrd.place}: the XRD has no version for {wanted}, which {quoted(self.name)} composes")
@@ -131,7 +125,9 @@ def candidates(inputs: Inputs, examples: Sequence[Path], only: Callable[[str], b
     nested = [each for path in inputs.compositions for each in read_objects(path)]
     pipelines = (dig(each.value, "spec", "pipeline") for each in (*(each for _, each in found), *nested))
     steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
-    return [Candidate(own, each, given, bool(examples), steps, folder) for own, each in found]
+    # A step to skip need only be in one Composition of the run.
+    unknown = {name: each for name, each in inputs.stand_ins.items() if name not in steps}
+    return [Candidate(replace(own, stand_ins=unknown), each, given, bool(examples), folder) for own, each in found]
 
 
 def _files_of(found: Iterable[Found]) -> list[Path]:

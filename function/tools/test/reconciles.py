@@ -204,7 +204,7 @@ def _why_not_ready(scenario: Scenario, keys: tuple[str, ...]) -> list[str]:
 def _replaced_steps(workspace: Workspace, xr: Object) -> Iterable[str]:
     if workspace.inputs.skipped:
         with suppress(FunctionError):  # The reconcile will say what is wrong.
-            return workspace.job(check_object(xr, "the XR")).wiring.stand_ins
+            return {**workspace.job(check_object(xr, "the XR")).wiring.stand_ins, **workspace.inputs.stand_ins}
     return workspace.inputs.stand_ins
 
 

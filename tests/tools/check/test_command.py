@@ -133,6 +133,16 @@ def test_a_step_to_skip_need_only_be_in_one_composition(report):
     assert (found["status"], ["error" in each for each in found["compositions"]]) == (2, [True, False])
 
 
+def test_a_saved_test_runs_although_the_skipped_step_is_another_compositions(report, run):
+    crashing = composition(kcl("items = [][1]"))
+    other = composition(kcl("items = []"), OTHER_STEP) | {"metadata": {"name": "other"}}
+    write("c.yaml", crashing, other, xrd({}))
+    assert report("c.yaml", "--skip-step", "other", "--save", "saved", cases=1)["status"] == 1
+    done = run("test", "saved")
+    assert (done.exit_code, "crash:" in done.stdout) == (1, True), done.stdout
+    assert 'no step "absent" to stand in for' in report("c.yaml", "--skip-step", "absent", cases=1)["stderr"]
+
+
 IMPOSSIBLE = {"x-kubernetes-validations": [{"rule": "false", "message": "closed"}]}
 
 
