@@ -54,7 +54,7 @@ class CorrectionGuard:
             return self._unaffected.get(self._cached_result(outcome), False)
 
     def _remember(self, ours: Outcome, other: Outcome) -> None:
-        """If both programs read the same, an output that both gave is theirs whenever that result is served again."""
+        """Note that the corrections do not affect a cached result, if both programs read the same and gave the same."""
         mine, theirs = ours.execution.output, other.execution.output
         if not (mine and theirs and (key := self._cached_result(ours)) and self._cached_result(other)):
             return

@@ -32,7 +32,7 @@ class Outcome:
 
     @property
     def execution(self) -> Execution:
-        """The one that the response was composed from."""
+        """The run of the program that the response was composed from."""
         return self.executions[-1] if self.executions else Execution()
 
     @property

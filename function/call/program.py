@@ -53,7 +53,7 @@ class Program:
 
     @cached_property
     def _hash(self) -> int:
-        """Each call looks its program up several times, and paths are slow to hash."""
+        """Hash once, since each call looks its program up several times, and paths are slow to hash."""
         return hash((self.entries, self.packages, self.options))
 
     @property

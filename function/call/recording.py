@@ -1,4 +1,4 @@
-"""A call in a file, without its secrets. A stored format (docs/reference/tools.md): add keys, and change none."""
+"""A call in a file, without its secrets. A stored format (docs/reference/formats.md): add keys, and change none."""
 
 from pathlib import Path, PurePosixPath
 from typing import Annotated

@@ -9,6 +9,6 @@ _CHECK = "Check failed on the condition: "  # What KCL puts before the message o
 
 
 def for_users(error: FunctionError, settings: Sanitizing) -> FunctionError:
-    remarks = (str(part).removeprefix(_CHECK) for before, part in pairwise(error.parts) if before == ": ")
-    marked = (text.removeprefix(settings.marker) for text in remarks if text.startswith(settings.marker))
+    messages = (str(part).removeprefix(_CHECK) for before, part in pairwise(error.parts) if before == ": ")
+    marked = (text.removeprefix(settings.marker) for text in messages if text.startswith(settings.marker))
     return error.reworded(next(marked, "").strip() or settings.message)

@@ -43,7 +43,7 @@ def spread(
 
 @contextmanager
 def collecting_less_often() -> Iterator[None]:
-    """Simulations make many small objects and few cycles, which Python's collector would walk over and over."""
+    """Run the garbage collector less often, since simulations make many small objects and few cycles."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS, *thresholds[1:])
     try:

@@ -27,7 +27,7 @@ class Alarm:
         weakref.finalize(self, _release, descriptor).atexit = False
 
     def has_rung(self) -> bool:
-        """Events are never read, so this stays true."""
+        """Whether a file has been touched. Events are never read, so this stays true."""
         return any(fcntl.ioctl(self._descriptor, termios.FIONREAD, bytes(4)))
 
 

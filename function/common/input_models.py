@@ -83,7 +83,7 @@ def validate(model: type[M], data: Any, subject: str) -> M:
 
 
 def validate_field(type_: Any, data: Any, name: str, subject: str) -> Any:
-    """The same for one required field of a map, whose other fields are ignored."""
+    """Validate and return one required field of a map, whose other fields are ignored."""
     return vars(validate(_model_of_field(name, type_), data, subject))["value"]
 
 
@@ -93,7 +93,7 @@ def _model_of_field(name: str, type_: Any) -> type[Foreign]:
 
 
 def validate_version(model: type[M], data: Any, subject: str, what: str, version: int) -> M:
-    """The same for a file of ours. One of another version may have any keys, so that is the only fault named."""
+    """Validate a file of ours. One of another version may have any keys, so that is the only fault named."""
     if isinstance(data, dict) and data.get("version", version) != version:
         raise FunctionError(f"{subject}: this release reads {what} of version {version}, not {quoted(data['version'])}")
     return validate(model, data, subject)

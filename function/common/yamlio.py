@@ -230,7 +230,7 @@ class _Builder:
         raise YamlError(self._name, line, f"document {len(documents) + 1}, line {line}: {problem}")
 
     def _blame(self, error: yaml.MarkedYAMLError) -> int:
-        """An unclosed quote or bracket is noticed long after the line that needs the fix."""
+        """Return the line that needs the fix. An unclosed quote or bracket is noticed long after it."""
         unclosed = re.search("quoted scalar|flow|simple key", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
         return mark.line + 1 if mark else self._line

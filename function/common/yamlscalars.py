@@ -51,7 +51,7 @@ def must_quote(text: str) -> bool:
 
 
 def format_float(number: float) -> str:
-    """YAML 1.1 parsers need the dot in `1.0e-07`."""
+    """Write a float with a dot, as in `1.0e-07`, which YAML 1.1 parsers need."""
     text = repr(number)
     return text if "." in text else text.replace("e", ".0e")
 

@@ -155,7 +155,7 @@ def _retained(req: pb.RunFunctionRequest) -> set[str]:
 
 
 def _current(generations: Mapping[str, Object], taken_over: set[str]) -> str:
-    """The oldest generation serves until a newer one takes over, or until its own deletion has begun."""
+    """Return the generation that serves: the oldest, until a newer one takes over or its own deletion has begun."""
     by_age = sorted(generations, key=lambda key: (generation(key)[1], key))
     staying = [key for key in by_age if not is_being_deleted(generations[key])] or by_age
     return next((key for key in reversed(staying) if key in taken_over), staying[0])

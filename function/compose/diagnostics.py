@@ -33,7 +33,7 @@ def check_input(state: State, spec: Spec) -> None:
 
 
 def check_metadata(state: State) -> None:
-    """Crossplane reads labels and annotations as maps of strings, and takes one that is not for an empty one."""
+    """Find labels and annotations that are no map of strings, which Crossplane takes for an empty one."""
     for key, resource in state.desired.written.items():
         for part in ("labels", "annotations"):
             values = dig(resource, "metadata", part)
@@ -55,7 +55,7 @@ def check_metadata(state: State) -> None:
 
 
 def check_types(state: State) -> None:
-    """Call it once the replacements are known."""
+    """Find resources that lack a type or change their kind. Call it once the replacements are known."""
     for key in dict.fromkeys(state.placed):
         resource = state.desired.written.get(key)
         if resource is None:

@@ -49,7 +49,7 @@ def read_items(state: State, bodies: list[Object], target: str) -> list[Item]:
 
 
 def take_annotations(state: State, body: Object) -> Object:
-    """Under `--like`, function-kcl's own two stay until the point at which it reads them."""
+    """Take this function's annotations off. Under `--like`, function-kcl's own two stay until it would read them."""
     annotations.take(body, (ADOPTION, HANDOVER))  # Programs copy annotations, but these hold for one object only.
     return annotations.take(
         body, _NOT_FUNCTION_KCLS if state.quirks.reads_annotations_as_strings else annotations.DESCRIPTIONS

@@ -114,7 +114,7 @@ def _write_fields(struct: Struct, draft: Draft[Any], max_depth: int) -> None:
 
 
 def _write_requirements(rsp: pb.RunFunctionResponse, requirements: Requirements) -> None:
-    """Touch `rsp.requirements` only to add one: an empty message makes Crossplane call again."""
+    """Add the requirements. With none, leave the field unset: an empty message makes Crossplane call again."""
     for name, wanted in requirements.get(EXTRA, {}).items():
         rsp.requirements.extra_resources[name].CopyFrom(_selector(wanted))
     for name, wanted in requirements.get(RESOURCES, {}).items():

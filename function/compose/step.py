@@ -34,7 +34,7 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     if spec.auto_ready:
         readiness.mark_healthy(state)
     if state.aliases.has_records:
-        adoption.mark_unready(state)
+        adoption.mark_unready(state)  # Before depends-on is followed.
 
     graph = ordering.dependencies(state)
     replace.replace_changed(state)

@@ -101,7 +101,7 @@ def _is_xr(state: State, item: Item) -> bool:
 
 
 def _check_means_xr(state: State, item: Item) -> None:
-    """An item with a spec, no status and another name is a nested XR, of which nothing would be left."""
+    """Object to a nested XR that would be taken for this one: an item with a spec, no status and another name."""
     is_whole = item.key and item.body.get("spec") and "status" not in item.body
     if is_whole and item.annotations.get(COMPOSED) is None and item.key != meta(state.observed_xr, "name"):
         state.instructions.object_to(
@@ -129,7 +129,7 @@ def _as_resources(state: State, items: list[Item]) -> list[Item]:
     by_key: dict[str, Item] = {}
     for item in items:
         if not state.quirks.reads_annotations_as_strings:
-            _follow_function_kcl(state, item)
+            _keep_live_key(state, item)
         if not item.key:
             state.instructions.object_to(_lacks_key(item))
         # Without `--like`, that is fatal too, but waits for the program to have its answers.
@@ -153,10 +153,10 @@ def _lacks_key(item: Item) -> str:
     )
 
 
-def _follow_function_kcl(state: State, item: Item) -> None:
-    """Go reads annotations as strings, and one number or boolean hides them all, the key included.
+def _keep_live_key(state: State, item: Item) -> None:
+    """Keep a resource under its name if function-kcl put it there, since a new key would delete it.
 
-    A resource that exists under its name for that reason stays there, since a new key would delete it.
+    Go reads annotations as strings, and one number or boolean hides them all, the key included.
     """
     if not_text(item.body, "annotations") or not isinstance(item.annotations.get(READY), str | None):
         name = meta(item.body, "name")
@@ -211,7 +211,7 @@ def _selected(state: State, item: Item) -> list[str]:
 
 
 def _patches(state: State, item: Item, who: str) -> Iterable[Object]:
-    return patches.leaves(item.body, who) if state.quirks.splits_patch_keys else [item.body]
+    return patches.leaf_by_leaf(item.body, who) if state.quirks.splits_patch_keys else [item.body]
 
 
 def _without_identity(body: Object) -> Object:

@@ -15,7 +15,7 @@ _LONGEST_PREFIX = 58  # With the suffix, a generated name fits a label.
 
 
 def xr_for(claim: Object, xr_kind: str) -> Object:
-    """The suffix of the name is random in a cluster. Here it depends on the claim alone, so that output repeats."""
+    """Return the claim's XR. Its name's suffix, random in a cluster, depends on the claim alone so that it repeats."""
     name, namespace = meta(claim, "name"), meta(claim, "namespace") or "default"
     suffix = hashlib.sha256(f"{namespace}/{name}".encode()).hexdigest()[:5]
     metadata = {

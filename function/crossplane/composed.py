@@ -22,7 +22,7 @@ _LONGEST_PREFIX = 51  # With the hash, a generated name fits a label's 63 charac
 
 
 def check_desired(key: str, resource: Object) -> None:
-    """One with no kind passes, as it does in Crossplane's CLI: people render such items to look at their params."""
+    """Check a resource's header. As in Crossplane's CLI it may lack a kind, since people render items to see params."""
     try:
         validate(Header, resource, f"the desired resource {quoted(key)}")
     except FunctionError as error:

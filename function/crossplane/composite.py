@@ -171,7 +171,7 @@ def _references(xr: Object, resources: Iterable[Object]) -> list[Object]:
 
 
 def _status(live: Object, answers: PipelineResult) -> Object:
-    """The desired status replaces the observed one, apart from the conditions."""
+    """Return the XR's new status: the desired one replaces the observed one, apart from the conditions."""
     desired = {"status": structs.to_dict(answers.desired.composite.resource).get("status")}
     return with_conditions(desired, *conditions_of(live), *custom_conditions(answers))
 

@@ -26,7 +26,7 @@ def observed(xr: Object, referenced: Iterable[Object]) -> dict[str, Object]:
 
 
 def by_key(composed: Iterable[Object]) -> dict[str, Object]:
-    """Two share a key when its kind has changed and the old one is not deleted yet. The later one counts."""
+    """Index resources by key. While a key changes its kind, two share it, and the later one counts."""
     keyed = {}
     for resource in composed:
         if not (key := annotations(resource).get(KEY_ANNOTATION)):

@@ -128,10 +128,10 @@ def _settle(runner: Runner, first: fnv1.RunFunctionRequest, fetcher: _Fetcher) -
         for name, selector in sorted(previous.extra_resources.items()):
             fetcher.resources(req.extra_resources[name], name, _selector(selector))
         for name, selector in sorted(previous.resources.items()):
-            with _excused(name):
+            with _optional_if_internal(name):
                 fetcher.resources(req.required_resources[name], name, _selector(selector))
         for name, kind in previous.schemas.items():
-            with _excused(name):
+            with _optional_if_internal(name):
                 fetcher.schema(req.required_schemas[name], kind.api_version, kind.kind)
         if sent is first and req == first:  # The step's own requirements had answered everything.
             return rsp
@@ -142,8 +142,8 @@ def _settle(runner: Runner, first: fnv1.RunFunctionRequest, fetcher: _Fetcher) -
     )
 
 
-def _excused(name: str) -> AbstractContextManager[None]:
-    """The function's own questions may find nothing: they are about what is still being deleted, or about schemas."""
+def _optional_if_internal(name: str) -> AbstractContextManager[None]:
+    """Make internal requirements optional. They only ask for schemas, and for what is still being deleted."""
     return suppress(UnansweredError) if name.startswith(OWN_PREFIX) else nullcontext()
 
 

@@ -38,7 +38,7 @@ def take(documents: list[Any], private: Sequence[PrivateKeys] | None) -> Taken:
 
 
 def _is_private(key: str, holder: Object, path: tuple[Any, ...], private: PrivateKeys) -> bool:
-    """A map counts as an instance of a schema, or as made from one, if it has that schema's attributes."""
+    """Whether the key is private to a schema. A map counts as made from one if it has that schema's attributes."""
     if key not in private.names:
         return False
     if private.may_be_data:

@@ -24,7 +24,9 @@ def items_of(output: Output, spec: Spec, quirks: Quirks) -> tuple[list[Object], 
     if quirks.passes_items_through_yaml:
         newlines.cut_between(items, documents)
     warnings = [each for item in items for each in hidden_keys.put_back(item, hidden, quirks)]
-    return merge_keys.merged(items) if quirks.passes_items_through_yaml and b'"<<"' in output.text else items, warnings
+    if quirks.passes_items_through_yaml and b'"<<"' in output.text:
+        items = merge_keys.resolved(items)
+    return items, warnings
 
 
 def documents_of(output: Output, quirks: Quirks) -> list[Any]:

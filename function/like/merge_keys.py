@@ -5,11 +5,11 @@ from typing import Any
 from function.objects.values import Object
 
 
-def merged(value: Any) -> Any:
+def resolved(value: Any) -> Any:
     if not isinstance(value, dict):
-        return list(map(merged, value)) if isinstance(value, list) else value
+        return list(map(resolved, value)) if isinstance(value, list) else value
     result: Object = {}
-    for key, inner in zip(value, map(merged, value.values()), strict=True):
+    for key, inner in zip(value, map(resolved, value.values()), strict=True):
         parts = inner if isinstance(inner, list) else [inner]
         for part in reversed(parts) if key == "<<" and all(isinstance(p, dict) for p in parts) else [{key: inner}]:
             result |= part

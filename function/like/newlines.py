@@ -33,7 +33,7 @@ def mend_end(documents: list[Any]) -> None:
 
 
 def cut_between(items: list[Object], documents: list[Any]) -> None:
-    """`documents` is what the items came from: an empty entry after the last item also follows it."""
+    """Cut the newline of each item that another entry follows in `documents`, even an empty one."""
     entries = dig(documents[0], "items") if len(documents) == 1 else None
     all_followed = isinstance(entries, list) and entries and not entries[-1]
     for item in items if all_followed else items[:-1]:
@@ -48,7 +48,7 @@ def _is_block(value: Any) -> bool:
 
 
 def _last_kept(item: Object) -> tuple[Any, Any]:
-    """Empty annotations, and metadata that has no more, are removed before the item is written."""
+    """Return an item's last value, once empty annotations, and metadata that has no more, have been removed."""
     metadata = item.get("metadata") or {}
     if not isinstance(metadata, dict):
         return _last([item], 0)

@@ -14,7 +14,7 @@ _SEGMENT = re.compile(r"\[([^\]]+)\]|([^.\[]+)")
 _MOST_ENTRIES = 1024
 
 
-def leaves(patch: Object, who: str) -> Iterator[Object]:
+def leaf_by_leaf(patch: Object, who: str) -> Iterator[Object]:
     """Yield one patch for each leaf, at the path that its keys give when they are joined and parsed again."""
     for joined, leaf in _joined(patch, ""):
         path = joined.removeprefix(".")

@@ -19,7 +19,10 @@ _IDENTITY = ("apiVersion", "kind", "name", "generateName", "namespace", "labels"
 
 
 def copy_hider(secrets: Iterable[Object], recognised: Iterable[str], redactor: Redactor) -> Callable[[Any], Any]:
-    """`secrets` are maps from name to base64, and `recognised` are in no Secret. A copy gets its original's digest."""
+    """Return a function that gives each copy in a value its original's digest.
+
+    `secrets` are maps from name to base64, and `recognised` are in no Secret.
+    """
     digests: dict[str, str] = {}
     for text in ({*recognised} - redactor.public) | {*_credentials(secrets)}:
         if len(text.strip()) >= (_SHORTEST_WORD if text.isalpha() else _SHORTEST):

@@ -91,5 +91,5 @@ def changed_lines(change: FieldChange) -> Iterator[str]:
 
 
 def _lines(text: str) -> list[str]:
-    """Quoted, because the usual difference between two texts is white space."""
+    """Return each line quoted, because the usual difference between two texts is white space."""
     return [json.dumps(line, ensure_ascii=False) for line in text.splitlines(keepends=True)]

@@ -60,7 +60,7 @@ def _syntax_fault(error: Exception) -> str:
 
 
 def _check_calls(node: Any) -> None:
-    """The library finds a bad call only when data reaches it, which may be long after the resource is created."""
+    """Check each call's name and arity now. The library waits until data reaches it, which may be much later."""
     if not isinstance(node, dict):
         return
     if node["type"] == "function_expression":
@@ -78,7 +78,7 @@ class _TooCostlyError(Exception):
     pass
 
 
-class _Functions(functions.Functions):
+class _NullSafeFunctions(functions.Functions):
     def call_function(self, function_name: str, resolved_args: Any) -> Any:
         """A function of a missing field is null, like any other lookup there: a status fills in over time."""
         match function_name, resolved_args:
@@ -92,7 +92,7 @@ class _Functions(functions.Functions):
             raise
 
 
-_OPTIONS = visitor.Options(custom_functions=_Functions())
+_OPTIONS = visitor.Options(custom_functions=_NullSafeFunctions())
 
 
 class _Interpreter(visitor.TreeInterpreter):

@@ -94,7 +94,7 @@ class Redactor(Finder):
         """What only looks secret, or is written in a program that is kept. Outside a Secret it stays as it is."""
 
     def digest(self, secret: bytes) -> bytes:
-        """An empty value stays empty, since programs test for that."""
+        """Return what stands for a secret. An empty value stays empty, since programs test for that."""
         return secret and _DIGEST_PREFIX.encode() + hmac.digest(self._key, secret, "sha256")[:15].hex().encode()
 
     def redacted(self, value: Any) -> Any:
@@ -168,7 +168,7 @@ def scrubber(*objects: Object | None) -> Callable[[str], str]:
 
 
 def with_string_data_encoded(obj: Object) -> Object:
-    """The server moves `stringData` into `data`, where a key that we stop setting would stay for ever."""
+    """Move a Secret's `stringData` into `data`. If the server did, a key that we stop setting would stay for ever."""
     if Ref.of(obj).group_kind != SECRET:
         return obj
     for field in SECRET_FIELDS:

@@ -58,7 +58,7 @@ class References:
                 self._index(key, resource)
 
     def to(self, target: Object) -> list[Reference]:
-        """A reference does not say its kind, so among resources of one name it goes by what it resolved to."""
+        """Return the references to a resource. They name no kind, so among namesakes their resolved values decide."""
         ref, own = Ref.of(target), _identifiers(target)
         if not ref.group:  # Kubernetes' own kinds are read anew each time.
             return []
@@ -99,7 +99,7 @@ def is_set_by_program(reference: Reference, desired: Object) -> bool:
 
 
 def is_resolved_always(reference: Reference, resource: Object) -> bool:
-    """Where there is a selector, its policy is the one that counts."""
+    """Whether the provider resolves it at each reconcile. Where there is a selector, its policy counts."""
     fields = value_at(resource, reference.parent)
     selector = dig(fields, f"{reference.stem}Selector")
     deciding = [selector] if isinstance(selector, dict) else _references_in(fields, reference.stem)

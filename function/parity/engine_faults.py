@@ -33,5 +33,5 @@ def find(function: Function, theirs: Outcome) -> FunctionError | None:
 
 
 def _is_repeatable(function: Function, outcome: Outcome) -> bool:
-    """A program that reads the clock differs from itself."""
+    """Whether a second run gives the same answer, as it does not for a program that reads the clock."""
     return not between(outcome.response, function.run(outcome.request, outcome.options).response)

@@ -47,7 +47,7 @@ class Deletion(NamedTuple):
         return f"{subject} is no longer desired{by}, so {what}{stays}"
 
 
-class _Answer(NamedTuple):
+class _LastAnswer(NamedTuple):
     """What a step last answered for one XR."""
 
     revision: str
@@ -58,8 +58,8 @@ class _Answer(NamedTuple):
     """What was observed and not desired."""
     asked: int
     """A digest of its requirements, or 0."""
-    suspects: Mapping[str, Deletion] = {}
-    """These are told if they have gone by the next call."""
+    unconfirmed: Mapping[str, Deletion] = {}
+    """Deletions that are reported only if the resource has gone by the next call."""
     is_final: bool = True
     is_known: bool = True
     """False until a call was seen whose answer counted."""
@@ -68,7 +68,7 @@ class _Answer(NamedTuple):
 class Deletions:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._xrs = LRUCache[Hashable, dict[int, _Answer]](_MOST_XRS)  # Each by a digest of the step's input.
+        self._xrs = LRUCache[Hashable, dict[int, _LastAnswer]](_MOST_XRS)  # Each by a digest of the step's input.
         self._told = TTLCache[Hashable, bool](_MOST_XRS, _TOLD_FOR)
 
     def find(self, req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse) -> list[Deletion]:
@@ -78,7 +78,7 @@ class Deletions:
         revision = text_at(xr, "spec", "crossplane", *_REVISION) or text_at(xr, "spec", *_REVISION)
         desired = frozenset(rsp.desired.resources)
         asked = hash(rsp.requirements.SerializeToString(deterministic=True))
-        now = _Answer(
+        now = _LastAnswer(
             revision, frozenset(req.desired.resources), desired, frozenset(req.observed.resources) - desired, asked
         )
         step = hash(req.input.SerializeToString(deterministic=True))
@@ -95,8 +95,8 @@ class Deletions:
         return news
 
 
-def _take_predecessor(steps: dict[int, _Answer], now: _Answer) -> _Answer | None:
-    """An edit gives a step another input. Of the former revision's steps, it is the one that answered most alike."""
+def _take_predecessor(steps: dict[int, _LastAnswer], now: _LastAnswer) -> _LastAnswer | None:
+    """Find the step from before an edit of its input: of the former revision's, the one that answered most alike."""
     former = [step for step, each in steps.items() if each.revision != now.revision]
 
     def distance(step: int) -> tuple[int, int]:
@@ -106,13 +106,13 @@ def _take_predecessor(steps: dict[int, _Answer], now: _Answer) -> _Answer | None
 
 
 def _compare(
-    req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, before: _Answer | None, now: _Answer
-) -> tuple[list[Deletion], _Answer]:
+    req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, before: _LastAnswer | None, now: _LastAnswer
+) -> tuple[list[Deletion], _LastAnswer]:
     """Return what to tell, and what to remember."""
     observed = req.observed.resources
     found = [
         each._replace(is_done=True)
-        for key, each in (before.suspects if before else {}).items()
+        for key, each in (before.unconfirmed if before else {}).items()
         if key not in observed or _meta(observed[key].resource, "deletionTimestamp")
     ]
     if before and before.is_known:
@@ -123,17 +123,17 @@ def _compare(
     else:
         dropped, unsure = now.missing, frozenset()
     if _is_provisional(req, rsp, before, now):
-        suspects = _described(req, dropped | unsure, now.revision)
+        unconfirmed = _described(req, dropped | unsure, now.revision)
         kept = before or now._replace(is_known=False)
-        return found, kept._replace(revision=now.revision, asked=now.asked, suspects=suspects, is_final=False)
+        return found, kept._replace(revision=now.revision, asked=now.asked, unconfirmed=unconfirmed, is_final=False)
     found += _described(req, dropped, now.revision).values()
-    suspects = _described(req, unsure, now.revision)
+    unconfirmed = _described(req, unsure, now.revision)
     given, desired, missing = map(_shared, (now.given, now.desired, now.missing))
-    return found, _Answer(now.revision, given, desired, missing, now.asked, suspects)
+    return found, _LastAnswer(now.revision, given, desired, missing, now.asked, unconfirmed)
 
 
 def _is_provisional(
-    req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, before: _Answer | None, now: _Answer
+    req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, before: _LastAnswer | None, now: _LastAnswer
 ) -> bool:
     """Whether Crossplane may discard the answer and call again. A program often desires less until it has answers."""
     wanted = rsp.requirements
@@ -186,5 +186,5 @@ def _meta(resource: Struct, name: str) -> str:
 
 @lru_cache(4096)
 def _shared(keys: Keys) -> Keys:
-    """The XRs of one Composition mostly have the same keys, and need not each hold a copy."""
+    """Return one copy of equal sets, since the XRs of one Composition mostly have the same keys."""
     return keys

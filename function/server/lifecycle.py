@@ -42,7 +42,7 @@ def serve(settings: Settings, server_settings: ServerSettings) -> None:
         _explain_recycling_variables()
         log.info("serving", address=address, tls=bool(server_settings.tls_dir), metrics=metrics_address)
 
-        with service.chores():
+        with service.background_work():
             while not signals:  # A signal that reaches another thread would not wake this one from an endless wait.
                 time.sleep(_MOMENT)
             ready.clear()

@@ -116,7 +116,7 @@ def _is_by_chance(outcome: Outcome) -> bool:
 
 
 def _spare_memory() -> int | None:
-    """A whole package may take far more than the part in use, and Kubernetes kills the container at its limit."""
+    """Return the limit for a plain run, which may take far more than a shortcut and get the container killed."""
     limit = capacity.memory()
     return limit and max((limit - metrics.memory(metrics.family())) // 2, 1)
 

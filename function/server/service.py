@@ -21,7 +21,7 @@ from function.fn import Function
 from function.objects.structs import text_at
 from function.outcome import Outcome
 from function.server import unparsed
-from function.server.admission import Admission, QueueFullError
+from function.server.call_queue import CallQueue, QueueFullError
 from function.server.deletions import Deletions
 from function.server.recording.recorder import Recorder
 from function.server.selfcheck import SelfCheck
@@ -33,14 +33,14 @@ log = structlog.get_logger()
 
 _QUIET = 0.2  # Seconds without a call. The calls of one reconcile come closer together.
 _MOST_EVENTS = 8  # Kubernetes' client folds an object's events of one reason into one, from the tenth on.
-_LAST_CHORES = 1.0  # Seconds that a shutdown waits for each.
+_LAST_TASK = 1.0  # Seconds that a shutdown waits for each task in the background.
 
 
 class Service:
     def __init__(self, function: Function, settings: ServerSettings) -> None:
         self._function = function
         self._max_request_size = settings.max_request_size
-        self._admission = Admission(settings.max_queue)
+        self._queue = CallQueue(settings.max_queue)
         self._stopped = threading.Event()
         # A check gives way as soon as the calls could use its worker.
         workers = function.stats()["workers"]
@@ -57,14 +57,14 @@ class Service:
         self.last_arrival = 0.0
 
     def under_way(self) -> int:
-        return self._admission.taken
+        return self._queue.taken
 
     @contextmanager
-    def chores(self) -> Iterator[None]:
+    def background_work(self) -> Iterator[None]:
         """Check and record in the background for as long as this is open."""
-        chores = [partial(self._check.keep_checking, self._check_every)] if self._check_every else []
-        chores += [partial(self._recorder.keep_writing)] if self._recorder else []
-        threads = [threading.Thread(target=each, args=(self._stopped, self._is_idle), daemon=True) for each in chores]
+        tasks = [partial(self._check.keep_checking, self._check_every)] if self._check_every else []
+        tasks += [partial(self._recorder.keep_writing)] if self._recorder else []
+        threads = [threading.Thread(target=each, args=(self._stopped, self._is_idle), daemon=True) for each in tasks]
         for thread in threads:
             thread.start()
         try:
@@ -72,7 +72,7 @@ class Service:
         finally:
             self._stopped.set()
             for thread in threads:
-                thread.join(_LAST_CHORES)
+                thread.join(_LAST_TASK)
 
     def _is_idle(self) -> bool:
         return not self.under_way() and time.monotonic() - self.last_arrival > _QUIET
@@ -118,7 +118,7 @@ class Service:
     def _answer(self, req: pb.RunFunctionRequest, options: CallOptions) -> tuple[str, Outcome]:
         """Return the outcome, after the label that the metrics and the log give it."""
         try:
-            with self._admission.place(text_at(req.input, "spec", "source")):
+            with self._queue.place(text_at(req.input, "spec", "source")):
                 outcome = self._function.run(req, options)
         except QueueFullError as error:
             return "refused", Outcome(req, response.fatal(req, error), options, error)

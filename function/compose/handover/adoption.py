@@ -13,7 +13,7 @@ from function.compose.aliases import RekeyError, generation
 from function.compose.handover.differences import differences
 from function.compose.handover.orphans import is_orphaned, unmanaged
 from function.compose.handover.records import Adoption, PreviousOwner, adoption_of, read_adoption, write_adoption
-from function.compose.lifecycle.causes import complaint, stable
+from function.compose.lifecycle.causes import complaint, without_volatile_parts
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.restart import checksum
 from function.compose.lifecycle.waiting import publishable
@@ -27,7 +27,7 @@ _MODES = ("true", "overwrite", "false")
 
 
 def mark_unready(state: State) -> None:
-    """Call it before `depends-on` is followed: a provider calls a resource ready that it only observes."""
+    """Mark what is being adopted as not ready, since a provider calls a resource ready that it only observes."""
     for key in state.observed_with(ADOPTION):
         record = adoption_of(state.observed[key])
         if record and record.stage != "done" and key in state.desired and (record.source or _mode(state, key)):
@@ -35,7 +35,7 @@ def mark_unready(state: State) -> None:
 
 
 def adopt_resources(state: State, offered: Mapping[str, Adoption]) -> None:
-    """`offered` has, by key, what other XRs hand over to this one."""
+    """Take each adoption one stage further. `offered` has, by key, what other XRs hand over to this one."""
     stated = (*state.annotations[ADOPT], *state.annotations[MOVED_FROM], *offered)
     earlier_records, promoted = state.earlier_with(ADOPTION), set()
     for key in sorted({*stated, *state.observed_with(ADOPTION), *earlier_records}):
@@ -50,7 +50,7 @@ def adopt_resources(state: State, offered: Mapping[str, Adoption]) -> None:
             if key in state.desired.written:  # A patch must not undo it.
                 _enforce(state, key, earlier, live)
         elif live and _needs_successor(state, key, live, record):
-            promoted |= _succeed(state, key, live)
+            promoted |= _add_successor(state, key, live)
         elif record and record.source:
             _advance(state, key, record, live)
         elif key in offered and not live:
@@ -77,7 +77,7 @@ def _adopt_by_name(state: State, key: str, record: Adoption | None, live: Object
     )
     only_observes = live and policies_of(live) == OBSERVE_ONLY
     is_open = not live or (record and record.stage != "done")
-    if problem := _why_not(state, desired) or (is_open and _rival(state, key)):
+    if problem := _why_not(state, desired) or (is_open and _other_owner(state, key)):
         state.refuse(key, ADOPT, problem)
     elif not live or (is_same and (record or only_observes)):
         _advance(state, key, record or Adoption.model_construct(stage="looking", external_name=name), live)
@@ -102,8 +102,8 @@ def _why_not(state: State, desired: Object) -> str:
     return "" if external_identity(desired) else f"it needs the annotation {EXTERNAL_NAME}, to say what to adopt"
 
 
-def _rival(state: State, key: str) -> str:
-    """Of the other owners that could delete the external resource, only this XR's own can be seen."""
+def _other_owner(state: State, key: str) -> str:
+    """Name another owner that could delete the external resource. Only this XR's own resources can be seen."""
     desired = state.desired[key]
     for other, (_, kind) in state.observed_types.items():
         if kind != desired.get("kind") or other == key or other in state.leaving:
@@ -144,7 +144,7 @@ def _needs_successor(state: State, key: str, live: Object, record: Adoption | No
     return bool(is_asked) and is_managed(live) and is_managed(state.desired[key])
 
 
-def _succeed(state: State, key: str, old: Object) -> set[str]:
+def _add_successor(state: State, key: str, old: Object) -> set[str]:
     """Make the item a second object beside the old one. Return its key if the old one can go.
 
     `moves.restore_keys` keeps the old one meanwhile, and orphans it once the new one has found the external resource.
@@ -167,7 +167,7 @@ def _succeed(state: State, key: str, old: Object) -> set[str]:
 
 
 def check_same_resource(state: State, key: str, old: Object, new: Object) -> None:
-    """An Object or a Release finds what its spec names, whatever external name it is given."""
+    """Refuse a move to an Object or a Release that names something else. Those ignore their external name."""
     identity = external_identity(new)
     if identity and identity.wrapped_kind and not may_share_external_resource(old, new):
         problem = f"the new one manages {identity}, and the old one {external_identity(old)}, so this is no move"
@@ -185,7 +185,7 @@ def _advance(state: State, key: str, record: Adoption, live: Object | None, *, s
         state.refuse(key, MOVED_FROM, problem)
     if stage != "done" and not (live and is_found(live)):
         looked_for = quoted(record.external_name) if record.external_name else external_identity(desired)
-        state.waits[key] = f"it only observes until {looked_for} is found{_hindrance(live)}"
+        state.waits[key] = f"it only observes until {looked_for} is found{_why_not_found(live)}"
     elif stage != "done" and live:
         changes = listed(differences(desired, live), "; ")
         # A move changes what the program's edit changes, as any edit does.
@@ -205,11 +205,11 @@ def _advance(state: State, key: str, record: Adoption, live: Object | None, *, s
     _enforce(state, key, record.model_copy(update={"stage": stage}), live)
 
 
-def _hindrance(live: Object | None) -> str:
+def _why_not_found(live: Object | None) -> str:
     if live and policies_of(live) != OBSERVE_ONLY:
         return ", but a later step overrides its managementPolicies"
     cause = complaint(live) if live else None
-    return f": {stable(cause.message)}" if cause and cause.message else ""
+    return f": {without_volatile_parts(cause.message)}" if cause and cause.message else ""
 
 
 def _enforce(state: State, key: str, record: Adoption, live: Object | None) -> None:

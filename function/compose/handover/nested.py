@@ -93,7 +93,7 @@ def _stated(state: State) -> defaultdict[str, dict[str, Move]]:
 
 
 def _current(live: dict[str, Move], stated: dict[str, Move]) -> dict[str, Move]:
-    """A move goes on where it stands, unless the program now pairs one of its two keys with another."""
+    """Return the moves to follow. One goes on where it stands, unless one of its two keys is now paired otherwise."""
     inner_keys = {move.ends: inner for inner, move in stated.items()}
     kept = {inner: move for inner, move in live.items() if inner_keys.get(move.ends, inner) == inner}
     return kept | {inner: move for inner, move in stated.items() if inner not in kept or kept[inner].ends != move.ends}
@@ -161,7 +161,7 @@ def _move_up(state: State, xr: str, inner: str, move: Move, offers: Offers) -> M
 
 
 def _check_absent(state: State, xr: str, inner: str, key: str, resources: dict[str, Object]) -> None:
-    """A nested XR need not have the resource. But with a mistaken key, the real one could be deleted."""
+    """Refuse a key that the nested XR lacks if it looks mistaken, since the real resource could then be deleted."""
     kind = (state.desired.get(key) or state.withheld.get(key, {})).get("kind")
     moving = annotations.split_keys([value for values in state.annotations[MOVED_FROM].values() for value in values])
     alike = [each for each in resources if resources[each].get("kind") == kind and f"{xr}/{each}" not in moving]
@@ -172,7 +172,7 @@ def _check_absent(state: State, xr: str, inner: str, key: str, resources: dict[s
 
 
 def _give_up(state: State, key: str, move: Move) -> None:
-    """The parent takes this key over, so what the program says of it no longer counts."""
+    """Let the parent take this key over, whatever the program says of it."""
     old, source = state.observed.get(key), move.adoption and move.adoption.source
     if not old:
         state.desired.pop(key, None)

@@ -98,6 +98,6 @@ def complaint(resource: Object) -> Cause | None:
     return None
 
 
-def stable(message: str) -> str:
+def without_volatile_parts(message: str) -> str:
     """Return a message on one line, without the request ids, times and counts that change with each attempt."""
     return _VOLATILE.sub(lambda found: f"{found['name'] or found['count'] or ''}…", " ".join(message.split()))

@@ -73,7 +73,7 @@ def _is_replaced_on(reference: Reference, dependent: Object) -> bool:
 
 
 def _blockers(replacement: Replacement, keys: dict[str, str]) -> Iterator[str]:
-    """The old one would never be gone, so the new one would never come. `keys` are by uid."""
+    """Name what keeps the old resource from being deleted, so that the new one never comes. `keys` are by uid."""
     finalizers = dig(replacement.old, "metadata", "finalizers") if replacement.stage == "delete first" else None
     for finalizer in map(str, finalizers or ()):
         if finalizer.startswith(_REFERRED_BY):

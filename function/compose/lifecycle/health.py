@@ -49,7 +49,7 @@ _POD_COUNTS = ("replicas", "readyReplicas", "availableReplicas", "currentNumberS
 def is_healthy(resource: Object) -> bool:
     if is_stale(resource) or is_being_deleted(resource):
         return False
-    check = _MENDED.get(type_of(resource), passes_auto_ready)
+    check = _CORRECTED_CHECKS.get(type_of(resource), passes_auto_ready)
     return (
         check(resource) or _is_true(resource, "Ready") or _is_scaled_to_zero(resource) or _needs_no_condition(resource)
     )
@@ -71,7 +71,7 @@ def is_stale(resource: Object) -> bool:
 
 
 def _is_scaled_to_zero(resource: Object) -> bool:
-    """Kubernetes leaves out counts of zero, which the checks below take for a status that is not there yet."""
+    """Whether a workload wants no pods and has none. Kubernetes leaves out counts of zero, as if they were to come."""
     if type_of(resource) not in _WORKLOADS or not dig(resource, "status"):
         return False
     wanted = _status(resource, "desiredNumberScheduled") if resource["kind"] == "DaemonSet" else _replicas(resource)
@@ -165,12 +165,12 @@ _CHECKS: dict[tuple[str, str], Callable[[Object], bool]] = {
 
 
 def _rolled_out(resource: Object) -> bool:
-    """While an old pod is left, it may be the one that is available."""
+    """Whether a Deployment is available with no old pod left, since that may be the one that is available."""
     return _deployment(resource) and _number(_status(resource, "replicas")) <= _replicas(resource)
 
 
 def _stateful_set_rolled_out(resource: Object) -> bool:
-    """With a partition or OnDelete, some pods stay at the old revision on purpose."""
+    """Whether its pods are ready and updated, but for those that a partition or OnDelete keeps at the old revision."""
     wanted, strategy = _replicas(resource), dig(resource, "spec", "updateStrategy")
     partition = _number(dig(strategy, "rollingUpdate", "partition"))
     if _number(_status(resource, "availableReplicas"), wanted) < wanted:  # Behind `readyReplicas` by minReadySeconds.
@@ -192,7 +192,7 @@ def _completed(resource: Object) -> bool:
 
 
 def _scaling(resource: Object) -> bool:
-    """Failures are reasons of `AbleToScale` and `ScalingActive` being False, beside which the others go stale."""
+    """Whether an autoscaler works. While `AbleToScale` or `ScalingActive` is False, its other conditions are stale."""
     if type_of(resource)[0] == "autoscaling/v1":
         with suppress(ValueError):
             resource = {"status": {"conditions": json.loads(text_at(resource, *_V1_CONDITIONS))}}
@@ -203,7 +203,7 @@ def _scaling(resource: Object) -> bool:
     return bool(_first_true(resource, *_SCALING)) and not _first_true(resource, *_SCALING_FAILURES)
 
 
-_MENDED: dict[tuple[str, str], Callable[[Object], bool]] = {
+_CORRECTED_CHECKS: dict[tuple[str, str], Callable[[Object], bool]] = {
     ("v1", "ReplicationController"): _replica_set,
     ("apps/v1", "DaemonSet"): _daemon_set_rolled_out,
     ("apps/v1", "Deployment"): _rolled_out,

@@ -24,7 +24,7 @@ def listed_paths(state: State, key: str) -> list[PathPattern]:
 
 
 def changed_paths(state: State, key: str, old: Object) -> list[str]:
-    """Go by what was last applied where that is known, since servers and providers default and rewrite values."""
+    """Return the listed paths that changed: from what was last applied, if known, since servers rewrite values."""
     changed, recorded = [], recorded_in(old)
     for path in listed_paths(state, key):
         name, now, was = format_path(path), value_at(state.desired[key], path), value_at(old, path)

@@ -50,7 +50,7 @@ def judge(state: State, key: str, observed: Object) -> bool:
 
 
 def mark_healthy(state: State) -> None:
-    """An unhealthy resource stays unspecified, as with function-auto-ready, so a later step can still judge it."""
+    """Mark healthy resources ready. Others stay unspecified, as with function-auto-ready, for a later step to judge."""
     for key in state.desired:
         if state.ready.get(key) is None and is_ready(state, key):
             state.ready[key] = True

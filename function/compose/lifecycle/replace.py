@@ -119,7 +119,7 @@ def _label(state: State, key: str) -> None:
 
 
 def _check_handover(state: State, key: str, old: Object) -> None:
-    """Once its deletion has begun, nothing says what kind the old object had, so the new one cannot wait for it."""
+    """Refuse a new kind for the same external resource: nothing would tell it which old object to wait for."""
     was, now = Ref.of(old), Ref.of(state.desired[key])
     shared = external_identity(old) or external_identity(state.desired[key])
     # One external name under two kinds, such as Instance and Cluster, is two things.

@@ -36,7 +36,7 @@ def add_checksums(state: State) -> None:
         workload = _unwrapped(state.desired.edit(key))
         patch = with_value({}, (*_template_path(workload, who), "metadata", "annotations", CHECKSUM), digest)
         set_leaves(workload, patch, f"{who}: annotation {RESTART_ON}")
-        if (problem := _futility(workload)) and not _is_replaced(state, key):
+        if (problem := _why_no_rollout(workload)) and not _is_replaced(state, key):
             state.instructions.object_to(str(annotations.fault(who, RESTART_ON, problem)), key=key)
 
 
@@ -56,7 +56,7 @@ def _is_replaced(state: State, key: str) -> bool:
     return False
 
 
-def _futility(workload: Object) -> str | None:
+def _why_no_rollout(workload: Object) -> str | None:
     ref = Ref.of(workload)
     if ref.group_kind == ("batch", "Job"):
         return f"a Job's pod template is immutable, so the change will be refused; add {REPLACE_ON}: spec.template"

@@ -59,7 +59,7 @@ def drop_usages(state: State, removed: set[str]) -> bool:
     gone = {Ref.of(state.observed[key]) for key in removed if key in state.observed}
     dropped = False
     for key in state.desired if gone else ():
-        if _is_ours(usage := state.desired[key]) and any(_forms(end) & gone for end in _ends(usage)):
+        if _is_ours(usage := state.desired[key]) and any(_in_either_scope(end) & gone for end in _ends(usage)):
             del state.desired[key]
             dropped = True
     return dropped
@@ -80,7 +80,7 @@ def retain_in_use(state: State) -> None:
         # The dependency outlives the Usage by one reconcile, or the Usage could refuse its deletion.
         if of_key not in desired:
             retain(state, of_key, state.observed[of_key], why)
-        if by_key is not None or _lingers(state, by):
+        if by_key is not None or _may_exist(state, by):
             _retain_usage(state, key, why)
 
 
@@ -103,7 +103,7 @@ def _dropped(state: State) -> list[tuple[str, str | None, str | None]]:
     keys = {Ref.of(state.observed[key]): key for key in state.observed} if usages else {}
 
     def key_of(end: Ref) -> str | None:
-        return next((keys[form] for form in _forms(end) if form in keys), None)
+        return next((keys[form] for form in _in_either_scope(end) if form in keys), None)
 
     return [(key, key_of(by), key_of(of)) for key in usages for by, of in [_ends(state.observed[key])]]
 
@@ -117,8 +117,8 @@ def _retain_usage(state: State, key: str, why: str) -> None:
     state.desired[key].setdefault("spec", {})["replayDeletion"] = False
 
 
-def _lingers(state: State, ref: Ref) -> bool:
-    """Crossplane stops observing a resource as soon as it has begun to delete it, so ask."""
+def _may_exist(state: State, ref: Ref) -> bool:
+    """Whether a resource may still exist. Crossplane stops observing it as soon as it has begun to delete it."""
     found = state.calls.find(ref)
     uid = meta(state.observed_xr, "uid")
     return found is None or any(is_being_deleted(each) or text_at(controller_of(each), "uid") == uid for each in found)
@@ -135,7 +135,7 @@ def _identity(state: State, key: str) -> Ref | None:
 
 
 def _usage(by: Ref, of: Ref) -> Object:
-    """A Usage looks for `by` in its own namespace or in none, and for `of` in its own unless told otherwise."""
+    """Return a Usage. It looks for `by` in its own namespace or in none, and for `of` in its own unless told."""
     namespace = by.namespace or of.namespace
     elsewhere = {"namespace": of.namespace} if of.namespace != namespace else {}
     return {
@@ -173,6 +173,6 @@ def _ends(usage: Object) -> tuple[Ref, Ref]:
     return end(usage["spec"]["by"]), end(usage["spec"]["of"])
 
 
-def _forms(end: Ref) -> set[Ref]:
-    """A Usage does not say whether a kind has namespaces."""
+def _in_either_scope(end: Ref) -> set[Ref]:
+    """Return a reference with and without its namespace, since a Usage does not say whether the kind has one."""
     return {end, replace(end, namespace="")}

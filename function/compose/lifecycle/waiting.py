@@ -5,7 +5,7 @@ and of its parents. So the text changes only when the cause does.
 """
 
 from function.common.wording import listed
-from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY, Cause, stable, why_not_ready
+from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY, Cause, why_not_ready, without_volatile_parts
 from function.compose.state import State
 from function.objects.redaction import MASK, scrubbed
 from function.objects.secrets.shapes import hide_settings
@@ -30,7 +30,7 @@ def report_root_cause(state: State) -> None:
     if cause.condition in (RESOURCES_READY, ADOPTED):  # A nested XR has done the same for its own resources.
         message = f"{_subject(state, key)} > {publishable(state, key, cause.message)}"
     else:
-        said = cause._replace(message=publishable(state, key, stable(cause.message)))
+        said = cause._replace(message=publishable(state, key, without_volatile_parts(cause.message)))
         message = f"{_subject(state, key)}: {said}"
     _set(state, RESOURCES_READY, "False", "Waiting", message)
 
@@ -62,7 +62,7 @@ def _cause(state: State, key: str) -> Cause:
 
 
 def _rank(cause: Cause) -> int:
-    """An error comes before mere waiting, and an unresolved reference is another resource's fault."""
+    """Order causes: an error comes before mere waiting, and an unresolved reference is another resource's fault."""
     if cause.message.startswith("cannot resolve references"):
         return 4
     if cause.condition in ("Synced", "LastAsyncOperation", "Failed", "Stalled") or "Synced is False" in cause.message:

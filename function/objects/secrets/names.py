@@ -40,7 +40,7 @@ _SHORTEST_NUMBER = 8  # `maxTokens: "4096"` is a count.
 
 @lru_cache(2**14)
 def sense(name: str) -> Sense:
-    """`name` may be in any case style, and may be a path such as `auth.password`."""
+    """Return what a field of this name holds. It may be in any case style, or a path such as `auth.password`."""
     words = " ".join(_WORDS.findall(_ENCODING.sub("", name[-100:]))).lower()
     if _REFERENCE.search(words):
         return ""

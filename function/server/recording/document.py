@@ -81,7 +81,7 @@ def _data_of_secrets(request: Object) -> Iterator[Object]:
 
 
 def _hiding(secrets: set[bytes], redactor: Redactor) -> Callable[[str], str]:
-    """An earlier step may have copied a secret into what it desired, and a program into its failure."""
+    """Return a function that hides the secrets in a text: a step may have copied one, or quoted it in a failure."""
     digests: dict[str, str] = {}
     for secret in list(filter(None, secrets)):
         digest = redactor.digest(secret)

@@ -30,7 +30,7 @@ def recorded_program(program: Program) -> Object:
 
 
 def without_url_secrets(text: str) -> str:
-    """A query may hold a token too."""
+    """Remove the logins from URLs, and mask their queries, which may hold a token too."""
     return re.sub(r"""\?[^\s"']+""", lambda query: redacted(query[0]), without_url_logins(text))
 
 

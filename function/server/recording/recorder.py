@@ -45,7 +45,7 @@ class Recorder:
             raise FunctionError(f"--record {limits.folder}: cannot write there: {error.strerror}") from None
 
     def offer(self, outcome: Outcome, dropped: Sequence[str] = ()) -> None:
-        """`dropped` are the keys of the live resources that the step stopped desiring."""
+        """Queue a call, unless it was lately recorded. `dropped` are the live keys that the step stopped desiring."""
         name = _name(outcome, dropped)
         with self._lock:
             if name in self._recent:
@@ -57,7 +57,7 @@ class Recorder:
             self._waiting.put_nowait((name, outcome, dropped))
 
     def keep_writing(self, stopped: threading.Event, is_idle: Callable[[], bool]) -> None:
-        """Once `stopped` is set, write what is waiting and return."""
+        """Write the queued calls in idle moments. Once `stopped` is set, write what is waiting and return."""
         while not (stopped.is_set() and self._waiting.empty()):
             try:
                 waiting = self._waiting.get(timeout=0.2)
@@ -111,7 +111,7 @@ class Recorder:
 
 
 def _name(outcome: Outcome, dropped: Sequence[str]) -> str:
-    """The same for each retry of one failure."""
+    """Return the file's name, which is the same for each retry of one failure."""
     xr = outcome.request.observed.composite.resource
     parts = text_at(xr, "kind"), text_at(xr, "metadata", "namespace"), text_at(xr, "metadata", "name")
     # A message may quote a secret, which a plain digest would let one guess. Python's own has a random key.

@@ -58,7 +58,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._reply(HTTPStatus.NOT_FOUND, b"not found; try /metrics, /healthz or /readyz\n")
 
     def log_message(self, format: str, *args: Any) -> None:
-        """Probes come every few seconds, and would drown the log."""
+        """Log nothing, since probes come every few seconds and would drown the log."""
 
     def _reply(self, status: HTTPStatus, body: bytes) -> None:
         self.send_response(status)

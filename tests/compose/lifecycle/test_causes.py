@@ -1,4 +1,4 @@
-from function.compose.lifecycle.causes import stable, why_not_ready
+from function.compose.lifecycle.causes import why_not_ready, without_volatile_parts
 from tests.compose.steps import HEALTHY, THING, table
 
 
@@ -50,9 +50,9 @@ def test_an_expression_that_judged_it_is_named():
     },
 )
 def test_another_attempt_gives_the_same_text(one, other):
-    assert stable(one) == stable(other)
+    assert without_volatile_parts(one) == without_volatile_parts(other)
 
 
 def test_what_names_the_cause_stays():
     message = "subnet-0a1b2c3d4e5f60718 in k8s 1.31 has no db.t3.micro: status 400, port 10.0.0.2:5432"
-    assert stable(message) == message
+    assert without_volatile_parts(message) == message

@@ -4,40 +4,40 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.server.admission import Admission, QueueFullError
+from function.server.call_queue import CallQueue, QueueFullError
 
 
-def fill(admission, stack, program):
+def fill(queue, stack, program):
     """Take places until one is refused, and return how many that was."""
-    before = admission.taken
+    before = queue.taken
     with suppress(QueueFullError):
         while True:
-            stack.enter_context(admission.place(program))
-    return admission.taken - before
+            stack.enter_context(queue.place(program))
+    return queue.taken - before
 
 
 def test_each_greedy_program_leaves_half_of_what_it_found():
-    admission = Admission(16)
+    queue = CallQueue(16)
     with ExitStack() as stack:
-        assert [fill(admission, stack, program) for program in "abcdef"] == [8, 4, 2, 1, 1, 0]
+        assert [fill(queue, stack, program) for program in "abcdef"] == [8, 4, 2, 1, 1, 0]
     with ExitStack() as stack:
-        assert fill(admission, stack, "f") == 8
+        assert fill(queue, stack, "f") == 8
 
 
 def test_a_failure_gives_its_place_back():
-    admission = Admission(1)
-    with pytest.raises(KeyError), admission.place("a"):
+    queue = CallQueue(1)
+    with pytest.raises(KeyError), queue.place("a"):
         raise KeyError
-    assert admission.taken == 0
+    assert queue.taken == 0
 
 
 @given(places=st.integers(1, 20), programs=st.lists(st.sampled_from("abcd"), max_size=60))
 def test_a_new_program_is_refused_only_when_every_place_is_taken(places, programs):
-    admission = Admission(places)
+    queue = CallQueue(places)
     with ExitStack() as stack:
         for program in programs:
             with suppress(QueueFullError):
-                stack.enter_context(admission.place(program))
-        free = places - admission.taken
+                stack.enter_context(queue.place(program))
+        free = places - queue.taken
         assert free >= 0
-        assert bool(fill(admission, stack, "new")) == bool(free)
+        assert bool(fill(queue, stack, "new")) == bool(free)

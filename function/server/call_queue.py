@@ -12,7 +12,7 @@ class QueueFullError(TransientError):
     """A call that was turned away, because too many are under way."""
 
 
-class Admission:
+class CallQueue:
     """Gives a program a place only while it holds fewer than are free.
 
     One program can so fill half of the places, two a third each, and so on: some are always left for the others.
