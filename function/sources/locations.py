@@ -3,6 +3,7 @@
 import base64
 import posixpath
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -32,6 +33,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _USERINFO = re.compile(
     r"(?:(?<=://)|(?<=git::))[^/:@\[]*:(?!//|[0-9]+(?:[/?]|$)).*@|(?<=://)[^/?#]*@|^\w[\w.+-]*:(?!:|//).*@"
 )
+_IN_QUOTES = re.compile(r"""(?<=")[^"\n]+(?=")|(?<=')[^'\n]+(?=')""")
 _HARMLESS_PARAMETER = re.compile(r"(ref|tag|digest|mod|depth|archive|filename)=.*|checksum=(\w+:)?[0-9a-fA-F]+")
 
 
@@ -134,6 +136,25 @@ def redacted(source: str) -> str:
     shown = (pair if _HARMLESS_PARAMETER.fullmatch(pair) else re.sub(r"(?<==).*|^[^=]*$", "***", pair, count=1)
              for pair in query.split("&"))  # fmt: skip
     return _UNPRINTABLE.sub("?", address + (mark and mark + "&".join(shown)))[:300]
+
+
+def cleaned_locations(spec: Mapping[str, object], remove_logins: Callable[[str], str]) -> dict[str, str]:
+    """Return an input's `source` and `dependencies` as a file may keep them, unless the source is a program.
+
+    `remove_logins` deals with proper URLs. A password that is still there, in a mistyped one, is masked.
+    """
+    cleaned = {}
+    source, dependencies = spec.get("source"), spec.get("dependencies")
+    if isinstance(source, str) and (not is_inline(source) or _ALMOST_A_LOCATION.match(source[:_LONGEST])):
+        cleaned["source"] = re.sub(r"[^\s\ufeff].*", _without_password, remove_logins(source))
+    if isinstance(dependencies, str):
+        cleaned["dependencies"] = _IN_QUOTES.sub(_without_password, remove_logins(dependencies))
+    return cleaned
+
+
+def _without_password(location: re.Match[str]) -> str:
+    before, at, after = location[0].rpartition("@")
+    return _USERINFO.sub(lambda login: "***@" if ":" in login[0] else login[0], before + at) + after
 
 
 def safely_quoted(value: str) -> str:

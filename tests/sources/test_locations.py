@@ -16,6 +16,7 @@ from function.sources.locations import (
     PackageRef,
     Part,
     check_inline,
+    cleaned_locations,
     is_inline,
     parse_source,
     redacted,
@@ -182,3 +183,18 @@ def test_any_dependency_is_read_or_clearly_refused(text):
         assert all(dependency.key for dependency in parse_dependencies(text))
     except FunctionError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "git::ssh://git@example.org:22/r.git",
+        "git::git@example.org:team/r.git",
+        "oci://localhost:5000/p@sha256:0",
+        "oci://example.org/p:v1@sha256:0",
+        "./a:b@c",
+    ],
+)
+def test_an_at_sign_that_follows_no_password_is_kept(location):
+    spec = {"source": location, "dependencies": f'p = {{ git = "{location}", tag = "1" }} # Ask: me@example.org'}
+    assert cleaned_locations(spec, str) == spec

@@ -19,7 +19,7 @@ from function.objects.values import Object, dig
 from function.outcome import Outcome
 from function.server.recording.programs import recorded_program, without_url_secrets
 from function.settings import Settings
-from function.sources.locations import is_inline
+from function.sources.locations import cleaned_locations
 
 _CODE = ("source", "files", "manifests")
 
@@ -114,6 +114,4 @@ def _settle_input(request: Object, default_source: str) -> None:
         spec["source"] = default_source
     for level in (spec, given):  # A faulty input may have them beside its spec.
         level.pop("credentials", None)
-        for name in ("source", "dependencies"):
-            if isinstance(text := level.get(name), str) and not (name == "source" and is_inline(text)):
-                level[name] = without_url_secrets(text)
+        level |= cleaned_locations(level, without_url_secrets)
