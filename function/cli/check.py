@@ -53,7 +53,7 @@ def check(
     seed: int,
     cases: int | None,
     seconds: float | None,
-    ignore: list[FindingSelector],
+    ignore: tuple[FindingSelector, ...],
     baseline: Path,
     update_baseline: bool,
     folder: Path | None,

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import click
 from pydantic import AfterValidator, Field
 
+from function.cli.flags.types import parse_release
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.input_models import Model, OneOrMore, validate_version
 from function.common.wording import quoted
-from function.like.quirks import quirks_of
 
 NAME, VERSION = "function-kcl.yaml", 1
 BASELINE = "function-kcl.baseline.yaml"
@@ -24,13 +24,6 @@ def _finding(text: str) -> str:
     return text
 
 
-def _release(text: str) -> str:
-    try:
-        return quirks_of(text.strip()).release
-    except FunctionError as error:
-        raise ValueError(str(error)) from None
-
-
 class SettingsFile(Model):
     """Defaults for the flags of function-kcl. Paths start at this file's folder."""
 
@@ -39,7 +32,7 @@ class SettingsFile(Model):
     policies: OneOrMore[str] = Field(default=[], description="ValidatingAdmissionPolicies: files or folders.")
     required: OneOrMore[str] = Field(default=[], description="Resources that steps may ask for: files or folders.")
     replace: dict[str, str] = Field(default={}, description="A local folder for each source or dependency.")
-    like: Annotated[str, AfterValidator(_release)] = Field(default="", description="A release of function-kcl.")
+    like: Annotated[str, AfterValidator(parse_release)] = Field(default="", description="A release of function-kcl.")
     skip_steps: OneOrMore[str] = Field(default=[], description="Steps to leave out of the pipelines that have them.")
     ignore: OneOrMore[Annotated[str, AfterValidator(_finding)]] = Field(
         default=[], description="Findings of check to leave out, as NAME[:RESOURCE]."

@@ -9,10 +9,9 @@ from typing import Any
 import click
 
 from function.cli.flags.sources import source_options
-from function.cli.flags.types import DURATION, SIZE, options, take_fields
+from function.cli.flags.types import DURATION, RELEASE, SIZE, options, take_fields
 from function.common.errors import FunctionError
 from function.common.units import format_duration, format_size, parse_duration
-from function.like.quirks import quirks_of
 from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
 
@@ -23,13 +22,6 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
     if value is not None and value <= 0:
         raise click.BadParameter("must be more than 0")
     return value
-
-
-def _release(context: click.Context, parameter: click.Parameter, value: str | None) -> str:
-    try:
-        return quirks_of((value or "").strip()).release
-    except FunctionError as error:
-        raise click.BadParameter(str(error)) from None
 
 
 def _size(flag: str, name: str, default: int, help: str) -> Callable[..., Any]:
@@ -81,9 +73,9 @@ _OPTIONS = (
     click.option(
         "--like",
         metavar="VERSION",
+        type=RELEASE,
         envvar="FUNCTION_KCL_LIKE",
         show_envvar=True,
-        callback=_release,
         help="Answer as this release of function-kcl does, with its KCL engine and its quirks.",
     ),
     click.option(

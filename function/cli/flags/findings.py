@@ -6,21 +6,14 @@ import click
 
 from function.checking.findings import FindingSelector
 from function.cli.flags.pipeline import PATH
+from function.cli.flags.types import ParsedType
 from function.cli.settings_file import BASELINE
-
-
-def _selections(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[FindingSelector]:
-    try:
-        return list(map(FindingSelector.parse, values))
-    except ValueError as error:
-        raise click.BadParameter(str(error)) from None
-
 
 ignore_option = click.option(
     "--ignore",
     metavar="NAME[:RESOURCE]",
+    type=ParsedType("finding", FindingSelector.parse),
     multiple=True,
-    callback=_selections,
     help="Leave out findings of this name, or only those of a key, a glob of keys or a kind. Repeatable.",
 )
 baseline_option = click.option(

@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from function.common.errors import FunctionError
 from function.common.units import parse_duration, parse_size
+from function.like.quirks import quirks_of
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -24,8 +26,10 @@ def take_fields(settings: type, given: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-class _ParsedType(click.ParamType):  # type: ignore[type-arg]
-    def __init__(self, name: str, parse: Callable[[str], float]) -> None:
+class ParsedType(click.ParamType):  # type: ignore[type-arg]
+    """A value that a function reads, which raises ValueError with the reason."""
+
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
         self.name = name
         self._parse = parse
 
@@ -36,5 +40,13 @@ class _ParsedType(click.ParamType):  # type: ignore[type-arg]
             self.fail(str(error), param, ctx)
 
 
-DURATION = _ParsedType("duration", parse_duration)
-SIZE = _ParsedType("size", parse_size)
+def parse_release(text: str) -> str:
+    try:
+        return quirks_of(text.strip()).release
+    except FunctionError as error:
+        raise ValueError(str(error)) from None
+
+
+DURATION = ParsedType("duration", parse_duration)
+SIZE = ParsedType("size", parse_size)
+RELEASE = ParsedType("release", parse_release)
