@@ -77,7 +77,7 @@ class Subject:
         return None if verdict.violations else verdict.value
 
     def verdict(self, xr: Object, old: Object | None = None) -> Verdict:
-        """A search comes upon the same XRs over and over."""
+        """Return the API server's verdict on an XR. It is kept, as a search comes upon the same XRs often."""
         assert self.kind
         token = json.dumps([xr, old and old | {"metadata": content(old)["metadata"]}])
         if token not in self._verdicts:

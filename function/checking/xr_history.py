@@ -121,7 +121,7 @@ class XrHistory:
         return why_absent(self.explained, found.key, found.resource.kind if found.resource else "").lines()
 
     def real_key(self, found: Diagnostic) -> str | None:
-        """A finding has the key that the program knows, and a moved or replaced resource has another."""
+        """Return Crossplane's key for a finding. That of a moved or replaced resource is not the program's."""
         resources = self.now.resources if self.now and found.key not in self.now.resources else {}
         return next((key for key, each in resources.items() if program_key(key, each) == found.key), found.key)
 
@@ -133,7 +133,7 @@ class XrHistory:
         return None if error.kind == "protected" or self.lacks_a_fixture else error
 
     def _family(self, key: str) -> str:
-        """A key that is not spelled out in the program comes from the XR, and only its fixed words stand for it."""
+        """Return what stands for a key whatever the XR: itself if the program spells it, or its fixed words."""
         if key in self.text.literals:
             return key
         xr = self.observed.xr

@@ -24,7 +24,7 @@ def _terminate(*_: Any) -> NoReturn:
 
 
 def _raise_later(dropped: "sys.UnraisableHookArgs") -> None:
-    """Python drops what a handler raises inside a finalizer or a callback, and the command would go on."""
+    """Raise a signal's exception again. Python drops one inside a finalizer or callback, and would go on."""
     if dropped.exc_type in (Terminated, KeyboardInterrupt):
         signal.signal(signal.SIGALRM, partial(_raise, dropped.exc_type))
         signal.setitimer(signal.ITIMER_REAL, _RETRY, _RETRY)

@@ -55,6 +55,6 @@ class ControlPlane:
         return lines
 
     def _hint(self, api_version: str, kind: str) -> str:
-        """It is only a hint, as the schemas that were given need not be all that the cluster has."""
+        """Name a known kind like this one. It is only a hint, as the cluster may have more than was given."""
         likely = next(filter(None, (each.likely(api_version, kind) for each in self.platform.catalogues)), "")
         return likely and f", perhaps meant as {likely}"

@@ -160,7 +160,7 @@ class Scenario:
         return reconciles
 
     def _withdraw(self, keys: Collection[str]) -> None:
-        """A nested XR that has not appeared has composed nothing."""
+        """Remove resources that have not appeared yet, and all that a nested XR among them has composed."""
         composed = self.composed() if keys else {}
         paths = {(*composed[key].xr_path, composed[key].key) for key in keys if key in composed}
         for each in composed.values():

@@ -214,7 +214,7 @@ class Provider:
         return "integer" if is_number else "string"
 
     def _unready(self, value: Any, node: SchemaNode | None, name: str, random: Random | None) -> Any:
-        """With `random`, a state is any other that the schema or the program knows, and not just the likeliest."""
+        """Turn a ready status into an unready one. With `random`, a state is any known, not just the likeliest."""
         if name == "conditions" and isinstance(value, list):
             return [
                 each if dig(each, "type") == "Synced" else each | {"status": "False", "reason": "Unavailable"}

@@ -26,7 +26,7 @@ class Written(NamedTuple):
 
 
 def write_models(start: Path, given: Sequence[Path], output: Path | None, downloads: Downloads) -> Written:
-    """Nothing is written unless every model can be made."""
+    """Write the models of a project and of the given schemas, or nothing unless every model can be made."""
     warnings, built_in, digest = [], None, ""
     if project := find_project(start):
         schemas = ProjectSchemas(project, given, downloads)
@@ -72,7 +72,7 @@ def _is_inside(path: Path, folder: Path) -> bool:
 
 
 def _replace(folder: Path, files: tree.Files) -> None:
-    """Other tools' models stay, unless one of ours has the same path. Our own earlier ones go."""
+    """Put new models in place of our earlier ones. Other tools' stay, unless one of ours has the same path."""
     if outside := next((name for name in files if not _is_inside(folder / name, folder)), None):
         raise FunctionError(f"{folder / outside}: a link leads out of {folder}; remove it")
     folder = checkout.real(folder)

@@ -84,7 +84,7 @@ def _is_elsewhere(resource: Object, xr: Object) -> bool:
 
 
 def _has_other_controller(resource: Object, xr: Object) -> bool:
-    """Older CLIs wrote `uid: ""`, and a copy from a cluster has a uid that the XR's file lacks."""
+    """Whether another XR controls it. Older CLIs wrote `uid: ""`, and an XR's file lacks its uid in a cluster."""
     controller = controller_of(resource)
     if not controller or not controller.get("uid"):
         return False

@@ -240,7 +240,7 @@ class Workspace:
         return {step.step: stand_ins[step.step] for step in pipeline.steps if step.step in stand_ins}
 
     def _join_project(self, pipelines: Sequence[Found]) -> None:
-        """The project's XRDs count for a pipeline that calls its functions, and for any that is validated."""
+        """Take in the project and its XRDs, for a pipeline that calls its functions or that is validated."""
         steps = [
             step for each in pipelines for step in definitions.steps_in(each) if may_be_embedded(step, self.wiring)
         ]
@@ -264,7 +264,7 @@ class Workspace:
         return xr if is_kept else with_metadata(xr, namespace="")
 
     def _candidates(self, xr: Object) -> list[Found]:
-        """Crossplane reads an XR of any served version in the referenceable one, which Compositions name."""
+        """Return the Compositions for an XR. Crossplane reads any served version in the referenceable one."""
         types, xrd, kind = [type_of(xr)], self.catalogue.xrd(*type_of(xr)), self.catalogue.find(*type_of(xr))
         if xrd and kind and kind.served and not self.inputs.tested:
             types.append((f"{xrd.group}/{xrd.referenceable}", xrd.kind))

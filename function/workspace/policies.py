@@ -44,7 +44,7 @@ def _of_kind(given: list[Found], *kinds: GroupKind) -> Iterator[Found]:
 
 
 def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]]) -> None:
-    """A cluster ignores a policy with no binding, and the reverse. Here that would pass what should be checked."""
+    """Refuse a broken policy or binding, and one without the other: that would pass what should be checked."""
     from function.schemas.policies import check_expressions
     from function.workspace.policy_specs import BindingSpec, PolicySpec
 

@@ -98,7 +98,7 @@ def runners_for(
 
 
 def check_engine(function: Function, engine: str, like: str | None = None) -> None:
-    """An engine that is missing must not read as a Composition that fails."""
+    """Raise now if an engine is missing, which must not read as a Composition that fails."""
     req = fnv1.RunFunctionRequest()
     structs.fill(req.input, {"spec": {"engine": engine, "manifests": "{kind: List, items: []}"}})
     if failure := function.run(req, CallOptions(like=like)).failure:
@@ -182,7 +182,7 @@ def _target(step: Step, wiring: Wiring) -> str | None:
 
 
 def _check_default_source(pipeline: Pipeline, wiring: Wiring, function: Function) -> None:
-    """Each image has a default source of its own, and this process has one for them all."""
+    """Refuse several images that each have a default source, as this process has one for them all."""
     images = {
         _installed(step, wiring).package or step.function_ref.name: step.function_ref.name
         for step in pipeline.steps

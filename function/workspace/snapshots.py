@@ -184,7 +184,7 @@ class Snapshot:
                 raise FunctionError(f"{self.name}: it lacks {ref}, a resource of {Ref.of(xr)}; {self.way_out(ref)}")
 
     def lacks_connection_secret(self, resource: Object) -> bool:
-        """Its details then read as empty, which deserves a warning."""
+        """Whether the file cannot tell of its connection Secret, whose details then read as empty."""
         secret = connection_secret_ref(resource)
         return bool(
             secret and not (self._objects.has(secret) or secret in self._coverage.absent or self._is_listed(secret, {}))
@@ -234,7 +234,7 @@ class Snapshot:
         return Ref.to(ref.api_version, ref.kind, "", ref.name) if is_misplaced else ref
 
     def _is_listed(self, ref: Ref, labels: Mapping[str, str]) -> bool:
-        """kubectl is trusted to have printed all that matters of each kind that it printed."""
+        """Whether every match is in the file. kubectl is trusted to have printed all that matters of its kinds."""
         if self.is_made_up or not self._is_ours:
             return self.is_made_up or ref.group_kind in self._seen_namespaced
         keys = (
@@ -295,7 +295,7 @@ def _coverage(end: _End) -> SnapshotCoverage:
 
 
 def _check_whole(value: Any, place: str) -> None:
-    """kubectl writes a List's kind after its items, so a cut shows."""
+    """Refuse a part of a List. kubectl writes a List's kind after its items, so a cut shows."""
     is_list = isinstance(value, dict) and "items" in value and not meta(value, "name")
     if is_list and not text_at(value, "kind").endswith("List"):
         raise FunctionError(f"{place}: it is cut off: a List ends before its kind")

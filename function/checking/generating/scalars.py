@@ -67,7 +67,7 @@ def _letters(number: int) -> str:
 
 
 def _weighted(values: list[Any], source: ProgramText) -> list[Any]:
-    """Of a long enum, the few values that the program names, or the few that it does not, come more often."""
+    """Repeat the few values of a long enum that the program names, or does not, so that they come more often."""
     named = [each for each in values if re.search(rf"(?<![\w-]){re.escape(str(each))}(?![\w-])", source.code)]
     few = min(named, [each for each in values if each not in named], key=len)
     return values + few * (len(values) // (2 * len(few)) - 1 if few else 0)

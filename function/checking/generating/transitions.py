@@ -57,7 +57,7 @@ def _lapse(random: Random, otherwise: Phase) -> Phase:
 
 
 def _later(phase: Phase, random: Random) -> Phase:
-    """On the way up, nothing that has been reported goes again."""
+    """Choose the next phase on the way up, where nothing that has been reported goes again."""
     if phase == "ready" or phase.startswith("partial"):
         return random.choice((phase, "ready"))
     return random.choice((phase, "starting", _partial(random), _partial(random), "ready", "ready"))

@@ -50,7 +50,7 @@ class Xrs:
                 self.seen(path).append(value)
 
     def pair(self, random: Random | None, fullness: int | None = None) -> Pair | None:
-        """With no source of randomness, each choice is the plainest."""
+        """Return an XR and an edit of it. With no source of randomness, each choice is the plainest."""
         builder = _XrBuilder(self, random, random.choice(_FULLNESS) if random and fullness is None else fullness or 0)
         examples = self.subject.examples
         if examples and not self.subject.kind:  # Nothing says what else a cluster would take.
@@ -109,7 +109,7 @@ class Xrs:
         return {"crossplane": read} if read and subject.xrd and not subject.xrd.legacy else read
 
     def fields(self, node: SchemaNode, path: FieldPath) -> list[str]:
-        """Of Crossplane's own fields, only the one that users set and programs read is varied."""
+        """Return the fields to vary. Of Crossplane's own, that is only the one that users set and programs read."""
         if path != ("spec",):
             return list(node.properties)
         own = dig(self.subject.xrd and self.subject.xrd.versions, self.subject.xr_type[0].rpartition("/")[2])

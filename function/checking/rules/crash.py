@@ -8,7 +8,7 @@ from function.checking.xr_history import XrHistory
 
 
 def find(_: History, xr: XrHistory) -> Iterator[Finding]:
-    """Other rules explain the failures that are more than a crash."""
+    """Report any failure. Other rules explain those that are more than a crash."""
     if xr.failure:
         yield [xr.failed(RULE.name)]
 

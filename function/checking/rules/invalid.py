@@ -81,7 +81,7 @@ def _unset(history: History, xr: XrHistory, now: Rendered) -> Iterator[Diagnosti
 
 
 def _unexplained(text: str, history: History, xr: XrHistory, resource: Object, path: FieldPath) -> re.Match[str] | None:
-    """`None` is a real value too, as in `clusterIP`. It then stands in a literal, the XR, a fixture or a schema."""
+    """Find a `None` that is not meant. A real one, as in `clusterIP`, is in a literal, XR, fixture or schema."""
     source, observed = xr.text, xr.observed
     seen = [
         observed.xr.get("spec"),

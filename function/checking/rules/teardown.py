@@ -140,7 +140,7 @@ def _secret(reference: object, owner: Ref) -> tuple[str, str]:
 
 
 def _config_refs(resource: Object) -> Iterator[Ref]:
-    """A ProviderConfig is in the resource's group, or in that of its provider's family."""
+    """Yield where its ProviderConfig may be: in the resource's group, or in that of its provider's family."""
     ref, wanted = Ref.of(resource), dig(resource, "spec", "providerConfigRef")
     kind = text_at(wanted, "kind") or ("ClusterProviderConfig" if ref.namespace else "ProviderConfig")
     for group in (ref.group, ref.group.partition(".")[2]):

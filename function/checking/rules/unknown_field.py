@@ -123,7 +123,7 @@ def _is_spelled_out(key: str | None, resource: Object, field: str, text: Program
 
 
 def _first_of_each_path(history: History, xr: XrHistory, reads: Sequence[_UnknownRead]) -> Iterator[_UnknownRead]:
-    """One line may read a path of hundreds of resources, and each that is confirmed costs reconciles."""
+    """Confirm one read of each path. A line may read it of hundreds of resources, and each costs reconciles."""
     while found := next(_confirmed(history, xr, reads), None):
         yield found
         reads = [each for each in reads[reads.index(found) :] if each.path != found.path]

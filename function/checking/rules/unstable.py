@@ -80,7 +80,7 @@ def _next_second() -> None:
 
 
 def _is_newly_dated(history: History, now: Rendered) -> bool:
-    """Waiting for the clock costs a second, which is worth it when a new field seems to show the time."""
+    """Whether a new field seems to show the time, which is worth the second that waiting for the clock costs."""
     marks = re.compile(rf"{time.strftime('%Y')}|{int(time.time()) // 10**5}|\d\d:\d\d:\d\d")
     found = {path[1:] for path, value in leaves([*now.asked.values(), now.xr]) if marks.search(str(value))}
     dated = history.harness.memory(_Dated)

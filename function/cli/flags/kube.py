@@ -19,7 +19,7 @@ def check_extra() -> None:
 
 
 def not_empty(_context: click.Context, parameter: click.Parameter, value: Any) -> Any:
-    """An unset variable in a script must not stand for the current folder, cluster or namespace."""
+    """Refuse an empty value: an unset variable must not stand for the current folder, cluster or namespace."""
     if "" in (value if isinstance(value, tuple) else (value,)):
         raise FunctionError(f"{parameter.opts[0]} is empty")
     return value

@@ -38,7 +38,7 @@ def read(file: Path) -> set[Accepted]:
 
 
 def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Accepted]:
-    """The entries of Compositions that were not checked stay."""
+    """Return the new baseline. The entries of Compositions that were not checked stay."""
     found = [(each.subject.job.pipeline.name, each.findings) for each in results]
     checked = {name for name, _ in found}
     entries = {entry for name, findings in found for each in findings for entry in _entries(name, each.finding)}

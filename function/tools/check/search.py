@@ -49,7 +49,7 @@ def search(
     ignore: Sequence[FindingSelector],
     on_case: Callable[[SearchResult], None] = lambda _: None,
 ) -> SearchResult:
-    """With a number of cases and no time limit, the result depends on the seed alone."""
+    """Search one Composition. With a number of cases and no time limit, the result depends on the seed alone."""
     started, result = time.monotonic(), SearchResult(subject)
     deadline = started + budget.seconds if budget.seconds else math.inf
     cases = CaseGenerator(subject, budget.seed, deadline)

@@ -16,7 +16,7 @@ Shows = Callable[[SearchCase], bool]
 
 
 def shrink(case: SearchCase, xrs: Xrs, plainest: Object | None, shows: Shows) -> SearchCase:
-    """`shows` must remember its answers, as a pass may come upon the cases of the one before it."""
+    """Return the smallest case that `shows`, which must remember its answers, as passes repeat cases."""
     case, before = next(filter(shows, _shortcuts(case)), case), None
     while case != before:
         before = case

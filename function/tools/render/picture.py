@@ -56,7 +56,7 @@ class Page:
 
 
 def _shape(node: Node, xr_name: str) -> tuple[Any, ...]:
-    """What XRs of one group have in common. A key is often made of its XR's name."""
+    """Return what XRs of one group have in common. A key is often made of its XR's name."""
     key = node.key.replace(xr_name, "", 1)
     return key, node.kind, node.state, *sorted(_shape(each, xr_name) for each in node.children)
 
@@ -111,7 +111,7 @@ class _NodeBuilder:
         return rows.of_value(masked(explained.resource(key)), self._hiding(keys, rows.explaining(explained, key, seen)))
 
     def _xr(self, keys: XrPath) -> Iterable[Row]:
-        """Of a nested XR only the status is its own doing."""
+        """Return an XR's own rows. Of a nested XR only the status is its own doing."""
         explained = self._explained(keys)
         rendered, observed = explained.reconcile.rendered, explained.reconcile.observed
         xr = merged(rendered.given, rendered.xr) if rendered else observed.xr if observed else {}

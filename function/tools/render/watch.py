@@ -23,7 +23,7 @@ class FileWatcher:
         self._states: dict[tuple[Callable[[Path], object], Path], object] = {}
 
     def add(self, paths: Iterable[Path], *, below: bool = True) -> None:
-        """They need not exist. Without `below`, only a folder's list of names counts."""
+        """Watch these paths, which need not exist. Without `below`, only a folder's list of names counts."""
         state_of = _tree if below else _entry
         for path in paths:
             if (state_of, path) not in self._states:

@@ -64,12 +64,12 @@ def save(recording: Recording, step: ReplayedStep, replayed: Replayed, file: Pat
 
 
 def _longest_text(failure: FunctionError) -> str:
-    """A test's message has other places, and an edit would move them."""
+    """Return a part of the message with no place in it: a test has other places, and an edit would move them."""
     return max((part.strip(":. \n") for part in failure.parts if isinstance(part, str)), key=len)
 
 
 def _stand_ins(req: pb.RunFunctionRequest, step: ReplayedStep) -> Object:
-    """The first step gives all that the earlier ones had desired."""
+    """Stand in for the other steps. The first gives all that the earlier ones had desired."""
     steps = step.pipeline.steps
     stand_ins: Object = {each.step: {"skip": True} for index, each in enumerate(steps) if index != step.index}
     resources = {key: to_dict(each.resource) for key, each in req.desired.resources.items()}

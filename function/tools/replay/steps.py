@@ -103,7 +103,7 @@ def _lay(folder: Path, files: dict[str, str]) -> Path:
 
 
 def _definition(req: pb.RunFunctionRequest, given: Object) -> Object:
-    """A request does not say how its step asked for credentials and resources, so this asks for those that it got."""
+    """Make a pipeline whose step asks for the credentials and resources that it got. A request does not say how."""
     step: Object = {"step": "recorded", "functionRef": {"name": "function-kcl"}, "input": {"kind": "KCLInput"} | given}
     for name in sorted(req.credentials):
         secret = {"source": "Secret", "secretRef": {"namespace": SECRETS_NAMESPACE, "name": name}}

@@ -63,7 +63,7 @@ class Attempt:
 
 
 def judged(file: Path, name: str, suite: SuiteRun, run: Callable[[Attempt], Sequence[str]]) -> CaseResult:
-    """`run` returns what is wrong, or raises FunctionError if the test cannot run."""
+    """Run one test. `run` returns what is wrong, or raises FunctionError if the test cannot run."""
     attempt, started = Attempt(suite), time.monotonic()
     state: State
     try:

@@ -20,7 +20,7 @@ _HOW_TO_FOLLOW = "a nested XR needs its Composition, as under `compositions`, an
 
 
 def unmet(expect: Expectations, reconciles: Mapping[XrPath, Reconcile], why_not_ready: WhyNotReady) -> Iterator[str]:
-    """`reconciles` has the last one of the root and of each nested XR."""
+    """Yield what is not as expected. `reconciles` has the last one of the root and of each nested XR."""
     if expect.failure:
         yield f"expected a failure that says {quoted(expect.failure)}, but the render succeeded"
     xrs = {path: each.rendered for path, each in reconciles.items() if each.rendered}
@@ -84,7 +84,7 @@ def _differences(name: str, pattern: Object, actual: Object) -> Iterator[str]:
 
 
 def _assertion(expression: str, subject: Object) -> Iterator[str]:
-    """Stricter than `ready-when`: a function of a missing field is an error, so that a typo cannot pass."""
+    """Judge an `assert`. Unlike in `ready-when`, a function of a missing field fails, so a typo cannot pass."""
     compiled = jmespath.compile(expression)
     try:
         value = compiled.search(subject)

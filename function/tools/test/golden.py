@@ -29,7 +29,7 @@ def mismatches(path: Path, documents: list[Object]) -> Iterator[str]:
 
 
 def _without_root_cause(documents: Object) -> Object:
-    """That condition only puts the rest into words, and the golden files of earlier releases lack it."""
+    """Drop the condition that only puts the rest into words. The golden files of earlier releases lack it."""
 
     def without(document: Object) -> Object:
         kept = [each for each in conditions_of(document) if each.get("type") != RESOURCES_READY]
@@ -46,7 +46,7 @@ class Updater:
     """The first test that named each file."""
 
     def update(self, path: Path, documents: list[Object], test: str, inputs: Iterable[Path]) -> None:
-        """`inputs` are the files and folders that the test reads."""
+        """Write a golden file if it differs. `inputs` are the files and folders that the test reads."""
         try:
             old, real = _content(path), path.resolve()
             if old is None or diff(old, documents):
@@ -81,7 +81,7 @@ def _content(path: Path) -> list[Object] | None:
 
 
 def _by_name(documents: Iterable[Object]) -> Object:
-    """The XR and an Operation's resources have no key, and go by their identity."""
+    """Name each document by its key. The XR and an Operation's resources have none, and go by their identity."""
     named: Object = {}
     for document in documents:
         key = dig(document, "metadata", "annotations", KEY_ANNOTATION)

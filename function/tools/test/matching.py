@@ -134,7 +134,7 @@ def _read(path: FieldPath, text: str, value: Any) -> tuple[bool, Any]:
 
 
 def _holds(wanted: Any, actual: Any) -> bool:
-    """An expression's result is data, so nothing inside it is read as an expression again."""
+    """Compare plain data, such as an expression's result, in which nothing is read as an expression again."""
     if isinstance(wanted, dict):
         return isinstance(actual, dict) and all(key in actual and _holds(wanted[key], actual[key]) for key in wanted)
     if isinstance(wanted, list):

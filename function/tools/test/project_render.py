@@ -42,7 +42,7 @@ def current(job: Job, function: Function, on_outcome: OnOutcome, find: Find) -> 
 
 
 def _is_found(observed: Object, xr: Object) -> bool:
-    """The reconciler reads each by its name, in a namespaced XR's namespace."""
+    """Whether the reconciler would see it. It reads each by its name, in a namespaced XR's namespace."""
     return bool(meta(observed, "name")) and meta(xr, "namespace") in ("", meta(observed, "namespace"))
 
 
@@ -123,7 +123,7 @@ def _claim_labels(xr: Object) -> Object:
 
 
 def _results(calls: Sequence[StepCall]) -> Iterator[Object]:
-    """Of a step that was called again for its requirements, only the last answer counts."""
+    """Yield the steps' results. Of a step that was called again for its requirements, the last answer counts."""
     for step, rsp in {each.step: each.response for each in calls if each.response}.items():
         for result in rsp.results:
             fields = {"step": step, "severity": fnv1.Severity.Name(result.severity), "message": result.message}

@@ -171,7 +171,7 @@ class _Rendering(NamedTuple):
         return [line for each in self.mismatches for line in each.lines()]
 
     def distance(self) -> tuple[bool, int]:
-        """From passing."""
+        """Return how far it is from passing."""
         return not self.rendered, len(self.problems())
 
 
@@ -227,11 +227,11 @@ def _checked(test: Any, path: Path) -> Object:
 
 def _inputs(kind: str, spec: Object, path: Path, project: Project, suite: SuiteRun) -> Inputs:
     def file(key: str) -> list[Origin]:
-        """To `up` the project's folder is the root, so `../../apis` is `apis` too."""
+        """Return the file that a key names. To `up` the project is the root, so `../../apis` is `apis` too."""
         return [project.root / posixpath.normpath(f"/{spec[key]}").lstrip("/")] if spec.get(key) else []
 
     def given(key: str) -> list[Origin]:
-        """The inline resources, and then the file."""
+        """Return a key's inline resources, and then its file."""
         value = spec.get(key) or []
         inline = {f"{key}[{n}]": each for n, each in enumerate(value)} if isinstance(value, list) else {key: value}
         return [*(Inline(f"{path}: spec.{name}", each) for name, each in inline.items()), *file(f"{key}Path")]

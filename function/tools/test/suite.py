@@ -82,7 +82,7 @@ def _named(file: Path) -> dict[Path, Tests]:
 
 
 def _in_folder(folder: Path, files: list[str], projects: list[Project]) -> dict[Path, Tests]:
-    """`projects` holds those seen so far, and gains the one at this folder."""
+    """Return the tests of one folder. `projects` holds those seen so far, and gains the one at this folder."""
     found: dict[Path, Tests] = {}
     try:
         projects += filter(None, [project_at(folder)])

@@ -58,7 +58,7 @@ def _run(file: Path, name: str, attempt: Attempt) -> list[str]:
 
 
 def _write_settings(scratch: Path, package: Path, name: str, given: Sequence[Path]) -> Path:
-    """`kcl test` writes the file that calls the test into the package. Here nothing is written to a checkout."""
+    """Write the settings that call one test. Unlike `kcl test`, this writes nothing into the package."""
     entry, settings = scratch / "kcl_test_entry.k", scratch / "kcl.yaml"
     entry.write_text(f"{name}()\n")
     files = sorted(package.glob("*.k"), key=lambda file: (file.name.endswith(SUFFIX), file.name))

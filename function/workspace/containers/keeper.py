@@ -56,7 +56,7 @@ def _shared() -> _Command:
 
 
 def _forked() -> None:
-    """A worker that outlives its command must not keep the containers."""
+    """Close a worker's copy of the pipe, so that one that outlives its command does not keep the containers."""
     if _command and _command.running >= 0:
         os.close(_command.running)
         _command.running = -1

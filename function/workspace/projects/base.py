@@ -100,7 +100,7 @@ class Base:
 
 
 def base_of(project: Project, like: str | None) -> Base:
-    """`like` is what a test or a flag asks for, if anything. The empty one asks for our image's own answers."""
+    """Return a project's image. `like` is what a test or flag asks for; the empty one is our image's answers."""
     named = project.annotations.get(ANNOTATION, "")
     image = project.rewritten(_USUAL_IMAGES[project.file.name])
     if named == OURS or like == "" or (not named and OURS in image.rpartition("/")[2]):

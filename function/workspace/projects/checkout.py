@@ -29,7 +29,7 @@ def real(path: Path) -> Path:
 
 
 def read(file: Path) -> str:
-    """Git may have changed the line ends."""
+    """Return a file's text with plain line ends, as git may have changed them."""
     return file.read_text(errors="replace").removeprefix("\ufeff")
 
 
@@ -38,7 +38,7 @@ def written_by_us(models: Path) -> bool:
 
 
 def package_of(source: Path) -> Path:
-    """A program can import whatever is below its kcl.mod, or with none, below its folder."""
+    """Return the folder below which a program can import: that of its kcl.mod, or with none, its own."""
     folder = source.resolve() if source.is_dir() else source.resolve().parent
     return next((each for each in (folder, *folder.parents) if (each / "kcl.mod").is_file()), folder)
 
@@ -51,7 +51,7 @@ def local_dependencies(folder: Path) -> Iterator[tuple[str, Path]]:
 
 
 def kcl_files(package: Path, models: Iterable[Path]) -> Iterator[Path]:
-    """Follows links, as KCL does: projects share code among functions that way."""
+    """Yield a package's files but for the models. It follows links, as KCL does: projects share code that way."""
     seen = set(models)
     for folder, folders, files in os.walk(package, followlinks=True):
         seen.add(real(Path(folder)))
@@ -60,7 +60,7 @@ def kcl_files(package: Path, models: Iterable[Path]) -> Iterator[Path]:
 
 
 def needs_of(files: Iterable[Path], names: Iterable[str]) -> Needs:
-    """`names` are those by which the files may import the models."""
+    """Return what files need of the models, which they may import by any of `names`."""
     needs = Needs()
     for file in files:
         source = read(file)

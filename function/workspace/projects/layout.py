@@ -50,7 +50,7 @@ class Project:
         return self.file.parent
 
     def folder(self, purpose: str) -> Path:
-        """`purpose` is apis, functions, examples, tests, operations or schemas."""
+        """Return the folder for apis, functions, examples, tests, operations or schemas."""
         return self.root / (getattr(self.spec.paths, purpose).lstrip("/") or purpose)
 
     @property
@@ -141,5 +141,5 @@ def split_registry(image: str) -> tuple[str, str]:
 
 
 def dns_label(text: str) -> str:
-    """Crossplane's name for a package. It cuts the text first, and only then drops what a name may not hold."""
+    """Return Crossplane's name for a package. It cuts the text first, and then drops what a name may not hold."""
     return re.sub("[^a-z0-9-]", "", re.sub("[./:]", "-", text[:63])).strip("-")

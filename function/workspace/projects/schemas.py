@@ -98,7 +98,7 @@ class ProjectSchemas:
         return links, checkout.needs_of(files if links else (), names)
 
     def _models(self, needs: checkout.Needs) -> tree.Files:
-        """Ours in the checkout may be stale, so they count only for what cannot be made anew."""
+        """Return the models that are needed. Ours on disk may be stale, so they count only if none can be made."""
         folder, make = self.project.models, partial(tree.used_files, self.catalogue, built_in=self.project.kubernetes)
         written = checkout.written(folder, {*needs.imports, builtin.META})
         ours = {path: source for path, source in written.items() if origins.is_ours(source)}
@@ -155,7 +155,7 @@ def schemas_for(function: Function, project: Project, given: Sequence[Path]) -> 
 
 
 def first_of(failures: Sequence[FunctionError]) -> str:
-    """Offline, every dependency fails, and all for one reason."""
+    """Name the first failure and count the rest: offline, every dependency fails, and all for one reason."""
     return f"{failures[0]}; and {len(failures) - 1} more" if failures[1:] else str(failures[0])
 
 

@@ -75,7 +75,7 @@ def choose_tag(constraint: str, tags: list[str]) -> str | None:
 
 
 def _meets(tag: str, terms: list[_Comparison]) -> bool:
-    """A prerelease counts only where one of the terms names a prerelease."""
+    """Whether all the terms allow a tag. A prerelease counts only where one of them names a prerelease."""
     version = _tagged(tag)
     assert version
     counts = version.is_release or not all(term.version.is_release for term in terms)
