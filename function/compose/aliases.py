@@ -19,7 +19,7 @@ from function.call.input import CALLS
 from function.common.errors import FunctionError
 from function.compose.calls import Calls
 from function.compose.lifecycle.causes import ADOPTED
-from function.compose.request import ANNOTATIONS, annotated, unmet_condition
+from function.compose.request import annotated, unmet_condition
 from function.objects.kubernetes import annotation, is_being_deleted
 from function.objects.structs import fields_at, to_dict, to_python
 from function.objects.values import Object, text_at
@@ -93,7 +93,7 @@ def _program_keys(resources: Mapping[str, pb.Resource]) -> tuple[dict[str, str],
     """Return the program's key for each of Crossplane's, and whether any records an adoption or a handover."""
     keys, has_records = {}, False
     for key in resources:
-        fields = fields_at(resources[key].resource, *ANNOTATIONS)
+        fields = fields_at(resources[key].resource, "metadata", "annotations")
         is_moved = KNOWN_AS in fields
         keys[key] = (
             _known_as(key, fields[KNOWN_AS].string_value if is_moved else None) if is_moved or "~" in key else key
@@ -108,7 +108,7 @@ def _rekeyed(
     observed, in_observed = _program_keys(req.observed.resources)
     desired, in_desired = _program_keys(req.desired.resources)
     xr = req.observed.composite
-    in_xr = HANDOVER in fields_at(xr.resource, *ANNOTATIONS)
+    in_xr = HANDOVER in fields_at(xr.resource, "metadata", "annotations")
     has_records = in_observed or in_desired or in_xr or bool(unmet_condition(xr, ADOPTED))
     retained = _retained(req)
     if not moved and not retained and all(key == known for keys in (observed, desired) for key, known in keys.items()):

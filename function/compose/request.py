@@ -12,7 +12,6 @@ from function.compose.instructions import EXTRA, RESOURCES, SCHEMAS
 from function.objects.structs import fields_at, to_dict, to_python
 from function.objects.values import Object
 
-ANNOTATIONS = ("metadata", "annotations")
 _READINESS = {pb.READY_TRUE: True, pb.READY_FALSE: False}
 
 V = TypeVar("V")
@@ -118,7 +117,7 @@ def readiness(resource: pb.Resource) -> bool | None:
 
 def annotated(resources: Mapping[str, pb.Resource], name: str) -> dict[str, str]:
     """Return the value of an annotation by the key of each resource that has it."""
-    found = ((key, fields_at(resources[key].resource, *ANNOTATIONS)) for key in resources)
+    found = ((key, fields_at(resources[key].resource, "metadata", "annotations")) for key in resources)
     return dict(sorted((key, fields[name].string_value) for key, fields in found if name in fields))
 
 
