@@ -13,8 +13,8 @@ from function.cli.flags.pipeline import PATH, fixture_options, use_engine
 from function.cli.flags.sources import parse_replacements
 from function.common.errors import FunctionError
 from function.like.quirks import quirks_of
+from function.reports import plan as report
 from function.settings import Settings
-from function.tools.plan import report
 from function.tools.plan.running import Surroundings, Version, make_plan
 
 _FORMATS = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
@@ -98,4 +98,4 @@ def plan(
     else:
         made = make_plan(old, new, Surroundings(**around))
         click.echo(_FORMATS[output](made))
-    sys.exit(int(any(each.has_effects if fail_on == "change" else each.is_risky for each in made.parts)))
+    sys.exit(int(made.fails(fail_on)))

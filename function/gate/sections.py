@@ -10,16 +10,16 @@ from function.common.wording import printable
 from function.fn import Function
 from function.objects.kubernetes import XRD
 from function.reports import check as check_report
+from function.reports import plan as plan_report
 from function.reports import tests as test_report
 from function.reports.junit import State
 from function.reports.pull_request import Annotation, Section
+from function.simulator.plans import Plan
 from function.tools.check import baseline
 from function.tools.check.running import check_one
 from function.tools.check.search import Budget
 from function.tools.check.subjects import Candidate, candidates
-from function.tools.plan import report as plan_report
 from function.tools.plan.documents import COMPOSITION
-from function.tools.plan.plans import Plan
 from function.tools.plan.running import Surroundings, Version, make_plan
 from function.tools.test.suite import NoTestFileError, run_tests
 from function.workspace.inputs import Inputs
@@ -62,14 +62,10 @@ class Gate:
         return Section("test", state, test_report.summary(results), [text for _, text in wrong], annotations)
 
     def _plan(self, plan: Plan) -> Section:
-        annotations = [
-            Annotation(f"plan/{label}", "error" if is_risky or self.fail_on == "change" else "warning", text, location)
-            for label, is_risky, text, location in plan_report.located(plan)
-        ]
-        fails = any(each.has_effects if self.fail_on == "change" else each.is_risky for each in plan.parts)
-        details, _, summary = plan_report.as_text(plan).rpartition("\n")
-        blocks, markdown = [details.rstrip()] if details else [], plan_report.markdown_sections(plan)
-        return Section("plan", "failed" if fails else "passed", summary, blocks, annotations, markdown)
+        state: State = "failed" if plan.fails(self.fail_on) else "passed"
+        text, markdown = "\n".join(plan_report.text_lines(plan)).rstrip(), plan_report.markdown_sections(plan)
+        annotations = list(plan_report.annotations(plan, self.fail_on))
+        return Section("plan", state, plan_report.summary(plan), [text] if text else [], annotations, markdown)
 
     def _check(self, plan: Plan) -> Section:
         accepted, found = baseline.read(self.baseline), self._touched(plan)

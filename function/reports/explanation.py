@@ -8,7 +8,7 @@ from function.common.wording import quoted
 from function.explanation.answers import Absence, BranchTaken, Field, FieldInput, FieldWrite, SourceLine, TreeNode
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
-from function.reports.terminal import at_most
+from function.reports.terminal import at_most, rest_of
 
 _WIDEST, _MOST_LISTED = 100, 8
 _ROLES = {"value": "from", "choice": "chosen by", "shape": "chosen by"}
@@ -89,7 +89,7 @@ def _details(write: FieldWrite) -> Iterator[str]:
     yield from _inputs(write.inputs)
     for condition in write.conditions[:_MOST_LISTED]:
         yield from _condition(condition)
-    yield from at_most([""] * len(write.conditions), _MOST_LISTED)[_MOST_LISTED:]
+    yield from rest_of(write.conditions, _MOST_LISTED)
 
 
 def _condition(condition: BranchTaken) -> Iterator[str]:
@@ -109,7 +109,7 @@ def _inputs(inputs: Sequence[FieldInput], verb: str = "") -> Iterator[str]:
             path = "/".join((*each.origin.xr_path, *filter(None, [each.origin.key])))
             yield from indented([f"{path and f'as {quoted(path)}: '}{format_path(each.origin.path)}"])
             yield from indented(indented(_history(each.origin)))
-    yield from at_most([""] * len(inputs), _MOST_LISTED)[_MOST_LISTED:]
+    yield from rest_of(inputs, _MOST_LISTED)
 
 
 def _shown(line: SourceLine) -> str:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote
@@ -14,9 +13,8 @@ from function.common.errors import SourceLocation
 from function.common.wording import printable
 from function.objects.values import Object
 from function.reports.junit import State
-from function.reports.markdown import block, span
+from function.reports.markdown import LONGEST_COMMENT, block, fitting, span
 
-_LONGEST_COMMENT = 60_000  # GitHub refuses more than 65,536 characters.
 _LONGEST_BLOCK = 4_000
 _MARKS = {"passed": "✅", "failed": "❌", "error": "⚠️", "skipped": "⏭️"}
 _VERDICTS = ("passed", "failed", "could not judge this change")
@@ -60,9 +58,7 @@ def as_markdown(sections: Sequence[Section]) -> str:
     detailed = [each for each in sections if each.blocks]
     for each in detailed:
         own = each.markdown or [block(_cut(text)) for text in each.blocks]
-        sizes = accumulate(len(text) + 2 for text in own)
-        shown = [text for text, size in zip(own, sizes, strict=True) if size <= _LONGEST_COMMENT // len(detailed)]
-        shown += ["**The rest is too long for a comment.** The job's log has it all."] * (len(shown) < len(own))
+        shown = fitting(own, LONGEST_COMMENT // len(detailed), "The job's log has it all.")
         is_open = " open" * (each.state != "passed")
         parts += [f"<details{is_open}><summary>{each.tool}</summary>", *shown, "</details>"]
     return "\n\n".join(parts) + "\n"

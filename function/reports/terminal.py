@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from datetime import timedelta
 from typing import Self
 
@@ -28,7 +28,12 @@ def say(text: str) -> None:
 
 def at_most(lines: Sequence[str], most: int, what: str = "") -> list[str]:
     """Return the first lines, and one that counts the rest."""
-    return [*lines[:most], *([f"and {len(lines) - most} more{what}"] if len(lines) > most else [])]
+    return [*lines[:most], *rest_of(lines, most, what)]
+
+
+def rest_of(items: Sized, shown: int, what: str = "") -> list[str]:
+    """Return a line that counts the items that are not shown, if there are any."""
+    return [f"and {len(items) - shown} more{what}"] if len(items) > shown else []
 
 
 class Progress:

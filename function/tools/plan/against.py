@@ -13,8 +13,8 @@ from function.objects.kubernetes import XRD, GroupKind, Ref, meta
 from function.objects.values import Object, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.xrd import Xrd
+from function.simulator.plans import ObjectPlan
 from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import Checkout, DocumentVersions, GitRepository
 from function.workspace.definitions import Installed

@@ -18,8 +18,8 @@ from function.schemas.xrd import MACHINERY
 from function.simulator.admission import REDACTED
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
+from function.simulator.plans import ObjectPlan
 from function.tools.plan.differences import differences, xr_difference
-from function.tools.plan.plans import FAIL, ObjectPlan
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
 from function.tools.plan.sides import Side, refusal
@@ -116,11 +116,9 @@ class Comparison:
         # A made-up XR may be one that nobody would write.
         if old and new and (self.reach.new.snapshot.is_made_up or _cause(self.old) == _cause(self.new)):
             plan.warn(f"it fails today, and would still: {new}")
-        elif new:
-            plan.fail(
-                f"{'it fails today, and would for another reason: ' * bool(old)}{new}{doubt}",
-                location=next((each.location for each in self.new.last.diagnostics if each.code == FAIL), None),
-            )
+        elif new and (failure := self.new.last.failure):
+            today = "it fails today, and would for another reason: " if old else ""
+            plan.fail(f"{today}{new}{doubt}", location=failure.location)
         elif old and self.new.answered.rendered and not self.new.refused:
             plan.changes.append(
                 Change("update", None, plan.ref, None, None, notes=["it fails today, and would no longer"])

@@ -30,12 +30,12 @@ from function.objects.kubernetes import Ref, type_of, with_metadata
 from function.objects.redaction import holds_digest
 from function.objects.values import Object, merged
 from function.schemas.xrd import MACHINERY
+from function.simulator.plans import ObjectPlan
 from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
 from function.tools.plan import kubectl
 from function.tools.plan.planner import Planner, Tree
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.sides import Side
 from function.tools.plan.traces import SnapshotWorld
 from function.workspace.documents import Inline

@@ -20,9 +20,9 @@ from function.objects.policies import is_managed
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, text_at
 from function.simulator.changes import Change
+from function.simulator.plans import ObjectPlan
 from function.simulator.simulation import Simulation
 from function.tools.plan.differences import ALIKE, MOST_COMPARED, likeness
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.xr_traces import XrTraces
 
 

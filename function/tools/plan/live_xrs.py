@@ -10,8 +10,8 @@ from function.common.cores import spread
 from function.crossplane.observing import composed_refs
 from function.objects.kubernetes import Ref, controller_of, meta
 from function.objects.values import dig
+from function.simulator.plans import ObjectPlan
 from function.tools.plan.planner import Planner, Tree
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.requirements import SharedWrite, SharedWrites
 from function.tools.plan.sides import Side
 from function.workspace.snapshots import Snapshot

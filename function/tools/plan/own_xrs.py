@@ -7,9 +7,9 @@ from functools import partial
 
 from function.common.cores import spread
 from function.objects.kubernetes import Ref
+from function.simulator.plans import ObjectPlan
 from function.tools.plan.generated import Generator
 from function.tools.plan.planner import Planner, Tree
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.repository import DocumentVersions
 from function.tools.plan.sides import Side, location_of
 from function.workspace.snapshots import Snapshot

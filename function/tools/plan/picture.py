@@ -11,13 +11,13 @@ from function.explanation.explainer import Explained, Explainer
 from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import content
 from function.objects.redaction import holds_digest, masked
+from function.reports import plan as report
 from function.reports.html import rows
 from function.reports.html.nodes import Node, NodeGroup, Picture, Row, rank_of
 from function.reports.html.page import as_html
 from function.simulator.changes import Change
-from function.tools.plan import report
+from function.simulator.plans import ObjectPlan, Plan
 from function.tools.plan.planner import UNKNOWN
-from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.xr_traces import XrTrace
 
 _NOTHING = Node("", "", "", "same")
@@ -57,7 +57,7 @@ def _rows(change: Change, explained: Explained, seen: list[Field]) -> Iterator[R
 def as_page(plan: Plan) -> str:
     memberships: defaultdict[int, list[int]] = defaultdict(list)
     for number, group in enumerate(report.grouped(plan.xrs)):
-        for each, _ in group.members:
+        for each in group.plans:
             memberships[id(each)].append(number)
     alike: defaultdict[tuple[int, ...], list[ObjectPlan]] = defaultdict(list)
     for each in plan.xrs:

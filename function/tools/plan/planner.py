@@ -20,11 +20,11 @@ from function.objects.kubernetes import Ref, is_being_deleted
 from function.objects.redaction import holds_digest
 from function.objects.values import Object, dig
 from function.simulator.changes import Change
+from function.simulator.plans import ObjectPlan
 from function.simulator.usages import Usages
 from function.tools.plan.comparison import Comparison
 from function.tools.plan.handovers import show_handovers
 from function.tools.plan.lines import Lines
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.prerequisites import check_kinds, check_namespaces, check_secret
 from function.tools.plan.reach import Reach, Reached, is_synced
 from function.tools.plan.requirements import SharedWrite, SharedWrites

@@ -11,8 +11,8 @@ from function.crossplane.world import Selector
 from function.objects.identity import external_identity
 from function.objects.kubernetes import NAMESPACE, Ref, controller_of, meta
 from function.objects.values import dig
+from function.simulator.plans import ObjectPlan
 from function.simulator.store import ObjectStore
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 

@@ -18,12 +18,12 @@ from function.objects.kubernetes import meta
 from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
+from function.simulator.plans import ObjectPlan, Plan
 from function.simulator.usages import Usages
 from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions
 from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
 from function.tools.plan.planner import Detailer, Planner
-from function.tools.plan.plans import ObjectPlan, Plan
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
 from function.tools.plan.requirements import SharedWrites

@@ -25,10 +25,10 @@ from function.schemas.xrd import Xrd, versions_of
 from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
 from function.simulator.diagnostics import without_value
+from function.simulator.plans import ObjectPlan
 from function.simulator.platform import Platform
 from function.tools.plan import kubectl
 from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents
-from function.tools.plan.plans import ObjectPlan
 from function.tools.plan.revisions import Revisions
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring

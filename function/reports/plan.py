@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import NamedTuple
 
 import click
@@ -15,9 +14,11 @@ from function.common.wording import listed, printable
 from function.objects.diff import ABSENT, FieldChange, format_changes
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
-from function.reports.markdown import block, span
+from function.reports.markdown import LONGEST_COMMENT, block, fitting, span
+from function.reports.pull_request import Annotation
+from function.reports.terminal import at_most
 from function.simulator.changes import ChangeLine
-from function.tools.plan.plans import FAIL, ObjectPlan, Plan
+from function.simulator.plans import ObjectPlan, Plan
 
 JSON_FORMAT = 1
 _ACTIONS = ("delete", "replace", "fail", "unknown", "move", "adopt", "update", "create")
@@ -25,7 +26,6 @@ _COLOURS = {"delete": "red", "replace": "red", "fail": "red", "unknown": "yellow
 _COLOURS |= {"move": "magenta", "adopt": "magenta"}
 _MOST_PATHS = 3
 _MOST_LINES = 40  # Of one group's differences. The JSON has them all.
-_MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters.
 _NAME = "<name>"
 
 
@@ -53,24 +53,19 @@ def effects(plan: ObjectPlan) -> list[Effect]:
         )
     for error in plan.errors:
         names = (error.resource.kind, error.resource.name) if error.resource else ("", "")
-        found.append(
-            Effect("fail" if error.code == FAIL else "unknown", error.key or "", *names, notes=[error.message])
-        )
+        found.append(Effect(error.code, error.key or "", *names, notes=[error.message]))
     return sorted(found, key=lambda effect: _ACTIONS.index(effect.action))
 
 
 @dataclass
 class Group:
-    members: list[tuple[ObjectPlan, Effect]] = field(default_factory=list)
+    """An effect, and the XRs or the one document that have it."""
+
+    effect: Effect
+    plans: list[ObjectPlan] = field(default_factory=list)
+    is_uniform: bool = True
+    """Whether the changed fields have the same values in all. The effect has those of the first."""
     is_document: bool = False
-
-    @property
-    def effect(self) -> Effect:
-        return self.members[0][1]
-
-    @property
-    def is_uniform(self) -> bool:
-        return all(effect.changes == self.effect.changes for _, effect in self.members)
 
 
 def grouped(plans: Iterable[ObjectPlan]) -> list[Group]:
@@ -89,7 +84,9 @@ def grouped(plans: Iterable[ObjectPlan]) -> list[Group]:
         paths = tuple(format_path(change.path) for change in each.changes)
         rank = (_ACTIONS.index(each.action), not each.refused)
         key = (rank, plan.composition, each.key, each.kind, each.fate, paths, tuple(each.notes), _places(each))
-        groups.setdefault(key, Group()).members.append((plan, each))
+        group = groups.setdefault(key, Group(each))
+        group.plans.append(plan)
+        group.is_uniform &= each.changes == group.effect.changes
     return [groups[key] for key in sorted(groups)]
 
 
@@ -101,11 +98,16 @@ def _without_name(effect: Effect, xr_name: str) -> Effect:
 
 
 def _groups(plan: Plan) -> list[Group]:
-    documents = [Group([(each, effect)], is_document=True) for each in plan.documents for effect in effects(each)]
+    documents = [Group(effect, [each], is_document=True) for each in plan.documents for effect in effects(each)]
     return [*documents, *grouped(plan.xrs)]
 
 
 def as_text(plan: Plan) -> str:
+    return "\n".join([*text_lines(plan), summary(plan)])
+
+
+def text_lines(plan: Plan) -> list[str]:
+    """Return the effects and the warnings, without the summary."""
     lines = []
     for group in _groups(plan):
         label = click.style(_label(group.effect).ljust(8), fg=_COLOURS[group.effect.action], bold=True)
@@ -117,21 +119,23 @@ def as_text(plan: Plan) -> str:
             *_where(group, "    in {}", printable),
             "",
         ]
-    lines += (printable(f"Warning: {warning}") for warning in warnings(plan))
-    return "\n".join([*lines, summary(plan, printable)])
+    return [*lines, *(printable(f"Warning: {warning}") for warning in warnings(plan))]
 
 
-def located(plan: Plan) -> Iterator[tuple[str, bool, str, SourceLocation | None]]:
-    """Yield each effect's label, whether it is risky, its text, and the line that is nearest to its cause."""
+def annotations(plan: Plan, fail_on: str) -> Iterator[Annotation]:
+    """Yield each effect at the line that is nearest to its cause."""
     for group in _groups(plan):
-        part, effect = group.members[0]
+        part, effect = group.plans[0], group.effect
         is_error = effect.action in ("fail", "unknown")
         causes = [SourceLocation(each.file, each.line) for each in effect.lines if not each.is_old]
         causes += (each.location for each in part.errors if is_error and each.location)
         own = (each for each in part.changes if (each.action, each.key or "") == (effect.action, effect.key))
         is_risky = is_error or effect.refused or (part.is_risky and any(each.is_risky for each in own))
         text = "\n".join([f"{_label(effect)} {_heading(group)}", *effect.notes, *_where(group, "In {}", printable)])
-        yield _label(effect).lower(), is_risky, text, causes[0] if causes else part.location
+        location = causes[0] if causes else part.location
+        yield Annotation(
+            f"plan/{_label(effect).lower()}", "error" if is_risky or fail_on == "change" else "warning", text, location
+        )
 
 
 def markdown_sections(plan: Plan) -> list[str]:
@@ -141,10 +145,7 @@ def markdown_sections(plan: Plan) -> list[str]:
 
 
 def as_markdown(plan: Plan) -> str:
-    sections = markdown_sections(plan)
-    shown = sum(size <= _MOST_MARKDOWN for size in accumulate(len(each) + 2 for each in sections))
-    if shown < len(sections):
-        sections[shown:] = ["**The rest is too long for a comment.** `--output text` and `--output json` have it all."]
+    sections = fitting(markdown_sections(plan), LONGEST_COMMENT, "`--output text` and `--output json` have it all.")
     return "\n\n".join([f"**{summary(plan, span)}**", *sections])
 
 
@@ -169,9 +170,9 @@ def _at(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
 def _where(group: Group, sentence: str, escape: Callable[[str], str]) -> list[str]:
     if group.is_document:
         return []
-    spec = group.members[0][0].generated_spec
+    spec = group.plans[0].generated_spec
     given = "" if spec is None else f"; the first is made from the spec {escape(json.dumps(spec))}"
-    return [sentence.format(escape(_names(group.members))) + given]
+    return [sentence.format(escape(_names(group.plans))) + given]
 
 
 def as_json(plan: Plan) -> str:
@@ -212,21 +213,21 @@ def _is_orphan(effect: Effect) -> bool:
 
 
 def _heading(group: Group) -> str:
-    (plan, effect), paths = group.members[0], [format_path(change.path) for change in group.effect.changes]
+    plan, effect = group.plans[0], group.effect
     if group.is_document:
         return f"the {plan.ref.kind} {plan.ref.full_name}"
     subject = "the XR" if not effect.key and not effect.kind else effect.key + (effect.kind and f" ({effect.kind})")
-    more = [f"and {len(paths) - _MOST_PATHS} more"] if len(paths) > _MOST_PATHS else []
+    paths = at_most([format_path(change.path) for change in effect.changes], _MOST_PATHS)
     fate = [effect.fate] if effect.action == "delete" else [effect.fate and f"the old one is {effect.fate}"]
-    parts = filter(None, (subject, *fate, *paths[:_MOST_PATHS], *more))
-    return f"{_xrs(len(group.members))}: {', '.join(parts)} [{plan.composition}]"
+    parts = filter(None, (subject, *fate, *paths))
+    return f"{_xrs(len(group.plans))}: {', '.join(parts)} [{plan.composition}]"
 
 
 def _differences(group: Group) -> list[str]:
     lines = format_changes(group.effect.changes)
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"  and {len(lines) - _MOST_LINES} more lines, which --output json has"]
-    return lines if group.is_uniform else [printable(f"  for example, in {_names(group.members[:1])}:"), *lines]
+    return lines if group.is_uniform else [printable(f"  for example, in {_names(group.plans[:1])}:"), *lines]
 
 
 def warnings(plan: Plan) -> Iterator[str]:
@@ -234,14 +235,14 @@ def warnings(plan: Plan) -> Iterator[str]:
     yield from (
         f"{each.ref.kind} {each.ref.full_name}: {warning}" for each in plan.documents for warning in each.warnings
     )
-    affected: dict[str, list[tuple[ObjectPlan, None]]] = {}
+    affected: dict[str, list[ObjectPlan]] = {}
     for each in plan.xrs:
         for warning in (*each.warnings, *([f"left as it is, since {each.skipped}"] if each.skipped else ())):
-            affected.setdefault(warning, []).append((each, None))
+            affected.setdefault(warning, []).append(each)
     yield from (f"{_xrs(len(members))}: {warning} ({_names(members)})" for warning, members in affected.items())
 
 
-def summary(plan: Plan, escape: Callable[[str], str]) -> str:
+def summary(plan: Plan, escape: Callable[[str], str] = printable) -> str:
     total, words = _xrs(_planned(plan)), {"fail": "failing", "unknown": "unknown", "refused": "refused"}
     totals, orphans = _counts(plan), sum(_is_orphan(each) for part in plan.parts for each in effects(part))
     totals = {"delete": totals.pop("delete") - orphans, "orphan": orphans} | totals
@@ -275,5 +276,5 @@ def _xrs(count: int) -> str:
     return f"{count} XR{'' if count == 1 else 's'}"
 
 
-def _names(members: Sequence[tuple[ObjectPlan, object]]) -> str:
-    return listed(plan.ref.full_name for plan, _ in members)
+def _names(plans: Sequence[ObjectPlan]) -> str:
+    return listed(plan.ref.full_name for plan in plans)

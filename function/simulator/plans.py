@@ -1,4 +1,4 @@
-"""What a plan finds."""
+"""What a plan finds: how two traces differ, for each XR and for each document of the edit."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +8,6 @@ from function.objects.kubernetes import Ref
 from function.objects.values import Object
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
-
-FAIL, UNKNOWN = "failed", "unknown"
-"""The codes of the diagnostics that fail the gate."""
 
 
 @dataclass
@@ -39,10 +36,10 @@ class ObjectPlan:
     def fail(
         self, message: str, key: str | None = None, resource: Ref | None = None, location: SourceLocation | None = None
     ) -> None:
-        self.diagnostics.append(Diagnostic(FAIL, "error", message, resource, key, location=location))
+        self.diagnostics.append(Diagnostic("fail", "error", message, resource, key, location=location))
 
     def doubt(self, message: str, key: str | None = None, resource: Ref | None = None) -> None:
-        self.diagnostics.append(Diagnostic(UNKNOWN, "error", message, resource, key))
+        self.diagnostics.append(Diagnostic("unknown", "error", message, resource, key))
 
     def warn(self, message: str) -> None:
         self.diagnostics.append(Diagnostic("warning", "warning", message))
@@ -76,3 +73,7 @@ class Plan:
     @property
     def parts(self) -> list[ObjectPlan]:
         return [*self.documents, *self.xrs]
+
+    def fails(self, fail_on: str) -> bool:
+        """Whether it has any `change`, or for `delete` a risky one."""
+        return any(each.has_effects if fail_on == "change" else each.is_risky for each in self.parts)
