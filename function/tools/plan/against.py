@@ -14,9 +14,9 @@ from function.objects.values import Object, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.xrd import Xrd
 from function.simulator.plans import ObjectPlan
-from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents
+from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents, kind_of
 from function.tools.plan.reach import Reach
-from function.tools.plan.repository import Checkout, DocumentVersions, GitRepository
+from function.tools.plan.repository import DocumentVersions, GitRepository
 from function.workspace.definitions import Installed
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring
@@ -55,7 +55,7 @@ class Against:
         """The XRs and claims, of any XRD that either side has."""
         xrds = (Xrd.of(one.found.value, "") for each in self._of_kind(XRD) for one in each if one)
         kinds = {(xrd.group, kind) for xrd in xrds for kind in (xrd.kind, xrd.claim_kind) if kind}
-        kinds |= {Ref.to(*composed_type(each.latest.found.value)).group_kind for each in self._of_kind(COMPOSITION)}
+        kinds |= {kind_of(each.latest.found.value) for each in self._of_kind(COMPOSITION)}
         return [pair for pairs in self.repository.pairs(kinds).values() for pair in pairs]
 
     def edits(self, wirings: tuple[Wiring, Wiring]) -> Iterator[EditedDocuments]:
@@ -135,9 +135,8 @@ class Against:
     def _add_touched(self, edit: EditedDocuments, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> None:
         value = pair.latest.found.value
         kind = Ref.of(value).group_kind
-        for documents, one, checkout, wiring in zip(
-            (edit.base, edit.edit), pair, self._checkouts, wirings, strict=True
-        ):
+        checkouts = self.repository.old, self.repository.new
+        for documents, one, checkout, wiring in zip((edit.base, edit.edit), pair, checkouts, wirings, strict=True):
             if one and kind == COMPOSITION:
                 documents.compositions.append((one.found, checkout.wiring(one.found, wiring)))
             elif one:
@@ -146,9 +145,9 @@ class Against:
         if pair.old and not pair.new and kind in (COMPOSITION, XRD):
             edit.edit.removed.append(pair.old.found)
         if kind in (COMPOSITION, XRD):
-            edit.kinds.add(_xr_kind(value))
+            edit.kinds.add(kind_of(value))
         if kind == XRD:
-            edit.kinds |= self._kinds_whose_programs_name(_xr_kind(value)[1], wirings[1])
+            edit.kinds |= self._kinds_whose_programs_name(kind_of(value)[1], wirings[1])
         if kind == ENVIRONMENT_CONFIG:
             edit.kinds |= self._kinds_whose_programs_name("environmentconfigs.fn.crossplane.io", wirings[1])
 
@@ -165,7 +164,7 @@ class Against:
     def _kinds_whose_programs_name(self, word: str, wiring: Wiring) -> set[GroupKind]:
         """A parent composes its child by name, in the Composition or in a file of its program."""
         found = (each.new.found for each in self._of_kind(COMPOSITION) if each.new)
-        return {_xr_kind(each.value) for each in found if word in str(each.value) or self._names(each, word, wiring)}
+        return {kind_of(each.value) for each in found if word in str(each.value) or self._names(each, word, wiring)}
 
     def _names(self, composition: Found, word: str, wiring: Wiring) -> bool:
         new = self.repository.new
@@ -173,19 +172,15 @@ class Against:
         files = (file for file in new.files if file.suffix == ".k" and not folders.isdisjoint(file.parents))
         return bool(folders) and any(word.encode() in (new.top / file).read_bytes() for file in files)
 
-    @property
-    def _checkouts(self) -> tuple[Checkout, Checkout]:
-        return self.repository.old, self.repository.new
-
 
 def edited_compositions(reach: Reach) -> list[str]:
     """Return the old side's Compositions for which XRs can be generated, and which the edit or its XRDs touch."""
     names, new = [], reach.new
     for name, definition in reach.old.history.compositions.items():
-        is_touched = name in new.given or name in new.removed or _xr_kind(definition) in reach.edited_kinds
+        is_touched = name in new.given or name in new.removed or kind_of(definition) in reach.edited_kinds
         xr_type = composed_type(definition)
         is_generable = reach.old.platform.kind(*xr_type).is_known and has_pipeline(definition)
-        names += [name] if is_touched and is_generable and _xr_kind(definition) not in new.deleted_kinds else []
+        names += [name] if is_touched and is_generable and kind_of(definition) not in new.deleted_kinds else []
     return names
 
 
@@ -193,19 +188,8 @@ def doubt_untried(reach: Reach, xrs: Sequence[ObjectPlan]) -> None:
     """With no cluster to say that a Composition is unused, one that no XR got through has not been judged."""
     tried = {each.composition for each in xrs if each.is_answered or each.errors}
     for plan in reach.new.documents:
-        name = plan.ref.name
-        if (
-            plan.ref.group_kind == COMPOSITION
-            and name in reach.old.given
-            and name not in tried
-            and not plan.has_effects
-        ):
+        name, is_composition = plan.ref.name, plan.ref.group_kind == COMPOSITION
+        if is_composition and name in reach.old.given and name not in tried and not plan.has_effects:
             failures = (warning for each in xrs if each.composition == name for warning in each.warnings)
             why = next(failures, "the repository has neither an XR nor an XRD for it")
             plan.doubt(f"no XR got through its pipeline: {why}")
-
-
-def _xr_kind(definition: Object) -> GroupKind:
-    if Ref.of(definition).group_kind == COMPOSITION:
-        return Ref.to(*composed_type(definition)).group_kind
-    return text_at(definition, "spec", "group"), text_at(definition, "spec", "names", "kind")

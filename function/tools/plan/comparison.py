@@ -22,7 +22,7 @@ from function.simulator.plans import ObjectPlan
 from function.tools.plan.differences import differences, xr_difference
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
-from function.tools.plan.sides import Side, refusal
+from function.tools.plan.sides import Side, own_spec, refusal
 from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
@@ -77,25 +77,20 @@ class Comparison:
         ref, old, new = self.new.ref, self.reach.old, self.reach.new
         before, after = old.xrs.get(ref, self.live), new.xrs.get(ref, self.live)
         if before and new.is_deleted(ref) and not is_being_deleted(before):
-            refused = (
-                self.new.xr is not None
-                and not is_being_deleted(self.new.xr)
-                and meta(self.new.xr, "uid") == meta(before, "uid")
-            )
-            yield Change("delete", None, ref, None, None, "", ["a Usage protects it"] if refused else (), refused)
+            left = self.new.xr
+            refused = left is not None and not is_being_deleted(left) and meta(left, "uid") == meta(before, "uid")
+            yield Change("delete", None, ref, notes=["a Usage protects it"] if refused else (), refused=refused)
             return
         if after and not before:
-            yield Change("create", None, ref, None, after)
+            yield Change("create", None, ref, new=after)
         if not before or not after or (ref not in new.xrs and ref.group_kind not in self.reach.edited_kinds):
             return
         served = (
             each for each in _versions_in_use(before, new.snapshot) if not old.platform.not_served(each, ref.kind)
         )
         if gone := [refusal(found) for each in served if (found := new.platform.not_served(each, ref.kind))]:
-            yield Change(
-                "update", None, ref, None, None, notes=["it is written in a version that goes", *gone], refused=True
-            )
-        before, after = _as_read(old, before), _as_read(new, after)
+            yield Change("update", None, ref, notes=["it is written in a version that goes", *gone], refused=True)
+        before, after = old.as_reconciled(before), new.as_reconciled(after)
         fields = diff.diff(*(masked(content(each) | {"apiVersion": ""}) for each in (before, after)))
         if ref not in new.xrs:  # A new default shows in what the pipeline makes of it.
             fields = [
@@ -103,11 +98,11 @@ class Comparison:
             ]
         if fields:
             notes = [] if ref in new.xrs else ["the XRD no longer has this, so the API server prunes it"]
-            yield Change("update", None, ref, None, None, notes=notes, known_fields=fields)
+            yield Change("update", None, ref, notes=notes, known_fields=fields)
         known = {(each.path, each.rule) for each in _violations(old, before)}
         if broken := [each for each in _violations(new, after) if (each.path, each.rule) not in known]:
             notes = ["the XR breaks a rule of the new XRD", *(scrubbed(refusal(each), after) for each in broken)]
-            yield Change("update", None, ref, None, None, notes=notes, refused=True)
+            yield Change("update", None, ref, notes=notes, refused=True)
 
     def _add_failures(self, plan: ObjectPlan, doubt: str) -> None:
         old, new = (self._scrubbed(str(each.last.failure or "")) for each in (self.old, self.new))
@@ -120,9 +115,7 @@ class Comparison:
             today = "it fails today, and would for another reason: " if old else ""
             plan.fail(f"{today}{new}{doubt}", location=failure.location)
         elif old and self.new.answered.rendered and not self.new.refused:
-            plan.changes.append(
-                Change("update", None, plan.ref, None, None, notes=["it fails today, and would no longer"])
-            )
+            plan.changes.append(Change("update", None, plan.ref, notes=["it fails today, and would no longer"]))
         if _is_restless(self.new) and _is_restless(self.old):
             plan.warn("its resources change in every reconcile today, and would still")
         elif _is_restless(self.new):
@@ -185,27 +178,26 @@ class Comparison:
         is_snapshots = first and first.pipeline and not self.reach.old.wiring_of(first.pipeline).position
         at_once = {each.key for each in first.changes if each.action == "delete"} if first and is_snapshots else set()
         for key, resource in sorted(self.composed.items()) if self.old.gone else ():
-            if (
-                Ref.of(resource) not in self.old.gone
-                or Ref.of(resource) not in self.new.gone
-                or is_being_deleted(resource)
-            ):
+            ref = Ref.of(resource)
+            if ref not in self.old.gone or ref not in self.new.gone or is_being_deleted(resource):
                 continue
             if key in at_once and is_synced(self.live) and not self.reach.old.xrs:
                 message = "both Compositions delete it here, though the old one does not in the cluster"
-                plan.doubt(message, key, Ref.of(resource))
+                plan.doubt(message, key, ref)
             else:
                 plan.warn(f"the old Composition, too, deletes {quoted(key)}")
 
     def _has_other_inputs(self) -> bool:
         """Whether a step that did not run would get anything else than today, conditions aside."""
-
         keys = self.composed.keys() & self.old.composed.keys() & self.new.composed.keys()
 
         def inputs(trace: XrTrace) -> list[object]:
-            spec = {name: each for name, each in (dig(trace.xr, "spec") or {}).items() if name not in MACHINERY}
             statuses = {key: (trace.composed[key].get("status") or {}) | {"conditions": None} for key in keys}
-            return [spec, statuses, *(dig(trace.xr, "metadata", part) for part in ("labels", "annotations"))]
+            return [
+                own_spec(trace.xr),
+                statuses,
+                *(dig(trace.xr, "metadata", part) for part in ("labels", "annotations")),
+            ]
 
         return inputs(self.old) != inputs(self.new)
 
@@ -231,11 +223,6 @@ class Comparison:
 
     def _scrubbed(self, message: str) -> str:
         return message and scrubbed(message, self.new.xr, *self.composed.values())
-
-
-def _as_read(side: Side, xr: Object) -> Object:
-    ref = side.platform.reconciled_as(Ref.of(xr))
-    return apiserver.read(side.platform.kind(ref.api_version, ref.kind), xr)
 
 
 def _versions_in_use(xr: Object, snapshot: Snapshot) -> list[str]:

@@ -16,7 +16,7 @@ from function.objects.redaction import masked, scrubbed
 from function.objects.values import Object, merge_patch, merged
 from function.schemas.structure import RESOURCE_FIELDS
 from function.schemas.violations import Violation
-from function.simulator.changes import Change, change, deletion
+from function.simulator.changes import Action, Change, change, deletion
 from function.simulator.diagnostics import Diagnostic
 from function.tools.plan.sides import refusal
 from function.tools.plan.xr_traces import XrTrace
@@ -56,12 +56,10 @@ def xr_difference(old: XrTrace, new: XrTrace, *, with_readiness: bool) -> Change
         return None
     before, after = (merged(each.xr_view(), _readiness(each) if with_readiness else {}) for each in (old, new))
     fields = diff.diff(masked(before), masked(after)) if before != after else []
+    if not fields and not is_refused:
+        return None
     notes = _notes(new, None) if is_refused else ()
-    return (
-        Change("update", None, new.ref, None, None, "", notes, is_refused, known_fields=fields)
-        if fields or is_refused
-        else None
-    )
+    return Change("update", None, new.ref, notes=notes, refused=is_refused, known_fields=fields)
 
 
 def _readiness(trace: XrTrace) -> Object:
@@ -94,9 +92,8 @@ def _difference(key: str, live: Object | None, old: XrTrace, new: XrTrace) -> Ch
     before, after = (each and _without_choices(each, key, old, new) for each in ends)
     found = change(key, before, after)
     if refused:
-        return Change(
-            "update" if before else "create", key, refused.ref, before, after, "", _notes(new, key), refused=True
-        )
+        action: Action = "update" if before else "create"
+        return Change(action, key, refused.ref, before, after, notes=_notes(new, key), refused=True)
     taken = None if before else new.first_changes.get(key)
     if found and taken and taken.old and Ref.of(taken.old) == found.ref and not is_being_deleted(taken.old):
         note = f"the {found.ref.kind} exists already, and the XR takes it over"
@@ -135,7 +132,7 @@ def _held_back(live: Mapping[str, Object], old: XrTrace, new: XrTrace) -> Iterat
         is_refused = bool(refusals) and refusals != _notes(old, key, held=True)
         if is_refused or key not in {*old.held_back, *old.applied}:
             notes = ["once what it depends on is ready", *refusals]
-            yield Change("create", key, Ref.to(*type_of(held.get(key))), None, None, notes=notes, refused=is_refused)
+            yield Change("create", key, Ref.to(*type_of(held.get(key))), notes=notes, refused=is_refused)
 
 
 def _with_moves(found: list[Change], old: XrTrace, new: XrTrace) -> Iterator[Change]:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
+from function.crossplane.pipelines import composed_type
 from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
+from function.objects.values import Object, text_at
 from function.workspace.documents import Found, read_objects
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Workspace
@@ -38,6 +40,13 @@ class Documents:
         """Return the list for anything but a Composition."""
         lists = {XRD: self.xrds, CRD: self.crds, FUNCTION: self.functions}
         return self.required if kind in (ENVIRONMENT_CONFIG, ("", "ConfigMap")) else lists.get(kind, self.others)
+
+
+def kind_of(definition: Object) -> GroupKind:
+    """Return the kind that an XRD or a CRD defines, or that a Composition composes."""
+    if Ref.of(definition).group_kind == COMPOSITION:
+        return Ref.to(*composed_type(definition)).group_kind
+    return text_at(definition, "spec", "group"), text_at(definition, "spec", "names", "kind")
 
 
 def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Documents:

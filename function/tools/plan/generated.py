@@ -5,10 +5,9 @@ planned at three stages of its life, and alone, as it may give its resources the
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
@@ -16,11 +15,10 @@ from typing import NamedTuple
 from function.checking.generating.shrinking import without_parts
 from function.checking.generating.xrs import Xrs
 from function.checking.subject import Subject
-from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.composite import uid_of
-from function.crossplane.pipelines import Pipeline, composed_type
+from function.crossplane.pipelines import Pipeline, as_machinery, composed_type
 from function.crossplane.revisions import Revision
 from function.environment.providers import report_ready
 from function.environment.scenario import Composed
@@ -36,14 +34,14 @@ from function.simulator.store import ObjectStore
 from function.simulator.usages import Usages
 from function.tools.plan import kubectl
 from function.tools.plan.planner import Planner, Tree
-from function.tools.plan.sides import Side
+from function.tools.plan.planners import Planners
+from function.tools.plan.sides import Side, own_spec
 from function.tools.plan.traces import SnapshotWorld
 from function.workspace.documents import Inline
 from function.workspace.functions import LocalFunctions
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Job, Workspace
 from function.workspace.program_text import ProgramText
-from function.workspace.snapshots import Snapshot
 
 _STAGES = ("new", "starting", "ready")
 """It has no resources; they have no status; and all are ready."""
@@ -61,31 +59,21 @@ class Generated(NamedTuple):
     """Its name."""
 
 
-def plan_generated(
-    planning: Callable[[], AbstractContextManager[Planner]], names: Sequence[str], count: int, seed: int, cores: int
-) -> list[ObjectPlan]:
+def plan_generated(planners: Planners, names: Sequence[str], count: int, seed: int) -> list[ObjectPlan]:
     """Plan XRs of the named Compositions. Those with the smallest specs come first."""
-    with planning() as planner:  # Its functions are closed before the work forks.
-        generator = Generator(planner.reach.old, planner.reach.new)
+    generator = Generator(planners.reach.old, planners.reach.new)
+    with planners.one() as planner:  # Its functions are closed before the work forks.
         generated = list(generator.xrs(planner.functions, names, count, seed))
-
-    @contextmanager
-    def prepare() -> Iterator[Callable[[Generated], Sequence[ObjectPlan]]]:
-        with planning() as planner:
-            yield partial(generator.plan, planner)
-
-    planned = sorted(
-        zip(generated, spread(prepare, generated, cores), strict=True), key=lambda each: len(str(each[0].xr))
-    )
+    planned = list(zip(generated, planners.map(generator.plan, generated), strict=True))
+    planned.sort(key=lambda each: len(str(each[0].xr)))
     first: dict[_Risk, int] = {}
     for index, (_, plans) in enumerate(planned):
         first |= dict.fromkeys(_risks(plans) - first.keys(), index)
     if first:
-        with planning() as planner:
+        with planners.one() as planner:
             for index in sorted(set(first.values()))[:_MOST_SHRUNK]:
-                planned[index] = generator.shrunk(
-                    planner, *planned[index], {each for each in first if first[each] == index}
-                )
+                risks = {each for each in first if first[each] == index}
+                planned[index] = generator.shrunk(planner, *planned[index], risks)
     return [plan for _, plans in planned for plan in plans]
 
 
@@ -120,21 +108,19 @@ class Generator:
                     yield Generated(with_metadata(xr, name=f"generated-{number}-{stage}"), stage, name)
 
     def plan(self, planner: Planner, generated: Generated) -> Sequence[ObjectPlan]:
-        plans = self.plan_alone(planner, self._stored(generated), generated.stage)
+        alone, tree = self.alone(planner, self._stored(generated), generated.stage)
+        plans = alone.plan(tree).plans
         for plan in plans:
-            plan.generated_spec = _own_spec(generated.xr)
+            plan.generated_spec = own_spec(generated.xr)
         return plans
 
-    def plan_alone(
-        self, planner: Planner, xr: Object, stage: str, edited: Callable[[Snapshot], Side] | None = None
-    ) -> Sequence[ObjectPlan]:
-        """Plan an XR in a cluster of its own. `edited` gives the new side there, if it edits the XR too."""
+    def alone(self, planner: Planner, xr: Object, stage: str) -> tuple[Planner, Tree]:
+        """Return the planner of a cluster of the XR's own, in which it has reached a stage, and its tree there."""
         objects = self._composed(planner, xr, stage)
         snapshot = planner.snapshot.with_objects(objects)
         usages = Usages(lambda kind: (each for each in objects if Ref.of(each).group_kind == kind))
         xrs = list(dict.fromkeys(Ref.of(each) for each in objects if self.old.platform.is_xr(each)))
-        reach = replace(planner.reach, new=edited(snapshot)) if edited else planner.reach
-        return replace(planner, snapshot=snapshot, usages=usages, reach=reach).plan(Tree(Ref.of(xr), xrs)).plans
+        return replace(planner, snapshot=snapshot, usages=usages), Tree(Ref.of(xr), xrs)
 
     def shrunk(
         self, planner: Planner, generated: Generated, plans: Sequence[ObjectPlan], risks: set[_Risk]
@@ -172,7 +158,7 @@ class Generator:
         live = (each for each in self.old.snapshot.of_kind((xrd.group, xrd.kind)) if not holds_digest(each))
         metadata = {"name": "example"} | ({"namespace": "default"} if xrd.scope == "Namespaced" else {})
         examples = [
-            {"apiVersion": xr_type[0], "kind": xr_type[1], "metadata": metadata, "spec": _own_spec(each)}
+            {"apiVersion": xr_type[0], "kind": xr_type[1], "metadata": metadata, "spec": own_spec(each)}
             for each in islice(live, _MOST_EXAMPLES)
         ]
         return Subject(workspace, job, text, examples)
@@ -180,8 +166,8 @@ class Generator:
     def _stored(self, generated: Generated) -> Object:
         """Return the XR as the API server would store it, with its Composition chosen."""
         xrd = self.old.platform.xrd(generated.xr)
-        chosen: Object = {"compositionRef": {"name": generated.composition}}
-        xr = merged(generated.xr, {"spec": chosen if xrd and xrd.legacy else {"crossplane": chosen}})
+        chosen = {"compositionRef": {"name": generated.composition}}
+        xr = merged(generated.xr, as_machinery(chosen, bool(xrd and xrd.legacy)))
         stored = kubectl.apply(self.old.platform, xr, None).value
         return with_metadata(stored, uid=uid_of(stored))
 
@@ -213,11 +199,6 @@ class Generator:
         if pipeline.name not in self.texts:
             self.texts[pipeline.name] = ProgramText.of(pipeline, self.old.wiring_of(pipeline), function)
         return self.texts[pipeline.name]
-
-
-def _own_spec(xr: Object) -> Object:
-    """Return an XR's spec without Crossplane's fields."""
-    return {name: value for name, value in (xr.get("spec") or {}).items() if name not in MACHINERY}
 
 
 def _distinct(xrs: Xrs, count: int, seed: int) -> list[Object]:

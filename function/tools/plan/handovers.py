@@ -86,7 +86,7 @@ def _show_move(
     note = f"from {quoted(former)} ({source.ref.full_kind}){where}; the external resource stays"
     applied = old.of(owner).applied.get(deletion.key or "", before), new.of(xr).applied.get(_key(resource), resource)
     fields = diff.diff(*(masked({"spec": each.get("spec")}) for each in applied))
-    plan.changes.append(Change("move", key, Ref.of(resource), None, None, notes=[note], known_fields=fields))
+    plan.changes.append(Change("move", key, Ref.of(resource), notes=[note], known_fields=fields))
     for ref in {owner, xr} if owner != xr else ():
         was, now = old.of(ref).last.pipeline, new.of(ref).last.pipeline
         other = new.of(xr if ref == owner else owner).xr or {}

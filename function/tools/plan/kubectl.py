@@ -1,16 +1,17 @@
 """What applying a file does to an object that exists: what its author had set, and the file now lacks, goes."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 
 from function.objects.kubernetes import annotations
+from function.objects.secrets.finder import LAST_APPLIED
 from function.objects.values import Object, dig, merge_patch, merged
 from function.schemas import field_sets, managed_fields
 from function.schemas.violations import Verdict
 from function.simulator import admission
 from function.simulator.platform import Platform
 
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _CLAIM_MANAGER = "apiextensions.crossplane.io/claim"
 _NO_AUTHORS = ("crossplane", managed_fields.COMPOSITE, _CLAIM_MANAGER, "kubectl-edit", "kubectl-patch")
 _CHOSEN = (
@@ -66,34 +67,30 @@ def _last_applied(live: Object) -> Object | None:
     if author := _author(live):
         return managed_fields.owned(live, author)
     with suppress(ValueError, TypeError):
-        if isinstance(noted := json.loads(annotations(live).get(_LAST_APPLIED, "")), dict):
+        if isinstance(noted := json.loads(annotations(live).get(LAST_APPLIED, "")), dict):
             return noted
     return None
 
 
 def _written(obj: Object) -> Object:
-    parts = {
-        part: entries for part in ("labels", "annotations") if isinstance(entries := dig(obj, "metadata", part), dict)
-    }
-    metadata = {
-        part: {key: each for key, each in entries.items() if key != _LAST_APPLIED} for part, entries in parts.items()
-    }
+    """Return what an author sets: not the identity, the status or kubectl's own note."""
+    metadata = _marks(obj, lambda key: key != LAST_APPLIED)
     body = {name: value for name, value in obj.items() if name not in ("apiVersion", "kind", "metadata", "status")}
     return body | {"metadata": {part: entries for part, entries in metadata.items() if entries}}
+
+
+def _marks(obj: Object, is_kept: Callable[[str], bool]) -> Object:
+    """Return some of the object's labels and annotations, as metadata."""
+    parts = {part: dig(obj, "metadata", part) for part in ("labels", "annotations")}
+    maps = {part: entries for part, entries in parts.items() if isinstance(entries, dict)}
+    return {part: {key: each for key, each in entries.items() if is_kept(key)} for part, entries in maps.items()}
 
 
 def _without_crossplanes(obj: Object) -> Object:
     def unchosen(fields: object) -> Object:
         return {name: value for name, value in fields.items() if name not in _CHOSEN} if type(fields) is dict else {}
 
-    metadata = {
-        part: {
-            key: each
-            for key, each in entries.items()
-            if not key.startswith("crossplane.io/") or key.endswith("/paused")
-        }
-        for part, entries in _written(obj)["metadata"].items()
-    }
+    metadata = _marks(obj, lambda key: not key.startswith("crossplane.io/") or key.endswith("/paused"))
     spec = unchosen(obj.get("spec"))
     if "crossplane" in spec:
         spec["crossplane"] = unchosen(spec["crossplane"])

@@ -1,17 +1,15 @@
 """Plans all XRs of a snapshot: each outermost one with those nested in it, and then what they do to each other."""
 
-import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
-from function.common.cores import spread
 from function.crossplane.observing import composed_refs
 from function.objects.kubernetes import Ref, controller_of, meta
 from function.objects.values import dig
 from function.simulator.plans import ObjectPlan
 from function.tools.plan.planner import Planner, Tree
+from function.tools.plan.planners import Planners
 from function.tools.plan.requirements import SharedWrite, SharedWrites
 from function.tools.plan.sides import Side
 from function.workspace.snapshots import Snapshot
@@ -19,15 +17,10 @@ from function.workspace.snapshots import Snapshot
 _MOST_WAVES = 8  # Each follows the edit to the XRs that require what the last one changed.
 
 
-def plan_trees(
-    planning: Callable[[SharedWrites], contextlib.AbstractContextManager[Planner]],
-    trees: list[Tree],
-    snapshot: Snapshot,
-    cores: int,
-) -> list[ObjectPlan]:
+def plan_trees(planners: Planners, trees: list[Tree]) -> list[ObjectPlan]:
     written: dict[Ref, SharedWrite] = {}
     for _ in range(_MOST_WAVES):
-        trees = list(spread(partial(_planning_trees, planning, SharedWrites(written, snapshot)), trees, cores))
+        trees = planners.map(Planner.plan, trees, SharedWrites(written, planners.reach.old.snapshot))
         before_wave, written = written, {ref: each for tree in trees for ref, each in tree.writes.items()}
         if written == before_wave:
             break
@@ -69,11 +62,3 @@ def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
             if is_new and first.setdefault(change.ref, plan.ref) != plan.ref:
                 note = f"the API server refuses it: another XR creates the {change.ref.kind} {change.ref.full_name} too"
                 plan.changes[index] = replace(change, notes=[*change.notes, note], refused=True)
-
-
-@contextlib.contextmanager
-def _planning_trees(
-    planning: Callable[[SharedWrites], contextlib.AbstractContextManager[Planner]], elsewhere: SharedWrites
-) -> Iterator[Callable[[Tree], Tree]]:
-    with planning(elsewhere) as planner:
-        yield planner.plan

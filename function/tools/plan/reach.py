@@ -58,8 +58,7 @@ class Reach:
     @cached_property
     def required_kinds(self) -> set[str]:
         """The kinds that any pipeline may require, as far as that shows without running it."""
-        revisions = (*self.new.history.revisions(), *self.new.given.values())
-        return self.new.snapshot.listed_kinds.union(["Namespace"], *(self._named_kinds(each) for each in revisions))
+        return self.new.snapshot.listed_kinds.union(["Namespace"], *map(self._named_kinds, self.new.revisions))
 
     def may_require(self, revision: Revision | FunctionError, kinds: set[str], *, in_doubt: set[str]) -> set[str]:
         """Return which of the kinds a pipeline names. One whose programs are elsewhere may require those `in_doubt`."""

@@ -110,13 +110,11 @@ class GitRepository:
     def pairs(self, kinds: Iterable[tuple[str, str]]) -> dict[Ref, list[DocumentVersions]]:
         """Return the documents of some groups and kinds. Several files may have one of the same name."""
         wanted = set(kinds)
-        sides: defaultdict[Ref, tuple[list[RepositoryDocument], list[RepositoryDocument]]] = defaultdict(
-            lambda: ([], [])
-        )
-        for index, checkout in enumerate((self.old, self.new)):
+        old, new = defaultdict[Ref, list[RepositoryDocument]](list), defaultdict[Ref, list[RepositoryDocument]](list)
+        for by_ref, checkout in ((old, self.old), (new, self.new)):
             for each in self._documents(checkout, wanted):
-                sides[Ref.of(each.found.value)][index].append(each)
-        return {ref: list(_paired(*found)) for ref, found in sides.items()}
+                by_ref[Ref.of(each.found.value)].append(each)
+        return {ref: list(_paired(old[ref], new[ref])) for ref in old | new}
 
     def texts_with(self, kind: str) -> Iterator[tuple[Path, str]]:
         """Yield the working tree's YAML files that have a document of a kind."""

@@ -6,31 +6,31 @@ import json
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import NAME_LABEL, Revision
 from function.objects.kubernetes import annotations, labels, meta
+from function.objects.secrets.finder import LAST_APPLIED
 from function.objects.values import Object, merge_patch
 from function.tools.plan.kubectl import patch_for
 from function.workspace.revisions import revisions_in
 from function.workspace.snapshots import Snapshot
 
-_NOT_THE_AUTHORS = (NAME_LABEL, "crossplane.io/composition-hash", "kubectl.kubernetes.io/last-applied-configuration")
+_NOT_THE_AUTHORS = (NAME_LABEL, "crossplane.io/composition-hash", LAST_APPLIED)
 
 
 class Revisions:
     def __init__(self, snapshot: Snapshot) -> None:
         self.compositions = {meta(each, "name"): each for each in snapshot.compositions}
-        self._revisions: dict[str, list[Revision]] = {}
-        for each in revisions_in(snapshot):
-            self._revisions.setdefault(each.composition, []).append(each)
+        self.revisions = revisions_in(snapshot)
 
-    def revisions(self) -> list[Revision]:
-        return [each for revisions in self._revisions.values() for each in revisions]
+    def of(self, composition: str) -> list[Revision]:
+        """Return them oldest first."""
+        return [each for each in self.revisions if each.composition == composition]
 
     def latest(self, composition: str) -> Revision | None:
-        return self._revisions[composition][-1] if composition in self._revisions else None
+        return next(reversed(self.of(composition)), None)
 
     def applied(self, document: Object, pipeline: Pipeline) -> Revision:
         """Crossplane goes back to a revision that has the same content. A new one's name has a hash that is made up."""
         name, stored = meta(document, "name"), document
-        known = [(each.name, each.definition) for each in self._revisions.get(name, ())]
+        known = [(each.name, each.definition) for each in self.of(name)]
         if live := self.compositions.get(name):
             stored = merge_patch(live, patch_for(document, live)) | {"spec": document["spec"]}
             known.append((known[-1][0], live))

@@ -1,39 +1,33 @@
 """Sets a plan up from its files and flags, and runs it over every XR of the snapshot."""
 
-import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from function.common.cores import collecting_less_often
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.revisions import Revision
-from function.crossplane.world import Store
-from function.engine.processes.capacity import cpus
-from function.fn import Function
 from function.objects.index import ObjectIndex
 from function.objects.kubernetes import meta
 from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.plans import ObjectPlan, Plan
-from function.simulator.usages import Usages
 from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions
 from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
-from function.tools.plan.planner import Detailer, Planner
+from function.tools.plan.planner import Detailer
+from function.tools.plan.planners import Planners
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
-from function.tools.plan.requirements import SharedWrites
 from function.tools.plan.revisions import Revisions
 from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
 from function.workspace.diagnostics import stood_in
 from function.workspace.documents import read_objects
 from function.workspace.policies import read_policies
-from function.workspace.runners import Wiring, check_engine
+from function.workspace.runners import Wiring
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
 
@@ -82,13 +76,15 @@ def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
-    run = _Run(old, new, around, snapshot, _reach(around, snapshot, wirings, (base, edit), Catalogue(), other_engine))
-    if not (trees := trees_of(snapshot, run.reach.new)) and not around.generate:
+    reach = _reach(around, snapshot, wirings, (base, edit), Catalogue(), other_engine)
+    if not (trees := trees_of(snapshot, reach.new)) and not around.generate:
         raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
-    xrs = plan_trees(run.planning, trees, snapshot, run.cores)
-    if around.generate and not run.reach.new.given:
+    planners = Planners(reach, old.settings, new.settings, around.required, around.detailer)
+    xrs = plan_trees(planners, trees)
+    if around.generate and not reach.new.given:
         raise FunctionError("--generate: no Composition that the API server takes is among the edited documents")
-    return run.plan([*xrs, *run.generated(list(run.reach.new.given), around.generate or 0)])
+    xrs += _generated(planners, list(reach.new.given), around.generate or 0, around.seed)
+    return _finished(reach.new, xrs, around)
 
 
 def _plan_against(old: Version, new: Version, around: Surroundings, revision: str, *, other_engine: bool) -> Plan:
@@ -100,10 +96,8 @@ def _plan_against(old: Version, new: Version, around: Surroundings, revision: st
         given = dict(old.settings.sources.replacements)
         replaced = {name: repository.in_revision(folder) for name, folder in (own | dict(old.replacements)).items()}
         replaced |= {name: folder for name, folder in given.items() if folder != own.get(name)}
-        old = replace(
-            old,
-            settings=replace(old.settings, sources=replace(old.settings.sources, replacements=tuple(replaced.items()))),
-        )
+        sources = replace(old.settings.sources, replacements=tuple(replaced.items()))
+        old = replace(old, settings=replace(old.settings, sources=sources))
         against = Against(repository, (replaced, own), every_composition=other_engine)
         wirings = _wirings(old, new, around, functions_in(cluster.functions) if cluster else {}, against.functions)
         wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
@@ -123,76 +117,47 @@ def _plan_edit(
     cluster: Snapshot | None,
 ) -> Plan:
     schemas = Catalogue() if cluster else against.crds()
-    snapshot = cluster or Snapshot(
-        f"the revision {around.against}", ObjectIndex().with_objects(edit.definitions), None
-    ).with_objects(())
+    definitions = ObjectIndex().with_objects(edit.definitions)
+    snapshot = cluster or Snapshot(f"the revision {around.against}", definitions, None).with_objects(())
     if cluster:
         against.add_xrs(edit, cluster)
-    run = _Run(old, new, around, snapshot, _reach(around, snapshot, wirings, (edit.base, edit.edit), schemas, False))
+    reach = _reach(around, snapshot, wirings, (edit.base, edit.edit), schemas, False)
+    planners = Planners(reach, old.settings, new.settings, around.required, around.detailer)
     if cluster:
-        xrs = plan_trees(run.planning, trees_of(cluster, run.reach.new), cluster, run.cores)
-    elif files := against.own_xrs(edit, run.reach):
+        xrs = plan_trees(planners, trees_of(cluster, reach.new))
+    elif files := against.own_xrs(edit, reach):
         from function.tools.plan.own_xrs import plan_own_xrs  # It loads Hypothesis.
 
-        documents, xrs = plan_own_xrs(run.alone, files, run.cores)
-        run.reach.new.documents += documents
+        documents, xrs = plan_own_xrs(planners, files)
+        reach.new.documents += documents
     else:
         xrs = []
     count = (0 if cluster else _GENERATED_BY_DEFAULT) if around.generate is None else around.generate
-    xrs += run.generated(edited_compositions(run.reach), count)
+    xrs += _generated(planners, edited_compositions(reach), count, around.seed)
     if not cluster:
-        doubt_untried(run.reach, xrs)
-    return run.plan(xrs)
+        doubt_untried(reach, xrs)
+    return _finished(reach.new, xrs, around)
 
 
-@dataclass(frozen=True)
-class _Run:
-    old: Version
-    new: Version
-    around: Surroundings
-    snapshot: Snapshot
-    reach: Reach
+def _generated(planners: Planners, compositions: Sequence[str], count: int, seed: int) -> list[ObjectPlan]:
+    if not compositions or not count:
+        return []
+    from function.tools.plan.generated import plan_generated  # It loads Hypothesis.
 
-    @property
-    def cores(self) -> int:
-        return self.new.settings.engine.workers or cpus()
+    return plan_generated(planners, compositions, count, seed)
 
-    @contextlib.contextmanager
-    def planning(self, elsewhere: SharedWrites) -> Iterator[Planner]:
-        old, new = self.old, self.new
-        fixtures = Store((found.value for path in self.around.required for found in read_objects(path)), self.snapshot)
-        with collecting_less_often(), contextlib.ExitStack() as stack:
-            old_function = new_function = stack.enter_context(Function(old.settings))
-            if old.settings != new.settings:
-                new_function = stack.enter_context(Function(new.settings))
-            for version, function in ((old, old_function), (new, new_function)):
-                if version.settings.like or version.engine:
-                    check_engine(function, version.engine)
-            usages = Usages(self.snapshot.of_kind)
-            functions = old_function, new_function
-            yield Planner(self.snapshot, fixtures, usages, self.reach, functions, elsewhere, self.around.detailer)
 
-    def alone(self) -> contextlib.AbstractContextManager[Planner]:
-        return self.planning(SharedWrites({}, self.snapshot))
-
-    def generated(self, compositions: Sequence[str], count: int) -> list[ObjectPlan]:
-        if not compositions or not count:
-            return []
-        from function.tools.plan.generated import plan_generated  # It loads Hypothesis.
-
-        return plan_generated(self.alone, compositions, count, self.around.seed, self.cores)
-
-    def plan(self, xrs: list[ObjectPlan]) -> Plan:
-        new = self.reach.new
-        written = {each.ref.name: each.location for each in new.documents if each.ref.kind == "Composition"}
-        for each in xrs:
-            each.location = each.location or written.get(each.composition)
-        if new.platform.installed is None and self.around.snapshot:
-            _doubt_functions(new, xrs)
-        gaps = _gaps(new, xrs, has_snapshot=bool(self.around.snapshot))
-        steps = _of_steps((each.definition for each in (*new.given.values(), *new.history.revisions())), "step")
-        skipped = dict.fromkeys([*self.around.stand_ins, *(each for each in self.around.skipped if each in steps)])
-        return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
+def _finished(new: Side, xrs: list[ObjectPlan], around: Surroundings) -> Plan:
+    """Add where each XR's Composition is written, and what the plan as a whole has not checked."""
+    written = {each.ref.name: each.location for each in new.documents if each.ref.kind == "Composition"}
+    for each in xrs:
+        each.location = each.location or written.get(each.composition)
+    if new.platform.installed is None and around.snapshot:
+        _doubt_functions(new, xrs)
+    gaps = _gaps(new, xrs, has_snapshot=bool(around.snapshot))
+    steps = _of_steps((each.definition for each in new.revisions), "step")
+    skipped = dict.fromkeys([*around.stand_ins, *(each for each in around.skipped if each in steps)])
+    return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
 
 
 def _without_xrs(paths: Sequence[Path]) -> Snapshot:
@@ -211,10 +176,10 @@ def _wirings(
 ) -> tuple[Wiring, Wiring]:
     functions = known | (load_functions(around.functions) if around.functions else {})
     stand_ins = dict.fromkeys(around.skipped, StandIn()) | dict(around.stand_ins)
-    shared = Wiring(functions=functions, stand_ins=stand_ins, schemas=around.schemas)
-    return replace(shared, engine=old.engine, as_deployed=True), replace(
-        shared, engine=new.engine, functions=added | functions
+    before = Wiring(
+        functions=functions, stand_ins=stand_ins, schemas=around.schemas, engine=old.engine, as_deployed=True
     )
+    return before, replace(before, functions=added | functions, engine=new.engine, as_deployed=False)
 
 
 def _reach(
@@ -227,9 +192,9 @@ def _reach(
 ) -> Reach:
     _check_skipped(around.stand_ins, snapshot, *documents)
     history, schemas = Revisions(snapshot), read_schemas(around.schemas, schemas)
-    before = Side(snapshot, history, wirings[0], is_old=True)
-    after = Side(snapshot, history, wirings[1], is_old=False, has_cluster=bool(around.snapshot))
-    before.policies = after.policies = read_policies(around.policies, snapshot.of_kind)
+    policies, has_cluster = read_policies(around.policies, snapshot.of_kind), bool(around.snapshot)
+    before = Side(snapshot, history, wirings[0], policies, is_old=True)
+    after = Side(snapshot, history, wirings[1], policies, is_old=False, has_cluster=has_cluster)
     before.apply(documents[0], schemas)
     after.apply(documents[1], schemas)
     return Reach(before, after, other_engine)
@@ -260,7 +225,7 @@ def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterat
 
 def _doubt_functions(new: Side, xrs: Sequence[ObjectPlan]) -> None:
     """With no Functions in the snapshot, only those that are called today, or are given, are known to be there."""
-    known, used = _called(new.history.revisions()) | new.given_functions, {plan.composition for plan in xrs}
+    known, used = _called(new.history.revisions) | new.given_functions, {plan.composition for plan in xrs}
     for plan in new.documents:
         revision = new.given.get(plan.ref.name) if plan.ref.kind == "Composition" and plan.ref.name in used else None
         if revision and (added := _called([revision]) - known):

@@ -21,14 +21,14 @@ from function.schemas.catalogue import Catalogue
 from function.schemas.definitions import composition_violations, xrd_violations
 from function.schemas.policies import Policies
 from function.schemas.violations import Verdict, Violation
-from function.schemas.xrd import Xrd, versions_of
+from function.schemas.xrd import MACHINERY, Xrd, versions_of
 from function.simulator.admission import is_part_of
 from function.simulator.changes import Change
 from function.simulator.diagnostics import without_value
 from function.simulator.plans import ObjectPlan
 from function.simulator.platform import Platform
 from function.tools.plan import kubectl
-from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents
+from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents, kind_of
 from function.tools.plan.revisions import Revisions
 from function.workspace.documents import Found
 from function.workspace.runners import Wiring
@@ -41,6 +41,7 @@ class Side:
     history: Revisions
     wiring: Wiring
     """For the snapshot's Compositions."""
+    policies: Policies | None
     is_old: bool
     """The old side's documents are taken to be in the cluster already, so none is refused."""
     platform: Platform = field(init=False)
@@ -62,7 +63,6 @@ class Side:
     """The names of the snapshot's Functions, and of those from files."""
     has_cluster: bool = True
     """Whether the snapshot is a cluster's. Then its XRs decide whether a narrower XRD does harm."""
-    policies: Policies | None = None
     _wirings: dict[int, Wiring] = field(default_factory=dict)
     _unchanged: Mapping[str, tuple[Found, Wiring]] = field(default_factory=dict)
 
@@ -72,18 +72,17 @@ class Side:
             live = self.snapshot.get(Ref.of(found.value)) or {}
             if live.get("spec") != found.value.get("spec"):
                 catalogue.add(found.place, found.value)
-                self.definitions[_defined_kind(found.value)] = found.value
+                self.definitions[kind_of(found.value)] = found.value
         for found, wiring in documents.compositions:
             self._add_composition(found, wiring)
         self._unchanged = documents.unchanged
         self.removed = {meta(each.value, "name") for each in documents.removed if each.value["kind"] == "Composition"}
         compositions = self.history.compositions | {name: each.definition for name, each in self.given.items()}
-        revisions = (*self.history.revisions(), *self.given.values())
         self.platform = Platform(
             [catalogue, schemas, self.snapshot.catalogue],
             Compositions(
                 (each for name, each in compositions.items() if name not in self.removed),
-                (each for each in revisions if each.composition not in self.removed),
+                (each for each in self.revisions if each.composition not in self.removed),
             ),
             is_whole=True,
             policies=self.policies,
@@ -95,6 +94,10 @@ class Side:
             self._add_xr(found)
         for found in documents.removed:
             self._remove(found)
+
+    @property
+    def revisions(self) -> list[Revision]:
+        return [*self.history.revisions, *self.given.values()]
 
     def with_xr(self, snapshot: Snapshot, old: Found | None, new: Found | None) -> "Side":
         """Return this side in another cluster, with one XR's file added, edited or removed."""
@@ -113,6 +116,11 @@ class Side:
     def is_deleted(self, xr: Ref) -> bool:
         return xr in self.deleted or xr.group_kind in self.deleted_kinds
 
+    def as_reconciled(self, xr: Object) -> Object:
+        """Return an XR as Crossplane reads it: in the referenceable version, pruned and defaulted by its XRD."""
+        ref = self.platform.reconciled_as(Ref.of(xr))
+        return apiserver.read(self.platform.kind(ref.api_version, ref.kind), xr)
+
     def wiring_of(self, pipeline: Pipeline) -> Wiring:
         """One --skip-step serves many Compositions, and not each has that step."""
         found, wiring = self._unchanged.get(pipeline.name, (None, self.wiring))
@@ -130,9 +138,7 @@ class Side:
             violations = [each for each in self._against_crd(found.value) if each.fault == "unknown"]
         if violations and not self.is_old:
             notes = [scrubbed(refusal(each), found.value) for each in violations]
-            plan.changes.append(
-                Change("update" if exists else "create", None, plan.ref, None, None, "", notes, refused=True)
-            )
+            plan.changes.append(Change("update" if exists else "create", None, plan.ref, notes=notes, refused=True))
         return not plan.changes
 
     def _against_crd(self, document: Object) -> list[Violation]:
@@ -164,19 +170,19 @@ class Side:
                 if self.has_cluster:
                     plan.warn(each.message)
                 else:
-                    plan.changes.append(Change("update", None, plan.ref, None, None, "", each.notes, each.breaks))
+                    plan.changes.append(Change("update", None, plan.ref, notes=each.notes, refused=each.breaks))
 
     def _remove(self, found: Found) -> None:
         ref = Ref.of(found.value)
         if ref.group_kind == XRD:
-            self.deleted_kinds.add(_defined_kind(found.value))
-            note = f"every {_defined_kind(found.value)[1]} goes with it"
-            self.documents.append(ObjectPlan(ref, changes=[Change("delete", None, ref, None, None, "", [note])]))
+            self.deleted_kinds.add(kind_of(found.value))
+            note = f"every {kind_of(found.value)[1]} goes with it"
+            self.documents.append(ObjectPlan(ref, changes=[Change("delete", None, ref, notes=[note])]))
         elif ref.kind != "Composition":
             placed, xrd = Ref.of(self._placed(found.value)), self.platform.xrd(found.value)
-            self.deleted |= set(
-                filter(None, [self.snapshot.claimed.get(placed) if xrd and xrd.kind != ref.kind else placed])
-            )
+            is_claim = xrd and xrd.kind != ref.kind
+            if xr := self.snapshot.claimed.get(placed) if is_claim else placed:
+                self.deleted.add(xr)
 
     def _add_composition(self, found: Found, wiring: Wiring) -> None:
         live = self.history.compositions.get(name := meta(found.value, "name"))
@@ -236,9 +242,8 @@ class Side:
 
     def _keep_xr(self, found: Found, verdict: Verdict, live: Object | None) -> None:
         if self._accepted(found, verdict.violations, exists=bool(live)):
-            ref = self.platform.reconciled_as(Ref.of(verdict.value))
-            xr = apiserver.read(self.platform.kind(ref.api_version, ref.kind), verdict.value)
-            self.xrs[ref] = with_metadata(xr, uid=uid_of(xr))
+            xr = self.as_reconciled(verdict.value)
+            self.xrs[self.platform.reconciled_as(Ref.of(verdict.value))] = with_metadata(xr, uid=uid_of(xr))
             for each in set(composed_refs(xr)).difference(composed_refs(live or {})):
                 if not self.snapshot.get(each):
                     self.documents[-1].doubt(f"it refers to {each}, and Crossplane fails if that kind is not served")
@@ -252,6 +257,11 @@ class Side:
         known = self.platform.kind(*type_of(document)).namespaced
         is_namespaced = self.snapshot.namespaced(*type_of(document)) if known is None else known
         return with_metadata(document, namespace=is_namespaced and (meta(document, "namespace") or "default"))
+
+
+def own_spec(xr: Object | None) -> Object:
+    """Return an XR's spec without Crossplane's fields."""
+    return {name: value for name, value in (dig(xr, "spec") or {}).items() if name not in MACHINERY}
 
 
 def location_of(found: Found) -> SourceLocation | None:
@@ -273,10 +283,6 @@ def _is_made_from(crd: Object, xrd: Xrd) -> bool:
             if not is_part_of(dig(own, *path) or {}, dig(made, *path)):
                 return False
     return True
-
-
-def _defined_kind(definition: Object) -> GroupKind:
-    return text_at(definition, "spec", "group"), text_at(definition, "spec", "names", "kind")
 
 
 def refusal(violation: Violation) -> str:

@@ -59,7 +59,7 @@ class SnapshotWorld(Overlay):
 
 
 @dataclass
-class _Functions:
+class _SideFunctions:
     """A side's functions. Where a step is skipped, the resources that it is taken to compose stay as they are."""
 
     side: Side
@@ -111,10 +111,10 @@ class Traces:
     ) -> None:
         """`unusable` has the ids of the old pipelines that must not run, as too much of them is skipped."""
         objects = ObjectStore(sides[0].platform, self.world)
-        old = _Functions(sides[0], functions[0], self._note_skipped, unusable)
+        old = _SideFunctions(sides[0], functions[0], self._note_skipped, unusable)
         self.start = Simulation(objects, old)
         self.old = self._simulation(objects, old, usages)
-        self.new = self._simulation(objects, _Functions(sides[1], functions[1], self._skipped_today), usages)
+        self.new = self._simulation(objects, _SideFunctions(sides[1], functions[1], self._skipped_today), usages)
         if self.elsewhere.by_ref:
             self.new.objects.world = AfterWrites(self.world, self.elsewhere, self.root)
         self.old.objects.last_applied, self.new.objects.last_applied = self._applied_today, self._last_applied
@@ -152,7 +152,7 @@ class Traces:
         found = {ref: SharedWrite(self.root, self.old.objects.get(ref), self.new.objects.get(ref)) for ref in refs}
         return {ref: each for ref, each in found.items() if each.old != each.new}
 
-    def _simulation(self, start: ObjectStore, functions: _Functions, usages: Usages) -> Simulation:
+    def _simulation(self, start: ObjectStore, functions: _SideFunctions, usages: Usages) -> Simulation:
         side = functions.side
         simulation = Simulation(objects := start.fork(side.platform), functions, usages=usages)
         simulation.roots.append(side.platform.reconciled_as(self.root))
