@@ -49,8 +49,9 @@ class ServedKind:
 class Cluster:
     """A client for objects of any kind."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    def __init__(self, kubeconfig: str | None, context: str | None, on_warning: Callable[[str], None]) -> None:
+        self._transport = Transport(kubeconfig, context, on_warning)
+        self.context, self.namespace = self._transport.connection.context, self._transport.connection.namespace
         self._unavailable: dict[str, ApiError] = {}
         self._kinds_by_version: dict[str, dict[str, ServedKind]] = {}
 
@@ -113,14 +114,9 @@ class Cluster:
 
     def find(
         self, kind: ServedKind, namespace: str = "", *, labels: str = "", metadata_only: bool = False
-    ) -> list[Object]:
-        """List the objects of a kind, in one namespace or in all."""
-        return list(self.stream(kind, namespace, labels=labels, accept=_METADATA_ONLY if metadata_only else JSON))
-
-    def stream(
-        self, kind: ServedKind, namespace: str = "", *, labels: str = "", accept: str = JSON
     ) -> Iterator[Object]:
-        """The same, with one page in memory."""
+        """Yield the objects of a kind, in one namespace or in all, with one page in memory."""
+        accept = _METADATA_ONLY if metadata_only else JSON
         query = {"labelSelector": labels, "limit": PAGE_SIZE, "accept": accept, "continue": ""}
         while True:
             try:
@@ -191,13 +187,8 @@ class Cluster:
     def _write(
         self, method: str, path: str, body: Any, content_type: str, manager: str, dry_run: bool, force: object = False
     ) -> Object:
-        query: Object = {
-            "fieldManager": manager,
-            "fieldValidation": "Strict",
-            "dryRun": dry_run and "All",
-            "force": force,
-        }
-        return self._request(method, path, body, content_type=content_type, **query)
+        query: Object = {"fieldManager": manager, "fieldValidation": "Strict", "dryRun": dry_run and "All"}
+        return self._request(method, path, body, content_type=content_type, **query, force=force)
 
     def _path(self, ref: Ref) -> str:
         return self.kind(ref).path_to(ref)

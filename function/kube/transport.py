@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -13,7 +14,7 @@ from urllib3.exceptions import HTTPError, ProtocolError
 
 from function.common.errors import FunctionError
 from function.common.yamlio import json_as_yaml
-from function.kube.kubeconfig import Connection, NoAccessError
+from function.kube.kubeconfig import Connection, NoAccessError, connect
 from function.objects.kubernetes import Ref, meta
 from function.objects.redaction import scrubbed
 from function.objects.values import Object
@@ -53,12 +54,12 @@ class ApiError(FunctionError):
 class Transport:
     """Safe for threads. Every request of ours may be sent twice, as each states the result that it wants."""
 
-    def __init__(self, connect: Callable[[], Connection], on_warning: Callable[[str], None]) -> None:
-        self._connect = connect
+    def __init__(self, kubeconfig: str | None, context: str | None, on_warning: Callable[[str], None]) -> None:
+        self._connect = partial(connect, kubeconfig, context)
         self._on_warning = on_warning
         self._warnings: set[str] = set()
         self._lock = threading.Lock()
-        self.connection = connect()
+        self.connection = self._connect()
 
     def request(
         self, method: str, path: str, body: Any = None, *, content_type: str = JSON, accept: str = JSON, **query: Any

@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Sequence, Sized
 from datetime import timedelta
 from typing import Self
 
@@ -13,7 +13,6 @@ import click
 from function.common.wording import printable
 
 _CLEAR_LINE = "\r\x1b[K"
-_LOG_EVERY = 3.0
 
 
 def colour() -> bool | None:
@@ -68,10 +67,3 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         self.clear()
-
-
-def counted(work: Iterable[object], total: int, what: str) -> None:
-    """Run the work to its end, and show how far it is."""
-    with Progress(_LOG_EVERY) as progress:
-        for done, _ in enumerate(work, 1):
-            progress.show(f"{done:,} of {total:,} {what}")

@@ -27,7 +27,7 @@ from function.tools.cluster.deleting import (
     unknown_kinds,
 )
 from function.tools.cluster.desired import Desired
-from function.tools.cluster.diffing import Applier, CrossplaneApplier, Differ, OurApplier
+from function.tools.cluster.diffing import CrossplaneApplier, Differ, OurApplier
 from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import NotOwnedError, Owner
 
@@ -43,14 +43,13 @@ class ClusterRun:
     """One `diff`, `apply` or `delete` for one owner."""
 
     cluster: Cluster
-    context: str
     select: Callable[[Object], bool] | None
     report: Report
     owner: Owner
     source: "Desired | Composite"
 
     def diff(self) -> None:
-        applier: Applier
+        applier: OurApplier | CrossplaneApplier
         if isinstance(self.source, Desired) or not self.source.is_managed:
             desired = self._desired()
             unwanted = _present(leftovers(self.cluster, self._inventory, desired.objects))
@@ -169,7 +168,7 @@ class ClusterRun:
     def _delete(self, refs: Iterable[Ref], applied: Mapping[Ref, Object | None], *, adopt: bool, ask: bool) -> None:
         doomed, spared = survey(self.cluster, self.owner, in_reverse(self._inventory, refs), adopt=adopt)
         self.report.add(spared)
-        if doomed and ask and not self.report.confirm(list(doomed), self.context):
+        if doomed and ask and not self.report.confirm(list(doomed), self.cluster.context):
             raise FunctionError("not confirmed, so nothing was deleted")
         absent = [ref for ref, live in applied.items() if not live]
         self.report.add(delete_all(self.cluster, self._inventory, doomed, absent, adopt=adopt))

@@ -36,11 +36,7 @@ def leftovers(cluster: Cluster, inventory: Inventory, wanted: Collection[Ref]) -
     """Return what the owner applied and no longer wants. One is None if there is nothing of the owner's to delete."""
 
     def is_wanted_in_another_group(ref: Ref, live: Object) -> bool:
-        namesakes = (
-            other
-            for other in wanted
-            if (other.name, other.kind, other.namespace) == (ref.name, ref.kind, ref.namespace)
-        )
+        namesakes = (other for other in wanted if (other.kind, other.full_name) == (ref.kind, ref.full_name))
         return any(uid(live) == uid(found) for found in filter(None, map(cluster.get, namesakes)))
 
     return {
@@ -144,7 +140,7 @@ def bystanders(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[
 
     def find(kind: ServedKind) -> list[Object]:
         try:
-            return cluster.find(kind, namespace, metadata_only=True)
+            return list(cluster.find(kind, namespace, metadata_only=True))
         except ApiError as error:
             if error.code == 404:  # Its CRD has just been deleted.
                 return []

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 from function.common.errors import FunctionError
 from function.kube.client import Cluster, UnknownKindError, each
@@ -28,26 +27,64 @@ from function.tools.cluster.ownership import FIELD_MANAGER, Owner, unmarked
 from function.tools.cluster.preview import changes, preview
 
 
-class Applier(Protocol):
-    """Whoever would do the applying: we, or Crossplane."""
+@dataclass(frozen=True)
+class OurApplier:
+    """Applies as `cluster apply` does."""
+
+    owner: Owner
 
     def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
         """Return the object that it would send, and as which field manager."""
+        return self.owner.mark(desired), FIELD_MANAGER
 
     def view(self, obj: Object) -> Object:
         """Return the object without what it adds for its own use."""
+        return unmarked(obj)
 
     def objections(self, live: Object) -> list[str]:
         """Say why it would not touch the live object."""
+        try:
+            check_applicable(self.owner, live, adopt=False)
+        except FunctionError as error:
+            return [f"apply would be {error}"]
+        return []
 
     def recreates(self, ref: Ref) -> bool:
         """Say whether it would delete the live object first."""
+        return False
+
+
+@dataclass(frozen=True)
+class CrossplaneApplier:
+    """Applies as Crossplane does, for an XR that it manages."""
+
+    xr_uid: str
+    deletes: Collection[Ref]
+
+    def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
+        """Only under Crossplane's own name does a dry run remove the fields that the Composition stops setting."""
+        names = (each.name for each in appliers(live or {}) if each.name.startswith(COMPOSED) or _sets_key(each))
+        return desired, next(names, COMPOSED)
+
+    def view(self, obj: Object) -> Object:
+        return without_owner(obj, self.xr_uid)
+
+    def objections(self, live: Object) -> list[str]:
+        return []
+
+    def recreates(self, ref: Ref) -> bool:
+        """Crossplane goes by key. An object whose key changes is deleted, although its name is still wanted."""
+        return ref in self.deletes
+
+
+def _sets_key(manager: Manager) -> bool:
+    return dig(manager.fields, "f:metadata", "f:annotations", f"f:{KEY_ANNOTATION}") is not None
 
 
 class Differ:
     """A dry run leaves nothing behind, so this keeps in mind what the earlier objects would have created."""
 
-    def __init__(self, cluster: Cluster, applier: Applier) -> None:
+    def __init__(self, cluster: Cluster, applier: OurApplier | CrossplaneApplier) -> None:
         self._cluster = cluster
         self._applier = applier
         self._created: list[Ref] = []
@@ -120,53 +157,3 @@ def _says_missing(message: str, ref: Ref) -> bool:
     """As in `namespaces "x" not found`, `serviceaccount "x" not found` and `no PriorityClass with name x was found`."""
     name = re.escape(ref.name)
     return bool(re.search(rf'(?i){re.escape(ref.kind)}\S* ("{name}" not|with name {name} was) found', message))
-
-
-@dataclass(frozen=True)
-class OurApplier:
-    """Applies as `cluster apply` does."""
-
-    owner: Owner
-
-    def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
-        return self.owner.mark(desired), FIELD_MANAGER
-
-    def view(self, obj: Object) -> Object:
-        return unmarked(obj)
-
-    def objections(self, live: Object) -> list[str]:
-        try:
-            check_applicable(self.owner, live, adopt=False)
-        except FunctionError as error:
-            return [f"apply would be {error}"]
-        return []
-
-    def recreates(self, ref: Ref) -> bool:
-        return False
-
-
-@dataclass(frozen=True)
-class CrossplaneApplier:
-    """Applies as Crossplane does, for an XR that it manages."""
-
-    xr_uid: str
-    deletes: Collection[Ref]
-
-    def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
-        """Only under Crossplane's own name does a dry run remove the fields that the Composition stops setting."""
-        names = (each.name for each in appliers(live or {}) if each.name.startswith(COMPOSED) or _sets_key(each))
-        return desired, next(names, COMPOSED)
-
-    def view(self, obj: Object) -> Object:
-        return without_owner(obj, self.xr_uid)
-
-    def objections(self, live: Object) -> list[str]:
-        return []
-
-    def recreates(self, ref: Ref) -> bool:
-        """Crossplane goes by key. An object whose key changes is deleted, although its name is still wanted."""
-        return ref in self.deletes
-
-
-def _sets_key(manager: Manager) -> bool:
-    return dig(manager.fields, "f:metadata", "f:annotations", f"f:{KEY_ANNOTATION}") is not None

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from function.common.errors import FunctionError
 from function.kube.client import Cluster
-from function.kube.kubeconfig import connect
-from function.kube.transport import Transport
 from function.objects.values import Object
 from function.reports.cluster import Report
 from function.reports.terminal import Progress
@@ -37,10 +34,8 @@ def execute(
     """Return the exit code. `pipeline` holds the flags that are shared with `render`."""
     manifests = read_manifests(files, recursive=recursive)
     report = Report(planned=planned)
-    transport = Transport(partial(connect, kubeconfig, kube_context), report.warn)
-    cluster = Cluster(transport)
-    home = namespace or transport.connection.namespace
-    start = partial(ClusterRun, cluster, transport.connection.context, select, report)
+    cluster = Cluster(kubeconfig, kube_context, report.warn)
+    home = namespace or cluster.namespace
     with ExitStack() as stack:
         stack.callback(Progress.clear)
         if paths:
@@ -55,9 +50,11 @@ def execute(
             xr = Composite(cluster, job, function, report, namespace=home, has_xrd=bool(pipeline["xrd"]))
             if namespace and (own := xr.ref.namespace) not in ("", namespace):
                 raise FunctionError(f"{paths[0]}: the XR is in the namespace {own}, but -n says {namespace}")
-            run = start(xr.owner, xr)
+            run = ClusterRun(cluster, select, report, xr.owner, xr)
         else:
-            run = start(Owner(home, str(owner)), Desired(prepare(cluster, manifests, home)))
+            run = ClusterRun(
+                cluster, select, report, Owner(home, str(owner)), Desired(prepare(cluster, manifests, home))
+            )
         try:
             action(run)
         except FunctionError as error:

@@ -1,6 +1,6 @@
 """Reads the chosen XRs, and from them everything that they rest on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,15 +10,15 @@ from function.crossplane.composed import CLAIM_LABELS
 from function.crossplane.observing import claim_ref, composed_refs, connection_secret_ref
 from function.crossplane.world import Selector
 from function.fn import Function
-from function.kube.client import Cluster, ServedKind, each
+from function.kube.client import Cluster, ServedKind
 from function.kube.transport import ApiError
 from function.objects.kubernetes import BINDING, CRD, POLICY, XRD, GroupKind, Ref, meta
-from function.objects.values import dig, text_at
-from function.reports.terminal import counted, say
+from function.objects.values import Object, dig, text_at
+from function.reports.terminal import say
 from function.schemas.policies import needs_namespaces
 from function.schemas.scopes import is_native
 from function.schemas.xrd import Xrd
-from function.tools.snapshot.recording import RecordingCluster
+from function.tools.snapshot.recording import RecordingCluster, for_each
 from function.tools.snapshot.requirements import record_requirements
 from function.workspace.runners import Wiring
 from function.workspace.snapshot_jobs import XrName
@@ -46,66 +46,63 @@ class Choice:
     """Only this XR, or that of this claim."""
 
 
-def gather(
-    cluster: Cluster, choice: Choice, function: Function, wiring: Wiring, warn: Callable[[str], None]
-) -> RecordingCluster:
-    recording = RecordingCluster(cluster, warn)
-    xrds = _definitions(cluster, recording)
-    _fetch_policies(cluster, recording)
+def gather(cluster: Cluster, choice: Choice, function: Function, wiring: Wiring) -> RecordingCluster:
+    recording = RecordingCluster(cluster)
+    xrds = _definitions(recording)
+    _fetch_policies(recording)
     with suppress(ApiError):  # Few edits need them, and the plan of one that does says so.
         recording.fetch_list(Selector("v1", "Namespace"))
     included = [_included(cluster, text) for text in choice.includes]
     xrs: dict[Ref, None] = {}
     for xrd in _chosen(xrds, [choice.xr.kind], "--xr") if choice.xr else _chosen(xrds, choice.kinds, "--kind"):
         if choice.xr:
-            xrs |= dict.fromkeys(_named(cluster, recording, xrd, choice.xr))
+            xrs |= dict.fromkeys(_named(recording, xrd, choice.xr))
         elif kind := cluster.served(Ref(xrd.group, xrd.referenceable, xrd.kind, "", "")):
-            refs = [ref for place in _places(kind, choice) for ref in recording.keep(cluster.stream(kind, **place))]
+            refs = recording.keep(_matching(cluster, kind, choice))
             xrs |= dict.fromkeys(refs)
             if refs:
                 say(f"{len(refs):,} of {refs[0].full_kind}")
     if not xrs and choice.xr:
         raise FunctionError(f"the cluster has no XR or claim {choice.xr}")
     if not xrs:
-        warn("no XR matches" if choice.kinds or choice.namespaces or choice.selector else "the cluster has no XR")
+        is_narrowed = choice.kinds or choice.namespaces or choice.selector
+        recording.warn("no XR matches" if is_narrowed else "the cluster has no XR")
     xr_kinds = {(xrd.group, xrd.kind) for xrd in xrds}
     composed = _follow(xrs, xr_kinds, recording)
     say(f"{len(xrs):,} XRs, nested ones included, have {len(composed):,} composed resources")
     claims = list(filter(None, map(claim_ref, filter(None, map(recording.objects.get, xrs)))))
     with recording.if_allowed("claims"):
-        counted(each(lambda claim: bool(recording.fetch(claim)), claims), len(claims), "claims read")
+        for_each(recording.fetch, claims, "claims read")
 
     named = filter(None, map(connection_secret_ref, filter(None, map(recording.objects.get, (*xrs, *composed)))))
     secrets = [Selector("v1", "Secret", ref.namespace, ref.name) for ref in set(named)]
-    counted(each(lambda secret: bool(recording.select(secret)), secrets), len(secrets), "connection Secrets read")
-    _fetch_crds(cluster, recording)
-    record_requirements(list(xrs), recording, function, wiring, warn)
+    for_each(recording.select, secrets, "connection Secrets read")
+    _fetch_crds(recording)
+    record_requirements(list(xrs), recording, function, wiring)
     for selector in included:
         recording.fetch_list(selector)
         recording.schema(selector.api_version, selector.kind)
-    _fetch_crds(cluster, recording)
+    _fetch_crds(recording)
     recording.coverage.only_required = {ref for kind in xr_kinds for ref in recording.objects.refs(kind)} - xrs.keys()
     return recording
 
 
-def _definitions(cluster: Cluster, recording: RecordingCluster) -> list[Xrd]:
-    if not (served := cluster.served(Ref(XRD[0], "v2", XRD[1], "", ""))):
+def _definitions(recording: RecordingCluster) -> list[Xrd]:
+    if not (served := recording.cluster.served(Ref(XRD[0], "v2", XRD[1], "", ""))):
         raise FunctionError("the cluster has no CompositeResourceDefinition kind; is Crossplane installed there?")
     for ref in (Ref.to(served.api_version, served.name), *_COMPOSITIONS):
         recording.fetch_list(Selector(ref.api_version, ref.kind))
     for ref in _EXTRAS:
         with recording.if_allowed(ref.full_kind):
-            if kind := cluster.served(ref):
-                recording.fetch_list(Selector(kind.api_version, kind.name))
+            recording.fetch_all(ref)
     return [Xrd.of(each, str(Ref.of(each))) for each in recording.objects.of_kind(XRD)]
 
 
-def _fetch_policies(cluster: Cluster, recording: RecordingCluster) -> None:
+def _fetch_policies(recording: RecordingCluster) -> None:
     """Take the ValidatingAdmissionPolicies along, with the parameters and the Namespaces that they read."""
     with recording.if_allowed("ValidatingAdmissionPolicies"):
         for group, name in (POLICY, BINDING):
-            if served := cluster.served(Ref(group, "v1", name, "", "")):
-                recording.fetch_list(Selector(served.api_version, name))
+            recording.fetch_all(Ref.to(f"{group}/v1", name))
     policies = {meta(obj, "name"): obj["spec"] for obj in recording.objects.of_kind(POLICY)}
     for binding in [obj["spec"] for obj in recording.objects.of_kind(BINDING)]:
         policy = policies.get(binding["policyName"], {})
@@ -122,10 +119,10 @@ def _fetch_policies(cluster: Cluster, recording: RecordingCluster) -> None:
                 recording.fetch_list(Selector("v1", "Namespace"))
 
 
-def _named(cluster: Cluster, recording: RecordingCluster, xrd: Xrd, name: XrName) -> list[Ref]:
+def _named(recording: RecordingCluster, xrd: Xrd, name: XrName) -> list[Ref]:
     kind = xrd.kind if name.kind.lower() in _spellings(xrd.group, xrd.kind) else xrd.claim_kind
     ref = Ref(xrd.group, xrd.referenceable, kind, name.namespace, name.name)
-    if not (served := cluster.served(ref)) or served.namespaced != bool(name.namespace):
+    if not (served := recording.cluster.served(ref)) or served.namespaced != bool(name.namespace):
         form = f"{kind}/{'' if name.namespace else 'NAMESPACE/'}{name.name}"
         raise FunctionError(f"--xr: write {form}" if served and kind else f"--xr: the cluster has no kind {name.kind}")
     found = recording.fetch(ref)
@@ -152,14 +149,14 @@ def _spellings(group: str, *names: str) -> set[str]:
     return {spelling.lower() for name in names if name for spelling in (name, f"{name}.{group}")}
 
 
-def _places(kind: ServedKind, choice: Choice) -> list[dict[str, str]]:
+def _matching(cluster: Cluster, kind: ServedKind, choice: Choice) -> Iterator[Object]:
     """A cluster-scoped XR belongs to the namespace of its claim."""
     if kind.namespaced or not choice.namespaces:
-        return [
-            {"namespace": each, "labels": choice.selector or ""} for each in dict.fromkeys(choice.namespaces or [""])
-        ]
-    claimed = f"{CLAIM_LABELS[1]} in ({','.join(choice.namespaces)})"
-    return [{"labels": ",".join(filter(None, (choice.selector, claimed)))}]
+        for namespace in dict.fromkeys(choice.namespaces or [""]):
+            yield from cluster.find(kind, namespace, labels=choice.selector or "")
+    else:
+        claimed = f"{CLAIM_LABELS[1]} in ({','.join(choice.namespaces)})"
+        yield from cluster.find(kind, labels=",".join(filter(None, (choice.selector, claimed))))
 
 
 def _follow(xrs: dict[Ref, None], xr_kinds: set[GroupKind], recording: RecordingCluster) -> set[Ref]:
@@ -185,12 +182,12 @@ def _included(cluster: Cluster, text: str) -> Selector:
     raise FunctionError(f"--include: the cluster has no kind {quoted(name)}; write it with its group: Deployment.apps")
 
 
-def _fetch_crds(cluster: Cluster, recording: RecordingCluster) -> None:
+def _fetch_crds(recording: RecordingCluster) -> None:
     """Also for a kind of which none was found, since its scope decides what was asked."""
 
     def fetch(ref: Ref) -> None:
         with recording.if_allowed(CRD[1]):
-            if kind := cluster.served(ref):
+            if kind := recording.cluster.served(ref):
                 recording.fetch(Ref(CRD[0], "v1", CRD[1], "", f"{kind.plural}.{ref.group}"))
 
     found = (recording.objects.refs(kind)[0] for kind in recording.objects.group_kinds())
@@ -199,4 +196,4 @@ def _fetch_crds(cluster: Cluster, recording: RecordingCluster) -> None:
     # Those of XRDs and Compositions stay, as they tell which fields this release of Crossplane has.
     own = [ref.group_kind for ref in (_COMPOSITIONS[1], *_EXTRAS)]
     custom = [ref for ref in in_use if not is_native(ref.group) and ref.group_kind not in own]
-    counted(each(fetch, custom), len(custom), "CRDs read")
+    for_each(fetch, custom, "CRDs read")

@@ -4,35 +4,45 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 
 from function.common.errors import FunctionError
 from function.crossplane.composed import COMPOSITE_LABEL
 from function.crossplane.world import Selector
-from function.kube.client import Cluster, UnknownKindError, each
+from function.kube.client import Cluster, In, UnknownKindError, each
 from function.kube.kubeconfig import NoAccessError
 from function.kube.transport import ApiError
 from function.objects.index import ObjectIndex
 from function.objects.kubernetes import Ref, labels
 from function.objects.redaction import Redactor
 from function.objects.values import Object
-from function.reports.terminal import counted
+from function.reports.terminal import Progress, say
 from function.tools.live_world import LiveWorld
 from function.tools.snapshot.redaction import written_in
 from function.workspace.snapshots import SnapshotCoverage
 
 _WORTH_A_LIST = 50
+_LOG_EVERY = 3.0
+
+
+def for_each(work: Callable[[In], object], items: Sequence[In], what: str) -> None:
+    """Do the work with several requests in flight, and show how far it is."""
+    with Progress(_LOG_EVERY) as progress:
+        for done, _ in enumerate(each(work, items), 1):
+            progress.show(f"{done:,} of {len(items):,} {what}")
 
 
 class RecordingCluster:
     """A `World`, safe for threads. Pipelines get digests for secrets, so that they ask what they will ask of a plan."""
 
-    def __init__(self, cluster: Cluster, warn: Callable[[str], None]) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self.objects, self.coverage, self.redactor = ObjectIndex(), SnapshotCoverage(), Redactor()
         self.logins: set[Ref] = set()
         """The Secrets that are needed as they are, to fetch programs."""
         self.fault: FunctionError | None = None
         """A failure of the cluster. It would reach the caller as a failure of the pipeline that met it."""
-        self._cluster, self._live, self._warn = cluster, LiveWorld(cluster), warn
+        self.cluster, self._live = cluster, LiveWorld(cluster)
+        self.warn = cache(lambda text: say(f"Warning: {text}"))
         self._lists: dict[tuple[object, ...], list[Ref]] = {}
 
     def keep(self, objects: Iterable[Object]) -> list[Ref]:
@@ -46,7 +56,7 @@ class RecordingCluster:
 
     def fetch(self, ref: Ref) -> Object | None:
         if not self.objects.has(ref) and ref not in self.coverage.absent:
-            if (found := self._cluster.get(ref)) is None:
+            if (found := self.cluster.get(ref)) is None:
                 self.coverage.absent.add(ref)
             else:
                 self.keep([found])
@@ -61,14 +71,14 @@ class RecordingCluster:
         def fetch_list(wanted: set[Ref]) -> None:
             namespace, *others = {ref.namespace for ref in wanted}
             with suppress(ApiError, UnknownKindError):  # We may be allowed to get but not to list.
-                kind = self._cluster.kind(next(iter(wanted)))
-                listed = self._cluster.stream(kind, "" if others else namespace, labels=COMPOSITE_LABEL)
+                kind = self.cluster.kind(next(iter(wanted)))
+                listed = self.cluster.find(kind, "" if others else namespace, labels=COMPOSITE_LABEL)
                 self.keep(obj for obj in listed if Ref.of(obj) in wanted)
 
         many = [wanted for wanted in by_type.values() if len(wanted) >= _WORTH_A_LIST]
-        counted(each(fetch_list, many), len(many), "kinds of composed resources listed")
+        for_each(fetch_list, many, "kinds of composed resources listed")
         rest = [ref for wanted in by_type.values() for ref in wanted if not self.objects.has(ref)]
-        counted(each(lambda ref: bool(self.fetch(ref)), rest), len(rest), "composed resources read")
+        for_each(self.fetch, rest, "composed resources read")
 
     def fetch_list(self, selector: Selector) -> list[Ref]:
         key = selector.api_version, selector.kind, selector.namespace, *sorted(selector.labels.items())
@@ -79,6 +89,11 @@ class RecordingCluster:
                 self._lists[key] = []
             self.coverage.listed.append(selector)
         return self._lists[key]
+
+    def fetch_all(self, kind: Ref) -> None:
+        """List a kind in the nearest version that is served, if any is."""
+        if served := self.cluster.served(kind):
+            self.fetch_list(Selector(served.api_version, served.name))
 
     def select(self, selector: Selector) -> Sequence[Object]:
         named_as, labelled = self.redactor.as_name, selector.labels.items()
@@ -120,4 +135,4 @@ class RecordingCluster:
             if not isinstance(error, ApiError) or error.code != 403:
                 self.fault = error
                 raise
-            self._warn(f"reading {what} is forbidden, so the snapshot lacks some")
+            self.warn(f"reading {what} is forbidden, so the snapshot lacks some")

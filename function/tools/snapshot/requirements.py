@@ -1,6 +1,6 @@
 """Finds out what each XR's pipeline requires, by running it. Only the program knows, and no cluster records it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,11 +11,9 @@ from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.pipelines import Pipeline, composed_type, machinery, parse_pipeline
 from function.crossplane.rendered import Observed
 from function.fn import Function
-from function.kube.client import each
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, dig
-from function.reports.terminal import counted
-from function.tools.snapshot.recording import RecordingCluster
+from function.tools.snapshot.recording import RecordingCluster, for_each
 from function.workspace.definitions import functions_in
 from function.workspace.jobs import Job
 from function.workspace.projects.layout import PROJECT_FILES, find_project
@@ -41,9 +39,7 @@ def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
     return Wiring(project=project, schemas=schemas, as_deployed=True)
 
 
-def record_requirements(
-    xrs: Sequence[Ref], recording: RecordingCluster, function: Function, wiring: Wiring, warn: Callable[[str], None]
-) -> None:
+def record_requirements(xrs: Sequence[Ref], recording: RecordingCluster, function: Function, wiring: Wiring) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
     # Without their annotations: one that is left over from `render` would have us dial the address in it.
     functions = {name: each._replace(annotations={}) for name, each in functions_in(so_far.functions).items()}
@@ -54,7 +50,7 @@ def record_requirements(
     for ref in xrs:
         for key in _pipelines_of(recording.objects.get(ref) or {}, definitions):
             if key not in runnables:
-                runnables[key] = _runnable(definitions[key], wiring, function, recording, warn)
+                runnables[key] = _runnable(definitions[key], wiring, function, recording)
             if runnable := runnables[key]:
                 work.append((ref, runnable))
 
@@ -72,12 +68,12 @@ def record_requirements(
             runnable.failures[ref] = str(error)
             runnable.is_unreachable = error.kind == "outage"  # Each XR would wait for it anew.
 
-    counted(each(run, work), len(work), "pipelines run")
+    for_each(run, work, "pipelines run")
     for (kind, name), runnable in runnables.items():
         if runnable and runnable.failures:
             first = min(runnable.failures, key=str)
             others = f" and {len(runnable.failures) - 1:,} more" if len(runnable.failures) > 1 else ""
-            warn(
+            recording.warn(
                 f"the {kind} {quoted(name)} fails here for {first}{others}, so what it "
                 f"requires may be missing: {runnable.failures[first]}"
             )
@@ -101,13 +97,11 @@ def _steps(definition: Object | None) -> object:
     return dig(definition, "spec", "pipeline")
 
 
-def _runnable(
-    definition: Object, wiring: Wiring, function: Function, recording: RecordingCluster, warn: Callable[[str], None]
-) -> _Runnable | None:
+def _runnable(definition: Object, wiring: Wiring, function: Function, recording: RecordingCluster) -> _Runnable | None:
     try:
         pipeline = parse_pipeline(definition, f"{definition['kind']} {quoted(meta(definition, 'name'))}")
     except FunctionError as error:
-        warn(str(error))
+        recording.warn(str(error))
         return None
     stand_ins = {}
     for step in pipeline.steps:
@@ -118,7 +112,7 @@ def _runnable(
         if not can_run:
             stand_ins[step.step] = StandIn()
             name = quoted(step.function_ref.name)
-            warn(f"the function {name} cannot run here, so what it requires is not recorded{why}")
+            recording.warn(f"the function {name} cannot run here, so what it requires is not recorded{why}")
         logins = (each.secret_ref for each in step.credentials if each.name == REGISTRY_CREDENTIAL)
         recording.logins |= {Ref.to("v1", "Secret", each.namespace, each.name) for each in logins if each}
     return _Runnable(pipeline, replace(wiring, stand_ins=stand_ins))

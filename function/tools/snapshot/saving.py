@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -13,8 +12,6 @@ import click
 from function.common.errors import FunctionError
 from function.fn import Function
 from function.kube.client import Cluster
-from function.kube.kubeconfig import connect
-from function.kube.transport import Transport
 from function.objects.index import ObjectIndex
 from function.reports.terminal import say
 from function.settings import Settings
@@ -29,14 +26,12 @@ from function.workspace.snapshots import Snapshot, write_snapshot
 def save_snapshot(
     output: str, kubeconfig: str | None, context: str | None, choice: Choice, settings: Settings, wiring: Wiring
 ) -> None:
-    warn = cache(lambda text: say(f"Warning: {text}"))
     with _replacing(output) as file:
-        transport = _transport(kubeconfig, context)
-        about = {"context": transport.connection.context, "takenAt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+        cluster = _connected(kubeconfig, context)
+        about = {"context": cluster.context, "takenAt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
         filters = {name: value for name, value in vars(choice).items() if value}
-        say(f"Reading from {about['context']}")
         with Function(settings) as function:
-            recording = gather(Cluster(transport), choice, function, wiring, warn)
+            recording = gather(cluster, choice, function, wiring)
         objects = without_secrets(recording.objects, recording.redactor)
         count = write_snapshot(file, about | {"filters": filters}, objects, recording.coverage)
     say(f"Wrote {count:,} objects to {'standard output' if output == '-' else output}")
@@ -46,18 +41,16 @@ def snapshot_of(
     xr: XrName, kubeconfig: str | None, context: str | None, function: Function, schemas: Sequence[Path]
 ) -> Snapshot:
     """Read one XR and all that it rests on, as for a file, and keep it in memory."""
-    warn = cache(lambda text: say(f"Warning: {text}"))
-    cluster = Cluster(transport := _transport(kubeconfig, context))
-    say(f"Reading from {transport.connection.context}")
-    recording, objects = gather(cluster, Choice(xr=xr), function, local_wiring(None, schemas), warn), ObjectIndex()
-    for each in without_secrets(recording.objects, recording.redactor):
-        objects.add(each, b"")
+    recording = gather(_connected(kubeconfig, context), Choice(xr=xr), function, local_wiring(None, schemas))
+    objects = ObjectIndex().with_objects(without_secrets(recording.objects, recording.redactor))
     return Snapshot("the cluster", objects, recording.coverage)
 
 
-def _transport(kubeconfig: str | None, context: str | None) -> Transport:
+def _connected(kubeconfig: str | None, context: str | None) -> Cluster:
     """All that a read is warned of is a deprecated kind, such as the old Usage, which the user did not ask for."""
-    return Transport(partial(connect, kubeconfig, context), lambda _: None)
+    cluster = Cluster(kubeconfig, context, on_warning=lambda _: None)
+    say(f"Reading from {cluster.context}")
+    return cluster
 
 
 @contextmanager

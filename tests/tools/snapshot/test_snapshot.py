@@ -199,7 +199,7 @@ def test_a_password_that_is_in_no_secret_is_not_in_the_file_either(platform, box
 def test_many_are_listed_in_pages_through_faults(platform, box, monkeypatch):
     monkeypatch.setattr("function.kube.client.PAGE_SIZE", 2)
     monkeypatch.setattr("function.tools.snapshot.recording._WORTH_A_LIST", 3)
-    monkeypatch.setattr("function.reports.terminal._LOG_EVERY", 0)
+    monkeypatch.setattr("function.tools.snapshot.recording._LOG_EVERY", 0)
     for index in range(5):
         platform.xr(f"xr-{index}", {"part": config_map(f"part-{index}")})
     box.edit(config_map("part-4"), {"metadata": {"labels": None}})
