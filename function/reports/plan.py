@@ -129,8 +129,7 @@ def annotations(plan: Plan, fail_on: str) -> Iterator[Annotation]:
         is_error = effect.action in ("fail", "unknown")
         causes = [SourceLocation(each.file, each.line) for each in effect.lines if not each.is_old]
         causes += (each.location for each in part.errors if is_error and each.location)
-        own = (each for each in part.changes if (each.action, each.key or "") == (effect.action, effect.key))
-        is_risky = is_error or effect.refused or (part.is_risky and any(each.is_risky for each in own))
+        is_risky = is_error or effect.refused or effect.action in ("delete", "replace")
         text = "\n".join([f"{_label(effect)} {_heading(group)}", *effect.notes, *_where(group, "In {}", printable)])
         location = causes[0] if causes else part.location
         yield Annotation(

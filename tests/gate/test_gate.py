@@ -120,6 +120,17 @@ def test_a_deletion_is_in_the_comment_the_summary_and_at_its_line(job, api):
     assert {each["ruleId"]: each["level"] for each in results} == {"plan/delete": "error", "plan/create": "warning"}
 
 
+def test_a_deletion_is_an_error_although_its_key_is_made_of_each_xr_s_name(job):
+    Path("apis/untouched.yaml").unlink()
+    compose(f'{DB}, made(p.oxr.metadata.name + "-cache")')
+    write("teams/b.yaml", xr("b"))
+    commit()
+    compose(DB)
+    gate("--against", "HEAD", "--sarif", "../sarif")
+    [result] = json.loads(Path("../sarif").read_text())["runs"][0]["results"]
+    assert (result["level"], "DELETE 2 XRs: <name>-cache" in result["message"]["text"]) == ("error", True)
+
+
 def test_a_fork_s_run_has_the_verdict_and_the_summary(job, api):
     write("teams/a.yaml", xr("a", 2))
     job("may-only-read")
