@@ -10,7 +10,7 @@ from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import uid_of
-from function.crossplane.observing import composed_refs
+from function.crossplane.observing import claim_ref, composed_refs
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
 from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, content, meta, type_of, with_metadata
@@ -235,10 +235,25 @@ class Side:
         if verdict.violations:
             self._accepted(found, verdict.violations, exists=bool(live or bound))
             return
-        stored = merge_patch(verdict.value, {"spec": {"resourceRef": {"name": bound.name}}} if bound else {})
-        xr = xr_for(stored | {"apiVersion": self.platform.reconciled_as(Ref.of(claim)).api_version}, xrd.kind)
-        live_xr = self._as_read(Ref.of(xr))
+        stored = verdict.value | {"apiVersion": self.platform.reconciled_as(Ref.of(claim)).api_version}
+        if bound and not self._names_another_xr(stored, bound):
+            stored = merge_patch(stored, {"spec": {"resourceRef": {"name": bound.name}}})
+        xr = xr_for(stored, xrd.kind)
+        live_xr = self._as_read(ref := Ref.of(xr))
+        if (rival := claim_ref(live_xr or {})) and rival != Ref.of(claim):
+            self._accepted(found)
+            self.documents[-1].fail(f"its resourceRef names {ref}, which is bound to the claim {rival.full_name}")
+            return
         self._keep_xr(found, kubectl.sync_claim(self.platform, xr, live_xr, is_whole=bool(live)), live_xr)
+        if bound and bound != ref and ref in self.xrs:
+            note = f"its resourceRef names another XR, so {bound} keeps running with its resources, and has no claim"
+            self.documents[-1].changes.append(Change("replace", None, Ref.of(claim), fate="orphaned", notes=[note]))
+
+    def _names_another_xr(self, claim: Object, bound: Ref) -> bool:
+        """With no cluster, a generated name is made up, and the claim may have been given the real one."""
+        generated = meta(xr_for(claim | {"spec": {}}, bound.kind), "name")
+        is_name_known = not self.snapshot.is_made_up or bound.name != generated
+        return is_name_known and text_at(claim, "spec", "resourceRef", "name") not in ("", bound.name)
 
     def _keep_xr(self, found: Found, verdict: Verdict, live: Object | None) -> None:
         if self._accepted(found, verdict.violations, exists=bool(live)):

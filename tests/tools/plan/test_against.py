@@ -56,6 +56,22 @@ def state(folder):
     return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
 
 
+def test_a_claim_is_replaced_only_if_it_named_another_xr_before(repository):
+    def claim(name=""):
+        bound = {"resourceRef": {"apiVersion": "example.org/v1", "kind": "XApp", "name": name}} if name else {}
+        write("teams/c.yaml", xr("c") | {"kind": "App", "spec": {"size": 1} | bound})
+
+    legacy = {"scope": "LegacyCluster", "claimNames": {"kind": "App", "plural": "apps"}}
+    write("apis/app/deep/definition.yaml", xrd("XApp", spec=legacy))
+    claim()
+    commit()
+    claim("c-real")
+    assert effects() == set()
+    commit()
+    claim("other")
+    assert effects() == {("c", "replace", ""), ("other", "create", ""), ("other", "create", "db")}
+
+
 def test_the_repository_s_own_xrs_are_planned_and_nothing_is_written(repository, here):
     write("teams/a.yaml", xr("a"))
     write("examples/b.yaml", xr("b"))

@@ -125,6 +125,16 @@ def test_an_edited_claim(platform, has_claim):
     assert planned(claim) == (0, {"XApp": []})
     assert brief(planned(merged(claim, {"spec": {"size": 2}}))[1]["XApp"])[-1] == ("update", "db", "", "spec.size")
 
+    def naming(name):
+        return merged(claim, {"spec": {"resourceRef": {"apiVersion": API, "kind": "XApp", "name": name}}})
+
+    assert planned(naming("c-x")) == (0, {"XApp": []})
+    code, effects = planned(naming("other"), flags=["--fail-on", "delete"])
+    assert (code, brief(effects["App"])) == (1, [("replace", "", "orphaned")])
+    assert brief(effects["XApp"]) == [("create", "", ""), ("create", "db", "")]
+    code, effects = planned(with_metadata(naming("c-x"), name="rival"))
+    assert (code, list(effects), brief(effects["App"])) == (1, ["App"], [("fail", "", "")])
+
 
 def test_an_edited_object_that_pipelines_require(platform):
     def settings(**data):
