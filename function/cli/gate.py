@@ -22,7 +22,7 @@ from function.gate.pull_requests import TOKEN_VARIABLE, PullRequest, comment, pu
 from function.reports import pull_request as report
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.plan.running import Surroundings, Version
+from function.tools.plan.running import PlanOptions, SideOptions
 from function.workspace import git
 
 
@@ -70,11 +70,12 @@ def gate(
         try:
             settings_file.defaults()
             against = against or _base(request)
-            new, around = Version((), settings, default_engine), Surroundings(against=against, **given)
-            shared = [settings_file.folder() / settings_file.NAME, *around.schemas, *around.policies, *around.required]
-            budget = Budget(around.seed, cases, None, settings.engine.workers or cpus())
+            new, options = SideOptions((), settings, default_engine), PlanOptions(against=against, **given)
+            defaults = settings_file.folder() / settings_file.NAME
+            shared = [defaults, *options.schemas, *options.policies, *options.required]
+            budget = Budget(options.seed, cases, None, settings.engine.workers or cpus())
             old, check_all = as_settled_in(against, new), git.differs(against, shared)
-            sections = Gate(old, new, around, fail_on, budget, ignore, baseline, check_all).run()
+            sections = Gate(old, new, options, fail_on, budget, ignore, baseline, check_all).run()
         except FunctionError as error:  # An earlier run's comment must not go on saying that all is well.
             sections = [failure("gate", error)]
         click.echo(report.as_text(sections))

@@ -15,7 +15,7 @@ from function.common.errors import FunctionError
 from function.like.quirks import quirks_of
 from function.reports import plan as report
 from function.settings import Settings
-from function.tools.plan.running import Surroundings, Version, make_plan
+from function.tools.plan.running import PlanOptions, SideOptions, make_plan
 
 _FORMATS = {"text": report.as_text, "json": report.as_json, "markdown": report.as_markdown}
 
@@ -69,13 +69,13 @@ def plan(
     base_replace: tuple[tuple[str, Path], ...],
     output: str,
     fail_on: str,
-    **around: Any,
+    **options: Any,
 ) -> None:
     """Show what edited Compositions, XRDs and XRs would create, update, replace and delete, in every XR.
 
     Exits with 0 for no change, 1 for changes and 2 for an error.
     """
-    if not around["snapshot"] and not around["generate"] and around["against"] is None:
+    if not options["snapshot"] and not options["generate"] and options["against"] is None:
         raise click.UsageError(
             "give --against for a git revision, --snapshot for a cluster's XRs, or --generate for made-up ones"
         )
@@ -83,19 +83,19 @@ def plan(
     # A revision has its own copy of each folder that replaces something.
     sources = (
         settings.sources
-        if around["against"] and not base_replace
+        if options["against"] and not base_replace
         else replace(settings.sources, replacements=base_replace)
     )
     old_settings = replace(settings, like=like, sources=sources)
-    old, new = Version(base, old_settings, base_engine), Version(compositions, settings, default_engine)
-    if around["against"] is not None:
-        old = as_settled_in(around["against"], old, keep_like=base_like is not None)
+    old, new = SideOptions(base, old_settings, base_engine), SideOptions(compositions, settings, default_engine)
+    if options["against"] is not None:
+        old = as_settled_in(options["against"], old, keep_like=base_like is not None)
     if output == "html":
         from function.tools.plan import picture  # The other formats do not load it.
 
-        made = make_plan(old, new, Surroundings(**around, detailer=picture.details))
+        made = make_plan(old, new, PlanOptions(**options, detailer=picture.details))
         click.echo(picture.as_page(made).encode())  # UTF-8, whatever the locale.
     else:
-        made = make_plan(old, new, Surroundings(**around))
+        made = make_plan(old, new, PlanOptions(**options))
         click.echo(_FORMATS[output](made))
     sys.exit(int(made.fails(fail_on)))

@@ -78,7 +78,7 @@ def comment(request: PullRequest, token: str, markdown: str) -> None:
 
 
 def _own_comments(client: httpx.Client, request: PullRequest) -> Iterator[int]:
-    """Anyone can write the marker, and could then edit the verdict. So the author counts too."""
+    """Yield our comments' IDs, by marker and author: anyone can write the marker, and could then edit the verdict."""
     user = client.get("/user")  # A job's own token on GitHub is no user, and writes as a bot.
     own_id = user.json()["id"] if user.is_success else None
     for page in range(1, _MOST_PAGES + 1):

@@ -20,7 +20,7 @@ from function.tools.check.running import check_one
 from function.tools.check.search import Budget
 from function.tools.check.subjects import Candidate, candidates
 from function.tools.plan.documents import COMPOSITION
-from function.tools.plan.running import Surroundings, Version, make_plan
+from function.tools.plan.running import PlanOptions, SideOptions, make_plan
 from function.tools.test.suite import NoTestFileError, run_tests
 from function.workspace.inputs import Inputs
 
@@ -29,9 +29,9 @@ _BASELINE_ADVICE = "To accept findings that are old, commit what `function-kcl c
 
 @dataclass(frozen=True)
 class Gate:
-    old: Version
-    new: Version
-    around: Surroundings
+    old: SideOptions
+    new: SideOptions
+    options: PlanOptions
     fail_on: str
     budget: Budget
     ignore: Sequence[FindingSelector]
@@ -39,18 +39,18 @@ class Gate:
     check_all: bool
 
     def run(self) -> list[Section]:
-        """A tool that cannot run does not stop the others, but for `check`, which needs to know what is touched."""
+        """Run each tool, even if another cannot run. Only `check` needs the plan, to know what is touched."""
         tested = _attempt("test", self._test)
         try:
-            plan = make_plan(self.old, self.new, self.around)
+            plan = make_plan(self.old, self.new, self.options)
         except FunctionError as error:
             unchecked = Section("check", "skipped", "not run, since there is no plan to say what is touched")
             return [failure("plan", error), unchecked, tested]
         return [self._plan(plan), _attempt("check", lambda: self._check(plan)), tested]
 
     def _test(self) -> Section:
-        around = self.around
-        flags = {"schemas": around.schemas, "policies": around.policies, "skipped": self._skipped}
+        options = self.options
+        flags = {"schemas": options.schemas, "policies": options.policies, "skipped": self._skipped}
         try:
             with Function(self.new.settings) as function:
                 results = list(run_tests([], function, engine=self.new.engine, **flags))
@@ -92,18 +92,18 @@ class Gate:
         return Section("check", _worst(states), summary if found else "no Composition is touched", blocks, annotations)
 
     def _touched(self, plan: Plan) -> list[Candidate]:
-        """An edit of an XR alone has no Composition checked, as its author could not mend what is found."""
+        """Return the Compositions to check: none for an edit of an XR alone, whose author could not mend them."""
         edited = [each for each in plan.documents if each.ref.group_kind == COMPOSITION]
         files = {Path(each.location.file).resolve() for each in edited if each.location}
         has_xrd = any(each.ref.group_kind == XRD for each in plan.documents)
         reached = {each.composition for each in plan.xrs if has_xrd and not each.skipped}
-        around = self.around
+        options = self.options
         inputs = Inputs(
             None,
             Path(),
-            required=around.required,
-            schemas=around.schemas,
-            policies=around.policies,
+            required=options.required,
+            schemas=options.schemas,
+            policies=options.policies,
             skipped=self._skipped,
             default_engine=self.new.engine,
         )
@@ -115,7 +115,7 @@ class Gate:
 
     @property
     def _skipped(self) -> list[str]:
-        return [*self.around.stand_ins, *self.around.skipped]
+        return [*self.options.stand_ins, *self.options.skipped]
 
 
 def failure(tool: str, error: FunctionError) -> Section:

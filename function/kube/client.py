@@ -168,7 +168,7 @@ class Cluster:
             raise
 
     def _why_unavailable(self, api_version: str) -> str:
-        """Another server answers for an aggregated API. When that is down, only its APIService says why."""
+        """Say why an aggregated API is down. Another server answers for it, so only its APIService can tell."""
         group, _, version = api_version.partition("/")
         name = f"{version}.{group}"
         with suppress(ApiError):  # We may not be allowed to read it.
@@ -194,7 +194,7 @@ class Cluster:
         return self.kind(ref).path_to(ref)
 
     def _kinds_of(self, group: Object) -> dict[str, ServedKind]:
-        """The preferred version comes first in a group, and wins."""
+        """Return a group's kinds by name, each in the most preferred version that has it."""
         versions = reversed(group.get("versions", []))
         return {name: kind for version in versions for name, kind in self._kinds(version["groupVersion"]).items()}
 
@@ -217,7 +217,7 @@ def each(work: Callable[[In], Out], items: Iterable[In]) -> Iterator[Out]:
 
 
 def path_segment(name: str) -> str:
-    """A name such as `..` or an empty one would turn a request for one object into one for its whole namespace."""
+    """Quote a name for a URL. One such as `..` or "" is refused, since it would address the whole namespace."""
     if re.search(r"\A\.{0,2}\Z|[/%]", name) or not name.isprintable():
         raise FunctionError(f"{quoted(name)} is not a valid name")
     return quote(name, safe="")

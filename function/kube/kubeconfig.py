@@ -99,7 +99,7 @@ def _entry(merged: Any, section: str, name: str) -> dict[str, Any]:
 
 
 def _impersonation(user: dict[str, Any]) -> urllib3.HTTPHeaderDict:
-    """The client ignores these, and would act with more rights than the kubeconfig asks for."""
+    """Return the headers for `as`. The client ignores it, and would act with more rights than were asked for."""
     headers = urllib3.HTTPHeaderDict()
     wanted = {"User": [user.get("as")], "Uid": [user.get("as-uid")], "Group": user.get("as-groups") or []}
     wanted |= {f"Extra-{key.replace('/', '%2F')}": values for key, values in (user.get("as-user-extra") or {}).items()}

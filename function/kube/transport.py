@@ -103,7 +103,7 @@ class Transport:
         return answer
 
     def _warn(self, text: str, sent: Object, answer: Object | None) -> None:
-        """One that a read has drawn is about the whole kind, as when that is deprecated, and needs no object's name."""
+        """Pass a warning on once. One that a read has drawn is about the whole kind, and needs no object's name."""
         text = scrubbed(text, sent, answer)
         with self._lock:
             message = f"{Ref.of(sent)}: {text}" if meta(sent, "name") and text not in self._warnings else text
@@ -122,7 +122,7 @@ class Transport:
 
 
 def _may_pass(error: BaseException) -> bool:
-    """A ProtocolError is a dropped connection, as in a restart."""
+    """Whether to try again. A ProtocolError is a dropped connection, as in a restart."""
     return error.is_transient if isinstance(error, ApiError) else isinstance(error, ProtocolError)
 
 

@@ -19,7 +19,7 @@ _MOST_BRANCHES = 20
 
 
 def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
-    """`saved` has the test file of each finding, by its position."""
+    """Return the findings and the summary as text. `saved` has the test file of each finding, by its position."""
     blocks = [describe_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
     blocks += (describe_finding(each, None) for each in result.refusals)
     blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
@@ -54,7 +54,7 @@ def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
 
 
 def case_results(result: SearchResult) -> Iterator[CaseResult]:
-    """Each rule is a test, which fails with its findings."""
+    """Yield a test result for each rule, which fails with its findings."""
     file, name = Path(str(result.subject.workspace.inputs.composition)), result.subject.job.pipeline.name
     names = fault_names()
     for rule in names:

@@ -27,7 +27,7 @@ class Report:
         self._actions: dict[tuple[Ref, bool], Action] = {}
         self._failures: dict[Ref, str] = {}
         self._errors: list[str] = []
-        self._remarks: set[str] = set()
+        self._notes: set[str] = set()
         self._progress = Progress(log_every=0)
 
     @property
@@ -55,12 +55,12 @@ class Report:
         self._errors.append(message)
 
     def warn(self, message: str) -> None:
-        self.remark(f"Warning: {message}")
+        self.note(f"Warning: {message}")
 
-    def remark(self, text: str) -> None:
+    def note(self, text: str) -> None:
         """Say it once, however many reconciles there are."""
-        if text not in self._remarks:
-            self._remarks.add(text)
+        if text not in self._notes:
+            self._notes.add(text)
             self._echo([printable(text.rstrip("\n"))], err=True)
 
     def waiting(self, text: str) -> None:

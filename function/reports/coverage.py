@@ -43,7 +43,7 @@ def _lcov(coverage: Coverage) -> Iterator[str]:
 
 
 def _percentage(coverage: Coverage) -> float:
-    """Of lines and branches together, as coverage.py has it. With nothing to measure, it is 0."""
+    """Return the share of lines and branches together, as coverage.py does. With nothing to measure, it is 0."""
     total = len(coverage.lines) + len(coverage.branches)
     return 100 * (len(+coverage.lines) + len(+coverage.branches)) / total if total else 0
 
@@ -63,7 +63,7 @@ def _summary(coverage: Coverage) -> Iterator[str]:
 
 
 def _shown(percent: float) -> str:
-    """Rounded down, so that it never reads as a limit that it misses."""
+    """Format a percentage, rounded down so that it never reads as a limit that it misses."""
     return f"{int(percent * 10) / 10:g}%"
 
 

@@ -12,7 +12,7 @@ _NAMES = {"xr_path": "xrPath", "depends_on": "dependsOn", "waits_for": "waitsFor
 
 
 def as_data(answer: Any) -> Any:
-    """A value that is not set has no `value`, which differs from a null."""
+    """Convert an answer to JSON data. A value that is not set has no `value`, which differs from a null."""
     if isinstance(answer, SourceLine):
         return {"file": answer.place.file, "line": answer.place.line, "code": answer.code}
     if isinstance(answer, Ref):

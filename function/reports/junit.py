@@ -35,7 +35,7 @@ class CaseResult:
 
 
 def write_junit(path: Path, results: Sequence[CaseResult]) -> None:
-    """XML cannot hold control characters, so all of users' text goes through `printable`."""
+    """Write a suite for each file. XML cannot hold control characters, so users' text goes through `printable`."""
     root = ElementTree.Element("testsuites", _totals(results))
     for file, group in groupby(results, lambda result: printable(str(result.file))):
         own = list(group)

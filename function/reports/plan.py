@@ -69,7 +69,7 @@ class Group:
 
 
 def grouped(plans: Iterable[ObjectPlan]) -> list[Group]:
-    """A key is often made of its XR's name. Effects that differ in nothing else are equal too."""
+    """Group equal effects, and those that differ only in the XR's name, of which a key is often made."""
     members = [(plan, each) for plan in plans for each in effects(plan)]
     names: defaultdict[str, set[str]] = defaultdict(set)
     for plan, each in members:
@@ -138,7 +138,7 @@ def annotations(plan: Plan, fail_on: str) -> Iterator[Annotation]:
 
 
 def markdown_sections(plan: Plan) -> list[str]:
-    """All that comes from a user is in code spans and blocks, where it cannot be markup, a link or a mention."""
+    """Return a section for each effect. Users' text is in code, where it cannot be markup, a link or a mention."""
     said = [f"- {span(warning)}" for warning in warnings(plan)]
     return [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
 

@@ -52,7 +52,7 @@ def as_text(sections: Sequence[Section]) -> str:
 
 
 def as_markdown(sections: Sequence[Section]) -> str:
-    """Each tool has its share of the room, so that many findings cannot hide a deletion."""
+    """Return the comment. Each tool has its share of the room, so that many findings cannot hide a deletion."""
     parts = [f"## function-kcl {_VERDICTS[exit_code(sections)]}"]
     parts.append("\n".join(f"- {_MARKS[each.state]} **{each.tool}** {span(each.summary[:500])}" for each in sections))
     detailed = [each for each in sections if each.blocks]

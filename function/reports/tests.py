@@ -42,6 +42,6 @@ def summary(results: Sequence[CaseResult]) -> str:
 
 
 def exit_code(results: Sequence[CaseResult]) -> int:
-    """A run in which everything was skipped has checked nothing, and does not pass."""
+    """Return the worst result's code. A run in which all was skipped has checked nothing, and does not pass."""
     ran = (result for result in results if result.state != "skipped")
     return max((_EXIT_CODES[result.state] for result in ran), default=_EXIT_CODES["error"])

@@ -59,7 +59,7 @@ def edit(platform: Platform, live: Object, patch: Object) -> Verdict:
 
 
 def apply_xr_status(platform: Platform, live: Object, status: Object, before: Object) -> Verdict:
-    """`before` is what counts as applied last, if the XR does not say."""
+    """Judge Crossplane's apply of an XR's status. `before` counts as applied last, if the XR does not say."""
     text = json.dumps([with_metadata(live, resourceVersion=""), status, before])
     if text not in platform.verdicts:
         platform.verdicts[text] = _apply_xr_status(platform, live, status, before)

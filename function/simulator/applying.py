@@ -42,7 +42,7 @@ def apply_composed(
 
 
 def apply_operation(objects: ObjectStore, done: Reconcile, key: str, resource: Object) -> None:
-    """An Operation may apply a few fields to an object that has the rest, and that is not at hand."""
+    """Apply an Operation's resource. It may be a few fields of an object that has the rest, and is not at hand."""
     live = objects.get(Ref.of(resource))
     verdict = objects.apply(resource, f"ops.crossplane.io/operation/{done.ref.name}")
     doubtful = [] if live else [found for found in verdict.violations if found.fault in _NEED_THE_WHOLE]
@@ -67,7 +67,7 @@ def record(objects: ObjectStore, done: Reconcile, key: str, live: Object | None,
 
 
 def check_mappable(objects: ObjectStore, done: Reconcile, observed: Mapping[str, Object]) -> None:
-    """Crossplane looks up the scope of a namespaced XR's new resources before it writes anything."""
+    """Raise if a namespaced XR's new resource is not served. Crossplane looks up its scope before any write."""
     assert done.rendered
     if not (objects.platform.enforce and objects.platform.is_whole and done.ref.namespace):
         return
@@ -107,7 +107,7 @@ def apply_status(objects: ObjectStore, done: Reconcile, status: Object) -> bool:
 
 
 def mark_failed(objects: ObjectStore, ref: Ref, message: str, *, is_fatal: bool) -> None:
-    """After a fatal result, Crossplane no longer vouches for the conditions that functions had set."""
+    """Set Synced to False. After a fatal result, the conditions that functions had set become Unknown."""
     live = objects.get(ref) or {}
     custom = (
         each.get("type") for each in conditions_of(live) if is_fatal and each.get("type") not in SYSTEM_CONDITIONS
@@ -118,7 +118,7 @@ def mark_failed(objects: ObjectStore, ref: Ref, message: str, *, is_fatal: bool)
     objects.set_status(ref, with_conditions(live, *_kept_times(live, marks))["status"])
 
 
-def misfits(rendered: Rendered) -> Iterator[Diagnostic]:
+def crossplane_faults(rendered: Rendered) -> Iterator[Diagnostic]:
     """Yield what goes wrong in Crossplane itself, before the API server has a say."""
 
     def found(code: str, key: str, message: str) -> Diagnostic:
@@ -174,7 +174,7 @@ def _composed_part(status: Object) -> Object:
 
 
 def _kept_times(live: Object, conditions: list[Object]) -> list[Object]:
-    """A condition that says the same as before stays as it is."""
+    """Return the conditions, with the live one in place of each that says the same, so that its time stays."""
 
     def said(entry: Object) -> tuple[str, ...]:
         return tuple(str(entry.get(name) or "") for name in ("type", "status", "reason", "message"))

@@ -97,7 +97,7 @@ def changes(observed: Mapping[str, Object], desired: Mapping[str, Object]) -> li
 
 
 def _identity(resource: Object) -> ExternalIdentity | None:
-    """An XR, or an object of Kubernetes' own, may carry an external name, but no provider goes by it."""
+    """Return what a managed resource stands for. No provider goes by an XR's or a native object's external name."""
     identity = external_identity(resource)
     has_parameters = dig(resource, "spec", "forProvider") is not None
     if not identity and has_parameters and condition_of(resource, "Ready").get("status") == "True":

@@ -116,7 +116,7 @@ class GarbageCollector:
         return None
 
     def _dependents(self, ref: Ref, owner: Object) -> Iterator[Ref]:
-        """An object that has another owner stays. A Usage's other owner is its user, for whom it waits in any case."""
+        """Yield what has no other owner. A Usage's other owner is its user, for whom it waits in any case."""
         candidates = {*self._owned.get(ref, ()), *map(self._objects.scoped, composed_refs(owner))}
         for each in sorted(candidates, key=str):
             if found := self._objects.get(each):

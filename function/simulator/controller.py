@@ -123,7 +123,7 @@ class Controller:
         return done
 
     def _observe(self, ref: Ref) -> tuple[dict[str, Ref], dict[str, Object]]:
-        """The answer is shared until the next write."""
+        """Return the XR's references and resources by key. The answer is shared until the next write."""
         objects, given = self._objects, self.given.get(ref)
         if (known := self._observed.get(ref)) and known[0] == objects.writes:
             return known[1]
@@ -138,7 +138,7 @@ class Controller:
         return refs, composed
 
     def _referred(self, ref: Ref, xr: Object) -> list[Ref]:
-        """It is asked several times in each pass, and seldom changes."""
+        """Return the XR's resourceRefs. They are cached, since each pass asks several times and they seldom change."""
         entries = machinery(xr, "resourceRefs")
         if not (known := self._references.get(ref)) or known[0] is not entries:
             known = self._references[ref] = entries, list(map(self._objects.scoped, observing.composed_refs(xr)))
@@ -183,7 +183,7 @@ class Controller:
     def _write(self, done: Reconcile, xr: Object, rendered: Rendered, observed: Mapping[str, Object]) -> None:
         objects = self._objects
         shadowed = list(applying.duplicates(rendered, observed))
-        done.diagnostics += [*applying.misfits(rendered), *shadowed, *applying.held_back(objects, done, xr)]
+        done.diagnostics += [*applying.crossplane_faults(rendered), *shadowed, *applying.held_back(objects, done, xr)]
         if rendered.misplaced and objects.platform.enforce:
             key = rendered.misplaced[0]
             raise PipelineError(composite.misplacement(key, rendered.resources[key]))
@@ -253,7 +253,7 @@ class Controller:
                 done.changes.append(replace(found, xr=done.ref))
 
     def _publish(self, done: Reconcile, xr: Object, rendered: Rendered) -> None:
-        """Only a legacy XR has a connection Secret, from which its parent reads its details."""
+        """Write the connection Secret, from which a parent reads the XR's details. Only a legacy XR has one."""
         if not (done.observed and done.observed.legacy and done.pipeline and rendered.connection_details):
             return
         xrd = self._objects.platform.xrd(xr)

@@ -72,7 +72,7 @@ class Platform:
         return self._xrds[type_]
 
     def reconciled_as(self, ref: Ref) -> Ref:
-        """Crossplane reads an XR in its XRD's referenceable version, whichever it was written in."""
+        """Return an XR's reference in its XRD's referenceable version, which is the one that Crossplane reads."""
         xrd = self.xrd({"apiVersion": ref.api_version, "kind": ref.kind}) if self.is_whole else None
         return Ref(ref.group, xrd.referenceable or ref.version, ref.kind, ref.namespace, ref.name) if xrd else ref
 

@@ -172,7 +172,7 @@ class Simulation:
             yield from self._walk(root, ())
 
     def _walk(self, ref: Ref, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Ref]]:
-        """It looks for an XR's children only once the caller has dealt with the XR, which may have made some."""
+        """Yield an XR, and only then look for those in it, since the caller's reconcile may have made some."""
         if len(path) > _DEEPEST:
             raise FunctionError(f"{ref}: XRs are nested more than {_DEEPEST} deep")
         yield path, ref

@@ -73,7 +73,7 @@ class ObjectStore:
         self.writes += 1
 
     def get(self, ref: Ref) -> Object | None:
-        """What the world cannot answer for is taken not to exist."""
+        """Return an object in the reference's version. What the world cannot answer for is taken not to exist."""
         found = self._written.get(ref.group_kind, {}).get(ref, _UNTOUCHED)
         if found is not _UNTOUCHED:
             if not found or found.get("apiVersion") == ref.api_version or ref in self.from_files:
@@ -216,7 +216,7 @@ class ObjectStore:
 
 
 def _as_recorded(manager: str, live: Object, applied: Object) -> str:
-    """Files that were written by hand name Crossplane's manager with a hash of their own."""
+    """Return the manager as the live object names it. A file written by hand has a hash of its own in that name."""
     if not manager.startswith(managed_fields.COMPOSED) or managed_fields.applier(live, manager):
         return manager
     is_ours = dig(controller_of(live), "uid") in (None, dig(controller_of(applied), "uid"))
@@ -224,7 +224,7 @@ def _as_recorded(manager: str, live: Object, applied: Object) -> str:
 
 
 def _as_stored(written: Object, applied: Object) -> Object:
-    """A file may leave out an object's name and namespace, and name its XR by a uid from another cluster."""
+    """Complete an object from a file, which may lack its name and namespace, or have another cluster's XR uid."""
     names = {name: meta(applied, name) for name in ("name", "namespace")}
     is_ours = dig(controller_of(written), "name") == dig(controller_of(applied), "name")
     owners = [each for each in owner_references(written) if not (is_ours and each.get("controller"))]

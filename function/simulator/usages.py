@@ -54,13 +54,13 @@ def is_usage(ref: Ref) -> bool:
 
 
 def awaited_user(objects: ObjectStore, usage: Object) -> Ref | None:
-    """A composed Usage stays until its user has gone. Crossplane takes the label off one that it collects itself."""
+    """Return the user that a composed Usage waits for. Crossplane takes the label off one that it collects itself."""
     user = _end(objects, usage, "by") if labels(usage).get(COMPOSITE_LABEL) else None
     return user if user and objects.get(user) else None
 
 
 def _has_lost_its_owner(objects: ObjectStore, usage: Object) -> bool:
-    """The user owns its Usage, which goes with it unless an XR owns it too."""
+    """Whether a Usage has gone with its user, who owns it. It stays if an XR owns it too."""
     user = None if controller_of(usage) else _end(objects, usage, "by")
     return bool(user and objects.is_written(user) and not objects.get(user))
 

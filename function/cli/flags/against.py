@@ -8,11 +8,11 @@ from click.core import ParameterSource
 
 from function.cli import settings_file
 from function.common.errors import FunctionError
-from function.tools.plan.running import Version
+from function.tools.plan.running import SideOptions
 from function.workspace import git
 
 
-def as_settled_in(revision: str, old: Version, *, keep_like: bool = False) -> Version:
+def as_settled_in(revision: str, old: SideOptions, *, keep_like: bool = False) -> SideOptions:
     """Flags win on both sides. A revision with no sound settings file takes the working tree's."""
     file, context = settings_file.folder() / settings_file.NAME, click.get_current_context()
     text = git.text_at_revision(revision, file)

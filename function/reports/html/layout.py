@@ -65,7 +65,7 @@ def _arranged(count: int, edges: tuple[tuple[int, int, bool], ...]) -> list[Subg
 
 
 def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Subgraph:
-    """The library gets one cluster at a time, numbered from 0. Only then do bends get numbers that no card has."""
+    """Lay out one cluster. Its cards are numbered from 0, or the library would give a bend a card's number."""
     numbers = {index: number for number, index in enumerate(members)}
     pairs = [(numbers[source], numbers[target]) for source, target in kinds]
     is_routed = len(pairs) <= _MOST_ROUTED
@@ -76,17 +76,17 @@ def _joined(members: Sequence[int], kinds: dict[tuple[int, int], bool]) -> Subgr
     at = {int(node): (round((first - y) / _ROW) * _COLUMN, round(x - top)) for node, (x, y) in positions}
     links = [(int(a), int(b)) for a, b in routed or pairs]
     onward, arrows = {a: b for a, b in links if a >= len(members)}, []
-    for way in ([a, b] for a, b in links if a < len(members)):
-        while way[-1] in onward:
-            way.append(onward[way[-1]])
-        for each in (way, way[::-1]):  # The library turns arrows round to break a ring.
+    for route in ([a, b] for a, b in links if a < len(members)):
+        while route[-1] in onward:
+            route.append(onward[route[-1]])
+        for each in (route, route[::-1]):  # The library turns arrows round to break a ring.
             if (pair := (members[each[0]], members[each[-1]])) in kinds:
                 arrows.append(Arrow(*pair, kinds.pop(pair), _curve([at[node] for node in each])))
     return Subgraph([(index, *at[number]) for index, number in numbers.items()], arrows)
 
 
 def _curve(corners: Sequence[Point]) -> str:
-    """An arrow leaves a card at one side, runs level through the columns on its way, and ends at a card's side."""
+    """Return an arrow's SVG path, from a card's side, level through the columns between, to a card's side."""
     leaving, entering = (WIDTH, 0) if corners[0][0] < corners[-1][0] else (0, WIDTH)
     level = HEIGHT // 2 + (0 if leaving else 10)  # An arrow back must not hide the one forth.
     parts: list[str] = []

@@ -63,7 +63,7 @@ def as_it_is(_: FieldPath, value: Any) -> tuple[Any, None]:
 
 
 def unexplained(explained: Explained) -> Leaf:
-    """Without a trace, a copy of a secret can only be known by its value."""
+    """Show fields with no explanation. Without a trace, a copy of a secret can only be known by its value."""
     return lambda _, value: (_scrubbed(explained, value), None)
 
 
@@ -93,7 +93,7 @@ def siblings_read(fields: Iterable[Field]) -> list[str]:
 
 
 def as_page_data(answer: Any) -> Any:
-    """Values are JSON text, since JavaScript would round a large number."""
+    """Convert an answer for the page. Values are JSON text, since JavaScript would round a large number."""
 
     def convert(data: Any) -> Any:
         if isinstance(data, dict):

@@ -61,7 +61,7 @@ def check_applicable(owner: Owner, live: Object, *, adopt: bool) -> None:
 
 
 def _wrote_nothing(error: FunctionError | None) -> bool:
-    """After a timeout or a server's fault, the object may exist after all."""
+    """Whether an apply surely had no effect. After a timeout or a server's fault, the object may exist."""
     return isinstance(error, NotOwnedError | UnknownKindError) or (
         isinstance(error, ApiError) and not error.is_transient
     )

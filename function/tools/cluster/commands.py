@@ -17,11 +17,11 @@ from function.objects.values import Object
 from function.reports.cluster import Report
 from function.tools.cluster.applying import apply_all
 from function.tools.cluster.deleting import (
-    bystanders,
+    cascades_to,
+    deletable,
     delete_all,
     in_reverse,
-    leftovers,
-    survey,
+    prunable,
     takes_along,
     uid,
     unknown_kinds,
@@ -52,7 +52,7 @@ class ClusterRun:
         applier: OurApplier | CrossplaneApplier
         if isinstance(self.source, Desired) or not self.source.is_managed:
             desired = self._desired()
-            unwanted = _present(leftovers(self.cluster, self._inventory, desired.objects))
+            unwanted = _present(prunable(self.cluster, self._inventory, desired.objects))
             applier = OurApplier(self.owner)
         else:
             desired, unwanted = self.source.for_crossplane()
@@ -62,12 +62,12 @@ class ClusterRun:
         self.report.add(Differ(self.cluster, applier).diff_all(objects))
         uids = {uid(live) for live in doomed.values()}
 
-        def foretell(ref: Ref, _: Object | None) -> ObjectResult:
-            others = bystanders(self.cluster, doomed[ref], uids)
+        def preview_deletion(ref: Ref, _: Object | None) -> ObjectResult:
+            others = cascades_to(self.cluster, doomed[ref], uids)
             notes = [takes_along(others)] if others else []
             return ObjectResult(ref, Action.DELETED, applier.objections(doomed[ref]) + notes)
 
-        self.report.add(attempt(doomed.get, ref, partial(foretell, ref)) for ref in reversed(list(doomed)))
+        self.report.add(attempt(doomed.get, ref, partial(preview_deletion, ref)) for ref in reversed(list(doomed)))
 
     def apply(self, *, adopt: bool, prune: bool, ask: bool, wait: float | None) -> None:
         self._refuse_if_managed()
@@ -79,12 +79,12 @@ class ClusterRun:
             # What failed may be the replacement of what would be pruned.
             self.report.warn("nothing is pruned after a failure")
         else:
-            unwanted = leftovers(self.cluster, self._inventory, desired.objects)
+            unwanted = prunable(self.cluster, self._inventory, desired.objects)
             self._delete(_present(unwanted), unwanted, adopt=False, ask=ask)
 
     def delete(self, *, adopt: bool, prune: bool, ask: bool) -> None:
         self._refuse_if_managed()
-        applied = leftovers(self.cluster, self._inventory, wanted=())
+        applied = prunable(self.cluster, self._inventory, wanted=())
         try:
             named = self._desired().objects
         except FunctionError as error:
@@ -126,11 +126,11 @@ class ClusterRun:
 
     def _mention_held_back(self, desired: Desired) -> None:
         if desired.held_back:
-            self.report.remark(f"Held back until what they depend on is ready: {listed(map(str, desired.held_back))}")
+            self.report.note(f"Held back until what they depend on is ready: {listed(map(str, desired.held_back))}")
 
     def _mention_unwanted(self, unwanted: list[Ref]) -> None:
         if unwanted and not self.select:
-            self.report.remark(f"Applied earlier, and left alone without --prune: {listed(map(str, unwanted))}")
+            self.report.note(f"Applied earlier, and left alone without --prune: {listed(map(str, unwanted))}")
 
     def _apply_once(self, adopt: bool) -> tuple[Desired, list[ObjectResult]]:
         desired = self._desired()
@@ -150,7 +150,7 @@ class ClusterRun:
             is_done = not desired.unready and not unsettled
             # The program reads the XR's status too, so a new one gets another reconcile.
             if is_done and (was_done or desired.status == status):
-                self.report.remark("The XR is ready.")
+                self.report.note("The XR is ready.")
                 return desired
             was_done = is_done
             if is_done:
@@ -166,7 +166,7 @@ class ClusterRun:
             self.cluster.forget_kinds()
 
     def _delete(self, refs: Iterable[Ref], applied: Mapping[Ref, Object | None], *, adopt: bool, ask: bool) -> None:
-        doomed, spared = survey(self.cluster, self.owner, in_reverse(self._inventory, refs), adopt=adopt)
+        doomed, spared = deletable(self.cluster, self.owner, in_reverse(self._inventory, refs), adopt=adopt)
         self.report.add(spared)
         if doomed and ask and not self.report.confirm(list(doomed), self.cluster.context):
             raise FunctionError("not confirmed, so nothing was deleted")

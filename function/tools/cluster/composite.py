@@ -60,7 +60,7 @@ class Composite:
         self.uid = uid_of(self._live or self._given)
         if kind and not self._live:
             # With the wrong context or namespace, a diff would otherwise just show no deletions.
-            report.remark(f"{self.ref} is not in the cluster, so it has no resources of Crossplane's.")
+            report.note(f"{self.ref} is not in the cluster, so it has no resources of Crossplane's.")
 
     @property
     def is_managed(self) -> bool:
@@ -99,7 +99,7 @@ class Composite:
 
     def _pass_on_prints(self, outcome: Outcome) -> None:
         if outcome.printed:
-            self._report.remark(outcome.printed)
+            self._report.note(outcome.printed)
 
     def _desired(self, rendered: Rendered) -> Desired:
         placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())

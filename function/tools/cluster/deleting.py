@@ -32,7 +32,7 @@ _BYPRODUCTS = {("", "Event"), ("events.k8s.io", "Event"), ("", "Endpoints"), ("c
 _TOKEN_OF = "kubernetes.io/service-account.name"
 
 
-def leftovers(cluster: Cluster, inventory: Inventory, wanted: Collection[Ref]) -> dict[Ref, Object | None]:
+def prunable(cluster: Cluster, inventory: Inventory, wanted: Collection[Ref]) -> dict[Ref, Object | None]:
     """Return what the owner applied and no longer wants. One is None if there is nothing of the owner's to delete."""
 
     def is_wanted_in_another_group(ref: Ref, live: Object) -> bool:
@@ -55,7 +55,7 @@ def in_reverse(inventory: Inventory, refs: Iterable[Ref]) -> list[Ref]:
 def unknown_kinds(
     cluster: Cluster, inventory: Inventory, refs: Iterable[Ref], manifests: Mapping[Ref, Object]
 ) -> Iterator[ObjectResult]:
-    """A kind that is not served may have gone with its CRD. One that was never heard of is more likely mistyped."""
+    """Yield a failure for each kind that seems mistyped. One that was heard of may have gone with its CRD."""
     defined = (kind for ref, obj in manifests.items() if ref.group_kind == CRD for kind in defined_kinds(obj))
     heard_of = {ref.group_kind for ref in (*inventory.refs, *defined)}
     for ref in refs:
@@ -63,7 +63,7 @@ def unknown_kinds(
             yield ObjectResult(ref, Action.FAILED, [f"the cluster has no kind {ref.kind} in {ref.api_version}"])
 
 
-def survey(
+def deletable(
     cluster: Cluster, owner: Owner, refs: Iterable[Ref], *, adopt: bool
 ) -> tuple[dict[Ref, Object], list[ObjectResult]]:
     """Return the live objects that may be deleted, and the results of the others."""
@@ -95,7 +95,7 @@ def delete_all(
         if uid(live) != uid(doomed[ref]):
             raise NotOwnedError("refused: it has been replaced since it was listed")
         inventory.owner.check(live, adopt=adopt)
-        others = bystanders(cluster, live, uids)
+        others = cascades_to(cluster, live, uids)
         if done | {ref} >= set(inventory.refs):
             others = [other for other in others if other != inventory.owner.inventory]
         if others:
@@ -121,7 +121,7 @@ def uid(live: Object) -> str:
     return str(live["metadata"]["uid"])
 
 
-def bystanders(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[Ref]:
+def cascades_to(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[Ref]:
     """Return what would go with the object, apart from those with the doomed uids and their dependents."""
     ref = Ref.of(live)
     namespace = ref.name if ref.group_kind == NAMESPACE else ""

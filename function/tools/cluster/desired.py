@@ -149,7 +149,7 @@ def _read(path: str, recursive: bool) -> list[tuple[str, Object]]:
 
 
 def _files_in(folder: Path, recursive: bool) -> list[Path]:
-    """Unlike a glob, this fails on a folder that it cannot read, whose objects would otherwise be pruned."""
+    """List the manifests. Unlike a glob, this fails on an unreadable folder, whose objects would be pruned."""
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
         files = [entry for entry in entries if entry.suffix.lower() in _SUFFIXES and not entry.is_dir()]

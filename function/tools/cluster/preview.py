@@ -45,5 +45,5 @@ def _dry_run(cluster: Cluster, desired: Object, manager: str) -> tuple[Object, l
 
 
 def _manager(conflict: Object) -> str:
-    """The message is like `conflict with "kubectl-edit" using v1`."""
+    """Return the other manager, from a message like `conflict with "kubectl-edit" using v1`."""
     return str(conflict["message"]).removeprefix("conflict with ").partition(" using ")[0]

@@ -152,7 +152,7 @@ class Against:
             edit.kinds |= self._kinds_whose_programs_name("environmentconfigs.fn.crossplane.io", wirings[1])
 
     def _add_untouched(self, edit: EditedDocuments, pairs: Sequence[DocumentVersions], wiring: Wiring) -> None:
-        """Of several, one that is no sample and is nearest to the root counts."""
+        """Add a document that both sides have. Of several, one that is no sample and is nearest to the root counts."""
         found = min((each.latest for each in pairs), key=lambda each: (each.is_sample, len(each.file.parts))).found
         if (kind := Ref.of(found.value).group_kind) != FUNCTION:
             edit.definitions.append(found.value)
@@ -162,7 +162,7 @@ class Against:
                 documents.unchanged[meta(found.value, "name")] = found, replace(own, as_deployed=True)
 
     def _kinds_whose_programs_name(self, word: str, wiring: Wiring) -> set[GroupKind]:
-        """A parent composes its child by name, in the Composition or in a file of its program."""
+        """Return the kinds of XR whose Composition or program has a word, as a parent has its child's kind."""
         found = (each.new.found for each in self._of_kind(COMPOSITION) if each.new)
         return {kind_of(each.value) for each in found if word in str(each.value) or self._names(each, word, wiring)}
 
@@ -185,7 +185,7 @@ def edited_compositions(reach: Reach) -> list[str]:
 
 
 def doubt_untried(reach: Reach, xrs: Sequence[ObjectPlan]) -> None:
-    """With no cluster to say that a Composition is unused, one that no XR got through has not been judged."""
+    """Mark as unknown each Composition that no XR got through, since no cluster says that it is unused."""
     tried = {each.composition for each in xrs if each.is_answered or each.errors}
     for plan in reach.new.documents:
         name, is_composition = plan.ref.name, plan.ref.group_kind == COMPOSITION

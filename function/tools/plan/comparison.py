@@ -26,7 +26,7 @@ from function.tools.plan.sides import Side, own_spec, refusal
 from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
-_RESTLESS = 8  # Reconciles of one XR, in a simulation that does not converge.
+_MANY_RECONCILES = 8  # Reconciles of one XR, in a simulation that does not converge.
 
 
 @dataclass(frozen=True)
@@ -116,9 +116,9 @@ class Comparison:
             plan.fail(f"{today}{new}{doubt}", location=failure.location)
         elif old and self.new.answered.rendered and not self.new.refused:
             plan.changes.append(Change("update", None, plan.ref, notes=["it fails today, and would no longer"]))
-        if _is_restless(self.new) and _is_restless(self.old):
+        if _never_converges(self.new) and _never_converges(self.old):
             plan.warn("its resources change in every reconcile today, and would still")
-        elif _is_restless(self.new):
+        elif _never_converges(self.new):
             plan.doubt("its resources do not converge: they change in every reconcile")
 
     def _add_gaps(self, plan: ObjectPlan, *, must_run: bool) -> None:
@@ -145,7 +145,9 @@ class Comparison:
 
     def _add_resources_diagnostics(self, plan: ObjectPlan) -> None:
         undecided: defaultdict[tuple[str | None, Ref | None], list[str]] = defaultdict(list)
-        for each in _news(self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped", "policy"):
+        for each in _new_diagnostics(
+            self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped", "policy"
+        ):
             if each.code == "undecided":
                 undecided[each.key, each.resource].append(format_path(each.path))
             elif each.code == "duplicate":
@@ -165,7 +167,7 @@ class Comparison:
             plan.warn(f"the API server refuses {'its status' if key is None else quoted(key)} today, and would still")
 
     def _add_redacted(self, plan: ObjectPlan, rule: Diagnostic) -> None:
-        """A rule was not checked on a digest. That matters only if the edit changes the field."""
+        """Report a rule that could not be checked on a digest, if the edit changes the field."""
         old, new = (value_at(each.applied.get(rule.key or ""), rule.path) for each in (self.old, self.new))
         if old != new and rule.key in self.composed:
             plan.doubt(rule.message, rule.key, rule.resource)
@@ -173,7 +175,7 @@ class Comparison:
             plan.warn(f"{quoted(rule.key)}: {rule.message}")
 
     def _add_old_deletions(self, plan: ObjectPlan) -> None:
-        """The cluster has a resource that its own Composition drops here, so something differs that is not known."""
+        """Report the live resources that the old side deletes too, a sign that it differs from the cluster."""
         first = self.old.reconciles[0] if self.old.reconciles else None
         is_snapshots = first and first.pipeline and not self.reach.old.wiring_of(first.pipeline).position
         at_once = {each.key for each in first.changes if each.action == "delete"} if first and is_snapshots else set()
@@ -233,7 +235,7 @@ def _versions_in_use(xr: Object, snapshot: Snapshot) -> list[str]:
 
 
 def _violations(side: Side, xr: Object) -> list[Violation]:
-    """The API server lets a value pass for as long as nobody touches it.
+    """Return the rules that a stored XR breaks. The API server lets a value pass for as long as nobody touches it.
 
     The spec is judged as a new one, since people and Crossplane write to it. Of the status, only the conditions are
     certain to change, and a value of the wrong type stops every apply.
@@ -255,11 +257,11 @@ def _cause(trace: XrTrace) -> str:
     return "".join(each for each in trace.last.failure.parts if isinstance(each, str))
 
 
-def _is_restless(trace: XrTrace) -> bool:
-    return not trace.simulation.trace.converged and len(trace.reconciles) > _RESTLESS
+def _never_converges(trace: XrTrace) -> bool:
+    return not trace.simulation.trace.converged and len(trace.reconciles) > _MANY_RECONCILES
 
 
-def _news(old: XrTrace, new: XrTrace, *codes: str) -> Iterator[Diagnostic]:
+def _new_diagnostics(old: XrTrace, new: XrTrace, *codes: str) -> Iterator[Diagnostic]:
     """Yield the new side's diagnostics, each once, but for those of a resource that the edit leaves as it is."""
     seen = {
         (each.key, each.message)

@@ -106,7 +106,7 @@ def _same(old: SchemaNode, new: SchemaNode, keyword: str) -> bool:
 
 
 def _is_at(violated: _Path, path: _Path, *, whole: bool) -> bool:
-    """A field that is missing, or an entry that is repeated, is named below the schema that asks for it."""
+    """Whether a violation is of a schema. A missing field or a repeated entry is named one level below that."""
     return violated[: len(path)] == path and (whole or len(violated) <= len(path) + 1)
 
 

@@ -102,7 +102,7 @@ def _difference(key: str, live: Object | None, old: XrTrace, new: XrTrace) -> Ch
 
 
 def _without_choices(resource: Object, key: str, *traces: XrTrace) -> Object:
-    """What Crossplane writes into a nested XR is no change that its parent makes."""
+    """Take out what Crossplane writes into a nested XR, which is no change that its parent makes."""
     if machinery(resource, "resourceRefs") is None and machinery(resource, "compositionRef") is None:
         return resource
     applied = [each.applied.get(key) for each in traces]

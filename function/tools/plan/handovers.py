@@ -27,7 +27,7 @@ from function.tools.plan.xr_traces import XrTraces
 
 
 def show_handovers(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
-    """`end` is the new side once providers have done their part."""
+    """Rewrite the plans' changes. `end` is the new side once providers have done their part."""
     created = [each for each in end.trace.changes if each.action == "create" and not each.refused and each.new]
     records = {each.ref: record for each in created if (record := adoption_of(each.new))}
     new = XrTraces(end) if records else old
@@ -99,7 +99,7 @@ def _show_move(
 
 
 def _suggest_moves(plans: Mapping[Ref, ObjectPlan], old: XrTraces, end: Simulation) -> None:
-    """Only where the two have another XR or another group. `differences` has dealt with a mere change of key."""
+    """Suggest moves to another XR or another group. `differences` has dealt with a mere change of key."""
     creations: defaultdict[str, dict[tuple[Ref, str], Change]] = defaultdict(dict)
     for xr, plan in plans.items():
         for each in plan.changes:

@@ -54,7 +54,7 @@ def _patch(before: Object, document: Object, live: Object) -> Object:
 
 
 def _author(live: Object) -> managed_fields.Manager | None:
-    """The author is the manager that applies the object. Failing that, it has the most of the object's content."""
+    """Return the manager that applies the object, or failing that the one that has the most of its content."""
 
     def size(manager: managed_fields.Manager) -> int:
         return sum(path[0] != "metadata" for path in field_sets.members(manager.fields))
@@ -98,7 +98,7 @@ def _without_crossplanes(obj: Object) -> Object:
 
 
 def _removals(before: Object, now: object, live: object) -> Object:
-    """A map goes whole only if nobody else has anything in it."""
+    """Return a patch that removes what is no longer set. A map goes whole only if nobody else has a part of it."""
     removals: Object = {}
     for key, value in before.items():
         is_kept = isinstance(now, dict) and key in now

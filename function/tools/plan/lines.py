@@ -67,7 +67,7 @@ class Lines:
 
 
 def _setting(explained: Explained, key: str | None, path: FieldPath) -> SourceLine | None:
-    """A field that no step sets, such as a default of the API server's, has no line."""
+    """Return the line that sets a field. There is none for one such as a default of the API server's."""
     return explained.line_of(key, path) if explained.is_set(key, path) else None
 
 

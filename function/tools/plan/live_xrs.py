@@ -28,12 +28,12 @@ def plan_trees(planners: Planners, trees: list[Tree]) -> list[ObjectPlan]:
     for tree in trees if written != before_wave else ():
         if tree.plans and any(before_wave.get(ref) != each for ref, each in tree.writes.items()):
             tree.plans[0].doubt("its resources keep changing with those of other XRs, which it requires")
-    _refuse_rivals(xrs)
+    _refuse_second_creations(xrs)
     return xrs
 
 
 def trees_of(snapshot: Snapshot, new: Side) -> list[Tree]:
-    """An XR and those nested in it are simulated together, since each may change the others."""
+    """Group each XR with those nested in it. They are simulated together, since each may change the others."""
     found = {Ref.of(xr): (meta(xr, "uid"), dig(controller_of(xr), "uid"), composed_refs(xr)) for xr in snapshot.xrs()}
     children: defaultdict[Ref, list[Ref]] = defaultdict(list)
     for ref, (uid, _, composed) in found.items():
@@ -50,8 +50,8 @@ def trees_of(snapshot: Snapshot, new: Side) -> list[Tree]:
     return [*trees, *(Tree(ref, []) for ref in new.xrs if ref not in found)]
 
 
-def _refuse_rivals(xrs: Sequence[ObjectPlan]) -> None:
-    """Of the XRs that would create the same object, only the first can be its controller."""
+def _refuse_second_creations(xrs: Sequence[ObjectPlan]) -> None:
+    """Refuse all but the first creation of an object, since only one XR can be its controller."""
     first: dict[Ref, Ref] = {}
     writers = Counter(plan.new_secret for plan in xrs)
     for plan in xrs:

@@ -99,7 +99,7 @@ def _node(effects: Sequence[report.Effect], known: Node | None) -> Node:
 
 
 def _agreed(found: Mapping[str, Node], rekeyed: Mapping[str, Node] | None = None) -> Mapping[str, Node]:
-    """What comes out differently when the snapshot's secrets have other digests is not known."""
+    """Mark as unknown what comes out differently when the snapshot's secrets have other digests."""
 
     def row(own: Row, others: Mapping[tuple[str, FieldPath], Row]) -> Row:
         other = others.get((own.sign, own.path), Row((), "", UNKNOWN))

@@ -89,7 +89,7 @@ class Planner:
         return tree._replace(plans=list(plans.values()))
 
     def _readers(self, tree: Tree, reached: Mapping[Ref, Reached]) -> dict[Ref, Reached | None]:
-        """What an XR requires is known once it has been reconciled. Until then its Composition's text must do."""
+        """Return the XRs that require others' writes. Until one is reconciled, its Composition's text must tell."""
         readers: dict[Ref, Reached | None] = {}
         for ref in {*reached, *tree.reads}:
             known, kinds = reached.get(ref), self.elsewhere.kind_names
@@ -178,7 +178,7 @@ def _pipeline(revision: Revision | FunctionError) -> Pipeline | None:
 
 
 def _check_ran(pair: Comparison) -> None:
-    """The old side may have no pipeline, or one that was not to run. Then the changes are from the live resources."""
+    """Raise if a side could not be run. With no old pipeline to run, the changes are from the live resources."""
     old, new = pair.old.last, pair.new.last
     is_excused = not old.pipeline or pair.is_migration
     error = new.error or (None if is_excused else old.error)

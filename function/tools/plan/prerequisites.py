@@ -18,7 +18,7 @@ from function.workspace.snapshots import Snapshot
 
 
 def check_kinds(plan: ObjectPlan, snapshot: Snapshot, objects: ObjectStore) -> None:
-    """A kind's CRD shows that it is served, and so does a live object."""
+    """Mark as unknown the write of a kind that neither a CRD nor a live object shows to be served."""
     for each in plan.changes:
         type_ = each.ref.api_version, each.ref.kind
         is_written = each.key and each.ref.kind and each.action != "delete" and not each.refused
@@ -31,7 +31,7 @@ def check_kinds(plan: ObjectPlan, snapshot: Snapshot, objects: ObjectStore) -> N
 
 
 def check_secret(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: XrTrace) -> None:
-    """Crossplane takes over only a connection Secret that nothing else controls."""
+    """Fail an XR whose new connection Secret is controlled by something else, as Crossplane does."""
     observed, ref = new.answered.observed, connection_secret_ref(new.xr or {})
     if not (observed and observed.legacy and ref) or ref == connection_secret_ref(old.xr or {}):
         return
@@ -44,7 +44,7 @@ def check_secret(plan: ObjectPlan, snapshot: Snapshot, old: XrTrace, new: XrTrac
 
 
 def check_namespaces(plan: ObjectPlan, snapshot: Snapshot, end: ObjectStore) -> None:
-    """`end` is the new side once all has settled, since Crossplane tries again until the namespace has come."""
+    """Refuse what goes to a namespace that is missing in the `end`. Until then, Crossplane tries again."""
     for index, ref in _new_places(plan):
         if ref.namespace in ("", plan.ref.namespace) or _is_made_by_provider(ref.namespace, end):
             continue
@@ -74,7 +74,7 @@ def _new_places(plan: ObjectPlan) -> Iterator[tuple[int | None, Ref]]:
 
 
 def _is_made_by_provider(namespace: str, objects: ObjectStore) -> bool:
-    """An Object may wrap a Namespace, and a Helm release makes its own."""
+    """Whether an Object wraps the Namespace, or a Helm release makes it for itself."""
     made = ((NAMESPACE, namespace), (("helm.sh", "Release"), namespace))
     return any(
         (each.wrapped_kind, each.name if each.wrapped_kind == NAMESPACE else each.namespace) in made

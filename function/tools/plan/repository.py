@@ -63,7 +63,7 @@ class Checkout:
     _projects: dict[Path, Project | None] = field(default_factory=dict)
 
     def path(self, file: Path) -> Path:
-        """As messages name it."""
+        """Return a file's path as messages name it."""
         return Path(os.path.relpath(self.top / file)) if self.base == Path() else self.top / file
 
     def wiring(self, composition: Found, shared: Wiring) -> Wiring:
@@ -187,7 +187,7 @@ def _text(path: Path, *, is_changed: bool) -> str:
 
 
 def _paired(old: list[RepositoryDocument], new: list[RepositoryDocument]) -> Iterator[DocumentVersions]:
-    """Documents of one name pair up by their files. Those that are left over have moved."""
+    """Pair documents of one name by their files. Those that are left over have moved."""
     before = {each.file: each for each in old}
     moved = [each for each in new if each.file not in before]
     yield from (DocumentVersions(before.pop(each.file), each) for each in new if each.file in before)

@@ -1,6 +1,6 @@
-"""Retraces a program once for all the XRs that take the same way through it.
+"""Retraces a program once for all the XRs that have the same control flow in it.
 
-A trace says which inputs chose that way. Where those are the same, and the other inputs and the output differ only in
+A trace says which inputs chose that flow. Where those are the same, and the other inputs and the output differ only in
 the values of scalars, each field comes from the same line.
 """
 
@@ -16,16 +16,16 @@ from function.engine.options.reads import ANY, KeyPath, from_paths
 from function.engine.tracing import Origins, Read
 from function.explanation.steps import found_at
 
-_MOST_WAYS = 8  # Of one program and one outline of its output. Each is tried in turn.
+_MOST_FLOWS = 8  # Of one program and one outline of its output. Each is tried in turn.
 _MOST_REMEMBERED = 256
 
 
-class _Way:
+class _Flow:
     """The traces that went by the same inputs, by what those held."""
 
     def __init__(self, reads: Collection[Read]) -> None:
         self._reads, self._wanted = list(reads), from_paths(set(map(_wanted, reads)))
-        self.traces = LRUCache[str, Origins](_MOST_REMEMBERED // _MOST_WAYS)
+        self.traces = LRUCache[str, Origins](_MOST_REMEMBERED // _MOST_FLOWS)
 
     def inputs(self, execution: Execution) -> str:
         options = dict(execution.task.source(self._wanted))
@@ -34,20 +34,20 @@ class _Way:
 
 @dataclass
 class Retracer:
-    _ways: LRUCache[Hashable, dict[frozenset[Read], _Way]] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED))
+    _flows: LRUCache[Hashable, dict[frozenset[Read], _Flow]] = field(default_factory=lambda: LRUCache(_MOST_REMEMBERED))
 
     def origins(self, execution: Execution) -> Origins | None:
         if not execution.output or not execution.task:
             return None
         outline = repr(_outline(execution.output.documents()))
-        ways = self._ways.setdefault((execution.program, execution.engine, outline), {})
-        for way in ways.values():
-            if known := way.traces.get(way.inputs(execution)):
+        flows = self._flows.setdefault((execution.program, execution.engine, outline), {})
+        for flow in flows.values():
+            if known := flow.traces.get(flow.inputs(execution)):
                 return known
         found = tracing.origins(execution)
-        if found and (reads := found.reads()) is not None and (reads in ways or len(ways) < _MOST_WAYS):
-            way = ways.setdefault(reads, _Way(reads))
-            way.traces[way.inputs(execution)] = found
+        if found and (reads := found.reads()) is not None and (reads in flows or len(flows) < _MOST_FLOWS):
+            flow = flows.setdefault(reads, _Flow(reads))
+            flow.traces[flow.inputs(execution)] = found
         return found
 
 

@@ -28,7 +28,7 @@ class Revisions:
         return next(reversed(self.of(composition)), None)
 
     def applied(self, document: Object, pipeline: Pipeline) -> Revision:
-        """Crossplane goes back to a revision that has the same content. A new one's name has a hash that is made up."""
+        """Return the revision with a Composition's content, or else a new one, whose name has a made-up hash."""
         name, stored = meta(document, "name"), document
         known = [(each.name, each.definition) for each in self.of(name)]
         if live := self.compositions.get(name):
@@ -41,7 +41,7 @@ class Revisions:
 
 
 def _content(definition: Object) -> list[Object]:
-    """What Crossplane's hash is made of."""
+    """Return what Crossplane's hash of a Composition is made of."""
     spec = {"mode": "Pipeline"} | {
         name: value for name, value in (definition.get("spec") or {}).items() if name != "revision"
     }

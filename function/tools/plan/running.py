@@ -35,8 +35,8 @@ _GENERATED_BY_DEFAULT = 12  # For each Composition of a repository, where there 
 
 
 @dataclass(frozen=True)
-class Version:
-    """How the platform is, or is to be."""
+class SideOptions:
+    """The files and settings of one side: the platform as it is, or as it is to be."""
 
     files: Sequence[Path]
     settings: Settings
@@ -46,8 +46,8 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What both versions share."""
+class PlanOptions:
+    """What both sides share."""
 
     snapshot: Path | None
     functions: Path | None = None
@@ -61,36 +61,38 @@ class Surroundings:
     """How many XRs to make up for each edited Composition."""
     seed: int = 0
     against: str | None = None
-    """A git revision. It is the old version, and the new one's files are folders to look in."""
+    """A git revision. It is the old side, and the new one's files are folders to look in."""
     detailer: Detailer | None = None
 
 
-def make_plan(old: Version, new: Version, around: Surroundings) -> Plan:
+def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
     other_engine = (old.settings, old.engine) != (new.settings, new.engine)
-    if around.against is not None:
-        return _plan_against(old, new, around, around.against, other_engine=other_engine)
+    if options.against is not None:
+        return _plan_against(old, new, options, options.against, other_engine=other_engine)
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
-    snapshot = read_snapshot(around.snapshot) if around.snapshot else _without_xrs([*new.files, *old.files])
-    wirings = _wirings(old, new, around, functions_in(snapshot.functions) | _functions_of(old), _functions_of(new))
+    snapshot = read_snapshot(options.snapshot) if options.snapshot else _without_xrs([*new.files, *old.files])
+    wirings = _wirings(old, new, options, functions_in(snapshot.functions) | _functions_of(old), _functions_of(new))
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
-    reach = _reach(around, snapshot, wirings, (base, edit), Catalogue(), other_engine)
-    if not (trees := trees_of(snapshot, reach.new)) and not around.generate:
-        raise FunctionError(f"{around.snapshot}: holds no XR, so there is nothing to plan")
-    planners = Planners(reach, old.settings, new.settings, around.required, around.detailer)
+    reach = _reach(options, snapshot, wirings, (base, edit), Catalogue(), other_engine)
+    if not (trees := trees_of(snapshot, reach.new)) and not options.generate:
+        raise FunctionError(f"{options.snapshot}: holds no XR, so there is nothing to plan")
+    planners = Planners(reach, old.settings, new.settings, options.required, options.detailer)
     xrs = plan_trees(planners, trees)
-    if around.generate and not reach.new.given:
+    if options.generate and not reach.new.given:
         raise FunctionError("--generate: no Composition that the API server takes is among the edited documents")
-    xrs += _generated(planners, list(reach.new.given), around.generate or 0, around.seed)
-    return _finished(reach.new, xrs, around)
+    xrs += _generated(planners, list(reach.new.given), options.generate or 0, options.seed)
+    return _finished(reach.new, xrs, options)
 
 
-def _plan_against(old: Version, new: Version, around: Surroundings, revision: str, *, other_engine: bool) -> Plan:
+def _plan_against(
+    old: SideOptions, new: SideOptions, options: PlanOptions, revision: str, *, other_engine: bool
+) -> Plan:
     if old.files:
         raise FunctionError("--against takes the old documents from the revision, so it does not go with --base")
-    cluster = read_snapshot(around.snapshot) if around.snapshot else None
+    cluster = read_snapshot(options.snapshot) if options.snapshot else None
     with compared_with(revision, new.files) as repository:
         own = dict(new.settings.sources.replacements)
         given = dict(old.settings.sources.replacements)
@@ -99,18 +101,18 @@ def _plan_against(old: Version, new: Version, around: Surroundings, revision: st
         sources = replace(old.settings.sources, replacements=tuple(replaced.items()))
         old = replace(old, settings=replace(old.settings, sources=sources))
         against = Against(repository, (replaced, own), every_composition=other_engine)
-        wirings = _wirings(old, new, around, functions_in(cluster.functions) if cluster else {}, against.functions)
+        wirings = _wirings(old, new, options, functions_in(cluster.functions) if cluster else {}, against.functions)
         wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
-        plans = [_plan_edit(old, new, around, against, edit, wirings, cluster) for edit in against.edits(wirings)]
+        plans = [_plan_edit(old, new, options, against, edit, wirings, cluster) for edit in against.edits(wirings)]
         warnings = [*(each for plan in plans for each in plan.warnings), *against.warnings()]
     documents, xrs = [each for plan in plans for each in plan.documents], [each for plan in plans for each in plan.xrs]
     return Plan(documents, xrs, list(dict.fromkeys(warnings)), "" if cluster and (documents or xrs) else revision)
 
 
 def _plan_edit(
-    old: Version,
-    new: Version,
-    around: Surroundings,
+    old: SideOptions,
+    new: SideOptions,
+    options: PlanOptions,
     against: Against,
     edit: EditedDocuments,
     wirings: tuple[Wiring, Wiring],
@@ -118,11 +120,11 @@ def _plan_edit(
 ) -> Plan:
     schemas = Catalogue() if cluster else against.crds()
     definitions = ObjectIndex().with_objects(edit.definitions)
-    snapshot = cluster or Snapshot(f"the revision {around.against}", definitions, None).with_objects(())
+    snapshot = cluster or Snapshot(f"the revision {options.against}", definitions, None).with_objects(())
     if cluster:
         against.add_xrs(edit, cluster)
-    reach = _reach(around, snapshot, wirings, (edit.base, edit.edit), schemas, False)
-    planners = Planners(reach, old.settings, new.settings, around.required, around.detailer)
+    reach = _reach(options, snapshot, wirings, (edit.base, edit.edit), schemas, False)
+    planners = Planners(reach, old.settings, new.settings, options.required, options.detailer)
     if cluster:
         xrs = plan_trees(planners, trees_of(cluster, reach.new))
     elif files := against.own_xrs(edit, reach):
@@ -132,11 +134,11 @@ def _plan_edit(
         reach.new.documents += documents
     else:
         xrs = []
-    count = (0 if cluster else _GENERATED_BY_DEFAULT) if around.generate is None else around.generate
-    xrs += _generated(planners, edited_compositions(reach), count, around.seed)
+    count = (0 if cluster else _GENERATED_BY_DEFAULT) if options.generate is None else options.generate
+    xrs += _generated(planners, edited_compositions(reach), count, options.seed)
     if not cluster:
         doubt_untried(reach, xrs)
-    return _finished(reach.new, xrs, around)
+    return _finished(reach.new, xrs, options)
 
 
 def _generated(planners: Planners, compositions: Sequence[str], count: int, seed: int) -> list[ObjectPlan]:
@@ -147,16 +149,16 @@ def _generated(planners: Planners, compositions: Sequence[str], count: int, seed
     return plan_generated(planners, compositions, count, seed)
 
 
-def _finished(new: Side, xrs: list[ObjectPlan], around: Surroundings) -> Plan:
+def _finished(new: Side, xrs: list[ObjectPlan], options: PlanOptions) -> Plan:
     """Add where each XR's Composition is written, and what the plan as a whole has not checked."""
     written = {each.ref.name: each.location for each in new.documents if each.ref.kind == "Composition"}
     for each in xrs:
         each.location = each.location or written.get(each.composition)
-    if new.platform.installed is None and around.snapshot:
+    if new.platform.installed is None and options.snapshot:
         _doubt_functions(new, xrs)
-    gaps = _gaps(new, xrs, has_snapshot=bool(around.snapshot))
+    gaps = _gaps(new, xrs, has_snapshot=bool(options.snapshot))
     steps = _of_steps((each.definition for each in new.revisions), "step")
-    skipped = dict.fromkeys([*around.stand_ins, *(each for each in around.skipped if each in steps)])
+    skipped = dict.fromkeys([*options.stand_ins, *(each for each in options.skipped if each in steps)])
     return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
 
 
@@ -167,32 +169,32 @@ def _without_xrs(paths: Sequence[Path]) -> Snapshot:
     return Snapshot("the files", ObjectIndex().with_objects(found), None)
 
 
-def _functions_of(version: Version) -> dict[str, Installed]:
+def _functions_of(version: SideOptions) -> dict[str, Installed]:
     return functions_in(found.value for path in version.files for found in read_objects(path))
 
 
 def _wirings(
-    old: Version, new: Version, around: Surroundings, known: dict[str, Installed], added: dict[str, Installed]
+    old: SideOptions, new: SideOptions, options: PlanOptions, known: dict[str, Installed], added: dict[str, Installed]
 ) -> tuple[Wiring, Wiring]:
-    functions = known | (load_functions(around.functions) if around.functions else {})
-    stand_ins = dict.fromkeys(around.skipped, StandIn()) | dict(around.stand_ins)
+    functions = known | (load_functions(options.functions) if options.functions else {})
+    stand_ins = dict.fromkeys(options.skipped, StandIn()) | dict(options.stand_ins)
     before = Wiring(
-        functions=functions, stand_ins=stand_ins, schemas=around.schemas, engine=old.engine, as_deployed=True
+        functions=functions, stand_ins=stand_ins, schemas=options.schemas, engine=old.engine, as_deployed=True
     )
     return before, replace(before, functions=added | functions, engine=new.engine, as_deployed=False)
 
 
 def _reach(
-    around: Surroundings,
+    options: PlanOptions,
     snapshot: Snapshot,
     wirings: Sequence[Wiring],
     documents: Sequence[Documents],
     schemas: Catalogue,
     other_engine: bool,
 ) -> Reach:
-    _check_skipped(around.stand_ins, snapshot, *documents)
-    history, schemas = Revisions(snapshot), read_schemas(around.schemas, schemas)
-    policies, has_cluster = read_policies(around.policies, snapshot.of_kind), bool(around.snapshot)
+    _check_skipped(options.stand_ins, snapshot, *documents)
+    history, schemas = Revisions(snapshot), read_schemas(options.schemas, schemas)
+    policies, has_cluster = read_policies(options.policies, snapshot.of_kind), bool(options.snapshot)
     before = Side(snapshot, history, wirings[0], policies, is_old=True)
     after = Side(snapshot, history, wirings[1], policies, is_old=False, has_cluster=has_cluster)
     before.apply(documents[0], schemas)
@@ -224,7 +226,7 @@ def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterat
 
 
 def _doubt_functions(new: Side, xrs: Sequence[ObjectPlan]) -> None:
-    """With no Functions in the snapshot, only those that are called today, or are given, are known to be there."""
+    """Mark as unknown a call of a Function that is neither given nor called today. The snapshot lists none."""
     known, used = _called(new.history.revisions) | new.given_functions, {plan.composition for plan in xrs}
     for plan in new.documents:
         revision = new.given.get(plan.ref.name) if plan.ref.kind == "Composition" and plan.ref.name in used else None

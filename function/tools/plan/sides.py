@@ -122,7 +122,7 @@ class Side:
         return apiserver.read(self.platform.kind(ref.api_version, ref.kind), xr)
 
     def wiring_of(self, pipeline: Pipeline) -> Wiring:
-        """One --skip-step serves many Compositions, and not each has that step."""
+        """Return how to run a pipeline. One --skip-step serves many Compositions, and not each has that step."""
         found, wiring = self._unchanged.get(pipeline.name, (None, self.wiring))
         is_same = found and dig(found.value, "spec", "pipeline") == dig(pipeline.definition, "spec", "pipeline")
         wiring = self._wirings.get(id(pipeline), wiring if is_same else self.wiring)
@@ -142,7 +142,7 @@ class Side:
         return not plan.changes
 
     def _against_crd(self, document: Object) -> list[Violation]:
-        """Each release of Crossplane has fields and rules of its own, so only the cluster's CRD can tell."""
+        """Validate by the cluster's CRD, since each release of Crossplane has fields and rules of its own."""
         kind = None if self.is_old else self.snapshot.catalogue.find(*type_of(document))
         verdict = kind and apiserver.apply(kind, content(document), None, "kubectl")
         return list(verdict.violations) if verdict else []
@@ -193,7 +193,7 @@ class Side:
             self.given[name], self._wirings[id(pipeline)] = self.history.applied(found.value, pipeline), wiring
 
     def _installed(self, documents: Documents) -> set[str] | None:
-        """A project's functions come with its Compositions."""
+        """Return the Functions' names, if they are known. A project's functions come with its Compositions."""
         live = {meta(each, "name"): text_at(each, "spec", "package") for each in self.snapshot.functions}
         for found in filter(self._accepted, documents.functions):
             package = text_at(found.value, "spec", "package")
@@ -250,7 +250,7 @@ class Side:
             self.documents[-1].changes.append(Change("replace", None, Ref.of(claim), fate="orphaned", notes=[note]))
 
     def _names_another_xr(self, claim: Object, bound: Ref) -> bool:
-        """With no cluster, a generated name is made up, and the claim may have been given the real one."""
+        """Whether a claim leaves its XR. With no cluster a generated name is made up, and any may be the real one."""
         generated = meta(xr_for(claim | {"spec": {}}, bound.kind), "name")
         is_name_known = not self.snapshot.is_made_up or bound.name != generated
         return is_name_known and text_at(claim, "spec", "resourceRef", "name") not in ("", bound.name)
@@ -268,7 +268,7 @@ class Side:
         return stored and apiserver.read(self.platform.kind(ref.api_version, ref.kind), stored)
 
     def _placed(self, document: Object) -> Object:
-        """As for kubectl, an object that names no namespace is in `default`."""
+        """Return a document in its namespace. As for kubectl, that is `default` if it names none."""
         known = self.platform.kind(*type_of(document)).namespaced
         is_namespaced = self.snapshot.namespaced(*type_of(document)) if known is None else known
         return with_metadata(document, namespace=is_namespaced and (meta(document, "namespace") or "default"))
@@ -286,12 +286,12 @@ def location_of(found: Found) -> SourceLocation | None:
 
 
 def _unless_known(violations: Sequence[Violation], of_live: Sequence[Violation]) -> list[Violation]:
-    """What the cluster has taken once, it takes again: its Crossplane may have other rules than the latest."""
+    """Leave out what the cluster has taken once already: its Crossplane may have other rules than the latest."""
     return [each for each in violations if each not in of_live]
 
 
 def _is_made_from(crd: Object, xrd: Xrd) -> bool:
-    """If the API server refused an XRD's CRD, the one before it is still there."""
+    """Whether a CRD is this XRD's. If the API server refused that, the one before it is still there."""
     for name, own in xrd.versions.items():
         made = dig(versions_of(crd).get(name), "schema", "openAPIV3Schema")
         for path in (("properties", part, "properties") for part in ("spec", "status")):
@@ -301,6 +301,6 @@ def _is_made_from(crd: Object, xrd: Xrd) -> bool:
 
 
 def refusal(violation: Violation) -> str:
-    """Without the value, so that equal refusals are grouped."""
+    """Word a refusal without the value, so that equal ones are grouped."""
     who = "an oldSelf rule" if violation.fault == "transition" else "the API server"
     return f"{who} refuses it: {without_value(violation)}"

@@ -109,7 +109,7 @@ class Traces:
     def run(
         self, sides: Sequence[Side], functions: Sequence[Function], usages: Usages, woken: set[Ref], unusable: set[int]
     ) -> None:
-        """`unusable` has the ids of the old pipelines that must not run, as too much of them is skipped."""
+        """Settle both sides. `unusable` has the ids of the old pipelines of which too much is skipped to run them."""
         objects = ObjectStore(sides[0].platform, self.world)
         old = _SideFunctions(sides[0], functions[0], self._note_skipped, unusable)
         self.start = Simulation(objects, old)
@@ -177,7 +177,7 @@ class Traces:
         self._in_old, self._noted = self._in_old | missing, len(reconciles)
 
     def _applied_today(self, ref: Ref, applied: Object, is_tracked: bool) -> Object | None:
-        """The old Composition's answer is what Crossplane has applied, if the XR is synced."""
+        """Return what Crossplane has applied, which is the old Composition's answer if the XR is synced."""
         return applied if not is_tracked or self._owners.get(ref) in self._synced else None
 
     def _last_applied(self, ref: Ref, _: Object, is_tracked: bool) -> Object | None:

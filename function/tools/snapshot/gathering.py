@@ -150,7 +150,7 @@ def _spellings(group: str, *names: str) -> set[str]:
 
 
 def _matching(cluster: Cluster, kind: ServedKind, choice: Choice) -> Iterator[Object]:
-    """A cluster-scoped XR belongs to the namespace of its claim."""
+    """Yield the chosen XRs of a kind. A cluster-scoped one belongs to the namespace of its claim."""
     if kind.namespaced or not choice.namespaces:
         for namespace in dict.fromkeys(choice.namespaces or [""]):
             yield from cluster.find(kind, namespace, labels=choice.selector or "")
@@ -183,7 +183,7 @@ def _included(cluster: Cluster, text: str) -> Selector:
 
 
 def _fetch_crds(recording: RecordingCluster) -> None:
-    """Also for a kind of which none was found, since its scope decides what was asked."""
+    """Fetch the CRD of each kind that was asked for, even in vain, since its scope decides what was asked."""
 
     def fetch(ref: Ref) -> None:
         with recording.if_allowed(CRD[1]):

@@ -63,7 +63,7 @@ class RecordingCluster:
         return self.objects.get(ref)
 
     def fetch_composed(self, refs: Iterable[Ref]) -> None:
-        """A kind of which many are wanted is listed. What the list lacks is still asked for by its name."""
+        """Fetch resources, by a list where many are of one kind. What the list lacks is still asked for by name."""
         by_type: defaultdict[tuple[str, str], set[Ref]] = defaultdict(set)
         for ref in refs:
             by_type[ref.api_version, ref.kind].add(ref)

@@ -48,7 +48,7 @@ def _without_logins(obj: Object) -> Object:
 
 
 def _remove_logins(spec: Any) -> None:
-    """A digest would be sent to the host. With no login, the one of the machine that plans is used."""
+    """Remove an input's logins, since a digest would be sent to the host. The planning machine's own are used."""
     if not isinstance(spec, dict):
         return
     if isinstance(spec.get("credentials"), dict):

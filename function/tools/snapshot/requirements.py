@@ -31,7 +31,7 @@ class _Runnable:
 
 
 def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
-    """A cluster holds only the images of a project's functions, so their programs come from a checkout."""
+    """Return how to run the cluster's pipelines. It has only a project's images, so programs come from a checkout."""
     project = find_project(start or Path())
     if start and not (start.exists() and project):
         raise FunctionError(f"--project: found no {' or '.join(PROJECT_FILES)} at or above {start}")

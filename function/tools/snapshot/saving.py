@@ -47,7 +47,7 @@ def snapshot_of(
 
 
 def _connected(kubeconfig: str | None, context: str | None) -> Cluster:
-    """All that a read is warned of is a deprecated kind, such as the old Usage, which the user did not ask for."""
+    """Connect, and drop the server's warnings: they are of deprecated kinds that the user did not ask for."""
     cluster = Cluster(kubeconfig, context, on_warning=lambda _: None)
     say(f"Reading from {cluster.context}")
     return cluster
