@@ -32,7 +32,8 @@ def _plan(generator: Generator, planner: Planner, file: DocumentVersions) -> _Pl
     if file.differs and (trees or new):
         edited = planner.reach.new.with_xr(planner.snapshot, old, new)
         planner = replace(planner, reach=replace(planner.reach, new=edited))
-        trees, documents = trees or [Tree(ref, []) for ref in edited.xrs], edited.documents
+        roots, documents = [tree.root for tree in trees], edited.documents
+        trees += (Tree(ref, []) for ref in edited.xrs if ref not in roots)
     xrs = [plan for tree in trees for plan in planner.plan(tree).plans]
     for plan in xrs if new and file.differs else ():
         plan.location = location_of(new) if new and plan.ref == Ref.of(new.value) else None
