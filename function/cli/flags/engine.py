@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from function.cli.flags.sources import source_options
-from function.cli.flags.types import DURATION, RELEASE, SIZE, options, take_fields
+from function.cli.flags.types import RELEASE, SIZE, duration_option, options, size_option, take_fields
 from function.common.errors import FunctionError
-from function.common.units import format_duration, format_size, parse_duration
+from function.common.units import parse_duration
 from function.settings import Sanitizing, Settings
 from function.settings.engine import EngineSettings
 
@@ -25,9 +25,7 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
 
 
 def _size(flag: str, name: str, default: int, help: str) -> Callable[..., Any]:
-    return click.option(
-        flag, name, type=SIZE, default=format_size(default), show_default=True, callback=_positive, help=help
-    )
+    return size_option(flag, name, default=default, callback=_positive, help=help)
 
 
 # Each option is named after its field of EngineSettings or Settings.
@@ -37,11 +35,9 @@ _OPTIONS = (
         type=click.IntRange(min=1),
         help="How many programs run at once.  [default: the CPUs available, memory allowing]",
     ),
-    click.option(
+    duration_option(
         "--timeout",
-        type=DURATION,
-        default=format_duration(EngineSettings.timeout),
-        show_default=True,
+        default=EngineSettings.timeout,
         callback=_positive,
         help="Time limit for one run of a program, as a Go duration.",
     ),
@@ -102,12 +98,10 @@ _OPTIONS = (
         callback=_positive,
         help="Memory for compiled programs.  [default: a share of the container's limit, or 1 GiB for up to 48]",
     ),
-    click.option(
+    size_option(
         "--result-cache-size",
         "cache_bytes",
-        type=SIZE,
-        default=format_size(EngineSettings.cache_bytes),
-        show_default=True,
+        default=EngineSettings.cache_bytes,
         help="Memory for cached results; 0 turns the cache off.",
     ),
 )

@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from function.cli.flags.types import DURATION, SIZE, options, take_fields
-from function.common.units import format_duration, format_size
+from function.cli.flags.types import duration_option, options, size_option, take_fields
 from function.settings.sources import CACHE_DIR_VARIABLE, SourceSettings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -59,33 +58,21 @@ _OPTIONS = (
         show_envvar=True,
         help="Folder for fetched packages.",
     ),
-    click.option(
+    size_option(
         "--cache-dir-size",
         "cache_size",
-        type=SIZE,
-        default=format_size(SourceSettings.cache_size),
-        show_default=True,
+        default=SourceSettings.cache_size,
         help="Size above which the packages unused for longest are deleted.",
     ),
-    click.option(
-        "--max-package-size",
-        type=SIZE,
-        default=format_size(SourceSettings.max_package_size),
-        show_default=True,
-        help="Largest package, downloaded or unpacked.",
+    size_option(
+        "--max-package-size", default=SourceSettings.max_package_size, help="Largest package, downloaded or unpacked."
     ),
-    click.option(
-        "--fetch-timeout",
-        type=DURATION,
-        default=format_duration(SourceSettings.fetch_timeout),
-        show_default=True,
-        help="Time limit for fetching one package.",
+    duration_option(
+        "--fetch-timeout", default=SourceSettings.fetch_timeout, help="Time limit for fetching one package."
     ),
-    click.option(
+    duration_option(
         "--refresh-interval",
-        type=DURATION,
-        default=format_duration(SourceSettings.refresh_interval),
-        show_default=True,
+        default=SourceSettings.refresh_interval,
         help="How often tags, branches and URLs are looked up again. With 0s, once for each process.",
     ),
     click.option(

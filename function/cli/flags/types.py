@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from function.common.errors import FunctionError
-from function.common.units import parse_duration, parse_size
+from function.common.units import format_duration, format_size, parse_duration, parse_size
 from function.like.quirks import quirks_of
 
 Command = Callable[..., Any]
@@ -50,3 +50,11 @@ def parse_release(text: str) -> str:
 DURATION = ParsedType("duration", parse_duration)
 SIZE = ParsedType("size", parse_size)
 RELEASE = ParsedType("release", parse_release)
+
+
+def size_option(*names: str, default: int, **rest: Any) -> Decorator:
+    return click.option(*names, type=SIZE, default=format_size(default), show_default=True, **rest)
+
+
+def duration_option(*names: str, default: float, **rest: Any) -> Decorator:
+    return click.option(*names, type=DURATION, default=format_duration(default), show_default=True, **rest)
