@@ -86,11 +86,9 @@ def stood_in(steps: Iterable[str]) -> list[str]:
     return [f"the step {quoted(name)} was stood in for: its function did not run" for name in steps]
 
 
-def explained(job: Job | None, error: FunctionError) -> str:
+def explained(job: Job, error: FunctionError) -> str:
     """Return the message, the program's lines that it names, and the requirements that had found nothing."""
-    details = (
-        [*error.excerpt, *_unmet(job.world, error.requirements)] if job and isinstance(error, PipelineError) else []
-    )
+    details = [*error.excerpt, *_unmet(job.world, error.requirements)] if isinstance(error, PipelineError) else []
     return "\n  ".join([str(error), *details])
 
 

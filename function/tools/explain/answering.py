@@ -71,7 +71,7 @@ def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Exp
     name = "the XR" if key is None else quoted("/".join((*reconcile.path, key)))
     data: dict[str, Any] = {"xrPath": reconcile.path, "key": key, "absence": None, "failure": None, "fields": []}
     if not reconcile.rendered:
-        failure = explained.scrub(diagnostics.explained(None, reconcile.failure or reconcile.error or FunctionError()))
+        failure = explained.scrub(str(reconcile.failure or reconcile.error or ""))
         return Explanation(
             [f"{name} is not composed, as the pipeline fails: {failure}"], data | {"failure": failure}, []
         )
