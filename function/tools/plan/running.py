@@ -72,7 +72,7 @@ def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
     snapshot = read_snapshot(options.snapshot) if options.snapshot else _without_xrs([*new.files, *old.files])
-    wirings = _wirings(old, new, options, functions_in(snapshot.functions) | _functions_of(old), _functions_of(new))
+    wirings = _wirings(old, new, options, snapshot.installed() | _functions_of(old), _functions_of(new))
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
@@ -101,7 +101,7 @@ def _plan_against(
         sources = replace(old.settings.sources, replacements=tuple(replaced.items()))
         old = replace(old, settings=replace(old.settings, sources=sources))
         against = Against(repository, (replaced, own), every_composition=other_engine)
-        wirings = _wirings(old, new, options, functions_in(cluster.functions) if cluster else {}, against.functions)
+        wirings = _wirings(old, new, options, cluster.installed() if cluster else {}, against.functions)
         wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
         plans = [_plan_edit(old, new, options, against, edit, wirings, cluster) for edit in against.edits(wirings)]
         warnings = [*(each for plan in plans for each in plan.warnings), *against.warnings()]

@@ -14,7 +14,6 @@ from function.fn import Function
 from function.objects.kubernetes import Ref, meta, type_of
 from function.objects.values import Object, dig
 from function.tools.snapshot.recording import RecordingCluster, for_each
-from function.workspace.definitions import functions_in
 from function.workspace.jobs import Job
 from function.workspace.projects.layout import PROJECT_FILES, find_project
 from function.workspace.runners import Wiring, identify, in_container
@@ -41,9 +40,7 @@ def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
 
 def record_requirements(xrs: Sequence[Ref], recording: RecordingCluster, function: Function, wiring: Wiring) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
-    # Without their annotations: one that is left over from `render` would have us dial the address in it.
-    functions = {name: each._replace(annotations={}) for name, each in functions_in(so_far.functions).items()}
-    wiring = replace(wiring, functions=functions, programs=dict(function.settings.sources.replacements))
+    wiring = replace(wiring, functions=so_far.installed(), programs=dict(function.settings.sources.replacements))
     definitions = {(each["kind"], meta(each, "name")): each for each in (*so_far.compositions, *so_far.revisions)}
     runnables: dict[tuple[str, str], _Runnable | None] = {}
     work: list[tuple[Ref, _Runnable]] = []
@@ -60,7 +57,7 @@ def record_requirements(xrs: Sequence[Ref], recording: RecordingCluster, functio
         redacted = Observed(redact(state.xr), redact(state.composed), state.legacy)
         try:
             if not runnable.is_unreachable:
-                job = Job(runnable.pipeline, runnable.wiring, redacted, recording, any_scope=True)
+                job = Job(runnable.pipeline, runnable.wiring, redacted, recording)
                 job.run(function)
         except FunctionError as error:
             if recording.fault:

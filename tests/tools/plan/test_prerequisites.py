@@ -1,8 +1,10 @@
 """What a plan cannot tell fails the gate, and what it can tell does not."""
 
+import socket
+
 import pytest
 
-from function.objects.kubernetes import with_conditions
+from function.objects.kubernetes import with_conditions, with_metadata
 from function.objects.values import merged
 from tests.files import thing, write
 from tests.real_crossplane.harness.kinds import ANYTHING, crd
@@ -51,6 +53,17 @@ def test_a_new_function_in_a_snapshot_that_has_none(platform):
     given = thing("other", kind="Function", api_version="pkg.crossplane.io/v1", fields={"spec": {"package": "kcl:1"}})
     assert gate(edited, kind="Composition") == (1, ["unknown"])
     assert gate(edited, given, kind="Composition") == (0, [])
+
+
+def test_a_live_function_s_annotations_for_render_do_not_count(platform):
+    name = composing(DB)["spec"]["pipeline"][0]["functionRef"]["name"]
+    live = thing(name, kind="Function", api_version="pkg.crossplane.io/v1", fields={"spec": {"package": "kcl:1"}})
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        runtime, target = "render.crossplane.io/runtime", f"127.0.0.1:{unserved.getsockname()[1]}"
+        notes = {runtime: "Development", f"{runtime}-development-target": target}
+        platform(DB, others=[with_metadata(live, annotations=notes)])
+        assert gate(ZONED) == (0, ["update"])
 
 
 @pytest.mark.parametrize(
