@@ -17,7 +17,7 @@ from function.common.yamlio import json_as_yaml
 from function.kube.kubeconfig import Connection, NoAccessError, connect
 from function.objects.kubernetes import Ref, meta
 from function.objects.redaction import scrubbed
-from function.objects.values import Object
+from function.objects.values import Object, non_empty
 
 JSON = "application/json"
 _ATTEMPTS = 6
@@ -64,7 +64,7 @@ class Transport:
     def request(
         self, method: str, path: str, body: Any = None, *, content_type: str = JSON, accept: str = JSON, **query: Any
     ) -> Object:
-        parameters = urlencode({name: value for name, value in query.items() if value})
+        parameters = urlencode(non_empty(query))
         target = f"{path}?{parameters}" if parameters else path
         retrying = Retrying(
             retry=retry_if_exception(_may_pass), stop=stop_after_attempt(_ATTEMPTS), wait=_pause, reraise=True

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,7 +25,7 @@ class Folder:
 
     def files_with(self, kind: str) -> list[Path]:
         """Return the files that seem to have a document of a kind, without parsing any."""
-        line = re.compile(rf"""kind["']?: *["']?{re.escape(kind)}\b""")
+        line = kind_line([kind])
         return [file for file, text in self._texts.items() if line.search(text)]
 
     def objects(self, kind: str) -> Iterator[Found]:
@@ -33,6 +33,11 @@ class Folder:
         for file in self.files_with(kind):
             with suppress(FunctionError):
                 yield from (each for each in parse_objects(self._texts[file], str(file)) if each.value["kind"] == kind)
+
+
+def kind_line(kinds: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern that finds a document of one of the kinds, in YAML or JSON."""
+    return re.compile(rf"""kind["']?: *["']?({"|".join(map(re.escape, kinds))})\b""")
 
 
 def _yaml_files(top: Path) -> Iterator[Path]:

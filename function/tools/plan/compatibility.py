@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from function.checking.generating import scalars
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import format_path
+from function.objects.fieldpath import FieldPath, format_path
 from function.objects.values import Object, dig
 from function.schemas.catalogue import Catalogue, KindSchema
 from function.schemas.structure import RULES, SchemaNode
@@ -22,8 +22,6 @@ _NO_PROGRAM = ProgramText("", [], "")
 _NO_LIMITS = ("description", "title", "example", "externalDocs", "default", "properties", "items")
 _ANY_KEY = "key"
 _LONGEST = 300  # Of a list or a string that is made up to exceed a new limit.
-
-_Path = tuple[str | int, ...]
 
 
 class Incompatibility(NamedTuple):
@@ -61,7 +59,7 @@ class _Schemas(NamedTuple):
     old: KindSchema
     new: KindSchema
 
-    def compare(self, old: SchemaNode | None, new: SchemaNode | None, path: _Path) -> Iterator[Incompatibility]:
+    def compare(self, old: SchemaNode | None, new: SchemaNode | None, path: FieldPath) -> Iterator[Incompatibility]:
         if not old or (new and old.keywords == new.keywords):
             return
         name = format_path(tuple(... if isinstance(step, int) else step for step in path))
@@ -84,7 +82,7 @@ class _Schemas(NamedTuple):
         yield from self.compare(old.items, new.items, (*path, 0))
         yield from self.compare(old.others, new.others, (*path, _ANY_KEY))
 
-    def _refused(self, old: SchemaNode, new: SchemaNode | None, path: _Path) -> Incompatibility | None:
+    def _refused(self, old: SchemaNode, new: SchemaNode | None, path: FieldPath) -> Incompatibility | None:
         for value in _candidates(old, new, path):
             xr = _xr(self.old, path, value)
             if not admit(self.old, xr).violations:
@@ -93,7 +91,7 @@ class _Schemas(NamedTuple):
                     return Incompatibility(f"the new schema refuses {violation}", xr)
         return None
 
-    def _default(self, old: SchemaNode, new: SchemaNode, path: _Path, name: str) -> Incompatibility:
+    def _default(self, old: SchemaNode, new: SchemaNode, path: FieldPath, name: str) -> Incompatibility:
         shown = ("none" if each is None else json.dumps(each) for each in (old.default, new.default))
         return Incompatibility(
             f"the default of {name} changes from {' to '.join(shown)}", _xr(self.old, path, ABSENT), False
@@ -105,12 +103,12 @@ def _same(old: SchemaNode, new: SchemaNode, keyword: str) -> bool:
     return bool(is_schema) or old.keywords.get(keyword) == new.keywords.get(keyword)
 
 
-def _is_at(violated: _Path, path: _Path, *, whole: bool) -> bool:
+def _is_at(violated: FieldPath, path: FieldPath, *, whole: bool) -> bool:
     """Whether a violation is of a schema. A missing field or a repeated entry is named one level below that."""
     return violated[: len(path)] == path and (whole or len(violated) <= len(path) + 1)
 
 
-def _candidates(old: SchemaNode, new: SchemaNode | None, path: _Path) -> Iterator[Any]:
+def _candidates(old: SchemaNode, new: SchemaNode | None, path: FieldPath) -> Iterator[Any]:
     """Yield values that the old schema may take: the plainest, its extremes, and those just past the new limits."""
     limits = new.keywords if new else {}
     plainest = _filled(old, str(path[-1]))
@@ -159,10 +157,10 @@ def _filled(node: SchemaNode | None, name: str = "") -> Any:
     return {key: _filled(node.field(key), key) for key in node.keywords.get("required", ()) if key not in node.defaults}
 
 
-def _xr(kind: KindSchema, path: _Path, value: Any) -> Object:
+def _xr(kind: KindSchema, path: FieldPath, value: Any) -> Object:
     """Return the plainest XR that has a value at a path."""
 
-    def holding(node: SchemaNode | None, rest: _Path) -> Any:
+    def holding(node: SchemaNode | None, rest: FieldPath) -> Any:
         if not rest or not node:
             return value
         if isinstance(step := rest[0], int):

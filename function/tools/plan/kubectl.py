@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from function.objects.kubernetes import annotations
 from function.objects.secrets.finder import LAST_APPLIED
-from function.objects.values import Object, dig, merge_patch, merged
+from function.objects.values import Object, dig, merge_patch, merged, non_empty
 from function.schemas import field_sets, managed_fields
 from function.schemas.violations import Verdict
 from function.simulator import admission
@@ -76,7 +76,7 @@ def _written(obj: Object) -> Object:
     """Return what an author sets: not the identity, the status or kubectl's own note."""
     metadata = _marks(obj, lambda key: key != LAST_APPLIED)
     body = {name: value for name, value in obj.items() if name not in ("apiVersion", "kind", "metadata", "status")}
-    return body | {"metadata": {part: entries for part, entries in metadata.items() if entries}}
+    return body | {"metadata": non_empty(metadata)}
 
 
 def _marks(obj: Object, is_kept: Callable[[str], bool]) -> Object:

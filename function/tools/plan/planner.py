@@ -28,7 +28,7 @@ from function.tools.plan.lines import Lines
 from function.tools.plan.prerequisites import check_kinds, check_namespaces, check_secret
 from function.tools.plan.reach import Reach, Reached, is_synced
 from function.tools.plan.requirements import SharedWrite, SharedWrites
-from function.tools.plan.traces import SnapshotWorld, Traces
+from function.tools.plan.traces import SnapshotWorld, Traces, once_ready
 from function.tools.plan.xr_traces import XrTrace, XrTraces
 from function.workspace.runners import source_candidates
 from function.workspace.snapshots import Snapshot
@@ -112,8 +112,8 @@ class Planner:
 
     def _compare(self, traces: Traces, reached: Mapping[Ref, Reached]) -> dict[Ref, ObjectPlan]:
         old, new = XrTraces(traces.old), XrTraces(traces.new)
-        later = traces.once_ready(traces.new)
-        eventual = (XrTraces(traces.once_ready(traces.old) or traces.old), XrTraces(later)) if later else None
+        later = once_ready(traces.new)
+        eventual = (XrTraces(once_ready(traces.old) or traces.old), XrTraces(later)) if later else None
         woken = [ref for ref, each in reached.items() if each.is_planned]
         plans = {}
         for ref in dict.fromkeys([*woken, *new.xrs(), *(eventual[1].xrs() if eventual else ())]):

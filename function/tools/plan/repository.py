@@ -18,6 +18,7 @@ from function.objects.kubernetes import Ref, meta, opened
 from function.workspace import git
 from function.workspace.definitions import steps_in
 from function.workspace.documents import Found, Position
+from function.workspace.folders import kind_line
 from function.workspace.program_files import program_folders
 from function.workspace.projects.layout import Project, find_project
 from function.workspace.runners import Wiring, may_be_embedded
@@ -119,7 +120,7 @@ class GitRepository:
     def texts_with(self, kind: str) -> Iterator[tuple[Path, str]]:
         """Yield the working tree's YAML files that have a document of a kind."""
         for file, text in self._yaml(self.new):
-            if _kind_line([kind]).search(text):
+            if kind_line([kind]).search(text):
                 yield self.new.path(file), text
 
     def _yaml(self, checkout: Checkout) -> Iterator[tuple[Path, str]]:
@@ -131,7 +132,7 @@ class GitRepository:
                 yield file, self._texts[source]
 
     def _documents(self, checkout: Checkout, kinds: set[tuple[str, str]]) -> Iterator[RepositoryDocument]:
-        has_kind, groups = _kind_line(kind for _, kind in kinds), {group for group, _ in kinds}
+        has_kind, groups = kind_line(kind for _, kind in kinds), {group for group, _ in kinds}
         for file, text in self._yaml(checkout) if kinds else ():
             if not has_kind.search(text) or not any(f"{group}/" in text for group in groups):
                 continue
@@ -171,10 +172,6 @@ def compared_with(revision: str, folders: Sequence[Path]) -> Iterator[GitReposit
             yield GitRepository(old, Checkout(top, git.working_files(top), Path()), inside)
         except FunctionError as error:  # The copy is gone by the time that anyone reads this.
             raise error.reworded(str(error).replace(f"{copy}/", f"{revision}:")) from None
-
-
-def _kind_line(kinds: Iterable[str]) -> re.Pattern[str]:
-    return re.compile(rf"""kind["']?: *["']?({"|".join(map(re.escape, kinds))})\b""")
 
 
 def _text(path: Path, *, is_changed: bool) -> str:

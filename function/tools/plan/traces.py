@@ -129,13 +129,6 @@ class Traces:
             in_new |= missing | {each.ref for each in trace.reconciles}
             self._run_old(in_new & self.live.keys())
 
-    def once_ready(self, simulation: Simulation) -> Simulation | None:
-        """Return how a side goes on once providers have made its new resources ready, if it has any."""
-        if all(each.action != "create" or each.refused for each in simulation.trace.changes):
-            return None
-        (later := simulation.fork()).settle(_making_ready)
-        return later
-
     def reads(self) -> dict[Ref, list[Selector]]:
         """Return what each XR that was reconciled on the new side has required."""
         reads: dict[Ref, list[Selector]] = {}
@@ -194,6 +187,14 @@ class Traces:
     def _skipped_today(self, xr: Ref, undesired: set[str]) -> set[str]:
         self._run_old({xr} & self.live.keys())
         return undesired & self._skipped_keys.get(xr, set())
+
+
+def once_ready(simulation: Simulation) -> Simulation | None:
+    """Return how a side goes on once providers have made its new resources ready, if it has any."""
+    if all(each.action != "create" or each.refused for each in simulation.trace.changes):
+        return None
+    (later := simulation.fork()).settle(_making_ready)
+    return later
 
 
 def _making_ready(simulation: Simulation) -> None:

@@ -105,11 +105,9 @@ class XrTraces:
 
     def xrs(self) -> list[Ref]:
         """Return the XRs that were reconciled or deleted, or lost resources."""
-        return list(dict.fromkeys([*self._reconciles, *self._changes, *self._deleted_xrs()]))
-
-    def _deleted_xrs(self) -> list[Ref]:
         deleted = (each for each in self._simulation.trace.changes if each.action == "delete" and not each.refused)
-        return [each.ref for each in deleted if each.old and self._simulation.is_xr(each.old)]
+        deleted_xrs = (each.ref for each in deleted if each.old and self._simulation.is_xr(each.old))
+        return list(dict.fromkeys([*self._reconciles, *self._changes, *deleted_xrs]))
 
     def of(self, xr: Ref) -> XrTrace:
         ref = self._simulation.objects.platform.reconciled_as(xr)

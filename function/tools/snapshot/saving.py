@@ -13,6 +13,7 @@ from function.common.errors import FunctionError
 from function.fn import Function
 from function.kube.client import Cluster
 from function.objects.index import ObjectIndex
+from function.objects.values import non_empty
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.snapshot.gathering import Choice, gather
@@ -29,11 +30,10 @@ def save_snapshot(
     with _replacing(output) as file:
         cluster = _connected(kubeconfig, context)
         about = {"context": cluster.context, "takenAt": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}
-        filters = {name: value for name, value in vars(choice).items() if value}
         with Function(settings) as function:
             recording = gather(cluster, choice, function, wiring)
         objects = without_secrets(recording.objects, recording.redactor)
-        count = write_snapshot(file, about | {"filters": filters}, objects, recording.coverage)
+        count = write_snapshot(file, about | {"filters": non_empty(vars(choice))}, objects, recording.coverage)
     say(f"Wrote {count:,} objects to {'standard output' if output == '-' else output}")
 
 
