@@ -40,8 +40,8 @@ class Engines:
         budget = settings.parked_budget
         parked = ParkedPrograms(budget) if budget else ParkedPrograms(_DEFAULT_PARKED_BUDGET, _DEFAULT_PARKED_COUNT)
         seen = {like: variables.for_programs(settings.allow_env, like=like) for like in (False, True)}
-        self._pool = Pool(settings, Workers(settings.workers), parked, seen)
-        self._programs = ProgramCache(store, self._pool.parked)
+        self._pool = Pool(settings, Workers(settings.workers), parked, seen, store)
+        self._programs = ProgramCache(parked)
         self._results = ResultCache(settings)
         self._idle = IdleWork(self._pool.workers)
 

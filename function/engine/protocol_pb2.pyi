@@ -17,22 +17,36 @@ GUARDED: Guarding
 UNGUARDED: Guarding
 
 class Job(_message.Message):
-    __slots__ = ("run", "inspect", "park", "repeat", "prune", "rewrite", "trace")
-    RUN_FIELD_NUMBER: _ClassVar[int]
-    INSPECT_FIELD_NUMBER: _ClassVar[int]
-    PARK_FIELD_NUMBER: _ClassVar[int]
-    REPEAT_FIELD_NUMBER: _ClassVar[int]
-    PRUNE_FIELD_NUMBER: _ClassVar[int]
-    REWRITE_FIELD_NUMBER: _ClassVar[int]
-    TRACE_FIELD_NUMBER: _ClassVar[int]
-    run: Build
-    inspect: Build
-    park: Park
-    repeat: Build
-    prune: Prune
-    rewrite: Rewrite
-    trace: Trace
-    def __init__(self, run: _Optional[_Union[Build, _Mapping]] = ..., inspect: _Optional[_Union[Build, _Mapping]] = ..., park: _Optional[_Union[Park, _Mapping]] = ..., repeat: _Optional[_Union[Build, _Mapping]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., rewrite: _Optional[_Union[Rewrite, _Mapping]] = ..., trace: _Optional[_Union[Trace, _Mapping]] = ...) -> None: ...
+    __slots__ = ("kind", "build", "indexes", "correct", "layout", "question")
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        RUN: _ClassVar[Job.Kind]
+        INSPECT: _ClassVar[Job.Kind]
+        PARK: _ClassVar[Job.Kind]
+        REPEAT: _ClassVar[Job.Kind]
+        PRUNE: _ClassVar[Job.Kind]
+        REWRITE: _ClassVar[Job.Kind]
+        TRACE: _ClassVar[Job.Kind]
+    RUN: Job.Kind
+    INSPECT: Job.Kind
+    PARK: Job.Kind
+    REPEAT: Job.Kind
+    PRUNE: Job.Kind
+    REWRITE: Job.Kind
+    TRACE: Job.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    BUILD_FIELD_NUMBER: _ClassVar[int]
+    INDEXES_FIELD_NUMBER: _ClassVar[int]
+    CORRECT_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    kind: Job.Kind
+    build: Build
+    indexes: str
+    correct: bool
+    layout: Layout
+    question: bytes
+    def __init__(self, kind: _Optional[_Union[Job.Kind, str]] = ..., build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., correct: _Optional[bool] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., question: _Optional[bytes] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("started", "ready", "result", "outline", "parked", "pruned", "rewritten")
@@ -132,14 +146,6 @@ class Access(_message.Message):
     own_options: bool
     def __init__(self, requested: _Optional[_Iterable[str]] = ..., trusted: _Optional[_Iterable[str]] = ..., secret: _Optional[_Iterable[str]] = ..., environment: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., hidden: _Optional[_Iterable[str]] = ..., listable: _Optional[bool] = ..., own_options: _Optional[bool] = ...) -> None: ...
 
-class Prune(_message.Message):
-    __slots__ = ("build", "indexes")
-    BUILD_FIELD_NUMBER: _ClassVar[int]
-    INDEXES_FIELD_NUMBER: _ClassVar[int]
-    build: Build
-    indexes: str
-    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ...) -> None: ...
-
 class Pruned(_message.Message):
     __slots__ = ("files", "watch", "indexes", "whole_size")
     class FilesEntry(_message.Message):
@@ -166,26 +172,6 @@ class Pruned(_message.Message):
     whole_size: int
     def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., watch: _Optional[_Iterable[str]] = ..., indexes: _Optional[_Mapping[str, bytes]] = ..., whole_size: _Optional[int] = ...) -> None: ...
 
-class Rewrite(_message.Message):
-    __slots__ = ("build", "indexes", "correct")
-    BUILD_FIELD_NUMBER: _ClassVar[int]
-    INDEXES_FIELD_NUMBER: _ClassVar[int]
-    CORRECT_FIELD_NUMBER: _ClassVar[int]
-    build: Build
-    indexes: str
-    correct: bool
-    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., correct: _Optional[bool] = ...) -> None: ...
-
-class Trace(_message.Message):
-    __slots__ = ("build", "indexes", "question")
-    BUILD_FIELD_NUMBER: _ClassVar[int]
-    INDEXES_FIELD_NUMBER: _ClassVar[int]
-    QUESTION_FIELD_NUMBER: _ClassVar[int]
-    build: Build
-    indexes: str
-    question: bytes
-    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., indexes: _Optional[str] = ..., question: _Optional[bytes] = ...) -> None: ...
-
 class Rewritten(_message.Message):
     __slots__ = ("files", "entries", "originals", "origins", "watch", "unchecked", "faults", "refusal", "probe", "private", "guarding")
     class FilesEntry(_message.Message):
@@ -207,8 +193,8 @@ class Rewritten(_message.Message):
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
-        value: Origins
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Origins, _Mapping]] = ...) -> None: ...
+        value: LineMap
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[LineMap, _Mapping]] = ...) -> None: ...
     FILES_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     ORIGINALS_FIELD_NUMBER: _ClassVar[int]
@@ -223,7 +209,7 @@ class Rewritten(_message.Message):
     files: _containers.ScalarMap[str, bytes]
     entries: _containers.RepeatedScalarFieldContainer[str]
     originals: _containers.ScalarMap[str, str]
-    origins: _containers.MessageMap[str, Origins]
+    origins: _containers.MessageMap[str, LineMap]
     watch: _containers.RepeatedScalarFieldContainer[str]
     unchecked: str
     faults: _containers.RepeatedCompositeFieldContainer[Fault]
@@ -231,9 +217,9 @@ class Rewritten(_message.Message):
     probe: Probe
     private: _containers.RepeatedCompositeFieldContainer[PrivateKeys]
     guarding: Guarding
-    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., entries: _Optional[_Iterable[str]] = ..., originals: _Optional[_Mapping[str, str]] = ..., origins: _Optional[_Mapping[str, Origins]] = ..., watch: _Optional[_Iterable[str]] = ..., unchecked: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., refusal: _Optional[_Union[Fault, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., private: _Optional[_Iterable[_Union[PrivateKeys, _Mapping]]] = ..., guarding: _Optional[_Union[Guarding, str]] = ...) -> None: ...
+    def __init__(self, files: _Optional[_Mapping[str, bytes]] = ..., entries: _Optional[_Iterable[str]] = ..., originals: _Optional[_Mapping[str, str]] = ..., origins: _Optional[_Mapping[str, LineMap]] = ..., watch: _Optional[_Iterable[str]] = ..., unchecked: _Optional[str] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., refusal: _Optional[_Union[Fault, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., private: _Optional[_Iterable[_Union[PrivateKeys, _Mapping]]] = ..., guarding: _Optional[_Union[Guarding, str]] = ...) -> None: ...
 
-class Origins(_message.Message):
+class LineMap(_message.Message):
     __slots__ = ("files", "lines")
     FILES_FIELD_NUMBER: _ClassVar[int]
     LINES_FIELD_NUMBER: _ClassVar[int]
@@ -262,14 +248,6 @@ class PrivateKeys(_message.Message):
     public: _containers.RepeatedScalarFieldContainer[str]
     may_be_data: bool
     def __init__(self, names: _Optional[_Iterable[str]] = ..., required: _Optional[_Iterable[str]] = ..., public: _Optional[_Iterable[str]] = ..., may_be_data: _Optional[bool] = ...) -> None: ...
-
-class Park(_message.Message):
-    __slots__ = ("build", "layout")
-    BUILD_FIELD_NUMBER: _ClassVar[int]
-    LAYOUT_FIELD_NUMBER: _ClassVar[int]
-    build: Build
-    layout: Layout
-    def __init__(self, build: _Optional[_Union[Build, _Mapping]] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ...) -> None: ...
 
 class Outline(_message.Message):
     __slots__ = ("obstacle", "watch", "impurity", "reads", "reads_need_items", "layout", "unparkable", "items_last", "only_copies_bookkeeping", "size")

@@ -41,7 +41,7 @@ class Task:
         return self.jobs.pool.settings.plain or self.jobs.options.plain
 
 
-class _Run(NamedTuple):
+class _Attempt(NamedTuple):
     result: protocol.Result | FunctionError
     """An error is a limit that the process passed, or its death."""
     mode: Mode
@@ -127,19 +127,19 @@ def _cached(task: Task, analysis: Analysis) -> Execution:
     return replace(execution, output=output)
 
 
-def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
+def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Attempt:
     """Run in a process that waits for the program, with only the options that it can read."""
     impurity = analysis.outline.impurity
     reason = f"{impurity} is never cached" if impurity else "no result is cached"
     try:
         if is_small := analysis.is_small:
-            run = _Run(task.jobs.run_small(analysis, _whole(task, analysis.reads)), "parked", reason)
+            run = _Attempt(task.jobs.run_small(analysis, _whole(task, analysis.reads)), "parked", reason)
         else:
-            run = _Run(task.jobs.run_parked(analysis, given), "parked", reason)
+            run = _Attempt(task.jobs.run_parked(analysis, given), "parked", reason)
     except NotParkedError as obstacle:
         return _plain(task, str(obstacle))
     except FunctionError as error:
-        return _Run(error, "parked", reason)
+        return _Attempt(error, "parked", reason)
     if is_small and not analysis.holds():  # What was compiled may read more than it was given.
         return _plain(task, "its files changed while it was compiled")
     if _reads_held(analysis, run):
@@ -147,13 +147,13 @@ def _parked(task: Task, analysis: Analysis, given: arguments.Split) -> _Run:
     return _plain(task, "`items` is not a list, so the other variables count as output")
 
 
-def _plain(task: Task, reason: str) -> _Run:
+def _plain(task: Task, reason: str) -> _Attempt:
     """Compile and run with every option whole, as function-kcl does."""
     options = _whole(task, EVERYTHING)
     try:
-        return _Run(task.jobs.run_plain(options), "plain", reason)
+        return _Attempt(task.jobs.do(protocol.Job.RUN, options).result, "plain", reason)
     except FunctionError as error:
-        return _Run(error, "plain", reason)
+        return _Attempt(error, "plain", reason)
 
 
 def _whole(task: Task, reads: Reads) -> arguments.Pairs:
@@ -164,7 +164,7 @@ def _split(task: Task, analysis: Analysis) -> arguments.Split:
     return arguments.split(task.jobs.program, task.source(analysis.reads), task.jobs.variables.visible, analysis.reads)
 
 
-def _reads_held(analysis: Analysis, run: _Run) -> bool:
+def _reads_held(analysis: Analysis, run: _Attempt) -> bool:
     """Return whether nothing but the analysis's reads can have reached the output."""
     result = run.result
     if isinstance(result, FunctionError) or result.error or not analysis.outline.reads_need_items:
@@ -173,7 +173,7 @@ def _reads_held(analysis: Analysis, run: _Run) -> bool:
     return len(documents) == 1 and isinstance(documents[0], dict) and isinstance(documents[0].get("items"), list)
 
 
-def _finished(task: Task, run: _Run) -> Execution:
+def _finished(task: Task, run: _Attempt) -> Execution:
     result, program = run.result, task.jobs.program
     if isinstance(result, FunctionError):
         return Execution(None, result, "", run.mode, run.reason)

@@ -8,7 +8,7 @@ import json
 import math
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -18,13 +18,12 @@ from cachetools import LRUCache
 from function.call.options import DEFAULT_OPTIONS
 from function.common.errors import FunctionError, SourceLocation
 from function.engine import protocol_pb2 as protocol
-from function.engine import wire
 from function.engine.execution import Execution
 from function.engine.options import arguments
 from function.engine.options.reads import EVERYTHING
 from function.engine.processes import forks
 from function.engine.processes.jobs import Jobs
-from function.engine.processes.limits import TICK, Limits
+from function.engine.processes.limits import Limits
 from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 
@@ -116,37 +115,39 @@ class Covered(NamedTuple):
     """What each condition went by, if that was asked for."""
 
 
-@dataclass(eq=False)
-class _Process:
-    jobs: Jobs
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    child: forks.Child | None = None
+class _Tracer:
+    """The process that retraces one program. After a failure, the next question starts another."""
 
-    def __post_init__(self) -> None:
-        self.place = cache(lambda file, line: self.jobs.place(protocol.Fault(file=file, line=line)))
+    def __init__(self, jobs: Jobs) -> None:
+        self.place = cache(jobs.place)
+        self._jobs, self._lock = jobs, threading.Lock()
+        self._child: forks.Child | None = None
 
-    def exchange(self, job: protocol.Trace) -> bytes:
-        with self.lock:
-            limits, child, self.child = Limits(self.jobs.pool.settings, DEFAULT_OPTIONS), self.child, None
-            with contextlib.ExitStack() as on_failure:
-                if child:
-                    on_failure.callback(child.channel.close)
-                    child.channel.settimeout(None)
-                    child.channel.sendall(wire.frame(protocol.Job(trace=job).SerializeToString()))
-                    child.channel.settimeout(TICK)
-                    reply = forks.receive(child, bytearray(), limits)
+    def ask(self, question: Object) -> Any:
+        job = self._jobs.job(protocol.Job.TRACE)
+        job.question = json.dumps(question).encode()
+        with self._lock:
+            limits = Limits(self._jobs.pool.settings, DEFAULT_OPTIONS)
+            try:
+                if self._child:
+                    forks.send(self._child, job.SerializeToString(), limits)
+                    reply = forks.receive(self._child, limits)
                 else:
-                    reply, child = self.jobs.zygote.run(protocol.Job(trace=job), limits)
-                on_failure.pop_all()
-            self.child = child
-            return reply.result.output
+                    reply, self._child = self._jobs.zygote.run(job.SerializeToString(), limits)
+            except BaseException:
+                self._close()
+                raise
+        return json.loads(reply.result.output)
 
-    def __del__(self) -> None:
-        if self.child:
-            self.child.channel.close()
+    def _close(self) -> None:
+        if self._child:
+            self._child.channel.close()
+            self._child = None
+
+    __del__ = _close
 
 
-_processes: LRUCache[object, _Process] = LRUCache(_MOST_PROCESSES)
+_tracers: LRUCache[object, _Tracer] = LRUCache(_MOST_PROCESSES)
 _lock = threading.Lock()
 
 
@@ -199,7 +200,7 @@ def _ask(execution: Execution, kind: str, **details: Any) -> tuple[Any, Any]:
     with contextlib.suppress(FunctionError, OSError):
         jobs = task.programs.rewritten(task.programs.pruned(task.jobs))
         with _lock:  # A program gets a new rewriting whenever it is edited.
-            process = _processes.setdefault(jobs.rewriting, _Process(replace(jobs, rewriting=None)))
+            tracer = _tracers.setdefault(jobs.rewriting, _Tracer(replace(jobs, rewriting=None)))
         question = {
             "kind": kind,
             "seconds": math.ceil(jobs.pool.settings.timeout),
@@ -208,10 +209,7 @@ def _ask(execution: Execution, kind: str, **details: Any) -> tuple[Any, Any]:
             "failed": list(_failed_at(execution)),
             **details,
         }
-        job = protocol.Trace(
-            build=process.jobs.build(()), indexes=str(task.programs.indexes), question=json.dumps(question).encode()
-        )
-        return json.loads(process.exchange(job)), process.place
+        return tracer.ask(question), tracer.place
     return None, None
 
 

@@ -36,11 +36,13 @@ class Forker:
 
     def run(self, job: bytes, limits: Limits) -> tuple[protocol.Reply, Child]:
         """Have a child do the job. The caller releases the child, or keeps it if it has parked."""
-        message = wire.frame(job)
         for _ in range(2):  # The spare may have been killed while it waited.
             child = self._take()
             try:
-                return self._exchange(child, message, limits), child
+                send(child, job, limits)
+                if self._forks_ahead:
+                    self._fork_ahead()
+                return receive(child, limits), child
             except ConnectionError:
                 status = self._stop(child)
                 if child.pid:
@@ -65,21 +67,6 @@ class Forker:
             if self._spare:
                 self._spare.channel.close()
                 self._spare = None
-
-    def _exchange(self, child: Child, message: bytes, limits: Limits) -> protocol.Reply:
-        child.channel.settimeout(patience(limits.options))
-        unsent = memoryview(message)
-        while unsent:
-            try:
-                unsent = unsent[child.channel.send(unsent) :]
-            except TimeoutError:
-                limits.check(child.pid)
-        if self._forks_ahead:
-            self._fork_ahead()
-        received = bytearray()
-        while (reply := receive(child, received, limits)).started:
-            child.pid = reply.started
-        return reply
 
     def _take(self) -> Child:
         with self._lock:
@@ -114,8 +101,26 @@ class Forker:
                 return None
 
 
-def receive(child: Child, received: bytearray, limits: Limits) -> protocol.Reply:
-    """Wait for one reply. `received` holds what has been read and not yet used."""
+def send(child: Child, job: bytes, limits: Limits) -> None:
+    child.channel.settimeout(patience(limits.options))
+    unsent = memoryview(wire.frame(job))
+    while unsent:
+        try:
+            unsent = unsent[child.channel.send(unsent) :]
+        except TimeoutError:
+            limits.check(child.pid)
+
+
+def receive(child: Child, limits: Limits) -> protocol.Reply:
+    """Wait for the child's answer. Before that it says that it has started, which gives it its `pid`."""
+    received = bytearray()
+    while (reply := _next_reply(child, received, limits)).started:
+        child.pid = reply.started
+    return reply
+
+
+def _next_reply(child: Child, received: bytearray, limits: Limits) -> protocol.Reply:
+    """`received` holds what has been read and not yet used."""
     while (body := wire.unframe(received)) is None:
         try:
             if not (part := child.channel.recv(_CHUNK)):

@@ -4,10 +4,9 @@ import contextlib
 import json
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from function.call.options import CallOptions
 from function.call.program import Program
@@ -24,14 +23,11 @@ from function.engine.processes.scheduler import Workers, holding
 from function.engine.processes.variables import Variables
 from function.engine.processes.zygote import Zygote
 from function.engine.programs.analysis import Analysis
-from function.engine.programs.pruning import Pruning
+from function.engine.programs.pruning import Pruning, TreeCache, indexes_in
 from function.engine.programs.rewriting import Rewriting
 from function.settings.engine import EngineSettings
 
 _SMALL_DATA = 4096  # Bytes of options and output. Past this, a fork's early exit saves more than the fork costs.
-
-J = TypeVar("J")
-Answer = tuple[protocol.Reply, Child]
 
 
 class NotParkedError(Exception):
@@ -47,6 +43,7 @@ class Pool:
     parked: ParkedPrograms
     variables: Mapping[bool, Variables]
     """By whether a program runs under --like."""
+    store: TreeCache
     counts: Counter[str] = field(default_factory=Counter)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -84,35 +81,26 @@ class Jobs:
             program = self.rewriting.applied(program)
         return replace(program, fixed=(*program.fixed, *self.copies)) if self.copies else program
 
-    def place(self, fault: protocol.Fault) -> SourceLocation:
-        file = self.pruning.restore(fault.file, self.program) if self.pruning else fault.file
-        return diagnostics.place(Path(file), fault.line, self.program)
+    def place(self, file: str, line: int) -> SourceLocation:
+        """Return the user's name for a line that the engine was given, before any rewrite."""
+        file = self.pruning.restore(file, self.program) if self.pruning else file
+        return diagnostics.place(Path(file), line, self.program)
 
     def corrections(self) -> Sequence[tuple[SourceLocation, str]]:
         if not self.rewriting:
             return ()
         if self.rewriting.corrections is None:
-            self.rewriting.corrections = [(self.place(fault), fault.text) for fault in self.rewriting.facts.faults]
+            self.rewriting.corrections = [(self.place(it.file, it.line), it.text) for it in self.rewriting.facts.faults]
         return self.rewriting.corrections
 
-    def rewrite(self, indexes: Path) -> protocol.Rewritten:
+    def do(self, kind: protocol.Job.Kind, arguments: Pairs = ()) -> protocol.Reply:
+        """Have a new process do one job, and end."""
         with self._turn():
-            job = protocol.Rewrite(build=self.build(()), indexes=str(indexes), correct=self.program.corrected)
-            return self._answer(protocol.Job(rewrite=job)).rewritten
-
-    def prune(self, indexes: Path) -> protocol.Pruned:
-        with self._turn():
-            job = protocol.Job(prune=protocol.Prune(build=self.build(()), indexes=str(indexes)))
-            return self._answer(job).pruned
-
-    def inspect(self) -> protocol.Outline:
-        with self._turn():
-            return self._answer(protocol.Job(inspect=self.build(()))).outline
-
-    def run_plain(self, arguments: Pairs) -> protocol.Result:
-        with self._turn():
-            self.pool.count("compiles")
-            return self._answer(protocol.Job(run=self.build(arguments))).result
+            if kind == protocol.Job.RUN:
+                self.pool.count("compiles")
+            reply, child = self._counting_deaths(self.zygote, self.job(kind, arguments).SerializeToString())
+            child.channel.close()
+            return self._restored(reply)
 
     def run_parked(self, analysis: Analysis, arguments: Split) -> protocol.Result:
         """Run in a fork of the compiled program."""
@@ -120,7 +108,7 @@ class Jobs:
 
     def run_small(self, analysis: Analysis, arguments: Pairs) -> protocol.Result:
         """Compile and run in a process that this program alone uses, for one call after another."""
-        job = protocol.Job(run=protocol.Build(options=_pairs(arguments))).SerializeToString()
+        job = protocol.Job(build=protocol.Build(options=_pairs(arguments))).SerializeToString()
         result = self._run_waiting(analysis, None, job)
         if len(job) + len(result.output) > _SMALL_DATA:
             analysis.is_small = False
@@ -132,7 +120,7 @@ class Jobs:
         for _ in range(2):  # A parked program may have been killed since it was last used.
             with self._parked(analysis, fixed) as parked:
                 try:
-                    reply, child = self._counting_deaths(parked.forker.run, job)
+                    reply, child = self._counting_deaths(parked.forker, job)
                 except ForkerGoneError:
                     self.pool.count("deaths")
                     self.pool.parked.discard(parked)
@@ -177,10 +165,9 @@ class Jobs:
 
     def _park(self, analysis: Analysis, arguments: Pairs | None) -> Parked:
         self.pool.count("compiles")
-        build = self.build(arguments or ())
-        park = protocol.Park(build=build, layout=analysis.outline.layout)
-        job = protocol.Job(repeat=build) if arguments is None else protocol.Job(park=park)
-        reply, child = self._counting_deaths(self.zygote.run, job)
+        job = self.job(protocol.Job.REPEAT if arguments is None else protocol.Job.PARK, arguments or ())
+        job.layout.CopyFrom(analysis.outline.layout)
+        reply, child = self._counting_deaths(self.zygote, job.SerializeToString())
         size = size_of(child.pid or 0)
         if not reply.parked:
             analysis.unparkable = "it fails before the point where it would be parked"
@@ -194,11 +181,6 @@ class Jobs:
     def _turn(self) -> contextlib.AbstractContextManager[None]:
         return self.pool.workers.turn(self.program.entries, self.options)
 
-    def _answer(self, job: protocol.Job) -> protocol.Reply:
-        reply, child = self._counting_deaths(self.zygote.run, job)
-        child.channel.close()
-        return self._restored(reply)
-
     def _restored(self, reply: protocol.Reply) -> protocol.Reply:
         """Have an error name the user's files and lines, and not those of the copies."""
         if self.rewriting and reply.result.error:
@@ -207,16 +189,16 @@ class Jobs:
             reply.result.error = self.pruning.restore(reply.result.error, self.program)
         return reply
 
-    def _counting_deaths(self, run: Callable[[J, Limits], Answer], job: J) -> Answer:
+    def _counting_deaths(self, parent: Zygote | Forker, job: bytes) -> tuple[protocol.Reply, Child]:
         try:
-            return run(job, Limits(self.pool.settings, self.options))
+            return parent.run(job, Limits(self.pool.settings, self.options))
         except FunctionError:
             self.pool.count("deaths")
             raise
 
-    def build(self, arguments: Pairs) -> protocol.Build:
+    def job(self, kind: protocol.Job.Kind, arguments: Pairs = ()) -> protocol.Job:
         program, settings = self.compiled(), self.pool.settings
-        return protocol.Build(
+        build = protocol.Build(
             root=str(program.root),
             entries=map(str, program.entries),
             cwd=str(program.cwd),
@@ -233,9 +215,10 @@ class Jobs:
             memory_limit=min(settings.memory_limit, self.options.memory_limit or settings.memory_limit)
             * settings.forks,
             max_output_size=settings.max_output_size,
-            probe=self.rewriting.probe if self.rewriting else None,
+            probe=self.rewriting.facts.probe if self.rewriting else None,
             guarding=self.rewriting.facts.guarding if self.rewriting else None,
         )
+        return protocol.Job(kind=kind, build=build, indexes=str(indexes_in(self.pool.store)), correct=program.corrected)
 
 
 def _pairs(arguments: Pairs) -> list[protocol.Pair]:

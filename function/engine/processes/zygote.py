@@ -44,11 +44,11 @@ class Zygote:
                 self._forker = self._launch()
             return self._forker
 
-    def run(self, job: protocol.Job, limits: Limits) -> tuple[protocol.Reply, Child]:
+    def run(self, job: bytes, limits: Limits) -> tuple[protocol.Reply, Child]:
         for _ in range(2):
             forker = self.start()
             try:
-                return forker.run(job.SerializeToString(), limits)
+                return forker.run(job, limits)
             except ForkerGoneError:
                 forker.close()
                 with self._lock:
@@ -84,7 +84,7 @@ class Zygote:
         channel.settimeout(TICK)
         try:
             # However short --timeout is, it is a limit on programs.
-            ready = receive(Child(0, channel), bytearray(), Limits(EngineSettings(), CallOptions())).ready
+            ready = receive(Child(0, channel), Limits(EngineSettings(), CallOptions())).ready
         except (ConnectionError, TransientError):
             raise TransientError(f"{engine} did not start") from None
         if ready.error:

@@ -32,8 +32,8 @@ class Analysis:
         return self.files.unchanged()
 
 
-def analyse(program: Program, inspect: Callable[[], protocol.Outline]) -> Analysis:
-    started, outline = time.time_ns(), inspect()
+def analyse(program: Program, job: Callable[[], protocol.Reply]) -> Analysis:
+    started, outline = time.time_ns(), job().outline
     paths = {(tuple(read.keys), read.whole) for read in outline.reads}
     files, is_small = stamps(outline.watch, program, started), outline.size <= SMALL and not outline.impurity
     return Analysis(outline, reads.from_paths(paths), files, outline.unparkable, is_small)

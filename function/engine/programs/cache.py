@@ -2,19 +2,20 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 
 from function.common.errors import FunctionError
 from function.engine.processes.jobs import Jobs
 from function.engine.processes.parked import ParkedPrograms
 from function.engine.programs.analysis import Analysis, analyse
 from function.engine.programs.file_cache import FileCache
-from function.engine.programs.pruning import Pruning, TreeCache, prune
+from function.engine.programs.pruning import Pruning, prune
 from function.engine.programs.rewriting import Rewriting, rewrite
+from function.engine.protocol_pb2 import Job
 
 
 class ProgramCache:
-    def __init__(self, store: TreeCache, parked: ParkedPrograms) -> None:
-        self._store, self.indexes = store, store.folder / "indexes"
+    def __init__(self, parked: ParkedPrograms) -> None:
         self._prunings = FileCache[Pruning]()
         self._rewritings = FileCache[Rewriting]()
         self._analyses = FileCache[Analysis](on_outdated=lambda analysis: parked.discard_analysis(analysis.token))
@@ -23,24 +24,29 @@ class ProgramCache:
         """Return the jobs that compile only what the program can reach, if any dependency can be cut down."""
         if jobs.pruning or not jobs.program.packages:
             return jobs
-        pruning = self._prunings.get(_key(jobs), lambda: prune(jobs.program, jobs.prune, self._store), jobs.options)
+        pruning = self._prunings.get(
+            _key(jobs), lambda: prune(jobs.program, partial(jobs.do, Job.PRUNE), jobs.pool.store), jobs.options
+        )
         return replace(jobs, pruning=pruning) if pruning and pruning.copies and not pruning.is_faulty else jobs
 
     def rewritten(self, jobs: Jobs) -> Jobs:
         """Return the jobs that run the program without the engine's known faults. Raises if it must not run."""
 
         def make() -> Rewriting:
-            return rewrite(jobs.compiled(), jobs.rewrite, self._store)
+            return rewrite(jobs.compiled(), partial(jobs.do, Job.REWRITE), jobs.pool.store)
 
         # While its files keep changing, each call has its own.
         rewriting = self._rewritings.get(_key(jobs), make, jobs.options) or make()
-        if refusal := rewriting.refusal:
-            place = (jobs.place(refusal), ": ") if refusal.file else ()
+        if rewriting.facts.HasField("refusal"):
+            refusal = rewriting.facts.refusal
+            place = (jobs.place(refusal.file, refusal.line), ": ") if refusal.file else ()
             raise FunctionError(*place, refusal.text, kind="compile")
         return replace(jobs, rewriting=rewriting)
 
     def analysis(self, jobs: Jobs) -> Analysis | None:
-        return self._analyses.get(_key(jobs), lambda: analyse(jobs.compiled(), jobs.inspect), jobs.options)
+        return self._analyses.get(
+            _key(jobs), lambda: analyse(jobs.compiled(), partial(jobs.do, Job.INSPECT)), jobs.options
+        )
 
     def known_analysis(self, jobs: Jobs) -> Analysis | None:
         return self._analyses.known(_key(jobs))

@@ -16,15 +16,16 @@ from function.engine.processes.scheduler import holding
 _MOST_KEPT = 1024
 
 
-class _Answer(Protocol):
-    def holds(self) -> bool: ...
+class _Perishable(Protocol):
+    def holds(self) -> bool:
+        """Return whether the files are still as they were."""
 
 
-A = TypeVar("A", bound=_Answer)
+A = TypeVar("A", bound=_Perishable)
 
 
 @dataclass
-class _Entry(Generic[A]):
+class _Slot(Generic[A]):
     answer: A | None = None
     put_off: bool = False
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -34,41 +35,41 @@ class FileCache(Generic[A]):
     def __init__(self, on_outdated: Callable[[A], None] = lambda _: None) -> None:
         self._on_outdated = on_outdated
         self._lock = threading.Lock()
-        self._entries = LRUCache[Hashable, _Entry[A]](_MOST_KEPT)
+        self._slots = LRUCache[Hashable, _Slot[A]](_MOST_KEPT)
 
     def get(self, key: Hashable, make: Callable[[], A], options: CallOptions) -> A | None:
         """Return the answer for the files as they are now, or None while they keep changing."""
-        entry = self._entry(key)
-        if (answer := entry.answer) and answer.holds():
+        slot = self._slot(key)
+        if (answer := slot.answer) and answer.holds():
             return answer
-        with holding(entry.lock, options):
-            if entry.answer and not entry.answer.holds():
-                self._on_outdated(entry.answer)
-                entry.answer = None
-            entry.answer = entry.answer or _settled(make)
-            entry.put_off = False
-            return entry.answer
+        with holding(slot.lock, options):
+            if slot.answer and not slot.answer.holds():
+                self._on_outdated(slot.answer)
+                slot.answer = None
+            slot.answer = slot.answer or _settled(make)
+            slot.put_off = False
+            return slot.answer
 
     def known(self, key: Hashable) -> A | None:
-        answer = self._entry(key).answer
+        answer = self._slot(key).answer
         return answer if answer and answer.holds() else None
 
     def put_off(self, key: Hashable) -> bool:
         """Return True for the first caller since the last answer was made."""
-        entry = self._entry(key)
+        slot = self._slot(key)
         with self._lock:
-            is_first, entry.put_off = not entry.put_off, True
-        return is_first and not entry.lock.locked()
+            is_first, slot.put_off = not slot.put_off, True
+        return is_first and not slot.lock.locked()
 
-    def _entry(self, key: Hashable) -> _Entry[A]:
+    def _slot(self, key: Hashable) -> _Slot[A]:
         with self._lock:
-            if entry := self._entries.get(key):
-                return entry
-            oldest = self._entries.popitem()[1] if len(self._entries) == _MOST_KEPT else None
-            entry = self._entries[key] = _Entry()
+            if slot := self._slots.get(key):
+                return slot
+            oldest = self._slots.popitem()[1] if len(self._slots) == _MOST_KEPT else None
+            slot = self._slots[key] = _Slot()
         if oldest and oldest.answer:
             self._on_outdated(oldest.answer)
-        return entry
+        return slot
 
 
 def _settled(make: Callable[[], A]) -> A | None:

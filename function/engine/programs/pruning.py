@@ -57,12 +57,14 @@ class Pruning:
         return text
 
 
-def prune(program: Program, cut: Callable[[Path], protocol.Pruned], store: TreeCache) -> Pruning:
-    """`cut` is given the folder of the indexes."""
-    started, indexes = time.time_ns(), store.folder / "indexes"
-    pruned = cut(indexes)
+def indexes_in(store: TreeCache) -> Path:
+    return store.folder / "indexes"
+
+
+def prune(program: Program, job: Callable[[], protocol.Reply], store: TreeCache) -> Pruning:
+    started, pruned = time.time_ns(), job().pruned
     if pruned.indexes:
-        index.keep(indexes, pruned.indexes)
+        index.keep(indexes_in(store), pruned.indexes)
     files = stamps(pruned.watch, program, started)
     if pruned.files and files.settled:
         try:

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from function.call.program import Program
 from function.common.changes import Stamps, stamp
@@ -29,14 +28,6 @@ class Rewriting:
     facts: protocol.Rewritten
     corrections: Sequence[tuple[SourceLocation, str]] | None = None
     """Its faults with the places that messages give, once they have been asked for."""
-
-    @property
-    def refusal(self) -> protocol.Fault | None:
-        return self.facts.refusal if self.facts.HasField("refusal") else None
-
-    @property
-    def probe(self) -> protocol.Probe:
-        return self.facts.probe
 
     def holds(self) -> bool:
         is_intact = not self.tree or stamp(self.tree.folder) == self.tree.stamp
@@ -68,9 +59,8 @@ class Rewriting:
         return self.facts.originals.get(copy, copy) + f":{line}" * bool(line)
 
 
-def rewrite(program: Program, job: Callable[[Path], protocol.Rewritten], store: TreeCache) -> Rewriting:
-    """`job` is given the folder of the pruning indexes."""
-    started, facts = time.time_ns(), job(store.folder / "indexes")
+def rewrite(program: Program, job: Callable[[], protocol.Reply], store: TreeCache) -> Rewriting:
+    started, facts = time.time_ns(), job().rewritten
     files = stamps(facts.watch, program, started)
     tree = stored(store, "rewritten", facts.files) if facts.files else None
     copied = sorted({path.partition("/")[0] for path in facts.files})

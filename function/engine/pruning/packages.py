@@ -1,9 +1,10 @@
 """Finds the packages that a program imports, as the engine's loader does. Whatever is unusual there is uncertain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from function.engine import protocol_pb2 as protocol
 from function.engine.pruning.blocks import IMPORT, STATEMENT, Block, UncertainError
 from function.engine.pruning.index import File, Index, package_files
 
@@ -29,34 +30,42 @@ class Package:
 
 
 class Loader:
-    def __init__(self, dependencies: Mapping[str, Path], index: Index) -> None:
+    def __init__(self, job: protocol.Job) -> None:
+        self._build, self.index = job.build, Index(Path(job.indexes))
+        dependencies = {each.name: Path(each.value) for each in job.build.packages}
         self.roots = {name: folder.resolve() for name, folder in dependencies.items()}
         self.packages: list[Package] = []
-        self.watch: set[Path] = {*dependencies.values()}
-        """The paths whose change may change what is found."""
         self.unusual: set[str] = set()
         """The dependencies of which a copy would behave differently."""
-        self._index = index
+        self._consulted: set[Path] = {*dependencies.values()}
         self._found: dict[tuple[str, tuple[str, ...]], Package | None] = {}
         self._owners: dict[Path, str] = {}
 
-    def load(self, root: Path, entries: Sequence[Path]) -> None:
-        self.roots[OWN] = _root(root, entries)
-        self.watch |= {self.roots[OWN], *(entry.parent for entry in entries)}
+    def load(self) -> None:
+        entries = list(map(Path, self._build.entries))
+        self.roots[OWN] = _root(Path(self._build.root), entries)
+        self._consulted |= {self.roots[OWN], *(entry.parent for entry in entries)}
         self._load(OWN, [entry.resolve() for entry in entries])
+
+    def watch(self) -> set[str]:
+        """Return the paths whose change may change what is found."""
+        return {*self._build.entries, *map(str, self._consulted)}
+
+    def files(self) -> list[str]:
+        return [str(file.path) for package in self.packages for file in package.files]
 
     def size(self) -> int:
         return sum(file.size for package in self.packages for file in package.files)
 
     def _load(self, dependency: str, paths: list[Path]) -> Package:
-        self.watch.update(paths)
+        self._consulted.update(paths)
         for path in paths:
             if (real := path.resolve() if path.is_symlink() else path) in self._owners:
                 self.unusual |= {dependency, self._owners[real]}  # The engine shares one syntax tree between the two.
             if real != path:
                 raise UncertainError("a package's file is a link")
             self._owners[real] = dependency
-        package = Package(dependency, self._index.files(paths))
+        package = Package(dependency, self.index.files(paths))
         for file in package.files:
             for block in file.blocks:
                 if block.kind == IMPORT:
@@ -93,7 +102,7 @@ class Loader:
 
     def _locate(self, dependency: str, steps: tuple[str, ...]) -> Path | None:
         root = self.roots[dependency]
-        self.watch.update(root.joinpath(*steps[:count]) for count in range(len(steps) + 1))
+        self._consulted.update(root.joinpath(*steps[:count]) for count in range(len(steps) + 1))
         return next(
             (place for place in (root.joinpath(*steps), Path(f"{root.joinpath(*steps)}.k")) if place.exists()), None
         )

@@ -2,13 +2,11 @@
 
 import contextlib
 import os
-from pathlib import Path
 from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.pruning import reach
 from function.engine.pruning.blocks import UncertainError
-from function.engine.pruning.index import Index
 from function.engine.pruning.packages import Loader
 from function.engine.worker import answer, kcl, parking, running, sandbox
 from function.engine.worker.analysis import outline
@@ -27,51 +25,45 @@ def warm_up() -> None:
 def do(channel: int) -> NoReturn:
     with answer.exit_on_error():
         job = answer.accept(channel)
-        if job.HasField("park"):
-            job.park.build.access.trusted.append(os.fspath(parking.PACKAGE))
-            sandbox.confine(job.park.build)
-            parking.park(channel, job.park)
-        if job.HasField("repeat"):
-            sandbox.confine(job.repeat)
-            running.repeat(channel, job.repeat)
-        if job.HasField("prune"):
-            answer.reply(channel, protocol.Reply(pruned=_prune(job.prune)))
-        if job.HasField("inspect"):
-            answer.reply(channel, protocol.Reply(outline=_inspect(job.inspect)))
-        if job.HasField("rewrite"):
-            answer.reply(channel, protocol.Reply(rewritten=_rewrite(job.rewrite)))
-        if job.HasField("trace"):
-            from function.engine.worker.tracing import questions  # Only a tool's process loads it.
+        build = job.build
+        if job.kind == job.PARK:
+            build.access.trusted.append(os.fspath(parking.PACKAGE))
+        elif job.kind in (job.PRUNE, job.REWRITE, job.TRACE):
+            build.access.trusted.append(job.indexes)
+        if job.kind == job.TRACE:  # Only a tool's process loads it, and a confined one could not.
+            from function.engine.worker.tracing import questions
+        granted = [os.fspath(path) for path, _ in sandbox.grants(build.access)] if job.kind == job.INSPECT else []
+        sandbox.confine(build)
+        match job.kind:
+            case job.PARK:
+                parking.park(channel, build, job.layout)
+            case job.REPEAT:
+                running.repeat(channel, build)
+            case job.TRACE:
+                questions.serve(channel, job)
+            case job.PRUNE:
+                reply = protocol.Reply(pruned=_prune(job))
+            case job.REWRITE:
+                reply = protocol.Reply(rewritten=rewrite.rewrite(job))
+            case job.INSPECT:
+                reply = protocol.Reply(outline=_inspect(build, granted))
+            case _:
+                reply = answer.within_limit(running.run(build), build)
+        answer.reply(channel, reply)
 
-            questions.serve(channel, job.trace)
-        sandbox.confine(job.run)
-        answer.reply(channel, answer.within_limit(running.run(job.run), job.run))
 
-
-def _rewrite(job: protocol.Rewrite) -> protocol.Rewritten:
-    job.build.access.trusted.append(job.indexes)
-    sandbox.confine(job.build)
-    return rewrite.rewrite(job, Index(Path(job.indexes)))
-
-
-def _prune(job: protocol.Prune) -> protocol.Pruned:
-    build, index = job.build, Index(Path(job.indexes))
-    if outline.ruled_out(kcl.version(), build):
+def _prune(job: protocol.Job) -> protocol.Pruned:
+    if outline.ruled_out(kcl.version(), job.build):
         return protocol.Pruned()
-    build.access.trusted.append(job.indexes)
-    sandbox.confine(build)
-    loader, files = Loader({each.name: Path(each.value) for each in build.packages}, index), {}
+    loader, files = Loader(job), {}
     with contextlib.suppress(*_UNCERTAIN):
-        loader.load(Path(build.root), list(map(Path, build.entries)))
-        if not closed_files((file.path for package in loader.packages for file in package.files), build.access):
+        loader.load()
+        if not closed_files(loader.files(), job.build.access):
             files = reach.pruned(loader)
-    watch = {*build.entries, *map(str, loader.watch)}
-    return protocol.Pruned(files=files, watch=watch, indexes=index.made, whole_size=loader.size())
+    return protocol.Pruned(files=files, watch=loader.watch(), indexes=loader.index.made, whole_size=loader.size())
 
 
-def _inspect(build: protocol.Build) -> protocol.Outline:
-    granted = [os.fspath(path) for path, _ in sandbox.grants(build.access)]
-    sandbox.confine(build)
+def _inspect(build: protocol.Build, granted: list[str]) -> protocol.Outline:
     try:
         found = outline.inspect(build)
     except (LookupError, OSError, TypeError, ValueError, RecursionError) as error:

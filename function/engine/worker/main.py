@@ -8,7 +8,8 @@ from typing import NoReturn
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import answer, forker, sandbox, system
 
-_RECURSION_LIMIT = 5000  # A chain of `+` or `elif` nests KCL's syntax tree once for each term.
+# A chain of `+` or `elif` nests KCL's syntax tree once for each term, and a traced call takes about ten frames.
+_RECURSION_LIMIT = 5000
 
 
 def main(mode: str, channel: int, command: list[str]) -> NoReturn:

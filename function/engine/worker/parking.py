@@ -24,8 +24,7 @@ _RESULT, _QUOTED_OUTPUT = protocol.Reply.RESULT_FIELD_NUMBER, protocol.Result.QU
 _IMPORT = f"import {_NAME} as _{_NAME}\n"
 
 
-def park(channel: int, job: protocol.Park) -> NoReturn:
-    build, layout = job.build, job.layout
+def park(channel: int, build: protocol.Build, layout: protocol.Layout) -> NoReturn:
     reply = b""  # The engine reads a callback's result after it has returned.
     resumed, guard, largest = False, plugin.Guard(build.access), build.max_output_size
     # A child copies each page of Python's that it touches, so its usual messages are made ready here.

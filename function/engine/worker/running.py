@@ -29,7 +29,7 @@ def repeat(channel: int, build: protocol.Build) -> NoReturn:
     while True:
         job, calls = answer.accept(channel), calls + 1
         build.ClearField("options")
-        build.options.extend(job.run.options)
+        build.options.extend(job.build.options)
         reply = answer.within_limit(run(build), build)
         # A folder that was made anew is not the one that the sandbox opened, and only a new process can tell.
         reply.result.declined = reply.result.failure == protocol.Result.COMPILE

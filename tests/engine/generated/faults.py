@@ -73,8 +73,8 @@ FAULTS = {
     ),
     "small program: the last call's options stay": (
         "engine/worker/running.py",
-        "build.options.extend(job.run.options)",
-        "build.options.extend(vars(repeat).setdefault('kept', job.run.options))",
+        "build.options.extend(job.build.options)",
+        "build.options.extend(vars(repeat).setdefault('kept', job.build.options))",
         "churn",
     ),
     "plain run: keys that start with _ are not put back": (

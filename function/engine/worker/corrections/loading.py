@@ -10,7 +10,6 @@ from typing import NamedTuple
 from function.engine import protocol_pb2 as protocol
 from function.engine.pruning import packages as pruning
 from function.engine.pruning.blocks import STRING, UncertainError
-from function.engine.pruning.index import Index
 from function.engine.worker import kcl, sandbox
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import MAIN
@@ -37,17 +36,16 @@ class Loaded(NamedTuple):
     """All that the engine loads, even if it then fails."""
 
 
-def load(build: protocol.Build, index: Index) -> Loaded:
-    loader = pruning.Loader({each.name: Path(each.value) for each in build.packages}, index)
+def load(job: protocol.Job) -> Loaded:
+    build, loader = job.build, pruning.Loader(job)
     with contextlib.suppress(UncertainError, OSError, ValueError):
-        loader.load(Path(build.root), list(map(Path, build.entries)))
-        files = [str(file.path) for package in loader.packages for file in package.files]
+        loader.load()
+        files = loader.files()
         # Without Landlock, a file that only the engine found would run with no guards.
         if sandbox.has_landlock() or {*files} >= {*map(os.path.realpath, kcl.parse(build, only_files=True).files)}:
-            watch = {*build.entries, *map(str, loader.watch)}
-            return Loaded(_from_loader(loader), str(loader.roots[pruning.OWN]), watch, files)
+            return Loaded(_from_loader(loader), str(loader.roots[pruning.OWN]), loader.watch(), files)
     parsed = kcl.parse(build)
-    return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *map(str, loader.watch)}, parsed.files)
+    return Loaded(_from_engine(parsed), parsed.root, {*parsed.watch(build), *loader.watch()}, parsed.files)
 
 
 def _from_loader(loader: pruning.Loader) -> list[ParsedPackage]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.pruning.blocks import UncertainError
-from function.engine.pruning.index import Index
 from function.engine.pruning.packages import MANIFEST
 from function.engine.worker import kcl
 from function.engine.worker.corrections import (
@@ -46,11 +45,11 @@ _NOT_UNDERSTOOD = (
 _Fault = tuple[Module, int, str]
 
 
-def rewrite(job: protocol.Rewrite, index: Index) -> protocol.Rewritten:
+def rewrite(job: protocol.Job) -> protocol.Rewritten:
     watch: set[str] = set()
     guarding = protocol.UNGUARDED
     try:
-        loaded = loading.load(job.build, index)
+        loaded = loading.load(job)
         watch = loaded.watch
         guarding = _guard(loaded, job.build)
         result = protocol.Rewritten(
@@ -85,7 +84,7 @@ def _guard(loaded: loading.Loaded, build: protocol.Build) -> protocol.Guarding:
     return protocol.GUARDED if texts else protocol.NOT_NEEDED if modules else protocol.UNGUARDED
 
 
-def _rewrite(loaded: loading.Loaded, job: protocol.Rewrite, result: protocol.Rewritten) -> None:
+def _rewrite(loaded: loading.Loaded, job: protocol.Job, result: protocol.Rewritten) -> None:
     active = [package for package in loaded.packages if not package.is_passive]
     schemas = Schemas(active)
     program = [Names(package, schemas) for package in active]

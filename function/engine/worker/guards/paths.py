@@ -42,12 +42,12 @@ class Paths:
         return None
 
 
-def closed_files(files: Iterable[str | Path], access: protocol.Access) -> list[str]:
+def closed_files(files: Iterable[str], access: protocol.Access) -> list[str]:
     """Return the files that a program loads but may not read, as through a link. Landlock would not have let it."""
     if sandbox.has_landlock():
         return []
     paths = Paths(access)
-    return [file for file in map(str, files) if not paths.may_read(file)]
+    return [file for file in files if not paths.may_read(file)]
 
 
 def _matching_folders(folder: str, part: str) -> Iterator[str]:

@@ -2,15 +2,13 @@
 
 import json
 import signal
-import sys
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.pruning.index import Index
-from function.engine.worker import answer, kcl, sandbox
+from function.engine.worker import answer, kcl
 from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import loading
@@ -20,7 +18,6 @@ from function.engine.worker.tracing.programs import Retracing, Syntax
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
 from function.objects.values import dig
 
-_DEEPEST = 5000  # Python's frames, of which each call of a lambda takes about ten.
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
 _HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
 _CONDITIONS = {
@@ -36,12 +33,9 @@ class _DiffersError(Exception):
     """The trace did not arrive where KCL did."""
 
 
-def serve(channel: int, job: protocol.Trace) -> NoReturn:
+def serve(channel: int, job: protocol.Job) -> NoReturn:
     """Answer until the socket closes."""
-    job.build.access.trusted.append(job.indexes)
-    sandbox.confine(job.build)
-    sys.setrecursionlimit(_DEEPEST)
-    loaded, build = loading.load(job.build, Index(Path(job.indexes))), job.build
+    loaded, build = loading.load(job), job.build
     source = Syntax(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
     while True:
         question = json.loads(job.question)
@@ -52,7 +46,7 @@ def serve(channel: int, job: protocol.Trace) -> NoReturn:
             found = None
         signal.alarm(0)
         answer.send(channel, protocol.Reply(result=protocol.Result(output=json.dumps(found).encode())))
-        job = protocol.Job.FromString(answer.receive(channel)).trace
+        job = answer.accept(channel)
 
 
 class _Call:
