@@ -8,7 +8,7 @@ from pathlib import Path
 
 from function.engine import strategy, tracing
 from function.engine.options.reads import EVERYTHING
-from function.engine.worker.corrections.modules import Module
+from function.engine.worker.frontend.modules import Module
 from function.explanation.inputs import distinct
 from function.explanation.steps import found_at, key_of
 from function.objects.fieldpath import leaves

@@ -13,7 +13,8 @@ from kcl_lib import api
 from function.engine import messages
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import probes
-from function.engine.worker.analysis import refusal, syntax
+from function.engine.worker.analysis import refusal
+from function.engine.worker.frontend import syntax
 
 _MOST_TEXT = 2**20  # Of prints, and of diagnostics. The rest is cut.
 

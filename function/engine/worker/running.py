@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import answer, forker, kcl, system
-from function.engine.worker.analysis import syntax
+from function.engine.worker.frontend import syntax
 from function.engine.worker.guards.plugin import Guard
 
 _WARNING = re.compile(r"^warning\[.*?(?=^error\[|\Z)", re.MULTILINE | re.DOTALL)

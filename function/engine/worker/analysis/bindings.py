@@ -8,9 +8,9 @@ definitions has its name.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.laziness import Laziness
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 
 _Name = tuple[str, str]  # A package, and a name in it.
 

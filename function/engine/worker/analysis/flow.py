@@ -16,10 +16,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from function.engine.options.reads import ANY, ENTRY
-from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import Bindings
 from function.engine.worker.analysis.paths import NOTHING, Paths, ReadPaths
-from function.engine.worker.analysis.syntax import MAIN, Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import MAIN, Node
 
 _MOST_PASSES = 40
 _CONDITIONS = ("cond", "if_cond", "ifs", "test")  # The fields of any node whose value is only tested for truth.

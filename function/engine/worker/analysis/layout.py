@@ -4,8 +4,8 @@ import functools
 import re
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import MAIN, Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import MAIN, Node
 
 _IMPORTABLE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 _DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")

@@ -7,8 +7,8 @@ inside the reader's scopes.
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 
 _DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from function.engine.options.reads import ANY, ENTRY, KeyPath
-from function.engine.worker.analysis import syntax
 from function.engine.worker.analysis.bindings import bound
 from function.engine.worker.analysis.paths import ReadPaths
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 
 _BOOKKEEPING = tuple(("params", "oxr", "metadata", field) for field in ("resourceVersion", "managedFields"))
 _XR_DEPTH = 2

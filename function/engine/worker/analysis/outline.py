@@ -5,9 +5,10 @@ from pathlib import Path
 from function.engine import protocol_pb2 as protocol
 from function.engine.options.reads import ANY
 from function.engine.worker import kcl
-from function.engine.worker.analysis import flow, layout, masking, purity, syntax
+from function.engine.worker.analysis import flow, layout, masking, purity
 from function.engine.worker.analysis.bindings import Bindings, bound_names
-from function.engine.worker.analysis.syntax import MAIN, Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import MAIN, Node
 from function.engine.worker.guards import plugin
 
 # The differential test passes on these. The shortcuts lean on details that change even between patch releases.

@@ -3,8 +3,8 @@
 Only what is known to be pure is listed, so that a builtin that a later engine adds is never cached by mistake.
 """
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.guards import plugin
 
 _PURE_MEMBERS = {

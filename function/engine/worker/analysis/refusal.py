@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from function.engine.messages import Message
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|[{}]")
 # How the engine's own messages start. Needed only where an assert's message starts with a variable.

@@ -7,11 +7,11 @@ passed to a schema's parameter may lack required attributes.
 import json
 from collections.abc import Iterator
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, RefusedError, generated
 from function.engine.worker.corrections.names import Body, Names
-from function.engine.worker.corrections.schemas import Schemas
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.schemas import Schemas
+from function.engine.worker.frontend.syntax import Node
 
 
 def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, int]]:
@@ -60,7 +60,7 @@ def _convert(body: Body, parameter: Node, annotation: Node) -> None:
             f"KCL does not convert `{token}` to its type when it is passed by keyword. Pass it by position, or put the "
             "lambda's body on lines of its own",
         )
-    name = next((edit.replacement.text for edit in module.edits if edit.start == token.start < edit.end), token)
-    conversion = f"{name}: {module.text[annotation['start'] : annotation['end']]} = {name}"
+    name = module.renamed(token)
+    conversion = f"{name}: {module.source(annotation)} = {name}"
     at = module.line_start(statements[0]["start"])
     module.insert(at, f"{module.indentation(statements[0]['start'])}{conversion}\n", parameter["line"])

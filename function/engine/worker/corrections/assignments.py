@@ -13,12 +13,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, RefusedError, Text, generated
 from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.order import DECLARATIONS, Order, Statement
-from function.engine.worker.corrections.printing import Printer
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError, Text, generated
+from function.engine.worker.frontend.printing import Printer
+from function.engine.worker.frontend.syntax import Node
 
 _SO_FAR, _NOTE, _NAME, _VALUE, _COPY = (generated(name, "0") for name in ("so_far", "note", "name", "value", "copy"))
 _PRELUDE = f"""\
@@ -182,7 +182,7 @@ class _Rewrite:
                     if each["type"] == "Import" and module.imports.get(alias) is wanted and each["name"] == alias
                 )
                 into.imports[alias] = module.imports[alias]
-                yield Text(f"{module.text[found['start'] : found['end']].strip()}\n", module, found["line"])
+                yield Text(f"{module.source(found).strip()}\n", module, found["line"])
             elif into.imports[alias] != wanted:
                 raise RefusedError(
                     step.module,

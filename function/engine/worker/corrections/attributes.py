@@ -11,11 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, RefusedError, generated
 from function.engine.worker.corrections.names import Names, Use
-from function.engine.worker.corrections.schemas import Schema, Schemas, written
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.schemas import Schema, Schemas, written
+from function.engine.worker.frontend.syntax import Node
 
 _Reads = dict[int, list[Use]]
 

@@ -7,10 +7,10 @@ always copied, so one that matters gets a second target.
 from collections.abc import Iterator
 from itertools import count
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, RefusedError, generated
 from function.engine.worker.corrections.names import Names, Use
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.syntax import Node
 
 
 def correct(names: Names) -> Iterator[tuple[Module, int]]:
@@ -61,6 +61,5 @@ def _copy(module: Module, node: Node, spare: str) -> None:
     if not node["ty"]:
         module.insert(node["start"], f"{spare} = ", node["line"])
     elif module.starts_line(node):  # An assignment with a type can have only one target.
-        name = node["targets"][0]["name"]
-        name = next((edit.replacement.text for edit in module.edits if edit.start == name.start < edit.end), name)
+        name = module.renamed(node["targets"][0]["name"])
         module.insert(node["end"], f"\n{module.indentation(node['start'])}{spare} = {name} = {name}", node["line"])

@@ -8,11 +8,12 @@ import os
 from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.analysis import layout, syntax
-from function.engine.worker.corrections.modules import Module, RefusedError, generated
+from function.engine.worker.analysis import layout
 from function.engine.worker.corrections.names import Names
-from function.engine.worker.corrections.printing import Printer, joined
-from function.engine.worker.corrections.schemas import Schemas
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.printing import printed
+from function.engine.worker.frontend.schemas import Schemas
 
 _JSON, _TEXT, _VALUE = (generated(name, "h") for name in ("json", "text", "value"))
 
@@ -35,7 +36,7 @@ def private_keys(program: list[Names], schemas: Schemas) -> Iterator[protocol.Pr
         for module in names.package.modules
         for node in (module.nodes if "._" in module.text else ())
         for name in (node["attr"]["names"] if node.get("type") == "Selector" else node.get("names", ())[1:])
-        if module.text[name.start + len(name) :][:40].lstrip()[:1] not in ("=", ":")
+        if module.text[name.end :][:40].lstrip()[:1] not in ("=", ":")
     }
     keys = [
         local
@@ -73,7 +74,7 @@ def probe(main: list[Module], build: protocol.Build) -> protocol.Probe | None:
             if each["type"] not in ("StringLit", "JoinedString") and (each["type"] != "Schema" or len(instances) < 2):
                 module.insert(each["start"], f"[{_VALUE} for {_VALUE} in [", each["line"])
                 module.insert(each["end"], f"] if len({printing(_VALUE)}) >= 0][0]", each["line"])
-    files = [joined(Printer(module).between(0, len(module.text)))[0] for module in main]
+    files = [printed(module)[0] for module in main]
     shown = sorted(layout.shown_variables(trees, build))
     shown = ["items"] if "items" in shown and not build.path_selectors else shown
     # A variable that is read while one of its name is being assigned gives the value that the output holds.

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, ParsedPackage, Token
-from function.engine.worker.corrections.schemas import Schemas
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage, Token
+from function.engine.worker.frontend.schemas import Schemas
+from function.engine.worker.frontend.syntax import Node
 
 
 @dataclass(eq=False)

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import graphs
-from function.engine.worker.corrections.modules import Module, RefusedError
 from function.engine.worker.corrections.names import Names, Use
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, RefusedError
+from function.engine.worker.frontend.syntax import Node
 
 DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 

@@ -14,17 +14,15 @@ from function.engine.worker.corrections import (
     builtins,
     copies,
     hidden_keys,
-    loading,
     shadowing,
 )
-from function.engine.worker.corrections.modules import Module, RefusedError, TextEdit, generated
 from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.corrections.order import Order
-from function.engine.worker.corrections.printing import Printer, joined
-from function.engine.worker.corrections.schemas import Schemas
-from function.engine.worker.guards import rewrite as guards
-from function.engine.worker.guards.plugin import PACKAGE
-from function.engine.worker.guards.tree import GUARD
+from function.engine.worker.frontend import loading
+from function.engine.worker.frontend.modules import Module, RefusedError, TextEdit, generated
+from function.engine.worker.frontend.printing import printed
+from function.engine.worker.frontend.schemas import Schemas
+from function.engine.worker.guards.rewrite import guard
 
 _REPLAYED = "KCL may run this statement early, or again"
 _SHADOWED = "KCL may take another variable for {} here"
@@ -51,7 +49,7 @@ def rewrite(job: protocol.Job) -> protocol.Rewritten:
     try:
         loaded = loading.load(job)
         watch = loaded.watch
-        guarding = _guard(loaded, job.build)
+        guarding = guard(loaded, job.build)
         result = protocol.Rewritten(
             watch=watch, unchecked="" if loaded.packages else "it does not load", guarding=guarding
         )
@@ -60,28 +58,13 @@ def rewrite(job: protocol.Job) -> protocol.Rewritten:
     except kcl.ParseError:
         unchecked = "it does not parse"
     except RefusedError as error:
-        refusal = protocol.Fault(file=error.module.path, line=error.line, text=str(error))
-        return protocol.Rewritten(watch=watch, refusal=refusal)
-    except guards.UnguardedError as error:
-        refusal = protocol.Fault(file=error.path, line=error.line, text=str(error))
+        refusal = protocol.Fault(file=error.file, line=error.line, text=str(error))
         return protocol.Rewritten(watch=watch, refusal=refusal)
     except _NOT_UNDERSTOOD as error:
         watch, unchecked = set(), f"{type(error).__name__}: {error}"
     # The program's own text stays, so the guards are not in it.
     guarding = protocol.UNGUARDED if guarding == protocol.GUARDED else guarding
     return protocol.Rewritten(watch=watch, unchecked=unchecked, guarding=guarding)
-
-
-def _guard(loaded: loading.Loaded, build: protocol.Build) -> protocol.Guarding:
-    """Put the guards in, before anything has parsed the modules."""
-    guards.check_files(loaded.files, build)
-    modules = [module for package in loaded.packages for module in package.modules]
-    texts = guards.guarded([{each.path: each.text for each in package.modules} for package in loaded.packages], build)
-    for module in modules:
-        if module.path in texts:
-            module.text, module.imports[GUARD] = texts[module.path], PACKAGE
-            module.insert(0, "", 1)  # A module with an edit is copied.
-    return protocol.GUARDED if texts else protocol.NOT_NEEDED if modules else protocol.UNGUARDED
 
 
 def _rewrite(loaded: loading.Loaded, job: protocol.Job, result: protocol.Rewritten) -> None:
@@ -98,7 +81,7 @@ def _rewrite(loaded: loading.Loaded, job: protocol.Job, result: protocol.Rewritt
             pins = builtins.pin_locations(package, job.build, loaded.root)
             package.modules[0].edits[:0] = [TextEdit(0, 0, pin) for pin in pins]
     modules = [module for package in loaded.packages for module in package.modules]
-    changed = {module: _printed(module, result) for module in modules if module.edits or module.rewritten}
+    changed = {module: _changed(module, result) for module in modules if module.edits or module.rewritten}
     main = [module for package in loaded.packages if package.is_main for module in package.modules]
     copied = {module.copy.partition("/")[0] for module in changed}
     result.files.update({f"{name}/{MANIFEST}": b"" for name in copied})
@@ -147,17 +130,17 @@ def _shadowed(use: Use) -> _Fault:
     return use.module, use.line, _SHADOWED.format(f"`{use.name}`")
 
 
-def _printed(module: Module, result: protocol.Rewritten) -> Module:
+def _changed(module: Module, result: protocol.Rewritten) -> Module:
     """Return the module as it is rewritten, and note where its lines came from."""
-    text, origins = joined(module.rewritten or Printer(module).between(0, len(module.text)))
+    text, origins = printed(module)
     result.origins[module.copy].files.extend(each.path for each, _ in origins)
     result.origins[module.copy].lines.extend(line for _, line in origins)
-    printed = replace(module, text=text, edits=[], rewritten=None)
+    changed = replace(module, text=text, edits=[], rewritten=None)
     try:
-        _ = printed.tree
+        _ = changed.tree
     except kcl.ParseError as error:
         raise RefusedError(
             *origins[min(error.line, len(origins)) - 1],
             "KCL may get this statement wrong, and the function could not rewrite it. Put it on lines of its own",
         ) from None
-    return printed
+    return changed

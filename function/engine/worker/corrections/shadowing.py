@@ -9,12 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import count
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
 from function.engine.worker.corrections import graphs
-from function.engine.worker.corrections.modules import Module, ParsedPackage, Text, generated
 from function.engine.worker.corrections.names import Body, Local, Names, Use
-from function.engine.worker.corrections.schemas import Schemas
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage, Text, generated
+from function.engine.worker.frontend.schemas import Schemas
+from function.engine.worker.frontend.syntax import Node
 
 
 def attributes_of_callers(program: list[Names], schemas: Schemas) -> dict[Body, set[str]]:
@@ -160,6 +160,5 @@ def alias_imports(names: Names) -> list[Text]:
                     if each["type"] == "Import" and module.imports.get(syntax.name(each["name"])) is package
                 )
                 prelude.append(Text(f"import {path} as {alias}_\n{alias} = {alias}_.${member}\n", use.module, use.line))
-            end = use.names[1].start + len(use.names[1])
-            use.module.replace(use.names[0].start, end, made[package, member], use.line)
+            use.module.replace(use.names[0].start, use.names[1].end, made[package, member], use.line)
     return prelude

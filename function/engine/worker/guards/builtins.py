@@ -1,7 +1,7 @@
 """Guards the built-in functions that read a variable or reach a file."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from function.engine.worker.guards.tree import GUARD, GuardedFile, PlacedNode, Wrap, is_guard_call
@@ -43,14 +43,14 @@ class Builtins:
             for (its_module, member), guard in guarded.items()
             if its_module == module
         }
-        self._mention = _any_member({member for _, member in self._guarded})
+        self._mention = re.compile(any_member(self._guarded))
 
     def may_be_in(self, text: str) -> bool:
         return bool(self._guarded and self._mention.search(text))
 
-    def wraps(self, module: GuardedFile) -> Iterator[Wrap]:
+    def wraps(self, file: GuardedFile) -> Iterator[Wrap]:
         """Yield one for each use that is not guarded yet."""
-        for node in module.references():
+        for node in file.references():
             if not (guard := self._guarded.get(tuple(node.names[:2]))):  # type: ignore[arg-type]
                 continue
             if guard.check == "write":
@@ -64,8 +64,9 @@ class Builtins:
                 yield Wrap(node, f"(lambda {name} {{ ", f"({GUARD}.{guard.check}({name})) }})")
 
 
-def _any_member(members: Collection[str]) -> re.Pattern[str]:
-    return re.compile(rf"\.[\s\\$]*(?:{'|'.join(members)})\b")
+def any_member(functions: Iterable[tuple[str, str]]) -> str:
+    """Return a pattern for the dot and the name of any of them."""
+    return rf"\.[\s\\$]*(?:{'|'.join(member for _, member in functions)})\b"
 
 
 def _follows_guard(node: PlacedNode) -> bool:

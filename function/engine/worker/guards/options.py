@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.analysis import syntax
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import ParsedPackage
 from function.engine.worker.guards.tree import GUARD, GuardedFile, PlacedNode, Wrap
 
 _MENTION = re.compile(
@@ -30,63 +31,63 @@ def may_be_in(text: str) -> bool:
 
 
 class Options:
-    def __init__(self, access: protocol.Access, shown_package: int | None) -> None:
-        """`shown_package` is the one whose public variables are the output, if they are."""
-        self._shown_package = shown_package
+    def __init__(self, access: protocol.Access, *, has_items: bool) -> None:
+        """Without `items`, all public variables of the main package are the output."""
+        self._has_items = has_items
         self._hidden, self._listable = list(access.hidden), access.listable
-        self.aliases: set[tuple[int, str]] = set()
-        """The variables, of any scope, that may hold the map, each after the number of its package."""
+        self.aliases: set[tuple[ParsedPackage, str]] = set()
+        """The variables, of any scope, that may hold the map, each after its package."""
 
-    def may_name_alias(self, package: int, text: str) -> bool:
-        patterns = (rf"{'' if its == package else '[.]'}\b{re.escape(name)}\b" for its, name in self.aliases)
-        return any(re.search(pattern, text) for pattern in patterns)
+    def may_name_alias(self, file: GuardedFile) -> bool:
+        patterns = (rf"{'' if its is file.package else '[.]'}\b{re.escape(name)}\b" for its, name in self.aliases)
+        return any(re.search(pattern, file.module.text) for pattern in patterns)
 
-    def learn_aliases(self, module: GuardedFile) -> None:
-        found = [name for value in self._uses(module) for name in _assigned_to(_outermost(value))]
-        self.aliases.update((module.package, name) for name in found)
+    def learn_aliases(self, file: GuardedFile) -> None:
+        found = [name for value in self._uses(file) for name in _assigned_to(_outermost(value))]
+        self.aliases.update((file.package, name) for name in found)
 
-    def wraps(self, module: GuardedFile) -> Iterator[Wrap]:
-        is_shadowed = _declares(module, "option")
-        for node in module.references():
+    def wraps(self, file: GuardedFile) -> Iterator[Wrap]:
+        is_shadowed = _declares(file, "option")
+        for node in file.references():
             if node.names == ["option"] and node.call:
                 keys = [key for key in node.call.arguments("key") if key.literal is None or self._hides_path(key)]
                 yield from (Wrap(key, f"{GUARD}.option(") for key in keys)
             elif node.names == ["option"] and not is_shadowed:
                 yield Wrap(node, *_OPTION_AS_VALUE)
-        for value in self._uses(module):
-            yield from self._guarding(module, value)
+        for value in self._uses(file):
+            yield from self._guarding(file, value)
 
-    def _stays_in_sight(self, module: GuardedFile, value: PlacedNode) -> bool:
+    def _stays_in_sight(self, file: GuardedFile, value: PlacedNode) -> bool:
         """Whether it is assigned to variables that are neither a schema's attributes nor the program's output."""
         names, scope = _assigned_to(value), value.parent
         while scope and scope.kind not in ("Lambda", "Schema"):
             scope = scope.parent
-        is_shown = scope.kind == "Schema" if scope else module.package == self._shown_package
+        is_shown = scope.kind == "Schema" if scope else file.package.is_main and not self._has_items
         return bool(names) and (not is_shown or all(name.startswith("_") for name in names))
 
     def _hides_path(self, key: PlacedNode) -> bool:
         return key.literal == "PATH" and "PATH" in self._hidden
 
-    def _uses(self, module: GuardedFile) -> Iterator[PlacedNode]:
+    def _uses(self, file: GuardedFile) -> Iterator[PlacedNode]:
         """Yield each expression that may be the map. In `env.NAME` that is a part of an identifier."""
-        imports = {each["name"] for each in module.nodes if each.kind == "Import"}
+        imports = {each["name"] for each in file.nodes if each.kind == "Import"}
         anywhere = {name for _, name in self.aliases}
-        for node in module.references():
+        for node in file.references():
             names = node.names
             if names == ["option"] and node.call:
                 if any(key.literal == "env" for key in node.call.arguments("key")):
                     yield node.call
                 continue
             count = int(names[0] in imports and len(names) > 1)  # As in `lib.env`.
-            if names[count] in anywhere if count else (module.package, names[0]) in self.aliases:
+            if names[count] in anywhere if count else (file.package, names[0]) in self.aliases:
                 end = node["names"][count].end
                 rest = {"attribute": names[count + 1], "identifier": node} if names[count + 1 :] else {}
                 yield PlacedNode("", node.start, end, node.line, None, "", rest) if rest else node
 
-    def _guarding(self, module: GuardedFile, value: PlacedNode) -> Iterator[Wrap]:
-        again = module.source(value)
+    def _guarding(self, file: GuardedFile, value: PlacedNode) -> Iterator[Wrap]:
+        again = file.source(value)
         if value.kind == "Call":
-            again = f"option({module.source(value.arguments('key')[0])})"
+            again = f"option({file.source(value.arguments('key')[0])})"
         whole = _outermost(value)
         if key := _key(whole):
             if key.literal is None:
@@ -98,7 +99,7 @@ class Options:
         elif prefixes := _prefixes(whole):
             read = [name for name in self._hidden if any(map(name.startswith, prefixes))]
         else:
-            if not (self._listable or self._stays_in_sight(module, whole) or _is_only_tested(whole)):
+            if not (self._listable or self._stays_in_sight(file, whole) or _is_only_tested(whole)):
                 yield Wrap(_wrappable(value), f"({GUARD}.every({again}) or ")
             return
         if read:
@@ -127,13 +128,13 @@ def _wrappable(value: PlacedNode) -> PlacedNode:
 def _assigned_to(node: PlacedNode) -> list[str]:
     statement = node.parent
     if statement and statement.kind == "Assign" and not any(target["paths"] for target in statement["targets"]):
-        return [syntax.name(target["name"]["text"]) for target in statement["targets"]]
+        return [syntax.name(target["name"]) for target in statement["targets"]]
     return []
 
 
 def _attribute(node: PlacedNode) -> str:
     if node.parent and node.parent.kind == "Selector":
-        return syntax.name(node.parent["attr"]["names"][0]["text"])
+        return syntax.names(node.parent["attr"])[0]
     return str(node["attribute"] or "")
 
 
@@ -170,18 +171,18 @@ def _tested_prefixes(test: PlacedNode, variables: Sequence[PlacedNode]) -> list[
     if test.kind == "Binary" and test["op"] in ("And", "Or"):
         left, right = (_tested_prefixes(test[side], variables) for side in ("left", "right"))
         return left or right if test["op"] == "And" else left and right and [*left, *right]
-    name = syntax.name(variables[0]["names"][0]["text"])
+    name = syntax.name(variables[0]["names"][0])
     if test.kind == "Call" and test["func"].names == [name, "startswith"] and len(test["args"]) == 1:
         return [prefix] if (prefix := test["args"][0].literal) else []
     return []
 
 
-def _declares(module: GuardedFile, name: str) -> bool:
+def _declares(file: GuardedFile, name: str) -> bool:
     declared = (
         part
-        for node in module.nodes
+        for node in file.nodes
         if node.role in ("targets", "variables", "args") and node.kind != "Identifier"
         for part in (node["names"] or [node["name"]])
     )
-    attributes = (node["name"] for node in module.nodes if node.kind == "SchemaAttr")
-    return any(isinstance(part, PlacedNode) and part["text"] == name for part in (*declared, *attributes))
+    attributes = (node["name"] for node in file.nodes if node.kind == "SchemaAttr")
+    return name in (*declared, *attributes)

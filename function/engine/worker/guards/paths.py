@@ -12,7 +12,7 @@ from function.engine.worker import sandbox
 _WILDCARDS = frozenset("*?[")
 
 
-class Paths:
+class Grants:
     def __init__(self, access: protocol.Access) -> None:
         self._grants = dict(sandbox.grants(access))
 
@@ -20,8 +20,8 @@ class Paths:
         real = _resolved(path)
         return real is not None and any(map(self._grants.get, (real, *real.parents)))
 
-    def closed_folder(self, pattern: str) -> str | None:
-        """Return a folder that `file.glob` would list for the pattern and may not, if there is one."""
+    def may_glob(self, pattern: str) -> bool:
+        """Return whether every folder that `file.glob` would list for the pattern is open."""
         folders = ["/" if pattern.startswith("/") else "."]
         for part in filter(None, pattern.split("/")):
             if _WILDCARDS.isdisjoint(part):
@@ -33,21 +33,21 @@ class Paths:
                     continue
                 seen.add(real)
                 if real not in self._grants and not self.may_read(folder):
-                    return folder
+                    return False
                 if part == "**":
                     folders.append(folder)
                     pending += _matching_folders(folder, "*")
                 else:
                     folders += _matching_folders(folder, part)
-        return None
+        return True
 
 
 def closed_files(files: Iterable[str], access: protocol.Access) -> list[str]:
     """Return the files that a program loads but may not read, as through a link. Landlock would not have let it."""
     if sandbox.has_landlock():
         return []
-    paths = Paths(access)
-    return [file for file in files if not paths.may_read(file)]
+    grants = Grants(access)
+    return [file for file in files if not grants.may_read(file)]
 
 
 def _matching_folders(folder: str, part: str) -> Iterator[str]:

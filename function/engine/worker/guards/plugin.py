@@ -8,7 +8,7 @@ from typing import Any
 from function.common.wording import quoted
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import answer
-from function.engine.worker.guards.paths import Paths
+from function.engine.worker.guards.paths import Grants
 
 PACKAGE = "kcl_plugin.function_kcl_guard"
 _DENIED = "Permission denied (os error 13)"  # As the engine says it under Landlock.
@@ -79,12 +79,12 @@ class Guard:
             self._refuse_every()
 
     def _check_read(self, path: Any = None) -> Any:
-        if isinstance(path, str) and self._paths.may_read(path):
+        if isinstance(path, str) and self._grants.may_read(path):
             return path
         raise _RefusedError(f"failed to access the file {_shown(path)}: {_DENIED}")
 
     def _check_glob(self, pattern: Any = None) -> Any:
-        if isinstance(pattern, str) and self._paths.closed_folder(pattern) is None:
+        if isinstance(pattern, str) and self._grants.may_glob(pattern):
             return pattern
         raise _RefusedError(f"failed to access the file matching {_shown(pattern)}: {_DENIED}")
 
@@ -101,8 +101,8 @@ class Guard:
         return isinstance(entries, dict) and all(each.name in entries for each in self._access.environment)
 
     @cached_property
-    def _paths(self) -> Paths:
-        return Paths(self._access)
+    def _grants(self) -> Grants:
+        return Grants(self._access)
 
 
 def _shown(path: Any) -> str:

@@ -1,98 +1,98 @@
 """Puts the guards into a program's text."""
 
+import contextlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Collection
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import kcl, sandbox
+from function.engine.worker.frontend.loading import Loaded
+from function.engine.worker.frontend.modules import Module, RefusedError
+from function.engine.worker.frontend.printing import printed
 from function.engine.worker.guards import builtins, options
 from function.engine.worker.guards.paths import closed_files
 from function.engine.worker.guards.plugin import PACKAGE
 from function.engine.worker.guards.tree import GUARD, GuardedFile, Wrap, is_guard_call
 
-IMPORT = f"\nimport {PACKAGE} as {GUARD}\n"
+_IMPORT = f"\nimport {PACKAGE} as {GUARD}\n"
 _ITEMS = re.compile(r"^[ \t]*items\b[^\n]*=|yaml_stream", re.MULTILINE)
 
 
-class _File(NamedTuple):
-    package: int
-    path: str
-    text: str
+def guard(loaded: Loaded, build: protocol.Build) -> protocol.Guarding:
+    """Replace each module that needs guards by one that has them."""
+    for file in closed_files(loaded.files, build.access):
+        raise RefusedError(
+            None, 0, f"the program imports {file}, which is neither in its own packages nor given by --allow-read"
+        )
+    files = [GuardedFile(package, module) for package in loaded.packages for module in package.modules]
+    if not (texts := _guarded_texts(files, build)):
+        return protocol.NOT_NEEDED if files else protocol.UNGUARDED
+    for module in (file.module for file in files):
+        if (at := module.text.find(GUARD.lstrip("_"))) >= 0:
+            raise RefusedError(module, module.text.count("\n", 0, at) + 1, f"the name {GUARD} is reserved")
+    for package in loaded.packages:
+        package.modules = [_guarded(each, texts[each.path]) if each.path in texts else each for each in package.modules]
+    return protocol.GUARDED
 
 
-class UnguardedError(Exception):
-    """The program cannot be guarded, and so must not run."""
-
-    def __init__(self, path: str, line: int, message: str) -> None:
-        super().__init__(message)
-        self.path, self.line = path, line
+def _guarded(module: Module, text: str) -> Module:
+    guarded = Module(module.path, module.copy, text, module.imports | {GUARD: PACKAGE})
+    guarded.insert(0, "", 1)  # A module with an edit is copied.
+    return guarded
 
 
-def guarded(packages: Sequence[Mapping[str, str]], build: protocol.Build) -> dict[str, str]:
-    """Given the texts of each package that a program loads, by path, return the new text of those that need guards."""
-    files = [_File(number, *file) for number, texts in enumerate(packages) for file in texts.items()]
+def _guarded_texts(files: list[GuardedFile], build: protocol.Build) -> dict[str, str]:
+    """Return the new text of those that need guards, by path."""
     access = build.access
     wanted = (builtins.VARIABLES if access.hidden else {}) | ({} if sandbox.has_landlock() else builtins.FILES)
-    functions = builtins.Builtins((file.text for file in files), wanted)
-    first = Path(build.entries[0]).resolve() if build.entries else None
-    main = next((file.package for file in reversed(files) if Path(file.path) == first), None)
-    has_items = any(_ITEMS.search(file.text) for file in files if file.package == main)
-    reads = options.Options(access, None if has_items else main) if access.hidden and not access.own_options else None
+    functions = builtins.Builtins((file.module.text for file in files), wanted)
+    has_items = any(_ITEMS.search(file.module.text) for file in files if file.package.is_main)
+    reads = options.Options(access, has_items=has_items) if access.hidden and not access.own_options else None
 
     def may_need_guard(text: str) -> bool:
         return functions.may_be_in(text) or bool(reads and options.may_be_in(text))
 
     _check_overrides(build, wanted, bool(reads))
-    modules = {file: GuardedFile(*file) for file in files if may_need_guard(file.text)}
+    examined = [file for file in files if may_need_guard(file.module.text)]
     if reads:
-        _follow_aliases(reads, modules, files)
-    wraps = {each: [*functions.wraps(each), *(reads.wraps(each) if reads else ())] for each in modules.values()}
-    if not all(module.parses for module in wraps):
-        raise kcl.ParseError(1)
-    changed = {module.path: _checked(module, its, functions) for module, its in wraps.items() if its}
-    for _, path, text in files if changed else ():
-        if (at := text.find(GUARD.lstrip("_"))) >= 0:
-            raise UnguardedError(path, text.count("\n", 0, at) + 1, f"the name {GUARD} is reserved")
-    return changed
+        _follow_aliases(reads, examined, files)
+    wraps = {file: [*functions.wraps(file), *(reads.wraps(file) if reads else ())] for file in examined}
+    return {file.module.path: _wrapped(file, its, functions) for file, its in wraps.items() if its}
 
 
-def check_files(files: Iterable[str], build: protocol.Build) -> None:
-    for file in closed_files(files, build.access):
-        raise UnguardedError(
-            "", 0, f"the program imports {file}, which is neither in its own packages nor given by --allow-read"
-        )
-
-
-def _check_overrides(build: protocol.Build, wanted: Iterable[tuple[str, str]], has_options: bool) -> None:
+def _check_overrides(build: protocol.Build, wanted: Collection[tuple[str, str]], has_options: bool) -> None:
     """An override is code too, and the engine puts it in after the guards."""
-    words = "|".join(member for _, member in wanted)
     for override in build.overrides:
-        calls = words and re.search(rf"\.[\s\\$]*(?:{words})\b(?![./=:+\"'-])", override)
+        calls = wanted and re.search(builtins.any_member(wanted) + r"(?![./=:+\"'-])", override)
         if calls or (has_options and options.may_be_in(override)):
-            raise UnguardedError("", 0, "config.overrides cannot read variables or files; do that in the program")
+            raise RefusedError(None, 0, "config.overrides cannot read variables or files; do that in the program")
 
 
-def _follow_aliases(reads: options.Options, modules: dict[_File, GuardedFile], files: list[_File]) -> None:
-    """Find the variables that may hold `option("env")`, and add the modules that may name one."""
+def _follow_aliases(reads: options.Options, examined: list[GuardedFile], files: list[GuardedFile]) -> None:
+    """Find the variables that may hold `option("env")`, and add the files that may name one to those examined."""
     known = -1
     while known < (known := len(reads.aliases)):
-        naming = (file for file in files if file not in modules and reads.may_name_alias(file.package, file.text))
-        modules |= {file: GuardedFile(*file) for file in naming}
-        for module in modules.values():
-            reads.learn_aliases(module)
+        examined += [file for file in files if reads.may_name_alias(file) and file not in examined]
+        for file in examined:
+            reads.learn_aliases(file)
 
 
-def _checked(module: GuardedFile, wraps: list[Wrap], functions: builtins.Builtins) -> str:
+def _wrapped(file: GuardedFile, wraps: list[Wrap], functions: builtins.Builtins) -> str:
     """Return the guarded text, having parsed it again to see that every guard is where it belongs."""
-    after = GuardedFile(module.package, module.path, module.wrapped(wraps) + IMPORT)
-    is_whole = after.parses and sum(map(is_guard_call, after.nodes)) == len(wraps)
-    if not is_whole or any(functions.wraps(after)) or after.text.count("\n") != (module.text + IMPORT).count("\n"):
-        raise UnguardedError(
-            module.path,
-            min(wrap.node.line for wrap in wraps),
-            "this file reads a variable or a file in a way that cannot be checked against --allow-env and "
-            "--allow-read; do it in a plain call, outside any string",
-        )
-    return after.text
+    module, outermost_first = file.module, sorted(wraps, key=lambda wrap: (wrap.node.start, -wrap.node.end))
+    for node, _, after in reversed(outermost_first):
+        module.insert(node.end, after, node.line)
+    for node, before, _ in outermost_first:
+        module.insert(node.start, before, node.line)
+    text = printed(module)[0] + _IMPORT
+    guarded = GuardedFile(file.package, Module(module.path, module.copy, text))
+    with contextlib.suppress(kcl.ParseError):
+        is_whole = sum(map(is_guard_call, guarded.nodes)) == len(wraps) and not any(functions.wraps(guarded))
+        if is_whole and text.count("\n") == (module.text + _IMPORT).count("\n"):
+            return text
+    raise RefusedError(
+        module,
+        min(wrap.node.line for wrap in wraps),
+        "this file reads a variable or a file in a way that cannot be checked against --allow-env and "
+        "--allow-read; do it in a plain call, outside any string",
+    )

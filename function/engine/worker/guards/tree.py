@@ -1,12 +1,12 @@
-"""A module's syntax tree with each node's place and parent, and edits that put text round a node."""
+"""A module's syntax tree in which each node knows its parent, since a guard depends on how a value is used."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from function.engine.worker import kcl
-from function.engine.worker.analysis import syntax
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage
 
 GUARD = "_function_kcl_guard"
 
@@ -28,7 +28,7 @@ class PlacedNode:
     @property
     def names(self) -> list[str]:
         """The parts of an identifier, such as `file.read`."""
-        return [syntax.name(part["text"]) for part in self["names"] or ()] if self.kind == "Identifier" else []
+        return syntax.names(self.fields) if self.kind == "Identifier" else []
 
     @property
     def literal(self) -> str | None:
@@ -41,7 +41,7 @@ class PlacedNode:
 
     def arguments(self, keyword: str) -> list["PlacedNode"]:
         """Return what a call passes for its first parameter, by position or by that keyword."""
-        named = (each for each in self["keywords"] if syntax.name(each["arg"]["names"][0]["text"]) == keyword)
+        named = (each for each in self["keywords"] if syntax.names(each["arg"])[0] == keyword)
         return [*self["args"][:1], *(each["value"] for each in named if each["value"])]
 
 
@@ -51,16 +51,17 @@ class Wrap(NamedTuple):
     after: str = ")"
 
 
+@dataclass(eq=False)
 class GuardedFile:
-    def __init__(self, package: int, path: str, text: str) -> None:
-        self.package, self.path, self.text = package, path, text
-        self.nodes: list[PlacedNode] = []
-        self._lines = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))]
-        try:
-            self._build(kcl.parse_text(path, text, lambda node: node)["body"], None, "body")
-            self.parses = True
-        except kcl.ParseError:
-            self.parses = False
+    package: ParsedPackage
+    module: Module
+
+    @cached_property
+    def nodes(self) -> list[PlacedNode]:
+        """Raises kcl.ParseError."""
+        found: list[PlacedNode] = []
+        _place(self.module.tree["body"], None, "body", found)
+        return found
 
     def references(self) -> Iterator[PlacedNode]:
         """Yield each identifier whose value is read. One that declares a name is no expression, and has no kind."""
@@ -71,37 +72,19 @@ class GuardedFile:
                     yield node
 
     def source(self, node: PlacedNode) -> str:
-        return self.text[node.start : node.end]
+        return self.module.text[node.start : node.end]
 
-    def wrapped(self, wraps: Iterable[Wrap]) -> str:
-        """Return the text with the wraps in it. Every line keeps its number."""
-        ordered = sorted(wraps, key=lambda wrap: (wrap.node.start, -wrap.node.end))
-        inserts = [(wrap.node.end, 0, -at, wrap.after) for at, wrap in enumerate(ordered)]
-        inserts += [(wrap.node.start, 1, at, wrap.before) for at, wrap in enumerate(ordered)]
-        parts: list[str] = []
-        done = 0
-        for offset, *_, text in sorted(inserts):
-            parts += self.text[done:offset], str(text)
-            done = offset
-        return "".join([*parts, self.text[done:]])
 
-    def _build(self, raw: Any, parent: PlacedNode | None, role: str) -> Any:
-        if isinstance(raw, list):
-            return [self._build(each, parent, role) for each in raw]
-        if not isinstance(raw, dict):
-            return raw
-        if "end_column" in raw:
-            inner = raw["node"] if isinstance(raw["node"], dict) else {"text": raw["node"]}
-            start, end = self._offset(raw["line"], raw["column"]), self._offset(raw["end_line"], raw["end_column"])
-            node = PlacedNode(inner.get("type", ""), start, end, raw["line"], parent, role)
-        else:
-            inner, node = raw, PlacedNode(raw.get("type", ""), 0, 0, parent.line if parent else 1, parent, role)
-        node.fields = {name: self._build(value, node, name) for name, value in inner.items()}
-        self.nodes.append(node)
-        return node
-
-    def _offset(self, line: int, column: int) -> int:
-        return self._lines[min(line, len(self._lines)) - 1] + column
+def _place(raw: Any, parent: PlacedNode | None, role: str, found: list[PlacedNode]) -> Any:
+    if isinstance(raw, list):
+        return [_place(each, parent, role, found) for each in raw]
+    if not isinstance(raw, dict):
+        return raw
+    line = raw.get("line", parent.line if parent else 1)
+    node = PlacedNode(raw.get("type", ""), raw.get("start", 0), raw.get("end", 0), line, parent, role)
+    node.fields = {name: _place(value, node, name, found) for name, value in raw.items()}
+    found.append(node)
+    return node
 
 
 def is_guard_call(node: PlacedNode | None) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.scopes import EvaluationScope
 from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, Line, List, Map, Value
@@ -86,8 +86,9 @@ class Expressions:
         return outcome, frozenset({decision})
 
     def _decision(self, node: Node, scope: EvaluationScope, outcome: bool | None, causes: Causes) -> Decision:
-        text = scope.module.text[node["start"] : node["end"]]
-        return Decision(self.visit(node, scope), node["start"], text, outcome, values.reads(causes))
+        return Decision(
+            self.visit(node, scope), node["start"], scope.module.source(node), outcome, values.reads(causes)
+        )
 
     # Names, operators and calls
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, ParsedPackage
-from function.engine.worker.corrections.schemas import Schema, Schemas
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage
+from function.engine.worker.frontend.schemas import Schema, Schemas
+from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.expressions import Expressions, line_of, written_paths
 from function.engine.worker.tracing.scopes import EvaluationScope, LazyVariables, Suite, TracedStatement

@@ -9,9 +9,8 @@ from typing import Any, NoReturn
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import answer, kcl
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections import loading
+from function.engine.worker.frontend import loading, syntax
+from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
 from function.engine.worker.tracing.programs import Retracing, Syntax
@@ -248,7 +247,7 @@ def _outline(call: _Call) -> Any:
         nodes = [node for node in module.nodes if id(node) not in checks]
         conditions = [each for node in nodes for each in _conditions(node)]
         lines = {each["line"] for node in nodes for each in _visited(node)} | {each["line"] for each in conditions}
-        texts = [[it["line"], it["start"], " ".join(module.text[it["start"] : it["end"]].split())] for it in conditions]
+        texts = [[it["line"], it["start"], " ".join(module.source(it).split())] for it in conditions]
         found[module.path] = {"lines": sorted(lines), "conditions": sorted(texts)}
     return found
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
-from function.engine.worker.corrections.modules import Module, ParsedPackage
-from function.engine.worker.corrections.schemas import written
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage
+from function.engine.worker.frontend.schemas import written
+from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing.values import UNDEFINED, Value
 
 

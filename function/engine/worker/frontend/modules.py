@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from function.engine.wire import GENERATED
 from function.engine.worker import kcl
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import Node
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.syntax import Node
 
 
 class Token(str):
@@ -17,6 +17,10 @@ class Token(str):
 
     start: int
     is_quoted = False
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self)
 
 
 class Text(NamedTuple):
@@ -36,11 +40,11 @@ class TextEdit(NamedTuple):
 
 
 class RefusedError(Exception):
-    """The engine may get the program wrong, and no rewrite is known to be safe."""
+    """The program must not run: no rewrite is known to make it safe. Without a module, no one line is to blame."""
 
-    def __init__(self, module: "Module", line: int, message: str) -> None:
+    def __init__(self, module: "Module | None", line: int, message: str) -> None:
         super().__init__(message)
-        self.module, self.line = module, line
+        self.file, self.line = module.path if module else "", line
 
 
 @dataclass(eq=False)
@@ -83,6 +87,13 @@ class Module:
     def _offset(self, line: int, column: int) -> int:
         return min(self._line_starts[min(line, len(self._line_starts)) - 1] + column, len(self.text))
 
+    def source(self, node: Node) -> str:
+        return self.text[node["start"] : node["end"]]
+
+    def renamed(self, token: Token) -> str:
+        """Return the name as the edits so far leave it."""
+        return next((edit.replacement.text for edit in self.edits if edit.start == token.start < edit.end), token)
+
     def line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
 
@@ -105,7 +116,7 @@ class Module:
     def rename(self, token: Token, name: str, line: int) -> None:
         if not self.text.startswith(token, token.start):
             raise RefusedError(self, line, f"KCL may take another variable for `{token}` here; give it another name")
-        self.replace(token.start, token.start + len(token), name, line)
+        self.replace(token.start, token.end, name, line)
 
 
 @dataclass(eq=False)

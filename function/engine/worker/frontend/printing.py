@@ -1,9 +1,9 @@
 """Turns a module and its edits back into text, remembering which line of the user's each line came from."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from function.engine.worker.corrections.modules import Module, Text
+from function.engine.worker.frontend.modules import Module, Text
 
 
 class Printer:
@@ -29,12 +29,12 @@ class Printer:
         return Text(self._module.text[start:end], self._module, bisect_left(self._newlines, start) + 1, False)
 
 
-def joined(pieces: Iterable[Text]) -> tuple[str, list[tuple[Module, int]]]:
-    """Return the text, and for each of its lines the file and the line that it stands for."""
+def printed(module: Module) -> tuple[str, list[tuple[Module, int]]]:
+    """Return the new text, and for each of its lines the file and the line that it stands for."""
     parts: list[str] = []
     origins: list[tuple[Module, int]] = []
     is_blank = False
-    for piece in pieces:
+    for piece in module.rewritten or Printer(module).between(0, len(module.text)):
         parts.append(piece.text)
         for index, line in enumerate(piece.text.split("\n")):
             origin = piece.module, piece.line + (0 if piece.is_generated else index)

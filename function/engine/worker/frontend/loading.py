@@ -11,9 +11,9 @@ from function.engine import protocol_pb2 as protocol
 from function.engine.pruning import packages as pruning
 from function.engine.pruning.blocks import STRING, UncertainError
 from function.engine.worker import kcl, sandbox
-from function.engine.worker.analysis import syntax
-from function.engine.worker.analysis.syntax import MAIN
-from function.engine.worker.corrections.modules import Module, ParsedPackage
+from function.engine.worker.frontend import syntax
+from function.engine.worker.frontend.modules import Module, ParsedPackage
+from function.engine.worker.frontend.syntax import MAIN
 
 _STRING_OR_COMMENT = re.compile(f"r(?:{STRING.decode()})|({STRING.decode()})|#[^\n]*+", re.DOTALL)
 _REGEX_ALIAS = re.compile(r"^_regex_match = regex\.match\r?$", re.MULTILINE)  # In every file of `kcl import`.
