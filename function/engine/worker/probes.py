@@ -6,6 +6,7 @@ from typing import Any
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.output import parse
+from function.objects.values import dig
 
 
 def reveal(result: protocol.Result, printed: str, build: protocol.Build) -> str:
@@ -15,18 +16,12 @@ def reveal(result: protocol.Result, printed: str, build: protocol.Build) -> str:
     parts = re.split(f"{build.probe.marker}(.*)\n", printed)
     documents = parse(result.output)
     for whole in map(json.loads, parts[1::2]):
-        if selected := [_select(whole, path) for path in build.path_selectors]:
+        if selected := [dig(whole, *path.split(".")) for path in build.path_selectors]:
             whole = selected if len(selected) > 1 else selected[0]
         _restore(documents, whole if isinstance(whole, list) else [whole])
     result.output = "\n".join(json.dumps(each, ensure_ascii=False) for each in documents).encode()
     result.revealed = True
     return "".join(parts[::2])
-
-
-def _select(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def _restore(shown: Any, whole: Any) -> None:

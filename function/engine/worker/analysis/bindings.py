@@ -7,6 +7,7 @@ definitions has its name.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from function.engine.worker.analysis.laziness import Laziness
 from function.engine.worker.frontend import syntax
@@ -71,16 +72,15 @@ def bound_names(modules: list[Node]) -> set[str]:
 
 
 def _has_closure(modules: list[Node], unsettled: set[str]) -> bool:
-    assignments = (statement for module in modules for statement in module["body"] if statement["type"] == "Assign")
+    assignments = (statement for statement in syntax.top_level(modules) if statement["type"] == "Assign")
     in_place = {id(each["value"]) for each in assignments if unsettled.isdisjoint(syntax.assigned(each))}
     return any(node.get("type") == "Lambda" and id(node) not in in_place for node in syntax.walk(modules))
 
 
 def _definitions(modules: list[Node]) -> Iterator[tuple[str, Node]]:
     # Not in a schema, where it is an attribute, and not last in a lambda, where it is the result.
-    bodies = [module["body"] for module in modules]
-    bodies += [node["body"][:-1] for node in syntax.walk(modules) if node.get("type") == "Lambda"]
-    for statement in (statement for body in bodies for statement in body):
+    bodies = [node["body"][:-1] for node in syntax.walk(modules) if node.get("type") == "Lambda"]
+    for statement in chain(syntax.top_level(modules), *bodies):
         match statement:
             case {"type": "Assign", "targets": [{"name": name, "paths": []}], "value": {"type": "Lambda"}, "ty": None}:
                 # Until the program's own lambda of a builtin's name is assigned, a call may still reach the builtin.

@@ -29,7 +29,7 @@ _ANYWHERE = "\0anywhere"  # In place of a package: every variable, parameter and
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _FlowScope:
     package: str
     place: Literal["top", "lambda", "schema"] = "top"
     binders: tuple[tuple[int, str], ...] = ()  # What the innermost lambda has bound here, by binding node.
@@ -43,8 +43,7 @@ def reads(
     for _ in range(_MOST_PASSES):
         flow.changed = False
         for package, modules in packages.items():
-            for module in modules:
-                flow.block(module["body"], _Scope(package))
+            flow.block(syntax.top_level(modules), _FlowScope(package))
         if not flow.changed:
             break
     else:
@@ -64,7 +63,7 @@ class _Flow(ReadPaths):
     def __init__(self, bindings: Bindings) -> None:
         super().__init__()
         self.bindings = bindings
-        self._followed: dict[str, Callable[[Node, _Scope], Paths]] = {
+        self._followed: dict[str, Callable[[Node, _FlowScope], Paths]] = {
             "Identifier": self._identifier,
             "Selector": lambda node, scope: self._members(self.value(node["value"], scope), node["attr"]["names"]),
             "Subscript": self._subscript,
@@ -89,7 +88,7 @@ class _Flow(ReadPaths):
         self.hold((_ANYWHERE, name), paths)
         return id(binder), name
 
-    def _variable(self, name: str, scope: _Scope) -> Paths:
+    def _variable(self, name: str, scope: _FlowScope) -> Paths:
         bound = [self.held[binder] for binder in scope.binders if binder[1] == name]
         if self.bindings.has_closures or not bound:
             return self.held[_ANYWHERE, name]
@@ -102,14 +101,14 @@ class _Flow(ReadPaths):
 
     # Statements
 
-    def block(self, body: list[Node], scope: _Scope) -> Paths:
+    def block(self, body: list[Node], scope: _FlowScope) -> Paths:
         """Return what the last statement gives, which is a lambda's result."""
         result = NOTHING
         for statement in body:
             result = self._statement(statement, scope)
         return result
 
-    def _statement(self, node: Node, scope: _Scope) -> Paths:
+    def _statement(self, node: Node, scope: _FlowScope) -> Paths:
         match node["type"]:
             case "If":
                 self.value(node["cond"], scope)
@@ -134,7 +133,7 @@ class _Flow(ReadPaths):
                 self.use({**node, "type": None}, scope)
         return NOTHING
 
-    def _assign(self, node: Node, paths: Paths, scope: _Scope) -> Paths:
+    def _assign(self, node: Node, paths: Paths, scope: _FlowScope) -> Paths:
         for name in syntax.assigned(node):
             self.hold((scope.package, name), paths)
             self.hold((_ANYWHERE, name), paths)
@@ -142,7 +141,7 @@ class _Flow(ReadPaths):
 
     # Expressions
 
-    def use(self, tree: Any, scope: _Scope) -> None:
+    def use(self, tree: Any, scope: _FlowScope) -> None:
         """Let the value of every expression in the tree escape."""
         if isinstance(tree, list):
             for item in tree:
@@ -150,7 +149,7 @@ class _Flow(ReadPaths):
         elif isinstance(tree, dict):
             self.escape(self.value(tree, scope))
 
-    def value(self, node: Node, scope: _Scope) -> Paths:
+    def value(self, node: Node, scope: _FlowScope) -> Paths:
         # A name has no type where only a name can stand, as in `base {…}`.
         kind = node.get("type") or ("Identifier" if "names" in node else "")
         if kind in self._followed and (kind != "List" or "elts" in node):  # The type `[str]` is a "List" too.
@@ -162,11 +161,11 @@ class _Flow(ReadPaths):
                 self.use(child, scope)
         return NOTHING
 
-    def _test(self, tree: Node | list[Node] | None, scope: _Scope) -> None:
+    def _test(self, tree: Node | list[Node] | None, scope: _FlowScope) -> None:
         for node in tree if isinstance(tree, list) else [tree] if tree else []:
             self.value(node, scope)
 
-    def _identifier(self, node: Node, scope: _Scope) -> Paths:
+    def _identifier(self, node: Node, scope: _FlowScope) -> Paths:
         first, *rest = node["names"]
         first = syntax.name(first)
         if first == "option":  # Passed round as a value, it may be asked for anything.
@@ -178,7 +177,7 @@ class _Flow(ReadPaths):
             paths |= self._members(self.held[_ANYWHERE, syntax.name(rest[0])], rest[1:])
         return paths
 
-    def _subscript(self, node: Node, scope: _Scope) -> Paths:
+    def _subscript(self, node: Node, scope: _FlowScope) -> Paths:
         paths = self.value(node["value"], scope)
         self.use([node["index"], node["lower"], node["upper"], node["step"]], scope)
         if node["index"] is None:
@@ -186,11 +185,11 @@ class _Flow(ReadPaths):
             return NOTHING
         return self.under(paths, _key(node["index"]))
 
-    def _choice(self, node: Node, scope: _Scope) -> Paths:
+    def _choice(self, node: Node, scope: _FlowScope) -> Paths:
         self.value(node["cond"], scope)
         return self.value(node["body"], scope) | self.value(node["orelse"], scope)
 
-    def _binary(self, node: Node, scope: _Scope) -> Paths:
+    def _binary(self, node: Node, scope: _FlowScope) -> Paths:
         paths = self.value(node["left"], scope) | (right := self.value(node["right"], scope))
         if node["op"] in ("And", "Or"):
             return paths
@@ -202,7 +201,7 @@ class _Flow(ReadPaths):
         self.escape(paths)
         return NOTHING
 
-    def _entries(self, entries: list[Node], scope: _Scope) -> Paths:
+    def _entries(self, entries: list[Node], scope: _FlowScope) -> Paths:
         paths = NOTHING
         for entry in entries:
             if entry["type"] == "Starred":
@@ -215,7 +214,7 @@ class _Flow(ReadPaths):
                 paths |= self.listed(self.copy(self.value(entry, scope)))
         return paths
 
-    def _config(self, node: Node, scope: _Scope) -> Paths:
+    def _config(self, node: Node, scope: _FlowScope) -> Paths:
         """A map stands for those that are spread into it."""
         spread = NOTHING
         for index, item in enumerate(node["items"]):
@@ -230,15 +229,15 @@ class _Flow(ReadPaths):
             self.escape(self.under(spread, name))
         return spread
 
-    def _instance(self, node: Node, scope: _Scope) -> Paths:
+    def _instance(self, node: Node, scope: _FlowScope) -> Paths:
         self.use([node["name"], node["args"], node["kwargs"]], scope)
         return self.value(node["config"], scope)
 
-    def _unary(self, node: Node, scope: _Scope) -> Paths:
+    def _unary(self, node: Node, scope: _FlowScope) -> Paths:
         (self._test if node["op"] == "Not" else self.use)(node["operand"], scope)
         return NOTHING
 
-    def _compare(self, node: Node, scope: _Scope) -> Paths:
+    def _compare(self, node: Node, scope: _FlowScope) -> Paths:
         operands = [node["left"], *node["comparators"]]
         match node["ops"]:
             case ["In" | "NotIn"]:
@@ -252,7 +251,7 @@ class _Flow(ReadPaths):
                 self.use(operands, scope)
         return NOTHING
 
-    def _call(self, node: Node, scope: _Scope) -> Paths:
+    def _call(self, node: Node, scope: _FlowScope) -> Paths:
         callee, arguments = node["func"], node["args"]
         keywords = {syntax.names(keyword["arg"])[0]: keyword["value"] for keyword in node["keywords"]}
         name = syntax.names(callee) if callee["type"] == "Identifier" else []
@@ -280,36 +279,36 @@ class _Flow(ReadPaths):
         return NOTHING
 
     def _apply(self, function: Node, given: dict[int | str, Paths]) -> Paths:
-        for index, (parameter, annotation, _) in enumerate(_parameters(function)):
+        for index, (parameter, annotation, _) in enumerate(syntax.parameters(function)):
             paths = given.get(index, NOTHING) | given.get(syntax.names(parameter)[0], NOTHING)
             self._bind(function, parameter, paths)
             if not _is_loose(annotation):
                 self.escape(paths)
         return self.held[(id(function),)]
 
-    def _lambda(self, node: Node, scope: _Scope) -> Paths:
-        parameters = _parameters(node)
+    def _lambda(self, node: Node, scope: _FlowScope) -> Paths:
+        parameters = syntax.parameters(node)
         # Defaults are evaluated at the call, where any scope may be in force.
         self.use([default for _, _, default in parameters], replace(scope, binders=()))
         binders = tuple(self._bind(node, parameter, NOTHING) for parameter, _, _ in parameters)
-        result = self.block(node["body"], _Scope(scope.package, "lambda", binders))
+        result = self.block(node["body"], _FlowScope(scope.package, "lambda", binders))
         self.hold((id(node),), result)
         if not _is_loose(node["return_ty"]):
             self.escape(result)
         return result
 
-    def _anonymous_lambda(self, node: Node, scope: _Scope) -> Paths:
+    def _anonymous_lambda(self, node: Node, scope: _FlowScope) -> Paths:
         self.escape(self._lambda(node, scope))
         return NOTHING
 
-    def _loop(self, binder: Node, variables: list[Node], over: Paths, scope: _Scope) -> _Scope:
+    def _loop(self, binder: Node, variables: list[Node], over: Paths, scope: _FlowScope) -> _FlowScope:
         entries = self.under(over, ANY)
         # Of two variables the first is the key or index. A lone one is a map's key, or a list's entry.
         holds = [self.under(over, ENTRY)] if len(variables) == 1 else [NOTHING, entries]
         binders = [self._bind(binder, each, paths) for each, paths in zip(variables, holds, strict=True)]
         return replace(scope, binders=(*scope.binders, *binders))
 
-    def _comprehension(self, node: Node, scope: _Scope) -> Paths:
+    def _comprehension(self, node: Node, scope: _FlowScope) -> Paths:
         clauses = node["generators"]
         for index, clause in enumerate(clauses):
             over = self.value(clause["iter"], _unsure(scope, clauses[index:] if index else []))
@@ -320,7 +319,7 @@ class _Flow(ReadPaths):
         self.use([node["entry"]["key"], node["entry"]["value"]], scope)
         return NOTHING
 
-    def _quantifier(self, node: Node, scope: _Scope) -> Paths:
+    def _quantifier(self, node: Node, scope: _FlowScope) -> Paths:
         over = self.value(node["target"], scope)
         if node["op"] not in ("All", "Any", "Map"):
             self.escape(over)
@@ -330,7 +329,7 @@ class _Flow(ReadPaths):
         return NOTHING
 
 
-def _unsure(scope: _Scope, clauses: list[Node]) -> _Scope:
+def _unsure(scope: _FlowScope, clauses: list[Node]) -> _FlowScope:
     """The clauses of a comprehension share one scope: one sees the variables of the later ones, but not at first."""
     names = {syntax.names(target)[0] for clause in clauses for target in clause["targets"]}
     return replace(scope, binders=tuple(binder for binder in scope.binders if binder[1] not in names))
@@ -359,8 +358,3 @@ def _is_loose(annotation: Node | None) -> bool:
 
 def _is_plain_assignment(node: Node) -> bool:
     return _is_loose(node["ty"]) and not any(target["paths"] for target in node["targets"])
-
-
-def _parameters(function: Node) -> list[tuple[Node, Node | None, Node | None]]:
-    given = function["args"]
-    return list(zip(given["args"], given["ty_list"], given["defaults"], strict=True)) if given else []

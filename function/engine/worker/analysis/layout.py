@@ -8,7 +8,6 @@ from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.syntax import MAIN, Node
 
 _IMPORTABLE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
-_DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 
 
 def decide(
@@ -33,14 +32,14 @@ def shown_variables(main: list[Node], build: protocol.Build) -> set[str]:
 def ends_in_items(main: list[Node], build: protocol.Build) -> bool:
     """Return whether `items` comes last in the output, where variables stand in the order of their first statement."""
     shown = shown_variables(main, build)
-    statements = (statement for module in main for statement in syntax.statements(module["body"]))
+    statements = syntax.statements(syntax.top_level(main))
     order = list(dict.fromkeys(name for each in statements for name in syntax.assigned(each) if name in shown))
     return (sorted(order) if build.sort_keys else order)[-1:] == ["items"]
 
 
 def bare_expressions(main: list[Node]) -> list[Node]:
     """Return the top-level expressions whose values are merged into the output, which a call's is not."""
-    statements = (statement for module in main for statement in syntax.statements(module["body"]))
+    statements = syntax.statements(syntax.top_level(main))
     expressions = (each for statement in statements if statement["type"] == "Expr" for each in statement["exprs"])
     return [each for each in expressions if each["type"] != "Call"]
 
@@ -105,10 +104,8 @@ def _only_declares(packages: dict[str, list[Node]], package: str) -> bool:
             )
         )
 
-    statements = (statement for module in packages[package] for statement in module["body"])
-    return all(
-        statement["type"] in _DECLARATIONS or _is_doc(statement) or is_constant(statement) for statement in statements
-    )
+    statements = syntax.top_level(packages[package])
+    return all(each["type"] in syntax.DECLARATIONS or _is_doc(each) or is_constant(each) for each in statements)
 
 
 def _is_doc(statement: Node) -> bool:
@@ -116,5 +113,5 @@ def _is_doc(statement: Node) -> bool:
 
 
 def _public_member(modules: list[Node]) -> str:
-    schemas = {statement["name"] for module in modules for statement in module["body"] if statement["type"] == "Schema"}
+    schemas = {statement["name"] for statement in syntax.top_level(modules) if statement["type"] == "Schema"}
     return min((name for name in schemas or syntax.variables(modules) if name[0].isalpha()), default="")

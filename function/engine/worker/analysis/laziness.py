@@ -10,14 +10,12 @@ from collections.abc import Iterable
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.syntax import Node
 
-_DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
-
 
 class Laziness:
     """For one package. Another package's variables are never read lazily."""
 
     def __init__(self, modules: list[Node]) -> None:
-        self._body = [statement for module in modules for statement in module["body"]]
+        self._body = syntax.top_level(modules)
         self._setters: defaultdict[str, list[Node]] = defaultdict(list)
         for statement in self._body:
             for name in _declared(statement):
@@ -36,7 +34,7 @@ class Laziness:
         found = {name for name, count in times.items() if count > 1}
         reached: set[str] = set()
         for statement in self._body:
-            if statement["type"] in _DECLARATIONS:
+            if statement["type"] in syntax.DECLARATIONS:
                 continue
             if statement["type"] != "Assign" or statement["value"]["type"] != "Lambda":
                 self._reach([statement], reached)

@@ -112,5 +112,4 @@ def _reached_by_options(
 
 
 def _defines_lambda(modules: list[Node]) -> bool:
-    statements = (statement for module in modules for statement in module["body"])
-    return any(statement["type"] == "Assign" and statement["value"]["type"] == "Lambda" for statement in statements)
+    return any(each["type"] == "Assign" and each["value"]["type"] == "Lambda" for each in syntax.top_level(modules))

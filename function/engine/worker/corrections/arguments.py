@@ -24,10 +24,11 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
         if "names" in (callee := call.get("func") or call["name"]) and (keyword["value"] or {}).get("type") != "Schema"
     }
     for names, body in ((each, body) for each in program for body in each.bodies):
-        for parameter, annotation in _typed_parameters(body):
+        for parameter, annotation, _ in syntax.parameters(body.node):
             name = syntax.names(parameter)[0]
-            types = (node["value"] for node in syntax.walk(annotation) if node.get("type") == "Named")
-            if not (found := [it for each in types if (it := schemas.named(names.package, body.module, each))]):
+            types = (node["value"]["names"] for node in syntax.walk(annotation) if node.get("type") == "Named")
+            found = [it for each in types if (it := schemas.named(names.package, body.module, each))]
+            if not annotation or not found:
                 continue
             call = by_keyword.get((body.name, name))
             if call and body.node["type"] == "Lambda":
@@ -41,11 +42,6 @@ def correct(program: list[Names], schemas: Schemas) -> Iterator[tuple[Module, in
                         problem = f"attribute '{each['name']}' of {found[0].node['name']} is required"
                         test = f"${name}.${syntax.name(each['name'])} not in [None, Undefined] if ${name} != None"
                         schemas.of(body.node).append(f"assert {test}, {json.dumps(generated(problem))}")
-
-
-def _typed_parameters(body: Body) -> list[tuple[Node, Node]]:
-    given = body.node["args"] or {"args": [], "ty_list": []}
-    return [(each, annotation) for each, annotation in zip(given["args"], given["ty_list"], strict=True) if annotation]
 
 
 def _convert(body: Body, parameter: Node, annotation: Node) -> None:

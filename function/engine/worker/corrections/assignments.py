@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker.corrections.names import Names
-from function.engine.worker.corrections.order import DECLARATIONS, Order, Statement
+from function.engine.worker.corrections.order import Order, Statement
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, Text, generated
 from function.engine.worker.frontend.printing import Printer
@@ -130,7 +130,7 @@ class _Rewrite:
                 pieces += [Text("\n" + _PRELUDE * bool(self._early), module, 1), *prelude]
             borrowed: list[Text] = []
             for statement in body:
-                if statement["type"] in DECLARATIONS:
+                if statement["type"] in syntax.DECLARATIONS:
                     pieces += self._whole(module, id(statement))
                     continue
                 for node in syntax.statements([statement]):

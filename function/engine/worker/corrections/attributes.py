@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, generated
-from function.engine.worker.frontend.schemas import Schema, Schemas, written
+from function.engine.worker.frontend.schemas import Schema, Schemas
 from function.engine.worker.frontend.syntax import Node
 
 _Reads = dict[int, list[Use]]
@@ -51,7 +51,7 @@ class _Statement:
             return bool(self.node["op"] != "BitOr")
         value = self.node.get("value") or {}
         is_fallback = value.get("type") == "If" or value.get("op") in ("Or", "BitOr")
-        return not is_fallback and any(use.name in written(self.node) for use in self.reads)
+        return not is_fallback and any(use.name in syntax.defined(self.node) for use in self.reads)
 
 
 def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> Iterator[tuple[Module, int]]:
@@ -85,7 +85,7 @@ def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> It
             body.append(f"if False: ${name} = ${name}")
             yield body.module, last.node["line"]
     for (body, _), doubt in sorted(doubts.items(), key=lambda pair: _is_checked_last(pair[0][0], *pair[1][1:])):
-        _guard(body, *doubt)
+        _add_check(body, *doubt)
         yield doubt[0].module, doubt[0].line
 
 
@@ -95,11 +95,11 @@ def refuse_repeated_inserts(program: list[Names], schemas: Schemas) -> None:
         for node in module.nodes if "+=" in module.text else ():
             entries = node["config"]["items"] if node.get("type") == "Schema" and "config" in node else ()
             for key in (each["key"] for each in entries if each["operation"] == "Insert" and "names" in each["key"]):
-                name, schema = syntax.names(key)[0], schemas.named(package, module, node["name"])
+                name, schema = syntax.names(key)[0], schemas.named(package, module, node["name"]["names"])
                 statements = syntax.statements(
                     each for it in (schema.bodies if schema else ()) for each in it.node["body"]
                 )
-                if any(each["type"] == "AugAssign" and written(each) == [name] for each in statements):
+                if any(each["type"] == "AugAssign" and syntax.defined(each) == [name] for each in statements):
                     message = f"KCL would add this to `{name}` twice, as its schema also adds to it. Set it with `=`"
                     raise RefusedError(module, key["line"], message)
 
@@ -124,7 +124,7 @@ def _is_checked_last(schema: Schema, last: _Statement, is_checked: bool) -> bool
     return is_checked and last.body is not schema
 
 
-def _guard(schema: Schema, use: Use, last: _Statement, is_checked: bool) -> None:
+def _add_check(schema: Schema, use: Use, last: _Statement, is_checked: bool) -> None:
     owner = f" of {last.body.node['name']}" * (last.body is not schema)
     problem = (
         f"`{use.name}` is read here before line {last.node['line']}{owner} assigns it, so KCL would skip or repeat an "
@@ -149,7 +149,7 @@ class _Instance:
             self._add(body, body.node["body"], [])
         self._writes: defaultdict[str, list[_Statement]] = defaultdict(list)
         for statement in self._statements:
-            for name in written(statement.node):
+            for name in syntax.defined(statement.node):
                 self._writes[name].append(statement)
         self._accumulating = {id(each.outermost) for each in self._statements if each.guards and each.accumulates}
 
@@ -181,7 +181,7 @@ class _Instance:
             while pending:
                 use, reader = pending.pop()
                 writes = self._writes.get(use.name)
-                if not writes or use.name in cached or use.name in written(reader.node):
+                if not writes or use.name in cached or use.name in syntax.defined(reader.node):
                     continue
                 if writes[-1].number >= statement.number:
                     cached.add(use.name)
@@ -220,7 +220,7 @@ class _Instance:
             return True  # A change in place shows in the value that was read, too.
         for index, each in enumerate(replayed):
             beside = (it for it in self._statements if it.outermost is each.outermost and it.accumulates)
-            if each.guards and any(use.name not in written(it.node) for it in beside):
+            if each.guards and any(use.name not in syntax.defined(it.node) for it in beside):
                 return True
             if each.guards and any(it.accumulates and it.number < time for it in replayed[index:]):
                 return True

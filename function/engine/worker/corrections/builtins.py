@@ -23,7 +23,7 @@ def refuse_before_0_12_4(program: list[Names], schemas: Schemas) -> None:
     for names in program:
         for use in (*names.globals, *names.imported):
             if use.names[-1] == "instances" and len(use.names) > 1:
-                schema = schemas.named(names.package, use.module, {"names": use.names[:-1]})
+                schema = schemas.named(names.package, use.module, use.names[:-1])
                 if schema and schema.node["args"] and any(map(_changes_a_value, modules)):
                     raise RefusedError(
                         use.module,

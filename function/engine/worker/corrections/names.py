@@ -232,9 +232,7 @@ class Names:
             key, value = entry["key"], entry["value"]
             if value["type"] == "ConfigIfEntry":
                 self._visit(value["if_cond"])
-                orelse = value["orelse"] or {"type": "Config", "items": []}
-                rest = orelse["items"] if orelse["type"] == "Config" else [{"key": None, "value": orelse}]
-                self._branches(self._entries, value["items"], rest)
+                self._branches(self._entries, value["items"], syntax.else_entries(value))
             elif key and value["type"] == "Identifier" and key["start"] == value["start"]:
                 self._read(value, is_shorthand=True)
             else:

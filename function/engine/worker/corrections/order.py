@@ -14,8 +14,6 @@ from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError
 from function.engine.worker.frontend.syntax import Node
 
-DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
-
 
 @dataclass(eq=False)
 class Statement:
@@ -43,7 +41,7 @@ class Order:
     def __init__(self, names: Names) -> None:
         self.steps: list[Statement] = []
         for module, statement in names.package.statements():
-            if statement["type"] not in DECLARATIONS:
+            if statement["type"] not in syntax.DECLARATIONS:
                 self._add(module, statement, None, in_else=False)
         self.writes: defaultdict[str, list[Statement]] = defaultdict(list)
         for step in self.steps:

@@ -1,6 +1,7 @@
 """The schemas of a program, each with its parents and mixins."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -23,7 +24,7 @@ class Schema:
     @cached_property
     def attributes(self) -> set[str]:
         """Those that its own body sets."""
-        return {name for statement in syntax.statements(self.node["body"]) for name in written(statement)}
+        return {name for statement in syntax.statements(self.node["body"]) for name in syntax.defined(statement)}
 
     @cached_property
     def visible(self) -> set[str]:
@@ -82,8 +83,9 @@ class Schemas:
     def of(self, node: Node) -> Schema:
         return self._made[id(node)]
 
-    def named(self, package: ParsedPackage, module: Module, identifier: Node) -> Schema | None:
-        *alias, name = syntax.names(identifier)
+    def named(self, package: ParsedPackage, module: Module, names: Sequence[str]) -> Schema | None:
+        """Return the schema that `Name` or `alias.Name` means in the module."""
+        *alias, name = map(syntax.name, names)
         if not isinstance(home := package.imported(module, alias[0]) if alias else package, ParsedPackage):
             return None
         header = re.compile(rf"^(?:schema|mixin|protocol) +\$?{re.escape(name)}\b", re.MULTILINE)
@@ -101,16 +103,12 @@ class Schemas:
     def _schema(self, package: ParsedPackage, module: Module, node: Node) -> Schema:
         if id(node) not in self._made:
             schema = self._made[id(node)] = Schema(package, module, node)
-            parents, mixins = (
-                [body for each in names if each and (it := self.named(package, module, each)) for body in it.bodies]
-                for names in ([node["parent_name"]], node["mixins"])
-            )
-            schema.bodies = [*parents, schema, *mixins]
+            parent, mixins = filter(None, [node["parent_name"]]), node["mixins"]
+            schema.bodies = [*self._bodies(schema, parent), schema, *self._bodies(schema, mixins)]
             for body in schema.bodies:
                 body.hosts.append(schema)
         return self._made[id(node)]
 
-
-def written(statement: Node) -> list[str]:
-    """Return the attributes that a statement of a schema's body sets."""
-    return [syntax.name(statement["name"])] if statement["type"] == "SchemaAttr" else syntax.assigned(statement)
+    def _bodies(self, child: Schema, identifiers: Iterable[Node]) -> list[Schema]:
+        found = (self.named(child.package, child.module, each["names"]) for each in identifiers)
+        return [body for schema in found if schema for body in schema.bodies]

@@ -6,6 +6,7 @@ from typing import Any
 Node = dict[str, Any]
 
 MAIN = "__main__"
+DECLARATIONS = ("Import", "Schema", "Rule", "TypeAlias")
 BUILTINS = frozenset(
     """abs all_true any_true bin bool dict float hex int isnullish isunique len list max min multiplyof oct option ord
     pow print range reduce round sorted str sum typeof zip""".split()  # noqa: SIM905
@@ -33,6 +34,11 @@ def walk(tree: Any, *, into_lambdas: bool = True) -> Iterator[Node]:
             yield item
             if into_lambdas or item.get("type") != "Lambda":
                 pending += item.values()
+
+
+def top_level(modules: Iterable[Node]) -> list[Node]:
+    """Return the outermost statements of a package."""
+    return [statement for module in modules for statement in module["body"]]
 
 
 def statements(body: Iterable[Node]) -> Iterator[Node]:
@@ -69,18 +75,34 @@ def assigned(statement: Node) -> list[str]:
     return [name(target["name"]) for target in targets(statement)]
 
 
+def defined(statement: Node) -> list[str]:
+    """Return the variables, or the attribute, schema or rule, that the statement gives a value."""
+    return [name(statement["name"])] if statement["type"] in ("SchemaAttr", "Schema", "Rule") else assigned(statement)
+
+
+def parameters(function: Node) -> list[tuple[Node, Node | None, Node | None]]:
+    """Return each parameter of a lambda or a schema, with its type and its default."""
+    given = function["args"]
+    return list(zip(given["args"], given["ty_list"], given["defaults"], strict=True)) if given else []
+
+
+def else_entries(conditional: Node) -> list[Node]:
+    """Return the entries after the `else` of an `if` in a map. An `elif` is one entry."""
+    other = conditional["orelse"] or {"type": "Config", "items": []}
+    return other["items"] if other["type"] == "Config" else [{"key": None, "value": other, "operation": "Union"}]
+
+
 def variables(modules: Iterable[Node]) -> set[str]:
     """Return the names of a package's top-level variables."""
-    return {each for module in modules for statement in statements(module["body"]) for each in assigned(statement)}
+    return {each for statement in statements(top_level(modules)) for each in assigned(statement)}
 
 
 def imports(modules: Iterable[Node]) -> dict[str, set[str]]:
     """Return the packages that each name stands for. Two files may use one name for different packages."""
     found: dict[str, set[str]] = {}
-    for module in modules:
-        for statement in statements(module["body"]):
-            if statement["type"] == "Import":
-                found.setdefault(name(statement["name"]), set()).add(statement["path"])
+    for statement in statements(top_level(modules)):
+        if statement["type"] == "Import":
+            found.setdefault(name(statement["name"]), set()).add(statement["path"])
     return found
 
 

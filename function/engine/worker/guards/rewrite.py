@@ -72,7 +72,7 @@ def _follow_aliases(reads: options.Options, examined: list[GuardedFile], files: 
     """Find the variables that may hold `option("env")`, and add the files that may name one to those examined."""
     known = -1
     while known < (known := len(reads.aliases)):
-        examined += [file for file in files if reads.may_name_alias(file) and file not in examined]
+        examined += [file for file in files if file not in examined and reads.may_name_alias(file)]
         for file in examined:
             reads.learn_aliases(file)
 

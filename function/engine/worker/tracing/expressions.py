@@ -86,9 +86,8 @@ class Expressions:
         return outcome, frozenset({decision})
 
     def _decision(self, node: Node, scope: EvaluationScope, outcome: bool | None, causes: Causes) -> Decision:
-        return Decision(
-            self.visit(node, scope), node["start"], scope.module.source(node), outcome, values.reads(causes)
-        )
+        text = scope.module.source(node)
+        return Decision(self.visit(node, scope), node["start"], text, outcome, values.reads(causes))
 
     # Names, operators and calls
 
@@ -188,7 +187,7 @@ class Expressions:
             if each["type"] == "ListIfItem":
                 outcome, decided = self.decide(each["if_cond"], scope)
                 made.order |= decided
-                self._extend(made, each["exprs"] if outcome else _otherwise(each, "elts"), scope, causes | decided)
+                self._extend(made, each["exprs"] if outcome else _else_elements(each), scope, causes | decided)
             elif each["type"] == "Starred":
                 self.visit(each, scope)
                 value = self.evaluate(each["value"], scope)
@@ -214,7 +213,7 @@ class Expressions:
             node, operator = entry["value"], entry["operation"]
             if node["type"] == "ConfigIfEntry":
                 outcome, decided = self.decide(node["if_cond"], scope)
-                otherwise = [it if "operation" in it else _unpacking(it) for it in _otherwise(node, "items")]
+                otherwise = syntax.else_entries(node)
                 taken, left = (node["items"], otherwise) if outcome else (otherwise, node["items"])
                 for path in written_paths(left):
                     made.skip(path, decided)
@@ -329,8 +328,7 @@ def written_paths(entries: list[Node]) -> Iterator[values.Path]:
     for entry in entries:
         key, node = entry["key"] or {"type": ""}, entry["value"]
         if node["type"] == "ConfigIfEntry":
-            otherwise = [it if "operation" in it else _unpacking(it) for it in _otherwise(node, "items")]
-            yield from written_paths(node["items"] + otherwise)
+            yield from written_paths(node["items"] + syntax.else_entries(node))
             continue
         is_named = key["type"] in ("Identifier", "StringLit")
         path = () if not is_named else tuple(syntax.names(key)) if "names" in key else (key["value"],)
@@ -346,14 +344,10 @@ def _put_computed(made: Map, key: Value, value: Value, operator: str) -> None:
     made.unset += (((), causes),) if causes else ()
 
 
-def _otherwise(node: Node, field: str) -> list[Node]:
-    """Return what follows `else` in a list or a map, or the `elif` that stands there."""
+def _else_elements(node: Node) -> list[Node]:
+    """Return what follows `else` in a list, or the `elif` that stands there."""
     other = node["orelse"]
-    return [] if not other else other[field] if other["type"] in ("List", "Config") else [other]
-
-
-def _unpacking(node: Node) -> Node:
-    return {"key": None, "value": node, "operation": "Union"}
+    return [] if not other else other["elts"] if other["type"] == "List" else [other]
 
 
 def _is_number(node: Node | None) -> bool:

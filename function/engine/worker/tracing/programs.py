@@ -20,26 +20,26 @@ _Arguments = tuple[list[Value], dict[str, Value]]
 
 
 @dataclass
-class Syntax:
+class ParsedProgram:
     """A program's syntax, which all of its runs share. A package that only declares schemas is parsed file by file."""
 
     packages: list[ParsedPackage]
     folders: dict[str, str]
     """What `file.modpath` and `file.workdir` give."""
     schemas: Schemas = field(default_factory=lambda: Schemas([]))
-    _blocks: dict[Any, Suite] = field(default_factory=dict)
+    _suites: dict[Any, Suite] = field(default_factory=dict)
     _named: dict[tuple[Module, tuple[str, ...]], Schema | None] = field(default_factory=dict)
 
-    def block(self, key: Any, bodies: Callable[[], list[tuple[ParsedPackage, Module, list[Node]]]]) -> Suite:
-        if key not in self._blocks:
-            self._blocks[key] = Suite()
+    def suite(self, key: Any, bodies: Callable[[], list[tuple[ParsedPackage, Module, list[Node]]]]) -> Suite:
+        if key not in self._suites:
+            self._suites[key] = Suite()
             for each in bodies():
-                self._blocks[key].add(*each)
-        return self._blocks[key]
+                self._suites[key].add(*each)
+        return self._suites[key]
 
-    def schema(self, package: ParsedPackage, module: Module, names: list[str]) -> Schema | None:
-        if (key := (module, tuple(names))) not in self._named:
-            self._named[key] = self.schemas.named(package, module, {"names": names})
+    def schema(self, place: EvaluationScope | TracedStatement, names: list[str]) -> Schema | None:
+        if (key := (place.module, tuple(names))) not in self._named:
+            self._named[key] = self.schemas.named(place.package, place.module, names)
         return self._named[key]
 
 
@@ -64,7 +64,9 @@ class _Constructor(NamedTuple):
 
 
 class Retracing(Expressions):
-    def __init__(self, source: Syntax, options: Mapping[str, Value], reverse: frozenset[Decision] = NONE) -> None:
+    def __init__(
+        self, source: ParsedProgram, options: Mapping[str, Value], reverse: frozenset[Decision] = NONE
+    ) -> None:
         super().__init__(reverse)
         self._source, self._options = source, options
         self._globals: dict[ParsedPackage, LazyVariables] = {}
@@ -75,8 +77,8 @@ class Retracing(Expressions):
     def variables(self, package: ParsedPackage) -> LazyVariables:
         if package not in self._globals:
             modules = [] if package.is_passive else package.modules
-            block = self._source.block(package, lambda: [(package, each, each.tree["body"]) for each in modules])
-            self._globals[package] = LazyVariables(block, lambda step, own: self._perform(step, own, self._top(step)))
+            suite = self._source.suite(package, lambda: [(package, each, each.tree["body"]) for each in modules])
+            self._globals[package] = LazyVariables(suite, lambda step, own: self._perform(step, own, self._top(step)))
         return self._globals[package]
 
     def _top(self, place: TracedStatement | Schema) -> EvaluationScope:
@@ -88,7 +90,7 @@ class Retracing(Expressions):
             return Value(_Imported(partial(self._exported, imported, scope)))
         if holder:
             return holder.variables.get(name) or Value(UNDEFINED)
-        if schema := self._source.schema(scope.package, scope.module, [name]):
+        if schema := self._source.schema(scope, [name]):
             return Value(lambda *arguments: self.make(schema, arguments, Value(Map())))
         if name not in syntax.BUILTINS:
             return Value(UNDEFINED)
@@ -151,7 +153,7 @@ class Retracing(Expressions):
                     self.failed_at = self.failed_at or line
                     raise AssertionError
             case "Schema":
-                schema = self._source.schema(step.package, step.module, [node["name"]])
+                schema = self._source.schema(step, [node["name"]])
                 own.values[node["name"]] = Value(lambda *given: self.make(schema, given, Value(Map())))  # type: ignore[arg-type]
             case "Assign" | "AugAssign" | "Unification" | "SchemaAttr" if node["value"]:
                 return self._assign(node, own.values, scope, causes)
@@ -187,13 +189,13 @@ class Retracing(Expressions):
     # Lambdas and schemas
 
     def function(self, node: Node, scope: EvaluationScope) -> Value:
-        block = self._source.block(id(node), lambda: [(scope.package, scope.module, node["body"])])
+        suite = self._source.suite(id(node), lambda: [(scope.package, scope.module, node["body"])])
 
         def call(args: list[Value], keywords: dict[str, Value]) -> Value:
-            own = LazyVariables(block, lambda step, _: self._perform(step, own, inner))
+            own = LazyVariables(suite, lambda step, _: self._perform(step, own, inner))
             own.values = self._parameters(node, (args, keywords), scope)
             inner, result = scope.inner(own.values), Value(None)
-            for step in block.steps:
+            for step in suite.steps:
                 if (value := own.run(step)) is not None and step.node["type"] != "If":
                     result = value
             return self._convert(result, node["return_ty"], scope)
@@ -201,17 +203,17 @@ class Retracing(Expressions):
         return Value(call)
 
     def _parameters(self, node: Node, arguments: _Arguments, scope: EvaluationScope) -> dict[str, Value]:
-        declared = node["args"] or {"args": [], "defaults": [], "ty_list": []}
-        names = [syntax.names(each)[0] for each in declared["args"]]
+        declared = syntax.parameters(node)
+        names = [syntax.names(parameter)[0] for parameter, _, _ in declared]
         given = dict(zip(names, arguments[0], strict=False)) | arguments[1]
-        for name, default, kind in zip(names, declared["defaults"], declared["ty_list"], strict=True):
+        for name, (_, kind, default) in zip(names, declared, strict=True):
             value = given.get(name) or (self.evaluate(default, scope) if default else Value(None))
             given[name] = self._convert(value, kind, scope)
         return given
 
     def instance(self, node: Node, scope: EvaluationScope) -> Value:
         config, names = self.evaluate(node["config"], scope), syntax.names(node["name"])
-        if schema := self._source.schema(scope.package, scope.module, names):
+        if schema := self._source.schema(scope, names):
             made = self.make(schema, self.arguments(node["args"], node["kwargs"], scope), config)
             return made._replace(line=line_of(node, scope))
         if alias := self._alias(names, scope):
@@ -219,7 +221,7 @@ class Retracing(Expressions):
         return values.union(self.evaluate({**node["name"], "type": "Identifier"}, scope), config)
 
     def make(self, schema: Schema, arguments: _Arguments, config: Value) -> Value:
-        block = self._source.block(schema, lambda: [(it.package, it.module, it.node["body"]) for it in schema.bodies])
+        suite = self._source.suite(schema, lambda: [(it.package, it.module, it.node["body"]) for it in schema.bodies])
         given, parameters = config.data, self._parameters(schema.node, arguments, self._top(schema))
 
         def perform(step: TracedStatement, own: LazyVariables) -> Value | None:
@@ -229,14 +231,14 @@ class Retracing(Expressions):
             value = given.entries.get(name)
             operator = given.operators.get(name, "Union")
             value = values.combined(default, value, operator) if value else default.because(given.lacks(name))
-            typed = next((each for each in reversed(block.writes[name]) if each.node.get("ty")), None)
+            typed = next((each for each in reversed(suite.writes[name]) if each.node.get("ty")), None)
             return self._convert(value, typed.node["ty"], self._top(typed)) if typed else value
 
         replaced = {name for name, operator in given.operators.items() if operator == "Override"}
-        attributes = LazyVariables(block, perform, configured, replaced)
-        entries = {name: attributes.get(name) for name in block.writes}
+        attributes = LazyVariables(suite, perform, configured, replaced)
+        entries = {name: attributes.get(name) for name in suite.writes}
         made = Map(entries, given.operators, given.unset, given.sources, _Constructor(self, schema, arguments, config))
-        for step in block.steps:
+        for step in suite.steps:
             if step.node["type"] in ("If", "Assert"):
                 attributes.run(step)
         for key in [key for key in given.entries if key not in made.entries]:
@@ -263,14 +265,14 @@ class Retracing(Expressions):
                 return self._convert(value, next(fitting, None), scope)
             case "Named", _ if alias := self._alias(syntax.names(kind["value"]), scope):
                 return self._convert(value, *alias)
-            case "Named", Map() if it := self._source.schema(scope.package, scope.module, syntax.names(kind["value"])):
+            case "Named", Map() if it := self._source.schema(scope, syntax.names(kind["value"])):
                 return self.make(it, ([], {}), value)
         return value
 
     def _fits(self, data: Map | List, kind: Node, scope: EvaluationScope) -> bool:
         if kind["type"] != "Named":
             return kind["type"] in ("Any", "List" if isinstance(data, List) else "Dict")
-        if not (schema := self._source.schema(scope.package, scope.module, syntax.names(kind["value"]))):
+        if not (schema := self._source.schema(scope, syntax.names(kind["value"]))):
             return True
         required = {it["name"] for it in schema.declarations() if not it["is_optional"] and not it["value"]}
         is_open = any(body.node["index_signature"] for body in schema.bodies)
@@ -281,7 +283,7 @@ class Retracing(Expressions):
     def _alias(self, names: list[str], scope: EvaluationScope) -> tuple[Node, EvaluationScope] | None:
         """Return the type that a name stands for, and where that is written."""
         home = scope.package.imported(scope.module, names[0]) if names[1:] else scope.package
-        if not isinstance(home, ParsedPackage) or self._source.schema(scope.package, scope.module, names):
+        if not isinstance(home, ParsedPackage) or self._source.schema(scope, names):
             return None
         for module, node in home.statements():
             if node["type"] == "TypeAlias" and node["type_name"]["names"] == names[-1:]:

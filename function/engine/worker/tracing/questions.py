@@ -13,7 +13,7 @@ from function.engine.worker.frontend import loading, syntax
 from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
-from function.engine.worker.tracing.programs import Retracing, Syntax
+from function.engine.worker.tracing.programs import ParsedProgram, Retracing
 from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
 from function.objects.values import dig
 
@@ -35,7 +35,7 @@ class _DiffersError(Exception):
 def serve(channel: int, job: protocol.Job) -> NoReturn:
     """Answer until the socket closes."""
     loaded, build = loading.load(job), job.build
-    source = Syntax(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
+    source = ParsedProgram(loaded.packages, {"modpath": loaded.root, "workdir": build.root})
     while True:
         question = json.loads(job.question)
         signal.alarm(question["seconds"])  # Nobody else can end this process while it is busy.
@@ -49,7 +49,7 @@ def serve(channel: int, job: protocol.Job) -> NoReturn:
 
 
 class _Call:
-    def __init__(self, source: Syntax, build: protocol.Build, question: Any) -> None:
+    def __init__(self, source: ParsedProgram, build: protocol.Build, question: Any) -> None:
         self.source, self.build, self.question = source, build, question
         self.drops_none = build.disable_none
         with_paths = question.get("reads", True)
@@ -61,12 +61,12 @@ class _Call:
         """Return the documents in a list. Beside `items`, the other variables count for nothing."""
         main = run.variables(next(each for each in self.source.packages if each.is_main))
         expected = self.question["documents"]
-        results = [main.run(step) for step in main.block.steps if step.node["type"] == "Expr"]
+        results = [main.run(step) for step in main.suite.steps if step.node["type"] == "Expr"]
         bare = [each for each in results if each and isinstance(each.data, Map | List)]
         if run.stream:
             self.drops_none = False
             return run.stream
-        names = [name for name in main.block.writes if not name.startswith("_") or self.build.show_hidden]
+        names = [name for name in main.suite.writes if not name.startswith("_") or self.build.show_hidden]
         if "items" in names and len(expected) == 1 and "items" in expected[0]:
             names, expected[0] = ["items"], {"items": expected[0]["items"]}
         elif bare and (isinstance(bare[-1].data, List) or bare[-1].data.remake):
@@ -220,7 +220,7 @@ def _coverage(call: _Call) -> Any:
     try:
         for package in call.source.packages:
             own = run.variables(package)
-            for step in own.block.steps:
+            for step in own.suite.steps:
                 for name in syntax.assigned(step.node):
                     own.get(name)
                 own.run(step)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, ParsedPackage
-from function.engine.worker.frontend.schemas import written
 from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing.values import UNDEFINED, Value
 
@@ -54,15 +53,14 @@ class Suite:
 
     def add(
         self, package: ParsedPackage, module: Module, body: Iterable[Node], *guards: tuple[TracedStatement, bool]
-    ) -> "Suite":
+    ) -> None:
         for node in body:
             self.steps.append(step := TracedStatement(package, module, node, len(self.steps), guards))
-            for name in [syntax.name(node["name"])] if node["type"] in ("Schema", "Rule") else written(node):
+            for name in syntax.defined(node):
                 self.writes[name].append(step)
             if node["type"] == "If":
                 self.add(package, module, node["body"], *guards, (step, True))
                 self.add(package, module, node["orelse"], *guards, (step, False))
-        return self
 
 
 class _TooEarlyError(Exception):
@@ -74,20 +72,20 @@ class LazyVariables:
 
     def __init__(
         self,
-        block: Suite,
+        suite: Suite,
         perform: Callable[[TracedStatement, "LazyVariables"], Value | None],
         configure: Callable[[str, Value], Value] = lambda _, value: value,
         replaced: Container[str] = (),
     ) -> None:
         """A schema's configuration goes over what its statements give, which for the `replaced` names do not run."""
-        self.block, self._perform, self._configure, self._replaced = block, perform, configure, replaced
+        self.suite, self._perform, self._configure, self._replaced = suite, perform, configure, replaced
         self.values: dict[str, Value] = {}
         self._final: dict[str, Value] = {}
         self._results: dict[TracedStatement, Value | None] = {}
         self._running: list[TracedStatement] = []
 
     def __contains__(self, name: str) -> bool:
-        return name in self.block.writes
+        return name in self.suite.writes
 
     def get(self, name: str) -> Value:
         if name not in self._final:
@@ -99,7 +97,7 @@ class LazyVariables:
         return self._final[name]
 
     def _assign(self, name: str) -> bool:
-        for step in self.block.writes[name]:
+        for step in self.suite.writes[name]:
             try:
                 self.run(step)
             except _TooEarlyError:
