@@ -11,13 +11,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
 from function.call.options import DEFAULT_OPTIONS
 from function.common.errors import FunctionError, SourceLocation
 from function.engine import protocol_pb2 as protocol
+from function.engine.causes import VOLATILE, Decision, Read
 from function.engine.execution import Execution
 from function.engine.options import arguments
 from function.engine.options.reads import EVERYTHING
@@ -28,21 +29,6 @@ from function.objects.fieldpath import FieldPath
 from function.objects.values import Object
 
 _MOST_PROCESSES = 8
-
-
-class Read(NamedTuple):
-    path: FieldPath
-    """From the option's name on."""
-    role: Literal["value", "choice", "shape"]
-    """Its value went into the result; or it only chose the result; or only its keys, or its length, did."""
-
-
-class Decision(NamedTuple):
-    place: SourceLocation
-    text: str
-    outcome: bool | None
-    """None for a loop."""
-    reads: frozenset[Read]
 
 
 class Origin(NamedTuple):
@@ -56,9 +42,6 @@ class Omission(NamedTuple):
     decisions: Sequence[Decision]
     header: Object
     """Of the item that appears when they all go the other way. `UNKNOWN` stands for what cannot be worked out."""
-
-
-UNKNOWN = "\0"
 
 
 @dataclass(frozen=True)
@@ -81,7 +64,7 @@ class Origins:
         for _, _, inside, _, sources in nodes:
             found.update(Read(tuple(each), "shape") for each in sources)
             nodes += inside.values() if isinstance(inside, dict) else inside or ()
-        return None if any(each.path[0] == "volatile" for each in found) else frozenset(found)
+        return None if any(each.path[0] == VOLATILE for each in found) else frozenset(found)
 
     def at(self, item: FieldPath, path: FieldPath) -> Origin:
         """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
@@ -119,7 +102,7 @@ class _Tracer:
     """The process that retraces one program. After a failure, the next question starts another."""
 
     def __init__(self, jobs: Jobs) -> None:
-        self.place = cache(jobs.place)
+        self.place = cache(lambda file, line, *_: jobs.place(file, line))
         self._jobs, self._lock = jobs, threading.Lock()
         self._child: forks.Child | None = None
 
@@ -170,9 +153,9 @@ def omissions(execution: Execution, keys: Collection[str]) -> list[Omission] | N
     return answer and [Omission([_cause(each, place) for each in causes], header) for causes, header in answer]
 
 
-def outline(execution: Execution) -> ProgramLines | None:
+def program_lines(execution: Execution) -> ProgramLines | None:
     """Return the lines that can run, and the conditions, of all but the packages that only declare schemas."""
-    answer, place = _ask(execution, "outline", reads=False)
+    answer, place = _ask(execution, "program_lines", reads=False)
     return answer and ProgramLines(
         [place(file, line) for file, each in answer.items() for line in each["lines"]],
         {(place(file, line), at): text for file, each in answer.items() for line, at, text in each["conditions"]},
@@ -184,11 +167,11 @@ def coverage(execution: Execution, *, reads: bool) -> Covered | None:
     if not answer:
         return None
     found: dict[tuple[SourceLocation, int], set[FieldPath]] = {}
-    for file, line, at, paths in answer["reads"]:
-        found.setdefault((place(file, line), at), set()).update(map(tuple, paths))
+    for line, at, paths in answer["reads"]:
+        found.setdefault((place(*line), at), set()).update(map(tuple, paths))
     return Covered(
-        {place(file, line): count for file, line, count in answer["lines"]},
-        {(place(file, line), at, outcome): count for file, line, at, outcome, count in answer["branches"]},
+        {place(*line): count for line, count in answer["lines"]},
+        {(place(*line), at, outcome): count for (line, at, outcome), count in answer["branches"]},
         found,
     )
 
@@ -223,9 +206,9 @@ def _failed_at(execution: Execution) -> Iterator[tuple[str, int]]:
 
 def _cause(cause: list[Any], place: Any) -> Any:
     match cause:
-        case ["line", file, line]:
-            return place(file, line)
+        case ["line", line]:
+            return place(*line)
         case ["read", path, role]:
             return Read(tuple(path), role)
-    _, line, text, outcome, reads = cause
-    return Decision(place(*line), text, outcome, frozenset(Read(tuple(path), role) for path, role in reads))
+    _, line, text, outcome, reads, offset = cause
+    return Decision(place(*line), text, outcome, frozenset(Read(tuple(path), role) for path, role in reads), offset)

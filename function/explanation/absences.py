@@ -9,8 +9,8 @@ from function.call import annotations
 from function.call.annotations import DEPENDS_ON
 from function.common.wording import listed, nearest, quoted
 from function.compose.lifecycle.health import is_healthy
-from function.engine import tracing
-from function.engine.tracing import UNKNOWN, Omission
+from function.engine.causes import UNKNOWN, Decision
+from function.engine.tracing import Omission
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explained
 from function.explanation.steps import TracedStep, key_of
@@ -84,7 +84,7 @@ def _removed(explained: Explained, step: TracedStep, key: str) -> Absence:
     for item in step.instructions("Remove"):
         for index, pattern in enumerate(item.body.get("keys") or ()):
             if annotations.matching(pattern, [key]) and (origin := step.origin(item, ("keys", index))):
-                decisions = sorted((each for each in origin.causes if isinstance(each, tracing.Decision)), key=str)
+                decisions = sorted((each for each in origin.causes if isinstance(each, Decision)), key=str)
                 line, conditions = explained.line(step, origin.place), explained.conditions(step, decisions)
                 message = "an earlier step makes it, and a Remove takes it out"
                 return Absence("removed", message, step.name, line, conditions, explained.inputs(step, origin))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from function.common.errors import SourceLocation
+from function.engine.causes import Role
 from function.objects.fieldpath import FieldPath
 from function.objects.kubernetes import Ref
 
@@ -33,8 +34,7 @@ class FieldInput:
     """Such as `spec.size of the XR`."""
     value: Any
     """`ABSENT` if it is not set. For the role `shape`, a map's keys or a list's length."""
-    role: Literal["value", "choice", "shape"]
-    """Its value went into the field; or it only chose what did; or only its keys, or its length, count."""
+    role: Role
     note: str = ""
     """Such as that it is the XRD's default."""
     origin: "Field | None" = None

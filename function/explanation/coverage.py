@@ -108,7 +108,7 @@ class Meter:
 def _outline(
     execution: Execution, program: Program, source_map: SourceMap | None
 ) -> tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]]:
-    found = tracing.outline(execution) or tracing.ProgramLines([], {})
+    found = tracing.program_lines(execution) or tracing.ProgramLines([], {})
     folders = [each.resolve() for each in program.editable() if each.is_dir()]
     foreign = [
         each.resolve() for each in (*program.fixed, *(it for name, it in program.packages if name == _GENERATED))

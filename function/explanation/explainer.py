@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from function.common.errors import SourceLocation
-from function.engine.tracing import Decision, Origin, Read, origins
+from function.engine.causes import Decision, Read
+from function.engine.tracing import Origin, origins
 from function.explanation import inputs
 from function.explanation.answers import BranchTaken, Field, FieldInput, FieldWrite, SourceLine
 from function.explanation.steps import Retrace, Special, Subject, TracedStep, found_at, steps_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from function.common.wording import quoted
-from function.engine.tracing import Read
+from function.engine.causes import Read
 from function.explanation.answers import FieldInput, InputKind
 from function.explanation.steps import found_at
 from function.objects.diff import ABSENT

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from function.call.annotations import CHECKSUM, KEEP, KNOWN_AS, MOVED_FROM, REPLACE_CHECKSUMS, REPLACE_ON, RESTART_ON
 from function.common.errors import SourceLocation
 from function.crossplane.composed import COMPOSITE_LABEL
-from function.engine.tracing import Origin, Read
+from function.engine.causes import Read
+from function.engine.tracing import Origin
 from function.explanation.steps import Subject, TracedItem, TracedStep, found_at
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import EVERY, FieldPath, parse_paths

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from function.engine import strategy, tracing
+from function.engine.causes import Decision, Read
 from function.engine.options.reads import EVERYTHING
 from function.engine.worker.frontend.modules import Module
 from function.explanation.inputs import distinct
@@ -95,8 +96,8 @@ class Experiments:
 
 
 def _reads(origin):
-    decided = (read for each in origin.causes if isinstance(each, tracing.Decision) for read in each.reads)
-    return [*(each for each in origin.causes if isinstance(each, tracing.Read)), *decided]
+    decided = (read for each in origin.causes if isinstance(each, Decision) for read in each.reads)
+    return [*(each for each in origin.causes if isinstance(each, Read)), *decided]
 
 
 def _is_volatile(origin):

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from function.engine import tracing
+from function.engine.causes import Read
 from tests.engine.calls import function, giving, run
 from tests.engine.corrections.programs import generate
 from tests.explanation.experiments import Experiments
@@ -80,7 +81,7 @@ def test_variables_that_are_built_step_by_step_are_followed(runner, placement):
 )
 def test_a_value_names_the_inputs_that_it_came_from(runner, expression, before, inputs):
     origin = tracing.origins(traced(runner, giving(expression, f"{before}\n{_SPEC}"))).at((0, "items", 0), ("value",))
-    reads = {".".join(map(str, each.path[3:])) for each in origin.causes if isinstance(each, tracing.Read)}
+    reads = {".".join(map(str, each.path[3:])) for each in origin.causes if isinstance(each, Read)}
     assert sorted(reads) == inputs
 
 

@@ -11,9 +11,10 @@ from typing import Any
 from cachetools import LRUCache
 
 from function.engine import tracing
+from function.engine.causes import Read
 from function.engine.execution import Execution
 from function.engine.options.reads import ANY, KeyPath, from_paths
-from function.engine.tracing import Origins, Read
+from function.engine.tracing import Origins
 from function.explanation.steps import found_at
 
 _MOST_FLOWS = 8  # Of one program and one outline of its output. Each is tried in turn.

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from function.engine import protocol_pb2 as protocol
+from function.engine.causes import VOLATILE, Read
 from function.engine.worker import kcl
 from function.engine.worker.tracing import values
-from function.engine.worker.tracing.values import UNDEFINED, VOLATILE, List, Map, Read, Value
+from function.engine.worker.tracing.values import UNDEFINED, List, Map, Value
 
 _VOLATILE = re.compile(r"datetime\.(now|date|today|ticks)|crypto\.uuid")
 _MOST_REMEMBERED = 2**14

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from function.common.errors import SourceLocation
+from function.engine.causes import UNKNOWN, Decision
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.scopes import EvaluationScope
-from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, Line, List, Map, Value
+from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, List, Map, Value
+from function.objects.fieldpath import FieldPath
 
-UNKNOWN = "\0"  # In a run with a decision reversed, the value of what then fails.
 MISTAKES = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 _CONSTANTS = {"True": True, "False": False, "None": None, "Undefined": UNDEFINED}
@@ -26,12 +28,12 @@ class Expressions:
     def __init__(self, reverse: frozenset[Decision]) -> None:
         """The decisions in `reverse` go the other way, and such a loop runs once more."""
         self._reverse = reverse
-        self.lines: Counter[Line] = Counter()
-        self.branches: Counter[tuple[str, int, int, bool]] = Counter()
+        self.lines: Counter[SourceLocation] = Counter()
+        self.branches: Counter[tuple[SourceLocation, int, bool]] = Counter()
         self.decisions: set[Decision] = set()
-        self.misses: dict[values.Path, Line] = {}
+        self.misses: dict[FieldPath, SourceLocation] = {}
         """Where a key of the options that is not there was first looked up."""
-        self.failed_at: Line | None = None
+        self.failed_at: SourceLocation | None = None
         self._evaluators: dict[str, Callable[[Node, EvaluationScope], Value]] = {
             "Identifier": self._identifier,
             "StringLit": lambda node, scope: Value(node["value"], NONE, line_of(node, scope)),
@@ -73,7 +75,7 @@ class Expressions:
             self.failed_at = self.failed_at or line_of(node, scope)
             raise
 
-    def visit(self, node: Node, scope: EvaluationScope) -> Line:
+    def visit(self, node: Node, scope: EvaluationScope) -> SourceLocation:
         self.lines[line := line_of(node, scope)] += 1
         return line
 
@@ -81,13 +83,13 @@ class Expressions:
         value = self.evaluate(condition, scope)
         decision = self._decision(condition, scope, values.truth(value), values.shape(value))
         outcome = bool(decision.outcome) != (decision in self._reverse)
-        self.branches[*decision.line, decision.start, outcome] += 1
+        self.branches[decision.place, decision.offset, outcome] += 1
         self.decisions.add(decision)
         return outcome, frozenset({decision})
 
     def _decision(self, node: Node, scope: EvaluationScope, outcome: bool | None, causes: Causes) -> Decision:
         text = scope.module.source(node)
-        return Decision(self.visit(node, scope), node["start"], text, outcome, values.reads(causes))
+        return Decision(self.visit(node, scope), text, outcome, values.reads(causes), node["start"])
 
     # Names, operators and calls
 
@@ -319,11 +321,11 @@ class Expressions:
         return Value(made) if kind in ("Map", "Filter") else Value(kind == "All", made.order)
 
 
-def line_of(node: Node, scope: EvaluationScope) -> Line:
-    return Line(scope.module.path, node["line"])
+def line_of(node: Node, scope: EvaluationScope) -> SourceLocation:
+    return SourceLocation(scope.module.path, node["line"])
 
 
-def written_paths(entries: list[Node]) -> Iterator[values.Path]:
+def written_paths(entries: list[Node]) -> Iterator[FieldPath]:
     """Yield the paths that the entries of a map may write. The empty one stands for any."""
     for entry in entries:
         key, node = entry["key"] or {"type": ""}, entry["value"]

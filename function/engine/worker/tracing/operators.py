@@ -4,6 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from function.common.errors import SourceLocation
+from function.engine.causes import Read
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.values import UNDEFINED, List, Map, Value
 
@@ -45,7 +47,7 @@ def compare(name: str, left: Value, right: Value) -> Value:
         if isinstance(right.data, Map):
             entry = values.member(right, left.data)
             is_collection = isinstance(entry.data, Map)
-            own = (values.Read(source, "shape") for source in entry.data.sources) if is_collection else ()
+            own = (Read(source, "shape") for source in entry.data.sources) if is_collection else ()
             holds, causes = left.data in right.data.entries, left.history().union(values.shape(entry), own)
         else:
             holds, causes = values.plain(left) in values.plain(right), values.everything([left, right])
@@ -86,9 +88,9 @@ def entries(value: Value) -> list[tuple[Value, Value]]:
 
 
 def _key_causes(data: Map, key: str) -> values.Causes:
-    chosen = (each for each in data.entries[key].causes if type(each) is not values.Line)
-    return frozenset(each for each in chosen if type(each) is not values.Read or each.role != "value") | {
-        values.Read(source, "shape") for source in data.sources
+    chosen = (each for each in data.entries[key].causes if type(each) is not SourceLocation)
+    return frozenset(each for each in chosen if type(each) is not Read or each.role != "value") | {
+        Read(source, "shape") for source in data.sources
     }
 
 

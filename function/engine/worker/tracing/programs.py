@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+from function.engine.causes import Decision
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, ParsedPackage
 from function.engine.worker.frontend.schemas import Schema, Schemas
@@ -12,7 +13,8 @@ from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import builtins, operators, values
 from function.engine.worker.tracing.expressions import Expressions, line_of, written_paths
 from function.engine.worker.tracing.scopes import EvaluationScope, LazyVariables, Suite, TracedStatement
-from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, Decision, List, Map, Value
+from function.engine.worker.tracing.values import APPENDED, NONE, UNDEFINED, Causes, List, Map, Value
+from function.objects.fieldpath import FieldPath
 
 _READING = ("read", "exists", "glob", "size", "abs")
 
@@ -312,7 +314,7 @@ def _skip(node: Node, variables: dict[str, Value], causes: Causes, outer: Callab
         name, (operator, operand) = syntax.name(target["name"]), _operation(node)
         steps = [each["value"] for each in target["paths"]]
         path = tuple(map(syntax.name, steps)) if all(isinstance(each, str) for each in steps) else None
-        below: list[values.Path] = [(APPENDED,)] if operator == "Add" else [()]
+        below: list[FieldPath] = [(APPENDED,)] if operator == "Add" else [()]
         if operator == "BitOr" and operand.get("type") == "Config":
             below = list(written_paths(operand["items"]))
         for each in below:

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
+from function.common.errors import SourceLocation
 from function.engine import protocol_pb2 as protocol
+from function.engine.causes import VOLATILE, Decision, Read
 from function.engine.worker import answer, kcl
 from function.engine.worker.frontend import loading, syntax
 from function.engine.worker.frontend.syntax import Node
 from function.engine.worker.tracing import values
 from function.engine.worker.tracing.expressions import MISTAKES
 from function.engine.worker.tracing.programs import ParsedProgram, Retracing
-from function.engine.worker.tracing.values import APPENDED, UNDEFINED, VOLATILE, Decision, Line, List, Map, Read, Value
+from function.engine.worker.tracing.values import APPENDED, UNDEFINED, List, Map, Value
 from function.objects.values import dig
 
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
@@ -124,10 +126,10 @@ class _Table:
         return {"sets": sets, "causes": list(map(_cause, single))}
 
 
-def _cause(cause: Line | Read | Decision) -> list[Any]:
+def _cause(cause: SourceLocation | Read | Decision) -> list[Any]:
     if isinstance(cause, Decision):
-        return ["decision", cause.line, " ".join(cause.text.split()), cause.outcome, list(cause.reads)]
-    return ["line" if isinstance(cause, Line) else "read", *cause]
+        return ["decision", cause.place, " ".join(cause.text.split()), cause.outcome, list(cause.reads), cause.offset]
+    return ["read", *cause] if isinstance(cause, Read) else ["line", cause]
 
 
 def _origins(call: _Call) -> Any:
@@ -168,15 +170,14 @@ def _omissions(call: _Call) -> Any:
                 wanted.discard(_key(header))
                 found.append([list(map(_cause, decisions)), header])
         if len(decisions) < _MOST_AT_ONCE:
-            seen = {(each.line, each.start) for each in (*first, *decisions)}
-            pending += ((*decisions, each) for each in _choices(output) if (each.line, each.start) not in seen)
+            seen = {(each.place, each.offset) for each in (*first, *decisions)}
+            pending += ((*decisions, each) for each in _choices(output) if (each.place, each.offset) not in seen)
     return found
 
 
 def _key(header: Any) -> Any:
-    return dig(header, "metadata", "annotations", "krm.kcl.dev/composition-resource-name") or dig(
-        header, "metadata", "name"
-    )
+    metadata = header.get("metadata")
+    return dig(metadata, "annotations", "krm.kcl.dev/composition-resource-name") or dig(metadata, "name")
 
 
 def _list_of_items(output: Value) -> Value:
@@ -199,7 +200,7 @@ def _choices(output: Value) -> list[Decision]:
         if isinstance(metadata.data, Map):
             causes |= values.everything(values.member(metadata, key) for key in ("name", "annotations"))
     decisions = [each for each in causes if type(each) is Decision]
-    return sorted(decisions, key=lambda it: (it.outcome is None, it.line, it.start, sorted(map(repr, it.reads))))
+    return sorted(decisions, key=lambda it: (it.outcome is None, it.place, it.offset, sorted(map(repr, it.reads))))
 
 
 def _header(value: Value, wanted: Any) -> Any:
@@ -225,20 +226,20 @@ def _coverage(call: _Call) -> Any:
                     own.get(name)
                 own.run(step)
     except MISTAKES:
-        if not run.failed_at or [Path(run.failed_at.file).name, run.failed_at.number] not in failed:
+        if not run.failed_at or [Path(run.failed_at.file).name, run.failed_at.line] not in failed:
             raise
     else:
         if failed:
             raise _DiffersError
         call.checked(run)
     return {
-        "lines": [[*at, n] for at, n in run.lines.items()],
-        "reads": [[*each.line, each.start, [read.path for read in each.reads]] for each in run.decisions if each.reads],
-        "branches": [[*at, n] for at, n in run.branches.items()],
+        "lines": list(run.lines.items()),
+        "reads": [[it.place, it.offset, [read.path for read in it.reads]] for it in run.decisions if it.reads],
+        "branches": list(run.branches.items()),
     }
 
 
-def _outline(call: _Call) -> Any:
+def _program_lines(call: _Call) -> Any:
     """List each file's lines that can run, and its conditions."""
     modules = [module for package in call.source.packages if not package.is_passive for module in package.modules]
     found = {}
@@ -270,4 +271,4 @@ def _visited(node: Node) -> Iterator[Node]:
         yield from (each for each in elements if each["type"] != "ListIfItem")
 
 
-_QUESTIONS = {"origins": _origins, "omissions": _omissions, "coverage": _coverage, "outline": _outline}
+_QUESTIONS = {"origins": _origins, "omissions": _omissions, "coverage": _coverage, "program_lines": _program_lines}

@@ -2,37 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Path = tuple[str | int, ...]
-
-
-class Line(NamedTuple):
-    file: str
-    number: int
-
-
-class Read(NamedTuple):
-    """A path into the options, from the option's name on."""
-
-    path: Path
-    role: Literal["value", "choice", "shape"] = "value"
-    """Its value went into the result; or it only chose the result; or only its keys, or its length, did."""
-
-
-class Decision(NamedTuple):
-    """One evaluation of a condition, or of a loop, which has no outcome."""
-
-    line: Line
-    start: int
-    text: str
-    outcome: bool | None
-    reads: frozenset[Read]
-
+from function.common.errors import SourceLocation
+from function.engine.causes import Decision, Read
+from function.objects.fieldpath import FieldPath
 
 Causes = frozenset[Any]
 NONE: Causes = frozenset()
-VOLATILE = "volatile"  # Starts the path of what differs from run to run, such as the time.
 
 
 class _Undefined:
@@ -47,12 +24,12 @@ class Value(NamedTuple):
     data: Any
     causes: Causes = NONE
     """They hold for all that is inside it too."""
-    line: Line | None = None
+    line: SourceLocation | None = None
 
     def because(self, causes: Causes) -> "Value":
         return Value(self.data, self.causes | causes, self.line) if causes else self
 
-    def at(self, line: Line) -> "Value":
+    def at(self, line: SourceLocation) -> "Value":
         """Return it as set on that line. A scalar remembers the line that it had."""
         return Value(self.data, self.causes if isinstance(self.data, Map | List) else self.history(), line)
 
@@ -74,9 +51,9 @@ class Map:
     entries: dict[str, Value] = field(default_factory=dict)
     operators: dict[str, str] = field(default_factory=dict)
     """How each key merges into another map. The default is `Union`."""
-    unset: tuple[tuple[Path, Causes], ...] = ()
+    unset: tuple[tuple[FieldPath, Causes], ...] = ()
     """Why it lacks a path. The empty path stands for any key."""
-    sources: tuple[Path, ...] = ()
+    sources: tuple[FieldPath, ...] = ()
     """The maps in the options whose keys it has."""
     remake: Any = None
     """For a schema's instance: makes it again with more configuration."""
@@ -113,7 +90,7 @@ class Map:
             inherited = Value(value.data, value.causes | other.causes, value.line or other.line)
             self.put(key, inherited, given.operators.get(key, "Union"))
 
-    def skip(self, path: Path, causes: Causes, spared: Any = ()) -> None:
+    def skip(self, path: FieldPath, causes: Causes, spared: Any = ()) -> None:
         """Note that the path would have been written, but for the causes."""
         if not causes:
             return
@@ -128,7 +105,7 @@ class Map:
 APPENDED = "\0+"  # Ends a skipped path at which a list would only have grown.
 
 
-def skipped(value: Value, path: Path, causes: Causes) -> Value:
+def skipped(value: Value, path: FieldPath, causes: Causes) -> Value:
     if path == (APPENDED,) and isinstance(value.data, List):
         return value._replace(data=List(value.data.items, value.data.order | causes))
     if not path or not isinstance(value.data, Map):
@@ -180,7 +157,7 @@ def choosing(causes: Causes) -> Causes:
     return causes and frozenset(
         Read(each.path, "choice") if type(each) is Read and each.role == "value" else each
         for each in causes
-        if type(each) is not Line
+        if type(each) is not SourceLocation
     )
 
 
@@ -220,7 +197,7 @@ def truth(value: Value) -> bool:
     return bool(data.entries if isinstance(data, Map) else data.items if isinstance(data, List) else data)
 
 
-def wrap(plain: Any, path: Path | None = None) -> Value:
+def wrap(plain: Any, path: FieldPath | None = None) -> Value:
     """Return JSON data as a value. With a path, it is that part of the options."""
     if isinstance(plain, dict):
         entries = {key: wrap(each, path and (*path, key)) for key, each in plain.items()}
