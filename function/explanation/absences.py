@@ -14,16 +14,14 @@ from function.engine.tracing import Omission
 from function.explanation.answers import Absence
 from function.explanation.explainer import Explained
 from function.explanation.steps import TracedStep, key_of
-from function.explanation.writes import CANNOT_TELL, annotation_origin
-from function.objects.values import Object
+from function.explanation.writes import CANNOT_TELL
 
 
 def why_absent(explained: Explained, key: str, kind: str = "") -> Absence:
     """Explain a key that the reconcile does not desire. `kind` is the resource's, if it is known and not observed."""
-    observed = explained.reconcile.observed.composed if explained.reconcile.observed else {}
-    kind = kind or observed.get(key, {}).get("kind", "")
+    kind = kind or explained.observed.get(key, {}).get("kind", "")
     for step in reversed(explained.steps):
-        if step.call.outcome and key in step.call.outcome.held:
+        if key in step.held:
             return _waiting(explained, step, key)
         if step.before(key) and not step.after(key):
             return _removed(explained, step, key)
@@ -52,19 +50,19 @@ def why_absent(explained: Explained, key: str, kind: str = "") -> Absence:
 def dependencies(step: TracedStep, key: str) -> list[str]:
     """Return the keys that the step's `depends-on` names for the resource."""
     texts = [text for each in step.items_for(key) if isinstance(text := each.annotation(DEPENDS_ON), str)]
-    if not texts or not step.call.response or not step.call.outcome:
+    if not texts or not step.call.response:
         return []
-    desired, held = step.call.response.desired.resources, step.call.outcome.held
+    keys = [*step.call.response.desired.resources, *step.held]
     found = [
-        annotations.matching(each, [*desired, *held]) if annotations.is_glob(each) else [each]
+        annotations.matching(each, keys) if annotations.is_glob(each) else [each]
         for each in annotations.split_keys(texts)
     ]
     return sorted({need for needs in found for need in needs} - {key})
 
 
 def _waiting(explained: Explained, step: TracedStep, key: str) -> Absence:
-    assert step.call.response and explained.reconcile.observed
-    desired, observed = step.call.response.desired.resources, explained.reconcile.observed.composed
+    assert step.call.response
+    desired, observed = step.call.response.desired.resources, explained.observed
 
     def is_ready(need: str) -> bool:
         stated = desired[need].ready if need in desired else fnv1.READY_FALSE
@@ -72,12 +70,9 @@ def _waiting(explained: Explained, step: TracedStep, key: str) -> Absence:
 
     needs = [each for each in dependencies(step, key) if not is_ready(each)]
     message = f"depends-on waits for {listed(map(quoted, needs))}" if needs else "the step holds it back"
-    item = step.annotated(key, DEPENDS_ON)
-    line, via = (
-        explained.annotation_line(key, DEPENDS_ON),
-        explained.via(step, annotation_origin(step, item, DEPENDS_ON) if item else None),
-    )
-    return Absence("waiting", message, step.name, line, waits_for=needs, via=[each for each in via if each != line])
+    item, line = step.annotated(key, DEPENDS_ON), explained.annotation_line(key, DEPENDS_ON)
+    via = explained.via(step, step.annotation_origin(item, DEPENDS_ON) if item else None, besides=line)
+    return Absence("waiting", message, step.name, line, waits_for=needs, via=via)
 
 
 def _removed(explained: Explained, step: TracedStep, key: str) -> Absence:
@@ -92,13 +87,11 @@ def _removed(explained: Explained, step: TracedStep, key: str) -> Absence:
 
 
 def _may_be(omission: Omission, key: str, kind: str) -> bool:
-    if UNKNOWN not in (own_key := key_of(omission.header)) and own_key != key:  # Spares compiling a pattern for each.
-        return False
-    pattern = ".*".join(map(re.escape, key_of(omission.header).split(UNKNOWN)))
-    is_vague = not key_of(omission.header).strip(UNKNOWN)
-    own = omission.header.get("kind")
-    is_of_kind = own == kind or (not is_vague and (not kind or UNKNOWN not in key_of(omission.header)))
-    return bool(re.fullmatch(pattern, key, re.DOTALL)) and is_of_kind
+    if UNKNOWN not in (own_key := key_of(omission.header)):
+        return own_key == key and bool(key or omission.header.get("kind") == kind)
+    pattern = ".*".join(map(re.escape, own_key.split(UNKNOWN)))
+    is_of_kind = omission.header.get("kind") == kind or (not kind and own_key.strip(UNKNOWN))
+    return bool(is_of_kind and re.fullmatch(pattern, key, re.DOTALL))
 
 
 def _telling(candidates: list[tuple[TracedStep, Omission]]) -> list[tuple[TracedStep, Omission]]:
@@ -114,19 +107,12 @@ def _shown(omission: Omission) -> str:
 
 def _successors(explained: Explained, programs: list[TracedStep], key: str, kind: str) -> Iterator[Absence]:
     """If just one resource of its kind is new, a key that is worked out from the inputs has probably changed."""
-    rendered, observed = explained.reconcile.rendered, explained.reconcile.observed
-    resources: dict[str, Object] = rendered.resources if rendered and observed and key in observed.composed else {}
-    new = [name for name, each in resources.items() if each.get("kind") == kind and name not in observed.composed]  # type: ignore[union-attr]
+    rendered, observed = explained.reconcile.rendered, explained.observed
+    resources = rendered.resources if rendered and key in observed else {}
+    new = [name for name, each in resources.items() if each.get("kind") == kind and name not in observed]
     for step in programs if len(new) == 1 else ():
         for item in step.items_for(new[0]):
             if origin := step.origin(item, item.key_path):
                 message = f"no step makes this key, and a new {kind} gets the key {quoted(new[0])}"
-                line = explained.line(step, origin.place)
-                yield Absence(
-                    "renamed",
-                    message,
-                    step.name,
-                    line,
-                    inputs=explained.inputs(step, origin),
-                    via=explained.via(step, origin),
-                )
+                line, via = explained.line(step, origin.place), explained.via(step, origin)
+                yield Absence("renamed", message, step.name, line, inputs=explained.inputs(step, origin), via=via)

@@ -64,29 +64,32 @@ class Coverage:
         return found
 
 
+class _Measurable(NamedTuple):
+    """A program's own lines and branches, each by what the trace calls it."""
+
+    lines: dict[SourceLocation, SourceLocation]
+    branches: dict[tuple[SourceLocation, int, bool], Branch]
+
+
 class Meter:
     """Measures executions. A cached result is retraced only once."""
 
     def __init__(self, *, searching: bool = False) -> None:
         """A search wants what each condition reads, and nothing more of a program once all its branches are taken."""
         self._searching, self._taken = searching, set[Branch]()
-        self._outlines: dict[
-            tuple[Program, SourceMap | None],
-            tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]],
-        ] = {}
+        self._programs: dict[tuple[Program, SourceMap | None], _Measurable] = {}
         self._traced = LRUCache[object, tracing.Covered | None](_MOST_REMEMBERED)
 
     def measure(self, execution: Execution, source_map: SourceMap | None, into: Coverage) -> None:
         if not (program := execution.program):
             return
-        if (program, source_map) not in self._outlines:
-            self._outlines[program, source_map] = _outline(execution, program, source_map)
-        lines, conditions = self._outlines[program, source_map]
+        if (program, source_map) not in self._programs:
+            self._programs[program, source_map] = _measurable(execution, program, source_map)
+        lines, branches = self._programs[program, source_map]
         if not into.lines.keys() >= set(lines.values()):
             into.lines.update(dict.fromkeys(lines.values(), 0))
-            into.branches.update({it._replace(outcome=way): 0 for it in conditions.values() for way in (True, False)})
-        branches = (each._replace(outcome=way) for each in conditions.values() for way in (True, False))
-        if self._searching and self._taken.issuperset(branches):
+            into.branches.update(dict.fromkeys(branches.values(), 0))
+        if self._searching and self._taken.issuperset(branches.values()):
             return
         token = execution.output.token if execution.output else object()
         if token not in self._traced:
@@ -96,18 +99,15 @@ class Meter:
             return
         for place in covered.lines.keys() & lines.keys():
             into.lines[lines[place]] += covered.lines[place]
-        for (place, offset, outcome), count in covered.branches.items():
-            if branch := conditions.get((place, offset)):
-                into.branches[taken := branch._replace(outcome=outcome)] += count
-                self._taken.update([taken] if count else [])
-        for at in covered.reads.keys() & conditions.keys():
-            for branch in (conditions[at], conditions[at]._replace(outcome=False)):
-                into.reads[branch] = into.reads.get(branch, set()) | covered.reads[at]
+        for at, branch in branches.items():
+            if count := covered.branches.get(at):
+                into.branches[branch] += count
+                self._taken.add(branch)
+            if paths := covered.reads.get(at[:2]):
+                into.reads[branch] = into.reads.get(branch, set()) | paths
 
 
-def _outline(
-    execution: Execution, program: Program, source_map: SourceMap | None
-) -> tuple[dict[SourceLocation, SourceLocation], dict[tuple[SourceLocation, int], Branch]]:
+def _measurable(execution: Execution, program: Program, source_map: SourceMap | None) -> _Measurable:
     found = tracing.program_lines(execution) or tracing.ProgramLines([], {})
     folders = [each.resolve() for each in program.editable() if each.is_dir()]
     foreign = [
@@ -129,11 +129,13 @@ def _outline(
         each: SourceLocation(_named(it.path), it.line, it.path.resolve()) if it.path else it
         for each, it in lines.items()
     }
-    return lines, {
-        (place, offset): Branch(lines[place], offset, str.__str__(masked(text)), outcome=True)
+    branches = {
+        (place, offset, outcome): Branch(lines[place], offset, str.__str__(masked(text)), outcome)
         for (place, offset), text in found.conditions.items()
+        for outcome in (True, False)
         if place in lines
     }
+    return _Measurable(lines, branches)
 
 
 def _named(file: Path) -> str:

@@ -1,7 +1,7 @@
 """Explains the fields of a simulation's resources, back through earlier steps and other XRs."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -11,10 +11,10 @@ from function.engine.causes import Decision, Read
 from function.engine.tracing import Origin, origins
 from function.explanation import inputs
 from function.explanation.answers import BranchTaken, Field, FieldInput, FieldWrite, SourceLine
-from function.explanation.steps import Retrace, Special, Subject, TracedStep, found_at, steps_of
-from function.explanation.writes import RawWrite, annotation_origin, writes
+from function.explanation.steps import Retrace, Special, Subject, TracedStep, found_at
+from function.explanation.writes import RawWrite, writes
 from function.objects.diff import ABSENT
-from function.objects.fieldpath import FieldPath, leaves
+from function.objects.fieldpath import FieldPath, leaves, walk
 from function.objects.kubernetes import type_of
 from function.objects.redaction import MASK, Masked, holds_digest, masked, scrubber
 from function.objects.values import Object
@@ -71,7 +71,12 @@ class Explained:
     """One reconcile. A subject is a composed resource's key, or None for the XR."""
 
     def __init__(self, explainer: Explainer, reconcile: Reconcile) -> None:
-        self.explainer, self.reconcile, self.steps = explainer, reconcile, steps_of(reconcile, explainer.retrace)
+        self.explainer, self.reconcile = explainer, reconcile
+        # Of a step that was called until its requirements were answered, the last call counts.
+        calls = {call.step: call for call in reconcile.steps}.values()
+        self.steps = [TracedStep(reconcile, index, call, explainer.retrace) for index, call in enumerate(calls)]
+        self.observed = reconcile.observed.composed if reconcile.observed else {}
+        self.held = {key: each for step in self.steps for key, each in step.held.items()}
         self._field = cache(self._explain)
         self._masked = cache(lambda subject: masked(self.resource(subject)))
         self._options = cache(lambda index: inputs.without_secrets(self.steps[index].options))
@@ -81,13 +86,12 @@ class Explained:
         """Return it as Crossplane applies it, or would once it is no longer held back. Nothing is masked."""
         if isinstance(subject, str) and (rendered := self.reconcile.rendered) and subject in rendered.resources:
             return rendered.resources[subject]
-        held = (each.call.outcome.held.get(subject) for each in reversed(self.steps) if each.call.outcome)  # type: ignore[arg-type]
-        last = self.steps[-1].after(subject) if self.steps else None
-        return last or next(filter(None, held), None)
+        return (self.steps[-1].after(subject) if self.steps else None) or self.held.get(subject)
 
     def fields(self, subject: str | None, under: FieldPath = ()) -> list[Field]:
         """Return each scalar and empty collection at or below the path, or else the absent field itself."""
-        return [self.field(subject, path) for path in _leaves(found_at(self.resource(subject), under), under)]
+        parts = walk(found_at(self.resource(subject), under), under)
+        return [self.field(subject, path) for path, value in parts if not (value and isinstance(value, dict | list))]
 
     def field(self, subject: str | None, path: FieldPath) -> Field:
         return self._field(subject, path, len(self.steps), _FURTHEST)
@@ -112,22 +116,22 @@ class Explained:
         if not write or not write.step or not (line := self._line_of(write)):
             return []
         items = [] if path else write.step.items_for(subject)
-        via = self.via(write.step, write.step.origin(items[0], items[0].key_path) if items else write.origin)
-        lines = [line, *(each for each in via if each != line)]
+        origin = write.step.origin(items[0], items[0].key_path) if items else write.origin
+        lines = [line, *self.via(write.step, origin, besides=line)]
         is_secret = self.explainer.with_code and _is_secret(inputs.masked_at(self._masked(subject), path))
         return list(map(_without_literals, lines)) if is_secret else lines
 
-    def via(self, step: TracedStep, origin: Origin | None) -> list[SourceLine]:
-        lines = {
-            self.line(step, each) for each in (origin.causes if origin else ()) if isinstance(each, SourceLocation)
-        }
+    def via(self, step: TracedStep, origin: Origin | None, besides: SourceLine | None = None) -> list[SourceLine]:
+        """Return the lines that a value came through."""
+        places = [each for each in origin.causes if isinstance(each, SourceLocation)] if origin else []
+        lines = {self.line(step, each) for each in places} - {besides}
         return sorted(filter(None, lines), key=lambda each: each.place[:2])
 
     def annotation_line(self, subject: str | None, name: str) -> SourceLine | None:
         """Return the line that last gave the resource one of the function's annotations."""
         for step in reversed(self.steps):
             if item := step.annotated(subject, name):
-                origin = annotation_origin(step, item, name)
+                origin = step.annotation_origin(item, name)
                 return self.line(step, origin.place) if origin else None
         return None
 
@@ -152,7 +156,7 @@ class Explained:
         observed, rendered = self.reconcile.observed, self.reconcile.rendered
         known = [*((observed.xr, *observed.composed.values()) if observed else ())]
         known += rendered.asked.values() if rendered else ()
-        known += (held for step in self.steps if step.call.outcome for held in step.call.outcome.held.values())
+        known += (held for step in self.steps for held in step.held.values())
         return scrubber(*known)
 
     def scrub(self, text: str) -> str:
@@ -177,7 +181,7 @@ class Explained:
             return write
         decisions = [each for each in raw.origin.causes if isinstance(each, Decision)]
         conditions = self.conditions(raw.step, sorted(decisions, key=lambda it: (it.place[:2], str(it[1:]))), hops)
-        lines = [each for each in self.via(raw.step, raw.origin) if each != write.line]
+        lines = self.via(raw.step, raw.origin, besides=write.line)
         return replace(write, via=lines, inputs=self.inputs(raw.step, raw.origin, hops), conditions=conditions)
 
     def conditions(self, step: TracedStep, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[BranchTaken]:
@@ -217,22 +221,12 @@ class Explained:
         return replace(found, origin=origin) if origin.writes and origin.value == found.value else found
 
     def _default_note(self, found: FieldInput) -> str:
-        xr, written = (
-            self.reconcile.observed.xr if self.reconcile.observed else {},
-            self.explainer.written(self.reconcile),
-        )
+        xr = self.reconcile.observed.xr if self.reconcile.observed else {}
+        written = self.explainer.written(self.reconcile)
         schema = self.explainer.simulation.objects.platform.kind(*type_of(xr)).schema
         if found_at(written, found.path) not in (ABSENT, None) or inputs.default_at(schema, found.path) != found.value:
             return ""
         return "the XRD's default" if written else "equal to the XRD's default"
-
-
-def _leaves(value: Any, path: FieldPath) -> Iterator[FieldPath]:
-    if value and isinstance(value, dict | list):
-        for step in value if isinstance(value, dict) else range(len(value)):
-            yield from _leaves(value[step], (*path, step))
-    else:
-        yield path
 
 
 def _is_secret(value: Any) -> bool:

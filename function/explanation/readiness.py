@@ -17,16 +17,12 @@ _REFUSALS = ("refused", "misplaced")
 def tree(explainer: Explainer, xr_path: tuple[str, ...] = ()) -> TreeNode:
     """Return an XR as its last reconcile found it. Only a resource that is not ready has its step retraced."""
     explained = explainer.of(reconcile := explainer.latest[xr_path])
-    rendered, observed = reconcile.rendered, reconcile.observed.composed if reconcile.observed else {}
-    if not rendered:
+    if not (rendered := reconcile.rendered):
         reason = "its pipeline fails" if reconcile.failure else "its pipeline cannot be run here"
         message = explained.scrub(str(reconcile.failure or reconcile.error))
         return TreeNode(xr_path, reconcile.ref, "unready", reason, message)
-    held = {key: each for step in explained.steps if step.call.outcome for key, each in step.call.outcome.held.items()}
-    children = [
-        _child(explained, key, each, observed.get(key))
-        for key, each in sorted({**held, **rendered.deleted, **rendered.resources}.items())
-    ]
+    resources = {**explained.held, **rendered.deleted, **rendered.resources}
+    children = [_child(explained, key, resources[key]) for key in sorted(resources)]
     xr = TreeNode(xr_path, reconcile.ref, "ready" if rendered.ready else "unready", children=children)
     if rendered.ready or rendered.unready or any(each.state == "waiting" for each in children):
         return xr
@@ -44,7 +40,7 @@ def root_cause(xr: TreeNode) -> TreeNode | None:
     return max(found, key=lambda each: (each.state != "waiting", len(each.keys), bool(each.message)), default=None)
 
 
-def _child(explained: Explained, key: str, resource: Object, observed: Object | None) -> TreeNode:
+def _child(explained: Explained, key: str, resource: Object) -> TreeNode:
     reconcile, keys = explained.reconcile, (*explained.reconcile.path, key)
     assert reconcile.rendered
     needs = sorted({need for step in explained.steps for need in dependencies(step, key)})
@@ -65,6 +61,7 @@ def _child(explained: Explained, key: str, resource: Object, observed: Object | 
             return replace(node, reason="it is refused", message=explained.scrub(found.message), line=line)
     if nested and nested.state != "ready" and last and not last.error:
         return replace(node, reason=nested.reason, message=nested.message, line=nested.line)
+    observed = explained.observed.get(key)
     if observed and not complaint(observed) and (marked := _marked_unready(explained, key, node)):
         return marked
     cause = why_not_ready(observed, _stated(explained, key, READY_WHEN))

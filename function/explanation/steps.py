@@ -1,6 +1,6 @@
 """What one step of a reconcile wrote, and which of its program's items wrote it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -20,8 +20,8 @@ from function.objects import structs
 from function.objects.diff import ABSENT
 from function.objects.expressions import predicate
 from function.objects.fieldpath import FieldPath
-from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object, dig, text_at
+from function.objects.kubernetes import annotation, meta, type_of
+from function.objects.values import Object, dig
 from function.simulator.trace import Reconcile, StepCall
 
 
@@ -59,7 +59,7 @@ def found_at(value: Any, path: FieldPath) -> Any:
 
 
 def key_of(body: Object) -> str:
-    return text_at(body, "metadata", "annotations", KEY) or meta(body, "name")
+    return annotation(body, KEY) or meta(body, "name")
 
 
 @dataclass
@@ -87,23 +87,31 @@ class TracedStep:
     def target(self) -> str:
         return self.spec.get("target") or "Default"
 
+    @cached_property
+    def execution(self) -> Execution:
+        """For a step of another function, one in which nothing ran."""
+        return self.call.outcome.execution if self.call.outcome else Execution()
+
     @property
     def has_program(self) -> bool:
-        return bool(self.call.outcome and self.call.outcome.execution.output)
+        return bool(self.execution.output)
+
+    @property
+    def held(self) -> Mapping[Any, Object]:
+        """The resources that it holds back, by key."""
+        return self.call.outcome.held if self.call.outcome else {}
 
     @cached_property
     def options(self) -> Object:
         """As the program got them."""
-        task = self.call.outcome and self.call.outcome.execution.task
-        return dict(task.source(EVERYTHING)) if task else {}
+        return dict(self.execution.task.source(EVERYTHING)) if self.execution.task else {}
 
     def before(self, subject: Subject) -> Object | None:
         return self._state(subject, is_after=False)
 
     def after(self, subject: Subject) -> Object | None:
         """A resource that the step holds back counts as written."""
-        held = self.call.outcome.held.get(subject) if self.call.outcome and isinstance(subject, str) else None
-        return held or self._state(subject, is_after=True)
+        return self.held.get(subject) or self._state(subject, is_after=True)
 
     def _state(self, subject: Subject, *, is_after: bool) -> Object | None:
         if (is_after, subject) not in self._states:
@@ -117,19 +125,22 @@ class TracedStep:
 
     @cached_property
     def _origins(self) -> tracing.Origins | None:
-        return self.retrace(self.call.outcome.execution) if self.call.outcome else None
+        return self.retrace(self.execution)
 
     def omissions(self, key: str) -> list[tracing.Omission] | None:
         """One search serves all that the reconcile deletes."""
         deleted = self.reconcile.rendered.deleted if self.reconcile.rendered else {}
         keys = frozenset(deleted if key in deleted else [key])
-        if keys not in self._omissions and self.call.outcome:
-            self._omissions[keys] = tracing.omissions(self.call.outcome.execution, keys)
-        return self._omissions.get(keys)
+        if keys not in self._omissions:
+            self._omissions[keys] = tracing.omissions(self.execution, keys)
+        return self._omissions[keys]
 
     @property
     def misses(self) -> dict[FieldPath, SourceLocation]:
         return self._origins.misses if self._origins else {}
+
+    def annotation_origin(self, item: TracedItem, name: str) -> Origin | None:
+        return self.origin(item, ("metadata", "annotations", name))
 
     def origin(self, item: TracedItem, path: FieldPath) -> Origin | None:
         """Return None if the run could not be retraced."""
@@ -137,8 +148,7 @@ class TracedStep:
 
     @cached_property
     def items(self) -> list[TracedItem]:
-        output = self.call.outcome and self.call.outcome.execution.output
-        documents = output.documents() if output else []
+        documents = self.execution.output.documents() if self.execution.output else []
         with suppress(FunctionError):
             found = unwrap(documents, self.target, assigns_items=False)
             places = dict(_containers(documents, ()))
@@ -176,7 +186,7 @@ class TracedStep:
         return []
 
     def items_for(self, subject: Subject) -> list[TracedItem]:
-        known_as = text_at(self.after(subject), "metadata", "annotations", KNOWN_AS) if isinstance(subject, str) else ""
+        known_as = annotation(self.after(subject), KNOWN_AS) if isinstance(subject, str) else ""
         return self._by_subject.get(known_as or subject) or self._by_subject.get(subject, [])
 
     def base(self, subject: Subject) -> tuple[FieldPath, Object]:
@@ -187,12 +197,6 @@ class TracedStep:
 
     def annotated(self, subject: Subject, name: str) -> TracedItem | None:
         return next((each for each in reversed(self.items_for(subject)) if each.annotation(name) is not None), None)
-
-
-def steps_of(reconcile: Reconcile, retrace: Retrace = tracing.origins) -> list[TracedStep]:
-    """Of a step that was called until its requirements were answered, the last call counts."""
-    last = {call.step: call for call in reconcile.steps}
-    return [TracedStep(reconcile, index, call, retrace) for index, call in enumerate(last.values())]
 
 
 def _containers(value: Any, at: FieldPath) -> Iterator[tuple[int, FieldPath]]:

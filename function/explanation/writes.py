@@ -111,12 +111,8 @@ def _kept(step: TracedStep, subject: Subject, path: FieldPath) -> TracedItem | N
     return None
 
 
-def annotation_origin(step: TracedStep, item: TracedItem, name: str) -> Origin | None:
-    return step.origin(item, ("metadata", "annotations", name))
-
-
 def _by_annotation(step: TracedStep, item: TracedItem, name: str, value: Any, *reads: Read) -> RawWrite:
-    origin = annotation_origin(step, item, name)
+    origin = step.annotation_origin(item, name)
     by = f"the annotation {name}"
     return RawWrite(step, by, value, Origin(origin and origin.place, frozenset(reads)))
 

@@ -16,7 +16,8 @@ from function.call.annotations import COMPOSED
 from function.engine.options.arguments import OptionSource
 from function.engine.options.reads import Reads
 from function.engine.output import Output
-from function.objects.values import dig, text_at
+from function.objects.kubernetes import type_of
+from function.objects.values import dig
 
 # Only a value that KCL, JSON and YAML all leave as it is.
 _PLAIN = re.compile(r"[1-9][0-9]{0,17}|[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z")
@@ -40,7 +41,7 @@ class Masks:
         if isinstance(managers := metadata.get("managedFields"), list):
             metadata["managedFields"] = [self._masked(each, "time", at) for at, each in enumerate(managers, 1)]
         params = options["params"]
-        self._xr_type = _type(params["oxr"])
+        self._xr_type = type_of(params["oxr"])
         return {**options, "params": params | {"oxr": params["oxr"] | {"metadata": metadata}}}
 
     def restore(self, output: Output) -> Output:
@@ -62,10 +63,6 @@ class Masks:
         return self._hidden[stand_in[0]]
 
 
-def _type(resource: Any) -> tuple[str, str]:
-    return text_at(resource, "apiVersion"), text_at(resource, "kind")
-
-
 @cached(WeakKeyDictionary(), key=lambda output: output)
 def _carriers(output: Output) -> set[tuple[str, str] | None]:
     """Return the types of the items with stand-ins in their metadata alone, and None if there may be any elsewhere."""
@@ -79,7 +76,7 @@ def _carriers(output: Output) -> set[tuple[str, str] | None]:
         if not isinstance(item, dict)
         or _STAND_IN in repr(item | {"metadata": None})
         or dig(item, "metadata", "annotations", COMPOSED) is not None
-        else _type(item)
+        else type_of(item)
         for item in items
         if _STAND_IN in repr(item)
     }
