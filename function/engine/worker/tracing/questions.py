@@ -21,13 +21,6 @@ from function.objects.values import dig
 
 _MOST_REVERSALS, _MOST_AT_ONCE = 200, 3
 _HEADER = {"apiVersion": None, "kind": None, "metadata": {"name": None, "annotations": None}}
-_CONDITIONS = {
-    "If": "cond",
-    "ConfigIfEntry": "if_cond",
-    "ListIfItem": "if_cond",
-    "Quant": "if_cond",
-    "Assert": "if_cond",
-}
 
 
 class _DiffersError(Exception):
@@ -111,21 +104,6 @@ def _agrees(value: Value, real: Any, drops_none: bool) -> bool:
     return is_volatile or (data == real and isinstance(data, bool) == isinstance(real, bool))
 
 
-class _Table:
-    """Numbers each set of causes, since many values share one."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[values.Causes, int] = {}
-
-    def number(self, causes: values.Causes) -> int:
-        return self.numbers.setdefault(causes, len(self.numbers))
-
-    def listed(self) -> dict[str, Any]:
-        single: dict[Any, int] = {}
-        sets = [[single.setdefault(each, len(single)) for each in causes] for causes in self.numbers]
-        return {"sets": sets, "causes": list(map(_cause, single))}
-
-
 def _cause(cause: SourceLocation | Read | Decision) -> list[Any]:
     if isinstance(cause, Decision):
         return ["decision", cause.place, " ".join(cause.text.split()), cause.outcome, list(cause.reads), cause.offset]
@@ -133,22 +111,28 @@ def _cause(cause: SourceLocation | Read | Decision) -> list[Any]:
 
 
 def _origins(call: _Call) -> Any:
-    table = _Table()
+    """Return the output as a tree of causes. Many are shared, so each one and each set goes by a number."""
+    sets: dict[values.Causes, int] = {}
+
+    def number(causes: values.Causes) -> int:
+        return sets.setdefault(causes, len(sets))
 
     def node(value: Value) -> list[Any]:
         """Return its line, its causes, what is inside it, and what decided which entries it has."""
         data, inside = value.data, None
         if isinstance(data, Map):
             inside = {key: node(each) for key, each in data.entries.items()}
-            unset = [([step for step in path if step != APPENDED], table.number(why)) for path, why in data.unset]
-            return [value.line, table.number(value.causes), inside, unset, data.sources]
+            unset = [([step for step in path if step != APPENDED], number(why)) for path, why in data.unset]
+            return [value.line, number(value.causes), inside, unset, data.sources]
         if isinstance(data, List):
             items = [node(each) for each in data.items if _is_shown(each, call.drops_none)]
-            return [value.line, table.number(value.causes), items, [([], table.number(data.order))], []]
-        return [value.line, table.number(value.causes), None, [], []]
+            return [value.line, number(value.causes), items, [([], number(data.order))], []]
+        return [value.line, number(value.causes), None, [], []]
 
     tree = node(call.checked(run := Retracing(call.source, call.options)))
-    return {"tree": tree, "misses": list(run.misses.items()), **table.listed()}
+    single: dict[Any, int] = {}
+    listed = [[single.setdefault(each, len(single)) for each in causes] for causes in sets]
+    return {"tree": tree, "misses": list(run.misses.items()), "sets": listed, "causes": list(map(_cause, single))}
 
 
 def _omissions(call: _Call) -> Any:
@@ -254,7 +238,7 @@ def _program_lines(call: _Call) -> Any:
 
 
 def _conditions(node: Node) -> Iterator[Node]:
-    yield from filter(None, [node.get(_CONDITIONS.get(node.get("type", ""), "")), *node.get("ifs", ())])
+    yield from filter(None, [node.get("cond"), node.get("if_cond"), *node.get("ifs", ())])
     if node.get("op") == "Filter":
         yield node["test"]
 
