@@ -36,7 +36,7 @@ class Branch(NamedTuple):
 
 @dataclass
 class Coverage:
-    """It has a count of 0 for each line and branch that could have run in a program that was called."""
+    """How often each line and branch ran. One that could have run, in a program that was called, has a count of 0."""
 
     lines: Counter[SourceLocation] = field(default_factory=Counter)
     branches: Counter[Branch] = field(default_factory=Counter)
@@ -139,7 +139,7 @@ def _measurable(execution: Execution, program: Program, source_map: SourceMap | 
 
 
 def _named(file: Path) -> str:
-    """One file has one name, however each test spells its path."""
+    """Return the one name that a file has in a report, however each test spells its path."""
     file, here = file.resolve(), Path.cwd().resolve()
     return str(file.relative_to(here) if file.is_relative_to(here) else file)
 

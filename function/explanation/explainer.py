@@ -27,7 +27,7 @@ _FURTHEST = 8  # Hops from a field to the fields that its inputs were.
 
 
 class Explainer:
-    """It retraces a step only when asked about it. Use it while the simulation's function is open."""
+    """Explains a simulation's reconciles, and retraces a step only when asked. Use it while the function is open."""
 
     def __init__(
         self,
@@ -185,7 +185,7 @@ class Explained:
         return replace(write, via=lines, inputs=self.inputs(raw.step, raw.origin, hops), conditions=conditions)
 
     def conditions(self, step: TracedStep, decisions: Sequence[Decision], hops: int = _FURTHEST) -> list[BranchTaken]:
-        """The evaluations of one condition that had one outcome count as one."""
+        """Return the decisions as they are shown. Those of one condition that had one outcome count as one."""
         reads: dict[tuple[SourceLocation, str, bool | None], set[Read]] = {}
         for each in decisions:
             reads.setdefault(each[:3], set()).update(each.reads)
@@ -238,7 +238,7 @@ def _without_literals(line: SourceLine) -> SourceLine:
 
 
 def _hidden(field: Field) -> Field:
-    """What a secret is made from, or is made into, is secret too."""
+    """Return the field masked, with its history: what a secret is made from, or is made into, is secret too."""
 
     def mask(value: Any) -> Any:
         return value if value is ABSENT else Masked(MASK)

@@ -60,7 +60,7 @@ def described(read: Read, masked_options: Object) -> FieldInput:
 
 
 def masked_at(value: Any, path: FieldPath) -> Any:
-    """A part of a masked value is masked."""
+    """Return the part at the path, or ABSENT. A part of a masked value is masked."""
     for step in path:
         value = value if isinstance(value, Masked) else found_at(value, (step,))
     return value

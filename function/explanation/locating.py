@@ -30,6 +30,6 @@ def located(simulation: Simulation, reconcile: Reconcile, found: Sequence[Diagno
 
 
 def at(found: Diagnostic, lines: Sequence["SourceLine"]) -> Diagnostic:
-    """The first line is its location."""
+    """Return the diagnostic with the lines as its excerpt, and the first as its location."""
     excerpt = tuple(ExcerptLine.of(each.place, each.code) for each in lines[:_MOST_LINES])
     return replace(found, location=lines[0].place, excerpt=excerpt) if lines else found

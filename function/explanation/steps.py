@@ -110,7 +110,7 @@ class TracedStep:
         return self._state(subject, is_after=False)
 
     def after(self, subject: Subject) -> Object | None:
-        """A resource that the step holds back counts as written."""
+        """Return the subject as the step left it. A resource that the step holds back counts as written."""
         return self.held.get(subject) or self._state(subject, is_after=True)
 
     def _state(self, subject: Subject, *, is_after: bool) -> Object | None:
@@ -128,7 +128,7 @@ class TracedStep:
         return self.retrace(self.execution)
 
     def omissions(self, key: str) -> list[tracing.Omission] | None:
-        """One search serves all that the reconcile deletes."""
+        """Return the items that its conditions left out. One search serves all that the reconcile deletes."""
         deleted = self.reconcile.rendered.deleted if self.reconcile.rendered else {}
         keys = frozenset(deleted if key in deleted else [key])
         if keys not in self._omissions:
@@ -143,7 +143,7 @@ class TracedStep:
         return self.origin(item, ("metadata", "annotations", name))
 
     def origin(self, item: TracedItem, path: FieldPath) -> Origin | None:
-        """Return None if the run could not be retraced."""
+        """Return where a field of the item came from, or None if the run could not be retraced."""
         return self._origins.at(item.at, path) if self._origins else None
 
     @cached_property

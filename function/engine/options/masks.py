@@ -26,7 +26,7 @@ _IN_OUTPUT = re.compile(rb"%b[0-9]+" % _STAND_IN.encode())
 
 
 class Masks:
-    """For one call."""
+    """Puts stand-ins into the options of one call, and the real values back into its output."""
 
     def __init__(self, source: OptionSource) -> None:
         self._source = source

@@ -12,7 +12,7 @@ KeyPath = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Reads:
-    """A value's type and emptiness are always read, and so is a scalar's value."""
+    """What is read of one value, beyond its type, its emptiness and a scalar's value, which always are."""
 
     whole: bool = False
     keys: Mapping[str, "Reads"] = field(default_factory=dict)

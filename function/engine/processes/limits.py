@@ -41,7 +41,7 @@ class Limits:
             raise self.death(-signal.SIGABRT)
 
     def check_composing(self) -> None:
-        """The work on a program's items has the same time again."""
+        """Raise if the work on a program's items must stop. It has the same time again as the program."""
         self._check_time("composing the program's items")
         check_caller(self.options, "the program's items were being composed")
 

@@ -37,7 +37,7 @@ def size_of(pid: int) -> int:
 
 
 class ParkedPrograms:
-    """A program that is evicted while calls run in it is closed when the last of them ends."""
+    """Lends parked programs to calls. One that is evicted while calls run in it is closed when the last ends."""
 
     def __init__(self, budget: int, most: int = _MOST_PROGRAMS) -> None:
         self.budget = budget

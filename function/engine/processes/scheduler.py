@@ -22,7 +22,7 @@ class _Turn:
 
 
 class Workers:
-    """Programs take turns, however many calls each has waiting.
+    """Gives jobs their turns. Programs go in rotation, however many calls each has waiting.
 
     A job cannot be paused, and nothing tells beforehand that it will be slow. So once it has proved slow, a program
     with nothing running may start beside it, up to twice the number of workers.

@@ -52,7 +52,7 @@ class ProgramCache:
         return self._analyses.known(_key(jobs))
 
     def is_first_call(self, jobs: Jobs) -> bool:
-        """For a program with no analysis: true once when it is new, and once after each edit."""
+        """Return whether to put off the analysis of a program: once when it is new, and once after each edit."""
         return self._analyses.put_off(_key(jobs))
 
 

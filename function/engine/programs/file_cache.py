@@ -81,6 +81,6 @@ def _settled(make: Callable[[], A]) -> A | None:
 
 
 def stamps(paths: Iterable[str], program: Program, started: int) -> Stamps:
-    """Only an engine process can say which files count, so they are looked at after it has read them."""
+    """Note the state of the files that a job has read. Only the job can say which count, so this comes after it."""
     fixed = tuple(f"{folder}/" for folder in program.fixed)
     return Stamps((path for path in paths if not f"{path}/".startswith(fixed)), started)

@@ -111,7 +111,7 @@ def execute(build: protocol.Build, files: Sequence[str], code: Sequence[str] = (
 
 
 def _is_cut_short(as_json: str, as_yaml: str) -> bool:
-    """From 0.12.4 on, a stream's JSON is made from YAML whose last newline is gone already."""
+    """Return whether the JSON lacks a last newline. From 0.12.4 on, a stream's is made from YAML that has lost it."""
     if not as_json.rstrip("]}\n").endswith('"') or " |" not in as_yaml:
         return False
     last: Any = json.loads(as_json.rstrip("\n").rpartition("\n")[2])
@@ -123,7 +123,7 @@ def _is_cut_short(as_json: str, as_yaml: str) -> bool:
 
 
 def is_blank(result: protocol.Result) -> bool:
-    """A program whose output is an empty list gives this, but so does a panic outside the evaluator."""
+    """Return whether there is neither output nor error, as after an empty list or a panic outside the evaluator."""
     return not result.output and not result.error
 
 

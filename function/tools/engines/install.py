@@ -48,7 +48,7 @@ def install(wanted: str) -> tuple[str, bool]:
 
 
 def _installer() -> list[str]:
-    """Each of these reads the user's settings for an index. An environment that uv has made has no pip."""
+    """Return a command that installs from the user's own index. An environment that uv has made has no pip."""
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-I", "-m", "pip", "install"]
     if uv := shutil.which("uv"):

@@ -12,7 +12,7 @@ from function.engine.worker.frontend.syntax import Node
 
 
 class Laziness:
-    """For one package. Another package's variables are never read lazily."""
+    """Which variables of one package may be set out of order. Another package's are never read lazily."""
 
     def __init__(self, modules: list[Node]) -> None:
         self._body = syntax.top_level(modules)

@@ -40,7 +40,7 @@ def _is_schema(node: Node) -> bool:
 
 
 def _has_own_value(node: Node) -> bool:
-    """A copy would be merged, in place, into the value that a schema gives its field."""
+    """Return whether a schema gives such a field a value, into which a copy would be merged in place."""
     match node:
         case {"type": "SchemaAttr", "name": name, "value": dict()}:
             return syntax.name(name) in _AS_VARIABLES
@@ -50,7 +50,7 @@ def _has_own_value(node: Node) -> bool:
 
 
 def _extends_a_value(nodes: list[Node], schemas: list[Node]) -> bool:
-    """So it would into the `base` of `base {…}`, unless that can only be a schema."""
+    """Return whether the `base` of a `base {…}` may be a value, into which a copy would be merged in place."""
     only_schemas = {syntax.name(node["name"]) for node in schemas}
     only_schemas -= {name for node in nodes if not _is_schema(node) for name in bound(node)}
     instances = (node for node in nodes if node.get("type") == "Schema" and "config" in node)
@@ -62,7 +62,7 @@ def _overlap(path: KeyPath, field: KeyPath) -> bool:
 
 
 def _may_pick_by_value(node: Node) -> bool:
-    """A literal type that a version or a time could equal would choose between the members of a union."""
+    """Return whether this is a literal type that a version or a time could equal, and so choose within a union."""
     match node:
         case {"type": "Literal", "value": {"type": "Str", "value": str(text)}}:
             return text[:1].isdigit()

@@ -55,7 +55,7 @@ def rearrange(names: Names, order: Order, aliases: set[str], prelude: list[Text]
 
 
 def refuse_moved_instances(names: Names, order: Order) -> None:
-    """KCL's own tests record that an instance which is read early is listed twice, so no answer is beyond doubt."""
+    """Refuse `instances()` of one that is read early: KCL's own tests list it twice, so no answer is beyond doubt."""
     asking = next((use for use in names.globals if use.names[-1] == "instances" and len(use.names) > 1), None)
     for step in _moved_up(order) if asking else ():
         if asking and any(use.name == asking.name and use.role == "call" for use in step.reads):
@@ -73,7 +73,7 @@ def _moved_up(order: Order) -> Iterator[Statement]:
 
 
 def refuse_overrides(names: Names, order: Order, build: protocol.Build) -> None:
-    """An override replaces every assignment of its variable, and so would the one that is added."""
+    """Refuse an override of a variable that needs an added assignment, since it would replace that one too."""
     overridden = {re.split(r"[^\w]", spec.removeprefix("__main__:"), maxsplit=1)[0] for spec in build.overrides}
     for name in overridden.intersection(_unsettled(order)) if names.package.is_main else ():
         step = order.writes[name][-1]
@@ -92,9 +92,10 @@ def _unsettled(order: Order) -> list[str]:
 
 
 def _is_miscounted(name: str, steps: list[Statement]) -> bool:
-    """The engine counts a variable's assignments, but not those under an untaken `if`, nor those to a member.
+    """Return whether the engine may lose count of a variable's assignments, and so not know the last.
 
-    From 0.12.4 on, it also takes one that builds on the value before for the last, until another such comes.
+    It counts none under an untaken `if`, nor any to a member. From 0.12.4 on, it also takes one that builds on the
+    value before for the last, until another such comes.
     """
     builds = [step.node["type"] != "Assign" or any(use.name == name for use in step.reads) for step in steps]
     is_skipped = any(step.guard or any(each["paths"] for each in syntax.targets(step.node)) for step in steps)
@@ -201,7 +202,7 @@ def _spans(module: Module) -> Iterator[tuple[int, tuple[int, int]]]:
 
 
 def _start(module: Module, node: Node) -> int:
-    """The syntax tree leaves out what comes before a decorated schema's name, and before an alias's."""
+    """Return where a statement starts. The tree leaves out what comes before a decorated schema's name or an alias."""
     if node["type"] == "TypeAlias":
         return module.text.rindex("type", 0, node["type_name"]["start"])
     return module.line_start(node["decorators"][0]["start"]) if node.get("decorators") else int(node["start"])

@@ -90,7 +90,7 @@ def correct(program: list[Names], schemas: Schemas, *, skips_mixins: bool) -> It
 
 
 def refuse_repeated_inserts(program: list[Names], schemas: Schemas) -> None:
-    """The engine applies an instance's `x += [...]` after each assignment of `x`, also one that builds on the last."""
+    """Refuse an instance's `x += [...]` if its schema adds to `x` too: the engine applies it after each assignment."""
     for package, module in ((names.package, module) for names in program for module in names.package.modules):
         for node in module.nodes if "+=" in module.text else ():
             entries = node["config"]["items"] if node.get("type") == "Schema" and "config" in node else ()

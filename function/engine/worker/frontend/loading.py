@@ -60,7 +60,7 @@ def _from_loader(loader: pruning.Loader) -> list[ParsedPackage]:
 
 
 def _from_engine(parsed: kcl.Parsed) -> list[ParsedPackage]:
-    """The engine's own loader knows links and vendored packages too, but it parses everything."""
+    """Return what the engine's own loader finds. It knows links and vendored packages too, but parses everything."""
     made = {
         name: _package(
             (_module(path, _place(name, path, Path(parsed.root))) for path in (Path(it["filename"]) for it in modules)),

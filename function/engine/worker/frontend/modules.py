@@ -130,7 +130,7 @@ class ParsedPackage:
         return ((module, statement) for module in self.modules for statement in module.tree["body"])
 
     def imported(self, module: Module, alias: str) -> "ParsedPackage | str | None":
-        """The files of the main package share their imports."""
+        """Return what the alias means in the module. The files of the main package share their imports."""
         sharing = self.modules if self.is_main else ()
         return next((each.imports[alias] for each in (module, *sharing) if alias in each.imports), None)
 

@@ -7,7 +7,7 @@ from function.engine.worker.frontend.modules import Module, Text
 
 
 class Printer:
-    """Make it once the module's edits are complete."""
+    """Gives parts of a module's text with its edits applied. Make it once those are complete."""
 
     def __init__(self, module: Module) -> None:
         self._module = module

@@ -118,7 +118,7 @@ def _outermost(node: PlacedNode) -> PlacedNode:
 
 
 def _wrappable(value: PlacedNode) -> PlacedNode:
-    """What a quantifier such as `filter` goes through cannot be in parentheses, so the quantifier is wrapped."""
+    """Return the value, or the quantifier that goes through it, since there it cannot stand in parentheses."""
     node: PlacedNode = value["identifier"] or value
     while node.parent and node.parent.kind in ("Selector", "Subscript") and node.role == "value":
         node = node.parent

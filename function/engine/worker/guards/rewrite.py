@@ -61,7 +61,7 @@ def _guarded_texts(files: list[GuardedFile], build: protocol.Build) -> dict[str,
 
 
 def _check_overrides(build: protocol.Build, wanted: Collection[tuple[str, str]], has_options: bool) -> None:
-    """An override is code too, and the engine puts it in after the guards."""
+    """Refuse an override that needs a guard. It is code too, and the engine puts it in after the guards."""
     for override in build.overrides:
         calls = wanted and re.search(builtins.any_member(wanted) + r"(?![./=:+\"'-])", override)
         if calls or (has_options and options.may_be_in(override)):

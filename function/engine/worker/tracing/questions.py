@@ -199,7 +199,7 @@ def _header(value: Value, wanted: Any) -> Any:
 
 
 def _coverage(call: _Call) -> Any:
-    """A run that failed counts as far as it came, if the trace fails on the same line."""
+    """Count the lines and branches that ran. A failed run counts as far as it came, if the trace fails there too."""
     run, failed = Retracing(call.source, call.options), call.question["failed"]
     run.may_read_files = not failed
     try:

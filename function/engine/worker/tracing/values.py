@@ -46,7 +46,7 @@ class List:
 
 @dataclass(slots=True)
 class Map:
-    """Changed only while it is built."""
+    """A map, or a schema's instance. It is changed only while it is built."""
 
     entries: dict[str, Value] = field(default_factory=dict)
     operators: dict[str, str] = field(default_factory=dict)
