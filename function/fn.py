@@ -15,7 +15,7 @@ from function.common.errors import FunctionError, TransientError, stack_of
 from function.common.log import logger
 from function.compose import aliases, response
 from function.compose.aliases import Aliases
-from function.compose.response import Composed
+from function.compose.response import StepResult
 from function.compose.response_cache import ResponseCache
 from function.compose.state import State
 from function.correction_guard import CorrectionGuard
@@ -50,7 +50,7 @@ class Function:
     def _answer(self, req: pb.RunFunctionRequest, options: CallOptions) -> Outcome:
         executions: list[Execution] = []
 
-        def step(seen: pb.RunFunctionRequest, keys: Aliases) -> Composed:
+        def step(seen: pb.RunFunctionRequest, keys: Aliases) -> StepResult:
             """`seen` is the request as the program sees it, with moved resources under their new keys."""
             executions.append(execution := self.executor.execute(seen, parsed, options))
             if execution.failure:
@@ -76,11 +76,11 @@ class Function:
 
     def compose(
         self, req: pb.RunFunctionRequest, keys: Aliases, parsed: ParsedInput, execution: Execution, quirks: Quirks
-    ) -> Composed:
+    ) -> StepResult:
         """Turn the output into items, and those into the response. With no program, the manifests are the items."""
         spec, output = parsed.input.spec, execution.output
 
-        def afresh() -> Composed:
+        def afresh() -> StepResult:
             items, warnings = reading.items_of(output, spec, quirks) if output else (deepcopy(parsed.manifests), [])
             state = State(req, keys, quirks)
             for warning in warnings:

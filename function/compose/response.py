@@ -36,7 +36,7 @@ _STATUS = {"True": pb.STATUS_CONDITION_TRUE, "False": pb.STATUS_CONDITION_FALSE}
 _SEVERITY = {"Normal": pb.SEVERITY_NORMAL, "Warning": pb.SEVERITY_WARNING}
 
 
-class Composed(NamedTuple):
+class StepResult(NamedTuple):
     response: pb.RunFunctionResponse
     held: Mapping[str, Object] = {}
     """The resources that are held back, which the response does not have."""
@@ -44,7 +44,7 @@ class Composed(NamedTuple):
     """Whether the response holds for every request with the same digest and no aliases."""
 
 
-def respond(state: State, spec: Spec, items: list[Object], settings: Settings) -> Composed:
+def respond(state: State, spec: Spec, items: list[Object], settings: Settings) -> StepResult:
     """Answer with the items applied, or raise FunctionError. The state and the items are changed."""
     compose(state, spec, items)
     rsp = _unchanged(state.req, spec.ttl)
@@ -53,7 +53,7 @@ def respond(state: State, spec: Spec, items: list[Object], settings: Settings) -
     _write_instructions(rsp, state.instructions, settings.max_depth)
     _write_requirements(rsp, state.instructions.requirements)
     _write_requirements(rsp, state.calls.own)
-    return Composed(rsp, state.withheld, not state.consulted)
+    return StepResult(rsp, state.withheld, not state.consulted)
 
 
 def check_size(size: int, limit: int) -> None:

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
 from function.compose import request
-from function.compose.response import Composed
+from function.compose.response import StepResult
 
 _OVERHEAD = 600  # Bytes for an entry's key and objects, so that tiny values are bounded too.
 
@@ -22,7 +22,7 @@ class ResponseCache:
     def size(self) -> float:
         return self._known.currsize
 
-    def answer(self, req: pb.RunFunctionRequest, identity: Hashable, compose: Callable[[], Composed]) -> Composed:
+    def answer(self, req: pb.RunFunctionRequest, identity: Hashable, compose: Callable[[], StepResult]) -> StepResult:
         """Return the known response, or compose one. `identity` stands for all but the request that it is made from."""
         key = identity, request.digest(req)
         with self._lock:
@@ -30,7 +30,7 @@ class ResponseCache:
         if known:
             rsp = pb.RunFunctionResponse.FromString(known)
             rsp.meta.tag = req.meta.tag
-            return Composed(rsp)
+            return StepResult(rsp)
         composed = compose()
         if composed.is_repeatable:
             with self._lock, suppress(ValueError):  # It is larger than the cache.
