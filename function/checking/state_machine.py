@@ -184,5 +184,4 @@ def _say(keys: Sequence[str], text: str) -> str:
 
 
 def _keys(keys: Sequence[str]) -> str:
-    more = [f"and {len(keys) - _MOST_KEYS} more"] if len(keys) > _MOST_KEYS + 1 else []
-    return listed([*map(quoted, keys[:_MOST_KEYS] if more else keys), *more])
+    return listed(map(quoted, keys), most=_MOST_KEYS if len(keys) > _MOST_KEYS + 1 else len(keys))

@@ -13,7 +13,7 @@ from function.checking.xr_history import XrHistory
 from function.common.wording import quoted
 from function.crossplane.rendered import Rendered
 from function.objects.fieldpath import FieldPath, format_path, leaves, walk
-from function.objects.kubernetes import type_of
+from function.objects.kubernetes import is_secret, type_of
 from function.objects.redaction import scrubbed
 from function.objects.values import Object
 from function.schemas.structure import RULES, SchemaNode
@@ -68,15 +68,14 @@ def _unset(history: History, xr: XrHistory, now: Rendered) -> Iterator[Diagnosti
     own = {"kind": now.xr["kind"], "status": status, "connectionDetails": details}
     for key, resource in (*now.asked.items(), (None, own)):
         kind = type_of(resource)[1]
-        if kind != "Secret" and not _HINT.search(f"{key or ''}{resource}".lower()):
+        if not is_secret(resource) and not _HINT.search(f"{key or ''}{resource}".lower()):
             continue
         for path, text in (*_texts(resource), (("key",), key or "")):
             if _UNSET.search(text) and (word := _unexplained(text, history, xr, resource, path)):
-                is_secret = kind == "Secret" or path[0] == "connectionDetails"
-                shown = quoted(
-                    word[0] if is_secret else scrubbed(_line_at(text, word.start()), xr.observed.xr, resource)
-                )
-                found = xr.about(RULE.name, key, resource, f"has an unset value in {format_path(path)}: {shown}", path)
+                is_hidden = is_secret(resource) or path[0] == "connectionDetails"
+                shown = word[0] if is_hidden else scrubbed(_line_at(text, word.start()), xr.observed.xr, resource)
+                message = f"has an unset value in {format_path(path)}: {quoted(shown)}"
+                found = xr.about(RULE.name, key, resource, message, path)
                 yield replace(found, cause=f"{xr.pipeline.name} unset {kind} {_general(path)}")
 
 
@@ -119,7 +118,7 @@ def _texts(resource: Object) -> Iterator[tuple[FieldPath, str]]:
         if path and str(path[-1]).endswith(("None", "Undefined")):
             yield path, str(path[-1])
         if isinstance(value, str):
-            is_encoded = resource.get("kind") == "Secret" and path[0] == "data"
+            is_encoded = is_secret(resource) and path[0] == "data"
             yield path, _decoded(value) if is_encoded else value
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from function.common import yamlio
 from function.common.errors import FunctionError, SourceLocation
+from function.common.wording import listed
 from function.fn import Function
 from function.models import builtin, origins, tree
 from function.models.uses import ModelUse
@@ -71,8 +72,8 @@ class ProjectSchemas:
 
     @cached_property
     def dependencies_digest(self) -> str:
-        listed = [each.model_dump_json() for each in self.project.dependencies()]
-        return hashlib.sha256(repr(sorted(listed)).encode()).hexdigest()[:16]
+        texts = [each.model_dump_json() for each in self.project.dependencies()]
+        return hashlib.sha256(repr(sorted(texts)).encode()).hexdigest()[:16]
 
     def supplied(self, package: Path) -> dict[Path, Path]:
         """Return what is supplied to the KCL package in a folder: the models that it names, as built."""
@@ -156,7 +157,7 @@ def schemas_for(function: Function, project: Project, given: Sequence[Path]) -> 
 
 def first_of(failures: Sequence[FunctionError]) -> str:
     """Name the first failure and count the rest: offline, every dependency fails, and all for one reason."""
-    return f"{failures[0]}; and {len(failures) - 1} more" if failures[1:] else str(failures[0])
+    return listed(map(str, failures), "; ", most=1)
 
 
 def add_apis(catalogue: Catalogue, project: Project) -> None:
