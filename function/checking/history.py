@@ -11,8 +11,7 @@ from function.checking.subject import Subject
 from function.checking.xr_history import XrHistory, differences
 from function.crossplane.rendered import Observed, Rendered
 from function.crossplane.world import AnsweredRequirement
-from function.environment.control_plane import ControlPlane
-from function.environment.scenario import ExternalChanges, Scenario, XrPath
+from function.environment.scenario import ControlPlane, ExternalChanges, Scenario, XrPath
 from function.environment.statuses import Provider, is_ready
 from function.fn import Function
 from function.objects.fieldpath import FieldPath

@@ -3,26 +3,33 @@
 The resources of a nested XR have the keys that lead to it in front of their own, as in `network/vpc`.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
+from function.common.wording import listed
 from function.crossplane.pipelines import Pipeline
 from function.crossplane.world import Store
-from function.environment.control_plane import ControlPlane
 from function.environment.kubernetes_statuses import as_created
 from function.environment.managed import with_managed_defaults
+from function.fn import Function
 from function.objects.kubernetes import Ref, type_of
 from function.objects.values import Object, merged
+from function.outcome import Outcome
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.simulation import Simulation
 from function.simulator.trace import Reconcile
-from function.workspace.diagnostics import of_reconcile
+from function.workspace.diagnostics import describe, of_reconcile, refusals_of
 from function.workspace.functions import LocalFunctions
-from function.workspace.jobs import Job
+from function.workspace.jobs import Job, Workspace
+from function.workspace.projects.schemas import schemas_for
 from function.workspace.runners import Wiring
 from function.workspace.schemas import KnownKinds
+
+if TYPE_CHECKING:
+    from function.environment.statuses import Provider
 
 XrPath = tuple[str, ...]
 """The keys that lead from the root to a nested XR."""
@@ -62,6 +69,50 @@ def platform_documents(reconciles: Mapping[XrPath, Reconcile], **include: bool) 
         for key, document in zip(each.resources, printed[path][1:], strict=False):
             resources.append(merged(document, rendered[*path, key].xr) if (*path, key) in rendered else document)
     return resources + printed[()][1 + len(rendered[()].resources) :]
+
+
+class ControlPlane:
+    """What a workspace's files install, and what runs its steps. The scenarios of one command share it."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        function: Function,
+        on_outcome: Callable[[Outcome], None] = lambda _: None,
+        *,
+        validate: bool = True,
+    ) -> None:
+        """`on_outcome` sees how each call of KCL went."""
+        self.workspace, self.function, self.on_outcome = workspace, function, on_outcome
+        self.platform = workspace.platform(function, validate=validate)
+        self.providers: dict[str, Provider] = {}
+        """By the name of each Composition, since the statuses follow what its programs read."""
+
+    def xrd_refusals(self, reconciles: Iterable[Reconcile]) -> list[str]:
+        """Say why a cluster would not take the XRDs of these XRs, if it would not."""
+        used = (self.platform.xrd(each.observed.xr) for each in reconciles if each.observed)
+        xrds = {(each.group, each.kind): each for each in used if each}
+        return [line for xrd in xrds.values() for line in refusals_of(xrd)]
+
+    def gaps(self, reconciles: Sequence[Reconcile], *, schemas: bool) -> list[str]:
+        """Return what was not checked. `schemas` adds the kinds that have none."""
+        found = [each for reconcile in reconciles for each in reconcile.diagnostics]
+        lines = list(dict.fromkeys(describe(each) for each in found if each.code == "unchecked"))
+        refs = {each.resource for each in found if each.code == "no-schema" and each.resource}
+        xrs = (each.ref for each in reconciles if each.observed)
+        refs |= {each for each in xrs if not self.platform.kind(each.api_version, each.kind).is_known}
+        if refs and self.workspace.inputs.validate and (project := self.workspace.project):
+            lines += schemas_for(self.function, project, self.workspace.inputs.schemas).failures()
+        if refs and schemas:
+            counts = Counter((each.api_version, each.kind) for each in refs)
+            kinds = listed(f"{' '.join(each)} ({count}{self._hint(*each)})" for each, count in sorted(counts.items()))
+            lines.append(f"{len(refs)} unchecked, for lack of a schema: {kinds}; --schemas takes their CRDs")
+        return lines
+
+    def _hint(self, api_version: str, kind: str) -> str:
+        """Name a known kind like this one. It is only a hint, as the cluster may have more than was given."""
+        likely = next(filter(None, (each.likely(api_version, kind) for each in self.platform.catalogues)), "")
+        return likely and f", perhaps meant as {likely}"
 
 
 class Scenario:

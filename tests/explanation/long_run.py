@@ -14,9 +14,8 @@ import click
 
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.subject import open_workspace, subject_options
-from function.environment.control_plane import ControlPlane
 from function.environment.providers import make_ready
-from function.environment.scenario import Scenario
+from function.environment.scenario import ControlPlane, Scenario
 from function.explanation.explainer import Explainer
 from function.fn import Function
 from function.objects.fieldpath import leaves

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from function.common.errors import FunctionError
 from function.common.wording import quoted
-from function.environment.control_plane import ControlPlane
 from function.environment.providers import make_ready
-from function.environment.scenario import Scenario
+from function.environment.scenario import ControlPlane, Scenario
 from function.explanation import readiness
 from function.explanation.absences import why_absent
 from function.explanation.explainer import Explained, Explainer

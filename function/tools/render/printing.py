@@ -9,8 +9,7 @@ import click
 from function.common import yamlio
 from function.crossplane.composite import connection_secret
 from function.crossplane.errors import RejectedError
-from function.environment.control_plane import ControlPlane
-from function.environment.scenario import Scenario, platform_documents
+from function.environment.scenario import ControlPlane, Scenario, platform_documents
 from function.explanation.locating import located
 from function.fn import Function
 from function.objects.kubernetes import type_of

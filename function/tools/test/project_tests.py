@@ -15,7 +15,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import PipelineError, RejectedError
 from function.crossplane.rendered import Rendered
-from function.environment.control_plane import ControlPlane
+from function.environment.scenario import ControlPlane
 from function.explanation.locating import located
 from function.fn import Function
 from function.models.builtin import TEST_KINDS, TESTS_API_VERSION

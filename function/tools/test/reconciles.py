@@ -9,10 +9,9 @@ from pathlib import Path
 from function.common.errors import FunctionError
 from function.common.wording import listed, printable, quoted
 from function.crossplane.errors import RejectedError
-from function.environment.control_plane import ControlPlane
 from function.environment.kubernetes_statuses import as_reported
 from function.environment.providers import make_ready
-from function.environment.scenario import ExternalChanges, Scenario, platform_documents
+from function.environment.scenario import ControlPlane, ExternalChanges, Scenario, platform_documents
 from function.explanation import readiness
 from function.explanation.explainer import Explainer
 from function.explanation.locating import located
