@@ -10,7 +10,7 @@ from function.objects.index import ObjectIndex
 from function.objects.kubernetes import CRD, SECRET, XRD, Ref
 from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.values import Object, dig
-from function.sources.locations import is_inline
+from function.sources.locations import cleaned_locations
 
 _COMPOSITIONS = (("apiextensions.crossplane.io", "Composition"), ("apiextensions.crossplane.io", "CompositionRevision"))
 _URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+:[^/@\s]*@|(?<=https://)[^/@\s]+@|(?<=[?&])sshkey=[^&\s\"']*&?")
@@ -53,6 +53,4 @@ def _remove_logins(spec: Any) -> None:
         return
     if isinstance(spec.get("credentials"), dict):
         spec["credentials"].pop("password", None)
-    for field in ("source", "dependencies"):
-        if isinstance(text := spec.get(field), str) and (field == "dependencies" or not is_inline(text)):
-            spec[field] = _URL_LOGIN.sub("", text).removesuffix("?").removesuffix("&")
+    spec |= cleaned_locations(spec, lambda text: _URL_LOGIN.sub("", text).removesuffix("?").removesuffix("&"))

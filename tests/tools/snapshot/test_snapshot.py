@@ -154,6 +154,8 @@ def test_no_secret_is_in_the_file(platform, box):
         "app", kcl("items = []", credentials=credentials, spec={"credentials": {"password": "inline-pw"}})
     )
     platform.composition("git", kcl("git::https://me:url-pw@127.0.0.1:1/r.git?ref=v1&sshkey=c3NoLWtleQ=="))
+    platform.composition("space", kcl(" https://me:url-pw@127.0.0.1:1/a.k"))
+    platform.composition("slash", kcl("https://me:a/url-pw@127.0.0.1:1/a.k"))
     applied = {"annotations": {"kubectl.kubernetes.io/last-applied-configuration": '{"was": "applied-value"}'}}
     release = resource(f"{box.group}/v1", "Release", "chart", spec=spec)
     platform.xr("shop", {"chart": release}, metadata=applied, compositionRef={"name": "app"})
