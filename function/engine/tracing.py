@@ -7,8 +7,8 @@ import contextlib
 import json
 import math
 import threading
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,16 +44,15 @@ class Omission(NamedTuple):
     """Of the item that appears when they all go the other way. `UNKNOWN` stands for what cannot be worked out."""
 
 
-@dataclass(frozen=True)
 class Origins:
     """Where each part of a program's output came from."""
 
-    misses: dict[FieldPath, SourceLocation]
-    """Where each path into the options that is not there was first looked up."""
-    _tree: list[Any]
-    _place: Any
-    _causes: Any
-    _sets: int
+    def __init__(self, answer: Object, place: Callable[..., SourceLocation]) -> None:
+        self.misses: dict[FieldPath, SourceLocation] = {tuple(path): place(*line) for path, line in answer["misses"]}
+        """Where each path into the options that is not there was first looked up."""
+        self._tree, self._place, self._sets = answer["tree"], place, len(answer["sets"])
+        single = cache(lambda number: _cause(answer["causes"][number], place))
+        self._causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
 
     def reads(self) -> frozenset[Read] | None:
         """Return all that the output went by. None if some of that, such as the time, is no option."""
@@ -68,7 +67,7 @@ class Origins:
 
     def at(self, item: FieldPath, path: FieldPath) -> Origin:
         """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
-        node, line, causes = self._tree, None, set()
+        node, line, causes = self._tree, None, set[Any]()
         for depth, step in enumerate((*item, *path)):
             own_line, own, inside, unset, sources = node
             rest, line = (*item, *path)[depth:], own_line or line
@@ -136,12 +135,7 @@ _lock = threading.Lock()
 
 def origins(execution: Execution) -> Origins | None:
     answer, place = _ask(execution, "origins")
-    if not answer:
-        return None
-    single = cache(lambda number: _cause(answer["causes"][number], place))
-    causes = cache(lambda number: frozenset(map(single, answer["sets"][number])))
-    misses = {tuple(path): place(*line) for path, line in answer["misses"]}
-    return Origins(misses, answer["tree"], place, causes, len(answer["sets"]))
+    return Origins(answer, place) if answer else None
 
 
 def omissions(execution: Execution, keys: Collection[str]) -> list[Omission] | None:

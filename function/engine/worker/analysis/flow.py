@@ -39,7 +39,7 @@ def reads(
     packages: dict[str, list[Node]], bindings: Bindings, output: Iterable[str], elsewhere: Iterable[str]
 ) -> ReadPaths:
     """`output` names the variables that reach the output, and `elsewhere` the names used by packages left out."""
-    flow = _Flow(bindings)
+    flow = _DataFlow(bindings)
     for _ in range(_MOST_PASSES):
         flow.changed = False
         for package, modules in packages.items():
@@ -57,7 +57,7 @@ def reads(
     return flow
 
 
-class _Flow(ReadPaths):
+class _DataFlow(ReadPaths):
     """Holds paths by (package, variable), (binder, local), (_ANYWHERE, name), and (lambda,) for its result."""
 
     def __init__(self, bindings: Bindings) -> None:

@@ -109,8 +109,6 @@ class Names:
     def _top_level(self, node: Node) -> None:
         for self._statement in syntax.statements([node]):
             match self._statement:
-                case {"type": "If", "cond": condition}:
-                    self._visit(condition)
                 case {"type": "Schema" | "Rule"}:
                     self._schema(self._statement)
                 case {"type": "Assign", "targets": [{"name": name, "paths": []}], "value": {"type": "Lambda"} as value}:
@@ -120,8 +118,10 @@ class Names:
                     self._operands(self._statement)
 
     def _operands(self, node: Node) -> None:
-        """Visit all that a simple statement reads, apart from the variables that it assigns."""
-        if node["type"] == "Unification":
+        """Visit all that a statement itself reads, apart from the variables that it assigns."""
+        if node["type"] == "If":
+            self._visit(node["cond"])
+        elif node["type"] == "Unification":
             self._instance(node["value"])
         elif node["type"] != "Import":
             self._visit([child for name, child in node.items() if name not in ("target", "targets", "type_name")])
@@ -138,10 +138,7 @@ class Names:
             self._parameters(node)
             self._visit([child for name, child in node.items() if name not in ("args", "body")])
             for self._statement in syntax.statements(node.get("body", ())):
-                if self._statement["type"] == "If":
-                    self._visit(self._statement["cond"])
-                else:
-                    self._operands(self._statement)
+                self._operands(self._statement)
 
     def _lambda(self, node: Node, name: str = "") -> None:
         self.bodies.append(body := Body(node, self._module, name, self._scopes[-1].body))
@@ -163,11 +160,9 @@ class Names:
 
     def _block(self, statements: list[Node]) -> None:
         for node in statements:
-            if node["type"] == "If":
-                self._visit(node["cond"])
-                self._branches(self._block, node["body"], node["orelse"])
-                continue
             self._operands(node)
+            if node["type"] == "If":
+                self._branches(self._block, node["body"], node["orelse"])
             for target in syntax.targets(node):
                 name, line = target["name"], target["line"]
                 if target["paths"]:
