@@ -1,15 +1,9 @@
-"""Differences between JSON values, by field path, for `test`, `--compare-engine` and `cluster diff`."""
+"""Differences between JSON values, by field path."""
 
-import difflib
-import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
-import click
-
-from function.common.wording import printable
-from function.objects import fieldpath
 from function.objects.fieldpath import FieldPath
 from function.objects.values import same
 
@@ -19,7 +13,6 @@ class Absent(Enum):
 
 
 ABSENT = Absent.ABSENT
-_COLOURS = {"-": "red", "+": "green"}
 
 
 class FieldChange(NamedTuple):
@@ -44,20 +37,6 @@ def diff_by_key(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, lis
     return {key: found for key, found in changes.items() if found}
 
 
-def format_changes(changes: Iterable[FieldChange], indent: str = "  ") -> list[str]:
-    """Return each path, with the old value after `-` and the new after `+`.
-
-    The lines are coloured: `click.echo` drops the colours where there is no terminal, and `click.unstyle` anywhere.
-    """
-    lines = []
-    for change in changes:
-        lines.append(indent + printable(fieldpath.format_path(change.path) or "(the whole value)"))
-        lines += [
-            f"{indent}  {click.style(printable(line), fg=_COLOURS.get(line[0]))}" for line in changed_lines(change)
-        ]
-    return lines
-
-
 def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[FieldChange]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old if partial else sorted(old | new):
@@ -74,22 +53,3 @@ def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[Fie
 
 def _at(items: list[Any], index: int) -> Any:
     return items[index] if index < len(items) else ABSENT
-
-
-def changed_lines(change: FieldChange) -> Iterator[str]:
-    """Yield the old value and the new, each after its sign. Of two long texts, only the lines that differ."""
-    _, old, new = change
-    if isinstance(old, str) and isinstance(new, str) and "\n" in old and "\n" in new:
-        hunks = list(difflib.unified_diff(_lines(old), _lines(new), n=1, lineterm=""))[2:]
-        yield from (line if line[0] == "@" else f"{line[0]} {line[1:]}" for line in hunks)
-        if not hunks:
-            yield "~ only a masked secret in this text changes"
-        return
-    for sign, value in (("-", old), ("+", new)):
-        if value is not ABSENT:
-            yield f"{sign} {json.dumps(value, ensure_ascii=False, sort_keys=True)}"
-
-
-def _lines(text: str) -> list[str]:
-    """Return each line quoted, because the usual difference between two texts is white space."""
-    return [json.dumps(line, ensure_ascii=False) for line in text.splitlines(keepends=True)]

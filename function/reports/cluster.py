@@ -9,8 +9,8 @@ import click
 from function.common import yamlio
 from function.common.wording import printable
 from function.kube.results import Action, ObjectResult
-from function.objects.diff import format_changes
 from function.objects.kubernetes import Ref
+from function.reports.differences import format_changes
 from function.reports.terminal import Progress
 
 _COLOURS = {Action.CREATED: "green", Action.CHANGED: "yellow", Action.DELETED: "red"}

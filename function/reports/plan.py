@@ -11,9 +11,10 @@ import click
 
 from function.common.errors import SourceLocation
 from function.common.wording import listed, printable
-from function.objects.diff import ABSENT, FieldChange, format_changes
+from function.objects.diff import ABSENT, FieldChange
 from function.objects.fieldpath import format_path
 from function.objects.values import Object
+from function.reports.differences import format_changes
 from function.reports.markdown import LONGEST_COMMENT, block, fitting, span
 from function.reports.pull_request import Annotation
 from function.reports.terminal import at_most

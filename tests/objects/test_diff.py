@@ -1,9 +1,8 @@
-import click
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.objects.diff import ABSENT, FieldChange, diff, diff_by_key, format_changes
+from function.objects.diff import ABSENT, FieldChange, diff, diff_by_key
 
 CASES = {
     "equal numbers": ({"a": 1}, {"a": 1.0}, [], []),
@@ -39,22 +38,3 @@ def test_by_key():
         "gone": [((), 1, ABSENT)],
         "new": [((), ABSENT, 2)],
     }
-
-
-def test_format():
-    old = {"labels": {"a.b/c": "1"}, "script": "a\nb\nc\nd\n"}
-    new = {"labels": {"a.b/c": 1}, "list": ["\x9b31m"], "script": "a\nb\nc\nd \n"}
-    lines = format_changes(diff(old, new))
-    assert lines[1:3] == ["    " + click.style('- "1"', fg="red"), "    " + click.style("+ 1", fg="green")]
-    assert [click.unstyle(line) for line in lines] == [
-        "  labels[a.b/c]",
-        '    - "1"',
-        "    + 1",
-        "  list",
-        r'    + ["\x9b31m"]',
-        "  script",
-        "    @@ -3,2 +3,2 @@",
-        r'      "c\n"',
-        r'    - "d\n"',
-        r'    + "d \n"',
-    ]

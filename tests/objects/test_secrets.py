@@ -8,9 +8,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from function.objects.diff import diff, format_changes
+from function.objects.diff import diff
 from function.objects.redaction import Redactor, holds_digest, masked, scrubbed, with_other_digests
 from function.objects.secrets.finder import from_base64, to_base64
+from function.reports.differences import format_changes
 
 HUSH = "Hush4me9x"
 KEY = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{HUSH}\n-----END OPENSSH PRIVATE KEY-----\n"

@@ -16,9 +16,10 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.crossplane.builtin import BUILT_IN
-from function.objects.diff import diff, format_changes
+from function.objects.diff import diff
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
 from function.objects.values import dig, text_at
+from function.reports.differences import format_changes
 from function.workspace.documents import read_objects
 from tests.real_crossplane.harness import network, renders
 from tests.server.running import running

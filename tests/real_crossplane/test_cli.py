@@ -8,9 +8,10 @@ import yaml
 
 from function.common import yamlio
 from function.crossplane.builtin import BUILT_IN
-from function.objects.diff import diff, format_changes
+from function.objects.diff import diff
 from function.objects.kubernetes import KEY_ANNOTATION
 from function.objects.values import merged
+from function.reports.differences import format_changes
 from tests.programs import ROOT
 from tests.real_crossplane.harness import renders
 from tests.server.running import running

@@ -11,9 +11,10 @@ from function.common.wording import printable
 from function.common.yamlscalars import key_order
 from function.explanation.answers import Field
 from function.explanation.explainer import Explained
-from function.objects.diff import ABSENT, FieldChange, changed_lines
+from function.objects.diff import ABSENT, FieldChange
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.redaction import Masked
+from function.reports.differences import changed_lines
 from function.reports.explanation_json import as_data
 from function.reports.html.nodes import Row
 

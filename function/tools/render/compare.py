@@ -10,9 +10,10 @@ from function.common.wording import printable, quoted
 from function.crossplane.errors import PipelineError
 from function.crossplane.rendered import Rendered
 from function.fn import Function
-from function.objects.diff import ABSENT, diff_by_key, format_changes
+from function.objects.diff import ABSENT, diff_by_key
 from function.objects.redaction import masked
 from function.objects.values import Object, merged
+from function.reports.differences import format_changes
 from function.tools.render.printing import labelled_jobs, pass_on_prints
 from function.workspace.diagnostics import explained
 from function.workspace.jobs import Job, Workspace

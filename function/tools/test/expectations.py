@@ -8,8 +8,9 @@ from jmespath.parser import ParsedResult
 from function.common.wording import listed, quoted
 from function.crossplane.rendered import Rendered
 from function.environment.scenario import XrPath, full_key
-from function.objects.diff import diff, format_changes
+from function.objects.diff import diff
 from function.objects.values import Object
+from function.reports.differences import format_changes
 from function.simulator.trace import Reconcile
 from function.tools.test.cases import Expectations
 

@@ -9,9 +9,10 @@ from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.compose.lifecycle.causes import RESOURCES_READY
 from function.crossplane.rendered import is_rendered
-from function.objects.diff import ABSENT, diff, diff_by_key, format_changes
+from function.objects.diff import ABSENT, diff, diff_by_key
 from function.objects.kubernetes import KEY_ANNOTATION, conditions_of, meta
 from function.objects.values import Object, dig, merged, text_at
+from function.reports.differences import format_changes
 from function.tools.test.expectations import LEGEND
 
 

@@ -13,10 +13,11 @@ import jmespath
 
 from function.common.errors import FunctionError
 from function.common.wording import listed, nearest, quoted
-from function.objects.diff import ABSENT, FieldChange, format_changes
+from function.objects.diff import ABSENT, FieldChange
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.kubernetes import KEY_ANNOTATION, annotations, meta, type_of
 from function.objects.values import Object, same
+from function.reports.differences import format_changes
 from function.tools.test.expectations import LEGEND
 
 _SUMMARY_LENGTH = 240
