@@ -82,9 +82,8 @@ def search(
     if not result.coverage.counts["cases"]:
         raise FunctionError(f"found no XR that the XRD accepts ({cases.xrs.refused}); give one with --example")
     if not result.coverage.counts["rendered"] and not result.findings and not result.ignored:
-        raise FunctionError(
-            f"no reconcile got through the pipeline, so nothing was checked: {min(result.coverage.failures)}"
-        )
+        cause = min(result.coverage.failures, default="no failure happened again when it was repeated")
+        raise FunctionError(f"no reconcile got through the pipeline, so nothing was checked: {cause}")
     return result
 
 

@@ -164,6 +164,13 @@ def test_what_cannot_be_checked_is_no_finding(report, steps, definition, message
     assert message in found["stderr"]
 
 
+def test_failures_that_do_not_happen_again_leave_nothing_checked(report, monkeypatch):
+    monkeypatch.setattr("function.tools.check.search._Judge._reproduce", lambda *_: None)
+    found = report(write("c.yaml", composition(kcl('items = [option("params").oxr.spec.a.b]')), xrd({})), cases=2)
+    assert (found["status"], found["findings"]) == (2, [])
+    assert "nothing was checked: no failure happened again when it was repeated" in found["stderr"]
+
+
 def test_an_unknown_name_to_ignore(run):
     done = run("check", "c.yaml", "--ignore", "deleted")
     assert (done.exit_code, "did you mean deletion?" in done.stderr) == (2, True)
