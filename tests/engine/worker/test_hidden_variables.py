@@ -94,6 +94,8 @@ def test_a_program_cannot_catch_the_refusal(it):
         ("S {}", 'schema S:\n    env = option("env")'),
         ("map each in [1] { _env }", '_env = option("env")'),
         ('_option("env").API_KEY', "_option = option"),
+        ('_option("env").API_KEY', "_option = \\\n    option"),
+        ('_get()("env").API_KEY', "_get = lambda {\n    _one = 1\n    option\n}"),
     ],
 )
 def test_using_all_of_them_is_refused_while_some_are_hidden(it, expression, before):
@@ -126,6 +128,24 @@ def test_a_loop_may_keep_the_names_with_an_allowed_prefix(it):
 )
 def test_what_reads_no_hidden_variable_is_not_refused(it, expression, before):
     assert reading(it, expression, before).value == 1
+
+
+@pytest.mark.parametrize("engine", ["", "0.13"])
+@pytest.mark.parametrize(
+    ("expression", "before", "files"),
+    [
+        ("{option = 1, copy = option}.copy", "", {}),
+        ("{option = 1, copy = 0 + option}.copy", "", {}),
+        (
+            "B {}.copy",
+            "import lib\nschema B(lib.A):\n    copy: int = option",
+            {"lib/a.k": "schema A:\n    option: int = 1\n"},
+        ),
+        ("lib.copy", "import lib", {"lib/a.k": "option = 1\n", "lib/b.k": "copy = option\n"}),
+    ],
+)
+def test_something_else_may_be_named_option(it, engine, expression, before, files):
+    assert run(it, giving(expression, before), spec={"files": files, "engine": engine}).value == 1
 
 
 def test_a_package_is_held_to_the_same_rule(it, tmp_path):

@@ -7,9 +7,9 @@ passed to a schema's parameter may lack required attributes.
 import json
 from collections.abc import Iterator
 
-from function.engine.worker.corrections.names import Body, Names
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.names import Body, Names
 from function.engine.worker.frontend.schemas import Schemas
 from function.engine.worker.frontend.syntax import Node
 

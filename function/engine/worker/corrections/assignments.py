@@ -13,10 +13,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.corrections.names import Names
 from function.engine.worker.corrections.order import Order, Statement
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, Text, generated
+from function.engine.worker.frontend.names import Names
 from function.engine.worker.frontend.printing import Printer
 from function.engine.worker.frontend.syntax import Node
 

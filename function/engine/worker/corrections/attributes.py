@@ -11,9 +11,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.names import Names, Use
 from function.engine.worker.frontend.schemas import Schema, Schemas
 from function.engine.worker.frontend.syntax import Node
 

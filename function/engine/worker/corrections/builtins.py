@@ -4,8 +4,8 @@ import json
 import re
 
 from function.engine import protocol_pb2 as protocol
-from function.engine.worker.corrections.names import Names
 from function.engine.worker.frontend.modules import Module, ParsedPackage, RefusedError, Text, generated
+from function.engine.worker.frontend.names import Names
 from function.engine.worker.frontend.schemas import Schemas
 
 _RAW_HELPER = re.compile(r"(?<!\{)\{\{~? *raw +[^\s}]")

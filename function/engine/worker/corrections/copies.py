@@ -7,9 +7,9 @@ always copied, so one that matters gets a second target.
 from collections.abc import Iterator
 from itertools import count
 
-from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.names import Names, Use
 from function.engine.worker.frontend.syntax import Node
 
 

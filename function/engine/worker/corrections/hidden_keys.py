@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker.analysis import layout
-from function.engine.worker.corrections.names import Names
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError, generated
+from function.engine.worker.frontend.names import Names
 from function.engine.worker.frontend.printing import printed
 from function.engine.worker.frontend.schemas import Schemas
 

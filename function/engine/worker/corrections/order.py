@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from function.engine.worker.corrections import graphs
-from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, RefusedError
+from function.engine.worker.frontend.names import Names, Use
 from function.engine.worker.frontend.syntax import Node
 
 

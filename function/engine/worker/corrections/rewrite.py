@@ -16,10 +16,10 @@ from function.engine.worker.corrections import (
     hidden_keys,
     shadowing,
 )
-from function.engine.worker.corrections.names import Names, Use
 from function.engine.worker.corrections.order import Order
 from function.engine.worker.frontend import loading
 from function.engine.worker.frontend.modules import Module, RefusedError, TextEdit, generated
+from function.engine.worker.frontend.names import Names, Use
 from function.engine.worker.frontend.printing import printed
 from function.engine.worker.frontend.schemas import Schemas
 from function.engine.worker.guards.rewrite import guard

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from itertools import count
 
 from function.engine.worker.corrections import graphs
-from function.engine.worker.corrections.names import Body, Local, Names, Use
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import Module, ParsedPackage, Text, generated
+from function.engine.worker.frontend.names import Body, Local, Names, Use
 from function.engine.worker.frontend.schemas import Schemas
 from function.engine.worker.frontend.syntax import Node
 

@@ -9,8 +9,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from function.engine import protocol_pb2 as protocol
+from function.engine.pruning.blocks import words
 from function.engine.worker.frontend import syntax
 from function.engine.worker.frontend.modules import ParsedPackage
+from function.engine.worker.frontend.names import Names
+from function.engine.worker.frontend.schemas import Schemas
 from function.engine.worker.guards.tree import GUARD, GuardedFile, PlacedNode, Wrap
 
 _MENTION = re.compile(
@@ -18,6 +21,7 @@ _MENTION = re.compile(
     | (?:[=(,\[{:]|\b(?:or|and|else))\s*\$?option\b(?![ \t]*[(?:])""",
     re.VERBOSE,
 )
+_UNCALLED = re.compile(r"option\b(?![ \t]*[(?:])")
 _OPTION_AS_VALUE = (
     '(lambda key, $type = "", required = False, default = None, help = "" { ',
     f"({GUARD}.option(key), type=$type, required=required, default=default, help=help) }})",
@@ -30,10 +34,15 @@ def may_be_in(text: str) -> bool:
     return "option" in text and bool(_MENTION.search(text))
 
 
+def may_be_value_in(text: str) -> bool:
+    """Return whether a file may use the function itself as a value, wherever in an expression that is."""
+    return bool(_UNCALLED.search(text)) and "option" in words(text.encode())
+
+
 class Options:
-    def __init__(self, access: protocol.Access, *, has_items: bool) -> None:
+    def __init__(self, access: protocol.Access, packages: list[ParsedPackage], *, has_items: bool) -> None:
         """Without `items`, all public variables of the main package are the output."""
-        self._has_items = has_items
+        self._packages, self._has_items = packages, has_items
         self._hidden, self._listable = list(access.hidden), access.listable
         self.aliases: set[tuple[ParsedPackage, str]] = set()
         """The variables, of any scope, that may hold the map, each after its package."""
@@ -47,15 +56,23 @@ class Options:
         self.aliases.update((file.package, name) for name in found)
 
     def wraps(self, file: GuardedFile) -> Iterator[Wrap]:
-        is_shadowed = _declares(file, "option")
         for node in file.references():
             if node.names == ["option"] and node.call:
                 keys = [key for key in node.call.arguments("key") if key.literal is None or self._hides_path(key)]
                 yield from (Wrap(key, f"{GUARD}.option(") for key in keys)
-            elif node.names == ["option"] and not is_shadowed:
-                yield Wrap(node, *_OPTION_AS_VALUE)
+        yield from (Wrap(node, *_OPTION_AS_VALUE) for node in self._function_values(file))
         for value in self._uses(file):
             yield from self._guarding(file, value)
+
+    def _function_values(self, file: GuardedFile) -> list[PlacedNode]:
+        """Return each `option` that is the built-in function as a value, and no variable, key or attribute."""
+        found = [node for node in file.references() if node.names == ["option"] and not node.call]
+        if not found or _declares(file, "option"):  # This spares parsing all of a provider's models.
+            return []
+        schemas = Schemas([each for each in self._packages if each is file.package or not each.is_passive])
+        names = Names(file.package, schemas)
+        builtins = {id(use.names[0]) for use in names.globals if use.is_certain and use.name not in names.variables}
+        return [node for node in found if id(node["names"][0]) in builtins]
 
     def _stays_in_sight(self, file: GuardedFile, value: PlacedNode) -> bool:
         """Whether it is assigned to variables that are neither a schema's attributes nor the program's output."""

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from function.engine import protocol_pb2 as protocol
 from function.engine.worker import kcl, sandbox
 from function.engine.worker.frontend.loading import Loaded
-from function.engine.worker.frontend.modules import Module, RefusedError
+from function.engine.worker.frontend.modules import Module, ParsedPackage, RefusedError
 from function.engine.worker.frontend.printing import printed
 from function.engine.worker.guards import builtins, options
 from function.engine.worker.guards.paths import closed_files
@@ -25,7 +25,7 @@ def guard(loaded: Loaded, build: protocol.Build) -> protocol.Guarding:
             None, 0, f"the program imports {file}, which is neither in its own packages nor given by --allow-read"
         )
     files = [GuardedFile(package, module) for package in loaded.packages for module in package.modules]
-    if not (texts := _guarded_texts(files, build)):
+    if not (texts := _guarded_texts(loaded.packages, files, build)):
         return protocol.NOT_NEEDED if files else protocol.UNGUARDED
     for module in (file.module for file in files):
         if (at := module.text.find(GUARD.lstrip("_"))) >= 0:
@@ -41,18 +41,21 @@ def _guarded(module: Module, text: str) -> Module:
     return guarded
 
 
-def _guarded_texts(files: list[GuardedFile], build: protocol.Build) -> dict[str, str]:
+def _guarded_texts(packages: list[ParsedPackage], files: list[GuardedFile], build: protocol.Build) -> dict[str, str]:
     """Return the new text of those that need guards, by path."""
     access = build.access
     wanted = (builtins.VARIABLES if access.hidden else {}) | ({} if sandbox.has_landlock() else builtins.FILES)
     functions = builtins.Builtins((file.module.text for file in files), wanted)
     has_items = any(_ITEMS.search(file.module.text) for file in files if file.package.is_main)
-    reads = options.Options(access, has_items=has_items) if access.hidden and not access.own_options else None
+    hides_options = bool(access.hidden) and not access.own_options
+    reads = options.Options(access, packages, has_items=has_items) if hides_options else None
 
     def may_need_guard(text: str) -> bool:
-        return functions.may_be_in(text) or bool(reads and options.may_be_in(text))
+        return functions.may_be_in(text) or (
+            hides_options and (options.may_be_in(text) or options.may_be_value_in(text))
+        )
 
-    _check_overrides(build, wanted, bool(reads))
+    _check_overrides(build, wanted, hides_options)
     examined = [file for file in files if may_need_guard(file.module.text)]
     if reads:
         _follow_aliases(reads, examined, files)
