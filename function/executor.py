@@ -23,7 +23,7 @@ from function.like.quirks import Quirks, quirks_of
 from function.objects import structs
 from function.objects.values import Object
 from function.settings import Settings
-from function.sources import Sources
+from function.sources.programs import Sources
 
 
 class Evaluation(NamedTuple):

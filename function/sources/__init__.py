@@ -1,5 +1,1 @@
 """Turns an input's source and dependencies into folders on disk. This is a request's only network client."""
-
-from function.sources.programs import Sources
-
-__all__ = ["Sources"]

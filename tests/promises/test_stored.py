@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from function.cli.main import cli
 from function.common.errors import FunctionError
 from function.settings.sources import SourceSettings
-from function.sources import Sources
+from function.sources.programs import Sources
 from tests.files import write
 from tests.promises import each_release
 from tests.sources.packages import imports, load, says

@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from function.settings.sources import SourceSettings
-from function.sources import Sources
+from function.sources.programs import Sources
 from tests.sources.servers import Server, running_registry
 
 

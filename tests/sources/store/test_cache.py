@@ -135,7 +135,7 @@ def test_a_tree_in_use_survives_another_process(start, source, tmp_path):
     other = """
 import math, pathlib, sys
 from function.call.input import parse_input
-from function.sources import Sources
+from function.sources.programs import Sources
 from function.settings.sources import SourceSettings
 Sources(SourceSettings(pathlib.Path(sys.argv[1]), 1)).program(parse_input(None, "other"), None, math.inf)
 """
