@@ -27,7 +27,16 @@ from function.crossplane.world import Selector, Store
 from function.objects.fieldpath import format_path
 from function.objects.header import check_object
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import GroupKind, Ref, condition_of, is_being_deleted, meta, opened, type_of
+from function.objects.kubernetes import (
+    GroupKind,
+    Ref,
+    condition_of,
+    controller_of,
+    is_being_deleted,
+    meta,
+    opened,
+    type_of,
+)
 from function.objects.values import Object, dig, non_empty, text_at
 from function.schemas.catalogue import CRD_KINDS, XRD_KIND, Catalogue
 from function.simulator.usages import USAGE_KINDS
@@ -137,7 +146,12 @@ class Snapshot:
         """Return the object if it is an XR."""
         if (version := self._xr_versions.get(ref.group_kind)) is None:
             return None
-        return self._objects.get(Ref(ref.group, version or ref.version, ref.kind, ref.namespace, ref.name))
+        xr = self._objects.get(Ref(ref.group, version or ref.version, ref.kind, ref.namespace, ref.name))
+        # Its resources would count as another's, so that their deletion would go unseen.
+        for each in map(self._scoped, composed_refs(xr)) if xr and not meta(xr, "uid") else ():
+            if controller_of(self.get(each) or {}):
+                raise FunctionError(f"{self.name}: {ref} has no metadata.uid; give it that of the owner of {each}")
+        return xr
 
     def get(self, ref: Ref) -> Object | None:
         return self._objects.get(ref)

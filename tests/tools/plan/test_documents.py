@@ -185,3 +185,9 @@ def test_an_xr_that_forgets_its_resources(platform):
     assert ("delete", "db", "orphaned") in brief(planned(xr("a", resourceRefs=[]))[1]["XApp"])
     unheard_of = {"apiVersion": "example.org/v1", "kind": "Nothing", "name": "x"}
     assert ("unknown", "", "") in brief(planned(xr("a", resourceRefs=[unheard_of]))[1]["XApp"])
+
+
+def test_an_xr_without_a_uid_is_an_error_and_hides_no_deletion(platform):
+    save([with_metadata(each, uid="") if each["kind"] == "XApp" else each for each in platform(DB)])
+    with pytest.raises(FunctionError, match=r"snapshot.yaml: XApp.* has no metadata.uid; give it that of the owner"):
+        planned(WEB)
