@@ -37,10 +37,11 @@ def subjects_in(found: Sequence[Found], origin: Origin) -> list[Found]:
     return [each for each in candidates if "." in each.value["apiVersion"]] or candidates
 
 
-def compositions_in(found: Sequence[Found], path: Origin) -> list[Found]:
+def compositions_in(found: Sequence[Found], path: Origin, *, follows_xr: bool = False) -> list[Found]:
     compositions = [each for each in found if each.value["kind"] == "Composition"]
     if not compositions:
-        raise FunctionError(f"{path}: expected a Composition, found {_kinds(found)}{f'; {_ORDER}' if found else ''}")
+        hint = f"; {_ORDER}" if found and follows_xr else ""
+        raise FunctionError(f"{path}: expected a Composition, found {_kinds(found)}{hint}")
     for each in compositions:
         validate(TypeReference, dig(each.value, "spec", "compositeTypeRef"), f"{each.place}: spec.compositeTypeRef")
     return compositions

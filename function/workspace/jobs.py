@@ -79,7 +79,7 @@ class Workspace:
         path = None if self.operation else inputs.composition
         functions = inputs.functions or (inputs.composition if self.operation else None)
         beside = read_objects(path) if path else []
-        self.compositions = definitions.compositions_in(beside, path) if path else []
+        self.compositions = definitions.compositions_in(beside, path, follows_xr=bool(given)) if path else []
         known = _xrds_in([*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given])
         self.catalogue = read_schemas(() if inputs.tested else inputs.schemas, known)
         self.policies = read_policies(inputs.policies)

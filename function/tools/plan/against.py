@@ -191,5 +191,5 @@ def doubt_untried(reach: Reach, xrs: Sequence[ObjectPlan]) -> None:
         name, is_composition = plan.ref.name, plan.ref.group_kind == COMPOSITION
         if is_composition and name in reach.old.given and name not in tried and not plan.has_effects:
             failures = (warning for each in xrs if each.composition == name for warning in each.warnings)
-            why = next(failures, "the repository has neither an XR nor an XRD for it")
+            why = next(failures, "found neither an XR nor an XRD for it; name a folder that holds them too")
             plan.doubt(f"no XR got through its pipeline: {why}")

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from function.common.errors import FunctionError
 from tests.files import AUTO_READY, NAMESPACED_XR, XR, composition, kcl, write
 from tests.programs import FUNCTION_KCL, ROOT
 from tests.tools.check.bugs import BUGS, Bug, xrd
@@ -206,3 +207,8 @@ def test_seconds_end_a_run(run):
 def test_a_program_may_hold_characters_that_yaml_may_not(report):
     Path("main.k").write_text("items = []  # \x80 \x1b\n")
     assert report(write("c.yaml", composition(kcl("./main.k")), xrd({})), cases=1)["status"] == 0
+
+
+def test_an_xr_as_the_first_argument_is_not_told_to_come_first(run, here):
+    with pytest.raises(FunctionError, match=r'expected a Composition, found XBucket "my-bucket"$'):
+        run("check", write("xr.yaml", XR), write("c.yaml", composition(kcl("items = []"))))

@@ -208,3 +208,9 @@ def test_a_shallow_clone_says_what_to_fetch(repository, here, monkeypatch):
         run(revision="origin/other")
     with pytest.raises(FunctionError, match="git fetch --unshallow"):
         run(revision="HEAD~1")
+
+
+def test_a_composition_named_without_its_xrd_says_to_name_the_folder(repository):
+    commit()
+    edited = write("apis/app/deep/composition.yaml", composing(WEB))
+    assert "name a folder that holds them too" in run(str(edited), generate=1).stdout
