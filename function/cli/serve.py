@@ -119,7 +119,7 @@ def serve(
     leave_pid_1()
 
     from function.server import lifecycle  # Slow to import, and `--help` needs neither.
-    from function.server.telemetry import logs  # Slow to import, and `--help` needs neither.
+    from function.server.telemetry import logs
 
     logs.configure(debug=debug)
     lifecycle.serve(settings, server_settings)

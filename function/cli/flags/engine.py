@@ -24,10 +24,7 @@ def _positive(context: click.Context, parameter: click.Parameter, value: float |
     return value
 
 
-def _size(flag: str, name: str, default: int, help: str) -> Callable[..., Any]:
-    return size_option(flag, name, default=default, callback=_positive, help=help)
-
-
+_limit = functools.partial(size_option, callback=_positive)
 # Each option is named after its field of EngineSettings or Settings.
 _OPTIONS = (
     click.option(
@@ -47,9 +44,9 @@ _OPTIONS = (
         callback=_positive,
         help="Memory limit for one run of a program.  [default: a share of the container's limit, up to 2 GiB]",
     ),
-    _size("--max-source-size", "max_source_size", Settings.max_source_size, "Limit on the text inside an input."),
-    _size("--max-output-size", "max_output_size", EngineSettings.max_output_size, "Limit on a program's output."),
-    _size("--max-response-size", "max_response_size", Settings.max_response_size, "Limit on a response."),
+    _limit("--max-source-size", default=Settings.max_source_size, help="Limit on the text inside an input."),
+    _limit("--max-output-size", default=EngineSettings.max_output_size, help="Limit on a program's output."),
+    _limit("--max-response-size", default=Settings.max_response_size, help="Limit on a response."),
     click.option(
         "--max-depth",
         type=click.IntRange(1, _DEEPEST),
