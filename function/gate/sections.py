@@ -8,7 +8,7 @@ from function.checking.findings import FindingSelector
 from function.common.errors import FunctionError, SourceLocation
 from function.common.wording import printable
 from function.fn import Function
-from function.objects.kubernetes import XRD
+from function.objects.kubernetes import COMPOSITION, XRD
 from function.reports import check as check_report
 from function.reports import plan as plan_report
 from function.reports import tests as test_report
@@ -19,7 +19,6 @@ from function.tools.check import baseline
 from function.tools.check.running import check_one
 from function.tools.check.search import Budget
 from function.tools.check.subjects import Candidate, candidates
-from function.tools.plan.documents import COMPOSITION
 from function.tools.plan.running import PlanOptions, SideOptions, make_plan
 from function.tools.test.suite import NoTestFileError, run_tests
 from function.workspace.inputs import Inputs

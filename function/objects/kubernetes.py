@@ -18,6 +18,9 @@ BINDING = ("admissionregistration.k8s.io", "ValidatingAdmissionPolicyBinding")
 SECRET = ("", "Secret")
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 XRD = ("apiextensions.crossplane.io", "CompositeResourceDefinition")
+COMPOSITION = ("apiextensions.crossplane.io", "Composition")
+COMPOSITION_REVISION = ("apiextensions.crossplane.io", "CompositionRevision")
+FUNCTION = ("pkg.crossplane.io", "Function")
 
 _SET_BY_SERVER = (
     "uid",

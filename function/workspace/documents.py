@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from function.common import yamlio
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, SourceLocation
 from function.objects.fieldpath import FieldPath, format_path
 from function.objects.header import check_object
-from function.objects.kubernetes import opened
+from function.objects.kubernetes import Ref, opened
 from function.objects.values import Object
 
 
@@ -43,6 +43,20 @@ class Found(NamedTuple):
     place: str
     value: Object
     position: Position | None = None
+
+    @property
+    def ref(self) -> Ref:
+        return Ref.of(self.value)
+
+    @property
+    def file(self) -> str:
+        """Its file, or for an object that has none, its place."""
+        return str(self.position.path) if self.position else self.place
+
+    @property
+    def location(self) -> SourceLocation | None:
+        at = self.position
+        return at and SourceLocation(self.file, yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
 
 def read_objects(origin: Origin) -> list[Found]:

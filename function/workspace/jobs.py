@@ -177,7 +177,7 @@ class Workspace:
 
     def job_of(self, definition: Found) -> Job:
         """Return the job of an Operation, or of a Composition that has no XR yet."""
-        pipeline = parse_pipeline(definition.value, str(_file(definition)))
+        pipeline = parse_pipeline(definition.value, definition.file)
         stand_ins = self._stand_ins_in(pipeline)
         # A stand-in goes for each pipeline that has its step. One that none has stays, to be reported as a mistake.
         stand_ins |= {
@@ -214,7 +214,7 @@ class Workspace:
 
     def _revisions(self) -> list[Revision]:
         return [
-            Revision(name, "", each.value, partial(parse_pipeline, each.value, str(_file(each))))
+            Revision(name, "", each.value, partial(parse_pipeline, each.value, each.file))
             for name, each in self._all_compositions.items()
         ]
 
@@ -305,8 +305,4 @@ def _definitions(path: Path) -> list[Found]:
 
 
 def _xrds_in(found: Sequence[Found]) -> Catalogue:
-    return Catalogue((str(_file(each)), each.value) for each in found if each.value["kind"] == XRD_KIND)
-
-
-def _file(found: Found) -> object:
-    return found.position.path if found.position else found.place
+    return Catalogue((each.file, each.value) for each in found if each.value["kind"] == XRD_KIND)

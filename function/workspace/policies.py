@@ -40,7 +40,7 @@ def read_policies(
 
 
 def _of_kind(given: list[Found], *kinds: GroupKind) -> Iterator[Found]:
-    return (found for found in given if Ref.of(found.value).group_kind in kinds)
+    return (found for found in given if found.ref.group_kind in kinds)
 
 
 def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]]) -> None:
@@ -56,7 +56,7 @@ def _check(given: list[Found], of_kind: Callable[[GroupKind], Iterable[Object]])
     bound = {each["spec"]["policyName"] for each in of_kind(BINDING)}
     for found in _of_kind(given, POLICY):
         validate(PolicySpec, found.value.get("spec"), f"{found.place}: spec")
-        if meta(found.value, "name") not in bound:
+        if found.ref.name not in bound:
             raise FunctionError(
                 f"{found.place}: the policy has no ValidatingAdmissionPolicyBinding, so it has no effect"
             )

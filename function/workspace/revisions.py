@@ -10,22 +10,22 @@ from function.objects.values import Object, dig
 from function.workspace.snapshots import Snapshot
 
 
-def revisions_in(snapshot: Snapshot) -> list[Revision]:
-    """Return them oldest first."""
+class Revisions:
+    def __init__(self, snapshot: Snapshot) -> None:
+        def revision(composition: str, name: str, definition: Object) -> Revision:
+            place = f"{snapshot.name}: {definition['kind']} {quoted(meta(definition, 'name'))}"
+            return Revision(composition, name, definition, partial(parse_pipeline, definition, place))
 
-    def revision(composition: str, name: str, definition: Object) -> Revision:
-        place = f"{snapshot.name}: {definition['kind']} {quoted(meta(definition, 'name'))}"
-        return Revision(composition, name, definition, partial(parse_pipeline, definition, place))
-
-    stored = sorted(snapshot.revisions, key=_number)
-    found = [revision(labels(each).get(NAME_LABEL, ""), meta(each, "name"), each) for each in stored]
-    newest = {each.composition: each.definition for each in found}
-    for each in snapshot.compositions:
-        # kubectl's output may have no revisions, and Crossplane may not have made the last one yet.
-        latest = newest.get(meta(each, "name"), {})
-        if dig(latest, "spec", "pipeline") != dig(each, "spec", "pipeline") or not _has_labels(latest, each):
-            found.append(revision(meta(each, "name"), "", each))
-    return found
+        self.compositions = {meta(each, "name"): each for each in snapshot.compositions}
+        stored = sorted(snapshot.revisions, key=_number)
+        self.revisions = [revision(labels(each).get(NAME_LABEL, ""), meta(each, "name"), each) for each in stored]
+        """Oldest first."""
+        self.latest = {each.composition: each for each in self.revisions}
+        for name, each in self.compositions.items():
+            # kubectl's output may have no revisions, and Crossplane may not have made the last one yet.
+            if name not in self.latest or not _is_made_from(self.latest[name].definition, each):
+                self.latest[name] = revision(name, "", each)
+                self.revisions.append(self.latest[name])
 
 
 def _number(revision: Object) -> int:
@@ -33,5 +33,6 @@ def _number(revision: Object) -> int:
     return number if isinstance(number, int) else 0
 
 
-def _has_labels(revision: Object, composition: Object) -> bool:
-    return bool(revision) and all(labels(revision).get(key) == value for key, value in labels(composition).items())
+def _is_made_from(revision: Object, composition: Object) -> bool:
+    has_labels = all(labels(revision).get(key) == value for key, value in labels(composition).items())
+    return has_labels and dig(revision, "spec", "pipeline") == dig(composition, "spec", "pipeline")

@@ -11,14 +11,14 @@ from function.crossplane.pipelines import Pipeline
 from function.crossplane.revisions import Compositions
 from function.crossplane.world import Store
 from function.fn import Function
-from function.objects.kubernetes import Ref, meta, type_of
+from function.objects.kubernetes import Ref, type_of
 from function.objects.values import Object
 from function.simulator.platform import Platform
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Job, Workspace
 from function.workspace.policies import read_policies
 from function.workspace.projects.layout import Project, find_project
-from function.workspace.revisions import revisions_in
+from function.workspace.revisions import Revisions
 from function.workspace.runners import Wiring, may_be_embedded
 from function.workspace.snapshots import Snapshot
 
@@ -52,7 +52,7 @@ class SnapshotWorkspace(Workspace):
         self.policies = read_policies(inputs.policies, snapshot.of_kind)
         self._snapshot, self._xr = snapshot, _find(snapshot, name)
         self.store = Store(self.store.objects(), snapshot)
-        self.wiring = replace(self.wiring, functions=snapshot.installed(), as_deployed=not inputs.compositions)
+        self.wiring = replace(self.wiring, functions=snapshot.functions, as_deployed=not inputs.compositions)
 
     @cached_property
     def project(self) -> Project | None:
@@ -81,9 +81,9 @@ class SnapshotWorkspace(Workspace):
     def _compositions(self) -> Compositions:
         own = self._revisions() if self.inputs.compositions else []
         edited = {each.composition: each.definition for each in own}
-        live = [each for each in revisions_in(self._snapshot) if each.composition not in edited]
-        documents = {meta(each, "name"): each for each in self._snapshot.compositions} | edited
-        return Compositions(documents.values(), [*live, *own])
+        live = Revisions(self._snapshot)
+        kept = (each for each in live.revisions if each.composition not in edited)
+        return Compositions((live.compositions | edited).values(), [*kept, *own])
 
     def _wiring_in(self, job: Job, pipeline: Pipeline) -> Wiring:
         return self._wiring_for(job.wiring, pipeline)

@@ -28,6 +28,11 @@ from function.objects.fieldpath import format_path
 from function.objects.header import check_object
 from function.objects.index import ObjectIndex
 from function.objects.kubernetes import (
+    COMPOSITION,
+    COMPOSITION_REVISION,
+    CRD,
+    FUNCTION,
+    XRD,
     GroupKind,
     Ref,
     condition_of,
@@ -38,9 +43,9 @@ from function.objects.kubernetes import (
     type_of,
 )
 from function.objects.values import Object, dig, non_empty, text_at
-from function.schemas.catalogue import CRD_KINDS, XRD_KIND, Catalogue
+from function.schemas.catalogue import Catalogue
 from function.simulator.usages import USAGE_KINDS
-from function.workspace.definitions import Installed, functions_in
+from function.workspace.definitions import functions_in
 
 FORMAT = 1
 API_VERSION = "krm.kcl.dev/v1alpha1"
@@ -48,7 +53,7 @@ MAX_SIZE = 2 * 2**30
 CROSSPLANE = "apiextensions.crossplane.io"
 _CHUNK = 2**24
 _START, _END = (API_VERSION, "Snapshot"), (API_VERSION, "SnapshotEnd")
-_DEFINITIONS = (("apiextensions.k8s.io", CRD_KINDS[0]), (CROSSPLANE, CRD_KINDS[1]), (CROSSPLANE, XRD_KIND))
+_DEFINITIONS = (CRD, (CROSSPLANE, "ManagedResourceDefinition"), XRD)
 
 
 @dataclass
@@ -120,9 +125,11 @@ class Snapshot:
         self.is_made_up = False
         self._stores: dict[tuple[str, str], Store] = {}
         self.catalogue = Catalogue((name, each) for kind in _DEFINITIONS for each in objects.of_kind(kind))
-        self.compositions = list(objects.of_kind((CROSSPLANE, "Composition")))
-        self.revisions = list(objects.of_kind((CROSSPLANE, "CompositionRevision")))
-        self.functions = list(objects.of_kind(("pkg.crossplane.io", "Function")))
+        self.compositions = list(objects.of_kind(COMPOSITION))
+        self.revisions = list(objects.of_kind(COMPOSITION_REVISION))
+        functions = functions_in(objects.of_kind(FUNCTION))
+        self.functions = {name: each._replace(annotations={}) for name, each in functions.items()}
+        """Without their annotations: one left over from `render` would have us dial an address."""
 
     def with_objects(self, objects: Iterable[Object]) -> "Snapshot":
         """Return a made-up cluster that has these too. What this snapshot cannot say does not exist there."""
@@ -130,10 +137,6 @@ class Snapshot:
         other._objects, other._stores, other.is_made_up = self._objects.with_objects(objects), {}, True
         vars(other).pop("claimed", None)
         return other
-
-    def installed(self) -> dict[str, Installed]:
-        """Return the Functions without their annotations: one left over from `render` would have us dial an address."""
-        return {name: each._replace(annotations={}) for name, each in functions_in(self.functions).items()}
 
     def xrs(self) -> Iterator[Object]:
         """Yield each XR once, nested ones too, and if it can in the version that Compositions name."""

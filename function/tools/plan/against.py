@@ -9,12 +9,12 @@ from pathlib import Path
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.pipelines import composed_type, has_pipeline
-from function.objects.kubernetes import XRD, GroupKind, Ref, meta
+from function.objects.kubernetes import COMPOSITION, FUNCTION, XRD, GroupKind, Ref, meta
 from function.objects.values import Object, text_at
 from function.schemas.catalogue import Catalogue
 from function.schemas.xrd import Xrd
 from function.simulator.plans import ObjectPlan
-from function.tools.plan.documents import COMPOSITION, ENVIRONMENT_CONFIG, FUNCTION, Documents, kind_of
+from function.tools.plan.documents import ENVIRONMENT_CONFIG, Documents, kind_of
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import DocumentVersions, GitRepository
 from function.workspace.definitions import Installed
@@ -85,7 +85,7 @@ class Against:
         """Add the XRs whose files differ. A sample counts only if the cluster has it."""
         chosen: dict[Ref, DocumentVersions] = {}
         for pair in (each for each in self.xrs if each.differs):
-            ref = Ref.of(pair.latest.found.value)
+            ref = pair.latest.found.ref
             if not pair.latest.is_sample or cluster.get(ref):
                 chosen.setdefault(ref, pair)
         edit.edit.others += (each.new.found for each in chosen.values() if each.new)
@@ -110,7 +110,7 @@ class Against:
         for each in self._of_kind(FUNCTION):
             packages = {text_at(one.found.value, "spec", "package") for one in each if one}
             if len(packages) > 1 and not each.latest.is_sample:
-                name = quoted(meta(each.latest.found.value, "name"))
+                name = quoted(each.latest.found.ref.name)
                 yield f"the Function {name} has another package, and what that changes is not planned"
 
     @cached_property
@@ -121,7 +121,7 @@ class Against:
         return (each for ref, pairs in self._pairs.items() if ref.group_kind == kind for each in pairs)
 
     def _is_touched(self, pair: DocumentVersions, wirings: tuple[Wiring, Wiring]) -> bool:
-        kind, repository = Ref.of(pair.latest.found.value).group_kind, self.repository
+        kind, repository = pair.latest.found.ref.group_kind, self.repository
         if kind == FUNCTION:
             return not pair.old and not pair.latest.is_sample
         if kind == COMPOSITION and self.every_composition:
@@ -154,12 +154,12 @@ class Against:
     def _add_untouched(self, edit: EditedDocuments, pairs: Sequence[DocumentVersions], wiring: Wiring) -> None:
         """Add a document that both sides have. Of several, one that is no sample and is nearest to the root counts."""
         found = min((each.latest for each in pairs), key=lambda each: (each.is_sample, len(each.file.parts))).found
-        if (kind := Ref.of(found.value).group_kind) != FUNCTION:
+        if (kind := found.ref.group_kind) != FUNCTION:
             edit.definitions.append(found.value)
         if kind == COMPOSITION:
             own = self.repository.new.wiring(found, wiring)
             for documents in (edit.base, edit.edit):
-                documents.unchanged[meta(found.value, "name")] = found, replace(own, as_deployed=True)
+                documents.unchanged[found.ref.name] = found, replace(own, as_deployed=True)
 
     def _kinds_whose_programs_name(self, word: str, wiring: Wiring) -> set[GroupKind]:
         """Return the kinds of XR whose Composition or program has a word, as a parent has its child's kind."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.pipelines import composed_type
-from function.objects.kubernetes import CRD, XRD, GroupKind, Ref
+from function.objects.kubernetes import COMPOSITION, CRD, FUNCTION, XRD, GroupKind, Ref
 from function.objects.values import Object, text_at
 from function.workspace.documents import Found, read_objects
 from function.workspace.inputs import Inputs
@@ -15,8 +15,6 @@ from function.workspace.jobs import Workspace
 from function.workspace.runners import Wiring
 from function.workspace.snapshots import CROSSPLANE
 
-COMPOSITION = (CROSSPLANE, "Composition")
-FUNCTION = ("pkg.crossplane.io", "Function")
 ENVIRONMENT_CONFIG = (CROSSPLANE, "EnvironmentConfig")
 WHAT_IS_PLANNED = "plan takes Compositions, XRDs, CRDs, XRs, claims, Functions, EnvironmentConfigs and ConfigMaps"
 
@@ -50,20 +48,20 @@ def kind_of(definition: Object) -> GroupKind:
 
 
 def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Documents:
-    documents, places = Documents(), dict[Ref, str]()
+    documents, seen = Documents(), set[Ref]()
     of_projects: dict[Ref, Found] = {}
     for path in paths:
         if not (objects := read_objects(path)):
             raise FunctionError(f"{path}: holds no document")
         for found in objects:
-            if not (ref := Ref.of(found.value)).name:
+            if not (ref := found.ref).name:
                 raise FunctionError(f"{found.place}: the {ref.kind} has no metadata.name; {WHAT_IS_PLANNED}")
-            if ref in places:
+            if ref in seen:
                 raise FunctionError(f"{found.place}: a second {ref.kind} is named {quoted(ref.name)}")
-            places[ref] = found.place
+            seen.add(ref)
             if ref.group_kind != COMPOSITION:
                 documents.of_kind(ref.group_kind).append(found)
-        if any(Ref.of(found.value).group_kind == COMPOSITION for found in objects):
+        if any(found.ref.group_kind == COMPOSITION for found in objects):
             # The working folder holds the new code, so the old side looks beside its Composition first.
             base = (path if path.is_dir() else path.parent) if is_old else Path()
             workspace = Workspace(Inputs(None, path, base=base))
@@ -73,5 +71,5 @@ def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Do
             of_projects |= {
                 Ref.of(each.document): Found(each.place, each.document) for each in workspace.catalogue.xrds()
             }
-    documents.xrds += (found for ref, found in of_projects.items() if ref not in places)
+    documents.xrds += (found for ref, found in of_projects.items() if ref not in seen)
     return documents

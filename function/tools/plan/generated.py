@@ -95,7 +95,7 @@ class Generator:
         """Yield up to `count` XRs for each Composition, each at every stage."""
         number = 0
         for name in names:
-            if not (before := self.old.given.get(name) or self.old.history.latest(name)):
+            if not (before := self.old.given.get(name) or self.old.history.latest.get(name)):
                 raise FunctionError(
                     f"--generate: there is no old Composition named {quoted(name)}; give it with --base"
                 )

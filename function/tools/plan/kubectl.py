@@ -1,19 +1,24 @@
 """What applying a file does to an object that exists: what its author had set, and the file now lacks, goes."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from function.objects.kubernetes import annotations
+from function.crossplane.pipelines import Pipeline
+from function.crossplane.revisions import NAME_LABEL, Revision
+from function.objects.kubernetes import annotations, labels, meta
 from function.objects.secrets.finder import LAST_APPLIED
 from function.objects.values import Object, dig, merge_patch, merged, non_empty
 from function.schemas import field_sets, managed_fields
 from function.schemas.violations import Verdict
 from function.simulator import admission
 from function.simulator.platform import Platform
+from function.workspace.revisions import Revisions
 
 _CLAIM_MANAGER = "apiextensions.crossplane.io/claim"
 _NO_AUTHORS = ("crossplane", managed_fields.COMPOSITE, _CLAIM_MANAGER, "kubectl-edit", "kubectl-patch")
+_NOT_THE_AUTHORS = (NAME_LABEL, "crossplane.io/composition-hash", LAST_APPLIED)
 _CHOSEN = (
     "compositionRef",
     "compositionRevisionRef",
@@ -29,7 +34,7 @@ def apply(platform: Platform, document: Object, live: Object | None) -> Verdict:
     author = _author(live) if live else None
     if not live or (managed_fields.is_tracked(live) and (not author or author.operation == "Apply")):
         return admission.apply(platform, document, live, author.name if author else "kubectl")
-    return admission.edit(platform, live, patch_for(document, live))
+    return admission.edit(platform, live, _patch_for(document, live))
 
 
 def sync_claim(platform: Platform, xr: Object, live: Object | None, *, is_whole: bool) -> Verdict:
@@ -42,7 +47,29 @@ def sync_claim(platform: Platform, xr: Object, live: Object | None, *, is_whole:
     return admission.edit(platform, live, _patch(before, xr, live))
 
 
-def patch_for(document: Object, live: Object) -> Object:
+def apply_composition(history: Revisions, document: Object, pipeline: Pipeline) -> Revision:
+    """Return the revision with a Composition's content, or else a new one, whose name has a made-up hash."""
+    name, stored = meta(document, "name"), document
+    known = [(each.name, each.definition) for each in history.revisions if each.composition == name]
+    if live := history.compositions.get(name):
+        stored = merge_patch(live, _patch_for(document, live)) | {"spec": document["spec"]}
+        known.append((history.latest[name].name, live))
+    content = _hashed(stored)
+    made_up = f"{name}-{hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:7]}"
+    revision = next((each for each, definition in reversed(known) if _hashed(definition) == content), made_up)
+    return Revision(name, revision, stored, lambda: pipeline)
+
+
+def _hashed(definition: Object) -> list[Object]:
+    """Return what Crossplane's hash of a Composition is made of."""
+    spec = {"mode": "Pipeline"} | {
+        name: value for name, value in (definition.get("spec") or {}).items() if name != "revision"
+    }
+    parts = (labels(definition), annotations(definition))
+    return [spec, *({key: value for key, value in part.items() if key not in _NOT_THE_AUTHORS} for part in parts)]
+
+
+def _patch_for(document: Object, live: Object) -> Object:
     """Return the JSON merge patch that applying the document amounts to."""
     return _patch(_last_applied(live) or _without_crossplanes(live), document, live)
 

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from function.objects.kubernetes import Ref
 from function.simulator.plans import ObjectPlan
 from function.tools.plan.generated import Generator
 from function.tools.plan.planner import Planner, Tree
 from function.tools.plan.planners import Planners
 from function.tools.plan.repository import DocumentVersions
-from function.tools.plan.sides import location_of
 
 _Planned = tuple[Sequence[ObjectPlan], Sequence[ObjectPlan]]
 """What becomes of the document, and of the XRs."""
@@ -35,7 +33,8 @@ def _plan(generator: Generator, planner: Planner, file: DocumentVersions) -> _Pl
         roots, documents = [tree.root for tree in trees], edited.documents
         trees += (Tree(ref, []) for ref in edited.xrs if ref not in roots)
     xrs = [plan for tree in trees for plan in planner.plan(tree).plans]
-    for plan in xrs if new and file.differs else ():
-        plan.location = location_of(new) if new and plan.ref == Ref.of(new.value) else None
+    for plan in xrs if file.differs else ():
+        if new and plan.ref == new.ref:
+            plan.location = new.location
     is_refused_sample = file.latest.is_sample and not xrs
     return [] if is_refused_sample else documents, xrs

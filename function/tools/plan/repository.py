@@ -114,7 +114,7 @@ class GitRepository:
         old, new = defaultdict[Ref, list[RepositoryDocument]](list), defaultdict[Ref, list[RepositoryDocument]](list)
         for by_ref, checkout in ((old, self.old), (new, self.new)):
             for each in self._documents(checkout, wanted):
-                by_ref[Ref.of(each.found.value)].append(each)
+                by_ref[each.found.ref].append(each)
         return {ref: list(_paired(old[ref], new[ref])) for ref in old | new}
 
     def texts_with(self, kind: str) -> Iterator[tuple[Path, str]]:

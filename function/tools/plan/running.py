@@ -21,12 +21,12 @@ from function.tools.plan.planner import Detailer
 from function.tools.plan.planners import Planners
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
-from function.tools.plan.revisions import Revisions
 from function.tools.plan.sides import Side
 from function.workspace.definitions import Installed, functions_in, load_functions
 from function.workspace.diagnostics import stood_in
 from function.workspace.documents import read_objects
 from function.workspace.policies import read_policies
+from function.workspace.revisions import Revisions
 from function.workspace.runners import Wiring
 from function.workspace.schemas import read_schemas
 from function.workspace.snapshots import Snapshot, read_snapshot
@@ -72,7 +72,7 @@ def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
     snapshot = read_snapshot(options.snapshot) if options.snapshot else _without_xrs([*new.files, *old.files])
-    wirings = _wirings(old, new, options, snapshot.installed() | _functions_of(old), _functions_of(new))
+    wirings = _wirings(old, new, options, snapshot.functions | _functions_of(old), _functions_of(new))
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
@@ -101,7 +101,7 @@ def _plan_against(
         sources = replace(old.settings.sources, replacements=tuple(replaced.items()))
         old = replace(old, settings=replace(old.settings, sources=sources))
         against = Against(repository, (replaced, own), every_composition=other_engine)
-        wirings = _wirings(old, new, options, cluster.installed() if cluster else {}, against.functions)
+        wirings = _wirings(old, new, options, cluster.functions if cluster else {}, against.functions)
         wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
         plans = [_plan_edit(old, new, options, against, edit, wirings, cluster) for edit in against.edits(wirings)]
         warnings = [*(each for plan in plans for each in plan.warnings), *against.warnings()]

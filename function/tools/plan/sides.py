@@ -5,15 +5,14 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from function.common import yamlio
-from function.common.errors import FunctionError, SourceLocation
+from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
 from function.crossplane.composite import uid_of
 from function.crossplane.observing import claim_ref, composed_refs
 from function.crossplane.pipelines import Pipeline, Step, parse_pipeline
 from function.crossplane.revisions import Compositions, Revision
-from function.objects.kubernetes import CRD, XRD, GroupKind, Ref, content, meta, type_of, with_metadata
+from function.objects.kubernetes import COMPOSITION, CRD, XRD, GroupKind, Ref, content, meta, type_of, with_metadata
 from function.objects.redaction import scrubbed
 from function.objects.values import Object, dig, merge_patch, text_at
 from function.schemas import apiserver
@@ -28,9 +27,9 @@ from function.simulator.diagnostics import without_value
 from function.simulator.plans import ObjectPlan
 from function.simulator.platform import Platform
 from function.tools.plan import kubectl
-from function.tools.plan.documents import COMPOSITION, WHAT_IS_PLANNED, Documents, kind_of
-from function.tools.plan.revisions import Revisions
+from function.tools.plan.documents import WHAT_IS_PLANNED, Documents, kind_of
 from function.workspace.documents import Found
+from function.workspace.revisions import Revisions
 from function.workspace.runners import Wiring
 from function.workspace.snapshots import Snapshot
 
@@ -69,14 +68,14 @@ class Side:
     def apply(self, documents: Documents, schemas: Catalogue) -> None:
         catalogue = Catalogue()
         for found in (*filter(self._takes_xrd, documents.xrds), *filter(self._accepted, documents.crds)):
-            live = self.snapshot.get(Ref.of(found.value)) or {}
+            live = self.snapshot.get(found.ref) or {}
             if live.get("spec") != found.value.get("spec"):
                 catalogue.add(found.place, found.value)
                 self.definitions[kind_of(found.value)] = found.value
         for found, wiring in documents.compositions:
             self._add_composition(found, wiring)
         self._unchanged = documents.unchanged
-        self.removed = {meta(each.value, "name") for each in documents.removed if each.value["kind"] == "Composition"}
+        self.removed = {each.ref.name for each in documents.removed if each.ref.kind == "Composition"}
         compositions = self.history.compositions | {name: each.definition for name, each in self.given.items()}
         self.platform = Platform(
             [catalogue, schemas, self.snapshot.catalogue],
@@ -133,7 +132,7 @@ class Side:
         return [step for step in pipeline.steps if step.step in self.wiring.stand_ins] if pipeline else []
 
     def _accepted(self, found: Found, violations: Sequence[Violation] = (), *, exists: bool = True) -> bool:
-        self.documents.append(plan := ObjectPlan(Ref.of(found.value), location=location_of(found)))
+        self.documents.append(plan := ObjectPlan(found.ref, location=found.location))
         if not violations and plan.ref.group_kind in (XRD, COMPOSITION):
             violations = [each for each in self._against_crd(found.value) if each.fault == "unknown"]
         if violations and not self.is_old:
@@ -149,7 +148,7 @@ class Side:
 
     def _takes_xrd(self, found: Found) -> bool:
         xrds = self.snapshot.catalogue.xrds()
-        old = next((each for each in xrds if meta(each.document, "name") == meta(found.value, "name")), None)
+        old = next((each for each in xrds if meta(each.document, "name") == found.ref.name), None)
         if self.is_old or (old and old.document.get("spec") == found.value.get("spec")):
             return self._accepted(found)
         if not old:
@@ -173,7 +172,7 @@ class Side:
                     plan.changes.append(Change("update", None, plan.ref, notes=each.notes, refused=each.breaks))
 
     def _remove(self, found: Found) -> None:
-        ref = Ref.of(found.value)
+        ref = found.ref
         if ref.group_kind == XRD:
             self.deleted_kinds.add(kind_of(found.value))
             note = f"every {kind_of(found.value)[1]} goes with it"
@@ -185,27 +184,26 @@ class Side:
                 self.deleted.add(xr)
 
     def _add_composition(self, found: Found, wiring: Wiring) -> None:
-        live = self.history.compositions.get(name := meta(found.value, "name"))
+        live = self.history.compositions.get(name := found.ref.name)
         pipeline = parse_pipeline(found.value, found.place)
         violations = composition_violations(found.value, live) or self._against_crd(found.value)
         known = [*composition_violations(live), *self._against_crd(live)] if live and violations else ()
         if self._accepted(found, _unless_known(violations, known), exists=bool(live)):
-            self.given[name], self._wirings[id(pipeline)] = self.history.applied(found.value, pipeline), wiring
+            self.given[name] = kubectl.apply_composition(self.history, found.value, pipeline)
+            self._wirings[id(pipeline)] = wiring
 
     def _installed(self, documents: Documents) -> set[str] | None:
         """Return the Functions' names, if they are known. A project's functions come with its Compositions."""
-        live = {meta(each, "name"): text_at(each, "spec", "package") for each in self.snapshot.functions}
         for found in filter(self._accepted, documents.functions):
             package = text_at(found.value, "spec", "package")
-            if live.get(meta(found.value, "name"), package) != package:
+            if (live := self.snapshot.functions.get(found.ref.name)) and live.package != package:
                 self.documents[-1].doubt(
                     f"its package changes to {quoted(package)}, which cannot be run here; "
                     "for an upgrade of KCL or of function-kcl, plan with --use-engine or --like"
                 )
         wirings = (wiring for _, wiring in (*documents.compositions, *documents.unchanged.values()))
         embedded = (name for wiring in wirings if wiring.project for name in wiring.project.functions)
-        given = (meta(each.value, "name") for each in documents.functions)
-        self.given_functions = {*self.wiring.functions, *embedded, *given}
+        self.given_functions = {*self.wiring.functions, *embedded, *(each.ref.name for each in documents.functions)}
         return self.given_functions if self.snapshot.functions else None
 
     def _add_required(self, found: Found) -> None:
@@ -277,12 +275,6 @@ class Side:
 def own_spec(xr: Object | None) -> Object:
     """Return an XR's spec without Crossplane's fields."""
     return {name: value for name, value in (dig(xr, "spec") or {}).items() if name not in MACHINERY}
-
-
-def location_of(found: Found) -> SourceLocation | None:
-    if not (at := found.position):
-        return None
-    return SourceLocation(str(at.path), yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
 
 def _unless_known(violations: Sequence[Violation], of_live: Sequence[Violation]) -> list[Violation]:

@@ -7,12 +7,11 @@ from typing import Any
 
 from function.objects.copies import copy_hider
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import CRD, SECRET, XRD, Ref
+from function.objects.kubernetes import COMPOSITION, COMPOSITION_REVISION, CRD, SECRET, XRD, Ref
 from function.objects.redaction import Redactor, recognised_secrets
 from function.objects.values import Object, dig
 from function.sources.locations import cleaned_locations
 
-_COMPOSITIONS = (("apiextensions.crossplane.io", "Composition"), ("apiextensions.crossplane.io", "CompositionRevision"))
 _URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+:[^/@\s]*@|(?<=https://)[^/@\s]+@|(?<=[?&])sshkey=[^&\s\"']*&?")
 
 
@@ -21,7 +20,8 @@ def written_in(obj: Object) -> set[str]:
 
     A plan runs the Composition, and compares its answer with the live resources and with that of the user's file.
     """
-    return recognised_secrets(_without_logins(obj).get("spec")) if Ref.of(obj).group_kind in _COMPOSITIONS else set()
+    is_composition = Ref.of(obj).group_kind in (COMPOSITION, COMPOSITION_REVISION)
+    return recognised_secrets(_without_logins(obj).get("spec")) if is_composition else set()
 
 
 def without_secrets(objects: ObjectIndex, redactor: Redactor) -> Iterator[Object]:

@@ -40,7 +40,7 @@ def local_wiring(start: Path | None, schemas: Sequence[Path]) -> Wiring:
 
 def record_requirements(xrs: Sequence[Ref], recording: RecordingCluster, function: Function, wiring: Wiring) -> None:
     so_far = Snapshot("the cluster", recording.objects, recording.coverage)
-    wiring = replace(wiring, functions=so_far.installed(), programs=dict(function.settings.sources.replacements))
+    wiring = replace(wiring, functions=so_far.functions, programs=dict(function.settings.sources.replacements))
     definitions = {(each["kind"], meta(each, "name")): each for each in (*so_far.compositions, *so_far.revisions)}
     runnables: dict[tuple[str, str], _Runnable | None] = {}
     work: list[tuple[Ref, _Runnable]] = []
