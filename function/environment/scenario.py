@@ -26,7 +26,6 @@ from function.workspace.functions import LocalFunctions
 from function.workspace.jobs import Job, Workspace
 from function.workspace.projects.schemas import schemas_for
 from function.workspace.runners import Wiring
-from function.workspace.schemas import KnownKinds
 
 if TYPE_CHECKING:
     from function.environment.statuses import Provider
@@ -169,7 +168,7 @@ class Scenario:
         for key in filter(composed.__contains__, events.status):
             objects.set_status(composed[key].ref, events.status[key])
         if events.required is not None:
-            objects.world = Store(events.required, KnownKinds(self.plane.workspace.catalogue))
+            objects.world = Store(events.required, self.plane.workspace.catalogue)
         return objects.edit(self.simulation.root, events.patch) if events.patch else []
 
     def reconcile(self) -> list[Reconcile]:

@@ -75,14 +75,18 @@ class Gate:
                 result, _ = check_one(each, self.new.settings, self.budget, self.ignore, accepted)
             except FunctionError as error:
                 states.append("error")
-                annotations.append(Annotation("check", "error", printable(f"{each.name}: {error}"), each.location))
+                annotations.append(
+                    Annotation("check", "error", printable(f"{each.name}: {error}"), each.found.location)
+                )
                 continue
             states.append("failed" if result.findings else "passed")
             findings, old = findings + len(result.findings), old + result.accepted
             summaries.append("\n".join(check_report.summary(result)))
             for example in result.findings:
                 first, text = example.finding[0], check_report.describe_finding(example, None)
-                annotations.append(Annotation(f"check/{first.code}", "error", text, first.location or each.location))
+                annotations.append(
+                    Annotation(f"check/{first.code}", "error", text, first.location or each.found.location)
+                )
         counted = check_report.counted
         summary = f"{counted(findings, 'finding')} in {counted(len(summaries), 'Composition')}"
         summary += f", and {old} in the baseline" * bool(old)

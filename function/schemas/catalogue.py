@@ -100,6 +100,10 @@ class Catalogue:
         group, _, version = api_version.rpartition("/")
         return self.versions(group, kind).get(version)
 
+    def schema(self, api_version: str, kind: str) -> Object | None:
+        found = self.find(api_version, kind)
+        return found.schema if found else None
+
     def find_or_native(self, api_version: str, kind: str) -> KindSchema | None:
         """Fall back on the schemas of Kubernetes' own kinds that come with this program."""
         found = self.find(api_version, kind)
@@ -139,6 +143,10 @@ class Catalogue:
         group = api_version.rpartition("/")[0]
         scopes = (found.namespaced for found in self.versions(group, kind).values())
         return next((scope for scope in scopes if scope is not None), known_scope(group, kind))
+
+    def namespaced(self, api_version: str, kind: str) -> bool:
+        """An unknown kind counts as namespaced, as for Crossplane's CLI."""
+        return self.is_namespaced(api_version, kind) is not False
 
     def _later(self, key: GroupKind, read: Callable[[], Iterable[KindSchema]]) -> None:
         self._unread.setdefault(key, []).append(read)

@@ -38,8 +38,7 @@ class LiveWorld:
         if api_version not in self._catalogues:
             document = self.cluster.read(path := f"/openapi/v3{api_path(api_version)}")
             self._catalogues[api_version] = Catalogue([(path, document or {})])
-        found = self._catalogues[api_version].find(api_version, kind)
-        return found.schema if found else None
+        return self._catalogues[api_version].schema(api_version, kind)
 
     def namespaced(self, api_version: str, kind: str) -> bool:
         served = self.cluster.served(Ref.to(api_version, kind))

@@ -53,6 +53,12 @@ def steps_in(composition: Found) -> Sequence[Step]:
     return ()
 
 
+def of_steps(definitions: Iterable[Object], *path: str) -> set[str]:
+    """Return the text that each step of some Compositions has at a path, even if they are broken."""
+    pipelines = (dig(each, "spec", "pipeline") for each in definitions)
+    return {text_at(step, *path) for each in pipelines if isinstance(each, list) for step in each}
+
+
 def load_functions(path: Path) -> dict[str, Installed]:
     found = read_objects(path)
     functions = functions_in(each.value for each in found)

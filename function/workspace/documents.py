@@ -71,6 +71,10 @@ def read_objects(origin: Origin) -> list[Found]:
     return [found for file in files for found in parse_objects(yamlio.read_text(file), str(file))]
 
 
+def values_in(origins: Iterable[Origin]) -> Iterator[Object]:
+    return (found.value for origin in origins for found in read_objects(origin))
+
+
 @functools.lru_cache(maxsize=64)  # The tests of a suite name the same few files.
 def parse_objects(text: str, name: str) -> tuple[Found, ...]:
     return tuple(

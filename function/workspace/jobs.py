@@ -29,7 +29,7 @@ from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace import definitions
 from function.workspace.admission import admitted, as_reconciled
-from function.workspace.documents import Found, read_objects, read_one
+from function.workspace.documents import Found, read_objects, read_one, values_in
 from function.workspace.fixtures import ObservedResources
 from function.workspace.functions import LocalFunctions
 from function.workspace.inputs import Inputs
@@ -37,7 +37,7 @@ from function.workspace.policies import read_policies
 from function.workspace.projects.layout import Project, find_project
 from function.workspace.projects.schemas import add_apis, schemas_for
 from function.workspace.runners import Wiring, may_be_embedded, runners_for
-from function.workspace.schemas import KnownKinds, read_schemas
+from function.workspace.schemas import read_schemas
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,7 @@ class Workspace:
         known = _xrds_in([*(read_objects(inputs.xrd) if inputs.xrd else ()), *beside, *given])
         self.catalogue = read_schemas(() if inputs.tested else inputs.schemas, known)
         self.policies = read_policies(inputs.policies)
-        fixtures = (found.value for each in (*inputs.required, *inputs.credentials) for found in read_objects(each))
-        self.store = Store(fixtures, KnownKinds(self.catalogue))
+        self.store = Store(values_in((*inputs.required, *inputs.credentials)), self.catalogue)
         self.context = {key: yamlio.read_one(file) for key, file in inputs.context_files.items()} | inputs.context
         self.wiring = Wiring(
             functions=definitions.load_functions(functions) if isinstance(functions, Path) else {},

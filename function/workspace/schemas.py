@@ -6,7 +6,6 @@ is only searched for its group and kind here, and is parsed when that kind is as
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +13,6 @@ from pathlib import Path
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.objects.kubernetes import GroupKind, opened
-from function.objects.values import Object
 from function.schemas.catalogue import Catalogue, Placed
 from function.workspace.documents import files_below
 
@@ -27,20 +25,6 @@ _LIST_TAIL = re.compile(r"\nkind: List\r?\nmetadata:[^\n]*(?:\n  .*)*\s*\Z")
 _CRD = re.compile(r"\nkind: CustomResourceDefinition\r?\n")
 _GROUP = re.compile(r"\n  group: ([a-z0-9.-]+)\r?\n")
 _KIND = re.compile(r"\n  names:\r?\n(?:    .*\n)*?    kind: (\w+)\r?\n")
-
-
-@dataclass(frozen=True)
-class KnownKinds:
-    """A catalogue, as the model asks it."""
-
-    catalogue: Catalogue
-
-    def schema(self, api_version: str, kind: str) -> Object | None:
-        found = self.catalogue.find(api_version, kind)
-        return found.schema if found else None
-
-    def namespaced(self, api_version: str, kind: str) -> bool:
-        return self.catalogue.is_namespaced(api_version, kind) is not False
 
 
 def read_schemas(paths: Iterable[Path], catalogue: Catalogue | None = None) -> Catalogue:

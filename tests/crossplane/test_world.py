@@ -4,10 +4,9 @@ from hypothesis import strategies as st
 from function.crossplane.world import Selector, Store
 from function.objects.kubernetes import Ref
 from function.schemas.catalogue import Catalogue
-from function.workspace.schemas import KnownKinds
 from tests.files import thing
 
-KINDS = KnownKinds(Catalogue())
+KINDS = Catalogue()
 WORD = st.sampled_from("ab")
 PLACE = st.sampled_from(["", "a", "b"])
 LABELS = st.dictionaries(WORD, WORD)

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from function.checking.subject import Subject
-from function.common import yamlio
-from function.common.errors import FunctionError, SourceLocation
+from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
 from function.objects.kubernetes import Ref, meta, type_of
-from function.objects.values import Object, dig, merge_patch, text_at
+from function.objects.values import Object, merge_patch
 from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
-from function.workspace.documents import Found, read_objects
+from function.workspace.definitions import of_steps
+from function.workspace.documents import Found, read_objects, values_in
 from function.workspace.folders import Folder
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Workspace
@@ -43,11 +43,6 @@ class Candidate:
     @property
     def file(self) -> Path:
         return Path(str(self.inputs.composition))
-
-    @property
-    def location(self) -> SourceLocation | None:
-        at = self.found.position
-        return at and SourceLocation(str(at.path), yamlio.locate(at.text, at.document, at.inside)[0], at.path)
 
     def subject(self, function: Function) -> Subject:
         workspace, xr_type = Workspace(self.inputs), composed_type(self.found.value)
@@ -122,9 +117,7 @@ def candidates(inputs: Inputs, examples: Sequence[Path], only: Callable[[str], b
     ]
     if not found and only is None:
         raise FunctionError(f"{named or (project and project.folder('apis'))}: found no Composition")
-    nested = [each for path in inputs.compositions for each in read_objects(path)]
-    pipelines = (dig(each.value, "spec", "pipeline") for each in (*(each for _, each in found), *nested))
-    steps = {text_at(step, "step") for pipeline in pipelines if isinstance(pipeline, list) for step in pipeline}
+    steps = of_steps([*(each.value for _, each in found), *values_in(inputs.compositions)], "step")
     # A step to skip need only be in one Composition of the run.
     unknown = {name: each for name, each in inputs.stand_ins.items() if name not in steps}
     return [Candidate(replace(own, stand_ins=unknown), each, given, bool(examples), folder) for own, each in found]

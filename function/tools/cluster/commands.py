@@ -12,7 +12,7 @@ from function.common.wording import listed
 from function.kube.client import Cluster
 from function.kube.kubeconfig import NoAccessError
 from function.kube.results import Action, ObjectResult, attempt
-from function.objects.kubernetes import Ref
+from function.objects.kubernetes import Ref, meta
 from function.objects.values import Object
 from function.reports.cluster import Report
 from function.tools.cluster.applying import apply_all
@@ -23,7 +23,6 @@ from function.tools.cluster.deleting import (
     in_reverse,
     prunable,
     takes_along,
-    uid,
     unknown_kinds,
 )
 from function.tools.cluster.desired import Desired
@@ -60,7 +59,7 @@ class ClusterRun:
         objects, doomed = self._narrowed(desired.objects, unwanted)
         self._mention_held_back(desired)
         self.report.add(Differ(self.cluster, applier).diff_all(objects))
-        uids = {uid(live) for live in doomed.values()}
+        uids = {meta(live, "uid") for live in doomed.values()}
 
         def preview_deletion(ref: Ref, _: Object | None) -> ObjectResult:
             others = cascades_to(self.cluster, doomed[ref], uids)

@@ -31,6 +31,7 @@ from function.tools.cluster.inventory import Inventory
 from function.tools.cluster.ownership import FIELD_MANAGER, Owner, foreign_controller
 from function.tools.live_world import LiveWorld
 from function.workspace.diagnostics import explained
+from function.workspace.documents import Found
 from function.workspace.jobs import Job
 
 _FINALIZER = "composite.apiextensions.crossplane.io"
@@ -102,7 +103,7 @@ class Composite:
             self._report.note(outcome.printed)
 
     def _desired(self, rendered: Rendered) -> Desired:
-        placed = ((f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items())
+        placed = [Found(f"the composed resource {quoted(key)}", obj) for key, obj in rendered.resources.items()]
         objects = prepare(self._cluster, placed, self.owner.namespace)
         return Desired(objects, rendered.xr["status"], _unready(rendered), rendered.context.get(HELD_BACK) or ())
 

@@ -14,6 +14,7 @@ from function.objects.kubernetes import (
     Ref,
     annotations,
     is_being_deleted,
+    meta,
     owner_references,
 )
 from function.objects.values import Object
@@ -37,7 +38,7 @@ def prunable(cluster: Cluster, inventory: Inventory, wanted: Collection[Ref]) ->
 
     def is_wanted_in_another_group(ref: Ref, live: Object) -> bool:
         namesakes = (other for other in wanted if (other.kind, other.full_name) == (ref.kind, ref.full_name))
-        return any(uid(live) == uid(found) for found in filter(None, map(cluster.get, namesakes)))
+        return any(meta(live, "uid") == meta(found, "uid") for found in filter(None, map(cluster.get, namesakes)))
 
     return {
         ref: None if not live or is_being_deleted(live) or is_wanted_in_another_group(ref, live) else live
@@ -92,7 +93,7 @@ def delete_all(
         if live is None:
             return ObjectResult(ref, Action.GONE)
         # The question on the terminal may have been open for a long time.
-        if uid(live) != uid(doomed[ref]):
+        if meta(live, "uid") != meta(doomed[ref], "uid"):
             raise NotOwnedError("refused: it has been replaced since it was listed")
         inventory.owner.check(live, adopt=adopt)
         others = cascades_to(cluster, live, uids)
@@ -108,17 +109,13 @@ def delete_all(
         result = attempt(cluster.get, ref, partial(delete, ref))
         if result.action is not Action.FAILED:
             done.add(ref)
-            uids.add(uid(doomed[ref]))
+            uids.add(meta(doomed[ref], "uid"))
         yield result
     inventory.remove(done)
 
 
 def takes_along(others: Iterable[Ref]) -> str:
     return f"deleting it would also delete {listed(map(str, others))}"
-
-
-def uid(live: Object) -> str:
-    return str(live["metadata"]["uid"])
 
 
 def cascades_to(cluster: Cluster, live: Object, doomed: Collection[str]) -> list[Ref]:
@@ -134,7 +131,7 @@ def cascades_to(cluster: Cluster, live: Object, doomed: Collection[str]) -> list
         return bool(kind and kind.namespaced)
 
     def goes_anyway(obj: Object) -> bool:
-        if obj["metadata"]["uid"] in doomed or is_being_deleted(obj) or _is_fixture(obj):
+        if meta(obj, "uid") in doomed or is_being_deleted(obj) or _is_fixture(obj):
             return True
         return bool(owner_references(obj)) and all(map(is_accounted_for, owner_references(obj)))
 

@@ -13,7 +13,7 @@ from function.kube.client import Cluster, path_segment
 from function.objects.kubernetes import CRD, GroupKind, Ref, content, with_metadata
 from function.objects.redaction import with_string_data_encoded
 from function.objects.values import Object, dig
-from function.workspace.documents import parse_objects, read_objects
+from function.workspace.documents import Found, parse_objects, read_objects
 
 # Each tier holds what the later ones live in or refer to.
 _TIERS = (
@@ -46,15 +46,14 @@ class Desired:
     """The keys of an XR's resources that wait for others."""
 
 
-def prepare(cluster: Cluster, found: Iterable[tuple[str, Object]], namespace: str) -> dict[Ref, Object]:
-    """Take objects with their places for messages. Raise one error for all that cannot be told apart or sent."""
-    found = list(found)
+def prepare(cluster: Cluster, found: Sequence[Found], namespace: str) -> dict[Ref, Object]:
+    """Return the objects as they are sent. Raise one error for all that cannot be told apart or sent."""
     # A CRD that comes with the objects knows their scope before the cluster does.
     scopes: dict[GroupKind, bool] = {
-        kind.group_kind: dig(obj, "spec", "scope") == "Namespaced"
-        for _, obj in found
-        if Ref.to(obj["apiVersion"], obj["kind"]).group_kind == CRD
-        for kind in defined_kinds(obj)
+        kind.group_kind: dig(each.value, "spec", "scope") == "Namespaced"
+        for each in found
+        if each.ref.group_kind == CRD
+        for kind in defined_kinds(each.value)
     }
 
     def is_namespaced(ref: Ref) -> bool:
@@ -66,7 +65,7 @@ def prepare(cluster: Cluster, found: Iterable[tuple[str, Object]], namespace: st
     objects: dict[Ref, Object] = {}
     places: dict[Ref, str] = {}
     faults = []
-    for place, given in found:
+    for place, given, _ in found:
         try:
             obj = _sendable(given)
         except FunctionError as error:
@@ -127,8 +126,7 @@ def defined_kinds(definition: Object) -> list[Ref]:
         return []
 
 
-def read_manifests(paths: Sequence[str], *, recursive: bool) -> list[tuple[str, Object]]:
-    """Return the objects, each with its place for messages."""
+def read_manifests(paths: Sequence[str], *, recursive: bool) -> list[Found]:
     found = []
     for path in dict.fromkeys(paths):
         # A generator that failed, or a wrong folder, must not read as "the owner wants nothing".
@@ -139,13 +137,13 @@ def read_manifests(paths: Sequence[str], *, recursive: bool) -> list[tuple[str, 
     return found
 
 
-def _read(path: str, recursive: bool) -> list[tuple[str, Object]]:
+def _read(path: str, recursive: bool) -> list[Found]:
     if path == STDIN:
         if len(data := sys.stdin.buffer.read(yamlio.MAX_FILE_SIZE + 1)) > yamlio.MAX_FILE_SIZE:
             raise FunctionError(f"{_STDIN_NAME}: larger than {format_size(yamlio.MAX_FILE_SIZE)}")
-        return [found[:2] for found in parse_objects(yamlio.decode(data, _STDIN_NAME), _STDIN_NAME)]
+        return list(parse_objects(yamlio.decode(data, _STDIN_NAME), _STDIN_NAME))
     files = _files_in(Path(path), recursive) if Path(path).is_dir() else [Path(path)]
-    return [found[:2] for file in files for found in read_objects(file)]
+    return [found for file in files for found in read_objects(file)]
 
 
 def _files_in(folder: Path, recursive: bool) -> list[Path]:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from function.common.errors import FunctionError
-from function.objects.kubernetes import Ref, annotations, controller_of, owner_references, with_metadata
+from function.objects.kubernetes import Ref, annotations, controller_of, labels, owner_references, with_metadata
 from function.objects.values import Object
 from function.schemas import field_sets, managed_fields
 
@@ -45,7 +45,7 @@ class Owner:
 
     def check(self, live: Object, *, adopt: bool = False) -> None:
         """Raise unless we may change or delete the object."""
-        if INVENTORY_LABEL in (live["metadata"].get("labels") or {}):
+        if INVENTORY_LABEL in labels(live):
             raise NotOwnedError("refused: it is an owner's inventory")
         if master := foreign_controller(live):
             raise NotOwnedError(f"refused: it belongs to its controller, {master['kind']} {master['name']}")

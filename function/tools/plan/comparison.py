@@ -19,6 +19,7 @@ from function.simulator.admission import REDACTED
 from function.simulator.changes import Change
 from function.simulator.diagnostics import Diagnostic
 from function.simulator.plans import ObjectPlan
+from function.simulator.trace import Reconcile
 from function.tools.plan.differences import differences, xr_difference
 from function.tools.plan.reach import Reach, is_synced
 from function.tools.plan.requirements import named_kinds
@@ -26,6 +27,7 @@ from function.tools.plan.sides import Side, own_spec, refusal
 from function.tools.plan.xr_traces import XrTrace
 from function.workspace.snapshots import Snapshot
 
+_SHOWN_CODES = ("undecided", "duplicate", "unchecked", "pruned", "stripped", "policy")
 _MANY_RECONCILES = 8  # Reconciles of one XR, in a simulation that does not converge.
 
 
@@ -52,7 +54,7 @@ class Comparison:
         if given and self.live and not {*composed_refs(self.live)} <= {*composed_refs(given)}:
             plan.doubt("it overwrites resourceRefs, so Crossplane may lose track of its resources; leave that out")
         doubt = "; it reads a redacted value, which may be the cause" if saw_secret else ""
-        if (failure := self._first_failure(self.old)) and is_synced(self.live):
+        if self.old.reconciles and (failure := self._failure(self.old.reconciles[0])) and is_synced(self.live):
             plan.doubt(f"the old Composition fails here, though not in the cluster: {failure}{doubt}")
             return
         plan.changes += differences(self.composed, self.old, self.new)
@@ -105,7 +107,7 @@ class Comparison:
             yield Change("update", None, ref, notes=notes, refused=True)
 
     def _add_failures(self, plan: ObjectPlan, doubt: str) -> None:
-        old, new = (self._scrubbed(str(each.last.failure or "")) for each in (self.old, self.new))
+        old, new = self._failure(self.old.last), self._failure(self.new.last)
         if not self.new.xr:  # It is deleted.
             return
         # A made-up XR may be one that nobody would write.
@@ -145,9 +147,7 @@ class Comparison:
 
     def _add_resources_diagnostics(self, plan: ObjectPlan) -> None:
         undecided: defaultdict[tuple[str | None, Ref | None], list[str]] = defaultdict(list)
-        for each in _new_diagnostics(
-            self.old, self.new, "undecided", "duplicate", "unchecked", "pruned", "stripped", "policy"
-        ):
+        for each in _new_diagnostics(self.old, self.new):
             if each.code == "undecided":
                 undecided[each.key, each.resource].append(format_path(each.path))
             elif each.code == "duplicate":
@@ -220,11 +220,11 @@ class Comparison:
     def _skipped(self, trace: XrTrace) -> list[Step]:
         return self.reach.new.skipped_steps(trace.last.pipeline)
 
-    def _first_failure(self, trace: XrTrace) -> str:
-        return self._scrubbed(str(trace.reconciles[0].failure or "")) if trace.reconciles else ""
+    def _failure(self, reconcile: Reconcile) -> str:
+        return self._scrubbed(str(reconcile.failure)) if reconcile.failure else ""
 
     def _scrubbed(self, message: str) -> str:
-        return message and scrubbed(message, self.new.xr, *self.composed.values())
+        return scrubbed(message, self.new.xr, *self.composed.values())
 
 
 def _versions_in_use(xr: Object, snapshot: Snapshot) -> list[str]:
@@ -261,14 +261,14 @@ def _never_converges(trace: XrTrace) -> bool:
     return not trace.simulation.trace.converged and len(trace.reconciles) > _MANY_RECONCILES
 
 
-def _new_diagnostics(old: XrTrace, new: XrTrace, *codes: str) -> Iterator[Diagnostic]:
+def _new_diagnostics(old: XrTrace, new: XrTrace) -> Iterator[Diagnostic]:
     """Yield the new side's diagnostics, each once, but for those of a resource that the edit leaves as it is."""
     seen = {
         (each.key, each.message)
-        for each in old.diagnostics(*codes)
+        for each in old.diagnostics(*_SHOWN_CODES)
         if old.applied.get(each.key or "") == new.applied.get(each.key or "")
     }
-    for each in (each for done in new.reconciles for each in done.diagnostics if each.code in codes):
+    for each in (each for done in new.reconciles for each in done.diagnostics if each.code in _SHOWN_CODES):
         if (each.key, each.message) not in seen:
             seen.add((each.key, each.message))
             yield each

@@ -15,10 +15,10 @@ from function.compose.handover.records import Adoption, PreviousOwner, adoption_
 from function.objects import diff
 from function.objects.fieldpath import FieldPath, leaves
 from function.objects.identity import external_identity
-from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotations, controller_of, meta
+from function.objects.kubernetes import KEY_ANNOTATION, Ref, annotation, controller_of, meta
 from function.objects.policies import is_managed
 from function.objects.redaction import masked
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig
 from function.simulator.changes import Change
 from function.simulator.plans import ObjectPlan
 from function.simulator.simulation import Simulation
@@ -141,4 +141,4 @@ def _parameters(resource: Object | None) -> set[tuple[FieldPath, object]]:
 
 
 def _key(resource: Object) -> str:
-    return text_at(annotations(resource), KEY_ANNOTATION)
+    return annotation(resource, KEY_ANNOTATION)

@@ -15,7 +15,7 @@ from function.simulator.usages import Usages
 from function.tools.plan.planner import Detailer, Planner
 from function.tools.plan.reach import Reach
 from function.tools.plan.requirements import SharedWrites
-from function.workspace.documents import read_objects
+from function.workspace.documents import values_in
 from function.workspace.runners import check_engine
 
 
@@ -40,7 +40,7 @@ class Planners:
     @contextmanager
     def one(self, elsewhere: SharedWrites | None = None) -> Iterator[Planner]:
         reach, snapshot = self.reach, self.reach.old.snapshot
-        fixtures = Store((found.value for path in self.required for found in read_objects(path)), snapshot)
+        fixtures = Store(values_in(self.required), snapshot)
         with collecting_less_often(), ExitStack() as stack:
             old = new = stack.enter_context(Function(self.old_settings))
             if self.old_settings != self.new_settings:

@@ -11,7 +11,6 @@ from function.crossplane.pipelines import composed_type, machinery
 from function.crossplane.revisions import NoCompositionError, Revision
 from function.objects.kubernetes import GroupKind, Ref, condition_of, content, type_of
 from function.objects.values import Object, dig
-from function.schemas import apiserver
 from function.tools.plan.requirements import is_inline, named_kinds
 from function.tools.plan.sides import Side
 from function.workspace.runners import KCL, identify
@@ -95,7 +94,7 @@ class Reach:
         ref = side.platform.reconciled_as(Ref.of(live))
         xr, name = side.xrs.get(ref, live), ""
         if ref.group_kind in self.edited_kinds:
-            xr = apiserver.read(side.platform.kind(ref.api_version, ref.kind), xr)
+            xr = side.as_reconciled(xr)
         compositions, xrd = side.platform.compositions, side.platform.xrd(xr)
         try:
             name = compositions.name_for(xr, xrd)

@@ -117,13 +117,8 @@ class GitRepository:
                 by_ref[each.found.ref].append(each)
         return {ref: list(_paired(old[ref], new[ref])) for ref in old | new}
 
-    def texts_with(self, kind: str) -> Iterator[tuple[Path, str]]:
-        """Yield the working tree's YAML files that have a document of a kind."""
-        for file, text in self._yaml(self.new):
-            if kind_line([kind]).search(text):
-                yield self.new.path(file), text
-
-    def _yaml(self, checkout: Checkout) -> Iterator[tuple[Path, str]]:
+    def texts(self, checkout: Checkout) -> Iterator[tuple[Path, str]]:
+        """Yield the YAML files of one side, each with its text."""
         for file in checkout.files:
             if file.suffix in _SUFFIXES and any(map(file.is_relative_to, self.folders)):
                 source = (checkout if file in self.changed else self.new).top / file
@@ -133,7 +128,7 @@ class GitRepository:
 
     def _documents(self, checkout: Checkout, kinds: set[tuple[str, str]]) -> Iterator[RepositoryDocument]:
         has_kind, groups = kind_line(kind for _, kind in kinds), {group for group, _ in kinds}
-        for file, text in self._yaml(checkout) if kinds else ():
+        for file, text in self.texts(checkout) if kinds else ():
             if not has_kind.search(text) or not any(f"{group}/" in text for group in groups):
                 continue
             try:

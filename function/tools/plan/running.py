@@ -9,12 +9,10 @@ from function.common.wording import listed, quoted
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.revisions import Revision
 from function.objects.index import ObjectIndex
-from function.objects.kubernetes import meta
-from function.objects.values import Object, dig, text_at
 from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.plans import ObjectPlan, Plan
-from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions
+from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions, functions_of
 from function.tools.plan.documents import Documents, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
 from function.tools.plan.planner import Detailer
@@ -22,9 +20,9 @@ from function.tools.plan.planners import Planners
 from function.tools.plan.reach import Reach
 from function.tools.plan.repository import compared_with
 from function.tools.plan.sides import Side
-from function.workspace.definitions import Installed, functions_in, load_functions
+from function.workspace.definitions import Installed, functions_in, load_functions, of_steps
 from function.workspace.diagnostics import stood_in
-from function.workspace.documents import read_objects
+from function.workspace.documents import values_in
 from function.workspace.policies import read_policies
 from function.workspace.revisions import Revisions
 from function.workspace.runners import Wiring
@@ -72,7 +70,8 @@ def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
     snapshot = read_snapshot(options.snapshot) if options.snapshot else _without_xrs([*new.files, *old.files])
-    wirings = _wirings(old, new, options, snapshot.functions | _functions_of(old), _functions_of(new))
+    known = snapshot.functions | functions_in(values_in(old.files))
+    wirings = _wirings(old, new, options, known, functions_in(values_in(new.files)))
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
     if strays := _names(base) - _names(edit) if new.files else ():
         raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
@@ -100,10 +99,10 @@ def _plan_against(
         replaced |= {name: folder for name, folder in given.items() if folder != own.get(name)}
         sources = replace(old.settings.sources, replacements=tuple(replaced.items()))
         old = replace(old, settings=replace(old.settings, sources=sources))
-        against = Against(repository, (replaced, own), every_composition=other_engine)
-        wirings = _wirings(old, new, options, cluster.functions if cluster else {}, against.functions)
+        wirings = _wirings(old, new, options, cluster.functions if cluster else {}, functions_of(repository))
         wirings = replace(wirings[0], functions=wirings[1].functions), wirings[1]
-        plans = [_plan_edit(old, new, options, against, edit, wirings, cluster) for edit in against.edits(wirings)]
+        against = Against(repository, wirings, (replaced, own), every_composition=other_engine)
+        plans = [_plan_edit(old, new, options, against, edit, cluster) for edit in against.edits()]
         warnings = [*(each for plan in plans for each in plan.warnings), *against.warnings()]
     documents, xrs = [each for plan in plans for each in plan.documents], [each for plan in plans for each in plan.xrs]
     return Plan(documents, xrs, list(dict.fromkeys(warnings)), "" if cluster and (documents or xrs) else revision)
@@ -115,7 +114,6 @@ def _plan_edit(
     options: PlanOptions,
     against: Against,
     edit: EditedDocuments,
-    wirings: tuple[Wiring, Wiring],
     cluster: Snapshot | None,
 ) -> Plan:
     schemas = Catalogue() if cluster else against.crds()
@@ -123,7 +121,7 @@ def _plan_edit(
     snapshot = cluster or Snapshot(f"the revision {options.against}", definitions, None).with_objects(())
     if cluster:
         against.add_xrs(edit, cluster)
-    reach = _reach(options, snapshot, wirings, (edit.base, edit.edit), schemas, False)
+    reach = _reach(options, snapshot, against.wirings, (edit.old, edit.new), schemas, False)
     planners = Planners(reach, old.settings, new.settings, options.required, options.detailer)
     if cluster:
         xrs = plan_trees(planners, trees_of(cluster, reach.new))
@@ -157,7 +155,7 @@ def _finished(new: Side, xrs: list[ObjectPlan], options: PlanOptions) -> Plan:
     if new.platform.installed is None and options.snapshot:
         _doubt_functions(new, xrs)
     gaps = _gaps(new, xrs, has_snapshot=bool(options.snapshot))
-    steps = _of_steps((each.definition for each in new.revisions), "step")
+    steps = of_steps((each.definition for each in new.revisions), "step")
     skipped = dict.fromkeys([*options.stand_ins, *(each for each in options.skipped if each in steps)])
     return Plan(new.documents, xrs, [*stood_in(skipped if xrs else ()), *gaps])
 
@@ -167,10 +165,6 @@ def _without_xrs(paths: Sequence[Path]) -> Snapshot:
     documents = [read_documents([path], Wiring(), is_old=True) for path in paths]
     found = (one.value for each in documents for one in (*each.xrds, *each.crds, *each.required))
     return Snapshot("the files", ObjectIndex().with_objects(found), None)
-
-
-def _functions_of(version: SideOptions) -> dict[str, Installed]:
-    return functions_in(found.value for path in version.files for found in read_objects(path))
 
 
 def _wirings(
@@ -192,7 +186,10 @@ def _reach(
     schemas: Catalogue,
     other_engine: bool,
 ) -> Reach:
-    _check_skipped(options.stand_ins, snapshot, *documents)
+    given = (found.value for side in documents for found, _ in side.compositions)
+    steps = of_steps((*given, *snapshot.compositions, *snapshot.revisions), "step")
+    if unknown := options.stand_ins.keys() - steps:
+        raise FunctionError(f"--skip-step: no Composition has a step {quoted(min(unknown))}")
     history, schemas = Revisions(snapshot), read_schemas(options.schemas, schemas)
     policies, has_cluster = read_policies(options.policies, snapshot.of_kind), bool(options.snapshot)
     before = Side(snapshot, history, wirings[0], policies, is_old=True)
@@ -203,14 +200,7 @@ def _reach(
 
 
 def _names(documents: Documents) -> set[str]:
-    return {meta(found.value, "name") for found, _ in documents.compositions}
-
-
-def _check_skipped(names: Iterable[str], snapshot: Snapshot, *sides: Documents) -> None:
-    given = (found.value for side in sides for found, _ in side.compositions)
-    steps = _of_steps((*given, *snapshot.compositions, *snapshot.revisions), "step")
-    for name in sorted(set(names) - steps):
-        raise FunctionError(f"--skip-step: no Composition has a step {quoted(name)}")
+    return {found.ref.name for found, _ in documents.compositions}
 
 
 def _gaps(new: Side, xrs: Sequence[ObjectPlan], *, has_snapshot: bool) -> Iterator[str]:
@@ -238,9 +228,4 @@ def _doubt_functions(new: Side, xrs: Sequence[ObjectPlan]) -> None:
 
 
 def _called(revisions: Iterable[Revision]) -> set[str]:
-    return _of_steps((each.definition for each in revisions), "functionRef", "name")
-
-
-def _of_steps(definitions: Iterable[Object], *path: str) -> set[str]:
-    pipelines = (dig(each, "spec", "pipeline") for each in definitions)
-    return {text_at(step, *path) for each in pipelines if isinstance(each, list) for step in each}
+    return of_steps((each.definition for each in revisions), "functionRef", "name")

@@ -30,7 +30,6 @@ from function.simulator.trace import Reconcile, StepCall
 from function.tools.replay.running import as_recorded, run_again
 from function.tools.replay.steps import ReplayedStep, from_recording
 from function.workspace.functions import LocalFunctions
-from function.workspace.schemas import KnownKinds
 
 
 def absences(keys: Sequence[str], step: ReplayedStep, outcome: Outcome, function: Function) -> dict[str, Absence]:
@@ -47,7 +46,7 @@ def absences(keys: Sequence[str], step: ReplayedStep, outcome: Outcome, function
         steps=[*earlier, StepCall(steps[step.index].step, req, outcome.response, outcome)],
     )
     functions = LocalFunctions(function, lambda _: step.wiring)
-    nothing = ObjectStore(Platform([Catalogue()], Compositions([], [])), Store((), KnownKinds(Catalogue())))
+    nothing = ObjectStore(Platform([Catalogue()], Compositions([], [])), Store((), Catalogue()))
     explained = Explainer(Simulation(nothing, functions)).of(reconcile)
     absent = (known_as.get(key, key) for key in keys if key not in outcome.response.desired.resources)
     return {key: why_absent(explained, key) for key in absent}

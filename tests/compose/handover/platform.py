@@ -13,7 +13,6 @@ from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace.functions import LocalFunctions
 from function.workspace.runners import Wiring
-from function.workspace.schemas import KnownKinds
 from tests.compose.handover.scenarios import HELPERS, PART
 from tests.real_crossplane.harness import kinds, provider
 from tests.real_crossplane.harness.tenant import PRELUDE
@@ -49,7 +48,7 @@ class Shop:
         ]
         catalogue = Catalogue(("", each) for each in DEFINITIONS)
         platform = Platform([catalogue], Compositions(self.compositions, revisions))
-        objects = ObjectStore(platform, Store(DEFINITIONS, KnownKinds(catalogue)))
+        objects = ObjectStore(platform, Store(DEFINITIONS, catalogue))
         self.simulation = Simulation(objects, LocalFunctions(function, lambda _: Wiring()))
         self.cloud = cloud or provider.Cloud()
         metadata = {"name": "shop", "uid": "shop", "labels": {"crossplane.io/composite": "shop"}}

@@ -15,7 +15,6 @@ from function.simulator.simulation import Simulation
 from function.simulator.store import ObjectStore
 from function.workspace.functions import LocalFunctions
 from function.workspace.runners import Wiring
-from function.workspace.schemas import KnownKinds
 from function.workspace.snapshots import SnapshotCoverage, write_snapshot
 from tests.files import kcl, thing
 
@@ -77,7 +76,7 @@ def converged(function, subject, compositions, others=(), *, managed_fields=True
     revisions = [Revision(meta(each, "name"), "", each, partial(parse_pipeline, each, "")) for each in compositions]
     catalogue = Catalogue(("", each) for each in others)
     platform = Platform([catalogue], Compositions(compositions, revisions))
-    objects = ObjectStore(platform, Store(others, KnownKinds(catalogue)))
+    objects = ObjectStore(platform, Store(others, catalogue))
     simulation = Simulation(objects, LocalFunctions(function, lambda _: Wiring()))
     candidates = [each for each in compositions if each["spec"]["compositeTypeRef"]["kind"] == subject["kind"]]
     simulation.add(Observed(subject), parse_pipeline(choose_composition(subject, candidates), ""))
