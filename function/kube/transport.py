@@ -52,7 +52,7 @@ class ApiError(FunctionError):
 
 
 class Transport:
-    """Safe for threads. Every request of ours may be sent twice, as each states the result that it wants."""
+    """Sends requests, from any thread. Each may be sent twice, as it states the result that it wants."""
 
     def __init__(self, kubeconfig: str | None, context: str | None, on_warning: Callable[[str], None]) -> None:
         self._connect = partial(connect, kubeconfig, context)

@@ -38,7 +38,7 @@ class Position(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Shared by all who read the same file, so never changed."""
+    """An object, and where it was read. All who read the same file share it, so it is never changed."""
 
     place: str
     value: Object

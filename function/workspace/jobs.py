@@ -99,7 +99,7 @@ class Workspace:
 
     @cached_property
     def project(self) -> Project | None:
-        """Read only when it is needed, so that a broken project file fails no Composition that stands alone."""
+        """The project round the files. It is read late, so a broken one fails no Composition that stands alone."""
         start = self.inputs.subject if self.operation else self.inputs.composition
         return self.inputs.tested or (find_project(start) if isinstance(start, Path) else None)
 
@@ -207,7 +207,7 @@ class Workspace:
 
     @cached_property
     def _all_compositions(self) -> dict[str, Found]:
-        """By name. Of two alike, the one that was named first counts."""
+        """The named and the nested Compositions, by name. Of two alike, the one that was named first counts."""
         found = (*self.compositions, *(each for each in self._more if each.value["kind"] == "Composition"))
         return {meta(each.value, "name"): each for each in reversed(found)}
 

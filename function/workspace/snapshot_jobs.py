@@ -45,7 +45,7 @@ class XrName(NamedTuple):
 
 
 class SnapshotWorkspace(Workspace):
-    """A Composition that `--compositions` names stands in for the snapshot's of that name."""
+    """An XR with its Compositions, from a snapshot. One that `--compositions` names replaces its namesake."""
 
     def __init__(self, inputs: Inputs, snapshot: Snapshot, name: XrName) -> None:
         super().__init__(inputs)

@@ -113,7 +113,7 @@ def write_snapshot(file: IO[bytes], about: Object, objects: Iterable[Object], co
 
 
 class Snapshot:
-    """A `World`. Safe to read from many threads. Without a coverage, it is what kubectl printed."""
+    """A saved cluster, as a `World` that is safe for threads. Without a coverage, it is what kubectl printed."""
 
     def __init__(self, name: str, objects: ObjectIndex, coverage: SnapshotCoverage | None) -> None:
         self.name, self._objects = name, objects
@@ -237,7 +237,7 @@ class Snapshot:
 
     @cached_property
     def _xr_versions(self) -> dict[GroupKind, str]:
-        """kubectl's output may have no XRDs. Then a Composition tells, or the fields that Crossplane adds."""
+        """The version of each kind of XR: by its XRD, or else its Composition or the fields that Crossplane adds."""
         versions = {}
         for kind in () if self._is_ours else self._objects.group_kinds():
             if any(isinstance(machinery(each, "resourceRefs"), list) for each in self._objects.of_kind(kind)):

@@ -62,7 +62,7 @@ class CrossplaneApplier:
     deletes: Collection[Ref]
 
     def request(self, desired: Object, live: Object | None) -> tuple[Object, str]:
-        """Only under Crossplane's own name does a dry run remove the fields that the Composition stops setting."""
+        """Send it as Crossplane's field manager, so that the fields that the Composition stops setting go."""
         names = (each.name for each in appliers(live or {}) if each.name.startswith(COMPOSED) or _sets_key(each))
         return desired, next(names, COMPOSED)
 
@@ -73,7 +73,7 @@ class CrossplaneApplier:
         return []
 
     def recreates(self, ref: Ref) -> bool:
-        """Crossplane goes by key. An object whose key changes is deleted, although its name is still wanted."""
+        """Whether its key changes. Crossplane then deletes it, although its name is still wanted."""
         return ref in self.deletes
 
 
@@ -82,7 +82,7 @@ def _sets_key(manager: Manager) -> bool:
 
 
 class Differ:
-    """A dry run leaves nothing behind, so this keeps in mind what the earlier objects would have created."""
+    """Diffs objects in the order of applying. It notes what each would create, as a dry run leaves nothing behind."""
 
     def __init__(self, cluster: Cluster, applier: OurApplier | CrossplaneApplier) -> None:
         self._cluster = cluster

@@ -47,8 +47,8 @@ class Owner:
         """Raise unless we may change or delete the object."""
         if INVENTORY_LABEL in labels(live):
             raise NotOwnedError("refused: it is an owner's inventory")
-        if master := foreign_controller(live):
-            raise NotOwnedError(f"refused: it belongs to its controller, {master['kind']} {master['name']}")
+        if controller := foreign_controller(live):
+            raise NotOwnedError(f"refused: it belongs to its controller, {controller['kind']} {controller['name']}")
         if self.has_marked(live):
             return
         if other := _marked_by(live):
@@ -68,9 +68,9 @@ def unmarked(obj: Object) -> Object:
 
 def foreign_controller(live: Object) -> Object | None:
     """Return the object's controller reference, unless it came from our own manifest."""
-    master, fields = controller_of(live), managed_fields.applied_fields(live, FIELD_MANAGER)
+    controller, fields = controller_of(live), managed_fields.applied_fields(live, FIELD_MANAGER)
     ours = owner_references(field_sets.extracted(live, fields)) if fields else []
-    return master if master and all(each.get("uid") != master["uid"] for each in ours) else None
+    return controller if controller and all(each.get("uid") != controller["uid"] for each in ours) else None
 
 
 def without_sharing(applied: Object) -> list[Object]:

@@ -58,7 +58,7 @@ class Planner:
     functions: tuple[Function, Function]
     """The old side's, and the new one's."""
     elsewhere: SharedWrites
-    """Empty at first. Then the XRs that may read any of it are planned again."""
+    """What the other XRs wrote in the last pass. If there is any, only the XRs that may read it are planned again."""
     detailer: Detailer | None = None
     lines: Lines = dataclasses.field(default_factory=Lines)
 

@@ -73,8 +73,8 @@ def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
     known = snapshot.functions | functions_in(values_in(old.files))
     wirings = _wirings(old, new, options, known, functions_in(values_in(new.files)))
     base, edit = read_documents(old.files, wirings[0], is_old=True), read_documents(new.files, wirings[1], is_old=False)
-    if strays := _names(base) - _names(edit) if new.files else ():
-        raise FunctionError(f"--base: {listed(map(quoted, sorted(strays)))} is not among the edited Compositions")
+    if unedited := _names(base) - _names(edit) if new.files else ():
+        raise FunctionError(f"--base: {listed(map(quoted, sorted(unedited)))} is not among the edited Compositions")
     reach = _reach(options, snapshot, wirings, (base, edit), Catalogue(), other_engine)
     if not (trees := trees_of(snapshot, reach.new)) and not options.generate:
         raise FunctionError(f"{options.snapshot}: holds no XR, so there is nothing to plan")

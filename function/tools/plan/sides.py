@@ -238,9 +238,9 @@ class Side:
             stored = merge_patch(stored, {"spec": {"resourceRef": {"name": bound.name}}})
         xr = xr_for(stored, xrd.kind)
         live_xr = self._as_read(ref := Ref.of(xr))
-        if (rival := claim_ref(live_xr or {})) and rival != Ref.of(claim):
+        if (other_claim := claim_ref(live_xr or {})) and other_claim != Ref.of(claim):
             self._accepted(found)
-            self.documents[-1].fail(f"its resourceRef names {ref}, which is bound to the claim {rival.full_name}")
+            self.documents[-1].fail(f"its resourceRef names {ref}, which is bound to the claim {other_claim.full_name}")
             return
         self._keep_xr(found, kubectl.sync_claim(self.platform, xr, live_xr, is_whole=bool(live)), live_xr)
         if bound and bound != ref and ref in self.xrs:

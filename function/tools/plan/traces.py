@@ -87,7 +87,7 @@ class _SideFunctions:
 
 @dataclass
 class Traces:
-    """Both sides start from the same objects, and in the end have reconciled the same ones of the live XRs."""
+    """The simulations of both sides. They start from the same objects, and reconcile the same live XRs."""
 
     root: Ref
     live: Mapping[Ref, Object]

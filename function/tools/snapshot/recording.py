@@ -33,7 +33,7 @@ def for_each(work: Callable[[In], object], items: Sequence[In], what: str) -> No
 
 
 class RecordingCluster:
-    """A `World`, safe for threads. Pipelines get digests for secrets, so that they ask what they will ask of a plan."""
+    """A cluster as a `World`, safe for threads. Pipelines get digests for secrets, as they will in a plan."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.objects, self.coverage, self.redactor = ObjectIndex(), SnapshotCoverage(), Redactor()

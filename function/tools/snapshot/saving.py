@@ -55,7 +55,7 @@ def _connected(kubeconfig: str | None, context: str | None) -> Cluster:
 
 @contextmanager
 def _replacing(output: str) -> Iterator[IO[bytes]]:
-    """The last good snapshot outlives a run that fails."""
+    """Open a draft that replaces the file in the end, so the last good snapshot outlives a run that fails."""
     path = Path(output)
     try:
         if output == "-" or (path.exists() and not path.is_file()):

@@ -38,7 +38,7 @@ class ProjectSchemas:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        """Holds the dependencies' kinds only after `fetch`."""
+        """The kinds that the project knows. Its dependencies' are there only after `fetch`."""
         catalogue = Catalogue()
         add_apis(catalogue, self.project)
         read_schemas(self._given, catalogue)
