@@ -73,9 +73,8 @@ class SnapshotWorkspace(Workspace):
             pipeline = self._compositions.select(subject, xrd)[0].pipeline
         except FunctionError as error:
             raise FunctionError(f"{self._snapshot.name}: {Ref.of(subject)}: {error}") from None
-        return Job(
-            pipeline, self._wiring_for(self.wiring, pipeline), self._snapshot.state(subject), self.store, self.context
-        )
+        wiring, state = self._wiring_for(self.wiring, pipeline), self._snapshot.state(subject)
+        return Job(pipeline, wiring, state, self.store, self.context, any_scope=False)
 
     @cached_property
     def _compositions(self) -> Compositions:

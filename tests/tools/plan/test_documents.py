@@ -1,11 +1,16 @@
 """Every document that a plan is given is planned, or is an error."""
 
+from pathlib import Path
+
 import pytest
 
 from function.common.errors import FunctionError
 from function.objects.kubernetes import with_metadata
 from function.objects.values import merge_patch, merged
-from tests.files import thing
+from function.workspace.inputs import Inputs
+from function.workspace.snapshot_jobs import SnapshotWorkspace, XrName
+from function.workspace.snapshots import read_snapshot
+from tests.files import thing, write
 from tests.tools.plan.planning import DB, WEB, brief, planned
 from tests.tools.plan.platforms import API, composing, save, xr, xrd
 
@@ -191,3 +196,12 @@ def test_an_xr_without_a_uid_is_an_error_and_hides_no_deletion(platform):
     save([with_metadata(each, uid="") if each["kind"] == "XApp" else each for each in platform(DB)])
     with pytest.raises(FunctionError, match=r"snapshot.yaml: XApp.* has no metadata.uid; give it that of the owner"):
         planned(WEB)
+
+
+def test_a_live_xr_that_is_namespaced_may_not_compose_what_is_cluster_scoped(platform, function):
+    platform(DB)
+    edited = write("new.yaml", composing('made("home") | {apiVersion = "v1", kind = "Namespace"}'))
+    inputs = Inputs(None, xr="XApp/n/a", compositions=[edited])
+    (job,) = SnapshotWorkspace(inputs, read_snapshot(Path("snapshot.yaml")), XrName.parse(inputs.xr)).jobs()
+    with pytest.raises(FunctionError, match=r"cluster.scoped"):
+        job.run(function)
