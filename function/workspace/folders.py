@@ -11,6 +11,7 @@ from function.common.errors import FunctionError
 from function.workspace.documents import Found, parse_objects, visible
 
 _OTHERS = ("node_modules", "vendor")
+_SAMPLE_FOLDERS = re.compile(r"(^|[-_.])(examples?|samples?|tests?|testdata|fixtures|e2e|docs?)($|[-_.])")
 
 
 class Folder:
@@ -38,6 +39,11 @@ class Folder:
 def kind_line(kinds: Iterable[str]) -> re.Pattern[str]:
     """Return a pattern that finds a document of one of the kinds, in YAML or JSON."""
     return re.compile(rf"""kind["']?: *["']?({"|".join(map(re.escape, kinds))})\b""")
+
+
+def is_in_samples(file: Path) -> bool:
+    """Whether a relative path leads through a folder of examples, tests or docs."""
+    return any(map(_SAMPLE_FOLDERS.search, file.parts[:-1]))
 
 
 def _yaml_files(top: Path) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """Reads the documents that a plan is given. Each is of a kind that can be planned, or is an error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from function.crossplane.pipelines import composed_type
 from function.objects.kubernetes import COMPOSITION, CRD, FUNCTION, XRD, GroupKind, Ref
 from function.objects.values import Object, text_at
 from function.workspace.documents import Found, read_objects
+from function.workspace.folders import Folder, is_in_samples
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import Workspace
 from function.workspace.runners import Wiring
@@ -73,3 +74,20 @@ def read_documents(paths: Sequence[Path], wiring: Wiring, *, is_old: bool) -> Do
             }
     documents.xrds += (found for ref, found in of_projects.items() if ref not in seen)
     return documents
+
+
+def check_subfolders(paths: Sequence[Path], others: Iterable[Path]) -> None:
+    """Raise for a Composition or an XRD that a plan would pass over, unless it is a sample or is at `others`."""
+    named, elsewhere = {each.resolve() for each in paths}, {each.resolve() for each in others}
+    for top in filter(Path.is_dir, paths):
+        folder = Folder(top)
+        inside = [each for each in elsewhere if top.resolve() in each.parents]
+        for found in (*folder.objects(COMPOSITION[1]), *folder.objects(XRD[1])):
+            file = Path(found.file)
+            is_read = file.resolve() in named or file.parent.resolve() in named
+            is_no_edit = is_in_samples(file.relative_to(top)) or any(map(file.resolve().is_relative_to, inside))
+            if found.ref.group == CROSSPLANE and not is_read and not is_no_edit:
+                raise FunctionError(
+                    f"{file}: this {found.ref.kind} would not be planned, as plan reads no subfolder of {top}; "
+                    "name the file or its folder too, or name only the files that you mean"
+                )

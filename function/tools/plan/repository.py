@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,13 +17,12 @@ from function.objects.kubernetes import Ref, meta, opened
 from function.workspace import git
 from function.workspace.definitions import steps_in
 from function.workspace.documents import Found, Position
-from function.workspace.folders import kind_line
+from function.workspace.folders import is_in_samples, kind_line
 from function.workspace.program_files import program_folders
 from function.workspace.projects.layout import Project, find_project
 from function.workspace.runners import Wiring, may_be_embedded
 
 _SUFFIXES = (".yaml", ".yml")
-_SAMPLE_FOLDERS = re.compile(r"(^|[-_.])(examples?|samples?|tests?|testdata|fixtures|e2e|docs?)($|[-_.])")
 
 
 class RepositoryDocument(NamedTuple):
@@ -35,7 +33,7 @@ class RepositoryDocument(NamedTuple):
     @property
     def is_sample(self) -> bool:
         """Whether it is there to show or to test something, and not to be applied."""
-        return "status" in self.found.value or any(map(_SAMPLE_FOLDERS.search, self.file.parts[:-1]))
+        return "status" in self.found.value or is_in_samples(self.file)
 
 
 class DocumentVersions(NamedTuple):
@@ -136,7 +134,7 @@ class GitRepository:
             except FunctionError:
                 # A template is no YAML, and neither is many a test's file. An edit must not hide a document, though.
                 is_edit = checkout is self.new and file in self.changed
-                if is_edit and not any(map(_SAMPLE_FOLDERS.search, file.parts[:-1])):
+                if is_edit and not is_in_samples(file):
                     raise
                 continue
             yield from (RepositoryDocument(each, file) for each in found)

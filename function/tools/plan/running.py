@@ -13,7 +13,7 @@ from function.schemas.catalogue import Catalogue
 from function.settings import Settings
 from function.simulator.plans import ObjectPlan, Plan
 from function.tools.plan.against import Against, EditedDocuments, doubt_untried, edited_compositions, functions_of
-from function.tools.plan.documents import Documents, read_documents
+from function.tools.plan.documents import Documents, check_subfolders, read_documents
 from function.tools.plan.live_xrs import plan_trees, trees_of
 from function.tools.plan.planner import Detailer
 from function.tools.plan.planners import Planners
@@ -69,6 +69,7 @@ def make_plan(old: SideOptions, new: SideOptions, options: PlanOptions) -> Plan:
         return _plan_against(old, new, options, options.against, other_engine=other_engine)
     if not new.files and not other_engine:
         raise FunctionError("nothing to compare: name the edited Compositions, or give the sides different engines")
+    check_subfolders(new.files, filter(None, (*old.files, options.snapshot)))
     snapshot = read_snapshot(options.snapshot) if options.snapshot else _without_xrs([*new.files, *old.files])
     known = snapshot.functions | functions_in(values_in(old.files))
     wirings = _wirings(old, new, options, known, functions_in(values_in(new.files)))

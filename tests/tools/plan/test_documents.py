@@ -11,7 +11,7 @@ from function.workspace.inputs import Inputs
 from function.workspace.snapshot_jobs import SnapshotWorkspace, XrName
 from function.workspace.snapshots import read_snapshot
 from tests.files import thing, write
-from tests.tools.plan.planning import DB, WEB, brief, planned
+from tests.tools.plan.planning import DB, WEB, brief, planned, run
 from tests.tools.plan.platforms import API, composing, save, xr, xrd
 
 GATE = ["--fail-on", "delete"]
@@ -205,3 +205,23 @@ def test_a_live_xr_that_is_namespaced_may_not_compose_what_is_cluster_scoped(pla
     (job,) = SnapshotWorkspace(inputs, read_snapshot(Path("snapshot.yaml")), XrName.parse(inputs.xr)).jobs()
     with pytest.raises(FunctionError, match=r"cluster.scoped"):
         job.run(function)
+
+
+@pytest.mark.parametrize("edited", [composing(WEB), xrd("XApp", default=2)], ids=["a Composition", "an XRD"])
+def test_an_edit_in_a_subfolder_is_not_passed_over(platform, edited):
+    platform(DB)
+    Path("apis/app").mkdir(parents=True)
+    write("apis/xr.yaml", xr("a"))
+    write("apis/app/edited.yaml", edited)
+    with pytest.raises(FunctionError, match=rf"^apis/app/edited.yaml: this {edited['kind']} would not be planned"):
+        run("apis")
+    assert run("apis", "apis/app").stdout == run("apis", "apis/app/edited.yaml").stdout
+
+
+def test_subfolders_of_samples_and_of_the_old_side_are_no_edits(platform):
+    platform(DB)
+    for name in ("examples", "old"):
+        Path("apis", name).mkdir(parents=True)
+        write(f"apis/{name}/composition.yaml", composing(DB))
+    write("apis/composition.yaml", composing(DB))
+    assert run("apis", "--base", "apis/old").exit_code == 0
