@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from logging.handlers import BufferingHandler
-from pathlib import Path
 from typing import Any
 
 import urllib3
@@ -41,7 +40,7 @@ class Connection:
 def connect(kubeconfig: str | None, context: str | None) -> Connection:
     """Read the kubeconfig and run its credential plugin, if it has one."""
     paths = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    if not any(path and Path(path).expanduser().exists() for path in paths.split(os.pathsep)):
+    if not any(map(os.path.exists, map(os.path.expanduser, paths.split(os.pathsep)))):
         raise NoAccessError(f"there is no kubeconfig at {paths}; set KUBECONFIG or pass --kubeconfig")
     try:
         return _connect(paths, context)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import trustme
 
+from function.kube.kubeconfig import NoAccessError, connect
 from tests.apiserver import free_ports
 from tests.tools.cluster.objects import config_map, namespace
 
@@ -151,3 +152,8 @@ def test_a_kubeconfig_that_cannot_be_used(box, text, flags, error):
     if text is not None:
         Path("bad.conf").write_text(text)
     assert tuple(box.diff([config_map("a")], "--kubeconfig", "bad.conf", *flags)) == (2, [], [f"Error: {error}"])
+
+
+def test_a_kubeconfig_in_the_home_of_no_user():
+    with pytest.raises(NoAccessError, match="there is no kubeconfig at ~no-such-user/config"):
+        connect("~no-such-user/config", None)
