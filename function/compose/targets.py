@@ -32,9 +32,9 @@ def _default(state: State, items: list[Item], _spec: Spec) -> None:
         else:
             composed.append(item)
     for item in _as_resources(state, composed):
-        if state.quirks.reads_annotations_as_strings:
-            item.annotations |= like_annotations.take(item.body, READY, state.quirks)
         _place(state, item.key, item.body, item.annotations)
+    for key, resource in state.desired.written.items() if state.quirks.reads_annotations_as_strings else ():
+        _record(state, key, like_annotations.take(resource, READY, state.quirks))
 
 
 def _resources(state: State, items: list[Item], _spec: Spec) -> None:

@@ -92,6 +92,11 @@ def test_the_last_duplicate_wins_where_function_kcl_did_not_check():
     assert "The last one wins" in rsp.results[0].message
 
 
+def test_the_last_duplicate_does_not_inherit_the_readiness_of_the_first():
+    rsp = answer(request("unused"), [thing("a", ready="True"), thing("a")], "0.11.2")
+    assert "ready" not in MessageToDict(rsp.desired.resources["a"])
+
+
 def test_a_request_with_no_xr_gets_an_empty_one():
     req = request("unused")
     fill(req.observed.composite.resource, {})
