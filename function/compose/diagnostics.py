@@ -49,7 +49,7 @@ def check_metadata(state: State) -> None:
                 )
                 cautions = _dropped_so_far(state, key, resource) if part == "annotations" else ()
                 state.instructions.object_to(". ".join([f"{subject(key)}: {problem}", *cautions]), key=key)
-            elif not state.quirks.reads_annotations_as_strings:
+            elif not state.quirks.keeps_null_metadata:
                 # Crossplane 2 reads null as "", but Crossplane 1 drops them all.
                 values.update({name: "" for name, value in values.items() if value is None})
 

@@ -9,7 +9,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed, quoted, type_name
 from function.compose.state import State
 from function.like import annotations as like_annotations
-from function.objects.kubernetes import meta
+from function.objects.kubernetes import KEY_ANNOTATION, meta, not_text
 from function.objects.values import Object, dig
 
 # function-kcl passes items through kyaml, which takes these for its own.
@@ -77,6 +77,46 @@ def check_spelling(state: State, items: list[Item]) -> None:
                 state.instructions.warn(f"{listed(map(str, some))}: the annotation {quoted(name)} has no effect")
             continue
         state.instructions.object_to(f"{listed(map(str, some))}: {problem}", key=some[0].key)
+
+
+def as_resources(state: State, items: list[Item]) -> list[Item]:
+    """Settle the keys of items that are whole resources, and check that they differ."""
+    by_key: dict[str, Item] = {}
+    for item in items:
+        if not state.quirks.reads_annotations_as_strings:
+            _keep_live_key(state, item)
+        if not item.key:
+            state.instructions.object_to(_lacks_key(item))
+        # Without `--like`, that is fatal too, but waits for the program to have its answers.
+        if item.key in by_key and (item.key or state.quirks.allows_mistakes):
+            problem = (
+                f"two items have the key {quoted(item.key)}: {by_key[item.key]} and {item}; "
+                f"give one of them another metadata.name, or its own key in the annotation {KEY}"
+            )
+            if not state.quirks.last_duplicate_wins:
+                raise FunctionError(problem, key=item.key)
+            state.instructions.warn(f"{problem}. The last one wins, as in function-kcl {state.quirks.release}")
+        by_key[item.key] = item
+    return items
+
+
+def _lacks_key(item: Item) -> str:
+    mend = f"give the annotation {KEY} a value" if KEY in item.annotations else f"give it a metadata.name or {KEY}"
+    return (
+        f'{item} has the key "", with which Crossplane fails once it exists; {mend}. '
+        f"To keep one that exists already, then set its annotation {KEY_ANNOTATION} to that key"
+    )
+
+
+def _keep_live_key(state: State, item: Item) -> None:
+    """Keep a resource under its name if function-kcl put it there, since a new key would delete it.
+
+    Go reads annotations as strings, and one number or boolean hides them all, the key included.
+    """
+    if not_text(item.body, "annotations") or not isinstance(item.annotations.get(READY), str | None):
+        name = meta(item.body, "name")
+        if name in state.observed and item.key not in state.observed:
+            item.key, state.stated_keys[name] = name, item.key
 
 
 def _tidy_metadata(body: Object) -> None:

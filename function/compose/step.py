@@ -21,6 +21,8 @@ def compose(state: State, spec: Spec, items: list[Object]) -> None:
     rest = _follow_instructions(state, spec, items)
     lost_usages = usages.drop_usages(state, deletion.remove_earlier(state))
     TARGETS[spec.target](state, read_items(state, rest, spec.target), spec)
+    if state.quirks.reads_ready_last:
+        readiness.take_last(state, spec.target)
     moves.follow_moves(state)  # Before anything reads an observed resource by its key.
     diagnostics.check_input(state, spec)
     diagnostics.check_metadata(state)

@@ -8,15 +8,14 @@ from function.call.annotations import COMPOSED, DEPENDS_ON, KEEP_KEYS, KEY, READ
 from function.call.input import Spec, Target
 from function.common.errors import FunctionError
 from function.common.wording import quoted, type_name
-from function.compose.items import Item, check_spelling, take_annotations
+from function.compose.items import Item, as_resources, check_spelling, take_annotations
 from function.compose.lifecycle import readiness
 from function.compose.patch import set_leaves
 from function.compose.state import State
-from function.like import annotations as like_annotations
 from function.like import patches
 from function.objects.expressions import predicate
 from function.objects.fieldpath import walk
-from function.objects.kubernetes import KEY_ANNOTATION, meta, not_text
+from function.objects.kubernetes import meta
 from function.objects.values import Object, merged
 
 _MOST_SELECTED_VALUES = 1_000_000  # Twice as many as the 4 MiB that Crossplane accepts can hold.
@@ -31,23 +30,20 @@ def _default(state: State, items: list[Item], _spec: Spec) -> None:
             _annotate_xr(state, item)
         else:
             composed.append(item)
-    for item in _as_resources(state, composed):
+    for item in as_resources(state, composed):
         _place(state, item.key, item.body, item.annotations)
-    for key, resource in state.desired.written.items() if state.quirks.reads_annotations_as_strings else ():
-        _record(state, key, like_annotations.take(resource, READY, state.quirks))
 
 
 def _resources(state: State, items: list[Item], _spec: Spec) -> None:
-    for item in _as_resources(state, items):
+    for item in as_resources(state, items):
         # Without the resource that it lies over, the item would be created early and in part.
         if item.key not in state.held or DEPENDS_ON in item.annotations:
             _place(state, item.key, state.desired.get(item.key, {}) | item.body, item.annotations)
-    readiness.take_from_resources(state)
+    readiness.take_from_earlier(state)
 
 
 def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
-    if not state.quirks.reads_annotations_as_strings:
-        readiness.take_from_resources(state)
+    readiness.take_from_earlier(state)
     written = 0
     for item in items:
         keys = _patched_keys(state, item)
@@ -59,8 +55,6 @@ def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
             for patch in _patches(state, item, who):
                 set_leaves(state.desired.edit(key), _without_identity(patch), who, overwrite=spec.overwrite)
             _record(state, key, item.annotations)
-    if state.quirks.reads_annotations_as_strings:
-        readiness.take_from_resources(state)
 
 
 def _patch_resources(state: State, items: list[Item], spec: Spec) -> None:
@@ -122,46 +116,6 @@ def _merge_status(state: State, status: object) -> None:
     if not isinstance(status, dict | None):
         raise FunctionError(f"the XR: status must be a map, not {type_name(status)}")
     state.xr["status"] = merged(state.xr.get("status"), status or {})
-
-
-def _as_resources(state: State, items: list[Item]) -> list[Item]:
-    """Settle the keys of items that are whole resources, and check that they differ."""
-    by_key: dict[str, Item] = {}
-    for item in items:
-        if not state.quirks.reads_annotations_as_strings:
-            _keep_live_key(state, item)
-        if not item.key:
-            state.instructions.object_to(_lacks_key(item))
-        # Without `--like`, that is fatal too, but waits for the program to have its answers.
-        if item.key in by_key and (item.key or state.quirks.allows_mistakes):
-            problem = (
-                f"two items have the key {quoted(item.key)}: {by_key[item.key]} and {item}; "
-                f"give one of them another metadata.name, or its own key in the annotation {KEY}"
-            )
-            if not state.quirks.last_duplicate_wins:
-                raise FunctionError(problem, key=item.key)
-            state.instructions.warn(f"{problem}. The last one wins, as in function-kcl {state.quirks.release}")
-        by_key[item.key] = item
-    return items
-
-
-def _lacks_key(item: Item) -> str:
-    mend = f"give the annotation {KEY} a value" if KEY in item.annotations else f"give it a metadata.name or {KEY}"
-    return (
-        f'{item} has the key "", with which Crossplane fails once it exists; {mend}. '
-        f"To keep one that exists already, then set its annotation {KEY_ANNOTATION} to that key"
-    )
-
-
-def _keep_live_key(state: State, item: Item) -> None:
-    """Keep a resource under its name if function-kcl put it there, since a new key would delete it.
-
-    Go reads annotations as strings, and one number or boolean hides them all, the key included.
-    """
-    if not_text(item.body, "annotations") or not isinstance(item.annotations.get(READY), str | None):
-        name = meta(item.body, "name")
-        if name in state.observed and item.key not in state.observed:
-            item.key, state.stated_keys[name] = name, item.key
 
 
 def _place(state: State, key: str, resource: Object, taken: Object) -> None:

@@ -50,7 +50,7 @@ class Quirks:
     """A string that ends an item can lose its last newline, and the key `<<` merges."""
     drops_underscore_keys: bool = False
     reads_annotations_as_strings: bool = False
-    """One that is a number hides the key and the readiness, which are read later than here. A null label stays."""
+    """One that is a number or a boolean hides the key and the readiness, which then stay on the resource."""
     null_hides_annotations: bool = False
 
     # Composing
@@ -59,6 +59,10 @@ class Quirks:
     last_duplicate_wins: bool = False
     splits_patch_keys: bool = False
     """A patch is set leaf by leaf, at paths that are joined and parsed again."""
+    keeps_null_metadata: bool = False
+    """A label or an annotation that is null stays null."""
+    reads_ready_last: bool = False
+    """`ready` is read off the finished resources, and not off the items."""
     reads_ready_only_under_default: bool = False
     drops_xr_readiness: bool = False
     invents_an_xr: bool = False

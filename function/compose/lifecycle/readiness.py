@@ -15,17 +15,24 @@ from function.objects.values import Object
 _READINESS = {"True": True, "False": False, "Unspecified": None}
 
 
-def take_from_resources(state: State) -> None:
+def take_from_earlier(state: State) -> None:
     """Read `ready` on the resources of earlier steps too. Where an item says otherwise, the item wins."""
-    if state.quirks.reads_ready_only_under_default:
+    for key in () if state.quirks.reads_ready_last else state.earlier_with(READY):
+        if key in state.desired and (taken := annotations.take(state.desired.edit(key), [READY])):
+            state.annotations[READY].setdefault(key, [taken[READY]])
+
+
+def take_last(state: State, target: str) -> None:
+    """Read `ready` as function-kcl does: on the resources, once the items have been placed and the patches set."""
+    if target == "Default":
+        keys = list(state.desired.written)
+    elif target == "XR" or state.quirks.reads_ready_only_under_default:
         return
-    as_strings = state.quirks.reads_annotations_as_strings
-    for key in sorted({*state.earlier_with(READY), *(state.desired.written if as_strings else ())}):
-        if key in state.desired:
-            body = state.desired.edit(key)
-            taken = like_annotations.take(body, READY, state.quirks) if as_strings else annotations.take(body, [READY])
-            if taken:
-                state.annotations[READY].setdefault(key, [taken[READY]])
+    else:
+        keys = sorted({*state.earlier_with(READY), *state.desired.written})
+    for key in keys:
+        if key in state.desired and (taken := like_annotations.take(state.desired.edit(key), READY, state.quirks)):
+            state.annotations[READY][key] = [taken[READY]]
 
 
 def mark_xr(state: State, taken: Object) -> None:
