@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from function.common.checkpoints import checkpoint
-from function.common.errors import FunctionError
+from function.common.errors import FunctionError, Kind
 from function.common.wording import nearest, quoted, type_name
 from function.objects.values import Object, merged, text_at
 
@@ -63,7 +63,7 @@ def take(resource: Object, names: Collection[str] = DESCRIPTIONS) -> Object:
     if not isinstance(annotations, dict) or annotations.keys().isdisjoint(names):
         return {}
     taken = {name: annotations.pop(name) for name in names if name in annotations}
-    if taken and not annotations:
+    if not annotations:
         del resource["metadata"]["annotations"]
     return taken
 
@@ -82,12 +82,12 @@ def subject(key: str) -> str:
     return f"resource {quoted(key)}"
 
 
-def fault(who: str, annotation: str, problem: object) -> FunctionError:
-    return FunctionError(f"{who}: annotation {annotation}: {problem}")
+def fault(who: str, annotation: str, problem: object, *, kind: Kind = "other", key: str = "") -> FunctionError:
+    return FunctionError(f"{who}: annotation {annotation}: {problem}", kind=kind, key=key)
 
 
 def resource_fault(key: str, annotation: str, problem: object) -> FunctionError:
-    return FunctionError(str(fault(subject(key), annotation, problem)), key=key)
+    return fault(subject(key), annotation, problem, key=key)
 
 
 def text(who: str, annotation: str, value: Any) -> str:

@@ -102,7 +102,7 @@ class Calls:
             del context[CALLS]
 
     def _settle_own(self) -> bool:
-        """Return whether Crossplane is certain to call again."""
+        """Fix the function's own requirements for this call, and return whether Crossplane is certain to call again."""
         if not self._note:
             names = [(kind, name) for kind, name in _names(self._asked) + _names(self.own) if kind in self._answers]
             answered = all(name in self._answers[kind] for kind, name in names)

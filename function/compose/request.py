@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from crossplane.function.proto.v1 import run_function_pb2 as pb
 
@@ -17,7 +17,7 @@ _READINESS = {pb.READY_TRUE: True, pb.READY_FALSE: False}
 V = TypeVar("V")
 
 
-class Lazy(Mapping[str, V], Generic[V]):
+class Lazy(Mapping[str, V]):
     """A protobuf map whose values are converted once, when first read."""
 
     def __init__(

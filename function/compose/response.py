@@ -19,7 +19,6 @@ from function.compose.instructions import (
     RESOURCES,
     SCHEMAS,
     ConditionEntry,
-    Instructions,
     Requirement,
     Requirements,
     ResultEntry,
@@ -50,7 +49,10 @@ def respond(state: State, spec: Spec, items: list[Object], settings: Settings) -
     rsp = _unchanged(state.req, spec.ttl)
     _write_desired(rsp.desired, state, settings.max_depth, settings.max_response_size)
     _write_fields(rsp.context, state.context, settings.max_depth)
-    _write_instructions(rsp, state.instructions, settings.max_depth)
+    rsp.conditions.extend(map(_condition, state.instructions.conditions))
+    rsp.results.extend(map(_result, state.instructions.events + state.instructions.results))
+    if state.instructions.output is not None:
+        fill(rsp.output, state.instructions.output, settings.max_depth)
     _write_requirements(rsp, state.instructions.requirements)
     _write_requirements(rsp, state.calls.own)
     return StepResult(rsp, state.withheld, not state.consulted)
@@ -121,13 +123,6 @@ def _write_requirements(rsp: pb.RunFunctionResponse, requirements: Requirements)
         rsp.requirements.resources[name].CopyFrom(_selector(wanted))
     for name, wanted in requirements.get(SCHEMAS, {}).items():
         rsp.requirements.schemas[name].CopyFrom(pb.SchemaSelector(api_version=wanted.api_version, kind=wanted.kind))
-
-
-def _write_instructions(rsp: pb.RunFunctionResponse, instructions: Instructions, max_depth: int) -> None:
-    rsp.conditions.extend(map(_condition, instructions.conditions))
-    rsp.results.extend(map(_result, instructions.events + instructions.results))
-    if instructions.output is not None:
-        fill(rsp.output, instructions.output, max_depth)
 
 
 def _selector(selector: Requirement) -> pb.ResourceSelector:

@@ -49,7 +49,7 @@ def _patch_desired(state: State, items: list[Item], spec: Spec) -> None:
         keys = _patched_keys(state, item)
         if len(keys) > 1 and (written := written + len(keys) * len(list(walk(item.body)))) > _MOST_SELECTED_VALUES:
             problem = f"the step's patches would write more than {_MOST_SELECTED_VALUES} values; select fewer resources"
-            raise FunctionError(str(annotations.fault(str(item), SELECT, problem)), kind="limit")
+            raise annotations.fault(str(item), SELECT, problem, kind="limit")
         for key in keys:
             who = annotations.subject(key)
             for patch in _patches(state, item, who):

@@ -81,13 +81,13 @@ def _checks(state: State) -> list[_Check]:
     threading.Lock(),
 )
 def _kind(type_: tuple[str, str], schema: Struct) -> tuple[KindSchema, int]:
-    """Return it with its size."""
+    """Return the parsed schema, and its size for the cache."""
     kind = KindSchema(*type_, to_dict(schema), "the schema from Crossplane", from_openapi=True)
     return kind, max(schema.ByteSize(), 256) * _GROWTH
 
 
 def _report_unchecked(state: State, unchecked: list[str]) -> None:
-    """Warn once. The XR's condition remembers that, and goes on saying it."""
+    """Say in a condition of the XR what was not checked. Warn only when the condition does not say so yet."""
     said = condition_of(state.observed_xr, _CONDITION)
     if unchecked:
         state.instructions.set_condition(_CONDITION, "Unknown", "Unchecked", message := listed(unchecked, "; "))

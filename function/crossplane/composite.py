@@ -13,11 +13,11 @@ from function.crossplane.composed import COMPOSITE_LABEL, with_composed_metadata
 from function.crossplane.errors import PipelineError, UnansweredError
 from function.crossplane.observing import connection_secret_ref
 from function.crossplane.pipelines import Pipeline, as_machinery, machinery
-from function.crossplane.rendered import Event, Observed, Rendered, Stripped, condition
+from function.crossplane.rendered import Event, Observed, Rendered, condition
 from function.crossplane.steps import PipelineResult, Runner, run_steps
 from function.crossplane.world import World, read_secret
 from function.objects import structs
-from function.objects.kubernetes import Ref, conditions_of, meta, not_text, type_of, with_conditions
+from function.objects.kubernetes import Ref, conditions_of, meta, same_kind, type_of, with_conditions
 from function.objects.values import Object, dig, merged, non_empty, text_at
 
 CONNECTION_TYPE = "connection.crossplane.io/v1alpha1"
@@ -27,17 +27,11 @@ _NAMED_UNREADY = 3
 
 
 def reconcile(
-    state: Observed,
-    composition: Pipeline,
-    runners: Sequence[Runner],
-    world: World,
-    context: Object,
-    *,
-    any_scope: bool = False,
+    state: Observed, composition: Pipeline, runners: Sequence[Runner], world: World, context: Object
 ) -> Rendered:
     """Return what Crossplane would do, or raise PipelineError where it would fail.
 
-    With `any_scope`, a namespaced XR may compose cluster-scoped resources, which the result then lists.
+    As in Crossplane's CLI, a namespaced XR may compose cluster-scoped resources. `check_scopes` refuses those.
     """
     xr, live = state.xr, _as_live(state, composition)
     observed = fnv1.State()
@@ -56,13 +50,12 @@ def reconcile(
         for key, each in asked.items()
     }
     misplaced = tuple(key for key, each in resources.items() if meta(xr, "namespace") and not meta(each, "namespace"))
-    if misplaced and not any_scope:
-        raise PipelineError(misplacement(misplaced[0], resources[misplaced[0]]))
     unready = tuple(key for key, wanted in desired.items() if wanted.ready != fnv1.READY_TRUE)
     names = [key or "0" for key in unready]  # Crossplane calls a resource with no key by its position.
     events += [Event("Normal", "ComposeResources", f"Composed resource {quoted(n)} is not yet ready") for n in names]
     readiness = readiness_of(answers.desired.composite.ready, names)
     updated = _identity(xr) | as_machinery({"resourceRefs": _references(xr, resources.values())}, state.legacy)
+    composed = sorted(state.composed.items())
     return Rendered(
         given=xr,
         xr=with_conditions(
@@ -73,19 +66,18 @@ def reconcile(
         context=answers.context,
         requirements=answers.requirements,
         asked=asked,
-        deleted={key: state.composed[key] for key in sorted(state.composed) if key not in resources},
-        abandoned={key: old for key, old in sorted(state.composed.items()) if _other_kind(old, resources.get(key))},
-        stripped=[
-            Stripped(key, field, culprits)
-            for key, each in asked.items()
-            for field in ("labels", "annotations")
-            if (culprits := not_text(each, field))
-        ],
+        deleted={key: old for key, old in composed if key not in resources},
+        abandoned={key: old for key, old in composed if key in resources and not same_kind(old, resources[key])},
         ready=readiness["status"] == "True",
         unready=unready,
         connection_details=dict(answers.desired.composite.connection_details),
         misplaced=misplaced,
     )
+
+
+def check_scopes(rendered: Rendered) -> None:
+    for key in rendered.misplaced:
+        raise PipelineError(misplacement(key, rendered.resources[key]))
 
 
 def misplacement(key: str, resource: Object) -> str:
@@ -149,10 +141,6 @@ def _observe(observed: fnv1.Resource, resource: Object, world: World) -> None:
     if secret := connection_secret_ref(resource):
         with suppress(UnansweredError):  # A snapshot says which it could not read, and a new resource has none yet.
             observed.connection_details.update(read_secret(world, secret.namespace, secret.name) or {})
-
-
-def _other_kind(observed: Object, desired: Object | None) -> bool:
-    return desired is not None and Ref.of(observed).group_kind != Ref.of(desired).group_kind
 
 
 def _identity(xr: Object) -> Object:

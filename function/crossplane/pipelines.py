@@ -111,13 +111,17 @@ def as_machinery(fields: Object, legacy: bool) -> Object:
     return {"spec": fields if legacy else {"crossplane": fields}}
 
 
+def match_labels(selector: object) -> Object:
+    wanted = dig(selector, "matchLabels")
+    return wanted if isinstance(wanted, dict) else {}
+
+
 def choose_composition(xr: Object, candidates: Sequence[Object], *, default: str = "", enforced: str = "") -> Object:
     """Choose among the Compositions of the XR's type as Crossplane does, but refuse where it would pick at random.
 
     A lone one is taken whatever name the XR gives: a Composition under test is often named otherwise.
     """
-    labels = machinery(xr, "compositionSelector", "matchLabels")
-    labels = labels if isinstance(labels, dict) else {}
+    labels = match_labels(machinery(xr, "compositionSelector"))
     name = enforced or machinery(xr, "compositionRef", "name") or ("" if labels else default)
     names = listed(quoted(meta(each, "name")) for each in candidates)
     if name and len(candidates) > 1:

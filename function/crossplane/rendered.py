@@ -19,14 +19,6 @@ class Event(NamedTuple):
     message: str
 
 
-class Stripped(NamedTuple):
-    """A resource whose own labels, or annotations, Crossplane drops, because some are no strings."""
-
-    key: str
-    field: str
-    culprits: list[str]
-
-
 @dataclass(frozen=True)
 class Observed:
     """An XR and the resources that it has, as a cluster holds them."""
@@ -57,13 +49,12 @@ class Rendered:
     """By key, the observed resources that are no longer desired."""
     abandoned: Mapping[str, Object] = field(default_factory=dict)
     """By key, the observed resources whose key now has another kind. Crossplane forgets them, and deletes none."""
-    stripped: Sequence[Stripped] = ()
     ready: bool = True
     unready: tuple[str, ...] = ()
     """The keys of the resources that are not ready."""
     connection_details: dict[str, bytes] = field(default_factory=dict)
     misplaced: tuple[str, ...] = ()
-    """The keys of a namespaced XR's cluster-scoped resources, where the caller let them pass."""
+    """The keys of a namespaced XR's cluster-scoped resources."""
 
     def documents(self, *, full_xr: bool = False, results: bool = False, context: bool = False) -> list[Object]:
         """Return what Crossplane's CLI prints."""

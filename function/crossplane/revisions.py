@@ -9,7 +9,7 @@ from typing import NamedTuple
 from function.common.errors import FunctionError
 from function.common.wording import listed, quoted
 from function.crossplane.errors import PipelineError
-from function.crossplane.pipelines import Pipeline, composed_type, machinery
+from function.crossplane.pipelines import Pipeline, composed_type, machinery, match_labels
 from function.objects.kubernetes import labels, meta, type_of
 from function.objects.values import Object, dig
 from function.schemas.xrd import Xrd
@@ -62,10 +62,8 @@ class Compositions:
     def select(self, xr: Object, xrd: Xrd | None) -> Selection:
         """Raise PipelineError where Crossplane fails, and FunctionError where it picks at random."""
         name, fields = self.name_for(xr, xrd), {}
-        current, selector = (
-            machinery(xr, "compositionRevisionRef", "name"),
-            machinery(xr, "compositionRevisionSelector"),
-        )
+        current = machinery(xr, "compositionRevisionRef", "name")
+        selector = machinery(xr, "compositionRevisionSelector")
         default = dig(xrd.document, "spec", "defaultCompositionRevisionSelector") if xrd else None
         if default and not current and selector is None:
             selector = fields["compositionRevisionSelector"] = default
@@ -74,7 +72,7 @@ class Compositions:
             if not (revision := self._named.get(str(current))):
                 raise NoCompositionError(f"there is no CompositionRevision {quoted(current)}")
         else:
-            revision = self._latest(name, {} if is_manual else _match_labels(selector))
+            revision = self._latest(name, {} if is_manual else match_labels(selector))
         if composed_type(revision.definition) != type_of(xr):
             raise PipelineError(
                 f"the Composition {quoted(name)} is for {' '.join(composed_type(revision.definition))} "
@@ -90,7 +88,7 @@ class Compositions:
         selector = machinery(xr, "compositionSelector")
         if selector is None and xrd and xrd.default_composition:
             return xrd.default_composition
-        wanted = _match_labels(selector)
+        wanted = match_labels(selector)
         names = [meta(each, "name") for each in self._by_type.get(type_of(xr), ()) if _has(labels(each), wanted)]
         if not names:
             raise NoCompositionError(f"there is no Composition for {' '.join(type_of(xr))}{_labelled(wanted)}")
@@ -108,11 +106,6 @@ class Compositions:
             if _has({NAME_LABEL: name} | labels(revision.definition), wanted | {NAME_LABEL: name}):
                 return revision
         raise NoCompositionError(f"the Composition {quoted(name)} has no revision{_labelled(wanted)}")
-
-
-def _match_labels(selector: object) -> Object:
-    wanted = dig(selector, "matchLabels")
-    return wanted if isinstance(wanted, dict) else {}
 
 
 def _has(present: Mapping[str, str], wanted: Object) -> bool:

@@ -1,15 +1,15 @@
 """The statuses that Kubernetes' own controllers write for its built-in kinds."""
 
+from function.crossplane.rendered import FIXED_TIME
 from function.objects.kubernetes import Ref, with_metadata
 from function.objects.values import Object, dig
 
-TIME = "2024-01-01T00:00:00Z"
-STAMPS: Object = {"creationTimestamp": TIME, "generation": 1, "resourceVersion": "1000"}
+STAMPS: Object = {"creationTimestamp": FIXED_TIME, "generation": 1, "resourceVersion": "1000"}
 _ADDRESS = {"loadBalancer": {"ingress": [{"hostname": "lb.example.org", "ip": "203.0.113.10"}]}}
 
 
 def condition(type_: str, holds: bool, reason: str) -> Object:
-    return {"type": type_, "status": str(holds), "reason": reason, "lastTransitionTime": TIME}
+    return {"type": type_, "status": str(holds), "reason": reason, "lastTransitionTime": FIXED_TIME}
 
 
 def as_created(resource: Object) -> Object:
@@ -50,18 +50,18 @@ def statuses(resource: Object) -> tuple[Object, Object, Object] | None:
                 placed | {"numberReady": 2, "numberAvailable": 2},
             )
         case "batch", "Job":
-            done = {"succeeded": 1, "completionTime": TIME, "conditions": [condition("Complete", True, "Completed")]}
-            return {}, {"active": 1, "startTime": TIME}, done | {"startTime": TIME}
+            started, complete = {"startTime": FIXED_TIME}, [condition("Complete", True, "Completed")]
+            done = {"succeeded": 1, "completionTime": FIXED_TIME, "conditions": complete}
+            return {}, {"active": 1} | started, done | started
         case "batch", "CronJob":
-            return {}, {"lastScheduleTime": TIME}, {"lastScheduleTime": TIME, "lastSuccessfulTime": TIME}
+            ran = {"lastScheduleTime": FIXED_TIME}
+            return {}, ran, ran | {"lastSuccessfulTime": FIXED_TIME}
         case "autoscaling", "HorizontalPodAutoscaler":
-            able, sized = (
-                condition("AbleToScale", True, "ReadyForNewScale"),
-                {"currentReplicas": 2, "desiredReplicas": 2},
-            )
-            blind = [able, condition("ScalingActive", False, "FailedGetResourceMetric")]
+            able = condition("AbleToScale", True, "ReadyForNewScale")
+            sized = {"currentReplicas": 2, "desiredReplicas": 2}
+            failing = [able, condition("ScalingActive", False, "FailedGetResourceMetric")]
             active = [able, condition("ScalingActive", True, "ValidMetricFound")]
-            return {"desiredReplicas": 0}, sized | {"conditions": blind}, sized | {"conditions": active}
+            return {"desiredReplicas": 0}, sized | {"conditions": failing}, sized | {"conditions": active}
     return _others(resource)
 
 

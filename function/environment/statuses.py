@@ -10,15 +10,16 @@ from typing import Any
 
 from function.call.annotations import ADOPTION
 from function.compose.lifecycle.health import is_healthy
+from function.crossplane.observing import connection_secret_ref
 from function.engine.options.reads import ENTRY, KeyPath, Reads
 from function.environment import kubernetes_statuses, sample_values
 from function.environment.kubernetes_statuses import condition
 from function.environment.managed import looks_managed
 from function.objects.fieldpath import leaves
 from function.objects.identity import EXTERNAL_NAME, external_name
-from function.objects.kubernetes import annotations, meta, type_of
+from function.objects.kubernetes import annotations, type_of
 from function.objects.secrets.finder import to_base64
-from function.objects.values import Object, dig, merged, text_at
+from function.objects.values import Object, dig, merged
 from function.schemas.catalogue import Catalogue
 from function.schemas.structure import SchemaNode
 from function.workspace.program_text import ProgramText, reads_under
@@ -93,13 +94,12 @@ class Provider:
 
     def secret(self, key: str, resource: Object) -> Object | None:
         """Return the Secret with a resource's connection details, if the program reads them."""
-        reference = dig(resource, "spec", "writeConnectionSecretToRef")
-        if not text_at(reference, "name") or not self.text.mentions("ConnectionDetails"):
+        if not (ref := connection_secret_ref(resource)) or not self.text.mentions("ConnectionDetails"):
             return None
         names = [name for each in self.text.read("ocds", key, "ConnectionDetails") for name in each.keys]
         names += re.findall(r"""ConnectionDetails\??(?:\.|\[["'])([\w.-]*\w)""", self.text.code)
         names = [*filter(str.isprintable, names), "endpoint", "password", "port", "username"]
-        place = {"name": reference["name"], "namespace": meta(resource, "namespace") or text_at(reference, "namespace")}
+        place = {"name": ref.name, "namespace": ref.namespace}
         data = {name: to_base64(sample_values.strings(name)[0]) for name in sorted(names)}
         return {"apiVersion": "v1", "kind": "Secret", "metadata": place, "data": data}
 
@@ -256,6 +256,7 @@ def _schema(resource: Object, catalogue: Catalogue) -> SchemaNode | None:
 
 
 def _part(status: Any, node: SchemaNode | None, random: Random, share: float) -> Any:
+    """Return a status with the fields that it must have, and a random share of the others."""
     if isinstance(status, list):
         return status if random.random() < 0.7 else []
     if not isinstance(status, dict):
@@ -273,15 +274,15 @@ def _text(name: str, path: tuple[str, ...], node: SchemaNode | None, key: str, r
         service = type_of(resource)[0].partition(".")[0]
         text = f"arn:aws:{service}:us-east-1:123456789012:{_identifier(key, resource)}/alpha"
     elif guess == sample_values.PLAIN:
-        text = f"{re.sub('[^a-z]', '', sample_values.spaced(name).split(' ')[0]) or 'value'}-{_mark(key)}"
+        text = f"{re.sub('[^a-z]', '', sample_values.spaced(name).split(' ')[0]) or 'value'}-{_short_hash(key)}"
     else:
         text = guess[0]
     return to_base64(text) if path[-2] == "data" else text
 
 
 def _identifier(key: str, resource: Object) -> str:
-    return external_name(resource) or f"{type_of(resource)[1].lower()}-{_mark(key)}"
+    return external_name(resource) or f"{type_of(resource)[1].lower()}-{_short_hash(key)}"
 
 
-def _mark(key: str) -> str:
+def _short_hash(key: str) -> str:
     return hashlib.sha256(key.encode()).hexdigest()[:8]

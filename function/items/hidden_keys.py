@@ -28,9 +28,9 @@ Taken = dict[int, list[Hidden]]
 
 
 def take(documents: list[Any], private: Sequence[PrivateKeys] | None) -> Taken:
-    """Leave the documents as KCL's own output has them. What is taken out has lost its own such keys too."""
+    """Take out the keys that start with `_`, at every depth, as KCL's own output does, and return them."""
     taken: Taken = {}
-    for path, holder in list(maps(documents, ())) if private is not None else ():
+    for path, holder in list(maps(documents)) if private is not None else ():
         if keys := [key for key in holder if key.startswith("_")]:
             kinds = [not any(_is_private(key, holder, path, each) for each in private or ()) for key in keys]
             taken[id(holder)] = [Hidden(key, holder.pop(key), kind) for key, kind in zip(keys, kinds, strict=True)]
@@ -56,7 +56,7 @@ def put_back(item: Object, taken: Taken, quirks: Quirks) -> list[str]:
     asked = annotations.take(item, [KEEP_KEYS]).get(KEEP_KEYS, "")
     patterns = annotations.split_keys([annotations.text(who, KEEP_KEYS, asked)])
     lost = []
-    for path, holder in maps(item, ()):
+    for path, holder in maps(item):
         for key, value, is_data in taken.get(id(holder), ()):
             if (is_data and not quirks.drops_underscore_keys) or any(fnmatchcase(key, pattern) for pattern in patterns):
                 holder[key] = value

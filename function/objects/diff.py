@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from function.objects.fieldpath import FieldPath
@@ -45,11 +46,7 @@ def _changes(path: FieldPath, old: Any, new: Any, partial: bool) -> Iterator[Fie
             if not is_same_text and not (partial and before is None and after is ABSENT):
                 yield from _changes((*path, key), before, after, partial)
     elif isinstance(old, list) and isinstance(new, list):
-        for index in range(max(len(old), len(new))):
-            yield from _changes((*path, index), _at(old, index), _at(new, index), partial)
+        for index, (before, after) in enumerate(zip_longest(old, new, fillvalue=ABSENT)):
+            yield from _changes((*path, index), before, after, partial)
     elif not same(old, new):
         yield FieldChange(path, old, new)
-
-
-def _at(items: list[Any], index: int) -> Any:
-    return items[index] if index < len(items) else ABSENT

@@ -80,7 +80,7 @@ class _TooCostlyError(Exception):
 
 class _NullSafeFunctions(functions.Functions):
     def call_function(self, function_name: str, resolved_args: Any) -> Any:
-        """A function of a missing field is null, like any other lookup there: a status fills in over time."""
+        """Call a function. Of a missing field it is null, like any other lookup, since a status fills in over time."""
         match function_name, resolved_args:
             case "join", [str(glue), list(parts)] if len(glue) * len(parts) > _BUDGET:
                 raise _TooCostlyError

@@ -80,6 +80,11 @@ def type_of(obj: Any) -> tuple[str, str]:
     return text_at(obj, "apiVersion"), text_at(obj, "kind")
 
 
+def same_kind(one: Object, other: Object) -> bool:
+    """Whether two objects have the same group and kind, in whatever version."""
+    return Ref.of(one).group_kind == Ref.of(other).group_kind
+
+
 def is_secret(obj: Any) -> bool:
     """Whether values must be hidden as a Secret's. The group is not asked, since a misspelt one holds the same."""
     return text_at(obj, "kind") == "Secret"

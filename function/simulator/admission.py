@@ -26,7 +26,7 @@ def apply(platform: Platform, applied: Object, live: Object | None, manager: str
             raise
         verdict = judge(schemaless(*type_of(applied)), applied, live, manager)
         verdict = verdict._replace(unchecked=[Unchecked((), "", str(error))])
-    if unserved := no_url(platform, applied):
+    if unserved := unserved_type(platform, applied):
         return verdict._replace(violations=[unserved], is_malformed=True)
     verdict = platform.with_policies(verdict, live, subresource)
     if not (doubtful := [found for found in verdict.violations if _rests_on_digest(found, verdict.value, live)]):
@@ -85,7 +85,8 @@ def is_part_of(applied: Any, live: Any) -> bool:
     return same(applied, live)
 
 
-def no_url(platform: Platform, applied: Object) -> Violation | None:
+def unserved_type(platform: Platform, applied: Object) -> Violation | None:
+    """Return why the API server has no endpoint for the object's apiVersion and kind, if it has none."""
     api_version, kind = type_of(applied)
     if platform.validate and not (api_version and kind):
         return required(("kind" if api_version else "apiVersion",))

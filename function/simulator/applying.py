@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 from function.common.wording import listed, quoted
 from function.crossplane.composed import with_composed_metadata
@@ -10,7 +11,7 @@ from function.crossplane.composite import SYSTEM_CONDITIONS, misplacement
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import CROSSPLANES_STATUS
 from function.crossplane.rendered import Rendered, condition
-from function.objects.kubernetes import Ref, conditions_of, meta, type_of, with_conditions
+from function.objects.kubernetes import Ref, conditions_of, meta, not_text, type_of, with_conditions
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merge_patch
 from function.schemas import managed_fields
@@ -31,8 +32,8 @@ def apply_composed(
     ref, platform = Ref.of(resource), objects.platform
     live, kind, xrd = objects.get(ref), platform.kind(*type_of(resource)), platform.xrd(xr)
     if kind.namespaced and not ref.namespace and xrd and xrd.scope != "Namespaced" and platform.validate:
-        homeless = required(("metadata", "namespace"), "the XR has none to give")
-        verdict = Verdict(resource, [homeless], [], is_malformed=True)
+        no_namespace = required(("metadata", "namespace"), "the XR has none to give")
+        verdict = Verdict(resource, [no_namespace], [], is_malformed=True)
         if not platform.enforce:
             objects.apply(resource, manager)
     else:
@@ -75,7 +76,7 @@ def check_mappable(objects: ObjectStore, done: Reconcile, observed: Mapping[str,
         if (
             key not in observed
             and not meta(resource, "namespace")
-            and (found := admission.no_url(objects.platform, resource))
+            and (found := admission.unserved_type(objects.platform, resource))
         ):
             raise PipelineError(f"Crossplane cannot create {quoted(key)}: {found}", key=key)
 
@@ -129,11 +130,11 @@ def crossplane_faults(rendered: Rendered) -> Iterator[Diagnostic]:
         yield found("no-key", "", f"it has no key, so Crossplane fails on it; {advice}")
     for key in rendered.misplaced:
         yield found("misplaced", key, misplacement(key, rendered.resources[key]))
-    for key, part, culprits in rendered.stripped:
-        message = f"{listed(culprits)} must be a string, or Crossplane drops all of the {part}"
-        path = ("metadata", part, culprits[0])
-        value = masked(dig(rendered.asked[key], *path))
-        yield replace(found("stripped", key, f"metadata.{part}: {message}"), path=path, value=value, fault="metadata")
+    for (key, asked), part in product(rendered.asked.items(), ("labels", "annotations")):
+        if names := not_text(asked, part):
+            message = f"metadata.{part}: {listed(names)} must be a string, or Crossplane drops all of the {part}"
+            path = ("metadata", part, names[0])
+            yield replace(found("stripped", key, message), path=path, value=masked(dig(asked, *path)), fault="metadata")
     for key, old in rendered.abandoned.items():
         message = f"its kind changes, and Crossplane leaves the old {old['kind']} behind"
         yield replace(found("abandoned", key, message), severity="warning")

@@ -8,8 +8,8 @@ from function.crossplane.pipelines import machinery
 from function.objects import diff
 from function.objects.fieldpath import FieldPath
 from function.objects.identity import ExternalIdentity, external_identity
-from function.objects.kubernetes import Ref, condition_of, content, meta, type_of
-from function.objects.policies import deletes_external_resource
+from function.objects.kubernetes import Ref, condition_of, content, meta, same_kind
+from function.objects.policies import OBSERVE_ONLY, deletes_external_resource, policies_of
 from function.objects.redaction import masked
 from function.objects.values import Object, dig, merged, text_at
 from function.schemas.merging import identical
@@ -72,11 +72,11 @@ def change(key: str, old: Object | None, new: Object | None) -> Change | None:
     if old is new or identical(content(old), content(new)):
         return None
     ref = Ref.of(new)
-    if type_of(old) != type_of(new) and Ref.of(old).group_kind != ref.group_kind:
+    if not same_kind(old, new):
         note = f"the {old['kind']} stays, unmanaged, until the XR is deleted"
         return Change("replace", key, ref, old, new, "orphaned", [note])
     before, after = _identity(old), _identity(new) or ExternalIdentity(ref.name)
-    if before and before != after and dig(old, "spec", "managementPolicies") != ["Observe"]:
+    if before and before != after and policies_of(old) != OBSERVE_ONLY:
         note = f"the provider turns from the {before} to the {after}, and leaves the old one behind"
         return Change("replace", key, ref, old, new, "orphaned", [note])
     accounts = [text_at(each, "spec", "providerConfigRef", "name") or "default" for each in (old, new)]
@@ -107,7 +107,7 @@ def _identity(resource: Object) -> ExternalIdentity | None:
 
 
 def _over(live: Object | None, desired: Object) -> Object:
-    if not live or Ref.of(live).group_kind != Ref.of(desired).group_kind:
+    if not live or not same_kind(live, desired):
         return desired
     kept = {name: meta(live, name) for name in ("name", "namespace") if meta(live, name)}
     applied: Object = merged(merged(live, desired), {"metadata": kept})

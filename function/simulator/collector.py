@@ -88,7 +88,7 @@ class GarbageCollector:
 
     def stuck(self) -> list[Diagnostic]:
         found = (
-            self.refusal(ref, pending.key) if pending.dependents is None else self._hold(ref, live)
+            self.refusal(ref, pending.key) if pending.dependents is None else self._why_it_stays(ref, live)
             for ref, pending in self._pending.items()
             if (live := self._objects.get(ref))
         )
@@ -96,13 +96,13 @@ class GarbageCollector:
 
     def _finish(self, ref: Ref) -> None:
         if live := self._objects.get(ref):
-            if self._hold(ref, live):
+            if self._why_it_stays(ref, live):
                 return
             self._objects.remove(ref, is_deletion=True)
         del self._pending[ref]
         self._owned.pop(ref, None)
 
-    def _hold(self, ref: Ref, live: Object) -> Diagnostic | None:
+    def _why_it_stays(self, ref: Ref, live: Object) -> Diagnostic | None:
         pending = self._pending[ref]
         simulated = _SIMULATED_FINALIZERS[:1] if is_paused(live) else _SIMULATED_FINALIZERS
         if finalizers := [str(each) for each in dig(live, "metadata", "finalizers") or () if each not in simulated]:

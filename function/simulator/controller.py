@@ -92,9 +92,7 @@ class Controller:
             seen = self._objects.get(ref)
             assert done.observed and done.pipeline
             runners = recorded(self._functions, done.pipeline, done.steps)
-            done.rendered = composite.reconcile(
-                done.observed, done.pipeline, runners, watch, self._context, any_scope=True
-            )
+            done.rendered = composite.reconcile(done.observed, done.pipeline, runners, watch, self._context)
             self._write(done, xr, done.rendered, composed)
         except PipelineError as failure:
             done.failure = failure
@@ -182,18 +180,17 @@ class Controller:
 
     def _write(self, done: Reconcile, xr: Object, rendered: Rendered, observed: Mapping[str, Object]) -> None:
         objects = self._objects
-        shadowed = list(applying.duplicates(rendered, observed))
-        done.diagnostics += [*applying.crossplane_faults(rendered), *shadowed, *applying.held_back(objects, done, xr)]
-        if rendered.misplaced and objects.platform.enforce:
-            key = rendered.misplaced[0]
-            raise PipelineError(composite.misplacement(key, rendered.resources[key]))
+        duplicates = list(applying.duplicates(rendered, observed))
+        done.diagnostics += [*applying.crossplane_faults(rendered), *duplicates, *applying.held_back(objects, done, xr)]
+        if objects.platform.enforce:
+            composite.check_scopes(rendered)
         applying.check_mappable(objects, done, observed)
         refs = self.refs(done.ref)
         if blocked := self._collect(done, {key: refs[key] for key in rendered.deleted}):
             applying.mark_failed(objects, done.ref, f"cannot delete {listed(map(quoted, blocked))}", is_fatal=False)
             return
-        self._refer(done, rendered, refs)
-        skipped, manager = {each.key for each in shadowed}, managed_fields.composed_manager(xr)
+        self._update_references(done, rendered, refs)
+        skipped, manager = {each.key for each in duplicates}, managed_fields.composed_manager(xr)
         verdicts = {
             key: applying.apply_composed(objects, done, xr, key, resource, manager)
             for key, resource in rendered.resources.items()
@@ -235,7 +232,7 @@ class Controller:
                 done.changes += self._collector.delete(ref, done.ref, key, foreground=True)
         return blocked
 
-    def _refer(self, done: Reconcile, rendered: Rendered, before: Mapping[str, Ref]) -> None:
+    def _update_references(self, done: Reconcile, rendered: Rendered, before: Mapping[str, Ref]) -> None:
         objects, after = self._objects, {key: Ref.of(each) for key, each in rendered.resources.items()}
         if (given := self.given.get(done.ref)) and given.composed is not None:
             self.given[done.ref] = given._replace(composed=None)

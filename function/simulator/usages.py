@@ -7,6 +7,7 @@ from functools import cached_property
 
 from function.crossplane.composed import COMPOSITE_LABEL
 from function.crossplane.errors import UnansweredError
+from function.crossplane.pipelines import match_labels
 from function.crossplane.world import Selector, World
 from function.objects.kubernetes import GroupKind, Ref, controller_of, labels, meta, type_of
 from function.objects.values import Object, dig, text_at
@@ -72,8 +73,7 @@ def _end(objects: ObjectStore, usage: Object, side: str) -> Ref | None:
         return objects.scoped(Ref.to(*type_of(end), text_at(end, "resourceRef", "namespace") or own, name))
     if not isinstance(selector := dig(end, "resourceSelector"), dict):
         return None
-    wanted = selector.get("matchLabels")
-    query = Selector(*type_of(end), text_at(selector, "namespace") or own, None, wanted if type(wanted) is dict else {})
+    query = Selector(*type_of(end), text_at(selector, "namespace") or own, None, match_labels(selector))
     try:
         matches = objects.select(query)
     except UnansweredError:

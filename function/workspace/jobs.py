@@ -50,8 +50,6 @@ class Job:
     """None for an Operation."""
     world: World
     context: Object = field(default_factory=dict)
-    any_scope: bool = True
-    """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
 
     def with_wiring(self, **changes: Any) -> Self:
         return replace(self, wiring=replace(self.wiring, **changes))
@@ -63,7 +61,7 @@ class Job:
             return operate(self.pipeline, runners, self.world, self.context)
         # A cluster holds the XR and its resources already.
         world = Store([*state.composed.values(), state.xr], self.world) if isinstance(self.world, Store) else self.world
-        return reconcile(state, self.pipeline, runners, world, self.context, any_scope=self.any_scope)
+        return reconcile(state, self.pipeline, runners, world, self.context)
 
 
 class Workspace:

@@ -1,9 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from function.crossplane.composed import generated_name
+from function.crossplane.composite import check_scopes
 from function.crossplane.errors import PipelineError
+from function.simulator.applying import crossplane_faults
 from function.workspace.inputs import Inputs
 from function.workspace.jobs import load_job
 from tests.files import (
@@ -107,7 +107,7 @@ def test_a_namespaced_xr_cannot_compose_a_cluster_scoped_kind(here, function):
     lenient = job.run(function)
     assert (lenient.misplaced, "namespace" in lenient.resources["a"]["metadata"]) == (("a",), False)
     with pytest.raises(PipelineError, match='"a" is a Namespace, which is cluster-scoped'):
-        replace(job, any_scope=False).run(function)
+        check_scopes(lenient)
 
 
 def test_labels_and_owners_are_inherited(render):
@@ -148,7 +148,8 @@ def test_one_label_that_is_no_string_drops_them_all(render):
     rendered = render(step, like="0.12.2")
     ours = {"crossplane.io/composite": "my-bucket"}
     assert [each["metadata"]["labels"] for each in rendered.resources.values()] == [ours, ours | {"empty": ""}]
-    assert rendered.stripped == [("a", "labels", ["port"])]
+    (found,) = crossplane_faults(rendered)
+    assert (found.code, found.key, found.path) == ("stripped", "a", ("metadata", "labels", "port"))
 
 
 def test_a_key_that_changes_its_kind_abandons_the_old_resource(render):

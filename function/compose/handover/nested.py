@@ -120,10 +120,7 @@ def _move_down(state: State, xr: str, inner: str, key: str) -> Move:
         _refuse(state, xr, f"{quoted(key)} cannot move: {unmanaged(old)}")
     new = (_resources_of(state, xr) or {}).get(inner)
     record = adoption_of(new)
-    if new and not (record and record.source and record.source.matches(old)):
-        _refuse(state, xr, _side_by_side(key, xr, inner))
-    elif new and record and record.stage == "found":
-        check_same_resource(state, xr, old, new)
+    if _has_found(state, xr, old, new, (key, f"{xr}/{inner}")):
         release(state, key)
     if key not in state.leaving or not (record and record.stage == "found"):
         state.desired[key], state.ready[key] = applied(old), False
@@ -151,13 +148,21 @@ def _move_up(state: State, xr: str, inner: str, move: Move, offers: Offers) -> M
         return done
     if not is_managed(old):
         _refuse(state, key, f"{quoted(f'{xr}/{inner}')} cannot move: {unmanaged(old)}")
-    offers[key], stage = Adoption.starting_from(old), "pending"
+    offers[key] = Adoption.starting_from(old)
+    stage = "released" if _has_found(state, key, old, new, (key, f"{xr}/{inner}")) else "pending"
+    return move.model_copy(update={"stage": stage, "adoption": offers[key]})
+
+
+def _has_found(state: State, key: str, old: Object, new: Object | None, ends: tuple[str, str]) -> bool:
+    """Whether the new object has found the old one's external resource. Refuse one that does not take over from it."""
+    record = adoption_of(new)
     if new and not (record and record.source and record.source.matches(old)):
-        _refuse(state, key, _side_by_side(key, xr, inner))
+        problem = f"{' and '.join(map(quoted, ends))} exist side by side, so this is no move"
+        _refuse(state, key, f"{problem}; if one is to be deleted, take it out of the annotation")
     elif new and record and record.stage == "found":
         check_same_resource(state, key, old, new)
-        stage = "released"
-    return move.model_copy(update={"stage": stage, "adoption": offers[key]})
+        return True
+    return False
 
 
 def _check_absent(state: State, xr: str, inner: str, key: str, resources: dict[str, Object]) -> None:
@@ -208,13 +213,6 @@ def _is_wanted(state: State, key: str) -> bool:
 
 def _is_alive(resource: Object | None) -> bool:
     return resource is not None and not is_being_deleted(resource)
-
-
-def _side_by_side(key: str, xr: str, inner: str) -> str:
-    return (
-        f"{quoted(key)} and {quoted(f'{xr}/{inner}')} exist side by side, so this is no move; "
-        "if one is to be deleted, take it out of the annotation"
-    )
 
 
 def _refuse(state: State, key: str, problem: str) -> None:

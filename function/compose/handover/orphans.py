@@ -11,7 +11,7 @@ from function.common.wording import quoted
 from function.compose.lifecycle.deletion import applied
 from function.compose.lifecycle.ordering import is_usage
 from function.compose.state import State
-from function.objects.kubernetes import Ref, is_being_deleted, meta
+from function.objects.kubernetes import Ref, is_being_deleted, meta, same_kind
 from function.objects.policies import OBSERVE_ONLY, deletes_external_resource, is_managed, orphaning, policies_of
 from function.objects.values import Object, dig
 
@@ -24,8 +24,7 @@ def mark_orphans(state: State, patterns: list[str]) -> None:
         live = state.observed.get(key)
         if is_managed(state.desired[key]):
             resource = state.desired.edit(key)
-            same_kind = live and Ref.of(live).group_kind == Ref.of(resource).group_kind
-            _forbid_deletion(state, resource, live if same_kind else None)
+            _forbid_deletion(state, resource, live if live and same_kind(live, resource) else None)
             state.orphans.add(key)
         elif stated.get(key):
             state.refuse(key, ON_REMOVAL, unmanaged(state.desired[key]))

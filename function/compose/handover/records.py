@@ -80,8 +80,8 @@ def read_adoption(text: str | None) -> Adoption | None:
 
 
 def read_moves(text: str | None) -> dict[str, Move]:
-    given = {"moves": _parsed(text, HANDOVER)} if text else None
-    return validate_field(dict[str, Move], given, "moves", f"the annotation {HANDOVER}") if given else {}
+    subject = f"the annotation {HANDOVER}"
+    return validate_field(dict[str, Move], {"moves": _parsed(text, HANDOVER)}, "moves", subject) if text else {}
 
 
 def write_adoption(resource: Object, adoption: Adoption) -> None:

@@ -111,6 +111,7 @@ def _is_exclusive(new: Object, old: Object) -> bool:
 
 
 def _label(state: State, key: str) -> None:
+    """Label a resource that could share its external resource with an earlier one, so that it can be found."""
     desired = state.desired[key]
     # A provider takes metadata.name for the external name if it is given none.
     if external_identity(desired) or (meta(desired, "name") and dig(desired, "spec", "forProvider") is not None):
