@@ -12,7 +12,7 @@ from function.common.errors import FunctionError
 from function.common.wording import listed
 from function.crossplane.builtin.stand_in import StandIn
 from function.crossplane.claims import xr_for
-from function.crossplane.composite import reconcile
+from function.crossplane.composite import check_scopes, reconcile
 from function.crossplane.operation import operate, watching
 from function.crossplane.pipelines import Pipeline, choose_composition, composed_type, is_operation, parse_pipeline
 from function.crossplane.rendered import Observed, Rendered
@@ -50,6 +50,8 @@ class Job:
     """None for an Operation."""
     world: World
     context: Object = field(default_factory=dict)
+    any_scope: bool = True
+    """Let a namespaced XR compose cluster-scoped resources, as Crossplane's CLI does."""
 
     def with_wiring(self, **changes: Any) -> Self:
         return replace(self, wiring=replace(self.wiring, **changes))
@@ -61,7 +63,10 @@ class Job:
             return operate(self.pipeline, runners, self.world, self.context)
         # A cluster holds the XR and its resources already.
         world = Store([*state.composed.values(), state.xr], self.world) if isinstance(self.world, Store) else self.world
-        return reconcile(state, self.pipeline, runners, world, self.context)
+        rendered = reconcile(state, self.pipeline, runners, world, self.context)
+        if not self.any_scope:
+            check_scopes(rendered)
+        return rendered
 
 
 class Workspace:

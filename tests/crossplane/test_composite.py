@@ -1,7 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
 from function.crossplane.composed import generated_name
-from function.crossplane.composite import check_scopes
 from function.crossplane.errors import PipelineError
 from function.simulator.applying import crossplane_faults
 from function.workspace.inputs import Inputs
@@ -107,7 +108,7 @@ def test_a_namespaced_xr_cannot_compose_a_cluster_scoped_kind(here, function):
     lenient = job.run(function)
     assert (lenient.misplaced, "namespace" in lenient.resources["a"]["metadata"]) == (("a",), False)
     with pytest.raises(PipelineError, match='"a" is a Namespace, which is cluster-scoped'):
-        check_scopes(lenient)
+        replace(job, any_scope=False).run(function)
 
 
 def test_labels_and_owners_are_inherited(render):

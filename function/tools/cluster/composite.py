@@ -7,7 +7,7 @@ from functools import cached_property
 from function.common.errors import FunctionError
 from function.common.wording import quoted
 from function.compose.state import HELD_BACK
-from function.crossplane.composite import check_scopes, uid_of
+from function.crossplane.composite import uid_of
 from function.crossplane.errors import PipelineError
 from function.crossplane.observing import by_key, composed_refs, observed
 from function.crossplane.pipelines import machinery
@@ -88,11 +88,9 @@ class Composite:
 
     def _render(self, xr: Object, composed: Mapping[str, Object], *, any_scope: bool) -> Rendered:
         state = Observed(xr, composed, self._legacy or dig(self._live, "spec", "resourceRefs") is not None)
-        job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world))
+        job = replace(self._job, state=state, world=LiveWorld(self._cluster, self._job.world), any_scope=any_scope)
         try:
             rendered = job.run(self._function, self._pass_on_prints)
-            if not any_scope:
-                check_scopes(rendered)
         except PipelineError as error:
             raise PipelineError(explained(job, error)) from None
         for event in rendered.events:
