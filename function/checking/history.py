@@ -34,7 +34,7 @@ class Harness(ControlPlane):
     ) -> None:
         super().__init__(subject.workspace, function, on_outcome)
         self.subject, self.catalogue = subject, subject.workspace.catalogue
-        self.providers[subject.job.pipeline.name] = Provider(subject.source, self.catalogue)
+        self.providers[subject.name] = Provider(subject.source, self.catalogue)
         self._memory: dict[type, Any] = {}
 
     def scenario(self, xr: Object) -> Scenario:

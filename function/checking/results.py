@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from function.checking.coverage import SearchCoverage
@@ -17,6 +18,8 @@ class Counterexample(NamedTuple):
     finding: Finding
     xr: Object
     history: Sequence[Reconciled]
+    saved: Path | None = None
+    """The test file that it was written to."""
 
 
 @dataclass

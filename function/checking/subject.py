@@ -47,6 +47,10 @@ class Subject:
         return cls(workspace, replace(job, state=None), source, notes=list(map(str, failures)))
 
     @property
+    def name(self) -> str:
+        return self.job.pipeline.name
+
+    @property
     def xr_type(self) -> tuple[str, str]:
         return composed_type(self.job.pipeline.definition)
 

@@ -1,6 +1,5 @@
 """`function-kcl check`: looks for a Composition's bugs, with no test written."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,17 +7,19 @@ from typing import Any
 import click
 
 from function.checking.findings import FindingSelector
+from function.checking.results import SearchResult
 from function.cli.flags.engine import runtime_options
 from function.cli.flags.findings import baseline_option, ignore_option
 from function.cli.flags.pipeline import PATH, compositions_option, fixture_options, pipeline_options
 from function.common.errors import FunctionError
 from function.engine.processes.capacity import cpus
 from function.reports import check as report
-from function.reports.junit import CaseResult, write_junit
+from function.reports.junit import CaseResult, exit_code, write_junit
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.check import baseline as baselines
-from function.tools.check import running, search
+from function.tools.check.running import check_one
+from function.tools.check.search import Budget
 from function.tools.check.subjects import candidates
 from function.workspace.inputs import Inputs
 
@@ -65,35 +66,30 @@ def check(
 
     Exits with 1 if there is a finding, and with 2 if it could not check.
     """
-    accepted, results = baselines.read(baseline), []
+    accepted = baselines.read(baseline)
     cases = cases or (_BASELINE_CASES if update_baseline and not seconds else None)
     found = candidates(Inputs(None, **given), examples)
     share = (seconds or (0 if cases else _SECONDS)) / len(found)
-    budget = search.Budget(seed, cases, share or None, settings.engine.workers or cpus())
-    entries: list[dict[str, Any]] = []
+    budget = Budget(seed, cases, share or None, settings.engine.workers or cpus())
+    results: list[SearchResult | CaseResult] = []
     case_results = []
     for candidate in found:
         try:
-            result, saved = running.check_one(
-                candidate, settings, budget, ignore, set() if update_baseline else accepted, folder
-            )
+            result = check_one(candidate, settings, budget, ignore, set() if update_baseline else accepted, folder)
         except FunctionError as error:
             say(f"Error: {candidate.name}: {error}")
-            entries.append({"name": candidate.name, "file": str(candidate.file), "error": str(error), "findings": []})
-            case_results.append(CaseResult(candidate.file, candidate.name, "error", [str(error)]))
+            results.append(failure := CaseResult(candidate.file, candidate.name, "error", [str(error)]))
+            case_results.append(failure)
             continue
-        results.append(result)
         if output == "text":
-            click.echo(("\n" if case_results else "") + report.describe(result, saved))
-        entries.append(report.as_json(result, saved))
+            click.echo(("\n" if results else "") + report.describe(result))
+        results.append(result)
         case_results += report.case_results(result)
     if output == "json":
-        findings = [each | {"composition": entry["name"]} for entry in entries for each in entry.pop("findings")]
-        click.echo(json.dumps({"seed": seed, "findings": findings, "compositions": entries}, indent=2))
+        click.echo(report.as_json(seed, results))
     if junit:
         write_junit(junit, case_results)
     if update_baseline:
-        baselines.write(baseline, baselines.updated(accepted, results))
+        baselines.update(baseline, accepted, [each for each in results if isinstance(each, SearchResult)])
         say(f"Wrote {baseline}")
-    states = {each.state for each in case_results}
-    sys.exit(2 if "error" in states else int("failed" in states and not update_baseline))
+    sys.exit(exit_code(each.state for each in case_results if each.state == "error" or not update_baseline))

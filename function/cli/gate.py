@@ -20,6 +20,7 @@ from function.common.errors import FunctionError
 from function.engine.processes.capacity import cpus
 from function.gate.pull_requests import TOKEN_VARIABLE, PullRequest, comment, pull_request
 from function.reports import pull_request as report
+from function.reports.junit import exit_code
 from function.reports.terminal import say
 from function.settings import Settings
 from function.tools.plan.running import PlanOptions, SideOptions
@@ -91,7 +92,7 @@ def gate(
             path.write_text(content, "utf-8")
     if request and request.comments:
         _comment(request, token, text)
-    sys.exit(report.exit_code(sections))
+    sys.exit(exit_code(each.state for each in sections))
 
 
 def _base(request: PullRequest | None) -> str:

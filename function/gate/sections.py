@@ -72,7 +72,7 @@ class Gate:
         annotations, summaries, findings, old = [], [], 0, 0
         for each in found:
             try:
-                result, _ = check_one(each, self.new.settings, self.budget, self.ignore, accepted)
+                result = check_one(each, self.new.settings, self.budget, self.ignore, accepted)
             except FunctionError as error:
                 states.append("error")
                 annotations.append(
@@ -83,7 +83,7 @@ class Gate:
             findings, old = findings + len(result.findings), old + result.accepted
             summaries.append("\n".join(check_report.summary(result)))
             for example in result.findings:
-                first, text = example.finding[0], check_report.describe_finding(example, None)
+                first, text = example.finding[0], check_report.describe_finding(example)
                 annotations.append(
                     Annotation(f"check/{first.code}", "error", text, first.location or each.found.location)
                 )

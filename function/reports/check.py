@@ -1,7 +1,8 @@
 """Formats the results of `check` as text, as JSON and as test results for JUnit."""
 
+import json
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -18,21 +19,32 @@ _MOST_RESOURCES = 8
 _MOST_BRANCHES = 20
 
 
-def describe(result: SearchResult, saved: Mapping[int, Path]) -> str:
-    """Return the findings and the summary as text. `saved` has the test file of each finding, by its position."""
-    blocks = [describe_finding(each, saved.get(index)) for index, each in enumerate(result.findings)]
-    blocks += (describe_finding(each, None) for each in result.refusals)
+def describe(result: SearchResult) -> str:
+    """Return the findings and the summary as text."""
+    blocks = list(map(describe_finding, (*result.findings, *result.refusals)))
     blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
     return "\n\n".join([*blocks, "\n".join(summary(result))])
 
 
-def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
+def as_json(seed: int, results: Sequence[SearchResult | CaseResult]) -> str:
+    """Return one document for all Compositions. One that could not be checked is given as a test's error."""
+    findings = [
+        _finding(each) | {"composition": result.subject.name}
+        for result in results
+        if isinstance(result, SearchResult)
+        for each in result.findings
+    ]
+    return json.dumps({"seed": seed, "findings": findings, "compositions": list(map(_composition, results))}, indent=2)
+
+
+def _composition(result: SearchResult | CaseResult) -> Object:
+    if isinstance(result, CaseResult):
+        return {"name": result.name, "file": str(result.file), "error": result.problems[0]}
     subject, coverage = result.subject, result.coverage
     return {
-        "name": subject.job.pipeline.name,
+        "name": subject.name,
         "file": str(subject.workspace.inputs.composition),
-        "findings": [_as_json(each, saved.get(index)) for index, each in enumerate(result.findings)],
-        "refusals": [_as_json(each, None) for each in result.refusals],
+        "refusals": list(map(_finding, result.refusals)),
         "ignored": len(result.ignored),
         "baselined": result.accepted,
         "tried": {
@@ -55,24 +67,22 @@ def as_json(result: SearchResult, saved: Mapping[int, Path]) -> Object:
 
 def case_results(result: SearchResult) -> Iterator[CaseResult]:
     """Yield a test result for each rule, which fails with its findings."""
-    file, name = Path(str(result.subject.workspace.inputs.composition)), result.subject.job.pipeline.name
-    names = fault_names()
+    file, names = Path(str(result.subject.workspace.inputs.composition)), fault_names()
     for rule in names:
-        found = [describe_finding(each, None) for each in result.findings if each.finding[0].code == rule]
+        found = [describe_finding(each) for each in result.findings if each.finding[0].code == rule]
         notes = list(summary(result)) if rule == names[0] else []
-        yield CaseResult(
-            file, f"{name}: {rule}", "failed" if found else "passed", found, "", result.seconds / len(names), notes
-        )
+        name, seconds = f"{result.subject.name}: {rule}", result.seconds / len(names)
+        yield CaseResult(file, name, "failed" if found else "passed", found, seconds=seconds, notes=notes)
 
 
-def describe_finding(example: Counterexample, saved: Path | None) -> str:
+def describe_finding(example: Counterexample) -> str:
     finding = example.finding
     first, *others = map(sentence, finding)
     others = at_most(others, _MOST_RESOURCES)
     xr = yamlio.dump_one(_essence(example.xr)).rstrip("\n")
     details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these reconciles:"]
     details += (f"  {number}. {reconciled.description}" for number, reconciled in enumerate(example.history, start=1))
-    details += [f"saved as {saved}"] if saved else []
+    details += [f"saved as {example.saved}"] if example.saved else []
     label = click.style(f"{finding[0].code}:", fg="yellow" if rule_of(finding).advice else "red", bold=True)
     return f"{label} " + textwrap.indent(printable("\n".join([first, *details])), "  ").lstrip()
 
@@ -81,7 +91,7 @@ def _essence(xr: Object) -> Object:
     return {name: value for name, value in xr.items() if name not in ("apiVersion", "kind")}
 
 
-def _as_json(example: Counterexample, saved: Path | None) -> Object:
+def _finding(example: Counterexample) -> Object:
     finding, place = example.finding, example.finding[0].location
     return {
         "name": finding[0].code,
@@ -92,7 +102,7 @@ def _as_json(example: Counterexample, saved: Path | None) -> Object:
         "line": place and place.line,
         "xr": example.xr,
         "history": [reconciled.description for reconciled in example.history],
-        "test": saved and str(saved),
+        "test": example.saved and str(example.saved),
     }
 
 
@@ -102,9 +112,7 @@ def summary(result: SearchResult) -> Iterator[str]:
     found += f" and {counted(len(result.refusals), 'refusal')}" if result.refusals else ""
     found += f" ({len(result.ignored)} ignored)" if result.ignored else ""
     found += f" ({result.accepted} in the baseline)" if result.accepted else ""
-    yield printable(
-        f"{subject.job.pipeline.name}: {found} in {counted(counts['cases'], 'case')}, {result.seconds:.1f}s"
-    )
+    yield printable(f"{subject.name}: {found} in {counted(counts['cases'], 'case')}, {result.seconds:.1f}s")
     tried = [(len(coverage.xrs), "XR"), (counts["rounds"], "reconcile"), (counts["statuses"], "status change")]
     tried += [(counts["edits"], "edit"), (counts["missing"], "missing resource"), (counts["targeted"], "targeted XR")]
     lines: dict[str, Sequence[str]] = {

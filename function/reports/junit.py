@@ -1,7 +1,7 @@
 """The result of one test, and JUnit XML, in which CI systems read such results."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -32,6 +32,11 @@ class CaseResult:
     seconds: float = 0.0
     notes: Sequence[str] = ()
     """Shown whatever the state: what the test did not cover."""
+
+
+def exit_code(states: Iterable[State]) -> int:
+    """Return 2 if anything could not run, or else 1 if anything failed."""
+    return max(({"error": 2, "failed": 1}.get(state, 0) for state in states), default=0)
 
 
 def write_junit(path: Path, results: Sequence[CaseResult]) -> None:

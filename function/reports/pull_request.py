@@ -12,7 +12,7 @@ import click
 from function.common.errors import SourceLocation
 from function.common.wording import printable
 from function.objects.values import Object
-from function.reports.junit import State
+from function.reports.junit import State, exit_code
 from function.reports.markdown import LONGEST_COMMENT, block, fitting, span
 
 _LONGEST_BLOCK = 4_000
@@ -42,10 +42,6 @@ class Section:
     """The blocks, if the tool has its own way to put them."""
 
 
-def exit_code(sections: Sequence[Section]) -> int:
-    return max({"error": 2, "failed": 1}.get(each.state, 0) for each in sections)
-
-
 def as_text(sections: Sequence[Section]) -> str:
     summaries = (printable(f"{each.tool}: {each.state}: {each.summary}") for each in sections)
     return "\n\n".join([*(text for each in sections for text in each.blocks), "\n".join(summaries)])
@@ -53,7 +49,7 @@ def as_text(sections: Sequence[Section]) -> str:
 
 def as_markdown(sections: Sequence[Section]) -> str:
     """Return the comment. Each tool has its share of the room, so that many findings cannot hide a deletion."""
-    parts = [f"## function-kcl {_VERDICTS[exit_code(sections)]}"]
+    parts = [f"## function-kcl {_VERDICTS[exit_code(each.state for each in sections)]}"]
     parts.append("\n".join(f"- {_MARKS[each.state]} **{each.tool}** {span(each.summary[:500])}" for each in sections))
     detailed = [each for each in sections if each.blocks]
     for each in detailed:
@@ -80,7 +76,7 @@ def as_sarif(sections: Sequence[Section], top: Path) -> str:
             results.append(said | {"locations": [{"physicalLocation": at}]})
     rules = [{"id": name} for name in sorted({each["ruleId"] for each in results})]
     run = {"tool": {"driver": {"name": "function-kcl", "rules": rules}}, "results": results}
-    run["invocations"] = [{"executionSuccessful": exit_code(sections) < 2}]
+    run["invocations"] = [{"executionSuccessful": exit_code(each.state for each in sections) < 2}]
     return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1)
 
 

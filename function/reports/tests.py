@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from function.common.wording import printable
+from function.reports import junit
 from function.reports.junit import CaseResult
 
 _LABELS = {
@@ -16,7 +17,6 @@ _LABELS = {
     "skipped": ("SKIP ", "yellow"),
 }
 _INDENT = " " * 6
-_EXIT_CODES = {"passed": 0, "failed": 1, "error": 2}
 
 
 def describe(result: CaseResult) -> str:
@@ -43,5 +43,4 @@ def summary(results: Sequence[CaseResult]) -> str:
 
 def exit_code(results: Sequence[CaseResult]) -> int:
     """Return the worst result's code. A run in which all was skipped has checked nothing, and does not pass."""
-    ran = (result for result in results if result.state != "skipped")
-    return max((_EXIT_CODES[result.state] for result in ran), default=_EXIT_CODES["error"])
+    return junit.exit_code([result.state for result in results if result.state != "skipped"] or ["error"])

@@ -1,6 +1,6 @@
 """The findings that a repository has accepted, so that only new ones fail. Version 1 must be read for ever."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from function.checking.findings import Finding, key_of
@@ -37,29 +37,24 @@ def read(file: Path) -> set[Accepted]:
     return set(validate_version(_BaselineFile, raw, str(file), "baselines", _VERSION).findings)
 
 
-def updated(accepted: set[Accepted], results: Iterable[SearchResult]) -> set[Accepted]:
-    """Return the new baseline. The entries of Compositions that were not checked stay."""
-    found = [(each.subject.job.pipeline.name, each.findings) for each in results]
-    checked = {name for name, _ in found}
-    entries = {entry for name, findings in found for each in findings for entry in _entries(name, each.finding)}
-    return entries | {each for each in accepted if each.composition not in checked}
-
-
-def write(file: Path, accepted: set[Accepted]) -> None:
-    entries = sorted((each.model_dump(exclude_defaults=True) for each in accepted), key=lambda each: [*each.values()])
+def update(file: Path, accepted: set[Accepted], results: Sequence[SearchResult]) -> None:
+    """Write the new baseline. The entries of Compositions that were not checked stay."""
+    checked = {result.subject.name for result in results}
+    found = {entry for result in results for each in result.findings for entry in _entries(result, each.finding)}
+    found |= {each for each in accepted if each.composition not in checked}
+    entries = sorted((each.model_dump(exclude_defaults=True) for each in found), key=lambda each: [*each.values()])
     body = yamlio.dump_one({"findings": entries})
     yamlio.write_text(file, f"# Written by `function-kcl check --update-baseline`.\nversion: {_VERSION}\n{body}")
 
 
 def set_aside(result: SearchResult, accepted: set[Accepted]) -> None:
     """Take out of a result each finding of which all is accepted."""
-    name = result.subject.job.pipeline.name
-    new = [each for each in result.findings if not _entries(name, each.finding) <= accepted]
+    new = [each for each in result.findings if not _entries(result, each.finding) <= accepted]
     result.findings, result.accepted = new, len(result.findings) - len(new)
 
 
-def _entries(composition: str, finding: Finding) -> set[Accepted]:
-    entries = set()
+def _entries(result: SearchResult, finding: Finding) -> set[Accepted]:
+    composition, entries = result.subject.name, set()
     for each in finding:
         code = " ".join(
             word for line in each.excerpt[:1] if isinstance(line, ExcerptLine) for word in line.code.split()

@@ -21,8 +21,8 @@ def check_one(
     ignore: Sequence[FindingSelector],
     accepted: set[Accepted],
     folder: Path | None = None,
-) -> tuple[SearchResult, dict[int, Path]]:
-    """Return the result, and the test file of each finding that was saved in `folder`, by its position."""
+) -> SearchResult:
+    """Search, leave out what is accepted, and save each other finding as a test in `folder`."""
     with Function(settings) as first:  # It is closed before the search forks, and keeps the models in the cache.
         subject = candidate.subject(first)
     with Function(settings) as function, Progress() as progress:
@@ -32,6 +32,6 @@ def check_one(
 
         result = search(subject, function, budget, ignore, on_case)
         set_aside(result, accepted)
-        return result, {
-            index: save(folder, subject, function, each) for index, each in enumerate(result.findings) if folder
-        }
+        if folder:
+            result.findings = [each._replace(saved=save(folder, subject, function, each)) for each in result.findings]
+        return result

@@ -28,7 +28,7 @@ def save(folder: Path, subject: Subject, function: Function, example: Counterexa
     test = {"name": sentence(first).partition("\n")[0], "check": f"{first.code}:{only}".rstrip(":")}
     setup = _setup(folder, subject, function) | {"xr": _choosing(subject, example.xr)}
     text = _HEADER + as_test_file(setup, test | {"rounds": rounds})
-    stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.job.pipeline.name}-{first.code}-{key_of(first)}").strip("-")[:120]
+    stem = re.sub(r"[^a-zA-Z0-9]+", "-", f"{subject.name}-{first.code}-{key_of(first)}").strip("-")[:120]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.test.yaml" for number in count(1))
@@ -65,7 +65,7 @@ def _choosing(subject: Subject, xr: Object) -> Object:
     """Name the Composition, where its file has others for this XR."""
     if sum(composed_type(each.value) == subject.xr_type for each in subject.workspace.compositions) == 1:
         return xr
-    reference = {"compositionRef": {"name": subject.job.pipeline.name}}
+    reference = {"compositionRef": {"name": subject.name}}
     chosen: Object = merged(xr, as_machinery(reference, bool(subject.xrd and subject.xrd.legacy)))
     return chosen
 
