@@ -1,7 +1,7 @@
 """Reconciles one XR on the simulator, and keeps what the rules ask about its past."""
 
 import json
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -37,10 +37,6 @@ class Harness(ControlPlane):
         self.providers[subject.name] = Provider(subject.source, self.catalogue)
         self._memory: dict[type, Any] = {}
 
-    def scenario(self, xr: Object) -> Scenario:
-        xrd = self.subject.xrd
-        return Scenario(self, replace(self.subject.job, state=Observed(xr, legacy=bool(xrd and xrd.legacy))))
-
     def memory(self, kind: type[T]) -> T:
         """Return the one value of this class, in which a rule keeps what outlasts a history."""
         if kind not in self._memory:
@@ -53,7 +49,8 @@ class History:
     """The reconciles that one XR has been through, with the XRs that are nested in it."""
 
     def __init__(self, harness: Harness, xr: Object, admitted: Object, *, patient: bool = True) -> None:
-        self.harness, self.scenario = harness, harness.scenario(admitted)
+        job = replace(harness.subject.job, state=Observed(admitted, legacy=harness.subject.is_legacy))
+        self.harness, self.scenario = harness, Scenario(harness, job)
         self.xr = xr
         """The root, as its user has written it."""
         self.xrs: dict[XrPath, XrHistory] = {}
@@ -108,7 +105,7 @@ class History:
         self._is_disturbed |= any(
             _has_lost_requirement(xr) or bool(self.reordered and not xr.now) for xr in self.xrs.values()
         )
-        self.notes.update(_note(found) for each in reconciles for found in each.diagnostics if _is_gap(found))
+        self.notes.update(note for each in reconciles for note in _gaps(each.diagnostics))
         findings = [finding for xr in self.xrs.values() for finding in self._judge(xr)]
         has_moved = any(finding[0].code in CASCADING for finding in findings)
         self._is_falling = has_moved or (self._is_falling and not self.is_quiet)
@@ -166,12 +163,12 @@ class History:
         return xr.findings
 
 
-def _is_gap(found: Diagnostic) -> bool:
-    return found.code == "not-run" or (found.code == "unchecked" and bool(found.rule))
-
-
-def _note(found: Diagnostic) -> str:
-    return describe(found) if found.code == "not-run" else found.message
+def _gaps(diagnostics: Iterable[Diagnostic]) -> Iterator[str]:
+    for found in diagnostics:
+        if found.code == "not-run":
+            yield describe(found)
+        elif found.code == "unchecked" and found.rule:
+            yield found.message
 
 
 def _has_lost_requirement(xr: XrHistory) -> bool:

@@ -3,20 +3,19 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from function.checking.findings import Finding
 from function.checking.history import CASCADING, Harness, History
-from function.checking.transitions import Transition
 from function.common.wording import listed, quoted
 from function.compose.aliases import program_key
 from function.environment.providers import reporting
 from function.environment.scenario import Composed, ExternalChanges
 from function.environment.statuses import Phase, Provider
-from function.objects.fieldpath import format_path, value_at, with_value
+from function.objects.fieldpath import FieldPath, format_path, value_at, with_value
 from function.objects.kubernetes import Ref, conditions_of
 from function.objects.values import Object, difference, merge_patch
 
@@ -26,6 +25,29 @@ _MOST_KEYS = 5  # That a reconcile's description names.
 _PLURAL = {"is": "are", "has": "have", "loses": "lose", "its": "their"}
 _SAID = {"none": "loses its status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
 _PARTIAL = "has part of its status"
+
+
+@dataclass(frozen=True)
+class Transition:
+    """One step of a history, in terms that still make sense for a smaller XR."""
+
+    phases: Mapping[str, Phase] = field(default_factory=dict)
+    pending: tuple[str, ...] = ()
+    patch: Object = field(default_factory=dict)
+    reverse: FieldPath = ()
+    """The way to a list of the XR that is put in reverse order."""
+    missing: tuple[Ref, ...] = ()
+    """The fixtures that are not there from now on."""
+    settle: bool = False
+    """Each resource becomes ready once it exists, for as many reconciles as that takes."""
+
+
+@dataclass(frozen=True)
+class SearchCase:
+    """All that it takes to run one case again."""
+
+    xr: Object
+    transitions: tuple[Transition, ...]
 
 
 class Reconciled(NamedTuple):

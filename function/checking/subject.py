@@ -59,6 +59,10 @@ class Subject:
         return self.workspace.catalogue.xrd(*self.xr_type)
 
     @property
+    def is_legacy(self) -> bool:
+        return bool(self.xrd and self.xrd.legacy)
+
+    @property
     def kind(self) -> KindSchema | None:
         return self.workspace.catalogue.find(*self.xr_type)
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from function.call.input import OWN_PREFIX
-from function.checking.state_machine import StateMachine
-from function.checking.transitions import Transition
+from function.checking.state_machine import StateMachine, Transition
 from function.environment.statuses import Phase
 from function.objects.fieldpath import walk
 from function.objects.kubernetes import Ref

@@ -69,22 +69,21 @@ class Xrs:
         return _XrBuilder(self, random, random.choice((100, 70))).remade(xr, path)
 
     def choices(self, node: SchemaNode, path: FieldPath, rules: str) -> list[Any]:
-        general = general_path(path)
+        general = _general(path)
         if general not in self._choices:
             name = next(step for step in reversed(general) if isinstance(step, str))
             self._choices[general] = scalars.choices(node, name, self._seen[general], self.subject.source, rules)
         return self._choices[general]
 
     def seen(self, path: FieldPath) -> list[Any]:
-        return self._seen[general_path(path)]
+        return self._seen[_general(path)]
 
     @cached_property
     def blank(self) -> Object:
         """An XR with only what Crossplane and the API server give it."""
         subject, xrd = self.subject, self.subject.xrd
         assert subject.kind and xrd
-        name = dig(xrd.versions[subject.xr_type[0].rpartition("/")[2]], "properties", "metadata", "properties", "name")
-        limit = name.get("maxLength") if isinstance(name, dict) else None
+        limit = dig(self._declared("metadata"), "name", "maxLength")
         metadata: Object = {"name": "demo"[: limit if isinstance(limit, int) else None]}
         metadata |= {"namespace": "default"} if subject.kind.namespaced else {}
         metadata |= {field: value for field, value in STAMPS.items() if subject.source.mentions(field)}
@@ -106,28 +105,29 @@ class Xrs:
             "compositionUpdatePolicy": "Automatic",
         }
         read = {name: value for name, value in fields.items() if subject.source.mentions(name)}
-        return {"crossplane": read} if read and subject.xrd and not subject.xrd.legacy else read
+        return {"crossplane": read} if read and not subject.is_legacy else read
 
     def fields(self, node: SchemaNode, path: FieldPath) -> list[str]:
         """Return the fields to vary. Of Crossplane's own, that is only the one that users set and programs read."""
         if path != ("spec",):
             return list(node.properties)
-        own = dig(self.subject.xrd and self.subject.xrd.versions, self.subject.xr_type[0].rpartition("/")[2])
-        declared = dig(own, "properties", "spec", "properties") or {}
         secret = "writeConnectionSecretToRef"
         is_read = self.subject.source.mentions(f"spec.{secret}") or self.subject.source.mentions(f"spec?.{secret}")
-        return [
-            key for key in node.properties if key not in MACHINERY or (key == secret and (is_read or key in declared))
-        ]
+        is_varied = is_read or secret in self._declared("spec")
+        return [key for key in node.properties if key not in MACHINERY or (key == secret and is_varied)]
+
+    def _declared(self, part: str) -> Object:
+        """Return the fields of `metadata` or `spec` that the XRD's author wrote."""
+        versions, version = self.subject.xrd and self.subject.xrd.versions, self.subject.xr_type[0].rpartition("/")[2]
+        return dig(versions, version, "properties", part, "properties") or {}
 
 
 class _XrBuilder:
     """Makes one XR, and its edit."""
 
     def __init__(self, xrs: Xrs, random: Random | None, fullness: int) -> None:
-        self._xrs, self._random, self._fullness = xrs, random, fullness
+        self._xrs, self._subject, self._random, self._fullness = xrs, xrs.subject, random, fullness
         self._made = 0
-        self._subject = xrs.subject
 
     @property
     def _root(self) -> SchemaNode:
@@ -141,7 +141,7 @@ class _XrBuilder:
         return self._made < _ENOUGH_VALUES and self.pick(range(100)) >= 100 - percent
 
     def fresh(self) -> Object | None:
-        spec = self._root.field("spec")
+        spec = self._subject.spec
         assert spec
         if spec.once(_least_size) > _MOST_VALUES:
             self._xrs.refused = f"{format_path(_largest(spec, ('spec',)))} demands more than {_MOST_VALUES:,} values"
@@ -156,7 +156,7 @@ class _XrBuilder:
         return self.accepted(merged(self._xrs.blank, {"metadata": metadata, "spec": self._value(spec, ("spec",), "")}))
 
     def varied(self, xr: Object, percent: int) -> Object | None:
-        spec = self._root.field("spec")
+        spec = self._subject.spec
         assert spec
         return self.accepted(xr | {"spec": self._vary(spec, xr.get("spec") or {}, ("spec",), percent)})
 
@@ -312,5 +312,5 @@ def _marks(node: SchemaNode, items: SchemaNode, entry: Any) -> set[str]:
     return marks | {f"{key}={entry[key]}" for key in ("name", "id", "key") if isinstance(entry, dict) and key in entry}
 
 
-def general_path(path: FieldPath) -> FieldPath:
+def _general(path: FieldPath) -> FieldPath:
     return tuple(0 if isinstance(step, int) else step for step in path)

@@ -126,9 +126,8 @@ def _credentials(resources: _Resources) -> Iterator[tuple[str, list[str]]]:
         if each.ref.kind.endswith("ProviderConfig"):
             configs[each.ref] = each.stored
     for name, each in resources.items() if configs else ():
-        if looks_managed(each.stored) and deletes_external_resource(
-            each.stored
-        ):  # To orphan, a provider makes no call.
+        # To orphan, a provider makes no call.
+        if looks_managed(each.stored) and deletes_external_resource(each.stored):
             config = next((configs[ref] for ref in _config_refs(each.stored) if ref in configs), {})
             secrets = [_secret(dig(config, "spec", *path), Ref.of(config)) for path in _SECRET_REFS]
             if needed := [writers[secret] for secret in secrets if writers.get(secret, name) != name]:

@@ -14,9 +14,8 @@ from function.checking.findings import Finding, causes
 from function.checking.generating.transitions import random_transitions
 from function.checking.generating.xrs import Pair, Xrs
 from function.checking.history import Harness
-from function.checking.state_machine import StateMachine
+from function.checking.state_machine import SearchCase, StateMachine, Transition
 from function.checking.subject import Subject
-from function.checking.transitions import SearchCase, Transition
 from function.common.cores import collecting_less_often
 from function.explanation.coverage import Branch, Coverage, Meter
 from function.fn import Function

@@ -66,7 +66,7 @@ def _choosing(subject: Subject, xr: Object) -> Object:
     if sum(composed_type(each.value) == subject.xr_type for each in subject.workspace.compositions) == 1:
         return xr
     reference = {"compositionRef": {"name": subject.name}}
-    chosen: Object = merged(xr, as_machinery(reference, bool(subject.xrd and subject.xrd.legacy)))
+    chosen: Object = merged(xr, as_machinery(reference, subject.is_legacy))
     return chosen
 
 

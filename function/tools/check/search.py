@@ -12,9 +12,8 @@ from functools import partial
 from function.checking.findings import Finding, FindingSelector, causes, rule_of, sentence
 from function.checking.history import Harness
 from function.checking.results import Counterexample, SearchResult
-from function.checking.state_machine import StateMachine
+from function.checking.state_machine import SearchCase, StateMachine
 from function.checking.subject import Subject
-from function.checking.transitions import SearchCase
 from function.common.cores import spread
 from function.common.errors import FunctionError
 from function.fn import Function

@@ -7,7 +7,7 @@ from typing import Any
 
 from function.checking.generating.shrinking import fewest, without_parts
 from function.checking.generating.xrs import Xrs
-from function.checking.transitions import SearchCase, Transition
+from function.checking.state_machine import SearchCase, Transition
 from function.objects.fieldpath import FieldPath, with_value
 from function.objects.values import Object, merge_patch, non_empty
 from function.schemas.structure import SchemaNode
