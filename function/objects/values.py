@@ -30,6 +30,10 @@ def non_empty(fields: Object) -> Object:
     return {name: value for name, value in fields.items() if value}
 
 
+def without(fields: Object, *names: str) -> Object:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
 def merged(earlier: Any, later: Any) -> Any:
     """Merge maps deeply. Anything else, null included, replaces what was there."""
     if isinstance(earlier, dict) and isinstance(later, dict):

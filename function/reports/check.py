@@ -11,7 +11,7 @@ from function.checking.findings import fault_names, key_of, rule_of, sentence
 from function.checking.results import Counterexample, SearchResult
 from function.common import yamlio
 from function.common.wording import listed, printable
-from function.objects.values import Object
+from function.objects.values import Object, without
 from function.reports.junit import CaseResult
 from function.reports.terminal import at_most
 
@@ -79,16 +79,12 @@ def describe_finding(example: Counterexample) -> str:
     finding = example.finding
     first, *others = map(sentence, finding)
     others = at_most(others, _MOST_RESOURCES)
-    xr = yamlio.dump_one(_essence(example.xr)).rstrip("\n")
+    xr = yamlio.dump_one(without(example.xr, "apiVersion", "kind")).rstrip("\n")
     details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these reconciles:"]
     details += (f"  {number}. {reconciled.description}" for number, reconciled in enumerate(example.history, start=1))
     details += [f"saved as {example.saved}"] if example.saved else []
     label = click.style(f"{finding[0].code}:", fg="yellow" if rule_of(finding).advice else "red", bold=True)
     return f"{label} " + textwrap.indent(printable("\n".join([first, *details])), "  ").lstrip()
-
-
-def _essence(xr: Object) -> Object:
-    return {name: value for name, value in xr.items() if name not in ("apiVersion", "kind")}
 
 
 def _finding(example: Counterexample) -> Object:

@@ -11,7 +11,7 @@ from typing import Any
 from function.common.wording import listed, quoted
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import FieldPath
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, without
 from function.schemas import field_sets, managed_fields, merging
 from function.schemas.catalogue import Catalogue, KindSchema, native_home
 from function.schemas.defaulting import defaulted, pruned, with_decoded_metadata
@@ -19,7 +19,7 @@ from function.schemas.field_sets import FieldSet, difference, union
 from function.schemas.managed_fields import Manager
 from function.schemas.merge_types import InferredType, MergeType, fields_of
 from function.schemas.native.decoding import completed, decoded
-from function.schemas.structure import SchemaNode
+from function.schemas.structure import RESOURCE_FIELDS, SchemaNode
 from function.schemas.violations import Unchecked, Verdict, Violation, redacted, verdict_of
 
 _SET_BY_SERVER = ("name", "namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "selfLink")
@@ -153,7 +153,7 @@ def _claimed(
     fields = difference(fields_of(type_, applied, faults) or {}, _UNOWNABLE)
     if subresource:
         return {step: below for step, below in fields.items() if step == "f:status"}
-    return {step: below for step, below in fields.items() if step != "f:status" or not kind.has_status}
+    return without(fields, "f:status") if kind.has_status else fields
 
 
 def _with_written(kind: KindSchema, rest: Object, obj: Object, subresource: str) -> Object:
@@ -161,8 +161,7 @@ def _with_written(kind: KindSchema, rest: Object, obj: Object, subresource: str)
     if not subresource and not kind.has_status:
         return obj
     body, status = (rest, obj) if subresource else (obj, rest)
-    without = {key: value for key, value in body.items() if key != "status"}
-    return without | {"status": status["status"]} if "status" in status else without
+    return without(body, "status") | ({"status": status["status"]} if "status" in status else {})
 
 
 def _as_validated(kind: KindSchema, value: Object, live: Object | None) -> Object:
@@ -228,8 +227,7 @@ def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str
     """Without managers, nothing tells whether a field that is not applied now was applied before, and so goes."""
     if managed_fields.is_tracked(live):
         return []
-    written = _with_written(kind, {}, live, subresource)
-    body = {key: value for key, value in written.items() if key not in ("apiVersion", "kind", "metadata")}
+    body = without(_with_written(kind, {}, live, subresource), *RESOURCE_FIELDS)
     paths = list(_missing(kind.root, body, _stored(kind, applied, None)[0], applied, ()))
     for part in () if subresource else ("labels", "annotations"):
         given = dig(applied, "metadata", part)

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from function.objects.kubernetes import Ref
-from function.objects.values import Object, dig, non_empty, text_at
+from function.objects.values import Object, dig, non_empty, text_at, without
 from function.schemas import field_sets
 from function.schemas.field_sets import FieldSet
 
@@ -61,7 +61,7 @@ def entries(owners: Iterable[Manager]) -> list[Object]:
 def with_managers(obj: Object, owners: Iterable[Manager]) -> Object:
     """Return the object with these managers, but for those that own nothing."""
     written, metadata = entries(owners), obj.get("metadata")
-    kept = {key: value for key, value in metadata.items() if key != "managedFields"} if type(metadata) is dict else {}
+    kept = without(metadata, "managedFields") if type(metadata) is dict else {}
     return obj | {"metadata": kept | {"managedFields": written} if written else kept}
 
 

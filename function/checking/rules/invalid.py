@@ -15,7 +15,7 @@ from function.crossplane.rendered import Rendered
 from function.objects.fieldpath import FieldPath, format_path, leaves, walk
 from function.objects.kubernetes import is_secret, type_of
 from function.objects.redaction import scrubbed
-from function.objects.values import Object
+from function.objects.values import Object, without
 from function.schemas.structure import RULES, SchemaNode
 from function.simulator.diagnostics import Diagnostic
 from function.workspace.diagnostics import FAULTS
@@ -64,8 +64,7 @@ def _is_our_guess(history: History, found: Diagnostic) -> bool:
 
 def _unset(history: History, xr: XrHistory, now: Rendered) -> Iterator[Diagnostic]:
     details = {name: value.decode(errors="replace") for name, value in now.connection_details.items()}
-    status = {name: value for name, value in now.xr["status"].items() if name != "conditions"}
-    own = {"kind": now.xr["kind"], "status": status, "connectionDetails": details}
+    own = {"kind": now.xr["kind"], "status": without(now.xr["status"], "conditions"), "connectionDetails": details}
     for key, resource in (*now.asked.items(), (None, own)):
         kind = type_of(resource)[1]
         if not is_secret(resource) and not _HINT.search(f"{key or ''}{resource}".lower()):

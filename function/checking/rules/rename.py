@@ -15,7 +15,7 @@ from function.crossplane.rendered import Rendered
 from function.objects.fieldpath import FieldPath, format_path, leaves
 from function.objects.identity import EXTERNAL_NAME, MANIFEST, external_identity
 from function.objects.kubernetes import annotations, meta
-from function.objects.values import Object, dig
+from function.objects.values import Object, dig, without
 
 _Renamed = tuple[str, FieldPath, str]
 """The key, the field, and what happens."""
@@ -81,7 +81,7 @@ def _changed_keys(before: Rendered, now: Rendered, dropped: dict[str, Object]) -
 
 def _marks(key: str, resource: Object) -> list[tuple[object, str]]:
     """Return what a resource may be known again by, with its kind: its key's first word, and its content."""
-    body = json.dumps({field: value for field, value in resource.items() if field != "metadata"}, sort_keys=True)
+    body = json.dumps(without(resource, "metadata"), sort_keys=True)
     return [(resource.get("kind"), each) for each in (*re.findall("[a-zA-Z]+", key)[:1], body)]
 
 

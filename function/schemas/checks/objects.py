@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from function.objects.diff import ABSENT
 from function.objects.kubernetes import content
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, text_at, without
 from function.schemas.catalogue import KindSchema
 from function.schemas.checks import keywords, metadata, names
 from function.schemas.native import bundle, immutable
@@ -44,7 +44,7 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
 
 def _of_native(kind: KindSchema, obj: Object, old: Object | None) -> list[Violation | Unchecked]:
     """An observed object may be made up or partial. So what stays of it is forgiven, and only a whole one binds."""
-    obj = {key: value for key, value in obj.items() if key != "status"}
+    obj = without(obj, "status")
     found = keywords.violations(kind.root, obj)
     is_well_typed = not any(isinstance(each, Violation) and each.fault == "type" for each in found)
     if found and old:
@@ -62,7 +62,7 @@ def _beyond_schema(kind: KindSchema, obj: Object, old: Object | None) -> Iterato
     own = obj.get("metadata", {})
     if not old or own is not old.get("metadata"):
         if kind.namespaced is False and isinstance(own, dict):  # The API server drops it.
-            own = {key: value for key, value in own.items() if key != "namespace"}
+            own = without(own, "namespace")
         if not dig(own, "name"):
             yield NAMELESS
         yield from metadata.violations(own, bundle.name_check(kind.kind) if kind.is_native else names.dns_subdomain)

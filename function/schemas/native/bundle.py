@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from function.objects.values import Object, dig, text_at
+from function.objects.values import Object, dig, text_at, without
 from function.schemas.checks import names
 from function.schemas.native.fields import FIELDS
 
@@ -57,9 +57,7 @@ def corrected(schema: Object, group_kind: str) -> Object:
         if keywords.get("needed"):
             parent["required"] = list(dict.fromkeys([*parent.get("required", ()), name]))
         if own := dig(parent, "properties", name):
-            own.get("items", own).update(
-                {key: value for key, value in keywords.items() if key not in ("needed", "zero")}
-            )
+            own.get("items", own).update(without(keywords, "needed", "zero"))
             own |= {} if keywords.get("zero") else {"x-omits-zero": True}
     return result
 
@@ -83,10 +81,9 @@ def _as_decoded(schema: Any) -> Any:
     if isinstance(properties := schema.get("properties"), dict):
         result["properties"] = {key: _as_decoded(child) for key, child in properties.items()}
     result |= {key: _as_decoded(schema[key]) for key in ("items", "additionalProperties") if key in schema}
-    if "protocol" in result.get("x-kubernetes-list-map-keys", ()) and (
-        key := dig(result, "items", "properties", "protocol")
-    ):
-        key["default"] = "TCP"
+    protocol = dig(result, "items", "properties", "protocol")
+    if protocol and "protocol" in result.get("x-kubernetes-list-map-keys", ()):
+        protocol["default"] = "TCP"
     if result.keys().isdisjoint(("properties", "items", "additionalProperties")):
         result["x-kubernetes-preserve-unknown-fields"] = True
     return result

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from function.objects.values import Object, dig, merged
+from function.objects.values import Object, dig, merged, without
 from function.schemas.checks import parsing
 from function.schemas.structure import SchemaNode
 
@@ -94,9 +94,8 @@ def _each(parent: Object, key: str, edit: Callable[[Object], Object]) -> Object:
 def _pod(spec: Object) -> Object:
     spec = _each(_each(spec, "containers", _container), "initContainers", _container)
     if "serviceAccount" in spec:  # Its old name, which follows the new one.
-        spec = spec | dict.fromkeys(
-            ("serviceAccount", "serviceAccountName"), spec.get("serviceAccountName") or spec["serviceAccount"]
-        )
+        name = spec.get("serviceAccountName") or spec["serviceAccount"]
+        spec = spec | {"serviceAccount": name, "serviceAccountName": name}
     return _each(spec, "volumes", lambda volume: volume if len(volume) > 1 else volume | {"emptyDir": {}})
 
 
@@ -122,14 +121,10 @@ def _reallocated(spec: Object, old: Any) -> Object:
         unneeded += ("externalTrafficPolicy",)
         allocated = [dig(port, "nodePort") for port in old["ports"]] if isinstance(old.get("ports"), list) else []
         spec = _each(
-            spec, "ports", lambda port: _without(port, "nodePort") if port.get("nodePort") in allocated else port
+            spec, "ports", lambda port: without(port, "nodePort") if port.get("nodePort") in allocated else port
         )
     kept = {key: old[key] for key in ("clusterIP", "clusterIPs") if key in old and type_ != "ExternalName"}
-    return kept | _without(spec, *(key for key in unneeded if spec.get(key) == old.get(key)))
-
-
-def _without(obj: Object, *keys: str) -> Object:
-    return {key: value for key, value in obj.items() if key not in keys}
+    return kept | without(spec, *(key for key in unneeded if spec.get(key) == old.get(key)))
 
 
 def _service(spec: Object) -> Object:
@@ -159,7 +154,7 @@ def _secret(secret: Object) -> Object:
     if not (isinstance(texts, dict) and isinstance(data, dict) and all(isinstance(x, str) for x in texts.values())):
         return secret
     encoded = {key: base64.b64encode(text.encode(errors="replace")).decode() for key, text in texts.items()}
-    return _without(secret, "stringData") | {"data": data | encoded}
+    return without(secret, "stringData") | {"data": data | encoded}
 
 
 def _binding(binding: Object) -> Object:

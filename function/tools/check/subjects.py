@@ -13,7 +13,7 @@ from function.crossplane.claims import xr_for
 from function.crossplane.pipelines import composed_type
 from function.fn import Function
 from function.objects.kubernetes import Ref, meta, type_of
-from function.objects.values import Object, merge_patch
+from function.objects.values import Object, merge_patch, without
 from function.schemas.catalogue import XRD_KIND
 from function.schemas.validation import admit
 from function.schemas.xrd import Xrd
@@ -69,7 +69,7 @@ class Candidate:
             xr = xr_for(given, kind) if xrd and type_of(given) == (api_version, xrd.claim_kind) else given
             if type_of(xr) != subject.xr_type or not meta(xr, "name"):
                 continue
-            xr = {key: value for key, value in xr.items() if key != "status"}
+            xr = without(xr, "status")
             if xrd:  # As kubectl and the API server would have it.
                 namespace = (meta(xr, "namespace") or "default") if xrd.scope == "Namespaced" else None
                 xr = merge_patch(xr, {"metadata": {"namespace": namespace}})

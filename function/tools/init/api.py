@@ -8,7 +8,7 @@ from function.checking.generating.xrs import Xrs
 from function.checking.subject import Subject
 from function.common.errors import FunctionError
 from function.objects.kubernetes import meta, type_of
-from function.objects.values import Object
+from function.objects.values import Object, without
 from function.schemas.catalogue import XRD_KIND
 from function.workspace.documents import read_objects
 
@@ -27,7 +27,7 @@ def read_api(file: Path) -> tuple[Object, Object | None]:
     group = found[0]["apiVersion"].rpartition("/")[0]
     if "." not in group or group.endswith((".crossplane.io", ".k8s.io")) or not meta(found[0], "name"):
         raise FunctionError(f"{file}: expected an XRD, or an XR with a name, not this {' '.join(type_of(found[0]))}")
-    return _xrd_of(found[0]), {key: value for key, value in found[0].items() if key != "status"}
+    return _xrd_of(found[0]), without(found[0], "status")
 
 
 def plainest_xr(subject: Subject, file: Path) -> Object:
@@ -40,8 +40,7 @@ def plainest_xr(subject: Subject, file: Path) -> Object:
 def _xrd_of(xr: Object) -> Object:
     (group, _, version), kind = xr["apiVersion"].rpartition("/"), xr["kind"]
     plural = re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|z|ch|sh)$", r"\1e", kind.lower())) + "s"
-    spec = xr.get("spec") if isinstance(xr.get("spec"), dict) else {}
-    own = {name: value for name, value in (spec or {}).items() if name != "crossplane"}
+    own = without(xr["spec"], "crossplane") if isinstance(xr.get("spec"), dict) else {}
     parts = {"spec": _schema_of([own]) if own else {"type": "object"}}
     parts |= {"status": _schema_of([xr["status"]])} if xr.get("status") else {}
     schema = {"openAPIV3Schema": {"type": "object", "properties": parts}}

@@ -18,7 +18,7 @@ from function.crossplane.world import Overlay, Selector, Store, World
 from function.fn import Function
 from function.objects import structs
 from function.objects.kubernetes import KEY_ANNOTATION, labels, meta, owner_references, with_conditions
-from function.objects.values import Object, dig, non_empty
+from function.objects.values import Object, dig, non_empty, without
 from function.outcome import Outcome
 from function.schemas.catalogue import KindSchema
 from function.simulator.calls import recorded
@@ -90,7 +90,7 @@ def _composed(job: Job, state: Observed, runners: Sequence[Runner], world: World
     status = with_conditions(
         status, readiness_of(answers.desired.composite.ready, unready), *custom_conditions(answers)
     )
-    given = {field: value for field, value in state.xr.items() if field != "status"}
+    given = without(state.xr, "status")
     deleted = {key: resource for key, resource in state.composed.items() if key and key not in resources}
     return Rendered(given, status, resources, answers.events, answers.context, answers.requirements, deleted=deleted)
 
@@ -105,7 +105,7 @@ def _with_composed_metadata(key: str, desired: Object, state: Observed) -> Objec
         "generateName": meta(named, "generateName") or f"{root}-",
         "namespace": meta(xr, "namespace") or meta(named, "namespace"),
     }
-    metadata = {field: value for field, value in (desired.get("metadata") or {}).items() if field not in names}
+    metadata = without(desired.get("metadata") or {}, *names)
     owner = {"apiVersion": xr["apiVersion"], "kind": xr["kind"], "name": meta(xr, "name"), "uid": meta(xr, "uid")}
     others = [other for other in owner_references(desired) if dig(other, "uid") != owner["uid"]]
     metadata |= non_empty(names) | {
