@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from function.models import text
 from function.models.builtin import META
-from function.models.names import full_name, go_name
+from function.models.names import go_name
 from function.objects.values import Object
 from function.schemas.structure import subschemas
 
@@ -20,7 +20,7 @@ def kind_file(api_version: str, kind: str, root: Object) -> str:
         text.Attribute("kind", text.literal(kind), required=True, default=kind),
         text.Attribute("metadata", f"{file.meta}.ObjectMeta"),
     ]
-    file.add(kind, full_name(api_version, kind), root, fixed)
+    file.add(kind, f"{api_version.replace('/', '.')}.{kind}", root, fixed)
     imports = f"import {META}{'' if file.meta == 'v1' else f' as {file.meta}'}\n"
     imports += f"import regex as {file.regex}\n" if file.has_patterns else ""
     return "\n".join([text.HEADER + imports, *file.schemas.values()])
@@ -51,15 +51,12 @@ class _KindFile:
         return name
 
     def _attribute(self, stem: str, key: str, node: Object, required: bool) -> text.Attribute:
+        description = node.get("description") or ""
         if node.get("properties"):
             # `kcl import` loses the default of such an object, so a providerConfigRef that is left out stays out.
-            return text.Attribute(
-                key, self._nested(stem + go_name(key), node), required, None, node.get("description") or ""
-            )
+            return text.Attribute(key, self._nested(stem + go_name(key), node), required, None, description)
         kcl_type = self._type(stem, key, node)
-        return text.Attribute(
-            key, _choices(node) or kcl_type, required, node.get("default"), node.get("description") or ""
-        )
+        return text.Attribute(key, _choices(node) or kcl_type, required, node.get("default"), description)
 
     def _nested(self, words: str, node: Object) -> str:
         return self.add(go_name(words), go_name(words), node, [])

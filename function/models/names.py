@@ -31,11 +31,6 @@ def package_of(api_version: str) -> str:
     return ".".join(words).lower()
 
 
-def full_name(api_version: str, kind: str) -> str:
-    """Return what the names of a kind's nested schemas are made from."""
-    return f"{api_version.replace('/', '.')}.{kind}"
-
-
 def _words(text: str) -> list[str]:
     pieces = _INITIALISM.split(text.translate(_SPELT_OUT))
     return [word for index, piece in enumerate(pieces) for word in ([piece] if index % 2 else _WORD.findall(piece))]

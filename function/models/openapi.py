@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from function.models import text
 from function.objects.values import Object
+from function.schemas.openapi import reference_of
 
 # Kubernetes' types that are not written as objects, by the end of their names.
 _PLAIN = {"IntOrString": "int | str", "Quantity": "str", "Time": "str", "RawExtension": "any"}
@@ -38,26 +39,18 @@ def definition_file(definition: str, definitions: Mapping[str, Object]) -> tuple
         if default == {} and kcl_type in _PLAIN.values() and kcl_type != "any":  # Older releases say so of a Time.
             default = None
         # The document gives Go's zero values as defaults. One of them must not stand in for a field that was forgotten.
-        if not default and (key in required or _required(definitions.get(_target(child), {}))):
+        if not default and (key in required or _required(definitions.get(reference_of(child) or "", {}))):
             default = None
         description = child.get("description") or ""
         attributes.append(text.Attribute(key, kcl_type, key in required or key in fixed, default, description))
     others = sorted({split(other)[0] for other in referred} - {package})
     imports = "".join(f"import {other} as {_alias(other)}\n" for other in others)
-    return (
-        f"{text.HEADER}{imports}\n{text.schema(text.attribute_name(name), node.get('description') or '', attributes)}",
-        referred,
-    )
+    schema = text.schema(text.attribute_name(name), node.get("description") or "", attributes)
+    return f"{text.HEADER}{imports}\n{schema}", referred
 
 
 def _required(node: Object) -> set[str]:
     return {key for part in (*(node.get("allOf") or ()), node) for key in part.get("required") or ()}
-
-
-def _target(node: Object) -> str:
-    """Return the name of the definition that a field refers to, if any."""
-    reference: str = next((part["$ref"] for part in (*(node.get("allOf") or ()), node) if "$ref" in part), "")
-    return reference.rpartition("/")[2]
 
 
 def _type_fields(node: Object) -> dict[str, str]:
@@ -71,7 +64,7 @@ def _alias(package: str) -> str:
 
 
 def _type(node: Object, package: str, definitions: Mapping[str, Object], referred: set[str]) -> str:
-    if target := _target(node):
+    if target := reference_of(node):
         if plain := next((kcl_type for end, kcl_type in _PLAIN.items() if target.endswith(end)), None):
             return plain
         if not definitions.get(target, {}).get("properties"):

@@ -1,5 +1,6 @@
 """Every kind that CRDs, XRDs and OpenAPI documents define, by apiVersion and kind."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -69,7 +70,7 @@ class Catalogue:
 
     def __init__(self, documents: Iterable[Placed] = ()) -> None:
         self.openapi_documents: list[Placed] = []
-        self._unread: dict[GroupKind, list[Callable[[], Iterable[KindSchema]]]] = {}
+        self._unread: dict[GroupKind, list[Callable[[], Iterable[KindSchema]]]] = defaultdict(list)
         self._kinds: dict[GroupKind, dict[str, KindSchema]] = {}
         self._xrds: dict[GroupKind, Xrd] = {}
         for place, document in documents:
@@ -81,20 +82,20 @@ class Catalogue:
             xrd = Xrd.of(document, place)
             for kind in filter(None, (xrd.kind, xrd.claim_kind)):
                 self._xrds.setdefault((xrd.group, kind), xrd)
-                self._later((xrd.group, kind), partial(_of_xrd, xrd, kind))
+                self._unread[xrd.group, kind].append(partial(_of_xrd, xrd, kind))
         elif document.get("kind") in CRD_KINDS:
             self.add_unparsed(_defined_by(document), lambda: [(place, document)])
         elif openapi.is_openapi(document):
             self.openapi_documents.append((place, document))
             for found, name in openapi.kinds_of(document):
-                self._later((found[0], found[2]), partial(_of_openapi, place, document, found, name))
+                self._unread[found[0], found[2]].append(partial(_of_openapi, place, document, found, name))
         else:
             return False
         return True
 
     def add_unparsed(self, group_kind: GroupKind, parse: Callable[[], Iterable[Placed]]) -> None:
         """Take a CRD that is parsed only if its kind is asked for."""
-        self._later(group_kind, lambda: (found for place, crd in parse() for found in _of_crd(place, crd)))
+        self._unread[group_kind].append(lambda: (found for place, crd in parse() for found in _of_crd(place, crd)))
 
     def find(self, api_version: str, kind: str) -> KindSchema | None:
         group, _, version = api_version.rpartition("/")
@@ -147,9 +148,6 @@ class Catalogue:
     def namespaced(self, api_version: str, kind: str) -> bool:
         """An unknown kind counts as namespaced, as for Crossplane's CLI."""
         return self.is_namespaced(api_version, kind) is not False
-
-    def _later(self, key: GroupKind, read: Callable[[], Iterable[KindSchema]]) -> None:
-        self._unread.setdefault(key, []).append(read)
 
 
 def native_home(api_version: str, kind: str) -> str:

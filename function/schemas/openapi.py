@@ -48,7 +48,7 @@ def inlined(schemas: Object, root: str) -> Object:
             return [inline(item, inside, depth + 1) for item in value]
         if not isinstance(value, dict):
             return value
-        name = _reference(value)
+        name = reference_of(value)
         if name is None:
             return {key: inline(item, inside, depth + 1) for key, item in value.items()}
         if name not in schemas:
@@ -65,8 +65,8 @@ def _type_of(entry: Any) -> tuple[str, str, str]:
     return text_at(entry, "group"), text_at(entry, "version"), text_at(entry, "kind")
 
 
-def _reference(schema: Object) -> str | None:
-    """Kubernetes wraps a reference in allOf so that it can have a description."""
+def reference_of(schema: Object) -> str | None:
+    """Return the name of the schema that this one refers to. Kubernetes wraps that in allOf, to describe it."""
     wrapped = schema.get("allOf")
     for candidate in (schema, *(wrapped if isinstance(wrapped, list) else ())):
         if isinstance(reference := dig(candidate, "$ref"), str):

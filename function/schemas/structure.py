@@ -146,6 +146,13 @@ class SchemaNode:
             for index, item in enumerate(value):
                 yield index, child, item, past.get(self.identity(item), ABSENT) if past else ABSENT
 
+    def walk(self, value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, "SchemaNode", Any]]:
+        """Yield a value, and each map and list inside it that has a schema, with its path and that schema."""
+        yield path, self, value
+        for step, child, entry, _ in self.children(value):
+            if isinstance(entry, dict | list):
+                yield from child.walk(entry, (*path, step))
+
     def is_unchanged(self, value: Any, old: Any) -> bool:
         """Whether an update leaves a value as it is, so it may stay invalid. A field with no schema is a change."""
         if isinstance(value, dict) or (isinstance(value, list) and self.list_type == "map"):

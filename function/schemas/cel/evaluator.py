@@ -8,13 +8,13 @@ import hashlib
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from cachetools import LRUCache
 
@@ -36,7 +36,7 @@ def evaluate(jobs: Sequence[Computation]) -> list[RuleResult]:
 class _Evaluator:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Popen[bytes] | None = None
         self._sent = 0
         self._known: LRUCache[bytes, list[RuleResult]] = LRUCache(_REMEMBERED)
 
@@ -68,10 +68,7 @@ class _Evaluator:
         if self._process is None:
             folders = [str(Path(__file__).parents[3]), *filter(None, sys.path)]
             command = [sys.executable, "-I", "-S", "-c", _START, *folders]
-            pipe = subprocess.PIPE
-            self._process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, process_group=0
-            )
+            self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, process_group=0)
         assert self._process.stdin and self._process.stdout
         self._sent += len(request)
         self._process.stdin.write(request)

@@ -36,19 +36,17 @@ def violations(node: SchemaNode, value: Any, old: Any = ABSENT, path: FieldPath 
     return [] if found and old is not ABSENT and node.is_unchanged(value, old) else found
 
 
-def duplicates(node: SchemaNode, value: Any, path: FieldPath = ()) -> Iterator[Violation]:
+def duplicates(root: SchemaNode, obj: Any) -> Iterator[Violation]:
     """Yield the second of each set of items that a set, or a list with keys, cannot tell apart."""
-    if isinstance(value, list) and node.list_type in ("set", "map"):
-        seen: Counter[str] = Counter()
-        for index, item in enumerate(value):
-            if node.list_type == "map" and not isinstance(item, dict | None):
-                break  # Its type is wrong, which has been said.
-            seen[identity := node.identity(item)] += 1
-            if seen[identity] == 2:
-                yield duplicate((*path, index), node.keys_of(item))
-    for step, child, entry, _ in node.children(value):
-        if isinstance(entry, dict | list):
-            yield from duplicates(child, entry, (*path, step))
+    for path, node, value in root.walk(obj):
+        if isinstance(value, list) and node.list_type in ("set", "map"):
+            seen: Counter[str] = Counter()
+            for index, item in enumerate(value):
+                if node.list_type == "map" and not isinstance(item, dict | None):
+                    break  # Its wrong type is a violation already.
+                seen[identity := node.identity(item)] += 1
+                if seen[identity] == 2:
+                    yield duplicate((*path, index), node.keys_of(item))
 
 
 def _checks(node: SchemaNode) -> list[_Check]:

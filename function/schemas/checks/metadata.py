@@ -36,7 +36,10 @@ def violations(metadata: Any, name_check: names.NameCheck, path: FieldPath = ("m
 
 def embedded_violations(root: SchemaNode, obj: Object, *, only_types: bool = False) -> Iterator[Violation]:
     """Check the resources that an object embeds. A write of its status only decodes them: `only_types`."""
-    for path, resource in _resources(root, obj, ()):
+    for path, node, value in root.walk(obj):
+        if not (path and node.is_resource and isinstance(value, dict)):
+            continue
+        resource = with_decoded_metadata(value)
         if only_types:
             yield from _wrong_types(resource.get("metadata", {}), (*path, "metadata"))
         else:
@@ -46,14 +49,6 @@ def embedded_violations(root: SchemaNode, obj: Object, *, only_types: bool = Fal
 def _wrong_types(metadata: Any, path: FieldPath) -> list[Violation]:
     findings = keywords.violations(OBJECT_META, metadata, path=path)
     return [found._replace(fault="metadata") for found in findings if isinstance(found, Violation)]
-
-
-def _resources(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, Object]]:
-    for step, child, entry, _ in node.children(value):
-        if child.is_resource and isinstance(entry, dict):
-            yield (*path, step), with_decoded_metadata(entry)
-        if isinstance(entry, dict | list):
-            yield from _resources(child, entry, (*path, step))
 
 
 def _embedded(resource: Object, path: FieldPath) -> Iterator[Violation]:
