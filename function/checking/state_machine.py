@@ -23,7 +23,7 @@ _LONGEST_WAIT = 45  # Reconciles in which everything should have become ready.
 _MOST_REMEMBERED = 256
 _MOST_KEYS = 5  # That a reconcile's description names.
 _PLURAL = {"is": "are", "has": "have", "loses": "lose", "its": "their"}
-_SAID = {"none": "loses its status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
+_EVENTS = {"none": "loses its status", "starting": "is being created", "ready": "is ready", "unready": "is unready"}
 _PARTIAL = "has part of its status"
 
 
@@ -114,7 +114,7 @@ class StateMachine:
         self.phases = {key: phase for key, phase in self.phases.items() if key in composed and key not in new}
         changed = {key: phase for key, phase in transition.phases.items() if phase != self.phases.get(key, "none")}
         status, edit, secrets = self._reports(transition, composed, pending, events)
-        events += [_say(pending, "has not appeared yet")] if pending else []
+        events += [_sentence(pending, "has not appeared yet")] if pending else []
         patch = self._patch(transition, events)
         required = None
         if transition.missing or secrets != self._secrets:
@@ -125,7 +125,7 @@ class StateMachine:
         if self.reconciled and not (events or transition.settle or new):
             return
         if not events:
-            events = [_say(new, "is there, with no status yet") if new else "nothing happens"]
+            events = [_sentence(new, "is there, with no status yet") if new else "nothing happens"]
         happened = ExternalChanges(patch, status, edit, required, pending)
         findings = self._advance(happened)
         description = "; ".join(
@@ -156,7 +156,7 @@ class StateMachine:
         events: list[str],
     ) -> tuple[Object, Object, dict[str, Object]]:
         status, edit, secrets = {}, {}, dict(self._secrets)
-        said: dict[str, list[str]] = {}
+        keys_by_event: dict[str, list[str]] = {}
         for key, ((_, own_key, _, resource), provider) in composed.items():
             if key in pending:
                 continue
@@ -167,12 +167,12 @@ class StateMachine:
             if (now := provider.status(known, resource, phase)) != resource.get("status"):
                 status[key] = now
                 if phase != was:
-                    said.setdefault(_event(was, phase), []).append(key)
+                    keys_by_event.setdefault(_event(was, phase), []).append(key)
             if phase == "ready" and (secret := provider.secret(known, resource)):
                 secrets[key] = secret
-        for text, keys in said.items():
+        for text, keys in keys_by_event.items():
             part = f": {quoted(_brief(status[keys[0]]))}" if text == _PARTIAL and len(keys) == 1 else ""
-            events.append(_say(keys, text) + part)
+            events.append(_sentence(keys, text) + part)
         return status, edit, secrets
 
     def _patch(self, transition: Transition, events: list[str]) -> Object:
@@ -192,7 +192,7 @@ class StateMachine:
 
 def _event(was: Phase, phase: Phase) -> str:
     is_emptied = (was, phase) == ("ready", "starting")
-    return "loses its status, but for conditions" if is_emptied else _SAID.get(phase, _PARTIAL)
+    return "loses its status, but for conditions" if is_emptied else _EVENTS.get(phase, _PARTIAL)
 
 
 def _brief(status: Object | None) -> Object:
@@ -200,7 +200,7 @@ def _brief(status: Object | None) -> Object:
     return (status or {}) | ({"conditions": conditions} if conditions else {})
 
 
-def _say(keys: Sequence[str], text: str) -> str:
+def _sentence(keys: Sequence[str], text: str) -> str:
     words = (_PLURAL.get(word, word) if len(keys) > 1 else word for word in text.split())
     return " ".join([_keys(keys), *words])
 

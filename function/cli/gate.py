@@ -102,7 +102,7 @@ def _base(request: PullRequest | None) -> str:
 
 
 def _comment(request: PullRequest, token: str, text: str) -> None:
-    """The verdict stands without it."""
+    """Write the comment, or warn: the verdict stands without it."""
     try:
         if not token:
             raise FunctionError(f"{TOKEN_VARIABLE} is empty")
@@ -117,7 +117,7 @@ def _is_github() -> bool:
 
 @contextmanager
 def _commands_stopped() -> Iterator[None]:
-    """GitHub's runner obeys lines of the log that look like its commands, and a program's text can be in the log."""
+    """Keep GitHub's runner from obeying the lines of the log, in which a program's text may look like commands."""
     if not _is_github():
         yield
         return

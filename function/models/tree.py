@@ -76,7 +76,7 @@ def is_model_of(kinds: Iterable[GroupKind], path: str) -> bool:
 
 
 def _import_paths(path: str) -> tuple[str, str]:
-    """A program may import a folder, or one file."""
+    """Return the two names by which a program may import a file: its folder's and its own."""
     module = path.removesuffix(".k").replace("/", ".")
     return module.rpartition(".")[0], module
 
@@ -86,7 +86,7 @@ def _is_named(package: str, name: str, names: dict[str, set[str]]) -> bool:
 
 
 def _may_be_named(group: str, kind: str, names: dict[str, set[str]]) -> bool:
-    """Goes by names alone, since learning a CRD's versions means parsing it."""
+    """Whether programs may name a kind. This goes by names alone, as learning a CRD's versions means parsing it."""
     above = package_of(f"{group}/")
     for package in names:
         if package.startswith(above):

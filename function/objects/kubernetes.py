@@ -70,6 +70,9 @@ class Ref:
     def full_name(self) -> str:
         return f"{self.namespace}/{self.name}" if self.namespace else self.name
 
+    def as_json(self) -> Object:
+        return {"apiVersion": self.api_version, "kind": self.kind, "namespace": self.namespace, "name": self.name}
+
     def __str__(self) -> str:
         return f"{self.full_kind} {self.full_name}"
 

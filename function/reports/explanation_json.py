@@ -16,12 +16,7 @@ def as_data(answer: Any) -> Any:
     if isinstance(answer, SourceLine):
         return {"file": answer.place.file, "line": answer.place.line, "code": answer.code}
     if isinstance(answer, Ref):
-        return {
-            "apiVersion": answer.api_version,
-            "kind": answer.kind,
-            "namespace": answer.namespace,
-            "name": answer.name,
-        }
+        return answer.as_json()
     if is_dataclass(answer):
         parts = ((each.name, getattr(answer, each.name)) for each in fields(answer))
         return {

@@ -51,8 +51,8 @@ def write_junit(path: Path, results: Sequence[CaseResult]) -> None:
             if tag := _JUNIT_TAGS.get(result.state):
                 text = printable(click.unstyle("\n".join(result.problems)))
                 ElementTree.SubElement(case, tag, message=" ".join(text.split())[:200]).text = text
-            if said := "".join(f"note: {note}\n" for note in result.notes) + result.printed:
-                ElementTree.SubElement(case, "system-out").text = printable(said)
+            if output := "".join(f"note: {note}\n" for note in result.notes) + result.printed:
+                ElementTree.SubElement(case, "system-out").text = printable(output)
     ElementTree.indent(root)
     yamlio.write_text(path, ElementTree.tostring(root, "utf-8", xml_declaration=True).decode() + "\n")
 

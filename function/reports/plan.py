@@ -140,8 +140,8 @@ def annotations(plan: Plan, fail_on: str) -> Iterator[Annotation]:
 
 def markdown_sections(plan: Plan) -> list[str]:
     """Return a section for each effect. Users' text is in code, where it cannot be markup, a link or a mention."""
-    said = [f"- {span(warning)}" for warning in warnings(plan)]
-    return [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if said else ()), *said]
+    items = [f"- {span(warning)}" for warning in warnings(plan)]
+    return [*map(_markdown_section, _groups(plan)), *(["### Warnings"] if items else ()), *items]
 
 
 def as_markdown(plan: Plan) -> str:
@@ -187,8 +187,7 @@ def as_json(plan: Plan) -> str:
 
 
 def _entry(plan: ObjectPlan, **more: str) -> Object:
-    ref, found = plan.ref, list(map(_effect, effects(plan)))
-    identity: Object = {"apiVersion": ref.api_version, "kind": ref.kind, "namespace": ref.namespace, "name": ref.name}
+    identity, found = plan.ref.as_json(), list(map(_effect, effects(plan)))
     identity |= {} if plan.generated_spec is None else {"generatedSpec": plan.generated_spec}
     identity |= {"file": plan.location.file, "line": plan.location.line} if plan.location else {}
     return identity | more | {"warnings": plan.warnings, "effects": found}

@@ -31,7 +31,7 @@ class Annotation(NamedTuple):
 
 @dataclass
 class Section:
-    """What one tool said."""
+    """One tool's result."""
 
     tool: str
     state: State
@@ -72,8 +72,8 @@ def as_sarif(sections: Sequence[Section], top: Path) -> str:
     for each in _annotations(sections):
         if place := _place(each.location, top):  # Code scanning refuses a file with a result that has none.
             at = {"artifactLocation": {"uri": quote(place[0])}, "region": {"startLine": place[1]}}
-            said = {"ruleId": each.rule, "level": each.level, "message": {"text": _cut(each.text)}}
-            results.append(said | {"locations": [{"physicalLocation": at}]})
+            result = {"ruleId": each.rule, "level": each.level, "message": {"text": _cut(each.text)}}
+            results.append(result | {"locations": [{"physicalLocation": at}]})
     rules = [{"id": name} for name in sorted({each["ruleId"] for each in results})]
     run = {"tool": {"driver": {"name": "function-kcl", "rules": rules}}, "results": results}
     run["invocations"] = [{"executionSuccessful": exit_code(each.state for each in sections) < 2}]

@@ -137,7 +137,7 @@ def _is_repeated(kind: KindSchema, live: Object, claimed: FieldSet, manager: str
 
 
 def _may_be_invalid(root: SchemaNode) -> bool:
-    """A write of the status does not check the resources that it embeds, and every later write does."""
+    """Whether a stored object may be invalid: a write of its status does not check the resources in that."""
     return "x-kubernetes-embedded-resource" in str(root.properties.get("status"))
 
 
@@ -165,7 +165,7 @@ def _with_written(kind: KindSchema, rest: Object, obj: Object, subresource: str)
 
 
 def _as_validated(kind: KindSchema, value: Object, live: Object | None) -> Object:
-    """A new object gets the default of its status only when it is read."""
+    """Leave out a new object's status, which gets its default only when it is read."""
     return value if live else _with_written(kind, {}, value, "")
 
 
@@ -224,7 +224,7 @@ def _explained(found: Violation | Unchecked, emptied: list[FieldPath]) -> Violat
 
 
 def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str) -> list[FieldPath]:
-    """Without managers, nothing tells whether a field that is not applied now was applied before, and so goes."""
+    """Return the fields that may go or stay: with no managers, nothing tells if they were applied before."""
     if managed_fields.is_tracked(live):
         return []
     body = without(_with_written(kind, {}, live, subresource), *RESOURCE_FIELDS)
@@ -237,7 +237,7 @@ def _undecided(kind: KindSchema, live: Object, applied: Object, subresource: str
 
 
 def _missing(node: SchemaNode | None, live: Any, anew: Any, applied: Any, path: FieldPath) -> Iterator[FieldPath]:
-    """`anew` is what a creation would make of `applied`. A field that it has as a default stays either way."""
+    """Yield the live fields that are not applied. `anew` is `applied` with its defaults, which stay either way."""
     if isinstance(live, dict):
         given, made = (each if isinstance(each, dict) else {} for each in (applied, anew))
         for key, entry in live.items():

@@ -83,7 +83,7 @@ def _pruned(
 
 
 def _metadata(value: Any, known: Any, path: FieldPath, unknown: list[Violation]) -> Any:
-    """It passes through Go's type, which leaves out what is empty."""
+    """Return metadata as Go's type keeps it, which leaves out what is empty."""
     if not isinstance(value, dict) or value is known:
         return {} if value is None else value
     known = (known if isinstance(known, dict) else {}) | {"managedFields": value.get("managedFields")}

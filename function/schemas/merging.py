@@ -77,7 +77,7 @@ def _merged_items(type_: MergeType, live: list[Any], applied: list[Any]) -> list
 
 
 def _by_step(steps: list[str], items: list[Any]) -> dict[str, list[Any]]:
-    """A stored list can hold duplicates, which an update or an older schema let in."""
+    """Group a list's items. A stored one can hold duplicates, which an update or an older schema let in."""
     found: dict[str, list[Any]] = {}
     for step, item in zip(steps, items, strict=True):
         found.setdefault(step, []).append(item)

@@ -137,7 +137,7 @@ def check_expressions(policy: Object) -> None:
 
 
 def _matches(scope: Object, write: _Write) -> bool:
-    """A policy's own scope always has rules. A binding's may have none, and then leaves them to the policy."""
+    """Whether a write is in a scope. A binding's may have no rules, and then leaves them to the policy."""
     rules = scope.get("resourceRules")
     if any(_covers(rule, write, scope) for rule in scope.get("excludeResourceRules") or ()):
         return False
@@ -165,7 +165,7 @@ def _covers(rule: Object, write: _Write, scope: Object) -> bool:
 
 
 def _plurals(kind: KindSchema) -> tuple[str, ...]:
-    """Without a definition, any usual plural stands for the kind."""
+    """Return the kind's plural, or without a definition every usual one."""
     name = kind.kind.lower()
     return (kind.plural,) if kind.plural else (f"{name}s", f"{name}es", f"{name[:-1]}ies", name)
 
@@ -195,8 +195,9 @@ def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
         if (result := _decided(policy, text, variables)).kind != "value":
             yield from _failed(policy, f"expression '{text}' resulted in error: {result.value}")
         elif result.value is not True:
-            said = _result(policy, each["messageExpression"], variables) if each.get("messageExpression") else result
-            message = said.message or text_at(each, "message").strip() or f"failed expression: {text}"
+            expression = each.get("messageExpression")
+            computed = _result(policy, expression, variables).message if expression else result.message
+            message = computed or text_at(each, "message").strip() or f"failed expression: {text}"
             yield _Denial(message, each.get("reason") or "Invalid")
 
 
@@ -215,7 +216,7 @@ def _decided(policy: Object, text: str, variables: Object) -> RuleResult:
 
 
 def _result(policy: Object, text: str, variables: Object) -> RuleResult:
-    """A policy's variables are evaluated only if they are read, so each is written out where it is used."""
+    """Evaluate an expression. The policy's variables count only if read, so each is written out where it is used."""
     known: dict[str, str] = {}
 
     def expanded(expression: str) -> str:

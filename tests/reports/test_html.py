@@ -123,7 +123,7 @@ def test_a_plan_has_groups_with_deletions_first_and_diffs_with_their_lines(platf
         ("db", "update"),
         ("cache", "create"),
     ]
-    assert (web["remark"], web["why"]["conditions"][0]["text"]) == ("destroyed", "size < 5")
+    assert (web["detail"], web["why"]["conditions"][0]["text"]) == ("destroyed", "size < 5")
     assert "-  image: web:1" in lines(web)
     assert lines(db) == ["spec.zone", "-  a", "+  b"]
     assert last_write(db, "spec.zone")["line"]["line"] == line_with(ZONED, "new.yaml")

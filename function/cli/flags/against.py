@@ -13,7 +13,7 @@ from function.workspace import git
 
 
 def as_settled_in(revision: str, old: SideOptions, *, keep_like: bool = False) -> SideOptions:
-    """Flags win on both sides. A revision with no sound settings file takes the working tree's."""
+    """Give the old side the revision's settings file, unless that is broken. Flags win on both sides."""
     file, context = settings_file.folder() / settings_file.NAME, click.get_current_context()
     text = git.text_at_revision(revision, file)
     try:

@@ -24,7 +24,7 @@ STATES = {
     "same": "",
 }
 """The words for each state, in the order in which the page shows them."""
-_RANKS = {state: rank for rank, state in enumerate(STATES)}
+RANKS = {state: rank for rank, state in enumerate(STATES)}
 
 
 class Row(NamedTuple):
@@ -49,7 +49,7 @@ class Node:
     kind: str
     name: str
     state: str
-    remark: str = ""
+    detail: str = ""
     """A word after the state, such as the fate of what is deleted."""
     notes: Sequence[str] = ()
     why: Any = None
@@ -65,7 +65,7 @@ class Node:
     @property
     def rank(self) -> int:
         """That of the gravest state in it."""
-        return min([rank_of(self.state), *(each.rank for each in self.children)])
+        return min([RANKS[self.state], *(each.rank for each in self.children)])
 
 
 class NodeGroup(NamedTuple):
@@ -80,7 +80,3 @@ class Picture(NamedTuple):
     summary: str
     groups: Sequence[NodeGroup]
     warnings: Sequence[str] = ()
-
-
-def rank_of(state: str) -> int:
-    return _RANKS[state]

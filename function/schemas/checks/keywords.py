@@ -98,7 +98,7 @@ def _string(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
 
 
 def _search(pattern: str, text: str) -> RuleResult:
-    """At worst, RE2 takes a step for each instruction and character."""
+    """Search, in a process that can be stopped if need be: RE2 may take a step for each instruction and character."""
     if patterns.compiled(pattern).programsize * len(text) < _SAFE_STEPS:
         return RuleResult("value", patterns.matches(pattern, text))
     from function.schemas.cel.evaluator import evaluate
@@ -116,7 +116,7 @@ def _format(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation
 
 
 def _name(node: SchemaNode, value: Any, path: FieldPath) -> Iterator[Violation]:
-    """Only our own schemas of the built-in kinds can hold a function."""
+    """Run the check of a name. It is a function, which only our own schemas of the built-in kinds can hold."""
     check = node.keywords["x-name"]
     if isinstance(value, str) and value and callable(check) and (rule := check(value)):
         yield Violation(path, value, rule)

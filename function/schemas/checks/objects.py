@@ -43,7 +43,7 @@ def findings(kind: KindSchema, obj: Object, old: Object | None, *, only_status: 
 
 
 def _of_native(kind: KindSchema, obj: Object, old: Object | None) -> list[Violation | Unchecked]:
-    """An observed object may be made up or partial. So what stays of it is forgiven, and only a whole one binds."""
+    """Check a built-in kind. `old` may be made up, so its faults may stay, and only a valid one is immutable."""
     obj = without(obj, "status")
     found = keywords.violations(kind.root, obj)
     is_well_typed = not any(isinstance(each, Violation) and each.fault == "type" for each in found)

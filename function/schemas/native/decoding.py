@@ -110,7 +110,7 @@ def _rolling(**defaults: Any) -> Callable[[Object], Object]:
 
 
 def _reallocated(spec: Object, old: Any) -> Object:
-    """A Service keeps what was allocated to it while its type needs that, and then loses it."""
+    """Keep what was allocated to a Service while its type needs that, and drop the rest."""
     if not isinstance(old, dict):
         return spec
     type_, was = spec.get("type"), old.get("type")

@@ -55,7 +55,7 @@ class CaseGenerator:
 def runner_for_process(
     cases: CaseGenerator, ours: Function, pid: int, deadline: float
 ) -> Iterator[Callable[[int], CaseOutcome | None]]:
-    """A process that has been forked needs an engine of its own."""
+    """Give what runs a case by its number. A process that has been forked gets an engine of its own."""
     settings = replace(ours.settings, engine=replace(ours.settings.engine, workers=1))
     with nullcontext(ours) if os.getpid() == pid else Function(settings) as function, collecting_less_often():
         yield CaseRunner(cases, function, deadline).case

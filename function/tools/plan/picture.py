@@ -13,7 +13,7 @@ from function.objects.kubernetes import content
 from function.objects.redaction import holds_digest, masked
 from function.reports import plan as report
 from function.reports.html import rows
-from function.reports.html.nodes import Node, NodeGroup, Picture, Row, rank_of
+from function.reports.html.nodes import RANKS, Node, NodeGroup, Picture, Row
 from function.reports.html.page import as_html
 from function.simulator.changes import Change
 from function.simulator.plans import ObjectPlan, Plan
@@ -85,16 +85,16 @@ def _node(effects: Sequence[report.Effect], known: Node | None) -> Node:
     def state(effect: report.Effect) -> str:
         return "refused" if effect.refused else effect.action
 
-    first = min(effects, key=lambda each: rank_of(state(each)))
+    first = min(effects, key=lambda each: RANKS[state(each)])
     fields = (field for each in effects for field in each.changes)
     known = known or replace(_NOTHING, rows=[row for each in fields for row in rows.of_change(each, rows.as_it_is)])
     notes = [known.why["message"]] if known.why else []
     for each in effects:
         subject = f"{each.kind} {each.name}: " if each.kind and not each.key else ""  # It has no card of its own.
         notes += (subject + note for note in each.notes)
-    remark = f"cannot {first.action}" if first.refused else first.fate
+    detail = f"cannot {first.action}" if first.refused else first.fate
     return replace(
-        known, key=first.key, kind=first.kind, name=first.name, state=state(first), remark=remark, notes=notes
+        known, key=first.key, kind=first.kind, name=first.name, state=state(first), detail=detail, notes=notes
     )
 
 

@@ -31,14 +31,14 @@ class Page:
     groups: defaultdict[tuple[str, Any], list[Node]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, scenario: Scenario, written: Object | None, *, settled: bool) -> None:
-        said = [
+        problems = [
             found
             for each in scenario.latest.values()
             for found in (*diagnostics.warning_events(each), *scenario.diagnostics(each))
             if found.severity != "note" and found.code != "deleted"
         ]
         explainer, pipeline = Explainer(scenario.simulation, written), scenario.latest[()].pipeline
-        xr = _NodeBuilder(explainer, said).root()
+        xr = _NodeBuilder(explainer, problems).root()
         if settled and not scenario.simulation.trace.converged:
             xr = replace(xr, notes=["the resources never stop changing, so this is only the last reconcile", *xr.notes])
         title = f"{xr.kind} [{pipeline.name}]" if pipeline and not scenario.simulation.operation else xr.kind
@@ -62,12 +62,12 @@ def _shape(node: Node, xr_name: str) -> tuple[Any, ...]:
 
 
 class _NodeBuilder:
-    def __init__(self, explainer: Explainer, said: Iterable[Diagnostic]) -> None:
+    def __init__(self, explainer: Explainer, problems: Iterable[Diagnostic]) -> None:
         self._explainer, self._tree = explainer, readiness.tree(explainer)
         self._cause = readiness.root_cause(self._tree)
-        self._said: defaultdict[XrPath, list[Diagnostic]] = defaultdict(list)
-        for each in said:
-            self._said[(*each.xr_path, *filter(None, [each.key]))].append(each)
+        self._problems: defaultdict[XrPath, list[Diagnostic]] = defaultdict(list)
+        for each in problems:
+            self._problems[(*each.xr_path, *filter(None, [each.key]))].append(each)
         self._secret: dict[tuple[XrPath, FieldPath], tuple[Any, Field | None]] = {}
         """How to show the fields of each XR that a secret is made from."""
 
@@ -85,10 +85,10 @@ class _NodeBuilder:
         self._note_secrets(seen)
         is_absent = resource.state in ("deleting", "waiting")
         why = rows.as_page_data(why_absent(explained, keys[-1])) if is_absent else {}
-        said = self._said[keys]
-        more = [self._explained(each.xr_path).scrub(diagnostics.describe(each)) for each in said]
+        problems = self._problems[keys]
+        more = [self._explained(each.xr_path).scrub(diagnostics.describe(each)) for each in problems]
         notes = [resource.reason, "" if any(resource.message in each for each in more) else resource.message, *more]
-        is_refused = any(each.code in ("refused", "misplaced") for each in said) and resource.state != "deleting"
+        is_refused = any(each.code in ("refused", "misplaced") for each in problems) and resource.state != "deleting"
         state = "applied" if self._explainer.simulation.operation else resource.state
         return Node(
             keys[-1] if keys else "",

@@ -48,7 +48,7 @@ def render(
         is_failed = False
         if page:
             page.add(scenario, subject if workspace.inputs.subject else None, settled=settle)
-        for found, is_last in _said(scenario, reconciles, events=not include["results"]):
+        for found, is_last in _diagnostics(scenario, reconciles, events=not include["results"]):
             is_fatal = found.code == "failed" and is_last and (settle or not found.xr_path)
             is_error = is_fatal or (strict and diagnostics.is_fault(found))
             say(f"{'Error' if is_error else 'Warning'}: {label}{diagnostics.describe(found)}")
@@ -85,17 +85,17 @@ def _page(file: Path) -> "Page":
     return Page(file)
 
 
-def _said(scenario: Scenario, reconciles: Sequence[Reconcile], *, events: bool) -> list[tuple[Diagnostic, bool]]:
+def _diagnostics(scenario: Scenario, reconciles: Sequence[Reconcile], *, events: bool) -> list[tuple[Diagnostic, bool]]:
     """Return each diagnostic once, with whether it is of its XR's last reconcile."""
-    said: dict[str, tuple[Diagnostic, bool]] = {}
+    by_text: dict[str, tuple[Diagnostic, bool]] = {}
     for reconcile in reconciles:
         is_last = scenario.latest.get(reconcile.path) is reconcile
         found = diagnostics.warning_events(reconcile) if events or reconcile.path else []
         found += located(scenario.simulation, reconcile, scenario.diagnostics(reconcile))
         for each in found:
             if each.severity != "note" and (is_last or each.code != "unmet"):
-                said[diagnostics.describe(each)] = each, is_last
-    return list(said.values())
+                by_text[diagnostics.describe(each)] = each, is_last
+    return list(by_text.values())
 
 
 def _unsettled(scenario: Scenario) -> Iterator[str]:
@@ -123,8 +123,8 @@ def labelled_jobs(workspace: Workspace) -> list[tuple[str, Job]]:
     if others := workspace.passed_over():
         say(f"Warning: not rendered, as no Composition is for their type: {describe(others)}")
     steps = {step.step for job in jobs for step in job.pipeline.steps}
-    for remark in diagnostics.stood_in(name for name in workspace.stood_in if name in steps):
-        say(f"Warning: {remark}")
+    for note in diagnostics.stood_in(name for name in workspace.stood_in if name in steps):
+        say(f"Warning: {note}")
     labels = [f"{describe([each])}: " for each in workspace.subjects()] if len(jobs) > 1 else [""]
     return list(zip(labels, jobs, strict=True))
 

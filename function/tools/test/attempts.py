@@ -1,4 +1,4 @@
-"""Runs one test of any kind with the flags of `test`, and turns what it says into a result."""
+"""Runs one test of any kind with the flags of `test`, and turns its problems into a result."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -49,7 +49,7 @@ class SuiteRun:
 
 @dataclass
 class Attempt:
-    """One test while it runs, and what it has said so far."""
+    """One test while it runs, and its output so far."""
 
     suite: SuiteRun
     outcomes: list[Outcome] = field(default_factory=list)

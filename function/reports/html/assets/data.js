@@ -40,7 +40,7 @@ function matches(item) {
   if (filter.state && node.state !== filter.state) return false;
   if (!filter.words.length) return true;
   const rows = () => node.rows.map(([, lead, text]) => lead + text).join("\n");
-  node.text ??= [node.kind, node.name, node.remark, ...node.notes, rows()].join("\n").toLowerCase();
+  node.text ??= [node.kind, node.name, node.detail, ...node.notes, rows()].join("\n").toLowerCase();
   item.text ??= `${root.node.name}\n${pathOf(item)}`.toLowerCase();
   return filter.words.every((word) => item.text.includes(word) || node.text.includes(word));
 }
@@ -57,4 +57,4 @@ function inState(state, element) {
   return element;
 }
 
-const stateOf = (node) => [STATES.get(node.state), node.remark].filter(Boolean).join(" · ");
+const stateOf = (node) => [STATES.get(node.state), node.detail].filter(Boolean).join(" · ");
