@@ -122,3 +122,15 @@ def deployment(selector="web", label="web", **container):
 def test_the_rules_of_a_deployment(desired, observed, said):
     verdict = admit_applied(Catalogue().find_or_native("apps/v1", "Deployment"), desired, observed)
     assert [said in str(found) for found in verdict.violations] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [([104, 105.0], "aGk="), ([None], "AA=="), ([], ""), ([256], None), ([True], None), (["a"], None)],
+)
+def test_an_update_takes_a_list_of_numbers_as_bytes_and_an_apply_does_not(given, stored):
+    kind = Catalogue().find_or_native("v1", "Secret")
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "data": {"key": given}}
+    verdict = apiserver.update(kind, secret, None, "me")
+    assert (None if verdict.violations else verdict.value["data"]["key"]) == stored
+    assert apiserver.apply(kind, secret, None, "me").violations

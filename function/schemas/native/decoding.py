@@ -31,9 +31,9 @@ def decoded(node: SchemaNode | None, value: Any, known: Any = None) -> Any:
         return value
     if node.keywords.get("x-decoded-as") == "quantity":
         return "0" if value is None else _canonical(value)
-    if node.keywords.get("x-decoded-as") == "base64" and isinstance(value, str):
+    if node.keywords.get("x-decoded-as") == "base64" and isinstance(value, str | list):
         with suppress(ValueError):
-            return base64.b64encode(base64.b64decode(value, validate=True)).decode()
+            return base64.b64encode(_bytes(value)).decode()
     if value is None:
         return {"string": "", "object": {}}.get(node.types[0]) if node.types else None
     if isinstance(value, list):
@@ -46,6 +46,16 @@ def decoded(node: SchemaNode | None, value: Any, known: Any = None) -> Any:
         if entry or child is None or child is node.others or not _is_left_out(child, entry):
             result[key] = decoded(child, entry, past.get(key))
     return result
+
+
+def _bytes(value: str | list[Any]) -> bytes:
+    """Go reads bytes from base64, or from a list of their numbers, in which a null is 0."""
+    if isinstance(value, str):
+        return base64.b64decode(value, validate=True)
+    numbers = [0 if each is None else each for each in value]
+    if any(isinstance(each, bool) or each not in range(256) for each in numbers):
+        raise ValueError("not a list of bytes")
+    return bytes(map(int, numbers))
 
 
 def _is_left_out(node: SchemaNode, empty: Any) -> bool:
