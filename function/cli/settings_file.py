@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import click
 from pydantic import AfterValidator, Field
 
-from function.cli.flags.types import parse_release
+from function.cli.flags.types import expand_home, parse_release
 from function.common import yamlio
 from function.common.errors import FunctionError
 from function.common.input_models import Model, OneOrMore, validate_version
@@ -64,7 +64,7 @@ def defaults() -> dict[str, Any]:
     settings = parse(text, str(file))
 
     def path(key: str, text: str) -> Path:
-        if not text or "\0" in text or not (at := file.parent / Path(text).expanduser()).exists():
+        if not text or "\0" in text or not (at := file.parent / expand_home(text)).exists():
             raise FunctionError(f"{file}: {key}: there is no {quoted(text)}")
         return at
 

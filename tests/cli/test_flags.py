@@ -47,3 +47,8 @@ def test_flags_and_function_kcls_variables(tmp_path):
 def test_a_bad_variable_is_named(name):
     with pytest.raises(FunctionError, match=f"^{name}: 'many' is not"):
         settings_from(**{name: "many"})
+
+
+def test_a_tilde_that_names_no_user_is_a_missing_folder():
+    with pytest.raises(click.BadParameter, match="'~no-such-user/app' does not exist"):
+        settings_from("--replace=app=~no-such-user/app")

@@ -61,6 +61,7 @@ def test_nothing_above_the_checkout_counts_and_neither_does_a_manifest(monkeypat
         ({"version": 2}, "reads settings of version 1, not 2"),
         ({"schema": "a"}, "did you mean schemas"),
         ({"policies": "gone"}, 'policies: there is no "gone"'),
+        ({"schemas": "~no-such-user/crds"}, 'schemas: there is no "~no-such-user/crds"'),
         ({"ignore": "deleton"}, "did you mean deletion"),
         ({"like": "9.9.9"}, "like: "),
     ],

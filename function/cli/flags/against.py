@@ -7,6 +7,7 @@ import click
 from click.core import ParameterSource
 
 from function.cli import settings_file
+from function.cli.flags.types import expand_home
 from function.common.errors import FunctionError
 from function.tools.plan.running import SideOptions
 from function.workspace import git
@@ -25,5 +26,5 @@ def as_settled_in(revision: str, old: SideOptions, *, keep_like: bool = False) -
     settled = dict(each.split("=", 1) for each in (context.default_map or {}).get("replacements", ()))
     in_use = dict(old.settings.sources.replacements)
     flagged = {name for name, path in in_use.items() if name not in settled or Path(settled[name]).resolve() != path}
-    folders = {name: file.parent / Path(path).expanduser() for name, path in then.replace.items()}
+    folders = {name: file.parent / expand_home(path) for name, path in then.replace.items()}
     return replace(old, replacements={name: path.resolve() for name, path in folders.items() if name not in flagged})

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from function.cli.flags.types import duration_option, options, size_option, take_fields
+from function.cli.flags.types import duration_option, expand_home, options, size_option, take_fields
 from function.settings.sources import CACHE_DIR_VARIABLE, SourceSettings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -27,7 +27,7 @@ def parse_replacements(
         if name in replacements:
             raise click.BadParameter(f"{name} is replaced twice")
         # A shell leaves the ~ in NAME=~/DIR as it is.
-        replacements[name] = _FOLDER.convert(Path(folder).expanduser(), parameter, context)
+        replacements[name] = _FOLDER.convert(expand_home(folder), parameter, context)
     settled = (context.default_map or {}).get(parameter.name or "", ())
     if others := tuple(each for each in settled if each.partition("=")[0] not in replacements):
         return parse_replacements(context, parameter, (*others, *values))  # A flag wins only for its own name.

@@ -1,8 +1,10 @@
 """Flag values that click does not know, and a way to share flags among commands."""
 
+import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import click
@@ -38,6 +40,11 @@ class ParsedType(click.ParamType):  # type: ignore[type-arg]
             return self._parse(value) if isinstance(value, str) else value
         except ValueError as error:
             self.fail(str(error), param, ctx)
+
+
+def expand_home(path: str) -> Path:
+    """Expand `~` and `~USER`. One that names no user stays, as in a shell."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises.
 
 
 def parse_release(text: str) -> str:
