@@ -53,7 +53,7 @@ def listed_corrections(corrections: Sequence[tuple[SourceLocation, str]]) -> lis
 
 def only_names_dependencies(result: protocol.Result, program: Program) -> bool:
     """Return whether a run failed inside a dependency, with no word of the user's line that led there."""
-    files = [remark.file for remark in messages.placed(result.error)]
+    files = [message.file for message in messages.placed(result.error)]
     return result.failure != result.COMPILE and bool(files) and not any(_is_own(file, program) for file in files)
 
 

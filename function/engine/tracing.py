@@ -68,16 +68,16 @@ class Origins:
     def at(self, item: FieldPath, path: FieldPath) -> Origin:
         """`item` leads from the list of documents to a resource, and `path` on to a field, which may be absent."""
         node, line, causes = self._tree, None, set[Any]()
-        for depth, step in enumerate((*item, *path)):
+        for depth, segment in enumerate((*item, *path)):
             own_line, own, inside, unset, sources = node
             rest, line = (*item, *path)[depth:], own_line or line
             causes |= self._causes(own)
-            is_there = step in inside if isinstance(inside, dict) else step in range(len(inside or ()))
+            is_there = segment in inside if isinstance(inside, dict) else segment in range(len(inside or ()))
             if depth >= len(item) and (not is_there or isinstance(inside, list)):
                 causes.update(*(self._causes(why) for at, why in unset if tuple(at[: len(rest)]) == rest[: len(at)]))
             if not is_there:
                 return Origin(None, frozenset(causes | {Read((*source, *rest), "value") for source in sources}))
-            node = inside[step]
+            node = inside[segment]
         causes |= self._causes(node[1])
         if path and not node[2]:  # A collection is empty for want of what it would have.
             causes.update(*(self._causes(why) for _, why in node[3]), (Read(tuple(it), "value") for it in node[4]))

@@ -29,7 +29,7 @@ def why_absent(explained: Explained, key: str, kind: str = "") -> Absence:
     omitted = [(step, step.omissions(key)) for step in programs]
     candidates = [(step, each) for step, found in omitted for each in found or () if _may_be(each, key, kind)]
     exact = [pair for pair in candidates if UNKNOWN not in key_of(pair[1].header)]
-    for step, omission in (exact or _telling(candidates))[:1]:
+    for step, omission in (exact or _best_matches(candidates))[:1]:
         conditions = explained.conditions(step, omission.decisions)
         if exact:
             message = "a condition leaves it out" if len(conditions) == 1 else "these conditions leave it out"
@@ -94,8 +94,8 @@ def _may_be(omission: Omission, key: str, kind: str) -> bool:
     return bool(is_of_kind and re.fullmatch(pattern, key, re.DOTALL))
 
 
-def _telling(candidates: list[tuple[TracedStep, Omission]]) -> list[tuple[TracedStep, Omission]]:
-    """Of keys that are known only in part, the one with the most text in it counts, unless another is as good."""
+def _best_matches(candidates: list[tuple[TracedStep, Omission]]) -> list[tuple[TracedStep, Omission]]:
+    """Of keys that are known only in part, return those with the most text, unless several conditions give one."""
     ranks = [(-len(key_of(each.header).replace(UNKNOWN, "")), len(each.decisions)) for _, each in candidates]
     best = [pair for pair, rank in zip(candidates, ranks, strict=True) if rank == min(ranks)]
     return best if len({each.decisions[-1].place for _, each in best}) == 1 else []
@@ -106,7 +106,7 @@ def _shown(omission: Omission) -> str:
 
 
 def _successors(explained: Explained, programs: list[TracedStep], key: str, kind: str) -> Iterator[Absence]:
-    """If just one resource of its kind is new, a key that is worked out from the inputs has probably changed."""
+    """Yield a rename if just one resource of its kind is new: a key made from the inputs has probably changed."""
     rendered, observed = explained.reconcile.rendered, explained.observed
     resources = rendered.resources if rendered and key in observed else {}
     new = [name for name, each in resources.items() if each.get("kind") == kind and name not in observed]

@@ -20,7 +20,7 @@ def distinct(reads: Iterable[Read]) -> list[Read]:
     roles: dict[FieldPath, Any] = {}
     for read in sorted(reads, key=lambda each: (_ROLES.index(each.role), str(each.path))):
         roles.setdefault(_in_params(read.path), read.role)
-    maps = {path[:depth] for path in roles for depth, step in enumerate(path) if isinstance(step, str)}
+    maps = {path[:depth] for path in roles for depth, segment in enumerate(path) if isinstance(segment, str)}
 
     def is_covered(path: FieldPath, role: str) -> bool:
         above = {roles.get(path[:depth]) for depth in range(len(path))}
@@ -61,8 +61,8 @@ def described(read: Read, masked_options: Object) -> FieldInput:
 
 def masked_at(value: Any, path: FieldPath) -> Any:
     """Return the part at the path, or ABSENT. A part of a masked value is masked."""
-    for step in path:
-        value = value if isinstance(value, Masked) else found_at(value, (step,))
+    for segment in path:
+        value = value if isinstance(value, Masked) else found_at(value, (segment,))
     return value
 
 
@@ -84,9 +84,9 @@ def _parts(path: FieldPath) -> tuple[InputKind, str, FieldPath, str]:
             number = f" number {rest[0] + 1}" if rest and isinstance(rest[0], int) and rest[0] else ""
             return "required", name, tuple(rest[2:]), f"the required resource {quoted(name)}{number}"
         case "params", "credentials", *rest:
-            return "credentials", "", tuple(rest), "the step's credentials"
+            return "credentials", "", tuple(rest), "the segment's credentials"
         case "params", *rest:
-            return "params", "", tuple(rest), "the step's params"
+            return "params", "", tuple(rest), "the segment's params"
         case "volatile", str(name):
             return "volatile", name, (), f"{name}(), which differs from run to run"
     return "option", str(path[0]), path[1:], f"option({quoted(str(path[0]))})"
@@ -95,9 +95,9 @@ def _parts(path: FieldPath) -> tuple[InputKind, str, FieldPath, str]:
 def default_at(schema: Object | None, path: FieldPath) -> Any:
     """Return what the schema puts at the path if it, or something that holds it, is left out."""
     found = ABSENT
-    for step in path:
-        inner = dig(schema, "items") if isinstance(step, int) else dig(schema, "properties", step)
+    for segment in path:
+        inner = dig(schema, "items") if isinstance(segment, int) else dig(schema, "properties", segment)
         schema = inner or dig(schema, "additionalProperties")
-        if (found := found_at(found, (step,))) is ABSENT and isinstance(schema, dict):
+        if (found := found_at(found, (segment,))) is ABSENT and isinstance(schema, dict):
             found = schema.get("default", ABSENT)
     return found

@@ -51,10 +51,10 @@ class TracedItem(NamedTuple):
 
 def found_at(value: Any, path: FieldPath) -> Any:
     """Return the part at the path, or ABSENT."""
-    for step in path:
-        if not (step in value if isinstance(value, dict) else isinstance(value, list) and step in range(len(value))):
+    for key in path:
+        if not (key in value if isinstance(value, dict) else isinstance(value, list) and key in range(len(value))):
             return ABSENT
-        value = value[step]
+        value = value[key]
     return value
 
 

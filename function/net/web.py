@@ -128,7 +128,7 @@ def _redirected(transfer: Transfer, response: httpx.Response) -> httpx.URL:
 
 
 def _explain(error: Exception, host: str) -> FunctionError:
-    """httpx's own messages may hold a whole URL."""
+    """Put the failure in our own words, since httpx's may hold a whole URL."""
     if isinstance(error, httpx.ConnectTimeout):
         return NoConnection(f"timed out connecting to {host}")
     if isinstance(error, httpx.TimeoutException):

@@ -2,7 +2,7 @@
 
 A request does not say which steps follow, so a resource that is observed and not desired may be a later step's. What
 tells the two apart is the step's last answer for that XR, which is remembered. Where there is none, an XR that has
-been synced as it is has kept the resource once already, so that is told only if it is gone at the next call.
+been synced as it is has kept the resource once already, so that is reported only if it is gone at the next call.
 """
 
 import threading
@@ -27,7 +27,7 @@ Keys = frozenset[str]
 _NAMES = ("namespace", "name")
 _REVISION = ("compositionRevisionRef", "name")
 _MOST_XRS = 50_000
-_TOLD_FOR = 600  # Seconds in which another step's word on the same object is a repeat.
+_REPORTED_FOR = 600  # Seconds in which another step's report on the same object is a repeat.
 
 
 class Deletion(NamedTuple):
@@ -69,10 +69,10 @@ class Deletions:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._xrs = LRUCache[Hashable, dict[int, _LastAnswer]](_MOST_XRS)  # Each by a digest of the step's input.
-        self._told = TTLCache[Hashable, bool](_MOST_XRS, _TOLD_FOR)
+        self._reported = TTLCache[Hashable, bool](_MOST_XRS, _REPORTED_FOR)
 
     def find(self, req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse) -> list[Deletion]:
-        """Return the deletions that have not been told yet. Call it with every answer that is not fatal."""
+        """Return the deletions that have not been reported yet. Call it with every answer that is not fatal."""
         xr = req.observed.composite.resource
         identity = text_at(xr, "metadata", "uid") or (text_at(xr, "kind"), *(_meta(xr, each) for each in _NAMES))
         revision = text_at(xr, "spec", "crossplane", *_REVISION) or text_at(xr, "spec", *_REVISION)
@@ -90,8 +90,8 @@ class Deletions:
                 return []
             before = steps.pop(step, None) or _take_predecessor(steps, now)
             found, steps[step] = _compare(req, rsp, before, now)
-            news = [each for each in found if (identity, each.key, each.uid) not in self._told]
-            self._told.update({(identity, each.key, each.uid): True for each in news})
+            news = [each for each in found if (identity, each.key, each.uid) not in self._reported]
+            self._reported.update({(identity, each.key, each.uid): True for each in news})
         return news
 
 
@@ -108,7 +108,7 @@ def _take_predecessor(steps: dict[int, _LastAnswer], now: _LastAnswer) -> _LastA
 def _compare(
     req: pb.RunFunctionRequest, rsp: pb.RunFunctionResponse, before: _LastAnswer | None, now: _LastAnswer
 ) -> tuple[list[Deletion], _LastAnswer]:
-    """Return what to tell, and what to remember."""
+    """Return what to report, and what to remember."""
     observed = req.observed.resources
     found = [
         each._replace(is_done=True)

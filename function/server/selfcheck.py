@@ -122,7 +122,7 @@ def _spare_memory() -> int | None:
 
 
 def _described(plain: pb.RunFunctionResponse, served: pb.RunFunctionResponse) -> str:
-    """Name no value, since this goes to the log."""
+    """Say where the two differ. It names no value, since it goes to the log."""
     fields = (field.name for field in plain.DESCRIPTOR.fields)
     others = [
         f"{name} differs" for name in fields if name != "desired" and getattr(plain, name) != getattr(served, name)

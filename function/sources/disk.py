@@ -161,7 +161,7 @@ class Disk:
         raise FunctionError("no such file or folder")
 
     def _is_dangling(self, link: Path) -> bool:
-        """Where a link in a secret folder points is not told."""
+        """Whether a path that leads nowhere is a link. One in a secret folder is not given away."""
         with suppress(FunctionError, OSError):
             self._closed.check(link.parent)
             return link.is_symlink()

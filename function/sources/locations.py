@@ -300,7 +300,7 @@ def folder_part(subdir: str) -> Part:
 
 
 def _parameters(query: str, *known: str) -> dict[str, str]:
-    """An unknown one is refused: a misspelt `?tag=` would otherwise run another version."""
+    """Read a query. An unknown parameter is refused: a misspelt `?tag=` would otherwise run another version."""
     parameters: dict[str, str] = {}
     for pair in filter(None, query.split("&")):
         name, _, value = pair.partition("=")

@@ -107,7 +107,7 @@ class Sources:
             logger().warning("--replace matched no source and no dependency", name=unused.pop())
 
     def _known_for(self, input: KCLInput) -> LRUCache[Hashable, _Resolved]:
-        """Goes by the object, since hashing a long source would cost more than the rest of a warm call."""
+        """Return what this input object has resolved to. Hashing a long source would cost more than a warm call."""
         by_input, key = self._by_input, id(input)
         if key not in by_input:
             finalizer = weakref.ref(input, lambda _: by_input.pop(key, None))

@@ -25,12 +25,16 @@ _READY = {pb.READY_TRUE: "True", pb.READY_FALSE: "False"}
 _UNREAD = {"\0unread": None}
 
 
-def options(req: pb.RunFunctionRequest, step: ParsedInput, max_depth: int, quirks: Quirks, reads: Reads) -> Object:
+def options(req: pb.RunFunctionRequest, parsed: ParsedInput, max_depth: int, quirks: Quirks, reads: Reads) -> Object:
     """Return the options that come from the request, without those that are never read."""
-    params, items = _params(req, step.input), step.manifests
+    params, items = _params(req, parsed.input), parsed.manifests
     if quirks.lacks_required_resources and not _asked(req.required_resources):
         del params["requiredResources"]
-    views = {"params": params, "items": items, "resource_list": lambda: _resource_list(req, step.input, params, items)}
+    views = {
+        "params": params,
+        "items": items,
+        "resource_list": lambda: _resource_list(req, parsed.input, params, items),
+    }
     values = {name: _convert(view, under) for name, view in views.items() if (under := reads.under(name))}
     for name, value in values.items():
         structs.check_depth([value], max_depth, "the request", slack=_RESOURCE_LEVEL[name])

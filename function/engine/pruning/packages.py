@@ -78,33 +78,33 @@ class Loader:
         return package
 
     def _import(self, dependency: str, file: File, path: str) -> Package | str:
-        steps = _absolute(path, file.path.parent, self.roots[dependency])
-        if len(steps) == 1 and steps[0] in _BUILT_IN:
-            return steps[0]
-        if (dependency, steps) in self._found:
-            return self._package(dependency, steps)
-        is_inside = self._locate(dependency, steps) is not None
-        if is_inside == (steps[0] in self.roots):
+        parts = _absolute(path, file.path.parent, self.roots[dependency])
+        if len(parts) == 1 and parts[0] in _BUILT_IN:
+            return parts[0]
+        if (dependency, parts) in self._found:
+            return self._package(dependency, parts)
+        is_inside = self._locate(dependency, parts) is not None
+        if is_inside == (parts[0] in self.roots):
             raise UncertainError(f"the import of {path} has no one meaning")
-        return self._package(dependency, steps) if is_inside else self._package(steps[0], steps[1:])
+        return self._package(dependency, parts) if is_inside else self._package(parts[0], parts[1:])
 
-    def _package(self, dependency: str, steps: tuple[str, ...]) -> Package:
-        if (key := (dependency, steps)) not in self._found:
+    def _package(self, dependency: str, parts: tuple[str, ...]) -> Package:
+        if (key := (dependency, parts)) not in self._found:
             self._found[key] = None
-            place = self._locate(dependency, steps)
+            place = self._locate(dependency, parts)
             paths = package_files(place) if place and place.is_dir() else [place] if place else []
             if not paths or paths[0].parent != paths[0].parent.resolve():
-                raise UncertainError(f"the package {'.'.join(steps) or dependency} is missing, or is a link")
+                raise UncertainError(f"the package {'.'.join(parts) or dependency} is missing, or is a link")
             self._found[key] = self._load(dependency, paths)
         if not (package := self._found[key]):
             raise UncertainError("its imports form a cycle")
         return package
 
-    def _locate(self, dependency: str, steps: tuple[str, ...]) -> Path | None:
+    def _locate(self, dependency: str, parts: tuple[str, ...]) -> Path | None:
         root = self.roots[dependency]
-        self._consulted.update(root.joinpath(*steps[:count]) for count in range(len(steps) + 1))
+        self._consulted.update(root.joinpath(*parts[:count]) for count in range(len(parts) + 1))
         return next(
-            (place for place in (root.joinpath(*steps), Path(f"{root.joinpath(*steps)}.k")) if place.exists()), None
+            (place for place in (root.joinpath(*parts), Path(f"{root.joinpath(*parts)}.k")) if place.exists()), None
         )
 
 
@@ -118,10 +118,10 @@ def _root(given: Path, entries: Sequence[Path]) -> Path:
 
 
 def _absolute(path: str, folder: Path, root: Path) -> tuple[str, ...]:
-    steps = tuple(path.lstrip(".").split("."))
+    parts = tuple(path.lstrip(".").split("."))
     if not (dots := len(path) - len(path.lstrip("."))):
-        return steps
+        return parts
     above = folder.relative_to(root).parts
-    if dots - 1 > len(above) or any("." in step for step in above):
+    if dots - 1 > len(above) or any("." in name for name in above):
         raise UncertainError(f"the import of {path} has no one meaning")
-    return (*above[: len(above) - dots + 1], *steps)
+    return (*above[: len(above) - dots + 1], *parts)

@@ -39,12 +39,12 @@ class Parsed(NamedTuple):
         """Return the paths on the way to an imported package. A new file in any of them may change what it means."""
         first, *rest = package.split(".")
         external = [each.value for each in build.packages if each.name == first]
-        start, steps = (external[0], rest) if external else (self.root, [first, *rest])
-        return [Path(start, *steps[:count]) for count in range(len(steps) + 1)]
+        start, parts = (external[0], rest) if external else (self.root, [first, *rest])
+        return [Path(start, *parts[:count]) for count in range(len(parts) + 1)]
 
     def watch(self, build: protocol.Build) -> list[str]:
         """Return the files and folders whose change may change the program."""
-        routes = (step for package in self.packages if package != syntax.MAIN for step in self.route(package, build))
+        routes = (path for package in self.packages if package != syntax.MAIN for path in self.route(package, build))
         folders = map(str, (*(Path(file).parent for file in self.files), *routes))
         return sorted({build.root, *build.entries, *(each.value for each in build.packages), *self.files, *folders})
 

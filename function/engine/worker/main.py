@@ -27,7 +27,7 @@ def main(mode: str, channel: int, command: list[str]) -> NoReturn:
         # A collection would write to every object, and so copy the pages that children share.
         gc.collect()
         gc.disable()
-        answer.send(channel, protocol.Reply(ready=protocol.Ready(unconfined=sandbox.shortfall())))
+        answer.send(channel, protocol.Reply(ready=protocol.Ready(unconfined=sandbox.forbid_connections())))
         channel = forker.serve(channel)
     if mode == "exec":
         os.set_inheritable(channel, True)

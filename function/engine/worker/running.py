@@ -51,8 +51,8 @@ def run(build: protocol.Build) -> protocol.Result:
     elif kcl.is_blank(result):
         result.error = _panic(build, plugin)
     elif not result.error and not _has_items(result.output):
-        suspects = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
-        result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, suspects))
+        candidates = [entry for entry in build.entries if b"items" in Path(entry).read_bytes()]
+        result.assigns_items = "items" in syntax.variables(map(kcl.parse_file, candidates))
     return result
 
 

@@ -27,8 +27,8 @@ def prepare() -> None:
         Path("/proc/self/oom_score_adj").write_text(_OOM_FIRST)
 
 
-def shortfall() -> str:
-    """Forbid connections, and return what this system cannot confine, if anything."""
+def forbid_connections() -> str:
+    """Cut every later process off from the network, and return what this system cannot confine, if anything."""
     gaps = [] if has_landlock() else ["there is no Landlock, so the function itself checks the paths that programs use"]
     if not system.forbid_sockets():
         gaps.append("there is no seccomp filter, so programs can look up host names")
@@ -77,7 +77,7 @@ def _around(path: Path, secrets: list[Path]) -> Iterator[tuple[Path, bool]]:
 
 
 def _is_within(path: Path, folder: Path) -> bool:
-    """`Path.is_relative_to` would take longer than a small program's whole run."""
+    """Like `Path.is_relative_to`, which would take longer than a small program's whole run."""
     return path.parts[: len(folder.parts)] == folder.parts
 
 

@@ -25,7 +25,7 @@ class Kpm:
 
     @classmethod
     def from_environment(cls) -> "Kpm":
-        data = os.environ.get("XDG_DATA_HOME") or user_folder(".local/share")
+        data = os.environ.get("XDG_DATA_HOME") or in_home(".local/share")
         home = Path(os.environ.get("KCL_PKG_PATH") or Path(data, "kcl/modules")).absolute()
         file = home / ".kpm/config/kpm.json"
         with naming(str(file)):
@@ -55,8 +55,8 @@ class Kpm:
         return host.partition(":")[0] == "localhost" if self.plain_http is None else self.plain_http
 
 
-def user_folder(name: str) -> Path:
-    """Return a folder in the user's home. A pod's user may have none, and then this one does not exist."""
+def in_home(name: str) -> Path:
+    """Return a path in the user's home. A pod's user may have none, and then this one does not exist."""
     return Path("/", os.path.expanduser("~"), name)  # noqa: PTH111 - pathlib's raises.
 
 
@@ -99,6 +99,6 @@ def is_commit(location: Oci | Git) -> bool:
 
 
 def _unpinned(suffixes: list[str]) -> list[str]:
-    """For a dependency with no version, kpm wrote the highest one, or the default branch's commit."""
+    """Return the suffix that kpm gives a dependency with no version: the highest, or the default branch's commit."""
     commits = [suffix for suffix in suffixes if re.fullmatch("[0-9a-f]{7,40}", suffix)]
     return commits if len(commits) == 1 else [highest(set(suffixes) - set(commits)) or ""]

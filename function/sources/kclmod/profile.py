@@ -153,7 +153,7 @@ def _parse_settings(text: str) -> dict[str, Any]:
 
 
 def _quote_words(text: str) -> str:
-    """To kcl-go, `no` and `y` in an option are words, where Kubernetes' YAML has booleans."""
+    """Quote `no`, `y` and the like, which are words to kcl-go and booleans in Kubernetes' YAML."""
     pieces: list[str] = []
     done = 0
     with suppress(yaml.YAMLError):  # JSON that is not also YAML, and has no bare words.

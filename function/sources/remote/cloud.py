@@ -13,7 +13,7 @@ _REGISTRIES = {
 }
 
 
-def is_vendors(provider: str, host: str) -> bool:
+def is_registry_of(provider: str, host: str) -> bool:
     return _REGISTRIES[provider].fullmatch(host) is not None
 
 

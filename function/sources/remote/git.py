@@ -40,16 +40,18 @@ class _Commit:
     """What its files take on disk, without those of submodules."""
 
 
-def look_up(location: Git, part: Part, fetch: Fetch, asker: str) -> RemoteTree | None:
+def look_up(location: Git, part: Part, fetch: Fetch, requester: str) -> RemoteTree | None:
     """Return the tree of the commit that a reference points at, or None if that is the known one.
 
-    `asker` stands for the reference and the credentials. A public repository may have a private submodule.
+    `requester` stands for the reference and the credentials. A public repository may have a private submodule.
     """
     with git_process(location, fetch) as git:
         commit = _resolve(git, location)
     if commit == fetch.known:
         return None
-    return RemoteTree(commit, digest_of("git", asker, commit), functools.partial(_fill, location, part, commit, fetch))
+    return RemoteTree(
+        commit, digest_of("git", requester, commit), functools.partial(_fill, location, part, commit, fetch)
+    )
 
 
 def _resolve(git: GitProcess, location: Git) -> str:
@@ -86,7 +88,7 @@ def _fill(location: Git, part: Part, id: str, fetch: Fetch, folder: Path) -> Non
 
 
 def _unpack(git: GitProcess, commit: _Commit, paths: list[str], folder: Path) -> None:
-    """No paths stand for the whole repository."""
+    """Unpack those paths of the commit, or all of it if there are none."""
     unpacker = Unpacker(folder, git.fetch.settings.max_package_size, git.fetch.check)
     if paths:
         unpacker.add(_export(git, commit, paths))
@@ -167,7 +169,7 @@ def _submodules(git: GitProcess, commit: _Commit) -> dict[str, str]:
 
 
 def _join(base: str, url: str) -> str:
-    """A submodule's relative URL starts from the repository itself, as if that were a folder."""
+    """Return a submodule's whole URL. A relative one starts from the repository, as if that were a folder."""
     if not url.startswith(("./", "../")):
         return url
     base, url = base.rstrip("/") + "/", url.removeprefix("./")

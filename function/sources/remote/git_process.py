@@ -160,7 +160,7 @@ def _configured(environment: dict[str, str], config: list[tuple[str, str]]) -> d
 
 
 def _bundle(fetch: Fetch, environment: dict[str, str], url: str, authorities: list[Path]) -> Path:
-    """git takes one file of authorities, in place of the one that it would have used."""
+    """Write one file with these authorities and git's usual ones, since git takes only one."""
     usual = environment.get("GIT_SSL_CAINFO", "")
     with suppress(FunctionError):  # It is not set.
         asking = "config", "--path", "--get-urlmatch", "http.sslCAInfo", url

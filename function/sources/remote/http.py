@@ -48,7 +48,7 @@ def look_up(location: Http, fetch: Fetch) -> RemoteTree | None:
 
 
 def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool) -> None:
-    """The first half of a program may well compile, and would then compose too few resources."""
+    """Refuse a web page, or a download that was cut off: half a program may compile, and compose too little."""
     body = file.read_bytes()
     if _NO_PROGRAM.match(body):
         raise Outage(f"{location.host} answered with a web page or with nothing, not with the file")
@@ -67,10 +67,10 @@ def _check_program(location: Http, fetch: Fetch, file: Path, *, has_length: bool
 
 @contextmanager
 def _get(location: Http, url: str, fetch: Fetch, headers: dict[str, str]) -> Iterator[httpx.Response]:
-    """The login goes with the first request, since a server that hides a private file never asks for it.
+    """Yield a successful answer.
 
-    If it is rejected, the request is sent again without, since servers of public and of signed URLs reject one that
-    they do not know.
+    The login goes with the first request, since a server that hides a private file never asks for it. If it is
+    rejected, the request is sent again without, since servers of public and signed URLs reject one they do not know.
     """
     origin, target = web.parse_url(location.url), web.parse_url(url)
     login = fetch.login() if web.same_origin(origin, target) else None

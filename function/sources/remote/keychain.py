@@ -21,7 +21,7 @@ from function.common.wording import listed, quoted
 from function.net.transfer import DOCKER_HUB, IDENTITY_TOKEN, Login, Outage, host_of, is_loopback
 from function.objects.redaction import holds_digest
 from function.sources.disk import Disk, naming
-from function.sources.kclmod.kpm import Kpm, read_json, user_folder
+from function.sources.kclmod.kpm import Kpm, in_home, read_json
 from function.sources.kclmod.manifest import typed
 from function.sources.locations import SHORTHAND_HOSTS, Http, Oci, Remote
 from function.sources.remote import cloud
@@ -159,7 +159,7 @@ class Keychain:
         layers = [given for given, hosts in self._layers if host in hosts]
         if login := _joined(layers) or _pull_secret_login(self._step, host, path):
             return login
-        docker = Path(os.environ.get("DOCKER_CONFIG") or user_folder(".docker"))
+        docker = Path(os.environ.get("DOCKER_CONFIG") or in_home(".docker"))
         for file in (self._kpm.home / ".kpm/config/config.json", docker / "config.json"):
             with naming("Docker's config.json"):
                 if disk.watch(file) and (saved := _saved_identity(file, host, is_registry)):
@@ -167,8 +167,8 @@ class Keychain:
         return None
 
     def _is_for_cloud(self, host: str) -> bool:
-        """The pod's token opens more than a registry, so an input cannot have it sent to just any host."""
-        if cloud.is_vendors(self._provider, host):
+        """Whether the host may get the pod's token, which opens more than a registry."""
+        if cloud.is_registry_of(self._provider, host):
             return self._named_host in ("", host)
         if host in self._inputs_hosts and (is_loopback(host) or host == self._operators_host):
             return True
@@ -194,7 +194,7 @@ def _joined(layers: Iterable[GivenLogin]) -> Login | None:
 
 
 def _pull_secret_login(step: GivenLogin, host: str, path: str) -> Login | None:
-    """As for the kubelet, an entry may have a * in its host and a path after it, and the longest that fits wins."""
+    """Return the login of the longest entry that fits. As for the kubelet, one may have a path, and * in its host."""
     fitting = []
     with suppress(FunctionError):  # Public packages need none. A refusal tells what is wrong with it.
         for name, login in step.pull_secret().items():
@@ -206,7 +206,7 @@ def _pull_secret_login(step: GivenLogin, host: str, path: str) -> Login | None:
 
 
 def _netrc_login(disk: Disk, host: str) -> Login | None:
-    file = Path(os.environ.get("NETRC") or user_folder(".netrc"))
+    file = Path(os.environ.get("NETRC") or in_home(".netrc"))
     try:
         entries = netrc.netrc(file).hosts if disk.watch(file) and file.is_file() else {}
     except (OSError, ValueError, netrc.NetrcParseError):  # Its message may quote a password.

@@ -49,7 +49,7 @@ def _highest_tag(repository: Repository) -> str:
 
 
 def _kcl_layer(layers: list[Descriptor]) -> Descriptor:
-    """kpm goes by the layers' titles, never by their media types."""
+    """Return the layer that holds the package. As in kpm, its title tells, and never its media type."""
     for suffixes in ((".tar",), (".tgz", ".tar.gz"), ("",)):
         found = [each for each in layers if text_at(each, "annotations", _TITLE).endswith(suffixes)]
         if len(found) == 1:
@@ -58,7 +58,7 @@ def _kcl_layer(layers: list[Descriptor]) -> Descriptor:
 
 
 def _extract_package_yaml(repository: Repository, layers: list[Descriptor], fetch: Fetch, folder: Path) -> None:
-    """It is in the layer that is marked as the base, or without one in the last layer that has it."""
+    """Take the file from the layer that is marked as the base, or without one from the last layer that has it."""
     base = [layer for layer in layers if text_at(layer, "annotations", "io.crossplane.xpkg") == "base"]
     for layer in base or reversed(layers):
         if extract(images.download(repository, layer), Xpkg.FILE, folder, fetch.settings.max_package_size, fetch.check):

@@ -204,7 +204,7 @@ class Pins:
         return lease
 
     def _note_failure(self, pin: Pin, error: Exception) -> None:
-        """Only a clear no, such as a revoked login, ends the use of the last good copy."""
+        """Log a failed lookup. Only a clear no, such as a revoked login, ends the use of the last good copy."""
         is_final = isinstance(error, Refusal)
         if (pin.tree or pin.has_fallback) and not self._stopped.is_set():
             what = "Dropping the cached copy" if pin.tree and is_final else "Using the last good copy"
@@ -258,7 +258,7 @@ def _is_immutable(pin: Pin) -> bool:
 
 
 def _record_name(location: Remote, part: Part, access: HostAccess) -> str:
-    """The name depends on the password, so it is made slow to compute, which makes the password slow to guess."""
+    """Return a pin's name in the cache. It is slow to compute, so that the password in it is slow to guess."""
     text = json.dumps([type(location).__name__, astuple(location), astuple(part), astuple(access)])
     rounds = 20_000 if access.identity else 1
     return hashlib.pbkdf2_hmac("sha256", text.encode(), b"function-kcl", rounds).hex()

@@ -176,7 +176,7 @@ class Unpacker:
 
 
 class _SmallReads(io.RawIOBase):
-    """tarfile reads an extended header whole, whatever size it claims."""
+    """A file that refuses large reads, since tarfile reads an extended header whole, whatever size it claims."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -126,7 +126,7 @@ class PackageCache:
             (self._refs / f"{name}.json").unlink()
 
     def _prepare(self) -> None:
-        """Runs before every write, since the folder may have been deleted."""
+        """Make the folders. This comes before every write, since they may have been deleted."""
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if self._is_default and not _is_private(self.folder.parent):
             raise PermissionError(0, "other users can write to it")
@@ -156,7 +156,7 @@ class PackageCache:
 
     @contextmanager
     def _only_maker(self, key: str, check: Callable[[], None]) -> Iterator[None]:
-        """Keeps one maker from discarding another's tree, which it took to be damaged as it was being replaced."""
+        """Hold the right to make a tree. Otherwise one maker could take another's for damaged, and discard it."""
         path = self._tmp / f"{key}.lock"
         while True:
             with path.open("w") as file:

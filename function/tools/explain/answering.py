@@ -111,4 +111,4 @@ def _field_path(field: str | None) -> FieldPath | None:
         raise FunctionError(f"--field: {error}") from None
     if len(paths) != 1 or EVERY in paths[0]:
         raise FunctionError("--field takes one path, with no [*]; that of a map or a list lists all that is in it")
-    return tuple(step for step in paths[0] if step is not EVERY)
+    return tuple(segment for segment in paths[0] if segment is not EVERY)

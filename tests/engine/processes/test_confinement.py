@@ -125,6 +125,6 @@ def test_engine_processes_inherit_no_descriptors(tmp_path):
 
 
 def test_engine_processes_cannot_make_a_socket():
-    code = "from function.engine.worker import sandbox; import socket; print(sandbox.shortfall()); socket.socket()"
+    code = "import socket, function.engine.worker.sandbox as it; print(it.forbid_connections()); socket.socket()"
     ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=False)
     assert (ran.stdout, ran.stderr.splitlines()[-1]) == ("\n", "PermissionError: [Errno 13] Permission denied")

@@ -215,7 +215,7 @@ class _DataFlow(ReadPaths):
         return paths
 
     def _config(self, node: Node, scope: _FlowScope) -> Paths:
-        """A map stands for those that are spread into it."""
+        """Return what a map stands for: the maps that are spread into it."""
         spread = NOTHING
         for index, item in enumerate(node["items"]):
             if item["key"] is None:
@@ -330,7 +330,7 @@ class _DataFlow(ReadPaths):
 
 
 def _unsure(scope: _FlowScope, clauses: list[Node]) -> _FlowScope:
-    """The clauses of a comprehension share one scope: one sees the variables of the later ones, but not at first."""
+    """Return the scope without the variables of later clauses, which a clause sees on every pass but its first."""
     names = {syntax.names(target)[0] for clause in clauses for target in clause["targets"]}
     return replace(scope, binders=tuple(binder for binder in scope.binders if binder[1] not in names))
 

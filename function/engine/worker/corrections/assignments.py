@@ -36,9 +36,9 @@ def may_replay(names: Names, order: Order) -> Statement | None:
     # Reading a variable that an untaken `if` would have assigned runs that `if` again.
     shadows = frozenset().union(*(use.shadows for use in names.globals))
     branches = (
-        step
-        for step in order.steps
-        if step.guard and (step.guard.guard or any(use.name in shadows for use in (*step.reads, *step.guard.reads)))
+        each
+        for each in order.statements
+        if each.guard and (each.guard.guard or any(use.name in shadows for use in (*each.reads, *each.guard.reads)))
     )
     return next(_moved_up(order), None) or next(repeated, None) or next(branches, None)
 
@@ -57,28 +57,28 @@ def rearrange(names: Names, order: Order, aliases: set[str], prelude: list[Text]
 def refuse_moved_instances(names: Names, order: Order) -> None:
     """Refuse `instances()` of one that is read early: KCL's own tests list it twice, so no answer is beyond doubt."""
     asking = next((use for use in names.globals if use.names[-1] == "instances" and len(use.names) > 1), None)
-    for step in _moved_up(order) if asking else ():
-        if asking and any(use.name == asking.name and use.role == "call" for use in step.reads):
+    for statement in _moved_up(order) if asking else ():
+        if asking and any(use.name == asking.name and use.role == "call" for use in statement.reads):
             message = f"this is read before it is assigned, so {asking.name}.instances() lists it twice. Move it up"
-            raise RefusedError(step.module, step.node["line"], message)
+            raise RefusedError(statement.module, statement.node["line"], message)
 
 
 def _moved_up(order: Order) -> Iterator[Statement]:
-    places = {step: place for place, step in enumerate(order.scheduled)}
+    places = {statement: place for place, statement in enumerate(order.scheduled)}
     latest = -1
-    for step in order.steps:
-        if places[step] < latest:
-            yield step
-        latest = max(latest, places[step])
+    for statement in order.statements:
+        if places[statement] < latest:
+            yield statement
+        latest = max(latest, places[statement])
 
 
 def refuse_overrides(names: Names, order: Order, build: protocol.Build) -> None:
     """Refuse an override of a variable that needs an added assignment, since it would replace that one too."""
     overridden = {re.split(r"[^\w]", spec.removeprefix("__main__:"), maxsplit=1)[0] for spec in build.overrides}
     for name in overridden.intersection(_unsettled(order)) if names.package.is_main else ():
-        step = order.writes[name][-1]
+        statement = order.writes[name][-1]
         message = f"config.overrides sets `{name}`, which is assigned more than once. Override a variable of its own"
-        raise RefusedError(step.module, step.node["line"], message)
+        raise RefusedError(statement.module, statement.node["line"], message)
 
 
 def _unsettled(order: Order) -> list[str]:
@@ -86,19 +86,19 @@ def _unsettled(order: Order) -> list[str]:
     early = {use.name for use in order.early_reads}
     return [
         name
-        for name, steps in order.writes.items()
-        if name in early or (name.startswith("_") and len(steps) > 1 and _is_miscounted(name, steps))
+        for name, writes in order.writes.items()
+        if name in early or (name.startswith("_") and len(writes) > 1 and _is_miscounted(name, writes))
     ]
 
 
-def _is_miscounted(name: str, steps: list[Statement]) -> bool:
+def _is_miscounted(name: str, writes: list[Statement]) -> bool:
     """Return whether the engine may lose count of a variable's assignments, and so not know the last.
 
     It counts none under an untaken `if`, nor any to a member. From 0.12.4 on, it also takes one that builds on the
     value before for the last, until another such comes.
     """
-    builds = [step.node["type"] != "Assign" or any(use.name == name for use in step.reads) for step in steps]
-    is_skipped = any(step.guard or any(each["paths"] for each in syntax.targets(step.node)) for step in steps)
+    builds = [each.node["type"] != "Assign" or any(use.name == name for use in each.reads) for each in writes]
+    is_skipped = any(each.guard or any(target["paths"] for target in syntax.targets(each.node)) for each in writes)
     return is_skipped or (any(builds) and not builds[-1])
 
 
@@ -116,11 +116,11 @@ class _Rewrite:
 
     def _loosen_types(self) -> None:
         """The type checker takes a variable for `any` above its first assignment, so one that moves up must be."""
-        for step in _moved_up(self._order):
-            match step.node:
+        for statement in _moved_up(self._order):
+            match statement.node:
                 case {"type": "Assign", "ty": None, "targets": [{"name": name, "paths": []} as target]}:
-                    if self._order.writes[syntax.name(name)][0] is step:
-                        step.module.insert(target["end"], ": any", target["line"])
+                    if self._order.writes[syntax.name(name)][0] is statement:
+                        statement.module.insert(target["end"], ": any", target["line"])
 
     def write(self, prelude: list[Text]) -> None:
         pending, done = iter(self._order.scheduled), set[int]()
@@ -130,15 +130,15 @@ class _Rewrite:
             if module is self._package.modules[0]:
                 pieces += [Text("\n" + _PRELUDE * bool(self._early), module, 1), *prelude]
             borrowed: list[Text] = []
-            for statement in body:
-                if statement["type"] in syntax.DECLARATIONS:
-                    pieces += self._whole(module, id(statement))
+            for outermost in body:
+                if outermost["type"] in syntax.DECLARATIONS:
+                    pieces += self._whole(module, id(outermost))
                     continue
-                for node in syntax.statements([statement]):
+                for node in syntax.statements([outermost]):
                     while id(node) not in done:
-                        done.add(id((step := next(pending)).node))
-                        pieces += self._step(step)
-                        borrowed += self._borrow_imports(step, module)
+                        done.add(id((statement := next(pending)).node))
+                        pieces += self._printed(statement)
+                        borrowed += self._borrow_imports(statement, module)
             module.rewritten = [*borrowed, *pieces]
 
     def _whole(self, module: Module, key: int) -> Iterator[Text]:
@@ -146,25 +146,25 @@ class _Rewrite:
         yield from self._printers[module].between(start, end, closed=end == len(module.text))
         yield Text("\n", module, 1)
 
-    def _step(self, step: Statement) -> Iterator[Text]:
-        module, node = step.module, step.node
+    def _printed(self, statement: Statement) -> Iterator[Text]:
+        module, node = statement.module, statement.node
         part = node["cond"] if node["type"] == "If" else node
-        if step.guard or node["type"] == "If":
-            assignment = f"{generated('condition', step.number)} = " * (part is not node)
-            yield Text(_headers(step) + assignment, module, node["line"])
+        if statement.guard or node["type"] == "If":
+            assignment = f"{generated('condition', statement.number)} = " * (part is not node)
+            yield Text(_headers(statement) + assignment, module, node["line"])
             yield from self._printers[module].between(part["start"], part["end"])
         else:
             yield from self._whole(module, id(node))
-        yield Text("".join(f"\n{line}" for line in self._after(step)) + "\n", module, node["line"])
+        yield Text("".join(f"\n{line}" for line in self._after(statement)) + "\n", module, node["line"])
 
-    def _after(self, step: Statement) -> Iterator[str]:
-        if step.node["type"] == "If":
-            reached = f"{_branch(step.guard, in_else=step.in_else)} and " if step.guard else ""
-            for in_else in (False, True)[: 1 + bool(step.node["orelse"])]:
-                test = f"{reached}{'not ' * in_else}{generated('condition', step.number)}"
-                yield f"{_branch(step, in_else=in_else)} = True if {test} else False"
-        for name in dict.fromkeys(syntax.assigned(step.node)):
-            is_last = self._order.writes[name][-1] is step
+    def _after(self, statement: Statement) -> Iterator[str]:
+        if statement.node["type"] == "If":
+            reached = f"{_branch(statement.guard, in_else=statement.in_else)} and " if statement.guard else ""
+            for in_else in (False, True)[: 1 + bool(statement.node["orelse"])]:
+                test = f"{reached}{'not ' * in_else}{generated('condition', statement.number)}"
+                yield f"{_branch(statement, in_else=in_else)} = True if {test} else False"
+        for name in dict.fromkeys(syntax.assigned(statement.node)):
+            is_last = self._order.writes[name][-1] is statement
             if name in self._early:
                 yield f'{name} = {_NOTE}("{generated(name)}", {name})'
             if is_last and name in self._unsettled:
@@ -172,10 +172,10 @@ class _Rewrite:
             if is_last and name in self._aliases:
                 yield f"{generated(name)} = ${name}"
 
-    def _borrow_imports(self, step: Statement, into: Module) -> Iterator[Text]:
+    def _borrow_imports(self, statement: Statement, into: Module) -> Iterator[Text]:
         """Yield the imports that a statement needs in the file that it has moved to."""
-        for alias in sorted(self._imports[id(step.node)]) if step.module is not into else ():
-            wanted = self._package.imported(step.module, alias)
+        for alias in sorted(self._imports[id(statement.node)]) if statement.module is not into else ():
+            wanted = self._package.imported(statement.module, alias)
             if alias not in into.imports:
                 module, found = next(
                     (module, each)
@@ -186,8 +186,8 @@ class _Rewrite:
                 yield Text(f"{module.source(found).strip()}\n", module, found["line"])
             elif into.imports[alias] != wanted:
                 raise RefusedError(
-                    step.module,
-                    step.node["line"],
+                    statement.module,
+                    statement.node["line"],
                     f"an earlier file reads this variable, and imports another package as `{alias}`. "
                     "Import one of the two under another name",
                 )
@@ -212,12 +212,12 @@ def _branch(condition: Statement, *, in_else: bool) -> str:
     return generated("else" if in_else else "then", condition.number)
 
 
-def _headers(step: Statement) -> str:
-    """Return an `if` for the step's branch, and its indentation, which the lines of a long statement depend on."""
-    if not step.guard:
+def _headers(statement: Statement) -> str:
+    """Return an `if` for the statement's branch, and its indentation, which the lines of a long statement depend on."""
+    if not statement.guard:
         return ""
-    indentations = [each.module.indentation(each.node["start"]) for each in (step, *step.guards())]
+    indentations = [each.module.indentation(each.node["start"]) for each in (statement, *statement.guards())]
     *outer, own = sorted(set(indentations), key=len)
-    tests = [_branch(step.guard, in_else=step.in_else), *["True"] * len(outer)]
+    tests = [_branch(statement.guard, in_else=statement.in_else), *["True"] * len(outer)]
     lines = "".join(f"{indentation}if {test}:\n" for indentation, test in zip(outer, tests, strict=False))
     return f"{lines}{own}" if outer else f"if {tests[0]}: "

@@ -28,9 +28,9 @@ class Statement:
     reads: list[Use] = field(default_factory=list)
 
     def guards(self) -> Iterator["Statement"]:
-        step = self
-        while step.guard:
-            yield (step := step.guard)
+        statement = self
+        while statement.guard:
+            yield (statement := statement.guard)
 
 
 # A name stands for running the lambda, or filling in the schema, of that name.
@@ -39,17 +39,17 @@ _Vertex = Statement | str
 
 class Order:
     def __init__(self, names: Names) -> None:
-        self.steps: list[Statement] = []
-        for module, statement in names.package.statements():
-            if statement["type"] not in syntax.DECLARATIONS:
-                self._add(module, statement, None, in_else=False)
+        self.statements: list[Statement] = []
+        for module, node in names.package.statements():
+            if node["type"] not in syntax.DECLARATIONS:
+                self._add(module, node, None, in_else=False)
         self.writes: defaultdict[str, list[Statement]] = defaultdict(list)
-        for step in self.steps:
-            for name in dict.fromkeys(syntax.assigned(step.node)):
-                self.writes[name].append(step)
+        for statement in self.statements:
+            for name in dict.fromkeys(syntax.assigned(statement.node)):
+                self.writes[name].append(statement)
         self._deferred = self._assign_reads(names)
         self._before = self._predecessors()
-        vertices: list[_Vertex] = [*self.steps, *self._deferred]
+        vertices: list[_Vertex] = [*self.statements, *self._deferred]
         edges = {each: self._needs(each) for each in vertices}
         self._component = graphs.components(edges)
         self.early_reads = list(self._early_reads())
@@ -57,20 +57,20 @@ class Order:
         self.scheduled = self._schedule(edges)
 
     def _add(self, module: Module, node: Node, guard: Statement | None, *, in_else: bool) -> None:
-        self.steps.append(step := Statement(module, node, len(self.steps), guard, in_else))
+        self.statements.append(statement := Statement(module, node, len(self.statements), guard, in_else))
         for branch in ("body", "orelse") if node["type"] == "If" else ():
             for each in node[branch]:
-                self._add(module, each, step, in_else=branch == "orelse")
+                self._add(module, each, statement, in_else=branch == "orelse")
 
     def _assign_reads(self, names: Names) -> dict[str, list[Use]]:
-        """Give each step its reads, and return those that wait until a lambda or a schema is used."""
-        steps = {id(step.node): step for step in self.steps}
+        """Give each statement its reads, and return those that wait until a lambda or a schema is used."""
+        by_node = {id(statement.node): statement for statement in self.statements}
         deferred: defaultdict[str, list[Use]] = defaultdict(list)
         for use in names.globals:
             if use.body and (name := use.body.outermost().name):
                 deferred[name].append(use)
-            elif step := steps.get(id(use.statement)):
-                step.reads.append(use)
+            elif statement := by_node.get(id(use.statement)):
+                statement.reads.append(use)
             else:
                 deferred[syntax.names(use.statement["type_name"])[0]].append(use)
         return dict(deferred)
@@ -78,14 +78,14 @@ class Order:
     def _predecessors(self) -> defaultdict[Statement, list[Statement]]:
         """Return what must run first whatever is read: a guard, an earlier write, an earlier expression statement."""
         before: defaultdict[Statement, list[Statement]] = defaultdict(list)
-        expressions = [step for step in self.steps if step.node["type"] == "Expr"]
+        expressions = [statement for statement in self.statements if statement.node["type"] == "Expr"]
         for chain in (*self.writes.values(), expressions):
             for earlier, later in zip(chain, chain[1:], strict=False):  # noqa: RUF007
                 before[later].append(earlier)
-        for step in self.steps:
-            before[step] += [step.guard] if step.guard else []
-            if any(use.names[-1] == "instances" for use in step.reads):  # It sees every instance that was made before.
-                before[step] += [each for each in self.steps[: step.number] if _calls(each)]
+        for statement in self.statements:
+            before[statement] += [statement.guard] if statement.guard else []
+            if any(use.names[-1] == "instances" for use in statement.reads):  # It sees every instance made before.
+                before[statement] += [each for each in self.statements[: statement.number] if _calls(each.node)]
         return before
 
     def _reads(self, vertex: _Vertex) -> list[Use]:
@@ -97,12 +97,12 @@ class Order:
 
     def _needs(self, vertex: _Vertex) -> list[_Vertex]:
         names = dict.fromkeys(use.name for use in self._reads(vertex))
-        steps = [self.writes[name][-1] for name in names if name in self.writes]
-        steps += self._before[vertex] if isinstance(vertex, Statement) else []
-        return [*sorted(steps, key=lambda step: step.number), *(name for name in names if name in self._deferred)]
+        needed = [self.writes[name][-1] for name in names if name in self.writes]
+        needed += self._before[vertex] if isinstance(vertex, Statement) else []
+        return [*sorted(needed, key=lambda each: each.number), *(name for name in names if name in self._deferred)]
 
     def _early_reads(self) -> Iterator[Use]:
-        rewritten = {self._component[steps[-1]] for steps in self.writes.values() if len(steps) > 1}
+        rewritten = {self._component[writes[-1]] for writes in self.writes.values() if len(writes) > 1}
         for vertex, component in self._component.items():
             for use in self._reads(vertex):
                 writes = self.writes.get(use.name)
@@ -124,13 +124,13 @@ class Order:
         """Move a statement up to just before the first one that needs it. Those of one cycle keep their order."""
         previous: dict[_Vertex, list[_Vertex]] = {}
         last: dict[int, Statement] = {}
-        for step in self.steps:
-            previous[step] = [last[self._component[step]]] if self._component[step] in last else []
-            last[self._component[step]] = step
+        for statement in self.statements:
+            previous[statement] = [last[self._component[statement]]] if self._component[statement] in last else []
+            last[self._component[statement]] = statement
         # Of a variable that is assigned inside a cycle, the last assignment before the cycle.
         settled: dict[_Vertex, list[_Vertex]] = defaultdict(list)
-        for steps in self.writes.values():
-            settled[steps[-1]] += [step for step in steps if self._component[step] != self._component[steps[-1]]][-1:]
+        for *earlier, final in self.writes.values():
+            settled[final] += [each for each in earlier if self._component[each] != self._component[final]][-1:]
 
         def needs(vertex: _Vertex) -> Iterator[_Vertex]:
             yield from previous.get(vertex, ())
@@ -140,9 +140,9 @@ class Order:
                 else:  # Outside a cycle, a lambda that is part of it reads final values.
                     yield last.get(component, each) if isinstance(each, str) else each
 
-        roots: list[_Vertex] = [*self.steps]
+        roots: list[_Vertex] = [*self.statements]
         return [each for each in graphs.postorder(roots, needs) if isinstance(each, Statement)]
 
 
-def _calls(step: Statement) -> bool:
-    return step.node["type"] != "If" and any(node.get("type") in ("Schema", "Call") for node in syntax.walk(step.node))
+def _calls(node: Node) -> bool:
+    return node["type"] != "If" and any(each.get("type") in ("Schema", "Call") for each in syntax.walk(node))

@@ -112,15 +112,15 @@ def _correct(program: list[Names], schemas: Schemas, loaded: loading.Loaded, bui
         exposed = [use for use in shadowing.exposed_globals(names, callers) if use not in early]
         for use in exposed:
             use.rename(generated(use.name))
-        if step := assignments.may_replay(names, order):
-            yield step.module, step.node["line"], _REPLAYED
+        if replayed := assignments.may_replay(names, order):
+            yield replayed.module, replayed.node["line"], _REPLAYED
         yield from map(_shadowed, exposed)
         yield from ((text.module, text.line, _SHADOWED.format("an imported one")) for text in prelude)
-        plans.append((names, order, {use.name for use in exposed}, prelude, step))
+        plans.append((names, order, {use.name for use in exposed}, prelude, replayed))
     is_copied = any(plan[-1] or any(module.edits for module in plan[0].package.modules) for plan in plans)
-    for names, order, aliases, prelude, step in plans if is_copied else ():
+    for names, order, aliases, prelude, replayed in plans if is_copied else ():
         prelude += builtins.pin_locations(names.package, build, loaded.root)
-        if step or aliases or prelude:
+        if replayed or aliases or prelude:
             assignments.refuse_moved_instances(names, order)
             assignments.refuse_overrides(names, order, build)
             assignments.rearrange(names, order, aliases, prelude)

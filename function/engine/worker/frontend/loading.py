@@ -78,11 +78,11 @@ def _place(package: str, path: Path, root: Path) -> str:
     """Return where a copy of the file is found under the same import path."""
     if package == MAIN:
         return f"{MAIN}/{path.relative_to(root) if path.is_relative_to(root) else path.name}"
-    steps = package.split(".")
-    if (root / steps[0]).exists() or (root / f"{steps[0]}.k").exists():
-        steps.insert(0, MAIN)
-    is_lone_file = len(steps) > 1 and path.stem == steps[-1] and path.parent.name != steps[-1]
-    return "/".join([*steps[: len(steps) - is_lone_file], path.name])
+    parts = package.split(".")
+    if (root / parts[0]).exists() or (root / f"{parts[0]}.k").exists():
+        parts.insert(0, MAIN)
+    is_lone_file = len(parts) > 1 and path.stem == parts[-1] and path.parent.name != parts[-1]
+    return "/".join([*parts[: len(parts) - is_lone_file], path.name])
 
 
 def _module(path: Path, copy: str) -> Module:

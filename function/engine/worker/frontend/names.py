@@ -236,7 +236,7 @@ class Names:
                 self._key(key)
 
     def _key(self, key: Node) -> None:
-        """A key is a variable to the entries after it. One that names a loop variable takes that variable's value."""
+        """Bind a key, which is a variable to the entries after it. One that names a loop variable also reads that."""
         label = key["value"] if key["type"] == "Subscript" else key
         if label["type"] == "Identifier":
             for token in label["names"]:

@@ -17,8 +17,8 @@ Callback = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p, c
 """How the engine calls a plugin: with a method's name, and its arguments and keywords in JSON."""
 
 
-class _RefusedError(Exception):
-    pass
+class _DeniedError(Exception):
+    """The program asked for something that is closed to it."""
 
 
 class Guard:
@@ -42,9 +42,9 @@ class Guard:
         try:
             package, _, name = method.decode().rpartition(".")
             if package != PACKAGE:
-                raise _RefusedError(f"there is no plugin {package}")
+                raise _DeniedError(f"there is no plugin {package}")
             return json.dumps(getattr(self, f"_check_{name}")(*json.loads(arguments))).encode()
-        except _RefusedError as refusal:
+        except _DeniedError as refusal:
             self.refusal = self.refusal or str(refusal)
             return json.dumps({"__kcl_PanicInfo__": str(refusal)}).encode()
 
@@ -55,7 +55,7 @@ class Guard:
 
     def _check_variable(self, name: Any = None) -> Any:
         if isinstance(name, str) and name in self._access.hidden:
-            raise _RefusedError(
+            raise _DeniedError(
                 f"the variable {name} is set, but hidden from programs; to let them read it, "
                 f"give the function --allow-env {name}"
             )
@@ -81,18 +81,18 @@ class Guard:
     def _check_read(self, path: Any = None) -> Any:
         if isinstance(path, str) and self._grants.may_read(path):
             return path
-        raise _RefusedError(f"failed to access the file {_shown(path)}: {_DENIED}")
+        raise _DeniedError(f"failed to access the file {_shown(path)}: {_DENIED}")
 
     def _check_glob(self, pattern: Any = None) -> Any:
         if isinstance(pattern, str) and self._grants.may_glob(pattern):
             return pattern
-        raise _RefusedError(f"failed to access the file matching {_shown(pattern)}: {_DENIED}")
+        raise _DeniedError(f"failed to access the file matching {_shown(pattern)}: {_DENIED}")
 
     def _check_write(self) -> None:
-        raise _RefusedError(f"failed to write: {_DENIED}")
+        raise _DeniedError(f"failed to write: {_DENIED}")
 
     def _refuse_every(self) -> None:
-        raise _RefusedError(
+        raise _DeniedError(
             'this uses all of option("env"), in which the variables that --allow-env does not name are hidden; '
             'read each by its name, or keep those that pass name.startswith("PREFIX") and allow PREFIX*'
         )

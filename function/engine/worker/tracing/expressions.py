@@ -248,8 +248,8 @@ class Expressions:
             change = partial(values.combined, new=value, operator=operator)
             made.entries[name.data] = operators.assigned(made.entries[name.data], path, change)
             return str(name.data)
-        for step in reversed(rest):
-            value, operator = Value(Map({step: value}, {step: operator}), NONE, value.line), "Union"
+        for segment in reversed(rest):
+            value, operator = Value(Map({segment: value}, {segment: operator}), NONE, value.line), "Union"
         _put_computed(made, name, value, operator)
         return str(name.data)
 

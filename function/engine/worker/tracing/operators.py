@@ -98,14 +98,14 @@ def assigned(whole: Value, path: list[Value], change: Callable[[Value], Value]) 
     """Return the value with the part at the path changed."""
     if not path:
         return change(whole)
-    step, data = path[0], whole.data
+    segment, data = path[0], whole.data
     if isinstance(data, List):
         items = list(data.items)
-        items[step.data] = assigned(items[step.data], path[1:], change)
-        return whole._replace(data=List(items, data.order | values.choosing(step.causes)))
+        items[segment.data] = assigned(items[segment.data], path[1:], change)
+        return whole._replace(data=List(items, data.order | values.choosing(segment.causes)))
     data = Map() if data is None or data is UNDEFINED else data
-    new = assigned(data.entries.get(step.data, Value(UNDEFINED)), path[1:], change)
+    new = assigned(data.entries.get(segment.data, Value(UNDEFINED)), path[1:], change)
     if data.remake:
-        return values.union(whole, Value(Map({step.data: new}, {step.data: "Override"})))
-    (data := data.copy()).entries[step.data] = new.because(values.choosing(step.causes))
+        return values.union(whole, Value(Map({segment.data: new}, {segment.data: "Override"})))
+    (data := data.copy()).entries[segment.data] = new.because(values.choosing(segment.causes))
     return whole._replace(data=data)

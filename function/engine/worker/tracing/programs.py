@@ -80,7 +80,7 @@ class Retracing(Expressions):
         if package not in self._globals:
             modules = [] if package.is_passive else package.modules
             suite = self._source.suite(package, lambda: [(package, each, each.tree["body"]) for each in modules])
-            self._globals[package] = LazyVariables(suite, lambda step, own: self._perform(step, own, self._top(step)))
+            self._globals[package] = LazyVariables(suite, lambda each, own: self._perform(each, own, self._top(each)))
         return self._globals[package]
 
     def _top(self, place: TracedStatement | Schema) -> EvaluationScope:
@@ -110,7 +110,7 @@ class Retracing(Expressions):
         return Value(partial(builtins.call, f"{package}.{name}"))
 
     def _file(self, name: str, scope: EvaluationScope, args: list[Value], keywords: dict[str, Value]) -> Value:
-        """The guards on files are in the program that KCL ran, so only what that run did may be done again."""
+        """Call a function of `file`. The guards are in the program that KCL ran, so only its reads are done again."""
         if path := (self._source.folders | {"current": scope.module.path}).get(name):
             return Value(path)
         if name == "read_env":
@@ -132,10 +132,10 @@ class Retracing(Expressions):
 
     # Statements
 
-    def _perform(self, step: TracedStatement, own: LazyVariables, scope: EvaluationScope) -> Value | None:
+    def _perform(self, statement: TracedStatement, own: LazyVariables, scope: EvaluationScope) -> Value | None:
         """Do a statement, and return its value. That of an `if` is the outcome of its condition."""
-        node, causes = step.node, NONE
-        for guard, wanted in step.guards:
+        node, causes = statement.node, NONE
+        for guard, wanted in statement.guards:
             outcome = own.run(guard) or Value(None)
             causes |= outcome.causes
             if outcome.data is not wanted:
@@ -155,7 +155,7 @@ class Retracing(Expressions):
                     self.failed_at = self.failed_at or line
                     raise AssertionError
             case "Schema":
-                schema = self._source.schema(step, [node["name"]])
+                schema = self._source.schema(statement, [node["name"]])
                 own.values[node["name"]] = Value(lambda *given: self.make(schema, given, Value(Map())))  # type: ignore[arg-type]
             case "Assign" | "AugAssign" | "Unification" | "SchemaAttr" if node["value"]:
                 return self._assign(node, own.values, scope, causes)
@@ -194,11 +194,11 @@ class Retracing(Expressions):
         suite = self._source.suite(id(node), lambda: [(scope.package, scope.module, node["body"])])
 
         def call(args: list[Value], keywords: dict[str, Value]) -> Value:
-            own = LazyVariables(suite, lambda step, _: self._perform(step, own, inner))
+            own = LazyVariables(suite, lambda statement, _: self._perform(statement, own, inner))
             own.values = self._parameters(node, (args, keywords), scope)
             inner, result = scope.inner(own.values), Value(None)
-            for step in suite.steps:
-                if (value := own.run(step)) is not None and step.node["type"] != "If":
+            for statement in suite.statements:
+                if (value := own.run(statement)) is not None and statement.node["type"] != "If":
                     result = value
             return self._convert(result, node["return_ty"], scope)
 
@@ -226,8 +226,8 @@ class Retracing(Expressions):
         suite = self._source.suite(schema, lambda: [(it.package, it.module, it.node["body"]) for it in schema.bodies])
         given, parameters = config.data, self._parameters(schema.node, arguments, self._top(schema))
 
-        def perform(step: TracedStatement, own: LazyVariables) -> Value | None:
-            return self._perform(step, own, self._top(step).inner(parameters).inner(own, "schema"))
+        def perform(statement: TracedStatement, own: LazyVariables) -> Value | None:
+            return self._perform(statement, own, self._top(statement).inner(parameters).inner(own, "schema"))
 
         def configured(name: str, default: Value) -> Value:
             value = given.entries.get(name)
@@ -240,9 +240,9 @@ class Retracing(Expressions):
         attributes = LazyVariables(suite, perform, configured, replaced)
         entries = {name: attributes.get(name) for name in suite.writes}
         made = Map(entries, given.operators, given.unset, given.sources, _Constructor(self, schema, arguments, config))
-        for step in suite.steps:
-            if step.node["type"] in ("If", "Assert"):
-                attributes.run(step)
+        for statement in suite.statements:
+            if statement.node["type"] in ("If", "Assert"):
+                attributes.run(statement)
         for key in [key for key in given.entries if key not in made.entries]:
             made.entries[key] = given.entries[key]
             for body in [each for each in schema.bodies if each.node["index_signature"]][-1:]:
@@ -312,8 +312,8 @@ def _skip(node: Node, variables: dict[str, Value], causes: Causes, outer: Callab
     """Note on each variable that a statement would have changed why it did not."""
     for target in _targets(node) if node.get("value") else ():
         name, (operator, operand) = syntax.name(target["name"]), _operation(node)
-        steps = [each["value"] for each in target["paths"]]
-        path = tuple(map(syntax.name, steps)) if all(isinstance(each, str) for each in steps) else None
+        members = [each["value"] for each in target["paths"]]
+        path = tuple(map(syntax.name, members)) if all(isinstance(each, str) for each in members) else None
         below: list[FieldPath] = [(APPENDED,)] if operator == "Add" else [()]
         if operator == "BitOr" and operand.get("type") == "Config":
             below = list(written_paths(operand["items"]))

@@ -56,7 +56,7 @@ class _Call:
         """Return the documents in a list. Beside `items`, the other variables count for nothing."""
         main = run.variables(next(each for each in self.source.packages if each.is_main))
         expected = self.question["documents"]
-        results = [main.run(step) for step in main.suite.steps if step.node["type"] == "Expr"]
+        results = [main.run(each) for each in main.suite.statements if each.node["type"] == "Expr"]
         bare = [each for each in results if each and isinstance(each.data, Map | List)]
         if run.stream:
             self.drops_none = False
@@ -122,7 +122,7 @@ def _origins(call: _Call) -> Any:
         data, inside = value.data, None
         if isinstance(data, Map):
             inside = {key: node(each) for key, each in data.entries.items()}
-            unset = [([step for step in path if step != APPENDED], number(why)) for path, why in data.unset]
+            unset = [([key for key in path if key != APPENDED], number(why)) for path, why in data.unset]
             return [value.line, number(value.causes), inside, unset, data.sources]
         if isinstance(data, List):
             items = [node(each) for each in data.items if _is_shown(each, call.drops_none)]
@@ -205,10 +205,10 @@ def _coverage(call: _Call) -> Any:
     try:
         for package in call.source.packages:
             own = run.variables(package)
-            for step in own.suite.steps:
-                for name in syntax.assigned(step.node):
+            for statement in own.suite.statements:
+                for name in syntax.assigned(statement.node):
                     own.get(name)
-                own.run(step)
+                own.run(statement)
     except MISTAKES:
         if not run.failed_at or [Path(run.failed_at.file).name, run.failed_at.line] not in failed:
             raise

@@ -48,19 +48,19 @@ class TracedStatement:
 class Suite:
     """The statements of a package, a lambda, or all the bodies of a schema."""
 
-    steps: list[TracedStatement] = field(default_factory=list)
+    statements: list[TracedStatement] = field(default_factory=list)
     writes: defaultdict[str, list[TracedStatement]] = field(default_factory=lambda: defaultdict(list))
 
     def add(
         self, package: ParsedPackage, module: Module, body: Iterable[Node], *guards: tuple[TracedStatement, bool]
     ) -> None:
         for node in body:
-            self.steps.append(step := TracedStatement(package, module, node, len(self.steps), guards))
+            self.statements.append(statement := TracedStatement(package, module, node, len(self.statements), guards))
             for name in syntax.defined(node):
-                self.writes[name].append(step)
+                self.writes[name].append(statement)
             if node["type"] == "If":
-                self.add(package, module, node["body"], *guards, (step, True))
-                self.add(package, module, node["orelse"], *guards, (step, False))
+                self.add(package, module, node["body"], *guards, (statement, True))
+                self.add(package, module, node["orelse"], *guards, (statement, False))
 
 
 class _TooEarlyError(Exception):
@@ -97,22 +97,22 @@ class LazyVariables:
         return self._final[name]
 
     def _assign(self, name: str) -> bool:
-        for step in self.suite.writes[name]:
+        for statement in self.suite.writes[name]:
             try:
-                self.run(step)
+                self.run(statement)
             except _TooEarlyError:
-                if not self._running or step.number < self._running[-1].number:
+                if not self._running or statement.number < self._running[-1].number:
                     raise
                 return False
         return True
 
-    def run(self, step: TracedStatement) -> Value | None:
-        if step not in self._results:
-            if step in self._running:
+    def run(self, statement: TracedStatement) -> Value | None:
+        if statement not in self._results:
+            if statement in self._running:
                 raise _TooEarlyError
-            self._running.append(step)
+            self._running.append(statement)
             try:
-                self._results[step] = self._perform(step, self)
+                self._results[statement] = self._perform(statement, self)
             finally:
                 self._running.pop()
-        return self._results[step]
+        return self._results[statement]
