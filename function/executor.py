@@ -99,9 +99,7 @@ class Executor:
 
     def _program(self, req: pb.RunFunctionRequest, parsed: ParsedInput, options: CallOptions) -> Program:
         spec, quirks, login = parsed.input.spec, self.quirks(options), credentials.registry_login(req)
-        program = self._sources.program(
-            parsed.input, login, options.deadline, options.wanted, options.supplied, credential_names=req.credentials
-        )
+        program = self._sources.program(parsed.input, login, options, credential_names=req.credentials)
         if (skipped := program.options.skipped_arguments) and not quirks.skips_malformed_arguments:
             raise FunctionError(f"{skipped[0]} must be name=value, or the program does not get it")
         corrected = not quirks.keeps_engine_faults if options.corrected is None else options.corrected
@@ -118,7 +116,7 @@ class Executor:
         self._distrusted.add(program)
 
     def replacement(self, name: str) -> Path | None:
-        return self._sources.replacement(name)
+        return self._sources.replacements.named(name)
 
     def start(self) -> None:
         """Start the engine now and not at the first call."""

@@ -22,7 +22,7 @@ from function.engine.processes.zygote import Zygote
 from function.engine.programs.cache import ProgramCache
 from function.engine.programs.pruning import TreeCache
 from function.engine.result_cache import ResultCache
-from function.like.quirks import NO_QUIRKS, Quirks
+from function.like.quirks import Quirks
 from function.settings.engine import EngineSettings
 
 # Where nothing says what there is room for. With so many typed programs, the processes stay under 512 MiB.
@@ -45,13 +45,11 @@ class Engines:
         self._results = ResultCache(settings)
         self._idle = IdleWork(self._pool.workers)
 
-    def version(self, wanted: str, quirks: Quirks = NO_QUIRKS) -> str:
+    def version(self, wanted: str, quirks: Quirks) -> str:
         """Return the installed version that `spec.engine` means."""
-        return (
-            versions.of_release(quirks, self._zygotes)
-            if quirks.engine and not wanted
-            else versions.choose(wanted, self._zygotes)
-        )
+        if quirks.engine and not wanted:
+            return versions.of_release(quirks, self._zygotes)
+        return versions.choose(wanted, self._zygotes)
 
     def start(self, version: str) -> None:
         """Start one engine now and not at the first call, and from now on use idle time to prepare for later calls."""
@@ -59,7 +57,8 @@ class Engines:
         self._idle.start()
 
     def run(self, program: Program, version: str, source: OptionSource, options: CallOptions) -> Execution:
-        execution = strategy.execute(task := self._task(program, version, remembering(source), options))
+        task = self._task(program, version, remembering(source), options)
+        execution = strategy.execute(task)
         if execution.reason == strategy.FIRST_CALL and execution.output:
             self._idle.add(partial(self._prepare, program, version, source))
         return replace(execution, program=program, engine=version, task=task)

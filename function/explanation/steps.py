@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -62,20 +61,19 @@ def key_of(body: Object) -> str:
     return annotation(body, KEY) or meta(body, "name")
 
 
-@dataclass
 class TracedStep:
     """One step's call. Its program is retraced when an origin is first asked for."""
 
-    reconcile: Reconcile
-    index: int
-    call: StepCall
-    retrace: Retrace
-    _states: dict[tuple[bool, Subject], Object | None] = field(default_factory=dict)
-    _omissions: dict[frozenset[str], list[tracing.Omission] | None] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return self.call.step
+    def __init__(self, reconcile: Reconcile, index: int, call: StepCall, retrace: Retrace) -> None:
+        self.reconcile, self.index, self.call, self.name = reconcile, index, call, call.step
+        self.execution = call.outcome.execution if call.outcome else Execution()
+        """For a step of another function, one in which nothing ran."""
+        self.has_program = bool(self.execution.output)
+        self.held: Mapping[Any, Object] = call.outcome.held if call.outcome else {}
+        """The resources that it holds back, by key."""
+        self._retrace = retrace
+        self._states: dict[tuple[bool, Subject], Object | None] = {}
+        self._omissions: dict[frozenset[str], list[tracing.Omission] | None] = {}
 
     @cached_property
     def spec(self) -> Object:
@@ -86,20 +84,6 @@ class TracedStep:
     @property
     def target(self) -> str:
         return self.spec.get("target") or "Default"
-
-    @cached_property
-    def execution(self) -> Execution:
-        """For a step of another function, one in which nothing ran."""
-        return self.call.outcome.execution if self.call.outcome else Execution()
-
-    @property
-    def has_program(self) -> bool:
-        return bool(self.execution.output)
-
-    @property
-    def held(self) -> Mapping[Any, Object]:
-        """The resources that it holds back, by key."""
-        return self.call.outcome.held if self.call.outcome else {}
 
     @cached_property
     def options(self) -> Object:
@@ -125,7 +109,7 @@ class TracedStep:
 
     @cached_property
     def _origins(self) -> tracing.Origins | None:
-        return self.retrace(self.execution)
+        return self._retrace(self.execution)
 
     def omissions(self, key: str) -> list[tracing.Omission] | None:
         """Return the items that its conditions left out. One search serves all that the reconcile deletes."""

@@ -99,9 +99,8 @@ def _equal(one: Any, other: Any) -> bool:
 
 
 def _kept(step: TracedStep, subject: Subject, path: FieldPath) -> TracedItem | None:
-    observed = (
-        step.reconcile.observed.composed.get(subject) if step.reconcile.observed and isinstance(subject, str) else None
-    )
+    live = step.reconcile.observed
+    observed = live.composed.get(subject) if live and isinstance(subject, str) else None
     if found_at(observed, path) in (ABSENT, None) or not (item := step.annotated(subject, KEEP)):
         return None
     with suppress(ValueError):
@@ -121,20 +120,16 @@ def _after_pipeline(reconcile: Reconcile, key: str, path: FieldPath) -> Iterator
     assert reconcile.rendered
     asked, applied = (found_at(each[key], path) for each in (reconcile.rendered.asked, reconcile.rendered.resources))
     observed = reconcile.observed.composed.get(key, {}) if reconcile.observed else {}
+    is_inherited = applied is not ABSENT and path == ("metadata", "labels", COMPOSITE_LABEL)
     if path in (_NAME, _NAMESPACE) and meta(observed, "name") and found_at(observed, path) == applied:
         yield RawWrite(None, "Crossplane, which keeps that of the resource that exists", applied)
     elif path == _NAMESPACE and reconcile.ref.namespace and applied is not ABSENT:
         yield RawWrite(None, "Crossplane, which puts it in the XR's namespace", applied)
-    elif not isinstance(applied, dict) and (not _equal(asked, applied) or _is_inherited(path, applied)):
+    elif not isinstance(applied, dict) and (not _equal(asked, applied) or is_inherited):
         yield RawWrite(None, "Crossplane", applied)
     elif applied is ABSENT:
         stored = next((each.new for each in reconcile.changes if each.key == key and each.new), observed)
         if (value := found_at(stored, path)) is not ABSENT:
             is_old = found_at(observed, path) is not ABSENT
-            yield RawWrite(
-                None, "something else: it is on the observed resource" if is_old else "the API server", value
-            )
-
-
-def _is_inherited(path: FieldPath, applied: Any) -> bool:
-    return applied is not ABSENT and path == ("metadata", "labels", COMPOSITE_LABEL)
+            by = "something else: it is on the observed resource" if is_old else "the API server"
+            yield RawWrite(None, by, value)

@@ -96,7 +96,8 @@ class Service:
             logs.current_request.set(req)
             result, outcome = self._answer(req, options)
             mode = outcome.execution.mode
-            self._report(result := result if result == "success" or context.is_active() else "cancelled", outcome)
+            result = result if result == "success" or context.is_active() else "cancelled"
+            self._report(result, outcome)
             log.debug(
                 "call ended", way=mode, why=outcome.execution.reason, seconds=round(time.monotonic() - started, 6)
             )
@@ -149,17 +150,16 @@ class Service:
             log.info("resource dropped", resource=each.key, **about, revision=each.revision, fate=each.fate)
             self.metrics.count_deletion(each.fate)
         if not self._function.settings.like:
-            for message in [*map(str, deletions[:_MOST_EVENTS]), *_rest(len(deletions) - _MOST_EVENTS)]:
+            messages = list(map(str, deletions[:_MOST_EVENTS]))
+            if more := len(deletions) - len(messages):
+                messages.append(f"{more} more resources are no longer desired; the function's log names them")
+            for message in messages:
                 rsp.results.add(
                     severity=pb.SEVERITY_NORMAL, reason="Dropped", message=message, target=pb.TARGET_COMPOSITE
                 )
         if self._recorder:
             self._recorder.offer(outcome, [each.key for each in deletions])
         return rsp
-
-
-def _rest(count: int) -> list[str]:
-    return [f"{count} more resources are no longer desired; the function's log names them"] if count > 0 else []
 
 
 def _working_time(remaining: float) -> float:

@@ -1,7 +1,6 @@
 """What tools need from elsewhere, such as a provider's CRDs: through the package cache, and with the user's logins."""
 
 import json
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -65,7 +64,7 @@ class Downloads:
         disk = Disk(self._closed)
         keychain = Keychain(Credentials(), GivenLogin(), GivenLogin.from_environment(), self._kpm, location.host)
         pin = self._pins.pin(location, part, keychain.access(disk, location, insecure=False), redacted(shown))
-        lease = self._pins.lease(pin, Waiter(math.inf, lambda: True), has_fallback=False)
+        lease = self._pins.lease(pin, Waiter(), has_fallback=False)
         assert lease is not None
         return select(disk, RealPath.top(self._hold(lease)), part).path
 

@@ -2,13 +2,14 @@
 
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from function.call.input import KCLInput
+from function.call.options import DEFAULT_OPTIONS, CallOptions
 from function.call.program import Program
 from function.common.errors import FunctionError
 from function.common.log import logger
@@ -49,11 +50,11 @@ class Sources:
         _check_authorities(settings.ca_files)
         self._common = _read_dependencies(settings.dependencies_file)
         self._environment = GivenLogin.from_environment()
-        replacements = Replacements(settings.replacements, kpm)
+        self.replacements = Replacements(settings.replacements, kpm)
         self.store = PackageCache(settings.cache_dir, settings.cache_size)
         """Holds packages fetched with other callers' credentials, so no program may read it at large."""
         closed = Closed(self.store.folder, secrets, allowed)
-        self._shared = Shared(settings, kpm, closed, self.store, Pins(settings, self.store, closed), replacements)
+        self._shared = Shared(settings, kpm, closed, self.store, Pins(settings, self.store, closed), self.replacements)
         self._by_input: dict[int, tuple[weakref.ref[KCLInput], LRUCache[Hashable, _Resolved]]] = {}
         self._lock = threading.Lock()
         self._in_use = threading.local()
@@ -63,26 +64,22 @@ class Sources:
         self,
         input: KCLInput,
         credentials: Mapping[str, bytes] | None,
-        deadline: float,
-        wanted: Callable[[], bool] = lambda: True,
-        supplied: Mapping[Path, Path] | None = None,
+        options: CallOptions = DEFAULT_OPTIONS,
         credential_names: Iterable[str] = (),
     ) -> Program:
         """Return the input's program: the same object for the same input object, for as long as nothing changes.
 
         `credentials` is the data of the step credential `kcl-registry`, and `credential_names` are those of all the
-        step's. The wait for a fetch ends at `deadline`, or when `wanted` turns false. The program's folders are safe
-        from eviction until this thread calls again.
-        `supplied` holds trees of the cache that stand in for local folders, by their real paths, which need not exist.
+        step's. The program's folders are safe from eviction until this thread calls again.
         """
         step = GivenLogin.from_secret(credentials) if credentials else _NOTHING_GIVEN
-        known, key = self._known_for(input), (step, *supplied.items()) if supplied else step
+        known, key = self._known_for(input), (step, *options.supplied.items()) if options.supplied else step
         with self._lock:
             before = known.get(key)
         if before and self._still_holds(before):
             return before.program
         try:
-            resolved = self._resolve(input, step, Waiter(deadline, wanted), supplied or {})
+            resolved = self._resolve(input, step, options)
         except Refusal as error:
             raise Refusal(*error.parts, unused_credentials(credential_names, step)) from None
         if before and before.program == resolved.program:
@@ -91,10 +88,6 @@ class Sources:
             known[key] = resolved
         return resolved.program
 
-    def replacement(self, name: str) -> Path | None:
-        """Return the folder that `--replace` gives for a bare name, which then counts as used."""
-        return self._shared.replacements.named(name)
-
     def stats(self) -> dict[str, float]:
         cache = {"source_cache_bytes": self.store.size, "source_cache_evictions_total": self.store.evictions}
         return {**self._shared.pins.stats(), **cache}
@@ -102,7 +95,7 @@ class Sources:
     def close(self) -> None:
         self._shared.pins.close()
         self._in_use = threading.local()
-        unused = self._shared.replacements.unused
+        unused = self.replacements.unused
         while self._has_resolved and unused:
             logger().warning("--replace matched no source and no dependency", name=unused.pop())
 
@@ -127,7 +120,7 @@ class Sources:
         self._in_use.leases = leases
         return True
 
-    def _resolve(self, input: KCLInput, step: GivenLogin, waiter: Waiter, supplied: Mapping[Path, Path]) -> _Resolved:
+    def _resolve(self, input: KCLInput, step: GivenLogin, options: CallOptions) -> _Resolved:
         spec, kpm = input.spec, self._shared.kpm
         reference = self._reference(spec.source)
         host = "" if reference is None or isinstance(reference.location, LocalPath) else reference.location.host
@@ -138,8 +131,8 @@ class Sources:
             keychain=Keychain(spec.credentials, step, self._environment, kpm, host),
             insecure=input.metadata.annotations.get(_INSECURE, "").lower() in ("ok", "yes", "true", "1", "on"),
             prefers_vendor=spec.config.vendor,
-            waiter=waiter,
-            supplied=supplied,
+            waiter=Waiter(options),
+            supplied=options.supplied,
         )
         self._in_use.leases = locator.leases
         program = resolve(locator, spec, reference, self._common)

@@ -15,7 +15,7 @@ from function.settings.sources import SourceSettings
 from function.sources.disk import MANIFEST, NOWHERE, Closed, Disk, RealPath, naming
 from function.sources.kclmod import profile
 from function.sources.kclmod.kpm import Kpm, downloaded, is_commit, is_pinned
-from function.sources.kclmod.manifest import Dependency, parse_dependencies, read_manifest
+from function.sources.kclmod.manifest import Dependency, import_name, parse_dependencies, read_manifest
 from function.sources.kclmod.monorepo import select
 from function.sources.kclmod.replacements import Replacements
 from function.sources.locations import ARCHIVE_SUFFIXES, Git, LocalPath, Oci, PackageRef, Part, Remote, redacted
@@ -257,7 +257,7 @@ class _DependencyWalk:
             dependency = self._completed(dependency)
             with naming(f"dependency {dependency.key} ({dependency.shown})"):
                 found = self._locator.dependency(dependency, parent, self._root)
-                _add(table, {dependency.import_name: (dependency.key, found.place)})
+                _add(table, {import_name(dependency.key): (dependency.key, found.place)})
                 below = self._below(found, dependency.key, chain)
             _add(table, below)
         return table

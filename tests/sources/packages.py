@@ -1,7 +1,6 @@
 """Makes packages, as folders, archives and git repositories, and asks for them."""
 
 import io
-import math
 import subprocess
 import tarfile
 import zipfile
@@ -101,7 +100,7 @@ def kcl_input(source="items = []", *, annotations=None, **spec):
 
 def load(sources, source="items = []", *, secret=None, **spec):
     data = secret and {name: value.encode() for name, value in secret.items()}
-    return sources.program(kcl_input(source, **spec), data, math.inf)
+    return sources.program(kcl_input(source, **spec), data)
 
 
 def says(program):

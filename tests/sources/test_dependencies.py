@@ -1,5 +1,4 @@
 import json
-import math
 import os
 import time
 from pathlib import Path
@@ -100,9 +99,9 @@ def test_an_edit_to_a_dependencys_kcl_mod_takes_effect(sources):
     write(Path.cwd(), package("near", dependencies='lib = "1.0.0"', under="near/"))
     time.sleep(0.06)
     input = kcl_input(dependencies='near.path = "near"')
-    assert imports(sources.program(input, None, math.inf))["lib"] == "lib 1.0.0"
+    assert imports(sources.program(input, None))["lib"] == "lib 1.0.0"
     write(Path.cwd(), package("near", dependencies='lib = "2.0.0"', under="near/"))
-    assert imports(sources.program(input, None, math.inf))["lib"] == "lib 2.0.0"
+    assert imports(sources.program(input, None))["lib"] == "lib 2.0.0"
 
 
 def test_the_package_wins_over_the_input_and_that_over_the_file(start, tmp_path):
@@ -155,10 +154,10 @@ def test_kcl_pkg_path_stands_in_for_another_registry_only_while_that_is_down(sta
     write(Path(os.environ["KCL_PKG_PATH"]), package("lib", says="baked", under="lib_1.0.0/"))
     other, sources = serve(lambda request: Reply(503)), start(refresh_interval=0.05)
     input = kcl_input(dependencies=f'x = {{ oci = "oci://{other.host}/deps/lib", tag = "1.0.0" }}')
-    assert imports(sources.program(input, None, math.inf)) == {"x": "baked"}
+    assert imports(sources.program(input, None)) == {"x": "baked"}
     assert "answered 503" in failure(sources, f"oci://{other.host}/deps/lib:1.0.0", kind=TransientError)
     other.answer = registry.forward
-    eventually(lambda: imports(sources.program(input, None, math.inf)) == {"x": "lib 1.0.0"})
+    eventually(lambda: imports(sources.program(input, None)) == {"x": "lib 1.0.0"})
 
 
 @pytest.mark.parametrize(

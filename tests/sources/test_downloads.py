@@ -1,9 +1,9 @@
 import json
-import math
 from contextlib import closing
 
 import pytest
 
+from function.call.options import CallOptions
 from function.common.errors import FunctionError
 from function.settings.sources import SourceSettings
 from function.sources.downloads import Downloads
@@ -79,6 +79,6 @@ def test_a_made_tree_stands_in_for_where_a_link_dangles(packages, sources, tmp_p
     input, reader = kcl_input(app), packages()
     for version in ("1.0.0", "2.0.0"):
         supplied = {app.parent / ".up/models": reader.made(package("models", version))}
-        assert imports(sources.program(input, None, math.inf, supplied=supplied)) == {"models": f"models {version}"}
+        assert imports(sources.program(input, None, CallOptions(supplied=supplied))) == {"models": f"models {version}"}
     with pytest.raises(FunctionError, match="leaves its folder"):
         reader.made({"../a.k": ""})

@@ -1,6 +1,5 @@
 """Inline and local sources: their roots, entries and options, and how edits are noticed."""
 
-import math
 import os
 import time
 from pathlib import Path
@@ -224,10 +223,10 @@ def test_an_edit_takes_effect_on_the_next_call(sources, tmp_path, edit, expected
     app = write(tmp_path / "app", {"kcl.mod": "", "a.k": "a", "b.k": "b"})
     time.sleep(pause)
     input = kcl_input(app)
-    before = sources.program(input, None, math.inf)
-    assert sources.program(input, None, math.inf) is before
+    before = sources.program(input, None)
+    assert sources.program(input, None) is before
     edit(app)
-    assert says(sources.program(input, None, math.inf)) == expected
+    assert says(sources.program(input, None)) == expected
 
 
 def test_follows_a_link_that_is_switched_as_kubernetes_updates_a_volume(sources, tmp_path):
@@ -235,14 +234,14 @@ def test_follows_a_link_that_is_switched_as_kubernetes_updates_a_volume(sources,
     volume = write(tmp_path / "volume", files | {"main.k": Link("data/main.k")})
     time.sleep(0.06)
     input = kcl_input(volume / "main.k")
-    assert says(sources.program(input, None, math.inf)) == "1"
+    assert says(sources.program(input, None)) == "1"
     (volume / "next").replace(volume / "data")
-    assert says(sources.program(input, None, math.inf)) == "2"
+    assert says(sources.program(input, None)) == "2"
 
 
 def test_a_local_archive_is_a_package(sources, tmp_path):
     input = kcl_input(tmp_path / "app.tgz")
     for version in ("1", "2"):
         write(tmp_path, {"app.tgz": tar(package("app", version), "gz")})
-        program = sources.program(input, None, math.inf)
+        program = sources.program(input, None)
         assert (says(program), program.fixed) == (f"app {version}", (program.root,))

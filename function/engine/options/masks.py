@@ -45,7 +45,7 @@ class Masks:
         return {**options, "params": params | {"oxr": params["oxr"] | {"metadata": metadata}}}
 
     def restore(self, output: Output) -> Output:
-        if (text := _IN_OUTPUT.sub(self._real, output.text)) == output.text:
+        if (text := _IN_OUTPUT.sub(lambda stand_in: self._hidden[stand_in[0]], output.text)) == output.text:
             return output
         is_in_xr = all(self._xr_type) and _carriers(output) <= {self._xr_type}
         token = output.token, *self._hidden.items()
@@ -58,9 +58,6 @@ class Masks:
             return dict(holder)
         self._hidden[f"{_STAND_IN}{number}".encode()] = value.encode()
         return holder | {key: f"{_STAND_IN}{number}"}
-
-    def _real(self, stand_in: re.Match[bytes]) -> bytes:
-        return self._hidden[stand_in[0]]
 
 
 @cached(WeakKeyDictionary(), key=lambda output: output)

@@ -40,9 +40,8 @@ class Index:
 
     def files(self, paths: list[Path]) -> list[File]:
         """Return the files of one package."""
-        texts = (path.read_bytes() for path in paths)
-        sums = [(len(text), hashlib.sha256(text).digest()) for text in texts]
-        files = [File(path, size, digest, []) for path, (size, digest) in zip(paths, sums, strict=True)]
+        texts = ((path, path.read_bytes()) for path in paths)
+        files = [File(path, len(text), hashlib.sha256(text).digest(), []) for path, text in texts]
         name = hashlib.sha256(b"".join([_FORMAT, *(file.digest for file in files)])).hexdigest()
         is_large = sum(file.size for file in files) >= _WORTH_KEEPING
         if not (split := is_large and self._find(name, paths[0].parent)):

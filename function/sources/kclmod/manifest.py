@@ -36,10 +36,6 @@ class Dependency:
     short_form: bool = False
     """True if its repository is under the default prefix, which is yet to be put before it."""
 
-    @property
-    def import_name(self) -> str:
-        return import_name(self.key)
-
 
 @dataclass(frozen=True)
 class KclMod:

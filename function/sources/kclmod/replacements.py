@@ -20,6 +20,7 @@ class Replacements:
         self.unused = {name for name, _ in self._folders.values()}
 
     def named(self, name: str) -> Path | None:
+        """Return the folder that is given for a bare name, which then counts as used."""
         shown, folder = self._folders.get(("", import_name(name)), ("", None))
         self.unused.discard(shown)
         return folder

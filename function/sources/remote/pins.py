@@ -9,9 +9,9 @@ import json
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
+from function.call.options import DEFAULT_OPTIONS, CallOptions
 from function.common.errors import FunctionError
 from function.common.log import logger
 from function.net.transfer import Outage, Refusal, timed_out
@@ -32,14 +32,13 @@ _GRACE = 1.0  # For a fetch to notice that its time is up, and say what it was w
 class Waiter:
     """How long one call waits for fetches."""
 
-    deadline: float
-    wanted: Callable[[], bool]
+    options: CallOptions = DEFAULT_OPTIONS
     patience: float = field(default_factory=lambda: time.monotonic() + PATIENCE)
 
     def wait(self, event: threading.Event, until: float) -> bool:
-        until = min(until, self.deadline)
+        until = min(until, self.options.deadline)
         while not event.wait(min(0.25, until - time.monotonic())):
-            if not self.wanted():
+            if not self.options.wanted():
                 raise Outage("the call was cancelled while this was being fetched")
             if time.monotonic() >= until:
                 return False
@@ -144,7 +143,7 @@ class Pins:
 
     def _wait(self, lookup: _Lookup, waiter: Waiter) -> Lease | None:
         if not waiter.wait(lookup.done, lookup.deadline + _GRACE):
-            if waiter.deadline < lookup.deadline:
+            if waiter.options.deadline < lookup.deadline:
                 raise Outage("the call timed out while this was being fetched")
             raise timed_out(self._settings)
         if lookup.failure:

@@ -58,9 +58,8 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Expl
     warnings += diagnostics.stood_in(workspace.stood_in)
     if question.resource is None and path is None:
         cause = readiness.root_cause(tree := readiness.tree(explainer))
-        return Explanation(
-            list(text.of_tree(tree, cause)), {"rootCause": as_data(cause), "tree": as_data(tree)}, warnings
-        )
+        data = {"rootCause": as_data(cause), "tree": as_data(tree)}
+        return Explanation(list(text.of_tree(tree, cause)), data, warnings)
     explained, key = _find(explainer, question.resource)
     return _about(explained, key, path)._replace(warnings=warnings)
 
@@ -81,9 +80,8 @@ def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Exp
         lines += [f"{name} {fate}.", *text.indented(text.of_absence(absence))]
     fields = explained.fields(key, path or ()) if not absence or (path and explained.resource(key)) else []
     lines += text.of_field(fields[0]) if len(fields) == 1 else text.of_fields(fields)
-    is_told = not any(write.doubt for each in fields for write in each.writes) and not (
-        absence and absence.reason == "unknown"
-    )
+    is_doubted = any(write.doubt for each in fields for write in each.writes)
+    is_told = not is_doubted and not (absence and absence.reason == "unknown")
     return Explanation(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_told)
 
 

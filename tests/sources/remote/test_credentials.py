@@ -1,5 +1,4 @@
 import json
-import math
 import os
 import sys
 from pathlib import Path
@@ -68,9 +67,9 @@ def test_from_a_pull_secret(sources, private_registry, source, key, config):
     ],
 )
 def test_a_refusal_names_the_credential_that_was_not_used(sources, registry, source, name, data, end):
-    sources.program(kcl_input(f"oci://{registry.host}/team/app:1"), data, math.inf, credential_names=[name])
+    sources.program(kcl_input(f"oci://{registry.host}/team/app:1"), data, credential_names=[name])
     with pytest.raises(FunctionError) as caught:
-        sources.program(kcl_input(source), data, math.inf, credential_names=[name])
+        sources.program(kcl_input(source), data, credential_names=[name])
     assert str(caught.value).endswith(end)
 
 

@@ -1,6 +1,5 @@
 import base64
 import getpass
-import math
 import os
 import ssl
 import subprocess
@@ -11,6 +10,7 @@ import psutil
 import pytest
 import trustme
 
+from function.call.options import CallOptions
 from function.common.errors import TransientError
 from tests.programs import need
 from tests.sources.packages import INSECURE, Link, Repo, failure, imports, kcl_input, load, package, says, trees, write
@@ -230,7 +230,7 @@ def test_a_hanging_or_absent_server_is_a_passing_failure(start, serve):
 def test_closing_ends_git(sources, serve):
     server = serve(lambda request: None)
     with pytest.raises(TransientError, match="cancelled"):
-        sources.program(kcl_input(f"git::{server.url}/app"), None, math.inf, wanted=lambda: not server.requests)
+        sources.program(kcl_input(f"git::{server.url}/app"), None, CallOptions(wanted=lambda: not server.requests))
     gits = [child for child in psutil.Process().children() if server.host in " ".join(child.cmdline())]
     sources.close()
     assert gits and psutil.wait_procs(gits, timeout=5)[1] == []

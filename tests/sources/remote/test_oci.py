@@ -1,11 +1,11 @@
 import json
-import math
 import time
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from function.call.options import CallOptions
 from function.common.errors import FunctionError, TransientError
 from tests.sources.packages import INSECURE, Link, failure, kcl_input, load, package, says, tar, trees
 from tests.sources.servers import Reply, digest
@@ -122,15 +122,15 @@ def test_a_hanging_registry_times_out(start, serve):
 def test_a_caller_that_has_gone_stops_waiting(sources, serve):
     server = serve(lambda request: None)
     with pytest.raises(TransientError, match="the call was cancelled"):
-        sources.program(kcl_input(f"oci://{server.host}/app:1"), None, math.inf, wanted=lambda: not server.requests)
+        sources.program(kcl_input(f"oci://{server.host}/app:1"), None, CallOptions(wanted=lambda: not server.requests))
 
 
 def test_a_fetch_outlives_a_caller_that_gives_up(sources, registry, front, first):
     input = kcl_input(f"oci://{front.host}/forms/app:0.9.0")
     front.answer = lambda request: time.sleep(0.2) or registry.forward(request)
     with pytest.raises(TransientError, match="the call timed out while this was being fetched"):
-        sources.program(input, None, time.monotonic() + 0.01)
-    assert says(sources.program(input, None, math.inf)) == "app 0.9.0"
+        sources.program(input, None, CallOptions(time.monotonic() + 0.01))
+    assert says(sources.program(input, None)) == "app 0.9.0"
     assert front.count("blobs") == 1
 
 

@@ -1,5 +1,4 @@
 import json
-import math
 import os
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from function.call.options import CallOptions
 from function.common.errors import FunctionError
 from function.sources.remote import pins
 from tests.sources.packages import kcl_input, load, package, says, trees, write
@@ -48,21 +48,21 @@ def test_many_callers_cause_one_download_and_a_warm_call_no_request(start, front
     assert (len(programs), front.count("blobs")) == (1, 1)
     front.requests.clear()
     input = kcl_input(source)
-    assert first.program(input, None, math.inf) is first.program(input, None, math.inf)
+    assert first.program(input, None) is first.program(input, None)
     assert ({load(start(), source)}, front.requests) == (programs, [])
 
 
 def test_a_tag_is_looked_up_again_off_the_requests_path(start, registry, front, source, org):
     sources, input = start(refresh_interval=0.05), kcl_input(source)
-    before = sources.program(input, None, math.inf)
+    before = sources.program(input, None)
     eventually(lambda: front.requests[-1].method == "HEAD")
-    assert sources.program(input, None, math.inf) is before
+    assert sources.program(input, None) is before
     registry.push(f"{org}/app:1", package("app", says="new"))
-    eventually(lambda: says(sources.program(input, None, math.inf)) == "new")
+    eventually(lambda: says(sources.program(input, None)) == "new")
     front.answer = lambda request: None
     count = len(front.requests)
     eventually(lambda: len(front.requests) > count)
-    assert says(sources.program(input, None, deadline=0)) == "new"
+    assert says(sources.program(input, None, CallOptions(deadline=0))) == "new"
 
 
 def test_a_digest_is_never_looked_up_again(start, registry, front, org):
@@ -105,10 +105,10 @@ def test_the_last_good_copy_outlasts_an_outage_and_a_restart(start, front, sourc
 @pytest.mark.parametrize("inline", [True, False])
 def test_what_is_deleted_heals(sources, source, damage, inline):
     input = kcl_input("old" if inline else source)
-    before = sources.program(input, None, math.inf)
+    before = sources.program(input, None)
     time.sleep(0.02)
     damage(before.root)
-    after = sources.program(input, None, math.inf)
+    after = sources.program(input, None)
     assert (says(after), (after.root / "kcl.mod").is_file(), after.root != before.root) == ("old", True, True)
 
 
@@ -133,11 +133,11 @@ def test_a_tree_in_use_survives_another_process(start, source, tmp_path):
     sources = start()
     idle, in_use = load(sources, "idle"), load(sources, source)
     other = """
-import math, pathlib, sys
+import pathlib, sys
 from function.call.input import parse_input
 from function.sources.programs import Sources
 from function.settings.sources import SourceSettings
-Sources(SourceSettings(pathlib.Path(sys.argv[1]), 1)).program(parse_input(None, "other"), None, math.inf)
+Sources(SourceSettings(pathlib.Path(sys.argv[1]), 1)).program(parse_input(None, "other"), None)
 """
     subprocess.run([sys.executable, "-c", other, tmp_path / "cache"], check=True)
     assert (idle.root.exists(), says(in_use)) == (False, "old")
@@ -148,7 +148,7 @@ def test_callers_never_see_half_a_tree_under_constant_eviction(start):
     inputs = [kcl_input(str(number), files={f"{name}.txt": "" for name in "abc"}) for number in range(5)]
 
     def call(number):
-        program = both[number % 2].program(inputs[number % 5], None, math.inf)
+        program = both[number % 2].program(inputs[number % 5], None)
         return says(program), len(list(program.root.iterdir()))
 
     with ThreadPoolExecutor(4) as pool:

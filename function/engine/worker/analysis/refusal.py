@@ -25,13 +25,8 @@ def _can_say(message: Node, text: str) -> bool:
     pieces = [piece for piece in map(str.strip, _literals(message)) if piece]
     if message["type"] == "StringLit":
         return bool(pieces) and text.split() == " ".join(pieces).split()
-    return (
-        bool(text) and all(piece in text for piece in pieces) and (_leads(pieces, text) or not _ENGINE_SAYS.match(text))
-    )
-
-
-def _leads(pieces: list[str], text: str) -> bool:
-    return bool(pieces) and text.startswith(pieces[0])
+    is_the_engines = _ENGINE_SAYS.match(text) and not (pieces and text.startswith(pieces[0]))
+    return bool(text) and all(piece in text for piece in pieces) and not is_the_engines
 
 
 def _is_here(statement: Node, line: int) -> bool:

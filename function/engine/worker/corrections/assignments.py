@@ -57,8 +57,10 @@ def rearrange(names: Names, order: Order, aliases: set[str], prelude: list[Text]
 def refuse_moved_instances(names: Names, order: Order) -> None:
     """Refuse `instances()` of one that is read early: KCL's own tests list it twice, so no answer is beyond doubt."""
     asking = next((use for use in names.globals if use.names[-1] == "instances" and len(use.names) > 1), None)
-    for statement in _moved_up(order) if asking else ():
-        if asking and any(use.name == asking.name and use.role == "call" for use in statement.reads):
+    if not asking:
+        return
+    for statement in _moved_up(order):
+        if any(use.name == asking.name and use.role == "call" for use in statement.reads):
             message = f"this is read before it is assigned, so {asking.name}.instances() lists it twice. Move it up"
             raise RefusedError(statement.module, statement.node["line"], message)
 

@@ -97,9 +97,6 @@ class Module:
     def line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
 
-    def line_end(self, offset: int) -> int:
-        return end if (end := self.text.find("\n", offset)) >= 0 else len(self.text)
-
     def indentation(self, offset: int) -> str:
         before = self.text[self.line_start(offset) : offset]
         return before[: len(before) - len(before.lstrip())]

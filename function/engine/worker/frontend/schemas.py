@@ -62,9 +62,10 @@ class Schema:
         return self._line_end(end), self.module.indentation(body[0]["start"])
 
     def _line_end(self, end: int) -> int:
-        while self.module.text[end - 1].isspace():  # A node's end may lie past the newline that follows it.
+        text = self.module.text
+        while text[end - 1].isspace():  # A node's end may lie past the newline that follows it.
             end -= 1
-        return self.module.line_end(end)
+        return newline if (newline := text.find("\n", end)) >= 0 else len(text)
 
 
 class Schemas:

@@ -34,9 +34,10 @@ def may_be_in(text: str) -> bool:
     return "option" in text and bool(_MENTION.search(text))
 
 
-def may_be_value_in(text: str) -> bool:
-    """Return whether a file may use the function itself as a value, wherever in an expression that is."""
-    return bool(_UNCALLED.search(text)) and "option" in words(text.encode())
+def may_use(file: GuardedFile) -> bool:
+    """Return whether a file may read one of the two, or use the function itself as a value anywhere."""
+    text = file.module.text
+    return may_be_in(text) or (bool(_UNCALLED.search(text)) and "option" in words(text.encode()))
 
 
 class Options:
@@ -56,9 +57,10 @@ class Options:
         self.aliases.update((file.package, name) for name in found)
 
     def wraps(self, file: GuardedFile) -> Iterator[Wrap]:
+        may_be_hidden = (None, "PATH") if "PATH" in self._hidden else (None,)  # A computed key has no literal.
         for node in file.references():
             if node.names == ["option"] and node.call:
-                keys = [key for key in node.call.arguments("key") if key.literal is None or self._hides_path(key)]
+                keys = [key for key in node.call.arguments("key") if key.literal in may_be_hidden]
                 yield from (Wrap(key, f"{GUARD}.option(") for key in keys)
         yield from (Wrap(node, *_OPTION_AS_VALUE) for node in self._function_values(file))
         for value in self._uses(file):
@@ -81,9 +83,6 @@ class Options:
             scope = scope.parent
         is_shown = scope.kind == "Schema" if scope else file.package.is_main and not self._has_items
         return bool(names) and (not is_shown or all(name.startswith("_") for name in names))
-
-    def _hides_path(self, key: PlacedNode) -> bool:
-        return key.literal == "PATH" and "PATH" in self._hidden
 
     def _uses(self, file: GuardedFile) -> Iterator[PlacedNode]:
         """Yield each expression that may be the map. In `env.NAME` that is a part of an identifier."""

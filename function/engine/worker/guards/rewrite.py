@@ -49,14 +49,8 @@ def _guarded_texts(packages: list[ParsedPackage], files: list[GuardedFile], buil
     has_items = any(_ITEMS.search(file.module.text) for file in files if file.package.is_main)
     hides_options = bool(access.hidden) and not access.own_options
     reads = options.Options(access, packages, has_items=has_items) if hides_options else None
-
-    def may_need_guard(text: str) -> bool:
-        return functions.may_be_in(text) or (
-            hides_options and (options.may_be_in(text) or options.may_be_value_in(text))
-        )
-
     _check_overrides(build, wanted, hides_options)
-    examined = [file for file in files if may_need_guard(file.module.text)]
+    examined = [file for file in files if functions.may_be_in(file.module.text) or (reads and options.may_use(file))]
     if reads:
         _follow_aliases(reads, examined, files)
     wraps = {file: [*functions.wraps(file), *(reads.wraps(file) if reads else ())] for file in examined}

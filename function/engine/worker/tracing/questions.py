@@ -119,7 +119,7 @@ def _origins(call: _Call) -> Any:
 
     def node(value: Value) -> list[Any]:
         """Return its line, its causes, what is inside it, and what decided which entries it has."""
-        data, inside = value.data, None
+        data = value.data
         if isinstance(data, Map):
             inside = {key: node(each) for key, each in data.entries.items()}
             unset = [([key for key in path if key != APPENDED], number(why)) for path, why in data.unset]
