@@ -16,7 +16,7 @@ from function.fn import Function
 from function.reports.explanation_json import as_data
 from function.reports.terminal import say
 from function.settings import Settings
-from function.tools.explain.answering import Explanation, Question, answer
+from function.tools.explain.answering import Explanation, answer
 from function.workspace.jobs import Workspace
 
 
@@ -68,7 +68,7 @@ def explain(
         sys.exit(_print(_of_recording(recording, resource, settings), output))
 
     def action(workspace: Workspace, function: Function) -> int:
-        return _print(answer(workspace, function, Question(resource, field, settle)), output)
+        return _print(answer(workspace, function, resource, field, settle=settle), output)
 
     run_on_subject(action, settings, **given)
 
@@ -78,7 +78,7 @@ def _print(found: Explanation, output: str) -> int:
         say(f"Warning: {warning}")
     text = json.dumps(found.data, indent=2) if output == "json" else printable("\n".join(found.lines))
     click.echo(text.encode(errors="backslashreplace"))  # UTF-8, whatever the locale.
-    return 0 if found.is_told else 1
+    return 0 if found.is_complete else 1
 
 
 def _of_recording(file: Path, key: str | None, settings: Settings) -> Explanation:

@@ -1,7 +1,7 @@
 """kcl.mod, and the bare `[dependencies]` bodies of `spec.dependencies` and `--dependencies`."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import tomli
@@ -39,8 +39,8 @@ class Dependency:
 
 @dataclass(frozen=True)
 class KclMod:
-    profile: dict[str, Any] = field(default_factory=dict)
-    dependencies: tuple[Dependency, ...] = ()
+    profile: dict[str, Any]
+    dependencies: tuple[Dependency, ...]
 
 
 def import_name(key: str) -> str:

@@ -1,7 +1,6 @@
 """Simulates as `render` does, and reads the answer to one question off the trace."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from function.common.errors import FunctionError
@@ -24,22 +23,17 @@ class Explanation(NamedTuple):
     lines: list[str]
     data: Any
     warnings: list[str]
-    is_told: bool = True
+    is_complete: bool = True
 
 
-@dataclass(frozen=True)
-class Question:
-    resource: str | None = None
-    """A key, after those of the nested XRs that lead to it."""
-    field: str | None = None
-    settle: bool = False
-
-
-def answer(workspace: Workspace, function: Function, question: Question) -> Explanation:
-    path, subject = _field_path(question.field), workspace.only_subject()
+def answer(
+    workspace: Workspace, function: Function, resource: str | None, field: str | None, *, settle: bool
+) -> Explanation:
+    """Explain a field, a resource or the XR. `resource` is a key, after those of the nested XRs that lead to it."""
+    path, subject = _field_path(field), workspace.only_subject()
     job = workspace.job(subject)
     scenario = Scenario(ControlPlane(workspace, function), job)
-    if question.settle:
+    if settle:
         scenario.settle(make_ready)
     else:
         scenario.reconcile()
@@ -56,11 +50,11 @@ def answer(workspace: Workspace, function: Function, question: Question) -> Expl
         or (workspace.inputs.validate and diagnostics.is_fault(each))
     ]
     warnings += diagnostics.stood_in(workspace.stood_in)
-    if question.resource is None and path is None:
+    if resource is None and path is None:
         cause = readiness.root_cause(tree := readiness.tree(explainer))
         data = {"rootCause": as_data(cause), "tree": as_data(tree)}
         return Explanation(list(text.of_tree(tree, cause)), data, warnings)
-    explained, key = _find(explainer, question.resource)
+    explained, key = _find(explainer, resource)
     return _about(explained, key, path)._replace(warnings=warnings)
 
 
@@ -81,8 +75,8 @@ def _about(explained: Explained, key: str | None, path: FieldPath | None) -> Exp
     fields = explained.fields(key, path or ()) if not absence or (path and explained.resource(key)) else []
     lines += text.of_field(fields[0]) if len(fields) == 1 else text.of_fields(fields)
     is_doubted = any(write.doubt for each in fields for write in each.writes)
-    is_told = not is_doubted and not (absence and absence.reason == "unknown")
-    return Explanation(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_told)
+    is_complete = not is_doubted and not (absence and absence.reason == "unknown")
+    return Explanation(lines, data | {"absence": as_data(absence), "fields": as_data(fields)}, [], is_complete)
 
 
 def _find(explainer: Explainer, resource: str | None) -> tuple[Explained, str | None]:
