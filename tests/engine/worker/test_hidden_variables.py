@@ -94,6 +94,8 @@ def test_a_program_cannot_catch_the_refusal(it):
         ("S {}", 'schema S:\n    env = option("env")'),
         ("map each in [1] { _env }", '_env = option("env")'),
         ('_option("env").API_KEY', "_option = option"),
+        ('_option("env").API_KEY', "_same = lambda option { option }\n_option = option"),
+        ('_option("env").API_KEY', "schema S:\n    option: int\n_option = option"),
         ('_option("env").API_KEY', "_option = \\\n    option"),
         ('_get()("env").API_KEY', "_get = lambda {\n    _one = 1\n    option\n}"),
     ],
@@ -136,6 +138,11 @@ def test_what_reads_no_hidden_variable_is_not_refused(it, expression, before):
     [
         ("{option = 1, copy = option}.copy", "", {}),
         ("{option = 1, copy = 0 + option}.copy", "", {}),
+        ("_f(1)", "_f = lambda option { (lambda { option })() }", {}),
+        ("_f()", "_f = lambda {\n    if True:\n        option = 1\n    option\n}", {}),
+        ("sum(map option in [1] { option })", "", {}),
+        ("S(1) {}.copy", "schema S[option]:\n    copy: int = option", {}),
+        ("S {option = 1}.copy", "schema S:\n    option: int\n    copy: int = option", {}),
         (
             "B {}.copy",
             "import lib\nschema B(lib.A):\n    copy: int = option",

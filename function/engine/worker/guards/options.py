@@ -69,7 +69,9 @@ class Options:
     def _function_values(self, file: GuardedFile) -> list[PlacedNode]:
         """Return each `option` that is the built-in function as a value, and no variable, key or attribute."""
         found = [node for node in file.references() if node.names == ["option"] and not node.call]
-        if not found or _declares(file, "option"):  # This spares parsing all of a provider's models.
+        if found and _declares(file, "option"):  # In a lambda or a schema, it may then be a caller's variable.
+            found = [node for node in found if not _enclosing_body(node)]
+        if not found:  # This spares parsing all of a provider's models.
             return []
         schemas = Schemas([each for each in self._packages if each is file.package or not each.is_passive])
         names = Names(file.package, schemas)
@@ -78,9 +80,7 @@ class Options:
 
     def _stays_in_sight(self, file: GuardedFile, value: PlacedNode) -> bool:
         """Whether it is assigned to variables that are neither a schema's attributes nor the program's output."""
-        names, scope = _assigned_to(value), value.parent
-        while scope and scope.kind not in ("Lambda", "Schema"):
-            scope = scope.parent
+        names, scope = _assigned_to(value), _enclosing_body(value)
         is_shown = scope.kind == "Schema" if scope else file.package.is_main and not self._has_items
         return bool(names) and (not is_shown or all(name.startswith("_") for name in names))
 
@@ -120,6 +120,14 @@ class Options:
             return
         if read:
             yield Wrap(_wrappable(value), f"({GUARD}.hidden({again}, {self._hidden.index(read[0])}) or ")
+
+
+def _enclosing_body(node: PlacedNode) -> PlacedNode | None:
+    """Return the nearest lambda or schema round the node."""
+    body = node.parent
+    while body and body.kind not in ("Lambda", "Schema"):
+        body = body.parent
+    return body
 
 
 def _outermost(node: PlacedNode) -> PlacedNode:
