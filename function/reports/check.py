@@ -21,7 +21,10 @@ _MOST_BRANCHES = 20
 
 def describe(result: SearchResult) -> str:
     """Return the findings and the summary as text."""
-    blocks = list(map(describe_finding, (*result.findings, *result.refusals)))
+    blocks = [
+        describe_finding(each) + (printable(f"\n  saved as {each.saved}") if each.saved else "")
+        for each in (*result.findings, *result.refusals)
+    ]
     blocks += dict.fromkeys(rule_of(each.finding).advice for each in result.refusals)
     return "\n\n".join([*blocks, "\n".join(summary(result))])
 
@@ -82,7 +85,6 @@ def describe_finding(example: Counterexample) -> str:
     xr = yamlio.dump_one(without(example.xr, "apiVersion", "kind")).rstrip("\n")
     details = [*others, *finding[0].excerpt, "with this XR:", textwrap.indent(xr, "  "), "in these reconciles:"]
     details += (f"  {number}. {reconciled.description}" for number, reconciled in enumerate(example.history, start=1))
-    details += [f"saved as {example.saved}"] if example.saved else []
     label = click.style(f"{finding[0].code}:", fg="yellow" if rule_of(finding).advice else "red", bold=True)
     return f"{label} " + textwrap.indent(printable("\n".join([first, *details])), "  ").lstrip()
 
