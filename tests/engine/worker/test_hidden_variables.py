@@ -96,6 +96,9 @@ def test_a_program_cannot_catch_the_refusal(it):
         ('_option("env").API_KEY', "_option = option"),
         ('_option("env").API_KEY', "_same = lambda option { option }\n_option = option"),
         ('_option("env").API_KEY', "schema S:\n    option: int\n_option = option"),
+        ('_get()("env").API_KEY', "_same = lambda option { option }\n_get = lambda { option }"),
+        ('_option("env").API_KEY', "_map = {\n    if False: option = 1\n    get = option\n}\n_option = _map.get"),
+        ("R {}", 'rule R:\n    not [get("env").API_KEY for get in [option]][0]'),
         ('_option("env").API_KEY', "_option = \\\n    option"),
         ('_get()("env").API_KEY', "_get = lambda {\n    _one = 1\n    option\n}"),
     ],
@@ -141,6 +144,7 @@ def test_what_reads_no_hidden_variable_is_not_refused(it, expression, before):
         ("_f(1)", "_f = lambda option { (lambda { option })() }", {}),
         ("_f()", "_f = lambda {\n    if True:\n        option = 1\n    option\n}", {}),
         ("sum(map option in [1] { option })", "", {}),
+        ("_map.copy", "_map = {\n    if True: option = 1\n    copy = option\n}", {}),
         ("S(1) {}.copy", "schema S[option]:\n    copy: int = option", {}),
         ("S {option = 1}.copy", "schema S:\n    option: int\n    copy: int = option", {}),
         (

@@ -22,9 +22,12 @@ _MENTION = re.compile(
     re.VERBOSE,
 )
 _UNCALLED = re.compile(r"option\b(?![ \t]*[(?:])")
+# Only the run can tell whether the name is a caller's variable, or a key under an `if`. So its type must not count.
 _OPTION_AS_VALUE = (
-    '(lambda key, $type = "", required = False, default = None, help = "" { ',
-    f"({GUARD}.option(key), type=$type, required=required, default=default, help=help) }})",
+    '(option if typeof(option) != "function" else (lambda original: any { '
+    'lambda key, $type = "", required = False, default = None, help = "" { '
+    f"original({GUARD}.option(key), type=$type, required=required, default=default, help=help) }} }})(",
+    "))",
 )
 _KEY = f"{GUARD}_key"  # A key stays in KCL, since it may be any value where the map is not ours.
 _TESTS = ("cond", "if_cond", "ifs", "test", "operand")  # These only ask whether the map is empty.
@@ -67,15 +70,14 @@ class Options:
             yield from self._guarding(file, value)
 
     def _function_values(self, file: GuardedFile) -> list[PlacedNode]:
-        """Return each `option` that is the built-in function as a value, and no variable, key or attribute."""
+        """Return each `option` that may be the built-in function as a value, and not a variable, key or attribute."""
         found = [node for node in file.references() if node.names == ["option"] and not node.call]
-        if found and _declares(file, "option"):  # In a lambda or a schema, it may then be a caller's variable.
-            found = [node for node in found if not _enclosing_body(node)]
         if not found:  # This spares parsing all of a provider's models.
             return []
         schemas = Schemas([each for each in self._packages if each is file.package or not each.is_passive])
         names = Names(file.package, schemas)
-        builtins = {id(use.names[0]) for use in names.globals if use.is_certain and use.name not in names.variables}
+        unsure = (use for local in names.locals if local.may_be_unset for use in local.uses)
+        builtins = {id(use.names[0]) for use in (*names.globals, *unsure) if use.name not in names.variables}
         return [node for node in found if id(node["names"][0]) in builtins]
 
     def _stays_in_sight(self, file: GuardedFile, value: PlacedNode) -> bool:
@@ -199,14 +201,3 @@ def _tested_prefixes(test: PlacedNode, variables: Sequence[PlacedNode]) -> list[
     if test.kind == "Call" and test["func"].names == [name, "startswith"] and len(test["args"]) == 1:
         return [prefix] if (prefix := test["args"][0].literal) else []
     return []
-
-
-def _declares(file: GuardedFile, name: str) -> bool:
-    declared = (
-        part
-        for node in file.nodes
-        if node.role in ("targets", "variables", "args") and node.kind != "Identifier"
-        for part in (node["names"] or [node["name"]])
-    )
-    attributes = (node["name"] for node in file.nodes if node.kind == "SchemaAttr")
-    return name in (*declared, *attributes)
