@@ -12,8 +12,11 @@ _JSON = json.JSONEncoder(ensure_ascii=False, default=str)
 
 def quoted(value: object) -> str:
     """Write a value as JSON, which also keeps control characters out of terminals and logs."""
-    text = _JSON.encode(value)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+    return shortened(_JSON.encode(value), _LONGEST_VALUE)
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}..."
 
 
 def listed(parts: Iterable[str], separator: str = ", ", most: int = 20) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from function.call.program import Program
 from function.common.errors import FunctionError, Kind, SourceLocation
+from function.common.wording import shortened
 from function.engine import messages
 from function.engine import protocol_pb2 as protocol
 
@@ -68,7 +69,7 @@ def _is_own(file: Path, program: Program) -> bool:
 
 
 def _tidy(text: str, program: Program) -> str:
-    return _without_folders(text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}...", program)
+    return _without_folders(shortened(text, _LONGEST_MESSAGE), program)
 
 
 def _without_folders(text: str, program: Program) -> str:

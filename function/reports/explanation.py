@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from function.common.wording import quoted
+from function.common.wording import quoted, shortened
 from function.explanation.answers import Absence, BranchTaken, Field, FieldInput, FieldWrite, SourceLine, TreeNode
 from function.objects.diff import ABSENT
 from function.objects.fieldpath import format_path
@@ -125,4 +125,4 @@ def _value(value: Any) -> str:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}..."
+    return shortened(text, _WIDEST)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import click
 
 from function.common.errors import SourceLocation
-from function.common.wording import printable
+from function.common.wording import printable, shortened
 from function.objects.values import Object
 from function.reports.junit import State, exit_code
 from function.reports.markdown import LONGEST_COMMENT, block, fitting, span
@@ -91,8 +91,7 @@ def _place(location: SourceLocation | None, top: Path) -> tuple[str, int] | None
 
 
 def _cut(text: str) -> str:
-    text = printable(click.unstyle(text))
-    return text if len(text) <= _LONGEST_BLOCK else f"{text[:_LONGEST_BLOCK]}..."
+    return shortened(printable(click.unstyle(text)), _LONGEST_BLOCK)
 
 
 def _escaped(text: str, more: str = "") -> str:

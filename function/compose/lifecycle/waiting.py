@@ -4,7 +4,7 @@ Crossplane writes the XR's status whenever a condition's text changes, and that 
 and of its parents. So the text changes only when the cause does.
 """
 
-from function.common.wording import listed
+from function.common.wording import listed, shortened
 from function.compose.lifecycle.causes import ADOPTED, RESOURCES_READY, Cause, why_not_ready, without_volatile_parts
 from function.compose.state import State
 from function.objects.redaction import MASK, scrubbed
@@ -49,8 +49,7 @@ def publishable(state: State, key: str, text: str) -> str:
     if not text:
         return text
     text = scrubbed(text[: 10 * _LONGEST], state.observed.get(key), state.desired.get(key), *state.secrets())
-    text = hide_settings(text, lambda _: MASK)
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}..."
+    return shortened(hide_settings(text, lambda _: MASK), _LONGEST)
 
 
 def _cause(state: State, key: str) -> Cause:
