@@ -184,21 +184,26 @@ def _for_cel(obj: Object | None) -> Any:
 
 
 def _validated(policy: Object, variables: Object) -> Iterator[_Denial]:
-    conditions = [_decided(policy, each["expression"], variables) for each in policy.get("matchConditions") or ()]
-    if any(result.value is False for result in conditions):
+    texts = (each["expression"].strip() for each in policy.get("matchConditions") or ())
+    conditions = {text: _decided(policy, text, variables) for text in texts}
+    if any(result.value is False for result in conditions.values()):
         return
-    if errors := [result.value for result in conditions if result.kind != "value"]:
+    if errors := [_error(text, result) for text, result in conditions.items() if result.kind != "value"]:
         yield from _failed(policy, errors[0])
         return
     for each in policy.get("validations") or ():
         text = each["expression"].strip()
         if (result := _decided(policy, text, variables)).kind != "value":
-            yield from _failed(policy, f"expression '{text}' resulted in error: {result.value}")
+            yield from _failed(policy, _error(text, result))
         elif result.value is not True:
             expression = each.get("messageExpression")
             computed = _result(policy, expression, variables).message if expression else result.message
             message = computed or text_at(each, "message").strip() or f"failed expression: {text}"
             yield _Denial(message, each.get("reason") or "Invalid")
+
+
+def _error(text: str, result: RuleResult) -> str:
+    return f"expression '{text}' resulted in error: {result.value}"
 
 
 def _failed(policy: Object, message: str) -> list[_Denial]:

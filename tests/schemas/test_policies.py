@@ -12,7 +12,9 @@ import yaml
 
 from function.common import yamlio
 from function.objects.kubernetes import Ref
+from function.schemas.catalogue import Catalogue
 from function.schemas.policies import Policies
+from function.schemas.validation import admit
 from tests.programs import FUNCTION_KCL
 from tests.schemas.differential import CrdComparison, crd_of, live_a_life
 
@@ -56,10 +58,10 @@ class PolicyComparison(CrdComparison):
     def refused_otherwise(self, answer, verdict):
         """The server names one of the policies that deny, and words the errors of expressions in its own way."""
         said = answer.json()["message"].partition(" resulted in error")[0]
-        if not (named := re.search(r"ValidatingAdmissionPolicy '(.*?)'", said)):
+        if "ValidatingAdmissionPolicy" not in said:
             return super().refused_otherwise(answer, verdict)
-        self.tally[named[1]] += 1
         ours = [found.rule.partition(" resulted in error")[0] for found in verdict.violations]
+        self.tally.update(re.findall(r"ValidatingAdmissionPolicy '(.*?)'", " ".join(ours)))
         is_same = any(said.endswith(each) for each in ours) or ("no params found" in said and "no params" in str(ours))
         is_same &= len(ours) > 1 or verdict.is_malformed == (answer.status_code != 422)
         return "" if is_same else f"it is denied otherwise: {said}, and we say {ours}"
@@ -99,6 +101,16 @@ def test_against_the_api_server(api_server):
         http.delete(comparison.crd_url)
     assert not comparison.disagreements, comparison.disagreements[0]
     assert all(comparison.tally[name] for name in (*specs.keys() - {"only-warns", "elsewhere"}, "warned"))
+
+
+def test_a_match_condition_that_fails_is_named():
+    """A server names any one of the policies that deny, so the comparison above meets this one only now and then."""
+    policy = {"matchConditions": [{"name": "sized", "expression": "has(object.spec.size)"}]}
+    objects, kind = documents("sized", policy), Catalogue([("crd", DISKS)]).find(f"{GROUP}/v1", "Disk")
+    policies = Policies(lambda wanted: [each for each in objects if Ref.of(each).group_kind == wanted])
+    disk = {"apiVersion": f"{GROUP}/v1", "kind": "Disk", "metadata": {"name": "a"}}
+    (denial,) = policies.judged(admit(kind, disk), kind, None).violations
+    assert "denied request: expression 'has(object.spec.size)' resulted in error: no such key" in denial.rule
 
 
 SMALL = documents("small", {"validations": [{"expression": "object.spec.size <= 50", "message": "too large"}]})
