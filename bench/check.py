@@ -47,7 +47,7 @@ def main() -> None:
             for cores, workers in (("one core", ["--workers", "1"]), ("all cores", [])):
                 counts = tried(subject, *(flags := ["--cases", arguments.cases, *workers]))
                 cases, reconciles = (counts[each] / counts["seconds"] for each in ("cases", "rounds"))
-                compared = ratios(arguments.against, "check", subject, *flags, runs=2) if workers else ""
+                compared = ratios(arguments.against, "check", subject, *flags, runs=7) if workers else ""
                 print(
                     f"{name}, {cores}: {cases:.0f} cases and {reconciles:.0f} reconciles a second{compared}", flush=True
                 )

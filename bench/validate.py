@@ -13,8 +13,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.workspace.test_validating import ONE, xrd
-
 from bench.projects import crd
 from bench.suite import seconds
 from function.common import yamlio
@@ -23,6 +21,7 @@ from function.schemas.validation import admit
 from function.workspace.schemas import read_schemas
 from tests.files import XR, composition, kcl, write
 from tests.schemas.generate import Generator
+from tests.workspace.test_admission import ONE, xrd
 
 CRDS = RESOURCES = 1000
 KINDS_USED = (20, 100, 1000)

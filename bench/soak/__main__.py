@@ -41,4 +41,5 @@ def main(parts, minutes):
     sys.exit(0 if all(passed) else 1)
 
 
-main()
+if __name__ == "__main__":
+    main()

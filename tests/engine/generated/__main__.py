@@ -67,4 +67,5 @@ def _run(arguments, scratch):
     return counts["disagreements"]
 
 
-main()
+if __name__ == "__main__":
+    main()

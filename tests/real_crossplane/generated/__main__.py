@@ -63,4 +63,5 @@ def _report(done):
     return bool(verdicts["missed"]) or verdicts["false alarm"] * 100 > len(done)
 
 
-main()
+if __name__ == "__main__":
+    main()
