@@ -1,6 +1,7 @@
 """`function-kcl serve`, which is also what `function-kcl` does with no subcommand."""
 
 import functools
+import gc
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -121,5 +122,6 @@ def serve(
     from function.server import lifecycle  # Slow to import, and `--help` needs neither.
     from function.server.telemetry import logs
 
+    gc.freeze()  # Or each full collection would go through these modules, and hold a call up.
     logs.configure(debug=debug)
     lifecycle.serve(settings, server_settings)
