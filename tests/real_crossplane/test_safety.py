@@ -88,7 +88,14 @@ def test_a_mistake_that_would_lose_something_changes_nothing(xp, item, words):
 
 def test_a_resource_that_exists_with_no_key_can_be_given_one(xp):
     xr = xp.settle(xp.xr(xp.composition('items = [thing("db")]')))
-    db = xp.patch(xp.resources(xr)["db"], {"metadata": {"annotations": {KEY: None}}})
+    db = xp.resources(xr)["db"]
+
+    def loses_its_key():  # A reconcile that is under way may write it back.
+        xp.patch(db, {"metadata": {"annotations": {KEY: None}}})
+        xp.settle(xr)
+        return KEY not in xp.get(db)["metadata"].get("annotations", {})
+
+    wait(loses_its_key)
     assert "composition-resource-name" in failure(xp.settle(xr))
 
     xp.composition('items = [thing("database")]')
