@@ -55,8 +55,10 @@ def run(fast, plain, family, seed, engine, folder, calls):
     write(folder, files)
     unpark_all(fast)
     counts, states = Counter(), [draft.state()]
+    corrected = seed // 4 % 2 == 0  # Under --like the engine's faults stay, and the analysis must allow for them.
     for _ in range(calls):
-        answer = same_both_ways(fast, plain, request(source, spec=spec, **states[-1]), rng.choice([1, 1, 3]))
+        req = request(source, spec=spec, **states[-1])
+        answer = same_both_ways(fast, plain, req, rng.choice([1, 1, 3]), corrected=corrected)
         counts.update(["cases", answer.mode, "rendered" if answer.response.desired.resources.get("out") else "failed"])
         if answer.outcome.failure and answer.outcome.failure.kind == "compile" and counts["cases"] > 1:
             break  # The other calls would say the same.
