@@ -42,6 +42,16 @@ def test_the_claims_about_a_contrived_program_hold(runner, seed, tmp_path):
     assert (wrong, counts["traced"], counts["lines edited"]) == ([], 1, 1)
 
 
+@pytest.mark.parametrize("entry", ["deep.k = 1", "deep.er.k = 1", "deep: {k = 1}"])
+@pytest.mark.parametrize("use", ["len(_m)", "'deep' in _m", "','.join([k for k in _m])"])
+def test_a_key_that_a_nested_entry_adds_rests_on_its_condition(runner, entry, use):
+    source = giving(use, f"{_SPEC}_m = {{\n    a = 1\n    if not _s.on: {entry}\n}}")
+    experiments = Experiments(traced(runner, source), random.Random(0))
+    experiments.change_inputs(40)
+    assert experiments.counts["inputs changed"] > 0
+    assert experiments.wrong == []
+
+
 def test_the_experiments_catch_false_claims(runner, tmp_path):
     experiments = Experiments(traced(runner, giving("_s.name", _SPEC + "_other = 1")), random.Random(0))
     for name, (value, origin) in experiments.fields.items():

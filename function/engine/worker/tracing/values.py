@@ -171,10 +171,16 @@ def shape(value: Value) -> Causes:
     if isinstance(data, List):
         return data.order | choosing(value.causes)
     if isinstance(data, Map):
-        own = (each for entry in data.entries.values() for each in entry.causes if type(each) is Decision)
+        own = (each for entry in data.entries.values() for each in _presence(entry))
         sources = (Read(source, "shape") for source in data.sources)
         return choosing(value.causes).union(own, sources, *(causes for _, causes in data.unset))
     return value.history()
+
+
+def _presence(entry: Value) -> Causes:
+    """Return the decisions that put an entry in its map. For `a.b = 1`, they are noted on `b` alone."""
+    inner = list(map(_presence, entry.data.entries.values())) if isinstance(entry.data, Map) else []
+    return frozenset(each for each in entry.causes if type(each) is Decision).union(*(inner if all(inner) else ()))
 
 
 def everything(values: Iterable[Value]) -> Causes:
