@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from function.common.errors import SourceLocation
@@ -179,8 +180,10 @@ def shape(value: Value) -> Causes:
 
 def _presence(entry: Value) -> Causes:
     """Return the decisions that put an entry in its map. For `a.b = 1`, they are noted on `b` alone."""
-    inner = list(map(_presence, entry.data.entries.values())) if isinstance(entry.data, Map) else []
-    return frozenset(each for each in entry.causes if type(each) is Decision).union(*(inner if all(inner) else ()))
+    own = frozenset(each for each in entry.causes if type(each) is Decision)
+    inside = entry.data.entries.values() if isinstance(entry.data, Map) else ()
+    inner = list(takewhile(bool, map(_presence, inside)))  # One that is always there ends the search.
+    return own.union(*inner) if len(inner) == len(inside) else own
 
 
 def everything(values: Iterable[Value]) -> Causes:
